@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.21)
+project(treering VERSION 0.1.0 LANGUAGES C)
+
+option(TREERING_TOOLS "Build the command, the examples and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(TREERING_TESTS "Build the tests, which need the tools" ${TREERING_TOOLS})
+option(TREERING_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+include(tools/cmake/warnings.cmake)
+
+# XXH3 is compiled in, so only its header is needed.
+find_path(TREERING_XXHASH_DIR xxhash.h REQUIRED)
+
+add_library(treering)
+add_library(treering::treering ALIAS treering)
+set_target_properties(treering PROPERTIES C_VISIBILITY_PRESET hidden)
+target_include_directories(treering PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(treering SYSTEM PRIVATE ${TREERING_XXHASH_DIR})
+# A fused multiply-add rounds differently, so it would make float fields differ between machines.
+target_compile_options(treering PUBLIC -ffp-contract=off)
+treering_warn(treering)
+add_subdirectory(sim)
+add_subdirectory(snapshot)
+add_subdirectory(net)
+
+if(TREERING_TOOLS)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+  add_subdirectory(examples)
+  add_subdirectory(tools)
+  add_subdirectory(bench)
+endif()
+if(TREERING_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

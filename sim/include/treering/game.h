@@ -1,0 +1,43 @@
+/* A game as one value. Local play, matches and tools all take the same one. */
+#ifndef TREERING_GAME_H
+#define TREERING_GAME_H
+
+#include <treering/world.h>
+
+TR_BEGIN_C
+
+/* A call that fails inside `define` or `start` fails the whole start, so they need not check each one. (A lookup
+ * that finds nothing is no such failure.) They can refuse with tr_fail. */
+typedef struct tr_game {
+    const char *name;
+    uint32_t version;   /* change it whenever the logic changes */
+    uint32_t tick_rate; /* ticks per second; default 60 */
+    tr_input_desc input;
+    /* Registers the types and systems. */
+    void (*define)(tr_world *world, void *context);
+    /* Builds the first state from the match's setup: seed, stage, character picks. */
+    void (*start)(tr_world *world, const void *setup, size_t setup_size, void *context);
+    /* Optional. Fills in a seat's next input, which starts as zero. It may read the world but not change it. */
+    void (*bot)(tr_world *world, tr_seat seat, uint64_t seed, void *input, void *context);
+    void *context;       /* read-only assets */
+    uint64_t asset_hash; /* stands for them when peers compare their games */
+    uint64_t reserved[16];
+} tr_game;
+
+/* One match of a game. Every machine in it must give the same values. */
+typedef struct tr_match_desc {
+    const tr_game *game;
+    uint32_t seats;
+    uint32_t location;
+    tr_tick first_tick;
+    const void *setup;
+    size_t setup_size;
+    uint64_t reserved[8];
+} tr_match_desc;
+
+/* A world at the first tick of a match, for local play: drive it with tr_step. `allocator` may be NULL. */
+TR_API tr_world *tr_game_start(const tr_match_desc *match, uint32_t history, const tr_allocator *allocator,
+                               tr_error *error);
+
+TR_END_C
+#endif

@@ -1,0 +1,69 @@
+/* Hanging a node on a parent and taking it off: the part that creating, moving and disposing share. */
+#ifndef TR_ATTACH_H
+#define TR_ATTACH_H
+
+#include "find.h"
+#include "journal.h"
+
+TR_COLD tr_status tr_refuse_attachment(tr_world *world, const tr_arena *arena, tr_node parent, tr_role role,
+                                       uint64_t key);
+
+/* Checks that a node of the arena's type can hang there, and fills in where. `row` is the node's, if it exists. */
+static inline tr_status tr_attach_check(tr_world *world, const tr_arena *arena, uint32_t row, tr_node parent,
+                                        tr_role role, uint64_t key, tr_record *record) {
+    const tr_meta *holder = tr_node_meta(parent);
+    record->parent = parent.arena->ids[parent.row];
+    record->meta.parent_slot = holder->slot;
+    if (holder->flags & TR_IS_DYING) {
+        return tr_miss(world, TR_ERR_GONE, record->parent, 0);
+    }
+    uint32_t rival = TR_NONE;
+    if (role == TR_COMPONENT) {
+        rival = tr_link_get(tr_arena_link(arena, parent.arena->type, role), holder->slot);
+        record->meta.flags |= TR_IS_COMPONENT;
+        record->place = (tr_place){0};
+    } else {
+        rival = key ? tr_keyed_row(arena, record->parent, key) : TR_NONE;
+        record->place = (tr_place){key, world->now, world->rank, world->sequence->ordinal};
+    }
+    const bool valid = role == TR_CHILD || (role == TR_COMPONENT && key == 0);
+    if (!valid || (rival != TR_NONE && rival != row) || world->sequence->ordinal == UINT32_MAX) {
+        return tr_refuse_attachment(world, arena, parent, role, key);
+    }
+    return TR_OK;
+}
+
+/* Makes the room that tr_detach and tr_attach need. False if memory runs out. */
+static inline bool tr_attach_reserve(tr_world *world, tr_arena *arena, tr_arena *parent, const tr_record *record) {
+    const tr_role role = record->meta.flags & TR_IS_COMPONENT ? TR_COMPONENT : TR_CHILD;
+    tr_link *link = tr_arena_link(arena, parent->type, role);
+    link = TR_LIKELY(link) ? link : tr_arena_add_link(arena, parent, role);
+    return link && tr_journal_open(world, arena) && tr_arena_reserve_indexes(arena, link, record) &&
+           (!arena->has_children || tr_delta_reserve_splices(arena, 2));
+}
+
+static inline void tr_attach(tr_world *world, tr_arena *arena, const tr_record *record) {
+    tr_arena_put(arena, record);
+    if (!(record->meta.flags & TR_IS_COMPONENT)) {
+        tr_link *link = tr_arena_link_of(arena, record->parent, &record->meta);
+        tr_delta_add_splice(
+            arena, tr_siblings_append(arena->siblings.items, link, record->meta.parent_slot, record->meta.slot));
+    }
+    world->sequence->ordinal++;
+    arena->shape++;
+    tr_journal_tangle(world, arena->type, record->parent);
+}
+
+static inline void tr_detach(tr_world *world, tr_node node) {
+    tr_arena *arena = node.arena;
+    const tr_meta *meta = tr_node_meta(node);
+    tr_arena_unindex(arena, node.row);
+    if (!(meta->flags & TR_IS_COMPONENT)) {
+        tr_link *link = tr_arena_link_of(arena, arena->parents[node.row], meta);
+        tr_delta_add_splice(arena, tr_siblings_remove(arena->siblings.items, link, meta->parent_slot, meta->slot));
+    }
+    arena->shape++;
+    tr_journal_tangle(world, arena->type, arena->parents[node.row]);
+}
+
+#endif

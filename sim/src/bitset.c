@@ -1,0 +1,72 @@
+#include "bitset.h"
+
+static uint32_t words_for(uint32_t bits) {
+    return (bits + 63) / 64;
+}
+
+bool tr_bitset_resize(tr_bitset *set, const tr_allocator *allocator, uint32_t capacity) {
+    tr_bitset fresh = {.word_count = words_for(capacity)};
+    if (fresh.word_count == set->word_count) {
+        return true;
+    }
+    if (capacity > 0) {
+        fresh.words = tr_alloc_zero(allocator, fresh.word_count + words_for(fresh.word_count), sizeof(uint64_t));
+        if (!fresh.words) {
+            return false;
+        }
+        fresh.summary = fresh.words + fresh.word_count;
+        for (uint32_t i = 0; i < TR_MIN(set->word_count, fresh.word_count); i++) {
+            fresh.words[i] = set->words[i];
+            fresh.summary[i / 64] |= (uint64_t)(set->words[i] != 0) << i % 64;
+        }
+    }
+    tr_free(allocator, set->words);
+    *set = fresh;
+    return true;
+}
+
+void tr_bitset_add_range(tr_bitset *set, uint32_t from, uint32_t to) {
+    while (from < to) {
+        const uint32_t word = from / 64;
+        const uint32_t length = TR_MIN(to - from, 64 - from % 64);
+        set->words[word] |= UINT64_MAX >> (64 - length) << from % 64;
+        set->summary[word / 64] |= UINT64_C(1) << word % 64;
+        from += length;
+    }
+}
+
+void tr_bitset_add_all(tr_bitset *set, const tr_bitset *other) {
+    for (uint32_t group = 0; group < words_for(other->word_count); group++) {
+        for (uint64_t rest = other->summary[group]; rest; rest &= rest - 1) {
+            const uint32_t word = group * 64 + tr_lowest_bit(rest);
+            set->words[word] |= other->words[word];
+            set->summary[group] |= rest;
+        }
+    }
+}
+
+void tr_bitset_clear(tr_bitset *set) {
+    for (uint32_t group = 0; group < words_for(set->word_count); group++) {
+        for (uint64_t rest = set->summary[group]; rest; rest &= rest - 1) {
+            set->words[group * 64 + tr_lowest_bit(rest)] = 0;
+        }
+        set->summary[group] = 0;
+    }
+}
+
+uint32_t tr_bitset_next_word(tr_bitset *set, uint32_t word) {
+    while (word < set->word_count) {
+        const uint64_t rest = set->summary[word / 64] >> word % 64;
+        if (!rest) {
+            word = (word | 63) + 1;
+            continue;
+        }
+        word += tr_lowest_bit(rest);
+        if (set->words[word]) {
+            return word;
+        }
+        /* tr_bitset_remove leaves the summary to be put right here. */
+        set->summary[word / 64] &= ~(UINT64_C(1) << word % 64);
+    }
+    return TR_NONE;
+}

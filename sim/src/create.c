@@ -1,0 +1,102 @@
+#include "attach.h"
+#include "birth.h"
+#include "settle.h"
+
+static tr_status choose_owner(tr_world *world, const tr_node_desc *desc, tr_node parent, tr_seat *owner) {
+    if (desc->owner > TR_MAX_SEATS && desc->owner != TR_UNOWNED) {
+        return tr_refuse(world, TR_ERR_INVALID, "there is no seat %d to own a node", desc->owner);
+    }
+    const tr_id cause = desc->cause.bits ? desc->cause : world->cause;
+    tr_arena *arena = cause.bits ? tr_arena_of(world, cause) : NULL;
+    *owner = desc->owner;
+    if (arena) {
+        if (!tr_may(world, arena->type, TR_MAY_READ)) {
+            return world->error.status;
+        }
+        const uint32_t row = *owner ? TR_NONE : tr_row_of(world, arena, cause);
+        *owner = row == TR_NONE ? *owner : arena->metas.items[row].owner;
+    }
+    if (*owner == 0 || *owner == TR_UNOWNED) {
+        *owner = *owner ? 0 : tr_node_meta(parent)->owner;
+    }
+    return TR_OK;
+}
+
+TR_COLD static tr_status grow(tr_world *world, tr_arena *arena) {
+    if (arena->count == TR_MAX_NODES) {
+        return tr_refuse(world, TR_ERR_LIMIT, "%s is at the limit of %d nodes", arena->info->name, TR_MAX_NODES);
+    }
+    if (!tr_arena_resize(arena, TR_MIN(arena->capacity + arena->capacity / 2 + 7, TR_MAX_NODES))) {
+        return tr_out_of_memory(world);
+    }
+    tr_unsettle(world, arena);
+    return TR_OK;
+}
+
+static void wake(tr_world *world, const tr_arena *arena, const tr_record *record) {
+    const tr_id outer = world->cause;
+    world->cause = record->id;
+    world->busy++;
+    arena->info->awake(world, record->id, tr_arena_value(arena, record->row), arena->info->user);
+    world->busy--;
+    world->cause = outer;
+}
+
+static tr_id create(tr_world *world, const tr_node_desc *desc, tr_id parent_id) {
+    const tr_node parent =
+        tr_may_use(world, desc->type, TR_MAY_WRITE) ? tr_find(world, parent_id, TR_MAY_READ) : (tr_node){0};
+    if (!parent.arena) {
+        return (tr_id){0};
+    }
+    tr_arena *arena = world->arenas[desc->type.number];
+    tr_record record;
+    record.meta.flags = 0;
+    record.row = arena->count;
+    tr_edit edit = {0};
+    if (tr_attach_check(world, arena, TR_NONE, parent, desc->role, desc->key, &record) ||
+        choose_owner(world, desc, parent, &record.meta.owner) ||
+        (arena->info->awake && tr_edit_begin_hooked(world, &edit, arena))) {
+        return (tr_id){0};
+    }
+    if (!tr_derive_id(world, desc, parent, &record) || !tr_attach_reserve(world, arena, parent.arena, &record)) {
+        tr_out_of_memory(world);
+        return (tr_id){0};
+    }
+    if (arena->count == arena->capacity && grow(world, arena)) {
+        return (tr_id){0};
+    }
+    record.meta.slot = tr_arena_take_slot(arena);
+    arena->count++;
+    tr_attach(world, arena, &record);
+    uint8_t *value = arena->values + (size_t)record.row * arena->size;
+    if (desc->value) {
+        tr_copy(value, desc->value, arena->size);
+    } else if (arena->size > 0) {
+        memset(value, 0, arena->size);
+    }
+    if (arena->info->awake) {
+        wake(world, arena, &record);
+    }
+    return tr_edit_end(world, &edit) ? (tr_id){0} : record.id;
+}
+
+tr_id tr_create(tr_world *world, const tr_node_desc *desc) {
+    if (desc->reserved[0] | desc->reserved[1]) {
+        TR_CHECK_RESERVED(desc, &world->error);
+        tr_raise(world);
+        return (tr_id){0};
+    }
+    return create(world, desc, desc->parent.bits ? desc->parent : tr_scene(world));
+}
+
+tr_id tr_add_component(tr_world *world, tr_id parent, tr_type type, const void *value) {
+    return create(world, &(tr_node_desc){.type = type, .role = TR_COMPONENT, .value = value}, parent);
+}
+
+tr_id tr_add_child(tr_world *world, tr_id parent, tr_type type, const void *value) {
+    return create(world, &(tr_node_desc){.type = type, .value = value}, parent);
+}
+
+tr_id tr_spawn(tr_world *world, tr_id cause, tr_type type, const void *value) {
+    return create(world, &(tr_node_desc){.type = type, .cause = cause, .value = value}, tr_scene(world));
+}

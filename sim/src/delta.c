@@ -1,0 +1,195 @@
+#include "delta.h"
+
+tr_delta *tr_delta_open(tr_arena *arena, tr_tick tick, bool edit) {
+    tr_delta *delta = arena->spare;
+    if (delta) {
+        arena->spare = delta->next;
+        arena->spare_count--;
+    } else {
+        delta = tr_alloc_zero(arena->allocator, 1, sizeof *delta);
+        if (!delta) {
+            return NULL;
+        }
+    }
+    delta->rows.count = delta->records.count = delta->splices.count = 0;
+    delta->found_rows = delta->found_records = 0;
+    tr_map_clear(&delta->finder);
+    delta->count = arena->count;
+    delta->whole = false;
+    delta->edit = edit;
+    delta->type = arena->type;
+    delta->tick = tick;
+    delta->older = arena->newest;
+    delta->newer = NULL;
+    if (arena->newest) {
+        arena->newest->newer = delta;
+    }
+    arena->newest = arena->open = delta;
+    arena->unsaved = arena->size > 0 ? arena->count : 0;
+    return delta;
+}
+
+void tr_delta_publish(tr_arena *arena) {
+    const tr_delta *delta = arena->open;
+    tr_bitset_add_all(&arena->stale_values, &arena->saved_values);
+    tr_bitset_add_all(&arena->stale_records, &arena->saved_records);
+    tr_bitset_add_range(&arena->stale_values, delta->whole ? 0 : delta->count, arena->count);
+    tr_bitset_add_range(&arena->stale_records, delta->count, arena->count);
+}
+
+void tr_delta_close(tr_arena *arena) {
+    tr_delta_publish(arena);
+    tr_bitset_clear(&arena->saved_values);
+    tr_bitset_clear(&arena->saved_records);
+    arena->open = NULL;
+    arena->unsaved = TR_NONE;
+}
+
+static void free_delta(const tr_allocator *allocator, tr_delta *delta) {
+    tr_free(allocator, delta->rows.items);
+    tr_free(allocator, delta->values);
+    tr_free(allocator, delta->records.items);
+    tr_free(allocator, delta->splices.items);
+    tr_map_release(&delta->finder, allocator);
+    tr_free(allocator, delta);
+}
+
+void tr_delta_drop(tr_arena *arena, tr_delta *delta, uint32_t spares) {
+    if (delta->older) {
+        delta->older->newer = delta->newer;
+    }
+    *(delta->newer ? &delta->newer->older : &arena->newest) = delta->older;
+    if (arena->spare_count < spares) {
+        delta->next = arena->spare;
+        arena->spare = delta;
+        arena->spare_count++;
+    } else {
+        free_delta(arena->allocator, delta);
+    }
+}
+
+void tr_delta_free_all(tr_arena *arena) {
+    while (arena->newest) {
+        tr_delta_drop(arena, arena->newest, UINT32_MAX);
+    }
+    while (arena->spare) {
+        tr_delta *delta = arena->spare;
+        arena->spare = delta->next;
+        free_delta(arena->allocator, delta);
+    }
+}
+
+static bool resize_values(tr_arena *arena, uint32_t capacity) {
+    tr_delta *delta = arena->open;
+    uint8_t *values = tr_alloc(arena->allocator, capacity, arena->size);
+    if (!values) {
+        return false;
+    }
+    if (delta->values) {
+        memcpy(values, delta->values, (size_t)delta->rows.count * arena->size);
+    }
+    tr_free(arena->allocator, delta->values);
+    delta->values = values;
+    delta->value_capacity = capacity;
+    return true;
+}
+
+bool tr_delta_grow_values(tr_arena *arena, uint32_t extra) {
+    tr_delta *delta = arena->open;
+    if (arena->unsaved == 0) {
+        return true;
+    }
+    const uint32_t capacity = TR_MAX(delta->rows.count + arena->doomed + extra, delta->rows.capacity / 2 * 3 + 4);
+    /* Values first, since the room in `rows` vouches for both. */
+    return (capacity <= delta->value_capacity || resize_values(arena, capacity)) &&
+           TR_RESIZE(arena->allocator, delta->rows, capacity);
+}
+
+static void scatter(uint8_t *values, const uint32_t *rows, const uint8_t *images, uint32_t count, uint32_t size) {
+    for (uint32_t i = 0; i < count; i++) {
+        tr_copy(values + (size_t)rows[i] * size, images + (size_t)i * size, size);
+    }
+}
+
+bool tr_delta_save_whole(tr_arena *arena) {
+    tr_delta *delta = arena->open;
+    if (arena->unsaved == 0) {
+        return true;
+    }
+    const uint32_t singles = delta->rows.count;
+    const uint32_t need = delta->count + singles;
+    if (need > delta->value_capacity &&
+        !resize_values(arena, need + TR_MIN(need / 8, arena->capacity - delta->count + singles))) {
+        return false;
+    }
+    /* The single images are older than the arena's values, so they go on top of the copy. The rows that the
+     * delta started with all lie in the oldest block. */
+    const size_t bytes = (size_t)delta->count * arena->size;
+    memcpy(delta->values + bytes, delta->values, (size_t)singles * arena->size);
+    memcpy(delta->values, tr_arena_value(arena, 0), bytes);
+    scatter(delta->values, delta->rows.items, delta->values + bytes, singles, arena->size);
+    delta->rows.count = 0;
+    delta->whole = true;
+    arena->unsaved = 0;
+    return true;
+}
+
+void tr_delta_apply_values(const tr_delta *delta, uint8_t *values, uint32_t size) {
+    if (delta->whole) {
+        memcpy(values, delta->values, (size_t)delta->count * size);
+    } else {
+        scatter(values, delta->rows.items, delta->values, delta->rows.count, size);
+    }
+}
+
+void tr_delta_mark_values(const tr_delta *delta, tr_bitset *rows) {
+    tr_bitset_add_range(rows, 0, delta->whole ? delta->count : 0);
+    for (uint32_t i = 0; i < delta->rows.count; i++) {
+        tr_bitset_add(rows, delta->rows.items[i]);
+    }
+}
+
+void tr_delta_mark_stale(const tr_delta *delta, tr_arena *arena) {
+    tr_delta_mark_values(delta, &arena->stale_values);
+    for (uint32_t i = 0; i < delta->records.count; i++) {
+        tr_bitset_add(&arena->stale_records, delta->records.items[i].row);
+    }
+}
+
+static void vacate(tr_arena *arena, uint32_t row) {
+    tr_arena_unindex(arena, row);
+    tr_bitset_add(&arena->free_slots, arena->metas.items[row].slot);
+}
+
+/* Every touched row leaves the indexes before any returns, since a node may have changed rows. */
+static void undo_tree(tr_arena *arena, const tr_delta *delta) {
+    for (uint32_t i = delta->splices.count; i-- > 0;) {
+        tr_siblings_undo(arena->siblings.items, &delta->splices.items[i]);
+    }
+    for (uint32_t row = delta->count; row < arena->count; row++) {
+        vacate(arena, row);
+    }
+    for (uint32_t i = 0; i < delta->records.count; i++) {
+        if (delta->records.items[i].row < arena->count) {
+            vacate(arena, delta->records.items[i].row);
+        }
+    }
+    for (uint32_t i = 0; i < delta->records.count; i++) {
+        tr_arena_put(arena, &delta->records.items[i]);
+    }
+    arena->shape += delta->records.count > 0 || delta->count != arena->count;
+    arena->count = delta->count;
+}
+
+void tr_delta_undo(tr_arena *arena, const tr_delta *oldest) {
+    const tr_delta *first = tr_delta_first_applied(oldest);
+    bool applying = false;
+    for (const tr_delta *delta = arena->newest; delta != oldest->older; delta = delta->older) {
+        applying = applying || delta == first;
+        if (applying) {
+            tr_delta_apply_values(delta, arena->values, arena->size);
+        }
+        undo_tree(arena, delta);
+        tr_delta_mark_stale(delta, arena);
+    }
+}

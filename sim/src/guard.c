@@ -1,0 +1,132 @@
+#include "guard.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static bool is_fatal(tr_status status) {
+    return status == TR_ERR_NO_MEMORY || status == TR_ERR_LIMIT || status == TR_ERR_UNDECLARED ||
+           status == TR_ERR_RECURSION || status == TR_ERR_GAME || status == TR_ERR_STALE_QUERY;
+}
+
+tr_status tr_raise(tr_world *world) {
+    const tr_status status = world->error.status;
+    world->miss.pending = false;
+    const bool minded =
+        is_fatal(status) ? world->scope != TR_SCOPE_NONE || world->busy > 0 : world->scope == TR_SCOPE_ALL;
+    if (minded && !world->fault.status) {
+        world->fault = world->error;
+    }
+    return status;
+}
+
+tr_status tr_refuse(tr_world *world, tr_status status, const char *format, ...) {
+    tr_error error = {.status = status};
+    int length = 0;
+    if (world->system) {
+        length = snprintf(error.message, sizeof error.message, "tick %" PRIu64 ", system '%s': ", world->now,
+                          world->system->name);
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(error.message + length, sizeof error.message - (size_t)length, format, arguments);
+    va_end(arguments);
+    world->error = error;
+    return tr_raise(world);
+}
+
+tr_status tr_out_of_memory(tr_world *world) {
+    return tr_refuse(world, TR_ERR_NO_MEMORY, "out of memory");
+}
+
+tr_status tr_take_fault(tr_world *world) {
+    const tr_status status = world->fault.status;
+    if (status) {
+        world->error = world->fault;
+        world->miss.pending = false;
+        world->fault.status = TR_OK;
+    }
+    return status;
+}
+
+void tr_fail(tr_world *world, const char *message) {
+    tr_refuse(world, TR_ERR_GAME, "%s", message ? message : "the game gave no reason");
+}
+
+const tr_error *tr_world_error(tr_world *world) {
+    const tr_id node = world->miss.node;
+    const tr_type_info *type = world->types[tr_id_type(node)];
+    tr_error *error = &world->error;
+    if (!error->status) {
+        error->message[0] = '\0';
+    } else if (!world->miss.pending) {
+        return error;
+    } else if (node.bits == 0) {
+        tr_error_set(error, error->status, "the id is null");
+    } else if (!type || tr_id_location(node) != world->location) {
+        tr_error_set(error, error->status, "node %016" PRIx64 " is not of this scene", node.bits);
+    } else if (error->status == TR_ERR_GONE) {
+        tr_error_set(error, error->status, "%s %016" PRIx64 " is gone", type->name, node.bits);
+    } else {
+        tr_error_set(error, error->status, "%s %016" PRIx64 " has no such %s", type->name, node.bits,
+                     world->types[world->miss.type]->name);
+    }
+    return error;
+}
+
+tr_status tr_require_registered(tr_world *world, tr_type type) {
+    if (type.number > TR_MAX_TYPES || !tr_typeset_has(&world->registered, type.number)) {
+        return tr_refuse(world, TR_ERR_INVALID, "type %d is not registered", type.number);
+    }
+    return TR_OK;
+}
+
+tr_status tr_choose_types(tr_world *world, const tr_type *types, size_t count, tr_typeset *set) {
+    *set = (tr_typeset){0};
+    for (size_t i = 0; i < count; i++) {
+        if (tr_require_registered(world, types[i])) {
+            return world->error.status;
+        }
+        tr_typeset_add(set, types[i].number);
+    }
+    return TR_OK;
+}
+
+bool tr_overstep(tr_world *world, uint32_t type, tr_access access) {
+    if (type == TR_SCENE_TYPE) {
+        tr_refuse(world, TR_ERR_INVALID, "the scene cannot be changed");
+        return false;
+    }
+    if (tr_require_registered(world, (tr_type){type == TR_NONE ? 0 : (uint16_t)type})) {
+        return false;
+    }
+    const char *name = world->types[type]->name;
+    if (world->hold == TR_HOLD_MATCH) {
+        tr_refuse(world, TR_ERR_BUSY, "cannot write %s: in a match, state changes only inside a step", name);
+        return false;
+    }
+    tr_refuse(world, TR_ERR_UNDECLARED, "%s %s, which it does not declare%s",
+              access == TR_MAY_WRITE ? "writes" : "reads", name, world->system ? "" : " as corrected");
+    /* The step is lost and will be undone. Letting the access through spares the system a NULL that it has no
+     * reason to expect. A type at another time, though, does not fit the rest of the tree. */
+    return !tr_typeset_has(&world->ahead, type);
+}
+
+tr_status tr_require_idle(tr_world *world, const char *call) {
+    return world->busy ? tr_refuse(world, TR_ERR_BUSY, "%s cannot be called from a system or hook", call) : TR_OK;
+}
+
+tr_status tr_require_clock(tr_world *world, const char *call) {
+    static const char *const holders[] = {
+        [TR_HOLD_SETUP] = "the game is starting", [TR_HOLD_MATCH] = "a match drives the world"};
+    if (!world->busy && world->hold != TR_HOLD_NONE) {
+        return tr_refuse(world, TR_ERR_BUSY, "%s cannot be called while %s", call, holders[world->hold]);
+    }
+    return tr_require_idle(world, call);
+}
+
+tr_status tr_require_unstarted(tr_world *world, const char *call) {
+    if (!world->busy && world->started) {
+        return tr_refuse(world, TR_ERR_BUSY, "%s must come before the first step", call);
+    }
+    return tr_require_idle(world, call);
+}

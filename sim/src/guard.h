@@ -1,0 +1,47 @@
+/* Refusing a call: declarations, the state that a call needs, and recording why. */
+#ifndef TR_GUARD_H
+#define TR_GUARD_H
+
+#include "world.h"
+
+/* Records a refusal, and fails the running step if it is of that kind. Returns `status`. */
+TR_COLD tr_status tr_refuse(tr_world *world, tr_status status, const char *format, ...) TR_PRINTF(3);
+/* The same, for an error that is already in world->error. */
+TR_COLD tr_status tr_raise(tr_world *world);
+TR_COLD tr_status tr_out_of_memory(tr_world *world);
+
+/* Makes the pending fault the world's error, and forgets it. TR_OK if there is none. */
+tr_status tr_take_fault(tr_world *world);
+
+/* Records a lookup that found nothing: TR_ERR_GONE, or TR_ERR_ABSENT with the type that the node lacks. */
+static inline tr_status tr_miss(tr_world *world, tr_status status, tr_id node, uint32_t type) {
+    world->error.status = status;
+    world->miss.pending = true;
+    world->miss.node = node;
+    world->miss.type = type;
+    return status;
+}
+
+TR_COLD bool tr_overstep(tr_world *world, uint32_t type, tr_access access);
+
+/* Whether the running code may go on to touch a type. If not, world->error says why. */
+static inline bool tr_may(tr_world *world, uint32_t type, tr_access access) {
+    return TR_LIKELY(type <= TR_MAX_TYPES && world->access[type] & access) || tr_overstep(world, type, access);
+}
+
+/* The same for a type that a caller named, which cannot be the scene's. */
+static inline bool tr_may_use(tr_world *world, tr_type type, tr_access access) {
+    return tr_may(world, type.number == TR_SCENE_TYPE ? TR_NONE : type.number, access);
+}
+
+tr_status tr_require_registered(tr_world *world, tr_type type);
+/* Makes a set of a caller's list of registered types. */
+tr_status tr_choose_types(tr_world *world, const tr_type *types, size_t count, tr_typeset *set);
+/* No system or hook is running. `call` names the public function. */
+tr_status tr_require_idle(tr_world *world, const char *call);
+/* Idle, and nothing else drives the clock. */
+tr_status tr_require_clock(tr_world *world, const char *call);
+/* Idle, and before the first step. */
+tr_status tr_require_unstarted(tr_world *world, const char *call);
+
+#endif

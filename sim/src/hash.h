@@ -1,0 +1,22 @@
+/* XXH3, compiled into each unit that uses it, so that short inputs are hashed inline. */
+#ifndef TR_HASH_H
+#define TR_HASH_H
+
+#include "bits.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+static inline uint64_t tr_hash_text(const char *text) {
+    return XXH3_64bits(text, strlen(text));
+}
+
+/* Hashes the words as little-endian bytes, and leaves them in that form. */
+static inline uint64_t tr_hash_words(uint64_t *words, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        tr_store_le((uint8_t *)&words[i], words[i], 8);
+    }
+    return XXH3_64bits(words, count * 8);
+}
+
+#endif

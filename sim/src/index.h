@@ -1,0 +1,51 @@
+/* A hash table from a 40-bit tag to a 24-bit slot, in one word per entry. Tags are hashes already. Several
+ * entries may share a tag. Only reserving allocates, so an undo can always put an entry back. */
+#ifndef TR_INDEX_H
+#define TR_INDEX_H
+
+#include "bitset.h"
+
+enum { TR_TAG_BITS = 40, TR_SLOT_BITS = 24 };
+#define TR_TAG_MASK ((UINT64_C(1) << TR_TAG_BITS) - 1)
+
+typedef struct tr_index {
+    uint64_t *entries; /* tag << 24 | slot + 1, or 0 for a free entry */
+    uint32_t mask;
+    uint32_t count;
+} tr_index;
+
+/* Sizes the table for `count` entries, which is at least as many as it holds. */
+bool tr_index_resize(tr_index *index, const tr_allocator *allocator, uint32_t count);
+void tr_index_remove(tr_index *index, uint64_t tag, uint32_t slot);
+
+static inline bool tr_index_reserve_one(tr_index *index, const tr_allocator *allocator) {
+    return TR_LIKELY(index->count * 2 < index->mask) || tr_index_resize(index, allocator, index->count + 1);
+}
+
+static inline uint32_t tr_index_slot(uint64_t entry) {
+    return (uint32_t)(entry & ((1U << TR_SLOT_BITS) - 1)) - 1;
+}
+
+/* The slot of the next entry with this tag, or TR_NONE. `*probe` starts as the tag. */
+static inline uint32_t tr_index_next(const tr_index *index, uint64_t tag, uint64_t *probe) {
+    if (!index->entries) {
+        return TR_NONE;
+    }
+    for (;;) {
+        const uint64_t entry = index->entries[(*probe)++ & index->mask];
+        if (TR_LIKELY(entry >> TR_SLOT_BITS == tag) || entry == 0) {
+            return tr_index_slot(entry);
+        }
+    }
+}
+
+static inline void tr_index_add(tr_index *index, uint64_t tag, uint32_t slot) {
+    uint64_t probe = tag;
+    while (index->entries[probe & index->mask]) {
+        probe++;
+    }
+    index->entries[probe & index->mask] = tag << TR_SLOT_BITS | (slot + 1);
+    index->count++;
+}
+
+#endif

@@ -1,0 +1,84 @@
+#include "journal.h"
+
+bool tr_journal_open_new(tr_world *world, tr_arena *arena) {
+    tr_delta *delta = tr_delta_open(arena, world->now, !world->system);
+    if (!delta) {
+        return false;
+    }
+    delta->next = world->moment->deltas;
+    world->moment->deltas = delta;
+    return true;
+}
+
+/* The arena of a delta that is open, else NULL. */
+static tr_arena *open_in(const tr_world *world, const tr_delta *delta) {
+    return delta && world->arenas[delta->type]->open == delta ? world->arenas[delta->type] : NULL;
+}
+
+static void drop(tr_world *world, tr_delta *delta) {
+    tr_arena *arena = world->arenas[delta->type];
+    if (arena->info->unpooled) {
+        tr_typeset_add(&world->to_trim, arena->type);
+    }
+    /* Enough for a step and a run of edits in every tick of the window. */
+    tr_delta_drop(arena, delta, arena->info->unpooled ? 0 : 2 * world->moment_count);
+}
+
+void tr_journal_publish(tr_world *world) {
+    for (const tr_delta *delta = world->moment->deltas; open_in(world, delta); delta = delta->next) {
+        tr_delta_publish(world->arenas[delta->type]);
+        tr_typeset_add(&world->stale_types, delta->type);
+    }
+}
+
+void tr_journal_seal(tr_world *world) {
+    for (const tr_delta *delta = world->moment->deltas; open_in(world, delta); delta = delta->next) {
+        tr_delta_close(world->arenas[delta->type]);
+        tr_typeset_add(&world->stale_types, delta->type);
+    }
+    if (world->now == world->oldest) {
+        tr_journal_forget(world, world->moment);
+    }
+}
+
+void tr_journal_abort(tr_world *world) {
+    while (open_in(world, world->moment->deltas)) {
+        tr_delta *delta = world->moment->deltas;
+        tr_arena *arena = world->arenas[delta->type];
+        world->moment->deltas = delta->next;
+        tr_delta_close(arena);
+        tr_delta_undo(arena, delta);
+        tr_typeset_add(&world->stale_types, delta->type);
+        drop(world, delta);
+    }
+}
+
+void tr_journal_undo(tr_world *world, tr_tick tick, tr_tick newest, const tr_typeset *types) {
+    tr_typeset undone = {0};
+    for (tr_tick at = newest; at > tick; at--) {
+        for (tr_delta **place = &tr_moment_at(world, at)->deltas; *place;) {
+            tr_delta *delta = *place;
+            if (types && !tr_typeset_has(types, delta->type)) {
+                place = &delta->next;
+                continue;
+            }
+            if (!tr_typeset_has(&undone, delta->type)) {
+                tr_arena *arena = world->arenas[delta->type];
+                tr_delta_undo(arena, tr_delta_after(arena, tick));
+                tr_typeset_add(&undone, delta->type);
+            }
+            *place = delta->next;
+            drop(world, delta);
+        }
+    }
+    tr_typeset_add_all(&world->stale_types, &undone);
+    world->epoch++;
+}
+
+void tr_journal_forget(tr_world *world, tr_moment *moment) {
+    while (moment->deltas) {
+        tr_delta *delta = moment->deltas;
+        moment->deltas = delta->next;
+        drop(world, delta);
+    }
+}

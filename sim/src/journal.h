@@ -1,0 +1,60 @@
+/* The journal: every type's deltas, listed by tick. It opens them on demand, and can take them back. */
+#ifndef TR_JOURNAL_H
+#define TR_JOURNAL_H
+
+#include "world.h"
+
+bool tr_journal_open_new(tr_world *world, tr_arena *arena);
+/* Marks what the open deltas have touched so far as stale. */
+void tr_journal_publish(tr_world *world);
+/* Closes the open deltas. */
+void tr_journal_seal(tr_world *world);
+/* Takes back and forgets the open deltas. The world must be settled. */
+void tr_journal_abort(tr_world *world);
+/* Takes back what the given types, or with NULL all, did after `tick` and up to `newest`. The clock stays. */
+void tr_journal_undo(tr_world *world, tr_tick tick, tr_tick newest, const tr_typeset *types);
+/* Forgets the deltas of a tick that nothing can go back past. */
+void tr_journal_forget(tr_world *world, tr_moment *moment);
+
+/* Each of these is false if memory runs out. */
+static inline bool tr_journal_open(tr_world *world, tr_arena *arena) {
+    return TR_LIKELY(arena->open) || tr_journal_open_new(world, arena);
+}
+
+/* Call before a value is written. */
+static inline bool tr_journal_save_value(tr_world *world, tr_arena *arena, uint32_t row) {
+    if (!tr_journal_open(world, arena)) {
+        return false;
+    }
+    if (!tr_value_is_saved(arena, row)) {
+        if (!tr_delta_reserve_values(arena, 1)) {
+            return false;
+        }
+        tr_delta_add_value(arena, row);
+    }
+    return true;
+}
+
+/* Call before a record is changed. Saves the value too, so that every changed row has an image of it. */
+static inline bool tr_journal_save_row(tr_world *world, tr_arena *arena, uint32_t row) {
+    if (!tr_journal_open(world, arena) || !tr_delta_reserve_values(arena, 1) || !tr_delta_reserve_records(arena, 1)) {
+        return false;
+    }
+    tr_delta_add_row(arena, row);
+    return true;
+}
+
+/* Notes that an edit changed how a node of `type` hangs on `parent`. The planner keeps such types together. */
+static inline void tr_journal_tangle(tr_world *world, uint32_t type, tr_id parent) {
+    if (!world->system) {
+        tr_moment *moment = world->moment;
+        if (!moment->tangled) {
+            moment->tangled = true;
+            moment->tangle = (tr_typeset){0};
+        }
+        tr_typeset_add(&moment->tangle, type);
+        tr_typeset_add(&moment->tangle, tr_id_type(parent));
+    }
+}
+
+#endif

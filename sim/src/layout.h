@@ -1,0 +1,54 @@
+/* A field table, checked and flattened, and the one codec between a struct and its packed form: the fields in
+ * table order, little-endian, without padding, and with text zeroed after its end. */
+#ifndef TR_LAYOUT_H
+#define TR_LAYOUT_H
+
+#include "memory.h"
+
+#include <treering/field.h>
+#include <treering/limits.h>
+
+enum { TR_FIELD_PATH_SIZE = (TR_MAX_FIELD_NESTING + 2) * (TR_MAX_NAME + sizeof ".[65536]") };
+
+/* A scalar or an array of scalars. Structs and vectors are expanded into these. */
+typedef struct tr_leaf {
+    tr_kind kind;
+    uint32_t name;   /* where its path, such as "legs[1].at.x", starts in `names` */
+    uint32_t offset; /* in the struct */
+    uint32_t width;  /* of one element */
+    uint32_t count;  /* of elements, or 0 for a single value */
+} tr_leaf;
+
+typedef struct tr_layout {
+    TR_LIST(tr_leaf) leaves;
+    TR_LIST(char) names;
+    uint32_t size;
+    uint32_t packed_size;
+    bool plain; /* the struct's bytes are its packed form */
+} tr_layout;
+
+/* `fields` has TR_MAX_FIELDS entries, as in a descriptor. On failure there is nothing to release. */
+tr_status tr_layout_build(tr_layout *layout, const tr_allocator *allocator, const char *name, uint32_t size,
+                          uint32_t align, const tr_field *fields, tr_error *error);
+/* Release the copy even if this fails. */
+bool tr_layout_copy(tr_layout *copy, const tr_allocator *allocator, const tr_layout *layout);
+void tr_layout_release(tr_layout *layout, const tr_allocator *allocator);
+
+/* The path of the first field in which two packed forms differ, or NULL if they are the same. */
+const char *tr_layout_mismatch(const tr_layout *a, const tr_layout *b);
+/* A hash of the packed form's description. */
+uint64_t tr_layout_hash(const tr_layout *layout);
+
+void tr_layout_pack(const tr_layout *layout, uint8_t *packed, const uint8_t *values, size_t count);
+/* Padding comes out as zero. */
+void tr_layout_unpack(const tr_layout *layout, uint8_t *values, const uint8_t *packed, size_t count);
+
+static inline const char *tr_leaf_name(const tr_layout *layout, const tr_leaf *leaf) {
+    return layout->names.items + leaf->name;
+}
+
+static inline uint32_t tr_leaf_size(const tr_leaf *leaf) {
+    return leaf->width * TR_MAX(leaf->count, 1);
+}
+
+#endif

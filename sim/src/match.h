@@ -1,0 +1,29 @@
+/* A match is the answer to a query, as runs of rows that lie side by side in every arena. It is kept until one of
+ * its types changes shape, and a query in progress keeps the answer that it began with. */
+#ifndef TR_MATCH_H
+#define TR_MATCH_H
+
+#include "world.h"
+
+#include <treering/query.h>
+
+typedef struct tr_match {
+    struct tr_match *next;
+    uint32_t term_count;
+    tr_term terms[TR_MAX_TERMS];
+    tr_arena *arenas[TR_MAX_TERMS];
+    /* For each run: its length, then each term's first row, or TR_NONE. */
+    TR_LIST(uint32_t) runs;
+    uint32_t matched[TR_MAX_TERMS]; /* rows of each term */
+    uint64_t shape;                 /* the sum of the arenas' when it was built, plus one */
+    uint64_t epoch;                 /* in which `readers` counts */
+    uint32_t readers;               /* unfinished queries that use `runs` */
+} tr_match;
+
+/* The up-to-date match for valid terms. NULL if memory runs out. */
+tr_match *tr_match_for(tr_world *world, const tr_term *terms, uint32_t term_count);
+void tr_match_free_all(tr_arena *arena);
+/* Frees the answers that were replaced while a query was using them. */
+void tr_match_free_retired(tr_world *world);
+
+#endif

@@ -1,0 +1,48 @@
+/* Allocation through an object's allocator, and growable arrays. */
+#ifndef TR_MEMORY_H
+#define TR_MEMORY_H
+
+#include <treering/error.h>
+
+#ifdef __GNUC__
+#define TR_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define TR_PREFETCH(address) __builtin_prefetch(address)
+#define TR_COLD __attribute__((cold, noinline))
+#define TR_NOINLINE __attribute__((noinline))
+#else
+#define TR_LIKELY(condition) (condition)
+#define TR_PREFETCH(address) ((void)(address))
+#define TR_COLD
+#define TR_NOINLINE
+#endif
+
+#define TR_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define TR_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define TR_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* Fills in the default for an allocator that is NULL or zero. */
+tr_status tr_allocator_resolve(const tr_allocator *given, tr_allocator *resolved, tr_error *error);
+
+/* NULL on failure or overflow. A size of zero still gives a block. */
+void *tr_alloc(const tr_allocator *allocator, size_t count, size_t size);
+void *tr_alloc_zero(const tr_allocator *allocator, size_t count, size_t size);
+void tr_free(const tr_allocator *allocator, void *block);
+
+#define TR_LIST(T)                                         \
+    struct {                                               \
+        T *items; /* NOLINT(bugprone-macro-parentheses) */ \
+        uint32_t count, capacity;                          \
+    }
+
+/* Makes room for `need` items. Spare items start as zero. */
+#define TR_RESERVE(allocator, list, need)    \
+    (TR_LIKELY((need) <= (list).capacity) || \
+     tr_list_grow(allocator, &(list).items, &(list).capacity, need, sizeof *(list).items))
+#define TR_RESIZE(allocator, list, capacity_) \
+    tr_list_resize(allocator, &(list).items, &(list).capacity, capacity_, sizeof *(list).items)
+
+/* `items` is the address of the list's pointer. */
+bool tr_list_grow(const tr_allocator *allocator, void *items, uint32_t *capacity, uint64_t need, size_t size);
+bool tr_list_resize(const tr_allocator *allocator, void *items, uint32_t *capacity, uint32_t wanted, size_t size);
+
+#endif

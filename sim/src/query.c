@@ -1,0 +1,103 @@
+#include "guard.h"
+#include "journal.h"
+#include "match.h"
+
+static bool writes(tr_term_mode mode) {
+    return mode == TR_WRITE || mode == TR_OPTIONAL_WRITE;
+}
+
+/* The number of terms, or 0 if they are refused. */
+static uint32_t check_terms(tr_world *world, const tr_query_desc *desc) {
+    const tr_term *terms = desc->terms;
+    uint32_t count = 0;
+    do {
+        if ((uint32_t)terms[count].mode > (count == 0 ? TR_WRITE : TR_WITHOUT) ||
+            desc->reserved[0] | desc->reserved[1]) {
+            tr_refuse(world, TR_ERR_INVALID,
+                      "term %" PRIu32 " of a query is not valid; the first must be TR_READ or TR_WRITE", count);
+            return 0;
+        }
+        if (!tr_may_use(world, terms[count].type, writes(terms[count].mode) ? TR_MAY_WRITE : TR_MAY_READ)) {
+            return 0;
+        }
+        count++;
+    } while (count < TR_MAX_TERMS && terms[count].type.number);
+    return count;
+}
+
+/* Saving everything up front means that tr_next cannot fail. */
+static bool save_term(tr_world *world, const tr_match *match, uint32_t term) {
+    tr_arena *arena = match->arenas[term];
+    if (!tr_journal_open(world, arena)) {
+        return false;
+    }
+    if (match->matched[term] >= (arena->count + 1) / 2) {
+        return tr_delta_save_whole(arena);
+    }
+    if (!tr_delta_reserve_values(arena, match->matched[term])) {
+        return false;
+    }
+    for (uint32_t at = 0; at < match->runs.count; at += match->term_count + 1) {
+        const uint32_t *run = &match->runs.items[at];
+        for (uint32_t i = 0; run[1 + term] != TR_NONE && i < run[0]; i++) {
+            if (!tr_value_is_saved(arena, run[1 + term] + i)) {
+                tr_delta_add_value(arena, run[1 + term] + i);
+            }
+        }
+    }
+    return true;
+}
+
+tr_span tr_query(tr_world *world, const tr_query_desc *desc) {
+    tr_span span = {0};
+    const uint32_t term_count = check_terms(world, desc);
+    if (term_count == 0) {
+        return span;
+    }
+    tr_match *match = tr_match_for(world, desc->terms, term_count);
+    for (uint32_t t = 0; match && t < term_count; t++) {
+        if (writes(desc->terms[t].mode) && match->matched[t] > 0 && !save_term(world, match, t)) {
+            match = NULL;
+        }
+    }
+    if (!match) {
+        tr_out_of_memory(world);
+    } else if (match->runs.count > 0) {
+        match->readers++;
+        span.cursor.world = world;
+        span.cursor.match = match;
+        span.cursor.next = match->runs.items;
+        span.cursor.end = match->runs.items + match->runs.count;
+        span.cursor.epoch = world->epoch;
+    }
+    return span;
+}
+
+bool tr_next(tr_span *span) {
+    const uint32_t *run = span->cursor.next;
+    span->count = 0;
+    if (run == span->cursor.end) {
+        return false;
+    }
+    if (span->cursor.epoch != span->cursor.world->epoch) {
+        tr_refuse(span->cursor.world, TR_ERR_STALE_QUERY,
+                  "a query was used after its system returned, or after an edit changed the tree");
+        span->cursor.next = span->cursor.end;
+        return false;
+    }
+    tr_match *match = span->cursor.match;
+    span->count = run[0];
+    span->ids = match->arenas[0]->ids + run[1];
+    span->parents = match->arenas[0]->parents + run[1];
+    for (uint32_t t = 0; t < match->term_count; t++) {
+        uint8_t *values = run[1 + t] == TR_NONE ? NULL : tr_arena_value(match->arenas[t], run[1 + t]);
+        span->read[t] = values;
+        span->write[t] = writes(match->terms[t].mode) ? values : NULL;
+    }
+    span->cursor.next += match->term_count + 1;
+    if (span->cursor.next == span->cursor.end && match->runs.count > 0 &&
+        span->cursor.end == match->runs.items + match->runs.count) {
+        match->readers -= match->readers > 0;
+    }
+    return true;
+}

@@ -1,0 +1,111 @@
+#include "step.h"
+
+#include "guard.h"
+#include "journal.h"
+#include "settle.h"
+#include "trim.h"
+
+void tr_set_clock(tr_world *world, tr_tick tick) {
+    world->now = tick;
+    world->moment = tr_moment_at(world, tick);
+    world->sequence = &world->moment->edits;
+    world->epoch++;
+}
+
+bool tr_store_inputs(const tr_world *world, tr_moment *moment, const void *inputs) {
+    const uint32_t size = world->input.size;
+    bool changed = false;
+    for (size_t at = 0; at < tr_inputs_size(world); at += size) {
+        uint8_t packed[TR_MAX_INPUT_SIZE];
+        uint8_t clean[TR_MAX_INPUT_SIZE];
+        if (inputs) {
+            tr_layout_pack(&world->input, packed, (const uint8_t *)inputs + at, 1);
+            tr_layout_unpack(&world->input, clean, packed, 1);
+        } else {
+            memset(clean, 0, size);
+        }
+        changed |= memcmp(moment->inputs + at, clean, size) != 0;
+        memcpy(moment->inputs + at, clean, size);
+    }
+    return changed;
+}
+
+static void run_system(tr_world *world, uint32_t rank, tr_sequence *sequence) {
+    const tr_system_info *system = world->systems.items[rank];
+    *sequence = (tr_sequence){0};
+    tr_map_clear(&world->births);
+    world->system = system;
+    world->rank = rank;
+    world->access = system->declared ? system->access : world->full_access;
+    world->error.status = TR_OK;
+    system->run(world, system->user);
+    tr_settle(world);
+}
+
+tr_status tr_run_tick(tr_world *world, const bool *only) {
+    const uint8_t *access = world->access;
+    tr_sequence sequence;
+    tr_journal_seal(world);
+    tr_set_clock(world, world->now + 1);
+    world->sequence = &sequence;
+    world->busy = 1;
+    for (uint32_t rank = 0; rank < world->systems.count && !world->fault.status; rank++) {
+        if (!only || only[rank]) {
+            run_system(world, rank, &sequence);
+        }
+    }
+    world->busy = 0;
+    world->system = NULL;
+    world->rank = TR_EDIT_RANK;
+    world->access = access;
+    world->sequence = &world->moment->edits;
+    if (world->fault.status) {
+        tr_journal_abort(world);
+        tr_set_clock(world, world->now - 1);
+        return tr_take_fault(world);
+    }
+    tr_journal_seal(world);
+    world->error.status = TR_OK;
+    return TR_OK;
+}
+
+tr_status tr_step(tr_world *world, const void *inputs) {
+    if (tr_require_clock(world, "tr_step")) {
+        return world->error.status;
+    }
+    if (world->now == UINT64_MAX) {
+        return tr_refuse(world, TR_ERR_LIMIT, "the clock is at its last tick");
+    }
+    tr_moment *next = tr_moment_at(world, world->now + 1);
+    next->edits = (tr_sequence){0};
+    next->tangled = false;
+    tr_store_inputs(world, next, inputs);
+    world->started = true;
+    const tr_status status = tr_run_tick(world, NULL);
+    if (world->now - world->oldest > world->history) {
+        world->oldest++;
+        world->final = TR_MAX(world->final, world->oldest);
+        tr_journal_forget(world, tr_moment_at(world, world->oldest));
+    }
+    tr_trim(world);
+    return status;
+}
+
+const void *tr_input_in(tr_world *world, const tr_moment *moment, tr_seat seat) {
+    if (seat == 0 || seat > world->seats) {
+        tr_refuse(world, TR_ERR_INVALID, "there is no seat %d; seats are 1 to %" PRIu32, seat, world->seats);
+        return NULL;
+    }
+    if (world->system && !world->system->reads_input) {
+        tr_refuse(world, TR_ERR_UNDECLARED, "reads input, but does not declare reads_input");
+    }
+    return moment->inputs + (size_t)(seat - 1) * world->input.size;
+}
+
+const void *tr_input(tr_world *world, tr_seat seat) {
+    return tr_input_in(world, world->moment, seat);
+}
+
+const void *tr_previous_input(tr_world *world, tr_seat seat) {
+    return tr_input_in(world, tr_moment_before(world, world->now), seat);
+}

@@ -1,0 +1,20 @@
+/* Running ticks, for tr_step and for the rollbacks of the layer above. */
+#ifndef TR_STEP_H
+#define TR_STEP_H
+
+#include "world.h"
+
+/* Moves the clock to a tick in the window, and nothing else. */
+void tr_set_clock(tr_world *world, tr_tick tick);
+
+/* Stores one tick's inputs, or with NULL zeros, with their padding zeroed. Returns whether they changed. */
+bool tr_store_inputs(const tr_world *world, tr_moment *moment, const void *inputs);
+
+/* NULL, with the error set, if there is no such seat. */
+const void *tr_input_in(tr_world *world, const tr_moment *moment, tr_seat seat);
+
+/* Produces the next tick from the inputs in its moment. `only` has a flag for each system in running order, or is
+ * NULL for all. A tick that fails is undone. */
+tr_status tr_run_tick(tr_world *world, const bool *only);
+
+#endif

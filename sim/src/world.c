@@ -1,0 +1,147 @@
+#include "guard.h"
+#include "match.h"
+
+tr_arena *tr_scene_arena_create(tr_world *world) {
+    tr_arena *arena = tr_arena_create(&world->allocator, world->types[TR_SCENE_TYPE], TR_SCENE_TYPE);
+    if (!arena) {
+        return NULL;
+    }
+    const tr_record scene = {.id = tr_scene(world), .meta = {.slot = tr_arena_take_slot(arena), .flags = TR_WAS_MOVED}};
+    if (!TR_RESIZE(&world->allocator, arena->places, 1) ||
+        !tr_index_reserve_one(tr_arena_id_index(arena, scene.id), &world->allocator)) {
+        tr_arena_destroy(arena);
+        return NULL;
+    }
+    /* It is marked as moved so that it never counts as just born. */
+    tr_arena_put(arena, &scene);
+    arena->count = 1;
+    return arena;
+}
+
+void tr_world_free_arena(tr_arena *arena) {
+    if (arena) {
+        tr_delta_free_all(arena);
+        tr_match_free_all(arena);
+        tr_arena_destroy(arena);
+    }
+}
+
+static tr_status check_desc(const tr_world_desc *desc, tr_error *error) {
+    const struct {
+        const char *name;
+        uint32_t value, limit;
+    } limits[] = {{"history", desc->history, TR_MAX_HISTORY},
+                  {"location", desc->location, TR_MAX_LOCATION},
+                  {"seat count", desc->seats, TR_MAX_SEATS},
+                  {"input size", desc->input.size, TR_MAX_INPUT_SIZE}};
+    for (size_t i = 0; i < TR_COUNT_OF(limits); i++) {
+        if (limits[i].value > limits[i].limit) {
+            return tr_error_set(error, TR_ERR_LIMIT, "the %s is %" PRIu32 "; the limit is %" PRIu32, limits[i].name,
+                                limits[i].value, limits[i].limit);
+        }
+    }
+    return TR_CHECK_RESERVED(desc, error);
+}
+
+static bool allocate_parts(tr_world *world) {
+    const tr_allocator *allocator = &world->allocator;
+    /* The window, the tick being produced, and the tick before the oldest for its input. */
+    world->moment_count = world->history + 3;
+    world->moments = tr_alloc_zero(allocator, world->moment_count, sizeof *world->moments);
+    world->input_bytes = tr_alloc_zero(allocator, world->moment_count, tr_inputs_size(world));
+    world->types[TR_SCENE_TYPE] = tr_alloc(allocator, 1, sizeof(tr_type_info));
+    if (!world->moments || !world->input_bytes || !world->types[TR_SCENE_TYPE]) {
+        tr_free(allocator, world->types[TR_SCENE_TYPE]);
+        world->types[TR_SCENE_TYPE] = NULL;
+        return false;
+    }
+    for (uint32_t i = 0; i < world->moment_count; i++) {
+        world->moments[i].inputs = world->input_bytes + i * tr_inputs_size(world);
+    }
+    *world->types[TR_SCENE_TYPE] = (tr_type_info){.name = "Scene"};
+    world->arenas[TR_SCENE_TYPE] = tr_scene_arena_create(world);
+    return world->arenas[TR_SCENE_TYPE] != NULL;
+}
+
+tr_world *tr_world_create(const tr_world_desc *desc, tr_error *error) {
+    static const tr_world_desc defaults;
+    tr_allocator allocator;
+    desc = desc ? desc : &defaults;
+    if (check_desc(desc, error) || tr_allocator_resolve(&desc->allocator, &allocator, error)) {
+        return NULL;
+    }
+    tr_world *world = tr_alloc_zero(&allocator, 1, sizeof *world);
+    if (!world) {
+        tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a world");
+        return NULL;
+    }
+    world->allocator = allocator;
+    world->location = desc->location;
+    world->history = desc->history;
+    world->seats = desc->seats;
+    world->now = world->oldest = world->final = desc->first_tick;
+    world->hash_mask = TR_HASH_MASK;
+    world->rank = TR_EDIT_RANK;
+    world->access = world->full_access;
+    world->full_access[TR_SCENE_TYPE] = world->read_access[TR_SCENE_TYPE] = TR_MAY_READ;
+
+    const tr_input_desc *input = &desc->input;
+    tr_status status = tr_layout_build(&world->input, &allocator, input->name ? input->name : "the input", input->size,
+                                       input->align, input->fields, error);
+    if (!status && !allocate_parts(world)) {
+        status = tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a world");
+    }
+    if (status) {
+        tr_world_destroy(world);
+        return NULL;
+    }
+    world->moment = tr_moment_at(world, world->now);
+    world->sequence = &world->moment->edits;
+    return world;
+}
+
+void tr_world_destroy(tr_world *world) {
+    if (!world) {
+        return;
+    }
+    const tr_allocator allocator = world->allocator;
+    if (world->annex) {
+        world->release_annex(world);
+    }
+    for (uint32_t type = 0; type <= TR_MAX_TYPES; type++) {
+        tr_world_free_arena(world->arenas[type]);
+        if (world->types[type]) {
+            tr_layout_release(&world->types[type]->layout, &allocator);
+            tr_free(&allocator, world->types[type]);
+        }
+    }
+    for (uint32_t i = 0; i < world->systems.count; i++) {
+        tr_free(&allocator, world->systems.items[i]);
+    }
+    tr_match_free_retired(world);
+    tr_layout_release(&world->input, &allocator);
+    tr_map_release(&world->births, &allocator);
+    tr_free(&allocator, world->systems.items);
+    tr_free(&allocator, world->retired.items);
+    tr_free(&allocator, world->walk.items);
+    tr_free(&allocator, world->moments);
+    tr_free(&allocator, world->input_bytes);
+    tr_free(&allocator, world);
+}
+
+void tr_world_hold(tr_world *world, tr_hold hold) {
+    world->hold = hold;
+    world->access = hold == TR_HOLD_MATCH ? world->read_access : world->full_access;
+}
+
+tr_tick tr_now(const tr_world *world) {
+    return world->now;
+}
+
+uint32_t tr_seat_count(const tr_world *world) {
+    return world->seats;
+}
+
+tr_id tr_scene(const tr_world *world) {
+    return tr_id_make(world->location, TR_SCENE_TYPE, TR_SCENE_HASH);
+}
