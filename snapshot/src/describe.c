@@ -1,0 +1,102 @@
+#include "describe.h"
+
+#include "sim/src/wide.h"
+
+#include <stdio.h>
+
+static size_t describe_segment(const char *type, const tr_record *record, char *text, size_t size) {
+    if (record->meta.flags & TR_IS_COMPONENT) {
+        return (size_t)snprintf(text, size, ".%s", type);
+    }
+    if (record->place.key) {
+        return (size_t)snprintf(text, size, "/%s[%" PRIu64 "]", type, record->place.key);
+    }
+    return (size_t)snprintf(text, size, "/%s#%011" PRIx64, type, record->id.bits & TR_HASH_MASK);
+}
+
+const char *tr_describe_path(const tr_catalog *catalog, tr_id id, char text[TR_PATH_SIZE]) {
+    char *start = text + TR_PATH_SIZE - 1;
+    *start = '\0';
+    while (tr_id_type(id) != TR_SCENE_TYPE) {
+        char segment[TR_MAX_NAME + 32];
+        const tr_record *record = tr_catalog_find(catalog, id);
+        if (!record || (size_t)(start - text) < sizeof segment + 3) {
+            return memset(start - 3, '.', 3);
+        }
+        const size_t length =
+            describe_segment(catalog->snapshot->tables[tr_id_type(id)]->name, record, segment, sizeof segment);
+        start = memcpy(start - length, segment, length);
+        id = record->parent;
+    }
+    return *start ? start : "/";
+}
+
+/* Ten decimals are enough to tell neighbours apart. */
+static void describe_fix(tr_fix value, char *text, size_t size) {
+    const uint64_t magnitude = tr_magnitude(value);
+    const uint64_t decimals = (magnitude & UINT32_MAX) * (UINT64_C(10000000000) >> 10) >> 22;
+    int length = snprintf(text, size, "%s%" PRIu64 ".%010" PRIu64, value < 0 ? "-" : "", magnitude >> 32, decimals);
+    while (text[length - 1] == '0' && text[length - 2] != '.') {
+        text[--length] = '\0';
+    }
+}
+
+static void describe_text(const uint8_t *bytes, uint32_t width, char *text) {
+    *text++ = '"';
+    for (uint32_t i = 0; i < width && bytes[i]; i++) {
+        const bool printable = bytes[i] >= ' ' && bytes[i] <= '~' && bytes[i] != '"' && bytes[i] != '\\';
+        text += snprintf(text, 5, printable ? "%c" : "\\x%02x", bytes[i]);
+    }
+    (void)snprintf(text, 2, "\"");
+}
+
+static void describe_float(uint64_t bits, uint32_t width, char *text, size_t size) {
+    const uint32_t narrow_bits = (uint32_t)bits;
+    float narrow;
+    double value;
+    memcpy(&narrow, &narrow_bits, sizeof narrow);
+    memcpy(&value, &bits, sizeof value);
+    value = width == sizeof narrow ? narrow : value;
+    if (value != value) {
+        (void)snprintf(text, size, "nan(%" PRIx64 ")", bits);
+    } else {
+        (void)snprintf(text, size, "%.*g", width == sizeof narrow ? 9 : 17, value);
+    }
+}
+
+void tr_describe_value(const tr_leaf *leaf, const uint8_t *packed, char *text) {
+    if (leaf->kind == TR_KIND_TEXT) {
+        describe_text(packed, leaf->width, text);
+        return;
+    }
+    const size_t size = tr_value_text_size(leaf);
+    const uint64_t bits = tr_load_le(packed, leaf->width);
+    const uint64_t sign = UINT64_C(1) << (leaf->width * 8 - 1);
+    const int64_t number = bits & sign ? -(int64_t)(~bits & (sign - 1)) - 1 : (int64_t)bits;
+    switch (leaf->kind) {
+    case TR_KIND_FIX:
+        describe_fix(number, text, size);
+        break;
+    case TR_KIND_F32:
+    case TR_KIND_F64:
+        describe_float(bits, leaf->width, text, size);
+        break;
+    case TR_KIND_I8:
+    case TR_KIND_I16:
+    case TR_KIND_I32:
+    case TR_KIND_I64:
+    case TR_KIND_ENUM:
+        (void)snprintf(text, size, "%" PRId64, number);
+        break;
+    case TR_KIND_ID:
+    case TR_KIND_RNG:
+        (void)snprintf(text, size, "%016" PRIx64, bits);
+        break;
+    default:
+        if (leaf->kind == TR_KIND_BOOL && bits <= 1) {
+            (void)snprintf(text, size, "%s", bits ? "true" : "false");
+        } else {
+            (void)snprintf(text, size, "%" PRIu64, bits);
+        }
+    }
+}

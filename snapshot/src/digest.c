@@ -1,0 +1,196 @@
+#include "digest.h"
+
+#include "past.h"
+#include "sim/src/hash.h"
+
+enum {
+    BLOCK_BYTES = 512,
+    MAX_BLOCK_SHIFT = 4,
+    RECORD_BLOCK_SHIFT = 2,
+    MAX_PACKED_RECORD = 8 + 8 + 2 + 1 + 8 + 8 + 2 + 4,
+    BATCH = 64
+};
+
+/* Small blocks waste less on scattered writes, and large ones hash faster when everything changes. */
+static uint32_t value_block_shift(const tr_layout *layout) {
+    uint32_t shift = MAX_BLOCK_SHIFT;
+    while (shift > 0 && layout->packed_size << shift > BLOCK_BYTES) {
+        shift--;
+    }
+    return shift;
+}
+
+static uint32_t blocks_for(uint32_t rows, uint32_t shift) {
+    return (rows + (1U << shift) - 1) >> shift;
+}
+
+/* The first block from `block` on that has a stale row, or at least `end`. */
+static uint32_t next_stale(tr_bitset *stale, uint32_t block, uint32_t shift) {
+    return tr_bitset_next(stale, block << shift) >> shift;
+}
+
+static void set_term(tr_column_digest *column, uint32_t block, uint64_t hash) {
+    const uint64_t term = tr_mix(hash + (block + UINT64_C(1)) * TR_GOLDEN);
+    column->sum += term - column->terms.items[block];
+    column->terms.items[block] = term;
+}
+
+static void set_block_count(tr_column_digest *column, const tr_allocator *allocator, uint32_t blocks) {
+    while (column->terms.count > blocks) {
+        column->sum -= column->terms.items[--column->terms.count];
+        column->terms.items[column->terms.count] = 0;
+    }
+    column->terms.count = blocks;
+    if (allocator && blocks < column->terms.capacity / 4) {
+        (void)TR_RESIZE(allocator, column->terms, blocks);
+    }
+}
+
+static uint8_t *pack_record(uint8_t *to, const tr_record *record) {
+    to = tr_store_le(to, record->id.bits, 8);
+    to = tr_store_le(to, record->parent.bits, 8);
+    to = tr_store_le(to, record->meta.owner, 2);
+    to = tr_store_le(to, record->meta.flags & TR_STATE_FLAGS, 1);
+    if (!(record->meta.flags & TR_IS_COMPONENT)) {
+        to = tr_store_le(to, record->place.key, 8);
+        to = tr_store_le(to, record->place.tick, 8);
+        to = tr_store_le(to, record->place.rank, 2);
+        to = tr_store_le(to, record->place.ordinal, 4);
+    }
+    return to;
+}
+
+static void hash_records(tr_column_digest *column, const tr_past *past) {
+    tr_bitset *stale = &past->arena->stale_records;
+    for (uint32_t block = next_stale(stale, 0, RECORD_BLOCK_SHIFT); block < column->terms.count;
+         block = next_stale(stale, block + 1, RECORD_BLOCK_SHIFT)) {
+        uint8_t packed[MAX_PACKED_RECORD << RECORD_BLOCK_SHIFT];
+        uint8_t *end = packed;
+        for (uint32_t row = block << RECORD_BLOCK_SHIFT; row < TR_MIN((block + 1) << RECORD_BLOCK_SHIFT, past->count);
+             row++) {
+            tr_record record;
+            if (past->oldest) {
+                tr_past_record(past, row, &record);
+            } else {
+                tr_arena_load(past->arena, row, &record);
+            }
+            end = pack_record(end, &record);
+        }
+        set_term(column, block, XXH3_64bits(packed, (size_t)(end - packed)));
+    }
+}
+
+static bool needs_overlay(const tr_past *past) {
+    return past->oldest && !past->oldest->whole && past->arena->size > 0;
+}
+
+/* An array in which the stale blocks have their values of the past. */
+static const uint8_t *values_of(tr_digests *digests, const tr_past *past, uint32_t shift) {
+    tr_arena *arena = past->arena;
+    if (!needs_overlay(past)) {
+        return past->oldest && past->oldest->whole ? past->oldest->values : arena->values;
+    }
+    const uint32_t end = blocks_for(arena->count, shift);
+    for (uint32_t block = next_stale(&arena->stale_values, 0, shift); block < end;
+         block = next_stale(&arena->stale_values, block + 1, shift)) {
+        const size_t at = (size_t)(block << shift) * arena->size;
+        const size_t rows = TR_MIN(1U << shift, arena->count - (block << shift));
+        memcpy(digests->past_values.items + at, arena->values + at, rows * arena->size);
+    }
+    tr_past_overlay_values(past, digests->past_values.items);
+    return digests->past_values.items;
+}
+
+static void hash_values(tr_digests *digests, tr_column_digest *column, const tr_past *past, uint32_t shift) {
+    const tr_layout *layout = &past->arena->info->layout;
+    const uint8_t *values = values_of(digests, past, shift);
+    tr_bitset *stale = &past->arena->stale_values;
+    tr_block_hash_fn *hash = tr_block_hash_fastest();
+    uint32_t blocks[BATCH];
+    uint64_t hashes[BATCH];
+    uint32_t block = next_stale(stale, 0, shift);
+    /* Full blocks of a plain struct are hashed where they lie. */
+    const uint32_t in_place = layout->plain ? past->count >> shift : 0;
+    while (block < in_place) {
+        uint32_t count = 0;
+        for (; count < BATCH && block < in_place; block = next_stale(stale, block + 1, shift)) {
+            blocks[count++] = block;
+        }
+        hash(values, (size_t)layout->size << shift, blocks, count, hashes);
+        for (uint32_t i = 0; i < count; i++) {
+            set_term(column, blocks[i], hashes[i]);
+        }
+    }
+    for (blocks[0] = 0; block < column->terms.count; block = next_stale(stale, block + 1, shift)) {
+        const size_t rows = TR_MIN(1U << shift, past->count - (block << shift));
+        tr_layout_pack(layout, digests->packed.items, values + (size_t)(block << shift) * layout->size, rows);
+        hash(digests->packed.items, rows * layout->packed_size, blocks, 1, hashes);
+        set_term(column, block, hashes[0]);
+    }
+}
+
+static void mark_span(const tr_past *past) {
+    for (const tr_delta *delta = past->oldest; delta; delta = delta->newer) {
+        tr_delta_mark_stale(delta, past->arena);
+    }
+}
+
+bool tr_digest_update(tr_digests *digests, tr_world *world, uint32_t type, tr_tick tick) {
+    const tr_allocator *allocator = &world->allocator;
+    tr_arena *arena = world->arenas[type];
+    const tr_past past = tr_past_of(arena, tick);
+    const uint32_t shift = value_block_shift(&arena->info->layout);
+    const uint32_t value_blocks = arena->size > 0 ? blocks_for(past.count, shift) : 0;
+    const uint32_t record_blocks = blocks_for(past.count, RECORD_BLOCK_SHIFT);
+    if (!TR_RESERVE(allocator, digests->types, type + 1)) {
+        return false;
+    }
+    tr_digest *digest = &digests->types.items[type];
+    if (!TR_RESERVE(allocator, digest->values.terms, value_blocks) ||
+        !TR_RESERVE(allocator, digest->records.terms, record_blocks) ||
+        !TR_RESERVE(allocator, digests->packed, arena->size << shift) || !tr_past_index_records(&past) ||
+        (needs_overlay(&past) &&
+         !TR_RESERVE(allocator, digests->past_values, (uint64_t)arena->capacity * arena->size))) {
+        return false;
+    }
+
+    mark_span(&past);
+    if (digest->count != past.count && past.count > 0) {
+        const uint32_t from = TR_MIN(digest->count, past.count - 1);
+        tr_bitset_add_range(&arena->stale_values, from, past.count);
+        tr_bitset_add_range(&arena->stale_records, from, past.count);
+    }
+    digest->count = past.count;
+    set_block_count(&digest->values, arena->info->unpooled ? allocator : NULL, value_blocks);
+    set_block_count(&digest->records, arena->info->unpooled ? allocator : NULL, record_blocks);
+    if (value_blocks > 0) {
+        hash_values(digests, &digest->values, &past, shift);
+    }
+    hash_records(&digest->records, &past);
+    tr_bitset_clear(&arena->stale_values);
+    tr_bitset_clear(&arena->stale_records);
+    /* The digest is now of the past, so whatever has changed since stays stale. */
+    mark_span(&past);
+    if (past.oldest) {
+        tr_typeset_add(&world->stale_types, type);
+    } else {
+        tr_typeset_remove(&world->stale_types, type);
+    }
+
+    uint64_t words[] = {type, past.count, digest->values.sum, digest->records.sum};
+    const uint64_t checksum = past.count > 0 ? tr_hash_words(words, TR_COUNT_OF(words)) : 0;
+    digests->sum += checksum - digest->checksum;
+    digest->checksum = checksum;
+    return true;
+}
+
+void tr_digests_release(tr_digests *digests, const tr_allocator *allocator) {
+    for (uint32_t type = 0; type < digests->types.capacity; type++) {
+        tr_free(allocator, digests->types.items[type].values.terms.items);
+        tr_free(allocator, digests->types.items[type].records.terms.items);
+    }
+    tr_free(allocator, digests->types.items);
+    tr_free(allocator, digests->past_values.items);
+    tr_free(allocator, digests->packed.items);
+    *digests = (tr_digests){0};
+}

@@ -1,0 +1,32 @@
+/* A digest is one type's checksum with the hash of each block of rows behind it, so that only stale blocks are
+ * hashed again. The formula is part of the file format, and is written out in docs/determinism.md. */
+#ifndef TR_DIGEST_H
+#define TR_DIGEST_H
+
+#include "block_hash.h"
+#include "sim/src/world.h"
+
+typedef struct tr_column_digest {
+    TR_LIST(uint64_t) terms; /* one per block */
+    uint64_t sum;
+} tr_column_digest;
+
+typedef struct tr_digest {
+    tr_column_digest values, records;
+    uint32_t count; /* rows */
+    uint64_t checksum;
+} tr_digest;
+
+typedef struct tr_digests {
+    TR_LIST(tr_digest) types;
+    uint64_t sum; /* of their checksums */
+    TR_LIST(uint8_t) past_values;
+    TR_LIST(uint8_t) packed;
+} tr_digests;
+
+/* Brings one type's digest to its state at `tick`. The open deltas must be published. False if memory runs out. */
+bool tr_digest_update(tr_digests *digests, tr_world *world, uint32_t type, tr_tick tick);
+/* Leaves it empty and ready for use. */
+void tr_digests_release(tr_digests *digests, const tr_allocator *allocator);
+
+#endif

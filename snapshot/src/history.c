@@ -1,0 +1,36 @@
+#include "past.h"
+#include "sim/src/guard.h"
+#include "sim/src/journal.h"
+#include "sim/src/step.h"
+
+#include <treering/history.h>
+
+tr_tick tr_oldest_tick(const tr_world *world) {
+    return world->oldest;
+}
+
+tr_tick tr_final_tick(const tr_world *world) {
+    return world->final;
+}
+
+tr_status tr_finalize(tr_world *world, tr_tick tick) {
+    if (tr_require_clock(world, "tr_finalize") || tr_require_tick(world, TR_MAX(tick, world->final), "tr_finalize")) {
+        return world->error.status;
+    }
+    world->final = TR_MAX(tick, world->final);
+    return TR_OK;
+}
+
+tr_status tr_rewind(tr_world *world, tr_tick tick) {
+    if (tr_require_rewindable(world, tick, "tr_rewind")) {
+        return world->error.status;
+    }
+    tr_journal_seal(world);
+    tr_journal_undo(world, tick, world->now, NULL);
+    tr_set_clock(world, tick);
+    return TR_OK;
+}
+
+const void *tr_input_at(tr_world *world, tr_seat seat, tr_tick tick) {
+    return tr_require_tick(world, tick, "tr_input_at") ? NULL : tr_input_in(world, tr_moment_at(world, tick), seat);
+}

@@ -1,0 +1,171 @@
+/* Loading a snapshot. A whole one is built in new arenas, and the old ones go only once that has worked. */
+#include "annex.h"
+#include "catalog.h"
+#include "restore.h"
+#include "sim/src/find.h"
+#include "sim/src/step.h"
+
+#include <stdlib.h>
+
+static tr_status check_fit(const tr_world *world, const tr_snapshot *snapshot, const tr_typeset *types,
+                           tr_error *error) {
+    if (snapshot->location != world->location) {
+        return tr_error_set(error, TR_ERR_MISMATCH,
+                            "the snapshot is of location %" PRIu32 ", and the world of %" PRIu32, snapshot->location,
+                            world->location);
+    }
+    TR_EACH_TYPE(type, types) {
+        const tr_type_info *info = world->types[type];
+        if (tr_table_require_same(snapshot->tables[type], info ? info->name : NULL, info ? &info->layout : NULL,
+                                  error)) {
+            return TR_ERR_MISMATCH;
+        }
+    }
+    return TR_OK;
+}
+
+static tr_status check_inputs(const tr_world *world, const tr_snapshot *snapshot, tr_error *error) {
+    const char *field = tr_layout_mismatch(&snapshot->input, &world->input);
+    if (field) {
+        return tr_error_set(error, TR_ERR_MISMATCH, "the field tables of the input differ at %.100s", field);
+    }
+    if (snapshot->seats != world->seats) {
+        return tr_error_set(error, TR_ERR_MISMATCH, "the snapshot has %" PRIu32 " seats, and the world %" PRIu32,
+                            snapshot->seats, world->seats);
+    }
+    return TR_OK;
+}
+
+typedef struct loader {
+    tr_world *world;
+    const tr_snapshot *snapshot;
+    tr_catalog catalog; /* a node's slot will be its row */
+    TR_LIST(const tr_record *) children;
+} loader;
+
+static bool make_arena(loader *l, uint32_t type) {
+    const tr_table *table = l->snapshot->tables[type];
+    tr_arena *arena = l->world->arenas[type] =
+        tr_arena_create(&l->world->allocator, l->world->types[type], (uint16_t)type);
+    if (!arena || (table->count > arena->capacity && !tr_arena_resize(arena, table->count))) {
+        return false;
+    }
+    tr_arena_merge(arena);
+    tr_layout_unpack(&arena->info->layout, arena->values, table->values, table->count);
+    return true;
+}
+
+static bool put_record(loader *l, tr_arena *arena, tr_record record) {
+    const uint32_t parent_type = tr_id_type(record.parent);
+    const tr_role role = record.meta.flags & TR_IS_COMPONENT ? TR_COMPONENT : TR_CHILD;
+    record.meta.slot = record.row;
+    if (parent_type != TR_SCENE_TYPE) {
+        const tr_record *parent = tr_catalog_find(&l->catalog, record.parent);
+        record.meta.parent_slot = parent->row;
+        if (role == TR_COMPONENT && !(parent->meta.flags & TR_IS_COMPONENT) &&
+            tr_same(record.id, tr_implied_id(l->world, arena->type, record.parent))) {
+            record.meta.flags |= TR_IS_IMPLIED;
+        }
+    }
+    tr_link *link = tr_arena_add_link(arena, l->world->arenas[parent_type], role);
+    if (!link || !tr_arena_reserve_indexes(arena, link, &record)) {
+        return false;
+    }
+    tr_arena_put(arena, &record);
+    arena->slot_rows.count = ++arena->count;
+    return true;
+}
+
+static int by_place(const void *a, const void *b) {
+    return tr_place_compare(&(*(const tr_record *const *)a)->place, &(*(const tr_record *const *)b)->place);
+}
+
+static bool fill_arena(loader *l, uint32_t type) {
+    const tr_table *table = l->snapshot->tables[type];
+    tr_arena *arena = l->world->arenas[type];
+    if (!TR_RESERVE(&l->world->allocator, l->children, table->count + 1)) {
+        return false;
+    }
+    l->children.count = 0;
+    for (uint32_t row = 0; row < table->count; row++) {
+        if (!put_record(l, arena, table->records[row])) {
+            return false;
+        }
+        if (!(table->records[row].meta.flags & TR_IS_COMPONENT)) {
+            l->children.items[l->children.count++] = &table->records[row];
+        }
+    }
+    qsort(l->children.items, l->children.count, sizeof(const tr_record *), by_place);
+    for (uint32_t i = 0; i < l->children.count; i++) {
+        const tr_meta *meta = &arena->metas.items[l->children.items[i]->row];
+        tr_siblings_append(arena->siblings.items, tr_arena_link_of(arena, l->children.items[i]->parent, meta),
+                           meta->parent_slot, meta->slot);
+    }
+    return true;
+}
+
+static bool build_arenas(tr_world *world, const tr_snapshot *snapshot) {
+    loader l = {.world = world, .snapshot = snapshot};
+    world->arenas[TR_SCENE_TYPE] = tr_scene_arena_create(world);
+    bool ok = world->arenas[TR_SCENE_TYPE] && tr_catalog_build(&l.catalog, snapshot);
+    TR_EACH_TYPE(type, &world->registered) {
+        ok = ok && make_arena(&l, type);
+    }
+    TR_EACH_TYPE(type, &world->registered) {
+        ok = ok && fill_arena(&l, type);
+    }
+    tr_catalog_release(&l.catalog);
+    tr_free(&world->allocator, l.children.items);
+    return ok;
+}
+
+static void restart_history(tr_world *world, const tr_snapshot *snapshot) {
+    for (uint32_t i = 0; i < world->moment_count; i++) {
+        world->moments[i] = (tr_moment){.inputs = world->moments[i].inputs};
+    }
+    tr_set_clock(world, snapshot->tick);
+    world->oldest = world->final = snapshot->tick;
+    world->moment->edits = snapshot->edits;
+    const size_t size = (size_t)world->seats * world->input.packed_size;
+    tr_layout_unpack(&world->input, tr_moment_before(world, world->now)->inputs, snapshot->inputs, world->seats);
+    tr_layout_unpack(&world->input, world->moment->inputs, snapshot->inputs + size, world->seats);
+    world->stale_types = world->registered;
+    if (world->annex) {
+        tr_digests_release(&world->annex->digests, &world->allocator);
+    }
+}
+
+static tr_status load_whole(tr_world *world, const tr_snapshot *snapshot) {
+    tr_arena *old[TR_MAX_TYPES + 1];
+    memcpy(old, world->arenas, sizeof old);
+    memset(world->arenas, 0, sizeof old);
+    const bool ok = build_arenas(world, snapshot);
+    for (uint32_t type = 0; type <= world->highest_type; type++) {
+        tr_world_free_arena(ok ? old[type] : world->arenas[type]);
+    }
+    if (!ok) {
+        memcpy(world->arenas, old, sizeof old);
+        return tr_out_of_memory(world);
+    }
+    restart_history(world, snapshot);
+    return TR_OK;
+}
+
+tr_status tr_snapshot_load(tr_world *world, const tr_snapshot *snapshot, const tr_type *types, size_t type_count) {
+    const bool whole = snapshot->whole && type_count == 0;
+    tr_typeset chosen;
+    if ((whole ? tr_require_clock : tr_require_idle)(world, "tr_snapshot_load") ||
+        tr_choose_types(world, types, type_count, &chosen)) {
+        return world->error.status;
+    }
+    if (type_count == 0) {
+        chosen = snapshot->types;
+    }
+    if (whole) {
+        tr_typeset_add_all(&chosen, &world->registered);
+    }
+    if (check_fit(world, snapshot, &chosen, &world->error) || (whole && check_inputs(world, snapshot, &world->error))) {
+        return tr_raise(world);
+    }
+    return whole ? load_whole(world, snapshot) : tr_restore_tables(world, snapshot, &chosen);
+}

@@ -1,0 +1,153 @@
+#include "past.h"
+
+#include "sim/src/find.h"
+
+#include <treering/history.h>
+
+tr_status tr_require_tick(tr_world *world, tr_tick tick, const char *call) {
+    if (!world->busy && (tick < world->oldest || tick > world->now)) {
+        return tr_refuse(world, TR_ERR_OUTSIDE_WINDOW,
+                         "%s: tick %" PRIu64 " is outside the window, which is %" PRIu64 " to %" PRIu64, call, tick,
+                         world->oldest, world->now);
+    }
+    return tr_require_idle(world, call);
+}
+
+tr_status tr_require_rewindable(tr_world *world, tr_tick tick, const char *call) {
+    if (tr_require_clock(world, call) || tr_require_tick(world, tick, call)) {
+        return world->error.status;
+    }
+    if (tick < world->final) {
+        return tr_refuse(world, TR_ERR_FINAL, "%s: tick %" PRIu64 " is before tick %" PRIu64 ", which is final", call,
+                         tick, world->final);
+    }
+    return TR_OK;
+}
+
+tr_past tr_past_of(tr_arena *arena, tr_tick tick) {
+    tr_delta *oldest = tr_delta_after(arena, tick);
+    return (tr_past){arena, oldest, oldest ? oldest->count : arena->count};
+}
+
+/* What a delta's finder can be asked. The kind takes the place of an id's location, which never varies. */
+typedef enum finding { VALUE_IN_ROW, RECORD_IN_ROW, RECORD_OF_ID, COMPONENT_OF_ID } finding;
+
+static uint64_t key_for(finding kind, uint64_t what) {
+    return (uint64_t)kind << TR_LOCATION_SHIFT | (what & ((UINT64_C(1) << TR_LOCATION_SHIFT) - 1));
+}
+
+static bool note(const tr_past *past, tr_delta *delta, finding kind, uint64_t what, uint32_t image) {
+    uint32_t *value = tr_map_put(&delta->finder, past->arena->allocator, key_for(kind, what));
+    if (value) {
+        *value = image;
+    }
+    return value != NULL;
+}
+
+bool tr_past_index_records(const tr_past *past) {
+    for (tr_delta *delta = past->oldest; delta; delta = delta->newer) {
+        for (; delta->found_records < delta->records.count; delta->found_records++) {
+            const uint32_t image = delta->found_records;
+            const tr_record *record = &delta->records.items[image];
+            if (!note(past, delta, RECORD_IN_ROW, record->row, image) ||
+                !note(past, delta, RECORD_OF_ID, record->id.bits, image) ||
+                (record->meta.flags & TR_IS_COMPONENT &&
+                 !note(past, delta, COMPONENT_OF_ID, record->parent.bits, image))) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+bool tr_past_index_values(const tr_past *past) {
+    for (tr_delta *delta = past->oldest; delta && !delta->whole; delta = delta->newer) {
+        for (; delta->found_rows < delta->rows.count; delta->found_rows++) {
+            if (!note(past, delta, VALUE_IN_ROW, delta->rows.items[delta->found_rows], delta->found_rows)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static const tr_record *first_image(const tr_past *past, finding kind, uint64_t what) {
+    for (const tr_delta *delta = past->oldest; delta; delta = delta->newer) {
+        const uint32_t *image = delta->records.count > 0 ? tr_map_get(&delta->finder, key_for(kind, what)) : NULL;
+        if (image) {
+            return &delta->records.items[*image];
+        }
+    }
+    return NULL;
+}
+
+void tr_past_record(const tr_past *past, uint32_t row, tr_record *record) {
+    const tr_record *image = first_image(past, RECORD_IN_ROW, row);
+    if (image) {
+        *record = *image;
+    } else {
+        tr_arena_load(past->arena, row, record);
+    }
+}
+
+const uint8_t *tr_past_value(const tr_past *past, uint32_t row) {
+    for (const tr_delta *delta = past->oldest; delta; delta = delta->newer) {
+        const uint32_t *image = delta->whole ? &row : tr_map_get(&delta->finder, key_for(VALUE_IN_ROW, row));
+        if (image) {
+            return delta->values + (size_t)*image * past->arena->size;
+        }
+    }
+    return tr_arena_value(past->arena, row);
+}
+
+void tr_past_overlay_values(const tr_past *past, uint8_t *values) {
+    if (past->oldest) {
+        for (const tr_delta *delta = tr_delta_first_applied(past->oldest); delta != past->oldest->older;
+             delta = delta->older) {
+            tr_delta_apply_values(delta, values, past->arena->size);
+        }
+    }
+}
+
+/* The row then of the node with this id, or of its component, or TR_NONE. A node cannot leave its row or its
+ * parent without an image, so the first image, or else the present row, is the only candidate. */
+static uint32_t row_then(const tr_world *world, const tr_past *past, finding kind, tr_id id) {
+    const tr_record *image = first_image(past, kind, id.bits);
+    tr_arena *own = world->arenas[tr_id_type(id)];
+    uint32_t row = image ? image->row : tr_row_of(world, own, id);
+    if (!image && kind == COMPONENT_OF_ID && row != TR_NONE) {
+        row = tr_link_get(tr_arena_link(past->arena, own->type, TR_COMPONENT), own->metas.items[row].slot);
+    }
+    if (row >= past->count) {
+        return TR_NONE;
+    }
+    tr_record record;
+    tr_past_record(past, row, &record);
+    const bool found = kind == RECORD_OF_ID ? tr_same(record.id, id)
+                                            : tr_same(record.parent, id) && record.meta.flags & TR_IS_COMPONENT;
+    return found ? row : TR_NONE;
+}
+
+const void *tr_read_at(tr_world *world, tr_id node, tr_type type, tr_tick tick) {
+    if (tr_require_tick(world, tick, "tr_read_at") || tr_require_registered(world, type)) {
+        return NULL;
+    }
+    tr_arena *own = tr_arena_of(world, node);
+    if (!own) {
+        tr_miss(world, TR_ERR_GONE, node, 0);
+        return NULL;
+    }
+    const tr_past holder = tr_past_of(own, tick);
+    const tr_past past = tr_past_of(world->arenas[type.number], tick);
+    if (!tr_past_index_records(&holder) || !tr_past_index_records(&past) || !tr_past_index_values(&past)) {
+        tr_out_of_memory(world);
+        return NULL;
+    }
+    const uint32_t row = row_then(world, &past, own == past.arena ? RECORD_OF_ID : COMPONENT_OF_ID, node);
+    if (row == TR_NONE) {
+        tr_miss(world, row_then(world, &holder, RECORD_OF_ID, node) == TR_NONE ? TR_ERR_GONE : TR_ERR_ABSENT, node,
+                type.number);
+        return NULL;
+    }
+    return tr_past_value(&past, row);
+}

@@ -1,0 +1,32 @@
+/* Looking at a type as it was at an earlier tick, without changing it. A row as of that tick is its first image
+ * in the deltas since, or the present row if it has none. */
+#ifndef TR_PAST_H
+#define TR_PAST_H
+
+#include "sim/src/world.h"
+
+typedef struct tr_past {
+    tr_arena *arena;
+    tr_delta *oldest; /* the first delta since, or NULL */
+    uint32_t count;   /* rows at that tick */
+} tr_past;
+
+/* The world is idle and the tick is in its window. `call` names the public function. */
+tr_status tr_require_tick(tr_world *world, tr_tick tick, const char *call);
+/* The clock is free, and may go back to the tick. */
+tr_status tr_require_rewindable(tr_world *world, tr_tick tick, const char *call);
+
+tr_past tr_past_of(tr_arena *arena, tr_tick tick);
+
+/* Call these before tr_past_record and tr_past_value. False if memory runs out. */
+bool tr_past_index_records(const tr_past *past);
+bool tr_past_index_values(const tr_past *past);
+
+void tr_past_record(const tr_past *past, uint32_t row, tr_record *record);
+const uint8_t *tr_past_value(const tr_past *past, uint32_t row);
+
+/* Turns `values`, a copy of the present ones in the rows of interest, into those of the past. It needs room for
+ * the arena's capacity. */
+void tr_past_overlay_values(const tr_past *past, uint8_t *values);
+
+#endif

@@ -1,0 +1,133 @@
+/* A type is *influenced* if it may turn out differently this time. Until nothing grows:
+ *
+ * 1. An influenced system is re-run, and the types that it writes are influenced and rewound.
+ * 2. A system that reads an influenced type is influenced.
+ * 3. A system that writes a rewound type is re-run.
+ * 4. What a re-run system reads or writes is rewound, if it was written in the span.
+ * 5. Edits are not re-run. So a rewound type that was edited is influenced, and the types whose tree edits changed
+ *    are rewound together. */
+#include "plan.h"
+
+typedef struct planner {
+    tr_plan *plan;
+    const tr_world *world;
+    tr_typeset edited, tangle;
+    bool grew;
+} planner;
+
+static void add_rewound(planner *p, uint32_t type, tr_reason reason, uint16_t system, uint32_t via) {
+    if (!tr_typeset_has(&p->plan->rewound, type)) {
+        tr_type_entry *entry = &p->plan->types.items[type];
+        *entry = (tr_type_entry){reason, {system}, {(uint16_t)via}, entry->rewinds + 1};
+        tr_typeset_add(&p->plan->rewound, type);
+        p->grew = true;
+    }
+    if (reason != TR_REWOUND_NEEDED || tr_typeset_has(&p->edited, type)) {
+        p->grew = p->grew || !tr_typeset_has(&p->plan->influenced, type);
+        tr_typeset_add(&p->plan->influenced, type);
+    }
+}
+
+static const tr_typeset *reads_of(const planner *p, const tr_system_info *system) {
+    return system->declared ? &system->reads : &p->world->registered;
+}
+
+static const tr_typeset *writes_of(const planner *p, const tr_system_info *system) {
+    return system->declared ? &system->writes : &p->world->registered;
+}
+
+static void spread_influence(planner *p, const tr_mistake *mistake) {
+    for (uint32_t rank = 0; rank < p->world->systems.count; rank++) {
+        const tr_system_info *system = p->world->systems.items[rank];
+        const bool by_input = mistake->input && system->reads_input;
+        if (p->plan->system_influenced.items[rank]) {
+            continue;
+        }
+        const uint32_t via = by_input ? 0 : tr_typeset_common(reads_of(p, system), &p->plan->influenced);
+        if (via != TR_NONE || mistake->everything) {
+            p->plan->system_influenced.items[rank] = true;
+            TR_EACH_TYPE(type, writes_of(p, system)) {
+                add_rewound(p, type, by_input ? TR_REWOUND_INPUT : TR_REWOUND_INFLUENCE, system->number, via);
+            }
+        }
+    }
+}
+
+static void add_reruns(planner *p) {
+    for (uint32_t rank = 0; rank < p->world->systems.count; rank++) {
+        const tr_system_info *system = p->world->systems.items[rank];
+        if (p->plan->rerun.items[rank] || (!p->plan->system_influenced.items[rank] &&
+                                           tr_typeset_common(writes_of(p, system), &p->plan->rewound) == TR_NONE)) {
+            continue;
+        }
+        p->plan->rerun.items[rank] = true;
+        TR_EACH_TYPE(type, reads_of(p, system)) {
+            if (tr_typeset_has(&p->plan->written, type)) {
+                add_rewound(p, type, TR_REWOUND_NEEDED, system->number, 0);
+            }
+        }
+    }
+}
+
+static void untangle(planner *p) {
+    const uint32_t via = tr_typeset_common(&p->tangle, &p->plan->rewound);
+    if (via != TR_NONE) {
+        p->plan->untangled = true;
+        TR_EACH_TYPE(type, &p->tangle) {
+            add_rewound(p, type, TR_REWOUND_EDITED, 0, via);
+        }
+    }
+}
+
+static void survey_span(planner *p, tr_tick tick) {
+    for (tr_tick at = p->world->now; at > tick; at--) {
+        const tr_moment *moment = tr_moment_at(p->world, at);
+        for (const tr_delta *delta = moment->deltas; delta; delta = delta->next) {
+            tr_typeset_add(&p->plan->written, delta->type);
+            if (delta->edit) {
+                tr_typeset_add(&p->edited, delta->type);
+            }
+        }
+        if (moment->tangled) {
+            tr_typeset_add_all(&p->tangle, &moment->tangle);
+        }
+    }
+    tr_typeset_remove(&p->tangle, TR_SCENE_TYPE);
+}
+
+void tr_plan_make(tr_plan *plan, const tr_world *world, const tr_mistake *mistake) {
+    planner p = {.plan = plan, .world = world};
+    plan->written = plan->influenced = plan->rewound = (tr_typeset){0};
+    plan->untangled = false;
+    for (uint32_t rank = 0; rank < world->systems.count; rank++) {
+        plan->rerun.items[rank] = plan->system_influenced.items[rank] = false;
+    }
+    survey_span(&p, mistake->tick);
+    TR_EACH_TYPE(type, mistake->everything ? &world->registered : &mistake->types) {
+        add_rewound(&p, type, mistake->everything ? TR_REWOUND_FULL : TR_REWOUND_CORRECTED, 0, 0);
+    }
+    do {
+        /* Influence goes first, so that a type is listed under its strongest reason. */
+        do {
+            p.grew = false;
+            spread_influence(&p, mistake);
+        } while (p.grew);
+        add_reruns(&p);
+        untangle(&p);
+    } while (p.grew);
+}
+
+bool tr_plan_reserve(tr_plan *plan, const tr_world *world) {
+    const tr_allocator *allocator = &world->allocator;
+    const uint32_t systems = world->systems.count;
+    return TR_RESERVE(allocator, plan->types, world->highest_type + 1U) &&
+           TR_RESERVE(allocator, plan->rerun, systems) && TR_RESERVE(allocator, plan->system_influenced, systems) &&
+           TR_RESERVE(allocator, plan->reruns, systems);
+}
+
+void tr_plan_release(tr_plan *plan, const tr_allocator *allocator) {
+    tr_free(allocator, plan->types.items);
+    tr_free(allocator, plan->rerun.items);
+    tr_free(allocator, plan->system_influenced.items);
+    tr_free(allocator, plan->reruns.items);
+}
