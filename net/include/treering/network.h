@@ -1,0 +1,52 @@
+/* An in-memory network on virtual time. The same seed and the same calls give the same deliveries, so a match
+ * under bad conditions can be tested in an instant, and again. */
+#ifndef TREERING_NETWORK_H
+#define TREERING_NETWORK_H
+
+#include <treering/transport.h>
+
+TR_BEGIN_C
+
+typedef struct tr_network tr_network;
+
+/* Chances are in parts per million, and apply to each message in each direction. A reliable message is never
+ * harmed: each loss only delays it by a round trip. */
+typedef struct tr_conditions {
+    uint32_t latency_us; /* one way */
+    uint32_t jitter_us;  /* each delay is up to this much more or less */
+    uint32_t loss_ppm;
+    uint32_t burst; /* losses come in runs of this mean length; default independent */
+    uint32_t duplicate_ppm;
+    uint32_t reorder_ppm; /* held back for up to 50 ms more */
+    uint32_t corrupt_ppm; /* one bit flipped */
+    uint32_t reserved[9];
+} tr_conditions;
+
+typedef struct tr_network_desc {
+    uint64_t seed;
+    tr_conditions conditions;
+    tr_allocator allocator;
+    uint64_t reserved[8];
+} tr_network_desc;
+
+TR_API tr_network *tr_network_create(const tr_network_desc *desc, tr_error *error);
+/* Destroy whatever uses its transports first. NULL is harmless. */
+TR_API void tr_network_destroy(tr_network *network);
+TR_API const tr_error *tr_network_error(const tr_network *network);
+
+/* Adds an endpoint that others can connect to by `address`, and fills in its transport. */
+TR_API tr_status tr_network_add(tr_network *network, const char *address, tr_transport *transport);
+
+TR_API void tr_network_advance(tr_network *network, uint64_t nanoseconds);
+/* An endpoint's own clock in nanoseconds, with its drift; or with NULL the true time. Both start at 0. */
+TR_API uint64_t tr_network_clock(const tr_network *network, const char *address);
+
+/* For messages sent from now on. */
+TR_API tr_status tr_network_set_conditions(tr_network *network, const tr_conditions *conditions);
+/* Makes an endpoint's clock run fast, or slow, by up to 500,000 parts per million. */
+TR_API tr_status tr_network_set_drift(tr_network *network, const char *address, int32_t ppm);
+/* Only endpoints on the same side hear each other. All start on side 0. Reliable messages wait for the heal. */
+TR_API tr_status tr_network_set_side(tr_network *network, const char *address, uint32_t side);
+
+TR_END_C
+#endif

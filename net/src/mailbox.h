@@ -1,0 +1,27 @@
+/* Messages in flight to one place, in the order of their arrival and then of their sending. */
+#ifndef TR_MAILBOX_H
+#define TR_MAILBOX_H
+
+#include "sim/src/memory.h"
+
+#include <treering/transport.h>
+
+typedef struct tr_letter {
+    uint64_t arrives, serial;
+    tr_transport_event_kind kind;
+    tr_connection connection;
+    bool reliable;
+    size_t size;
+    uint8_t bytes[];
+} tr_letter;
+
+/* A binary heap. */
+typedef TR_LIST(tr_letter *) tr_mailbox;
+
+/* The box must have room. */
+void tr_mailbox_put(tr_mailbox *box, tr_letter *letter);
+/* The earliest letter that has arrived by `now`, or NULL. */
+tr_letter *tr_mailbox_take(tr_mailbox *box, uint64_t now);
+void tr_mailbox_release(tr_mailbox *box, const tr_allocator *allocator);
+
+#endif
