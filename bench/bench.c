@@ -1,0 +1,56 @@
+#include "bench.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum { BATCHES = 9 };
+
+void bench_require(bool ok, const char *what) {
+    if (!ok) {
+        (void)fprintf(stderr, "bench: %s\n", what);
+        exit(1);
+    }
+}
+
+void *bench_allocate(size_t size) {
+    void *block = calloc(1, size);
+    bench_require(block != NULL, "out of memory");
+    return block;
+}
+
+static double microseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
+}
+
+static double time_batch(bench_side side, uint32_t runs) {
+    const double start = microseconds();
+    for (uint32_t i = 0; i < runs; i++) {
+        side.run(side.state);
+    }
+    return (microseconds() - start) / runs;
+}
+
+static int ascending(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double median(double *times) {
+    qsort(times, BATCHES, sizeof *times, ascending);
+    return times[BATCHES / 2];
+}
+
+bench_result bench_compare(bench_side baseline, bench_side treering, uint32_t runs_per_batch) {
+    double times[2][BATCHES];
+    time_batch(baseline, runs_per_batch);
+    time_batch(treering, runs_per_batch);
+    for (int batch = 0; batch < BATCHES; batch++) {
+        times[0][batch] = time_batch(baseline, runs_per_batch);
+        times[1][batch] = time_batch(treering, runs_per_batch);
+    }
+    bench_result result = {median(times[0]), median(times[1]), 0};
+    result.value = result.baseline / result.treering;
+    return result;
+}

@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS arena/*.c)
+add_library(arena STATIC ${sources})
+target_include_directories(arena PUBLIC arena)
+target_link_libraries(arena PUBLIC treering)
+treering_warn(arena)

@@ -1,0 +1,109 @@
+/* Arena: the bundled game, a top-down shooter. Its setup is a seed: up to 8 bytes, little-endian.
+ *
+ *   Scene
+ *   |- Player[seat]   .Position .Velocity .Health .Aim .Weapon(.Magazine) .Bag(/Item[kind])   .Respawn while dead
+ *   |- Bullet         .Position .Velocity
+ *   |- Pad[n]         /Item[kind] while stocked
+ *   |- Pillar, Storm, Spark
+ *   `- Wind           /Mote (.Drift), over a thousand, which no input reaches
+ */
+#ifndef ARENA_H
+#define ARENA_H
+
+#include <treering/treering.h>
+
+extern const tr_game arena_game;
+
+#define ARENA_HALF_WIDTH TR_FIX(20)
+#define ARENA_HALF_HEIGHT TR_FIX(14)
+#define ARENA_PLAYER_RADIUS TR_FIX(0.6)
+enum { ARENA_FULL_HEALTH = 100, ARENA_MAGAZINE_SIZE = 12, ARENA_MOTES = 1200 };
+
+enum { ARENA_FIRE = 1, ARENA_USE = 2 };
+
+typedef struct ArenaInput {
+    int8_t move_x, move_y; /* only the sign counts */
+    uint8_t aim;           /* in 256ths of a turn */
+    uint8_t buttons;
+} ArenaInput;
+
+typedef struct Player {
+    char name[12];
+    uint32_t hits, kills, deaths, pickups;
+} Player;
+
+typedef struct Position {
+    tr_vec2 at;
+} Position;
+typedef struct Velocity {
+    tr_vec2 by;
+} Velocity;
+typedef struct Aim {
+    tr_vec2 direction;
+} Aim;
+
+typedef struct Health {
+    tr_id last_attacker;
+    int32_t points;
+    int32_t shield;
+} Health;
+
+typedef struct Weapon {
+    uint32_t shots;
+    uint16_t cooldown;
+    uint16_t rapid_ticks;
+} Weapon;
+
+typedef struct Magazine {
+    uint16_t rounds, reload_ticks;
+} Magazine;
+typedef struct Respawn {
+    uint32_t ticks_left;
+} Respawn;
+
+typedef enum ItemKind { ITEM_MEDKIT = 1, ITEM_SHIELD, ITEM_RAPID_FIRE, ITEM_KIND_END } ItemKind;
+typedef struct Item {
+    ItemKind kind;
+} Item;
+
+typedef struct Pad {
+    tr_vec2 at;
+    tr_rng rng;
+    uint32_t empty_ticks;
+} Pad;
+
+typedef struct Bullet {
+    tr_id shooter;
+    int32_t damage;
+    uint32_t ticks_left;
+} Bullet;
+
+typedef struct Spark {
+    tr_vec2 at;
+    tr_tick until;
+} Spark;
+
+typedef struct Pillar {
+    tr_vec2 at;
+    tr_fix radius;
+} Pillar;
+
+typedef struct Storm {
+    tr_vec2 at;
+    tr_fix radius, angle;
+} Storm;
+
+typedef struct Wind {
+    tr_vec2 by;
+    tr_rng rng;
+} Wind;
+
+typedef struct Drift {
+    tr_vec2 at, by;
+} Drift;
+
+static const tr_type PLAYER = {1}, POSITION = {2}, VELOCITY = {3}, AIM = {4}, HEALTH = {5}, WEAPON = {6},
+                     MAGAZINE = {7}, RESPAWN = {8}, BAG = {9}, ITEM = {10}, PAD = {11}, BULLET = {12}, SPARK = {13},
+                     PILLAR = {14}, STORM = {15}, WIND = {16}, MOTE = {17}, DRIFT = {18};
+
+#endif

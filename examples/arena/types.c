@@ -1,0 +1,41 @@
+#include "rules.h"
+
+void arena_register_types(tr_world *world) {
+    tr_register(world, &(tr_type_desc){TR_STRUCT(Player), .handle = PLAYER, .awake = arena_equip_player,
+                                       .fields = {TR_FIELD_AS(Player, name, TR_KIND_TEXT), TR_FIELD(Player, hits),
+                                                  TR_FIELD(Player, kills), TR_FIELD(Player, deaths),
+                                                  TR_FIELD(Player, pickups)}});
+    tr_register(world, &(tr_type_desc){TR_STRUCT(Position), .handle = POSITION, .fields = {TR_FIELD(Position, at)}});
+    tr_register(world, &(tr_type_desc){TR_STRUCT(Velocity), .handle = VELOCITY, .fields = {TR_FIELD(Velocity, by)}});
+    tr_register(world, &(tr_type_desc){TR_STRUCT(Aim), .handle = AIM, .fields = {TR_FIELD(Aim, direction)}});
+    tr_register(world, &(tr_type_desc){TR_STRUCT(Health), .handle = HEALTH,
+                                       .fields = {TR_FIELD(Health, last_attacker), TR_FIELD(Health, points),
+                                                  TR_FIELD(Health, shield)}});
+    tr_register(world, &(tr_type_desc){TR_STRUCT(Weapon), .handle = WEAPON,
+                                       .fields = {TR_FIELD(Weapon, shots), TR_FIELD(Weapon, cooldown),
+                                                  TR_FIELD(Weapon, rapid_ticks)}});
+    tr_register(world, &(tr_type_desc){TR_STRUCT(Magazine), .handle = MAGAZINE,
+                                       .fields = {TR_FIELD(Magazine, rounds), TR_FIELD(Magazine, reload_ticks)}});
+    tr_register(world,
+                &(tr_type_desc){TR_STRUCT(Respawn), .handle = RESPAWN, .fields = {TR_FIELD(Respawn, ticks_left)}});
+    tr_register(world, &(tr_type_desc){.name = "Bag", .handle = BAG});
+    tr_register(world,
+                &(tr_type_desc){TR_STRUCT(Item), .handle = ITEM, .fields = {TR_FIELD_AS(Item, kind, TR_KIND_ENUM)}});
+    tr_register(world, &(tr_type_desc){TR_STRUCT(Pad), .handle = PAD,
+                                       .fields = {TR_FIELD(Pad, at), TR_FIELD(Pad, rng), TR_FIELD(Pad, empty_ticks)}});
+    tr_register(world, &(tr_type_desc){TR_STRUCT(Bullet), .handle = BULLET,
+                                       .fields = {TR_FIELD(Bullet, shooter), TR_FIELD(Bullet, damage),
+                                                  TR_FIELD(Bullet, ticks_left)}});
+    tr_register(world, &(tr_type_desc){TR_STRUCT(Spark), .handle = SPARK,
+                                       .fields = {TR_FIELD(Spark, at), TR_FIELD(Spark, until)}});
+    tr_register(world, &(tr_type_desc){TR_STRUCT(Pillar), .handle = PILLAR,
+                                       .fields = {TR_FIELD(Pillar, at), TR_FIX_FIELD(Pillar, radius)}});
+    tr_register(world, &(tr_type_desc){
+                           TR_STRUCT(Storm), .handle = STORM,
+                           .fields = {TR_FIELD(Storm, at), TR_FIX_FIELD(Storm, radius), TR_FIX_FIELD(Storm, angle)}});
+    tr_register(world,
+                &(tr_type_desc){TR_STRUCT(Wind), .handle = WIND, .fields = {TR_FIELD(Wind, by), TR_FIELD(Wind, rng)}});
+    tr_register(world, &(tr_type_desc){.name = "Mote", .handle = MOTE});
+    tr_register(world, &(tr_type_desc){TR_STRUCT(Drift), .handle = DRIFT,
+                                       .fields = {TR_FIELD(Drift, at), TR_FIELD(Drift, by)}});
+}

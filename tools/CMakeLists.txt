@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(treering_cli ${sources})
+set_target_properties(treering_cli PROPERTIES OUTPUT_NAME treering RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(treering_cli PRIVATE arena PkgConfig::JANSSON)
+treering_warn(treering_cli)

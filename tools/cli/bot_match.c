@@ -1,0 +1,171 @@
+#include "bot_match.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SECOND_NS UINT64_C(1000000000)
+enum { FRAME_RATE = 60, PATIENCE_SECONDS = 900 };
+
+typedef struct table {
+    const bot_match_options *options;
+    bot_match_result *result;
+    tr_match_desc match;
+    uint8_t setup[8];
+    tr_network *network;
+    tr_peer *peers[TR_MAX_PEERS];
+    uint8_t *inputs; /* the true ones, by tick and seat */
+    bool desynced;
+} table;
+
+static uint8_t *inputs_of(const table *t, tr_tick tick) {
+    return t->inputs + (tick - 1) * t->match.seats * t->match.game->input.size;
+}
+
+static void ask_bot(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user) {
+    const table *t = user;
+    const tr_game *game = t->match.game;
+    game->bot(world, seat, t->options->seed, input, game->context);
+    memcpy(inputs_of(t, tick) + (size_t)(seat - 1) * game->input.size, input, game->input.size);
+}
+
+static cli_exit seat_peers(table *t) {
+    const bot_match_options *options = t->options;
+    const tr_conditions conditions = {.latency_us = (uint32_t)(options->latency_ms * 1e3),
+                                      .jitter_us = (uint32_t)(options->jitter_ms * 1e3),
+                                      .loss_ppm = (uint32_t)(options->loss_percent * 1e4)};
+    tr_error error;
+    char addresses[TR_MAX_PEERS][16];
+    tr_peer_desc desc = {.match = t->match, .input = ask_bot, .user = t, .ticks = options->ticks};
+    t->network = tr_network_create(&(tr_network_desc){.seed = options->seed, .conditions = conditions}, &error);
+    if (!t->network) {
+        return cli_complain(CLI_CHECK_FAILED, "%s", error.message);
+    }
+    for (uint32_t i = 0; i < t->match.seats; i++) {
+        desc.seat = (tr_seat)(i + 1);
+        desc.addresses[i] = addresses[i];
+        (void)snprintf(addresses[i], sizeof addresses[i], "seat %d", desc.seat);
+        if (tr_network_add(t->network, addresses[i], &desc.transport)) {
+            return cli_complain(CLI_CHECK_FAILED, "%s", tr_network_error(t->network)->message);
+        }
+        t->peers[i] = tr_peer_create(&desc, &error);
+        if (!t->peers[i]) {
+            return cli_complain(CLI_CHECK_FAILED, "%s", error.message);
+        }
+    }
+    return CLI_OK;
+}
+
+static void note_plan(const table *t, const tr_world *world) {
+    type_result *row = t->result->types;
+    for (tr_type type = {0}; (type = tr_next_type(world, type)).number; row++) {
+        const tr_type_plan plan = tr_plan_of_type(world, type);
+        if (plan.reason != TR_KEPT) {
+            tr_plan_explain(world, &plan, row->reason, sizeof row->reason);
+        }
+    }
+}
+
+static cli_exit update(table *t, uint32_t index) {
+    tr_peer *peer = t->peers[index];
+    const uint64_t rollbacks = tr_peer_get_stats(peer).rollbacks;
+    if (tr_peer_update(peer, tr_network_clock(t->network, NULL))) {
+        return cli_complain(CLI_CHECK_FAILED, "seat %" PRIu32 ": %s", index + 1, tr_peer_error(peer)->message);
+    }
+    if (tr_peer_get_stats(peer).rollbacks != rollbacks) {
+        note_plan(t, tr_peer_world(peer));
+    }
+    for (tr_peer_event event; tr_peer_poll(peer, &event);) {
+        if (event.kind != TR_PEER_STARTED) {
+            t->desynced = true;
+            cli_complain(CLI_CHECK_FAILED, "seat %" PRIu32 ": %s", index + 1, event.message);
+        }
+    }
+    return CLI_OK;
+}
+
+/* The peers' frames are spread evenly over each sixtieth of a second. */
+static cli_exit play(table *t) {
+    const uint64_t turns_per_second = (uint64_t)FRAME_RATE * t->match.seats;
+    uint64_t progress = 0;
+    uint64_t progress_turn = 0;
+    for (uint64_t turn = 0, finished = 0; finished < t->match.seats; turn++) {
+        const uint32_t index = (uint32_t)(turn % t->match.seats);
+        const uint64_t time = turn / turns_per_second * SECOND_NS +
+                              (turn % turns_per_second * SECOND_NS + turns_per_second - 1) / turns_per_second;
+        tr_network_advance(t->network, time - tr_network_clock(t->network, NULL));
+        const cli_exit code = update(t, index);
+        if (code != CLI_OK) {
+            return code;
+        }
+        finished = tr_peer_finished(t->peers[index]) ? finished + 1 : 0;
+        if (tr_final_tick(tr_peer_world(t->peers[index])) > progress) {
+            progress = tr_final_tick(tr_peer_world(t->peers[index]));
+            progress_turn = turn;
+        } else if (turn - progress_turn > PATIENCE_SECONDS * turns_per_second) {
+            return cli_complain(CLI_CHECK_FAILED,
+                                "the match is stuck after tick %" PRIu64 ": too few packets get through", progress);
+        }
+    }
+    t->result->seconds = (double)tr_network_clock(t->network, NULL) / 1e9;
+    return CLI_OK;
+}
+
+static cli_exit run_straight(const table *t) {
+    tr_error error;
+    tr_world *world = tr_game_start(&t->match, 0, NULL, &error);
+    if (!world) {
+        return cli_complain(CLI_CHECK_FAILED, "%s", error.message);
+    }
+    tr_status status = TR_OK;
+    while (!status && tr_now(world) < t->options->ticks) {
+        status = tr_step(world, inputs_of(t, tr_now(world) + 1));
+    }
+    status = status ? status : tr_checksum(world, tr_now(world), &t->result->reference);
+    const cli_exit code =
+        status ? cli_complain(CLI_CHECK_FAILED, "the straight run: %s", tr_world_error(world)->message) : CLI_OK;
+    tr_world_destroy(world);
+    return code;
+}
+
+static cli_exit judge(const table *t) {
+    bot_match_result *result = t->result;
+    result->agreed = !t->desynced;
+    for (uint32_t i = 0; i < t->match.seats; i++) {
+        tr_world *world = tr_peer_world(t->peers[i]);
+        if (tr_checksum(world, t->options->ticks, &result->peers[i].checksum)) {
+            return cli_complain(CLI_CHECK_FAILED, "seat %" PRIu32 ": %s", i + 1, tr_world_error(world)->message);
+        }
+        result->peers[i].stats = tr_peer_get_stats(t->peers[i]);
+        result->agreed = result->agreed && result->peers[i].checksum == result->reference;
+        result->type_count = 0;
+        for (tr_type type = {0}; (type = tr_next_type(world, type)).number;) {
+            type_result *row = &result->types[result->type_count++];
+            (void)snprintf(row->name, sizeof row->name, "%s", tr_type_name(world, type));
+            row->nodes = tr_count(world, type);
+            row->rewinds += tr_plan_of_type(world, type).rewinds;
+        }
+    }
+    return CLI_OK;
+}
+
+cli_exit bot_match_play(const bot_match_options *options, bot_match_result *result) {
+    table t = {.options = options, .result = result};
+    t.match = (tr_match_desc){
+        .game = options->game, .seats = (uint32_t)options->peers, .setup = t.setup, .setup_size = sizeof t.setup};
+    for (size_t i = 0; i < sizeof t.setup; i++) {
+        t.setup[i] = (uint8_t)(options->seed >> (8 * i));
+    }
+    t.inputs = calloc(options->ticks * options->peers, options->game->input.size);
+    cli_exit code = t.inputs ? seat_peers(&t) : cli_complain(CLI_CHECK_FAILED, "out of memory for the inputs");
+    code = code ? code : play(&t);
+    code = code ? code : run_straight(&t);
+    code = code ? code : judge(&t);
+    for (size_t i = 0; i < TR_MAX_PEERS; i++) {
+        tr_peer_destroy(t.peers[i]);
+    }
+    tr_network_destroy(t.network);
+    free(t.inputs);
+    return code;
+}

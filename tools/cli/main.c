@@ -1,0 +1,45 @@
+#include "cli.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const struct {
+    const char *name, *summary;
+    cli_exit (*run)(int argc, char **argv);
+} commands[] = {
+    {"demo", "bots play a predicted match over a simulated network, checked against a straight run", cli_demo},
+};
+enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
+
+static void print_usage(FILE *to) {
+    (void)fputs("usage: treering COMMAND [OPTION...]\n\n", to);
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        (void)fprintf(to, "  %-8s%s\n", commands[i].name, commands[i].summary);
+    }
+    (void)fputs("\n`treering COMMAND --help` lists a command's options.\n"
+                "Exit status: 0 success, 1 a check failed, 2 bad usage or unreadable input.\n",
+                to);
+}
+
+static cli_exit run(int argc, char **argv) {
+    if (argc < 2) {
+        print_usage(stderr);
+        return cli_complain(CLI_BAD_USAGE, "no command was given");
+    }
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "help") == 0) {
+        print_usage(stdout);
+        return CLI_OK;
+    }
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        if (strcmp(argv[1], commands[i].name) == 0) {
+            return commands[i].run(argc - 1, argv + 1);
+        }
+    }
+    return cli_complain(CLI_BAD_USAGE, "there is no command '%s'; try --help", argv[1]);
+}
+
+int main(int argc, char **argv) {
+    const cli_exit code = run(argc, argv);
+    return (int)(fflush(stdout) != 0 || ferror(stdout) ? cli_complain(CLI_BAD_USAGE, "cannot write to standard output")
+                                                       : code);
+}
