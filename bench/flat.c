@@ -7,11 +7,7 @@
 #include <xxhash.h>
 
 #ifdef BENCH_XXH3_DISPATCH
-/* The shared library exports this, but Debian ships no header for it. */
-XXH64_hash_t XXH3_64bits_dispatch(const void *input, size_t length);
-#define FASTEST_XXH3 XXH3_64bits_dispatch
-#else
-#define FASTEST_XXH3 XXH3_64bits
+#include <xxh_x86dispatch.h> /* makes XXH3_64bits choose its vector unit at run time */
 #endif
 
 enum { RING = FRAME_DEPTH + 1 };
@@ -102,7 +98,7 @@ void flat_frame(void *state) {
     for (int i = 0; i <= FRAME_DEPTH; i++) {
         step(f);
     }
-    f->checksum = FASTEST_XXH3(f->state, f->size);
+    f->checksum = XXH3_64bits(f->state, f->size);
 }
 
 void flat_destroy(flat *f) {

@@ -90,6 +90,7 @@ typedef struct tr_arena {
     TR_LIST(uint32_t) slot_rows;   /* `count` is one past the highest slot used */
     TR_LIST(tr_siblings) siblings; /* by slot; only with `places` */
     tr_bitset free_slots;
+    uint32_t free_from; /* no slot below this is free */
     tr_index by_key;
     TR_LIST(tr_link *) component_links; /* those of `links` in which this type is the component */
     TR_LIST(tr_link *) beneath;         /* every link whose parent is this type, by type and role */
@@ -156,6 +157,21 @@ static inline uint64_t tr_arena_key(const tr_arena *arena, uint32_t row) {
     return arena->metas.items[row].flags & TR_IS_COMPONENT ? 0 : arena->places.items[row].key;
 }
 
+static inline void tr_arena_prefetch_record(const tr_arena *arena, uint32_t row) {
+    TR_PREFETCH(&arena->metas.items[row]);
+    TR_PREFETCH(&arena->ids[row]);
+    TR_PREFETCH(&arena->parents[row]);
+    if (arena->has_children) {
+        TR_PREFETCH(&arena->places.items[row]);
+    }
+}
+
+static inline void tr_arena_prefetch_value(const tr_arena *arena, uint32_t row) {
+    const uint8_t *value = arena->values + (size_t)row * arena->size;
+    TR_PREFETCH(value);
+    TR_PREFETCH(value + TR_MIN(arena->size, 64) - 1);
+}
+
 static inline void tr_arena_load(const tr_arena *arena, uint32_t row, tr_record *record) {
     record->id = arena->ids[row];
     record->parent = arena->parents[row];
@@ -164,7 +180,7 @@ static inline void tr_arena_load(const tr_arena *arena, uint32_t row, tr_record 
     record->row = row;
 }
 
-static inline void tr_arena_store(tr_arena *arena, const tr_record *record) {
+static TR_INLINE void tr_arena_store(tr_arena *arena, const tr_record *record) {
     const uint32_t row = record->row;
     arena->ids[row] = record->id;
     arena->parents[row] = record->parent;
@@ -178,7 +194,7 @@ static inline void tr_arena_store(tr_arena *arena, const tr_record *record) {
 }
 
 /* Makes room in the indexes for tr_arena_put. */
-static inline bool tr_arena_reserve_indexes(tr_arena *arena, tr_link *link, const tr_record *record) {
+static TR_INLINE bool tr_arena_reserve_indexes(tr_arena *arena, tr_link *link, const tr_record *record) {
     return tr_link_reserve(link, arena->allocator, record->meta.parent_slot) &&
            (record->meta.flags & TR_IS_IMPLIED ||
             tr_index_reserve_one(tr_arena_id_index(arena, record->id), arena->allocator)) &&
@@ -186,7 +202,7 @@ static inline bool tr_arena_reserve_indexes(tr_arena *arena, tr_link *link, cons
 }
 
 /* Stores a record and enters it in every index. Its place among its siblings is a separate matter. */
-static inline void tr_arena_put(tr_arena *arena, const tr_record *record) {
+static TR_INLINE void tr_arena_put(tr_arena *arena, const tr_record *record) {
     tr_arena_store(arena, record);
     tr_bitset_remove(&arena->free_slots, record->meta.slot);
     if (!(record->meta.flags & TR_IS_IMPLIED)) {
@@ -215,7 +231,14 @@ static inline uint32_t tr_arena_take_slot(tr_arena *arena) {
     if (arena->count == arena->slot_rows.count) {
         return arena->slot_rows.count++;
     }
-    return tr_bitset_next(&arena->free_slots, 0);
+    arena->free_from = tr_bitset_next(&arena->free_slots, arena->free_from);
+    return arena->free_from;
+}
+
+static inline void tr_arena_free_slot(tr_arena *arena, uint32_t row) {
+    const uint32_t slot = arena->metas.items[row].slot;
+    tr_bitset_add(&arena->free_slots, slot);
+    arena->free_from = TR_MIN(arena->free_from, slot);
 }
 
 static inline int tr_place_compare(const tr_place *a, const tr_place *b) {

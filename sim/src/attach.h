@@ -9,8 +9,8 @@ TR_COLD tr_status tr_refuse_attachment(tr_world *world, const tr_arena *arena, t
                                        uint64_t key);
 
 /* Checks that a node of the arena's type can hang there, and fills in where. `row` is the node's, if it exists. */
-static inline tr_status tr_attach_check(tr_world *world, const tr_arena *arena, uint32_t row, tr_node parent,
-                                        tr_role role, uint64_t key, tr_record *record) {
+static TR_INLINE tr_status tr_attach_check(tr_world *world, const tr_arena *arena, uint32_t row, tr_node parent,
+                                           tr_role role, uint64_t key, tr_record *record) {
     const tr_meta *holder = tr_node_meta(parent);
     record->parent = parent.arena->ids[parent.row];
     record->meta.parent_slot = holder->slot;
@@ -34,7 +34,7 @@ static inline tr_status tr_attach_check(tr_world *world, const tr_arena *arena, 
 }
 
 /* Makes the room that tr_detach and tr_attach need. False if memory runs out. */
-static inline bool tr_attach_reserve(tr_world *world, tr_arena *arena, tr_arena *parent, const tr_record *record) {
+static TR_INLINE bool tr_attach_reserve(tr_world *world, tr_arena *arena, tr_arena *parent, const tr_record *record) {
     const tr_role role = record->meta.flags & TR_IS_COMPONENT ? TR_COMPONENT : TR_CHILD;
     tr_link *link = tr_arena_link(arena, parent->type, role);
     link = TR_LIKELY(link) ? link : tr_arena_add_link(arena, parent, role);
@@ -42,7 +42,7 @@ static inline bool tr_attach_reserve(tr_world *world, tr_arena *arena, tr_arena 
            (!arena->has_children || tr_delta_reserve_splices(arena, 2));
 }
 
-static inline void tr_attach(tr_world *world, tr_arena *arena, const tr_record *record) {
+static TR_INLINE void tr_attach(tr_world *world, tr_arena *arena, const tr_record *record) {
     tr_arena_put(arena, record);
     if (!(record->meta.flags & TR_IS_COMPONENT)) {
         tr_link *link = tr_arena_link_of(arena, record->parent, &record->meta);

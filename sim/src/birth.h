@@ -4,11 +4,48 @@
 
 #include "find.h"
 
+/* How many components up the search for the child that was born with them goes. Further down, a component is
+ * treated as added later, which keeps a deep chain linear. */
+enum { TR_MAX_NEWBORN_DEPTH = 8 };
+
 /* Whether the node was created in the run that is in progress, and has not moved. */
-bool tr_is_newborn(const tr_world *world, tr_node node);
+static inline bool tr_is_newborn(const tr_world *world, tr_node node) {
+    for (int depth = 0; depth < TR_MAX_NEWBORN_DEPTH; depth++) {
+        const uint16_t flags = tr_node_meta(node)->flags;
+        if (flags & TR_WAS_MOVED) {
+            return false;
+        }
+        if (!(flags & TR_IS_COMPONENT)) {
+            const tr_place *place = &node.arena->places.items[node.row];
+            return place->tick == world->now && place->rank == world->rank &&
+                   place->ordinal >= world->sequence->newborn_from;
+        }
+        node = tr_parent_node(world, node);
+    }
+    return false;
+}
+
+/* Null if memory runs out. */
+tr_id tr_hashed_id(tr_world *world, const tr_node_desc *desc, tr_id parent, bool with_parent);
 
 /* Sets the id of the record for `desc`, and marks it if it is implied. False if memory runs out. */
-bool tr_derive_id(tr_world *world, const tr_node_desc *desc, tr_node parent, tr_record *record);
+static TR_INLINE bool tr_derive_id(tr_world *world, const tr_node_desc *desc, tr_node parent, tr_record *record) {
+    tr_arena *arena = world->arenas[desc->type.number];
+    const bool with_parent = !desc->cause.bits && !desc->stamp && tr_is_newborn(world, parent);
+    if (with_parent && desc->role == TR_COMPONENT && !(tr_node_meta(parent)->flags & TR_IS_COMPONENT)) {
+        record->id = tr_implied_id(world, arena->type, record->parent);
+        /* Among parents of one type, only this one implies this id, and it has no such component yet. */
+        const bool one_link =
+            arena->component_links.count == 1 && tr_arena_link(arena, parent.arena->type, TR_COMPONENT);
+        if ((one_link ? tr_indexed_slot(arena, record->id) : tr_row_of(world, arena, record->id)) == TR_NONE) {
+            record->meta.flags |= TR_IS_IMPLIED;
+            return true;
+        }
+    }
+    const tr_node_desc copy = *desc; /* so that the caller's need not be in memory */
+    record->id = tr_hashed_id(world, &copy, record->parent, with_parent);
+    return record->id.bits != 0;
+}
 
 /* Call before a node leaves its parent. A component added in its place must not get the same id. */
 static inline void tr_birth_forget(tr_world *world, tr_node node) {

@@ -37,10 +37,25 @@ void tr_bitset_add_range(tr_bitset *set, uint32_t from, uint32_t to) {
 
 void tr_bitset_add_all(tr_bitset *set, const tr_bitset *other) {
     for (uint32_t group = 0; group < words_for(other->word_count); group++) {
+        set->summary[group] |= other->summary[group];
         for (uint64_t rest = other->summary[group]; rest; rest &= rest - 1) {
             const uint32_t word = group * 64 + tr_lowest_bit(rest);
             set->words[word] |= other->words[word];
-            set->summary[group] |= rest;
+        }
+    }
+}
+
+void tr_bitset_move_all(tr_bitset *set, tr_bitset *other) {
+    uint64_t *const to = set->words;
+    uint64_t *const from = other->words;
+    for (uint32_t group = 0, groups = words_for(other->word_count); group < groups; group++) {
+        uint64_t rest = other->summary[group];
+        set->summary[group] |= rest;
+        other->summary[group] = 0;
+        for (; rest; rest &= rest - 1) {
+            const uint32_t word = group * 64 + tr_lowest_bit(rest);
+            to[word] |= from[word];
+            from[word] = 0;
         }
     }
 }

@@ -21,6 +21,8 @@ bool tr_bitset_resize(tr_bitset *set, const tr_allocator *allocator, uint32_t ca
 void tr_bitset_add_range(tr_bitset *set, uint32_t from, uint32_t to);
 /* `set` must have room for the members of `other`. */
 void tr_bitset_add_all(tr_bitset *set, const tr_bitset *other);
+/* The same, and empties `other`. */
+void tr_bitset_move_all(tr_bitset *set, tr_bitset *other);
 void tr_bitset_clear(tr_bitset *set);
 /* The first non-zero word at or after `word`, or TR_NONE. */
 uint32_t tr_bitset_next_word(tr_bitset *set, uint32_t word);

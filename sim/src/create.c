@@ -2,7 +2,7 @@
 #include "birth.h"
 #include "settle.h"
 
-static tr_status choose_owner(tr_world *world, const tr_node_desc *desc, tr_node parent, tr_seat *owner) {
+static TR_INLINE tr_status choose_owner(tr_world *world, const tr_node_desc *desc, tr_node parent, tr_seat *owner) {
     if (desc->owner > TR_MAX_SEATS && desc->owner != TR_UNOWNED) {
         return tr_refuse(world, TR_ERR_INVALID, "there is no seat %d to own a node", desc->owner);
     }
@@ -33,16 +33,17 @@ TR_COLD static tr_status grow(tr_world *world, tr_arena *arena) {
     return TR_OK;
 }
 
-static void wake(tr_world *world, const tr_arena *arena, const tr_record *record) {
+static void wake(tr_world *world, const tr_arena *arena, uint32_t row) {
     const tr_id outer = world->cause;
-    world->cause = record->id;
+    world->cause = arena->ids[row];
     world->busy++;
-    arena->info->awake(world, record->id, tr_arena_value(arena, record->row), arena->info->user);
+    arena->info->awake(world, world->cause, tr_arena_value(arena, row), arena->info->user);
     world->busy--;
     world->cause = outer;
 }
 
-static tr_id create(tr_world *world, const tr_node_desc *desc, tr_id parent_id) {
+/* Inlined, so that the form for components is compiled without all that does not apply to it. */
+static TR_INLINE tr_id create(tr_world *world, const tr_node_desc *desc, tr_id parent_id) {
     const tr_node parent =
         tr_may_use(world, desc->type, TR_MAY_WRITE) ? tr_find(world, parent_id, TR_MAY_READ) : (tr_node){0};
     if (!parent.arena) {
@@ -75,9 +76,13 @@ static tr_id create(tr_world *world, const tr_node_desc *desc, tr_id parent_id) 
         memset(value, 0, arena->size);
     }
     if (arena->info->awake) {
-        wake(world, arena, &record);
+        wake(world, arena, record.row);
     }
     return tr_edit_end(world, &edit) ? (tr_id){0} : record.id;
+}
+
+TR_NOINLINE static tr_id create_any(tr_world *world, const tr_node_desc *desc, tr_id parent) {
+    return create(world, desc, parent);
 }
 
 tr_id tr_create(tr_world *world, const tr_node_desc *desc) {
@@ -86,7 +91,7 @@ tr_id tr_create(tr_world *world, const tr_node_desc *desc) {
         tr_raise(world);
         return (tr_id){0};
     }
-    return create(world, desc, desc->parent.bits ? desc->parent : tr_scene(world));
+    return create_any(world, desc, desc->parent.bits ? desc->parent : tr_scene(world));
 }
 
 tr_id tr_add_component(tr_world *world, tr_id parent, tr_type type, const void *value) {
@@ -94,9 +99,9 @@ tr_id tr_add_component(tr_world *world, tr_id parent, tr_type type, const void *
 }
 
 tr_id tr_add_child(tr_world *world, tr_id parent, tr_type type, const void *value) {
-    return create(world, &(tr_node_desc){.type = type, .value = value}, parent);
+    return create_any(world, &(tr_node_desc){.type = type, .value = value}, parent);
 }
 
 tr_id tr_spawn(tr_world *world, tr_id cause, tr_type type, const void *value) {
-    return create(world, &(tr_node_desc){.type = type, .cause = cause, .value = value}, tr_scene(world));
+    return create_any(world, &(tr_node_desc){.type = type, .cause = cause, .value = value}, tr_scene(world));
 }

@@ -29,18 +29,22 @@ tr_delta *tr_delta_open(tr_arena *arena, tr_tick tick, bool edit) {
     return delta;
 }
 
-void tr_delta_publish(tr_arena *arena) {
+static void mark_ranges_stale(tr_arena *arena) {
     const tr_delta *delta = arena->open;
-    tr_bitset_add_all(&arena->stale_values, &arena->saved_values);
-    tr_bitset_add_all(&arena->stale_records, &arena->saved_records);
     tr_bitset_add_range(&arena->stale_values, delta->whole ? 0 : delta->count, arena->count);
     tr_bitset_add_range(&arena->stale_records, delta->count, arena->count);
 }
 
+void tr_delta_publish(tr_arena *arena) {
+    mark_ranges_stale(arena);
+    tr_bitset_add_all(&arena->stale_values, &arena->saved_values);
+    tr_bitset_add_all(&arena->stale_records, &arena->saved_records);
+}
+
 void tr_delta_close(tr_arena *arena) {
-    tr_delta_publish(arena);
-    tr_bitset_clear(&arena->saved_values);
-    tr_bitset_clear(&arena->saved_records);
+    mark_ranges_stale(arena);
+    tr_bitset_move_all(&arena->stale_values, &arena->saved_values);
+    tr_bitset_move_all(&arena->stale_records, &arena->saved_records);
     arena->open = NULL;
     arena->unsaved = TR_NONE;
 }
@@ -96,13 +100,31 @@ static bool resize_values(tr_arena *arena, uint32_t capacity) {
 
 bool tr_delta_grow_values(tr_arena *arena, uint32_t extra) {
     tr_delta *delta = arena->open;
-    if (arena->unsaved == 0) {
-        return true;
-    }
     const uint32_t capacity = TR_MAX(delta->rows.count + arena->doomed + extra, delta->rows.capacity / 2 * 3 + 4);
     /* Values first, since the room in `rows` vouches for both. */
     return (capacity <= delta->value_capacity || resize_values(arena, capacity)) &&
            TR_RESIZE(arena->allocator, delta->rows, capacity);
+}
+
+/* tr_delta_add_value in a loop, on locals, since each copy might alias any of the arena's members. */
+void tr_delta_add_values(tr_arena *arena, const uint32_t *rows, uint32_t count) {
+    tr_delta *delta = arena->open;
+    tr_bitset saved = arena->saved_values;
+    const uint8_t *values = tr_arena_value(arena, 0);
+    const uint32_t size = arena->size;
+    const uint32_t unsaved = arena->unsaved;
+    uint32_t *const saved_rows = delta->rows.items;
+    uint8_t *const images = delta->values;
+    uint32_t at = delta->rows.count;
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t row = rows[i];
+        if (row < unsaved && !tr_bitset_has(&saved, row)) {
+            tr_bitset_add(&saved, row);
+            tr_copy(images + (size_t)at * size, values + (size_t)row * size, size);
+            saved_rows[at++] = row;
+        }
+    }
+    delta->rows.count = at;
 }
 
 static void scatter(uint8_t *values, const uint32_t *rows, const uint8_t *images, uint32_t count, uint32_t size) {
@@ -144,8 +166,9 @@ void tr_delta_apply_values(const tr_delta *delta, uint8_t *values, uint32_t size
 
 void tr_delta_mark_values(const tr_delta *delta, tr_bitset *rows) {
     tr_bitset_add_range(rows, 0, delta->whole ? delta->count : 0);
-    for (uint32_t i = 0; i < delta->rows.count; i++) {
-        tr_bitset_add(rows, delta->rows.items[i]);
+    tr_bitset set = *rows;
+    for (uint32_t i = 0, count = delta->rows.count; i < count; i++) {
+        tr_bitset_add(&set, delta->rows.items[i]);
     }
 }
 
@@ -158,11 +181,25 @@ void tr_delta_mark_stale(const tr_delta *delta, tr_arena *arena) {
 
 static void vacate(tr_arena *arena, uint32_t row) {
     tr_arena_unindex(arena, row);
-    tr_bitset_add(&arena->free_slots, arena->metas.items[row].slot);
+    tr_arena_free_slot(arena, row);
+}
+
+enum { PREFETCHED_RECORDS = 256 };
+
+static void prefetch_return(tr_arena *arena, const tr_record *record) {
+    tr_arena_prefetch_record(arena, record->row);
+    tr_link_prefetch(tr_arena_link_of(arena, record->parent, &record->meta), record->meta.parent_slot);
+    TR_PREFETCH(&arena->slot_rows.items[record->meta.slot]);
+    if (!(record->meta.flags & TR_IS_IMPLIED)) {
+        tr_index_prefetch(tr_arena_id_index(arena, record->id), record->id.bits);
+    }
 }
 
 /* Every touched row leaves the indexes before any returns, since a node may have changed rows. */
 static void undo_tree(tr_arena *arena, const tr_delta *delta) {
+    for (uint32_t i = 0; i < TR_MIN(delta->records.count, PREFETCHED_RECORDS); i++) {
+        prefetch_return(arena, &delta->records.items[i]);
+    }
     for (uint32_t i = delta->splices.count; i-- > 0;) {
         tr_siblings_undo(arena->siblings.items, &delta->splices.items[i]);
     }

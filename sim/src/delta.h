@@ -63,10 +63,12 @@ static inline tr_delta *tr_delta_after(const tr_arena *arena, tr_tick tick) {
     return oldest;
 }
 
+static inline bool tr_delta_has_room(const tr_arena *arena, uint32_t values) {
+    return arena->open->rows.count + arena->doomed + values <= arena->open->rows.capacity;
+}
+
 static inline bool tr_delta_reserve_values(tr_arena *arena, uint32_t extra) {
-    const tr_delta *delta = arena->open;
-    return TR_LIKELY(delta->rows.count + arena->doomed + extra <= delta->rows.capacity) ||
-           tr_delta_grow_values(arena, extra);
+    return TR_LIKELY(tr_delta_has_room(arena, extra)) || arena->unsaved == 0 || tr_delta_grow_values(arena, extra);
 }
 
 static inline bool tr_delta_reserve_records(tr_arena *arena, uint32_t extra) {
@@ -86,12 +88,20 @@ static inline bool tr_record_is_saved(const tr_arena *arena, uint32_t row) {
 }
 
 /* These need the room to be reserved. */
-static inline void tr_delta_add_value(tr_arena *arena, uint32_t row) {
+void tr_delta_add_values(tr_arena *arena, const uint32_t *rows, uint32_t count); /* skips saved ones and TR_NONE */
+
+static inline uint8_t *tr_delta_add_image(tr_arena *arena, uint32_t row, uint8_t *value) {
     tr_delta *delta = arena->open;
+    const uint32_t size = arena->size;
     const uint32_t at = delta->rows.count++;
     delta->rows.items[at] = row;
     tr_bitset_add(&arena->saved_values, row);
-    tr_copy(delta->values + (size_t)at * arena->size, tr_arena_value(arena, row), arena->size);
+    tr_copy(delta->values + (size_t)at * size, value, size);
+    return value;
+}
+
+static inline void tr_delta_add_value(tr_arena *arena, uint32_t row) {
+    tr_delta_add_image(arena, row, tr_arena_value(arena, row));
 }
 
 static inline void tr_delta_add_row(tr_arena *arena, uint32_t row) {

@@ -34,7 +34,7 @@ static inline tr_arena *tr_arena_of(const tr_world *world, tr_id id) {
 }
 
 /* Checks the declaration and finds the node. If either fails, the arena is NULL and world->error says why. */
-static inline tr_node tr_find(tr_world *world, tr_id id, tr_access access) {
+static TR_INLINE tr_node tr_find(tr_world *world, tr_id id, tr_access access) {
     tr_arena *arena = id.bits ? tr_arena_of(world, id) : NULL;
     if (arena && !tr_may(world, arena->type, access)) {
         return (tr_node){0};

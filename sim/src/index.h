@@ -22,6 +22,12 @@ static inline bool tr_index_reserve_one(tr_index *index, const tr_allocator *all
     return TR_LIKELY(index->count * 2 < index->mask) || tr_index_resize(index, allocator, index->count + 1);
 }
 
+static inline void tr_index_prefetch(const tr_index *index, uint64_t tag) {
+    if (index->entries) {
+        TR_PREFETCH(&index->entries[tag & index->mask]);
+    }
+}
+
 static inline uint32_t tr_index_slot(uint64_t entry) {
     return (uint32_t)(entry & ((1U << TR_SLOT_BITS) - 1)) - 1;
 }

@@ -40,6 +40,13 @@ static inline uint32_t tr_link_get(const tr_link *link, uint32_t parent_slot) {
     return TR_LIKELY(page) ? page[parent_slot % TR_LINK_PAGE] - 1 : TR_NONE;
 }
 
+static inline void tr_link_prefetch(const tr_link *link, uint32_t parent_slot) {
+    const uint32_t *page = tr_link_page(link, parent_slot);
+    if (page) {
+        TR_PREFETCH(&page[parent_slot % TR_LINK_PAGE]);
+    }
+}
+
 static inline void tr_link_set(tr_link *link, uint32_t parent_slot, uint32_t target) {
     link->pages.items[parent_slot / TR_LINK_PAGE][parent_slot % TR_LINK_PAGE] = target + 1;
 }

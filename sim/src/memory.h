@@ -9,11 +9,13 @@
 #define TR_PREFETCH(address) __builtin_prefetch(address)
 #define TR_COLD __attribute__((cold, noinline))
 #define TR_NOINLINE __attribute__((noinline))
+#define TR_INLINE inline __attribute__((always_inline))
 #else
 #define TR_LIKELY(condition) (condition)
 #define TR_PREFETCH(address) ((void)(address))
 #define TR_COLD
 #define TR_NOINLINE
+#define TR_INLINE inline
 #endif
 
 #define TR_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))

@@ -49,7 +49,13 @@ static bool save_term(tr_world *world, const tr_match *match, uint32_t term) {
 }
 
 tr_span tr_query(tr_world *world, const tr_query_desc *desc) {
-    tr_span span = {0};
+    /* Cleared in parts: compilers clear the whole with a string instruction that costs more than the query. */
+    tr_span span;
+    span.count = 0;
+    span.ids = span.parents = NULL;
+    memset(span.read, 0, sizeof span.read);
+    memset(span.write, 0, sizeof span.write);
+    memset(&span.cursor, 0, sizeof span.cursor);
     const uint32_t term_count = check_terms(world, desc);
     if (term_count == 0) {
         return span;

@@ -11,7 +11,7 @@ static void remove_dead_rows(tr_arena *arena) {
     uint32_t last = arena->count;
     for (uint32_t i = 0; i < arena->dead.count; i++) {
         const uint32_t hole = arena->dead.items[i];
-        tr_bitset_add(&arena->free_slots, arena->metas.items[hole].slot);
+        tr_arena_free_slot(arena, hole);
         if (hole >= count) {
             continue;
         }

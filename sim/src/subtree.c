@@ -7,7 +7,8 @@ static inline tr_status push(tr_world *world, tr_arena *arena, uint32_t row) {
     if (!TR_RESERVE(&world->allocator, world->walk, world->walk.count + 1)) {
         return tr_out_of_memory(world);
     }
-    TR_PREFETCH(&arena->metas.items[row]);
+    tr_arena_prefetch_record(arena, row);
+    tr_arena_prefetch_value(arena, row);
     world->walk.items[world->walk.count++] = (tr_node){arena, row};
     return TR_OK;
 }
@@ -38,6 +39,9 @@ tr_status tr_push_subtree(tr_world *world, tr_node root) {
     tr_status status = push(world, root.arena, root.row);
     for (uint32_t at = base; at < world->walk.count && !status; at++) {
         const tr_node node = world->walk.items[at];
+        for (uint32_t i = 0; i < node.arena->beneath.count; i++) {
+            tr_link_prefetch(node.arena->beneath.items[i], tr_node_meta(node)->slot);
+        }
         for (uint32_t i = 0; i < node.arena->beneath.count && !status; i++) {
             status = push_linked(world, node.arena->beneath.items[i], tr_node_meta(node)->slot);
         }

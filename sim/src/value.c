@@ -2,7 +2,7 @@
 #include "find.h"
 #include "journal.h"
 
-/* The general case of row_for, which also says why there is no row. */
+/* The general case of a lookup, which also says why there is no row. */
 TR_NOINLINE static uint32_t search_row(tr_world *world, tr_id id, tr_type type, tr_access access) {
     const tr_node node = tr_may_use(world, type, access) ? tr_find(world, id, TR_MAY_READ) : (tr_node){0};
     if (!node.arena) {
@@ -27,37 +27,56 @@ static inline uint32_t quick_slot(const tr_world *world, tr_id id) {
 
 static inline uint32_t quick_row(const tr_arena *arena, uint32_t node_type, uint32_t slot) {
     if (node_type == arena->type) {
-        return slot == TR_NONE ? TR_NONE : arena->slot_rows.items[slot];
+        return arena->slot_rows.items[slot];
     }
     return tr_link_get(tr_arena_link(arena, node_type, TR_COMPONENT), slot);
 }
 
-static inline uint32_t row_for(tr_world *world, tr_id id, tr_type type, tr_access access) {
-    if (TR_LIKELY(type.number - 1U < TR_MAX_TYPES && world->access[type.number] & access)) {
-        const uint32_t row = quick_row(world->arenas[type.number], tr_id_type(id), quick_slot(world, id));
-        if (TR_LIKELY(row != TR_NONE)) {
-            return row;
-        }
+/* The common case, or TR_NONE: an allowed access, through a node in the id index, to an arena in one piece. */
+static TR_INLINE uint32_t common_row(const tr_world *world, tr_id id, tr_type type, tr_access access) {
+    if (TR_LIKELY(type.number - 1U < TR_MAX_TYPES && world->access[type.number] & access &&
+                  world->arenas[type.number]->split == 0)) {
+        const uint32_t slot = quick_slot(world, id);
+        return TR_LIKELY(slot != TR_NONE) ? quick_row(world->arenas[type.number], tr_id_type(id), slot) : TR_NONE;
     }
-    return search_row(world, id, type, access);
+    return TR_NONE;
 }
 
-const void *tr_read(tr_world *world, tr_id node, tr_type type) {
-    const uint32_t row = row_for(world, node, type, TR_MAY_READ);
-    return row == TR_NONE ? NULL : tr_arena_value(world->arenas[type.number], row);
-}
-
-void *tr_write(tr_world *world, tr_id node, tr_type type) {
-    const uint32_t row = row_for(world, node, type, TR_MAY_WRITE);
+TR_NOINLINE static void *any_value(tr_world *world, tr_id node, tr_type type, tr_access access) {
+    const uint32_t row = search_row(world, node, type, access);
     if (row == TR_NONE) {
         return NULL;
     }
-    tr_arena *arena = world->arenas[type.number];
-    if (!tr_journal_save_value(world, arena, row)) {
+    if (access == TR_MAY_WRITE && !tr_journal_save_value(world, world->arenas[type.number], row)) {
         tr_out_of_memory(world);
         return NULL;
     }
-    return tr_arena_value(arena, row);
+    return tr_arena_value(world->arenas[type.number], row);
+}
+
+/* These two are short, so that the processor can overlap the cache misses of several calls. */
+const void *tr_read(tr_world *world, tr_id node, tr_type type) {
+    const uint32_t row = common_row(world, node, type, TR_MAY_READ);
+    if (TR_LIKELY(row != TR_NONE)) {
+        const tr_arena *arena = world->arenas[type.number];
+        return arena->values + (size_t)row * arena->size;
+    }
+    return any_value(world, node, type, TR_MAY_READ);
+}
+
+void *tr_write(tr_world *world, tr_id node, tr_type type) {
+    const uint32_t row = common_row(world, node, type, TR_MAY_WRITE);
+    if (TR_LIKELY(row != TR_NONE)) {
+        tr_arena *arena = world->arenas[type.number];
+        uint8_t *value = arena->values + (size_t)row * arena->size;
+        if (tr_value_is_saved(arena, row)) {
+            return value;
+        }
+        if (TR_LIKELY(arena->open && tr_delta_has_room(arena, 1))) {
+            return tr_delta_add_image(arena, row, value);
+        }
+    }
+    return any_value(world, node, type, TR_MAY_WRITE);
 }
 
 /* A batch goes through each stage of the lookup together, so that its cache misses overlap. */
@@ -66,54 +85,73 @@ enum { BATCH = 128 };
 typedef struct batch {
     const tr_id *nodes;
     uint32_t count;
+    uint32_t node_type; /* of the first; any others take the general path */
     uint32_t slots[BATCH], rows[BATCH];
 } batch;
 
 static void find_slots(const tr_world *world, batch *b) {
-    for (uint32_t i = 0; i < b->count; i++) {
-        tr_arena *arena = world->arenas[tr_id_type(b->nodes[i])];
-        const tr_index *index = arena ? tr_arena_id_index(arena, b->nodes[i]) : NULL;
-        if (index && index->entries) {
-            TR_PREFETCH(&index->entries[b->nodes[i].bits & index->mask]);
-        }
+    const tr_id *nodes = b->nodes;
+    const uint32_t count = b->count;
+    const uint64_t kind = nodes[0].bits >> TR_HASH_BITS;
+    tr_arena *arena = tr_arena_of(world, nodes[0]);
+    b->node_type = tr_id_type(nodes[0]);
+    if (!arena || !world->access[b->node_type]) {
+        memset(b->slots, 0xFF, sizeof b->slots);
+        return;
     }
-    for (uint32_t i = 0; i < b->count; i++) {
-        b->slots[i] = quick_slot(world, b->nodes[i]);
+    for (uint32_t i = 0; i < count; i++) {
+        tr_index_prefetch(tr_arena_id_index(arena, nodes[i]), nodes[i].bits);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        b->slots[i] = nodes[i].bits >> TR_HASH_BITS == kind ? tr_indexed_slot(arena, nodes[i]) : TR_NONE;
     }
 }
 
-static void find_rows(tr_world *world, batch *b, tr_type type, tr_access access) {
-    const tr_arena *arena = world->arenas[type.number];
-    for (uint32_t i = 0; i < b->count; i++) {
-        b->rows[i] = quick_row(arena, tr_id_type(b->nodes[i]), b->slots[i]);
+static void find_rows(tr_world *world, batch *b, const tr_arena *arena, tr_access access) {
+    const tr_link *shared = tr_arena_link(arena, b->node_type, TR_COMPONENT);
+    const tr_link link = shared ? *shared : (tr_link){0};
+    const uint32_t count = b->count;
+    if (b->node_type == arena->type) {
+        for (uint32_t i = 0; i < count; i++) {
+            b->rows[i] = b->slots[i] == TR_NONE ? TR_NONE : arena->slot_rows.items[b->slots[i]];
+        }
+    } else {
+        for (uint32_t i = 0; i < count; i++) {
+            b->rows[i] = tr_link_get(&link, b->slots[i]);
+        }
     }
-    for (uint32_t i = 0; i < b->count; i++) {
-        if (b->rows[i] == TR_NONE) {
-            b->rows[i] = search_row(world, b->nodes[i], type, access);
+    for (uint32_t i = 0; i < count; i++) {
+        if (TR_LIKELY(b->rows[i] != TR_NONE)) {
+            tr_arena_prefetch_value(arena, b->rows[i]);
         } else {
-            const uint8_t *value = arena->values + (size_t)b->rows[i] * arena->size;
-            TR_PREFETCH(value);
-            TR_PREFETCH(value + TR_MIN(arena->size, 64) - 1);
+            b->rows[i] = search_row(world, b->nodes[i], (tr_type){arena->type}, access);
         }
     }
 }
 
-static bool save_rows(tr_world *world, const batch *b, tr_arena *arena) {
-    if (!tr_journal_open(world, arena) || !tr_delta_reserve_values(arena, b->count)) {
-        return false;
-    }
-    for (uint32_t i = 0; i < b->count; i++) {
-        if (!tr_value_is_saved(arena, b->rows[i])) {
-            tr_delta_add_value(arena, b->rows[i]);
+static TR_INLINE tr_status find_values(tr_world *world, batch *b, tr_arena *arena, tr_access access, void **values) {
+    const uint32_t count = b->count;
+    find_rows(world, b, arena, access);
+    if (access == TR_MAY_WRITE) {
+        if (!tr_journal_open(world, arena) || !tr_delta_reserve_values(arena, count)) {
+            return tr_out_of_memory(world);
         }
+        tr_delta_add_values(arena, b->rows, count);
     }
-    return true;
+    uint8_t *const base = arena->values;
+    const size_t size = arena->size;
+    for (uint32_t i = 0; i < count; i++) {
+        values[i] = b->rows[i] == TR_NONE ? NULL : base + b->rows[i] * size;
+    }
+    for (uint32_t i = 0; arena->split > 0 && i < count; i++) {
+        values[i] = values[i] ? tr_arena_value(arena, b->rows[i]) : NULL;
+    }
+    return TR_OK;
 }
 
-/* Exactly one of `read` and `write` is given. */
-static inline tr_status find_many(tr_world *world, const tr_id *nodes, size_t count, const tr_type *types,
-                                  size_t type_count, const void **read, void **write) {
-    const tr_access access = write ? TR_MAY_WRITE : TR_MAY_READ;
+/* `values` is an array of pointers, const or not. If this fails, those that it did not reach are NULL. */
+static TR_INLINE tr_status find_many(tr_world *world, const tr_id *nodes, size_t count, const tr_type *types,
+                                     size_t type_count, tr_access access, void *values) {
     tr_status status = TR_OK;
     if (type_count > TR_MAX_TERMS) {
         return tr_refuse(world, TR_ERR_LIMIT, "a batched lookup takes at most %d types", TR_MAX_TERMS);
@@ -127,19 +165,12 @@ static inline tr_status find_many(tr_world *world, const tr_id *nodes, size_t co
         b.count = (uint32_t)TR_MIN(count - from, BATCH);
         find_slots(world, &b);
         for (size_t t = 0; t < type_count; t++) {
-            tr_arena *arena = status ? NULL : world->arenas[types[t].number];
-            if (arena) {
-                find_rows(world, &b, types[t], access);
-                status = write && !save_rows(world, &b, arena) ? tr_out_of_memory(world) : TR_OK;
+            void *found[BATCH];
+            status = status ? status : find_values(world, &b, world->arenas[types[t].number], access, found);
+            for (uint32_t i = 0; status && i < b.count; i++) {
+                found[i] = NULL;
             }
-            for (uint32_t i = 0; i < b.count; i++) {
-                uint8_t *value = status || b.rows[i] == TR_NONE ? NULL : tr_arena_value(arena, b.rows[i]);
-                if (write) {
-                    write[t * count + from + i] = value;
-                } else {
-                    read[t * count + from + i] = value;
-                }
-            }
+            memcpy((void **)values + t * count + from, found, b.count * sizeof *found);
         }
     }
     return status;
@@ -147,10 +178,10 @@ static inline tr_status find_many(tr_world *world, const tr_id *nodes, size_t co
 
 tr_status tr_read_many(tr_world *world, const tr_id *nodes, size_t count, const tr_type *types, size_t type_count,
                        const void **values) {
-    return find_many(world, nodes, count, types, type_count, values, NULL);
+    return find_many(world, nodes, count, types, type_count, TR_MAY_READ, (void *)values);
 }
 
 tr_status tr_write_many(tr_world *world, const tr_id *nodes, size_t count, const tr_type *types, size_t type_count,
                         void **values) {
-    return find_many(world, nodes, count, types, type_count, NULL, values);
+    return find_many(world, nodes, count, types, type_count, TR_MAY_WRITE, values);
 }

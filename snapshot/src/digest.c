@@ -3,13 +3,7 @@
 #include "past.h"
 #include "sim/src/hash.h"
 
-enum {
-    BLOCK_BYTES = 512,
-    MAX_BLOCK_SHIFT = 4,
-    RECORD_BLOCK_SHIFT = 2,
-    MAX_PACKED_RECORD = 8 + 8 + 2 + 1 + 8 + 8 + 2 + 4,
-    BATCH = 64
-};
+enum { BLOCK_BYTES = 512, MAX_BLOCK_SHIFT = 4, RECORD_BLOCK_SHIFT = 1, MAX_RECORD_WORDS = 6, BATCH = 64 };
 
 /* Small blocks waste less on scattered writes, and large ones hash faster when everything changes. */
 static uint32_t value_block_shift(const tr_layout *layout) {
@@ -46,37 +40,68 @@ static void set_block_count(tr_column_digest *column, const tr_allocator *alloca
     }
 }
 
-static uint8_t *pack_record(uint8_t *to, const tr_record *record) {
-    to = tr_store_le(to, record->id.bits, 8);
-    to = tr_store_le(to, record->parent.bits, 8);
-    to = tr_store_le(to, record->meta.owner, 2);
-    to = tr_store_le(to, record->meta.flags & TR_STATE_FLAGS, 1);
-    if (!(record->meta.flags & TR_IS_COMPONENT)) {
-        to = tr_store_le(to, record->place.key, 8);
-        to = tr_store_le(to, record->place.tick, 8);
-        to = tr_store_le(to, record->place.rank, 2);
-        to = tr_store_le(to, record->place.ordinal, 4);
+/* Whole words, because XXH3 stalls on loading a word that was just stored in parts. */
+static inline uint64_t *record_words(uint64_t *to, tr_id id, tr_id parent, const tr_meta *meta, const tr_place *place) {
+    *to++ = id.bits;
+    *to++ = parent.bits;
+    *to++ = (uint64_t)(meta->flags & TR_STATE_FLAGS) << 16 | meta->owner;
+    if (!(meta->flags & TR_IS_COMPONENT)) {
+        *to++ = place->key;
+        *to++ = place->tick;
+        *to++ = (uint64_t)place->rank << 32 | place->ordinal;
     }
     return to;
 }
 
+/* Takes a batch of the stale blocks from `*next` up to `end`, so that their cache misses can overlap. */
+static uint32_t take_stale(tr_bitset *stale, uint32_t shift, uint32_t *next, uint32_t end, uint32_t *blocks) {
+    const uint64_t block_bits = (UINT64_C(1) << (1U << shift)) - 1;
+    uint32_t count = 0;
+    uint32_t block = *next;
+    while (count < BATCH && block < end) {
+        const uint32_t word = (block << shift) / 64;
+        uint64_t rest = stale->words[word] >> (block << shift) % 64 << (block << shift) % 64;
+        for (; rest && count < BATCH; rest &= ~(block_bits << (block++ << shift) % 64)) {
+            block = (word * 64 + tr_lowest_bit(rest)) >> shift;
+            if (block >= end) {
+                break;
+            }
+            blocks[count++] = block;
+        }
+        block = next_stale(stale, block, shift);
+    }
+    *next = block;
+    return count;
+}
+
+static uint64_t hash_record_block(const tr_past *past, uint32_t block) {
+    const tr_arena *arena = past->arena;
+    uint64_t words[MAX_RECORD_WORDS << RECORD_BLOCK_SHIFT];
+    uint64_t *end = words;
+    const uint32_t last = TR_MIN((block + 1) << RECORD_BLOCK_SHIFT, past->count);
+    for (uint32_t row = block << RECORD_BLOCK_SHIFT; row < last; row++) {
+        const tr_record *image =
+            past->oldest && tr_bitset_has(&arena->stale_records, row) ? tr_past_image(past, row) : NULL;
+        end = image ? record_words(end, image->id, image->parent, &image->meta, &image->place)
+                    : record_words(end, arena->ids[row], arena->parents[row], &arena->metas.items[row],
+                                   arena->has_children ? &arena->places.items[row] : NULL);
+    }
+    return tr_hash_words(words, (size_t)(end - words));
+}
+
 static void hash_records(tr_column_digest *column, const tr_past *past) {
     tr_bitset *stale = &past->arena->stale_records;
-    for (uint32_t block = next_stale(stale, 0, RECORD_BLOCK_SHIFT); block < column->terms.count;
-         block = next_stale(stale, block + 1, RECORD_BLOCK_SHIFT)) {
-        uint8_t packed[MAX_PACKED_RECORD << RECORD_BLOCK_SHIFT];
-        uint8_t *end = packed;
-        for (uint32_t row = block << RECORD_BLOCK_SHIFT; row < TR_MIN((block + 1) << RECORD_BLOCK_SHIFT, past->count);
-             row++) {
-            tr_record record;
-            if (past->oldest) {
-                tr_past_record(past, row, &record);
-            } else {
-                tr_arena_load(past->arena, row, &record);
-            }
-            end = pack_record(end, &record);
+    uint32_t blocks[BATCH];
+    uint32_t next = next_stale(stale, 0, RECORD_BLOCK_SHIFT);
+    while (next < column->terms.count) {
+        const uint32_t count = take_stale(stale, RECORD_BLOCK_SHIFT, &next, column->terms.count, blocks);
+        for (uint32_t i = 0; i < count; i++) {
+            tr_arena_prefetch_record(past->arena, blocks[i] << RECORD_BLOCK_SHIFT);
+            TR_PREFETCH(&column->terms.items[blocks[i]]);
         }
-        set_term(column, block, XXH3_64bits(packed, (size_t)(end - packed)));
+        for (uint32_t i = 0; i < count; i++) {
+            set_term(column, blocks[i], hash_record_block(past, blocks[i]));
+        }
     }
 }
 
@@ -112,10 +137,7 @@ static void hash_values(tr_digests *digests, tr_column_digest *column, const tr_
     /* Full blocks of a plain struct are hashed where they lie. */
     const uint32_t in_place = layout->plain ? past->count >> shift : 0;
     while (block < in_place) {
-        uint32_t count = 0;
-        for (; count < BATCH && block < in_place; block = next_stale(stale, block + 1, shift)) {
-            blocks[count++] = block;
-        }
+        const uint32_t count = take_stale(stale, shift, &block, in_place, blocks);
         hash(values, (size_t)layout->size << shift, blocks, count, hashes);
         for (uint32_t i = 0; i < count; i++) {
             set_term(column, blocks[i], hashes[i]);

@@ -81,8 +81,12 @@ static const tr_record *first_image(const tr_past *past, finding kind, uint64_t 
     return NULL;
 }
 
+const tr_record *tr_past_image(const tr_past *past, uint32_t row) {
+    return first_image(past, RECORD_IN_ROW, row);
+}
+
 void tr_past_record(const tr_past *past, uint32_t row, tr_record *record) {
-    const tr_record *image = first_image(past, RECORD_IN_ROW, row);
+    const tr_record *image = tr_past_image(past, row);
     if (image) {
         *record = *image;
     } else {

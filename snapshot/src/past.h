@@ -22,6 +22,8 @@ tr_past tr_past_of(tr_arena *arena, tr_tick tick);
 bool tr_past_index_records(const tr_past *past);
 bool tr_past_index_values(const tr_past *past);
 
+/* NULL if the row's record is still the same. */
+const tr_record *tr_past_image(const tr_past *past, uint32_t row);
 void tr_past_record(const tr_past *past, uint32_t row, tr_record *record);
 const uint8_t *tr_past_value(const tr_past *past, uint32_t row);
 
