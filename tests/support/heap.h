@@ -1,0 +1,16 @@
+/* An allocator that counts, can be made to fail, and hands out dirty memory. */
+#ifndef HEAP_H
+#define HEAP_H
+
+#include <treering/core.h>
+
+typedef struct heap {
+    size_t bytes;         /* in use */
+    uint64_t allocations; /* asked for so far */
+    uint64_t fail_from;   /* if not 0, this allocation and all later ones fail, counting from 1 */
+    uint8_t fill;         /* what new memory holds */
+} heap;
+
+tr_allocator heap_allocator(heap *h);
+
+#endif
