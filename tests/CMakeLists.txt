@@ -25,3 +25,30 @@ foreach(suite ${suites})
   target_link_libraries(${program} PRIVATE test_support)
   treering_test(${name} ${program})
 endforeach()
+add_dependencies(tools_demo_test treering_cli)
+
+# Every public header must compile with nothing before it, in both languages. The typedef keeps a unit from being empty.
+enable_language(CXX)
+add_executable(sim_cplusplus sim/cplusplus.cpp)
+file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/*/include/treering/*.h)
+foreach(header ${headers})
+  get_filename_component(name ${header} NAME_WE)
+  foreach(extension c cpp)
+    set(unit ${CMAKE_CURRENT_BINARY_DIR}/alone/${name}.${extension})
+    file(CONFIGURE OUTPUT ${unit} CONTENT "#include <treering/${name}.h>\ntypedef int not_empty;\n")
+    target_sources(sim_cplusplus PRIVATE ${unit})
+  endforeach()
+endforeach()
+set_target_properties(sim_cplusplus PROPERTIES CXX_STANDARD 17 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF)
+target_compile_options(sim_cplusplus PRIVATE -Wall -pedantic-errors)
+target_link_libraries(sim_cplusplus PRIVATE treering)
+treering_test(sim/cplusplus sim_cplusplus)
+
+# Nehalem has no AVX2, so it takes the other path through the hash. The sanitizers do not run under qemu.
+find_program(TREERING_QEMU qemu-x86_64)
+if(TREERING_QEMU AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_C_FLAGS MATCHES "-fsanitize")
+  treering_test(tools/old_processor sh -c
+    [[qemu=$1 && shift && native=$("$@") && old=$("$qemu" -cpu Nehalem "$@") && echo "$native" "$old" &&
+      test -n "$native" && test "$native" = "$old"]]
+    sh ${TREERING_QEMU} $<TARGET_FILE:treering_cli> demo --json --peers 2 --ticks 120)
+endif()
