@@ -27,8 +27,10 @@ static bool is_lost(tr_path *path, const tr_conditions *conditions) {
     if (conditions->burst <= 1 || loss == MILLION || loss == 0) {
         return chance(path, loss);
     }
-    path->losing = path->losing ? !chance(path, MILLION / conditions->burst)
-                                : chance(path, loss * MILLION / ((MILLION - loss) * conditions->burst));
+    /* At least one message gets through between two bursts, so a heavy loss needs longer ones than were asked for. */
+    const uint64_t stop = TR_MIN(MILLION / conditions->burst, (MILLION - loss) * MILLION / loss);
+    const uint64_t start = loss * MILLION / ((MILLION - loss) * conditions->burst);
+    path->losing = path->losing ? !chance(path, stop) : chance(path, start);
     return path->losing;
 }
 

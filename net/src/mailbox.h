@@ -11,6 +11,7 @@ typedef struct tr_letter {
     tr_transport_event_kind kind;
     tr_connection connection;
     bool reliable;
+    enum { TR_UNDECIDED, TR_THROUGH, TR_LOST } fate; /* decided early if the sides change before it is polled */
     size_t size;
     uint8_t bytes[];
 } tr_letter;

@@ -151,6 +151,28 @@ static void endpoint_disconnect(void *user, tr_connection connection) {
     }
 }
 
+static bool is_cut_off(const endpoint *receiver, const tr_letter *letter) {
+    if (letter->fate != TR_UNDECIDED) {
+        return letter->fate == TR_LOST;
+    }
+    return receiver->network->ends.items[(letter->connection.number - 1) ^ 1].owner->side != receiver->side;
+}
+
+/* What has arrived is judged by the sides that it met, so that the time of the next poll does not matter. */
+static void decide_arrivals(const endpoint *receiver) {
+    for (uint32_t i = 0; i < receiver->inbox.count; i++) {
+        tr_letter *letter = receiver->inbox.items[i];
+        if (letter->arrives > receiver->network->now) {
+            continue;
+        }
+        if (!is_cut_off(receiver, letter)) {
+            letter->fate = TR_THROUGH;
+        } else if (!letter->reliable) {
+            letter->fate = TR_LOST;
+        }
+    }
+}
+
 static bool endpoint_poll(void *user, uint64_t now_ns, tr_transport_event *event) {
     endpoint *self = user;
     tr_network *network = self->network;
@@ -162,7 +184,7 @@ static bool endpoint_poll(void *user, uint64_t now_ns, tr_transport_event *event
             return false;
         }
         end *near = &network->ends.items[letter->connection.number - 1];
-        if (network->ends.items[(letter->connection.number - 1) ^ 1].owner->side != self->side) {
+        if (is_cut_off(self, letter)) {
             if (letter->reliable) {
                 tr_mailbox_put(&self->held, letter);
                 self->delivered = NULL;
@@ -281,12 +303,13 @@ tr_status tr_network_set_side(tr_network *network, const char *address, uint32_t
     if (!at) {
         return no_endpoint(network, TR_ERR_INVALID, address);
     }
-    at->side = side;
     for (uint32_t i = 0; i < network->endpoints.count; i++) {
         endpoint *each = network->endpoints.items[i];
+        decide_arrivals(each);
         while (each->held.count > 0) {
             tr_mailbox_put(&each->inbox, each->held.items[--each->held.count]);
         }
     }
+    at->side = side;
     return TR_OK;
 }

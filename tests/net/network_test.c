@@ -209,6 +209,20 @@ Test(network, keeps_only_reliable_messages_for_the_heal_whether_or_not_the_recei
     }
 }
 
+Test(network, delivers_what_arrived_before_a_partition_however_late_it_is_polled) {
+    const pair p = open_pair(1, (tr_conditions){.latency_us = 1000});
+    send_number(&p, 0, false);
+    send_number(&p, 1, true);
+    tr_network_advance(p.network, MS);
+    send_number(&p, 2, false);
+    cr_assert_eq(tr_network_set_side(p.network, "b", 1), TR_OK);
+    tr_network_advance(p.network, MS);
+    cr_assert_eq(number_in(next_event(&p.b, TR_TRANSPORT_RECEIVED)), 0);
+    cr_assert_eq(number_in(next_event(&p.b, TR_TRANSPORT_RECEIVED)), 1);
+    cr_assert(is_quiet(&p.b));
+    tr_network_destroy(p.network);
+}
+
 Test(network, drifts_one_clock_without_a_jump) {
     const pair p = dial(NULL);
     tr_network_advance(p.network, 1000 * MS);

@@ -15,7 +15,7 @@ typedef struct tr_conditions {
     uint32_t latency_us; /* one way */
     uint32_t jitter_us;  /* each delay is up to this much more or less */
     uint32_t loss_ppm;
-    uint32_t burst; /* losses come in runs of this mean length; default independent */
+    uint32_t burst; /* losses come in runs of this mean length, or longer if loss_ppm needs it; default independent */
     uint32_t duplicate_ppm;
     uint32_t reorder_ppm; /* held back for up to 50 ms more */
     uint32_t corrupt_ppm; /* one bit flipped */
@@ -45,7 +45,8 @@ TR_API uint64_t tr_network_clock(const tr_network *network, const char *address)
 TR_API tr_status tr_network_set_conditions(tr_network *network, const tr_conditions *conditions);
 /* Makes an endpoint's clock run fast, or slow, by up to 500,000 parts per million. */
 TR_API tr_status tr_network_set_drift(tr_network *network, const char *address, int32_t ppm);
-/* Only endpoints on the same side hear each other. All start on side 0. Reliable messages wait for the heal. */
+/* A message gets through only if both endpoints are on the same side when it arrives, however late it is polled.
+ * All start on side 0. Reliable messages wait for the heal. */
 TR_API tr_status tr_network_set_side(tr_network *network, const char *address, uint32_t side);
 
 TR_END_C
