@@ -23,6 +23,9 @@ static tr_status check_desc(const tr_peer_desc *desc, uint32_t window, tr_error 
         !transport->send_unreliable) {
         return tr_error_set(error, TR_ERR_INVALID, "the transport lacks one of its five functions");
     }
+    if (window > TR_MAX_HISTORY) {
+        return tr_error_set(error, TR_ERR_LIMIT, "the window is %" PRIu32 "; the limit is %d", window, TR_MAX_HISTORY);
+    }
     if (desc->input_delay > window) {
         return tr_error_set(error, TR_ERR_LIMIT, "the input delay of %" PRIu32 " is more than the window of %" PRIu32,
                             desc->input_delay, window);
@@ -48,6 +51,10 @@ static tr_status allocate_parts(tr_peer *peer, tr_error *error) {
 }
 
 tr_peer *tr_peer_create(const tr_peer_desc *desc, tr_error *error) {
+    if (!desc) {
+        tr_error_set(error, TR_ERR_INVALID, "a peer needs a descriptor");
+        return NULL;
+    }
     const uint32_t window = desc->window ? desc->window : DEFAULT_WINDOW;
     tr_allocator allocator;
     if (check_desc(desc, window, error) || tr_allocator_resolve(&desc->allocator, &allocator, error)) {
