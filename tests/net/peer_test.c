@@ -19,37 +19,59 @@ static const tr_conditions awful = {.latency_us = 80 * MS,
                                     .reorder_ppm = 20 * PERCENT,
                                     .corrupt_ppm = 10 * PERCENT};
 
-static void require_agreement_after_rollbacks(const table_desc *desc) {
-    table *t = table_open(desc);
+static void set_side(table *t, tr_seat seat, uint32_t side) {
+    cr_assert_eq(tr_network_set_side(t->network, t->chairs[seat].address, side), TR_OK);
+}
+
+static void play_until_all_have_started(table *t) {
+    for (tr_seat seat = 1; seat <= t->desc.seats; seat++) {
+        for (int tries = 0; table_count_events(t, seat, TR_PEER_STARTED) == 0; tries++) {
+            require(tries < 1000, "seat %d does not start", seat);
+            table_play(t, 10);
+        }
+    }
+}
+
+/* The peer that starts last runs behind, and may get every input before it needs it. This makes it predict too. */
+static void isolate_each_for_a_second(table *t) {
+    for (tr_seat seat = 1; seat <= t->desc.seats; seat++) {
+        set_side(t, seat, seat);
+    }
+    table_play(t, 1000);
+    for (tr_seat seat = 1; seat <= t->desc.seats; seat++) {
+        set_side(t, seat, 0);
+    }
+}
+
+static void require_agreement_after_rollbacks(table *t) {
     table_require_agreement(t);
     for (tr_seat seat = 1; seat <= t->desc.seats; seat++) {
         cr_assert_gt(table_stats(t, seat).rollbacks, 0);
         cr_assert_gt(table_stats(t, seat).checksums_compared, 0);
         cr_assert_eq(table_stats(t, seat).packets_rejected, 0);
-        cr_assert_eq(table_only_event(t, seat, TR_PEER_STARTED)->tick, desc->first_tick);
+        cr_assert_eq(table_only_event(t, seat, TR_PEER_STARTED)->tick, t->desc.first_tick);
     }
     table_close(t);
 }
 
-static void set_side(table *t, tr_seat seat, uint32_t side) {
-    cr_assert_eq(tr_network_set_side(t->network, t->chairs[seat].address, side), TR_OK);
-}
-
 Test(peer, two_agree_with_the_straight_run_at_100_ms_and_25_percent_loss) {
-    require_agreement_after_rollbacks(&(table_desc){.ticks = 600, .conditions = lossy});
+    require_agreement_after_rollbacks(table_open(&(table_desc){.ticks = 600, .conditions = lossy}));
 }
 
 Test(peer, four_agree_with_the_straight_run_at_100_ms_and_25_percent_loss) {
-    require_agreement_after_rollbacks(&(table_desc){.seats = 4, .ticks = 600, .conditions = lossy});
+    require_agreement_after_rollbacks(table_open(&(table_desc){.seats = 4, .ticks = 600, .conditions = lossy}));
 }
 
 Test(peer, sixteen_agree_with_the_straight_run) {
-    require_agreement_after_rollbacks(&(table_desc){.seats = 16, .conditions = lossy});
+    table *t = table_open(&(table_desc){.seats = 16, .conditions = lossy});
+    play_until_all_have_started(t);
+    isolate_each_for_a_second(t);
+    require_agreement_after_rollbacks(t);
 }
 
 Test(peer, plays_on_as_the_tick_passes_2_to_the_16_and_32) {
-    require_agreement_after_rollbacks(&(table_desc){.first_tick = UINT16_MAX - 50, .conditions = lossy});
-    require_agreement_after_rollbacks(&(table_desc){.first_tick = UINT32_MAX - 50, .conditions = lossy});
+    require_agreement_after_rollbacks(table_open(&(table_desc){.first_tick = UINT16_MAX - 50, .conditions = lossy}));
+    require_agreement_after_rollbacks(table_open(&(table_desc){.first_tick = UINT32_MAX - 50, .conditions = lossy}));
 }
 
 static void choose_window_and_delay(tr_peer_desc *desc, void *user) {
@@ -137,7 +159,11 @@ static void hold_amount(tr_world *world, tr_seat seat, tr_tick tick, void *input
 
 Test(peer, rolls_back_a_constant_input_only_where_it_first_differs_from_zero) {
     for (uint8_t amount = 0; amount <= 1; amount++) {
-        table *t = table_open(&(table_desc){.conditions = lossy, .input = hold_amount, .user = &amount});
+        uint8_t held = 0;
+        table *t = table_open(&(table_desc){.conditions = lossy, .input = hold_amount, .user = &held});
+        play_until_all_have_started(t);
+        held = amount;
+        isolate_each_for_a_second(t);
         table_require_agreement(t);
         cr_assert_eq(table_stats(t, 1).rollbacks, amount);
         cr_assert_eq(table_stats(t, 2).rollbacks, amount);
