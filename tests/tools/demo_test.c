@@ -87,6 +87,7 @@ Test(demo, exits_with_2_and_names_the_cause_of_bad_usage) {
                                     {"demo --jitter=", "--jitter takes"},
                                     {"demo --json --ticks", "--ticks needs a value"},
                                     {"demo --json=yes", "--json takes no value"},
+                                    {"demo --help=me", "--help takes no value"},
                                     {"demo --json --fast", "no option '--fast'"},
                                     {"demo -x", "no option '-x'"},
                                     {"demo extra", "no argument 'extra'"},

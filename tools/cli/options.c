@@ -75,6 +75,10 @@ bool cli_parse(int argc, char **argv, const cli_option *options, size_t count, c
             *code = take(&options[found - FIRST_CODE], optarg);
         } else if (found == ':') {
             *code = cli_complain(CLI_BAD_USAGE, "%s needs a value", argv[at]);
+        } else if (optopt >= FIRST_CODE || optopt == 'h') {
+            /* getopt_long names a known option here only when it was given a value that it does not take. */
+            *code = cli_complain(CLI_BAD_USAGE, "--%s takes no value",
+                                 optopt == 'h' ? "help" : options[optopt - FIRST_CODE].name);
         } else {
             *code = cli_complain(CLI_BAD_USAGE, "%s has no option '%s'; try --help", argv[0], argv[at]);
         }
