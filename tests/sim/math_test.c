@@ -258,5 +258,5 @@ Test(format, pins_the_results) {
             digest = tr_mix(digest + (uint64_t)results[k]);
         }
     }
-    require_equal(digest, 0);
+    require_equal(digest, 1652635600461375796);
 }
