@@ -49,7 +49,7 @@ static void trim_index(tr_index *index, const tr_allocator *allocator, uint32_t 
     }
 }
 
-static void trim(tr_arena *arena) {
+static void trim(tr_world *world, tr_arena *arena) {
     uint32_t peak = arena->count;
     uint64_t images = 0;
     for (const tr_delta *delta = arena->newest; delta; delta = delta->older) {
@@ -68,11 +68,14 @@ static void trim(tr_arena *arena) {
     trim_index(&arena->by_key, arena->allocator, (uint32_t)TR_MIN(images, peak), peak);
     (void)TR_RESIZE(arena->allocator, arena->dead, 0);
     tr_match_free_all(arena);
+    /* The world's scratch space grew with the nodes that have gone. */
+    (void)TR_RESIZE(&world->allocator, world->walk, 0);
+    tr_map_release(&world->births, &world->allocator);
 }
 
 void tr_trim(tr_world *world) {
     TR_EACH_TYPE(type, &world->to_trim) {
-        trim(world->arenas[type]);
+        trim(world, world->arenas[type]);
         tr_typeset_remove(&world->to_trim, type);
     }
 }
