@@ -6,11 +6,9 @@
 
 enum { BATCHES = 9 };
 
-void bench_require(bool ok, const char *what) {
-    if (!ok) {
-        (void)fprintf(stderr, "bench: %s\n", what);
-        exit(1);
-    }
+_Noreturn void bench_fail(const char *what) {
+    (void)fprintf(stderr, "bench: %s\n", what);
+    exit(1);
 }
 
 void *bench_allocate(size_t size) {

@@ -26,8 +26,15 @@ typedef struct bench_case {
 /* Runs both sides equally often in alternating batches, and takes the medians. `value` is baseline / treering. */
 bench_result bench_compare(bench_side baseline, bench_side treering, uint32_t runs_per_batch);
 
-/* Ends the program with status 1 unless `ok`. */
-void bench_require(bool ok, const char *what);
+/* Ends the program with status 1. */
+_Noreturn void bench_fail(const char *what);
+
+static inline void bench_require(bool ok, const char *what) {
+    if (!ok) {
+        bench_fail(what);
+    }
+}
+
 void *bench_allocate(size_t size);
 
 extern const bench_case frame_cases[];

@@ -76,7 +76,7 @@ tr_peer *tr_peer_create(const tr_peer_desc *desc, tr_error *error) {
                       .input = desc->input,
                       .user = desc->user,
                       .seat = desc->seat,
-                      .seats = desc->match.seats,
+                      .seats = (tr_seat)desc->match.seats,
                       .window = window,
                       .input_delay = desc->input_delay,
                       .tick_rate = desc->match.game->tick_rate ? desc->match.game->tick_rate : DEFAULT_TICK_RATE,

@@ -50,8 +50,8 @@ struct tr_peer {
     tr_input_fn *input;
     void *user;
     tr_hello hello;
-    tr_seat seat;
-    uint32_t seats, window, input_delay, tick_rate;
+    tr_seat seat, seats;
+    uint32_t window, input_delay, tick_rate;
     tr_tick first_tick;
     uint64_t last_tick;
 

@@ -14,7 +14,7 @@ static tr_world *start(void) {
 static void play_bots(tr_world *world, uint32_t ticks) {
     for (uint32_t i = 0; i < ticks; i++) {
         ArenaInput inputs[SEATS] = {0};
-        for (tr_seat seat = 1; seat <= SEATS; seat++) {
+        for (tr_seat seat = 1; seat <= (tr_seat)SEATS; seat++) {
             arena_game.bot(world, seat, 1, &inputs[seat - 1], NULL);
         }
         require_ok(world, tr_step(world, inputs));
@@ -70,7 +70,7 @@ Test(arena, keeps_over_1000_motes_moving) {
 Test(arena, has_bots_that_all_hit_die_and_collect_pickups_within_a_minute) {
     tr_world *world = start();
     play_bots(world, 3600);
-    for (tr_seat seat = 1; seat <= SEATS; seat++) {
+    for (tr_seat seat = 1; seat <= (tr_seat)SEATS; seat++) {
         const Player *score = tr_read(world, player(world, seat), PLAYER);
         cr_assert(score->hits > 0 && score->deaths > 0 && score->pickups > 0, "%s: %u hits, %u deaths, %u pickups",
                   score->name, score->hits, score->deaths, score->pickups);

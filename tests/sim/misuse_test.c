@@ -44,13 +44,10 @@ static void require_unchanged(void) {
         require_unchanged();                        \
     } while (0)
 
-static void require_gone_everywhere(tr_id id, const char *words) {
+static void require_lookups_find_it_gone(tr_id id, const char *words) {
     require(!tr_alive(world, id), "it is alive");
     gives_null(tr_read(world, id, UNIT), TR_ERR_GONE, words);
-    gives_null(tr_write(world, id, HEAD), TR_ERR_GONE, words);
     gives_null(tr_read_at(world, id, UNIT, 100), TR_ERR_GONE, words);
-    gives_null(tr_add_child(world, id, HAT, NULL).bits, TR_ERR_GONE, words);
-    gives_null(tr_add_component(world, id, HAT, NULL).bits, TR_ERR_GONE, words);
     gives_null(tr_parent_of(world, id).bits, TR_ERR_GONE, words);
     gives_null(tr_key_of(world, id), TR_ERR_GONE, words);
     gives_null(tr_owner_of(world, id), TR_ERR_GONE, words);
@@ -60,6 +57,13 @@ static void require_gone_everywhere(tr_id id, const char *words) {
     gives_null(tr_next_sibling(world, id).bits, TR_ERR_GONE, words);
     gives_null(tr_children(world, id, NULL, 0), TR_ERR_GONE, words);
     gives_null(tr_components(world, id, NULL, 0), TR_ERR_GONE, words);
+}
+
+static void require_gone_everywhere(tr_id id, const char *words) {
+    require_lookups_find_it_gone(id, words);
+    gives_null(tr_write(world, id, HEAD), TR_ERR_GONE, words);
+    gives_null(tr_add_child(world, id, HAT, NULL).bits, TR_ERR_GONE, words);
+    gives_null(tr_add_component(world, id, HAT, NULL).bits, TR_ERR_GONE, words);
     refused(tr_dispose(world, id), TR_ERR_GONE, words);
     refused(tr_move(world, id, unit), TR_ERR_GONE, words);
     refused(tr_move(world, hat, id), TR_ERR_GONE, words);

@@ -58,7 +58,7 @@ Test(step, runs_systems_by_phase_and_then_in_the_order_of_registration) {
 /* Five digits: the clock, then the previous and the present input of each seat. */
 static void look(tr_world *w, void *seen) {
     int32_t digits = (int32_t)tr_now(w);
-    for (tr_seat seat = 1; seat <= tr_seat_count(w); seat++) {
+    for (tr_seat seat = 1; seat <= 2; seat++) {
         digits = digits * 100 + value_of(tr_previous_input(w, seat)) * 10 + value_of(tr_input(w, seat));
     }
     *(int32_t *)seen = digits;

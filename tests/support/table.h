@@ -8,7 +8,7 @@ enum { TABLE_MAX_EVENTS = 64 };
 
 typedef struct table_desc {
     const tr_game *game; /* default tally */
-    uint32_t seats;      /* default 2 */
+    tr_seat seats;       /* default 2 */
     uint64_t ticks;      /* default 120 */
     tr_tick first_tick;
     uint64_t seed; /* for the network and the bots */

@@ -10,7 +10,8 @@ const Tally *tally_of(tr_world *world, tr_seat seat) {
 
 static void count(tr_world *world, void *user) {
     const tally_faults *faults = user;
-    for (tr_seat seat = 1; seat <= tr_seat_count(world); seat++) {
+    const tr_seat seats = (tr_seat)tr_seat_count(world);
+    for (tr_seat seat = 1; seat <= seats; seat++) {
         const TallyInput *input = tr_input(world, seat);
         const TallyInput *before = tr_previous_input(world, seat);
         Tally *tally = tr_write(world, node_of(world, seat), TALLY);
