@@ -32,19 +32,17 @@ static void require_unchanged(void) {
     require_null(world, tr_component(world, tr_scene(world), HAT).bits, TR_ERR_ABSENT, "Scene");
 }
 
-#define refused(call, status, words)                 \
-    do {                                             \
-        require_refusal(world, call, status, words); \
-        require_unchanged();                         \
-    } while (0)
+static void require_refused(const char *call, bool failed, tr_status status, const char *words) {
+    const tr_error *error = tr_world_error(world);
+    require(failed && error_is(error, status, words), "%s should fail with %s and '%s'; the error is %s: %s", call,
+            tr_status_name(status), words, tr_status_name(error->status), error->message);
+    require_unchanged();
+}
 
-#define gives_null(result, status, words)           \
-    do {                                            \
-        require_null(world, result, status, words); \
-        require_unchanged();                        \
-    } while (0)
+#define refused(call, status, words) require_refused(#call, (call) == (status), status, words)
+#define gives_null(result, status, words) require_refused(#result, !(result), status, words)
 
-static void require_lookups_find_it_gone(tr_id id, const char *words) {
+static void require_gone_everywhere(tr_id id, const char *words) {
     require(!tr_alive(world, id), "it is alive");
     gives_null(tr_read(world, id, UNIT), TR_ERR_GONE, words);
     gives_null(tr_read_at(world, id, UNIT, 100), TR_ERR_GONE, words);
@@ -57,10 +55,6 @@ static void require_lookups_find_it_gone(tr_id id, const char *words) {
     gives_null(tr_next_sibling(world, id).bits, TR_ERR_GONE, words);
     gives_null(tr_children(world, id, NULL, 0), TR_ERR_GONE, words);
     gives_null(tr_components(world, id, NULL, 0), TR_ERR_GONE, words);
-}
-
-static void require_gone_everywhere(tr_id id, const char *words) {
-    require_lookups_find_it_gone(id, words);
     gives_null(tr_write(world, id, HEAD), TR_ERR_GONE, words);
     gives_null(tr_add_child(world, id, HAT, NULL).bits, TR_ERR_GONE, words);
     gives_null(tr_add_component(world, id, HAT, NULL).bits, TR_ERR_GONE, words);
