@@ -121,6 +121,15 @@ Test(random_rollback, equals_a_straight_run_when_ids_clash) {
 static void edit(player *p, tr_rng *rng) {
     rg_routine routine = p->game.systems[tr_rng_below(rng, RG_SYSTEMS)];
     rg_run(p->world, &routine, tr_rng_next(rng));
+    /* A plan already covers what a system does, so the edit also makes births that perhaps no system would. */
+    for (uint16_t type = 1; type <= (uint16_t)RG_TYPES; type++) {
+        for (uint16_t parent = 0; parent <= (uint16_t)RG_TYPES; parent++) {
+            if (p->game.types[type].parents & 1U << parent) {
+                routine = (rg_routine){.game = &p->game, .count = 1, .actions = {{RG_CREATE, {type}, {parent}, 4}}};
+                rg_run(p->world, &routine, tr_rng_next(rng));
+            }
+        }
+    }
 }
 
 /* A copy is built from ids alone, so it would crash on an orphan, and go another way if an index were wrong. */
