@@ -52,3 +52,5 @@ if(TREERING_QEMU AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE
       test -n "$native" && test "$native" = "$old"]]
     sh ${TREERING_QEMU} $<TARGET_FILE:treering_cli> demo --json --peers 2 --ticks 120)
 endif()
+
+include(docs/programs.cmake)
