@@ -1,20 +1,37 @@
 #include "peer_state.h"
 
+#include "sim/src/commands.h"
+
+/* Every command is one that the game takes, and comes from the sender's own seat. */
+static bool has_valid_commands(const tr_peer *peer, tr_seat seat, tr_reader runs) {
+    bool valid = true;
+    for (tr_run run; valid && tr_run_read(&runs, peer->log.size, &run);) {
+        tr_command_cursor c = tr_commands_in(run.commands, run.commands_size);
+        while (valid && tr_commands_next(peer->world, &c)) {
+            valid = c.command.seat == seat && c.command.kind == TR_DELIVER;
+        }
+        valid = valid && !c.reader.failed;
+    }
+    return valid;
+}
+
 static bool receive_inputs(tr_peer *peer, tr_seat seat, tr_inputs_packet *packet) {
     tr_remote *remote = &peer->remotes[seat - 1];
-    if (packet->acknowledged > peer->log.known[peer->seat - 1]) {
+    if (packet->acknowledged > peer->log.known[peer->seat - 1] || !has_valid_commands(peer, seat, packet->runs)) {
         return false;
     }
     remote->acknowledged = TR_MAX(remote->acknowledged, packet->acknowledged);
     remote->owes_ack = remote->owes_ack || tr_reader_has_more(&packet->runs);
-    /* Inputs after a gap, or past the room in the log, will come again. */
+    /* Inputs after a gap, past the room in the log, or with commands that find no memory, will come again. */
     const uint64_t limit = TR_MIN(tr_peer_final(peer) + peer->log.capacity - 1, peer->last_tick);
     const uint64_t *known = &peer->log.known[seat - 1];
-    for (uint64_t tick = packet->first; tr_reader_has_more(&packet->runs) && tick <= *known + 1;) {
-        tick += tr_get_varint(&packet->runs);
-        const uint8_t *input = tr_get_bytes(&packet->runs, peer->log.size);
-        while (*known + 1 < tick && *known < limit) {
-            tr_prediction_learn(peer, seat, input);
+    tr_run run;
+    for (uint64_t tick = packet->first; tick <= *known + 1 && tr_run_read(&packet->runs, peer->log.size, &run);
+         tick += run.length) {
+        while (*known + 1 < tick + run.length && *known < limit &&
+               tr_bytes_append(tr_input_log_next_commands(&peer->log, seat), &peer->allocator, run.commands,
+                               *known + 1 == tick ? run.commands_size : 0)) {
+            tr_prediction_learn(peer, seat, run.input);
         }
     }
     if (packet->check.tick) {

@@ -28,10 +28,12 @@ static tr_status make_hello(tr_peer *peer, const tr_match_desc *match) {
     terms[TR_AGREE_VERSION] = match->game->version;
     terms[TR_AGREE_TICK_RATE] = peer->tick_rate;
     terms[TR_AGREE_FIELDS] = tr_layout_hash(&world->input);
-    TR_EACH_TYPE(type, &world->registered) {
+    TR_EACH_TYPE(type, &world->named) {
         const tr_type_info *info = world->types[type];
-        terms[TR_AGREE_FIELDS] =
-            chain(terms[TR_AGREE_FIELDS] + type, tr_hash_text(info->name), tr_layout_hash(&info->layout));
+        if (info->category != TR_LOCAL && info->category != TR_EVENT) {
+            terms[TR_AGREE_FIELDS] = chain(terms[TR_AGREE_FIELDS] + type, tr_hash_text(info->name) + info->category,
+                                           tr_layout_hash(&info->layout));
+        }
     }
     for (uint32_t rank = 0; rank < world->systems.count; rank++) {
         terms[TR_AGREE_SYSTEMS] = chain(terms[TR_AGREE_SYSTEMS], world->systems.items[rank]->name_hash, 0);

@@ -1,4 +1,4 @@
-/* The known inputs of every seat, in packed form. Ticks here count from the start of the match. */
+/* The known inputs and commands of every seat, in packed form. Ticks here count from the start of the match. */
 #ifndef TR_INPUT_LOG_H
 #define TR_INPUT_LOG_H
 
@@ -7,13 +7,29 @@
 /* A seat's inputs are known without gaps up to known[seat - 1]. Tick 0 is known, and zero. */
 typedef struct tr_input_log {
     uint8_t *bytes;
+    tr_bytes *commands; /* beside each input */
     uint32_t seats, size;
     uint32_t capacity; /* a ring of this many ticks */
     uint64_t known[TR_MAX_PEERS];
 } tr_input_log;
 
+static inline size_t tr_input_log_index(const tr_input_log *log, tr_seat seat, uint64_t tick) {
+    return (size_t)(tick % log->capacity) * log->seats + seat - 1;
+}
+
 static inline uint8_t *tr_input_log_at(const tr_input_log *log, tr_seat seat, uint64_t tick) {
-    return log->bytes + ((size_t)(tick % log->capacity) * log->seats + seat - 1) * log->size;
+    return log->bytes + tr_input_log_index(log, seat, tick) * log->size;
+}
+
+static inline tr_bytes *tr_input_log_commands(const tr_input_log *log, tr_seat seat, uint64_t tick) {
+    return &log->commands[tr_input_log_index(log, seat, tick)];
+}
+
+/* Where the commands of the seat's next tick go, emptied. Call it before each append. */
+static inline tr_bytes *tr_input_log_next_commands(const tr_input_log *log, tr_seat seat) {
+    tr_bytes *commands = tr_input_log_commands(log, seat, log->known[seat - 1] + 1);
+    commands->count = 0;
+    return commands;
 }
 
 static inline void tr_input_log_append(tr_input_log *log, tr_seat seat, const uint8_t *packed) {

@@ -54,18 +54,40 @@ size_t tr_inputs_write(tr_inputs_packet *packet, const tr_input_log *log, tr_sea
         tr_put_number(&writer, packet->check.checksum, 8);
     }
     const uint64_t last = log->known[seat - 1];
-    while (packet->first <= last && tr_writer_room(&writer) >= TR_MAX_VARINT + log->size) {
+    while (packet->first <= last) {
         const uint8_t *input = tr_input_log_at(log, seat, packet->first);
+        const tr_bytes *commands = tr_input_log_commands(log, seat, packet->first);
+        if (tr_writer_room(&writer) < TR_MAX_VARINT + log->size + commands->count) {
+            break;
+        }
         uint64_t length = 1;
-        while (packet->first + length <= last &&
+        while (packet->first + length <= last && tr_input_log_commands(log, seat, packet->first + length)->count == 0 &&
                memcmp(tr_input_log_at(log, seat, packet->first + length), input, log->size) == 0) {
             length++;
         }
-        tr_put_varint(&writer, length);
+        tr_put_varint(&writer, length << 1 | (commands->count > 0));
         tr_put_bytes(&writer, input, log->size);
+        if (commands->count > 0) {
+            tr_put_varint(&writer, commands->count);
+            tr_put_bytes(&writer, commands->items, commands->count);
+        }
         packet->first += length;
     }
     return seal(bytes, &writer);
+}
+
+bool tr_run_read(tr_reader *reader, uint32_t input_size, tr_run *run) {
+    if (!tr_reader_has_more(reader)) {
+        return false;
+    }
+    const uint64_t head = tr_get_varint(reader);
+    run->length = head >> 1;
+    run->input = tr_get_bytes(reader, input_size);
+    const uint64_t size = head & 1 ? tr_get_varint(reader) : 0;
+    reader->failed = reader->failed || run->length == 0 || run->length > MAX_RUN || size > TR_MAX_RUN_COMMANDS;
+    run->commands_size = (uint32_t)size;
+    run->commands = tr_get_bytes(reader, run->commands_size);
+    return !reader->failed;
 }
 
 bool tr_inputs_read(tr_reader *reader, uint8_t kind, uint32_t input_size, tr_inputs_packet *packet) {
@@ -76,9 +98,7 @@ bool tr_inputs_read(tr_reader *reader, uint8_t kind, uint32_t input_size, tr_inp
         packet->check.checksum = tr_get_number(reader, 8);
     }
     packet->runs = *reader;
-    while (tr_reader_has_more(reader)) {
-        const uint64_t length = tr_get_varint(reader);
-        reader->failed = !tr_get_bytes(reader, input_size) || length == 0 || length > MAX_RUN;
+    for (tr_run run; tr_run_read(reader, input_size, &run);) {
     }
     return !reader->failed && packet->first > 0 && packet->first < UINT64_MAX / 2;
 }

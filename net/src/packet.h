@@ -42,8 +42,18 @@ typedef struct tr_inputs_packet {
     uint64_t first;        /* the tick of the first input */
     uint64_t acknowledged; /* the sender has the receiver's inputs up to here */
     tr_check check;
-    tr_reader runs; /* when read: pairs of a length and an input, known to be whole */
+    tr_reader runs; /* when read: known to be whole */
 } tr_inputs_packet;
+
+/* Bytes of one seat's commands in one tick. With the largest input, they still fit in a packet. */
+enum { TR_MAX_RUN_COMMANDS = 512 };
+
+/* Ticks with the same input. Only the first can have commands. */
+typedef struct tr_run {
+    uint64_t length;
+    const uint8_t *input, *commands;
+    uint32_t commands_size;
+} tr_run;
 
 /* Each writes at most TR_MAX_PACKET bytes, and returns how many. */
 size_t tr_hello_write(const tr_hello *hello, uint8_t *bytes);
@@ -53,6 +63,8 @@ size_t tr_inputs_write(tr_inputs_packet *packet, const tr_input_log *log, tr_sea
 /* Checks the trailing hash, and leaves the reader on the rest. Returns the kind, or 0 for a damaged packet. */
 uint8_t tr_packet_open(const uint8_t *bytes, size_t size, tr_reader *reader);
 bool tr_hello_read(tr_reader *reader, tr_hello *hello);
+/* False at the end, or if the reader fails. */
+bool tr_run_read(tr_reader *reader, uint32_t input_size, tr_run *run);
 bool tr_inputs_read(tr_reader *reader, uint8_t kind, uint32_t input_size, tr_inputs_packet *packet);
 
 #endif

@@ -1,5 +1,7 @@
 #include "peer_state.h"
 
+#include "sim/src/commands.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -42,7 +44,8 @@ static tr_status allocate_parts(tr_peer *peer, tr_error *error) {
     peer->inputs = tr_alloc(&peer->allocator, peer->window, tr_inputs_size(peer->world));
     peer->check_count = 2 * capacity / TR_CHECK_INTERVAL + 2;
     peer->checks = tr_alloc_zero(&peer->allocator, peer->check_count, sizeof *peer->checks);
-    if (!peer->log.bytes || !peer->inputs || !peer->checks) {
+    peer->log.commands = tr_alloc_zero(&peer->allocator, (size_t)capacity * peer->seats, sizeof(tr_bytes));
+    if (!peer->log.bytes || !peer->log.commands || !peer->inputs || !peer->checks) {
         return tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a peer");
     }
     /* The ticks before the first delayed input have none. */
@@ -101,6 +104,11 @@ void tr_peer_destroy(tr_peer *peer) {
     }
     const tr_allocator allocator = peer->allocator;
     tr_world_destroy(peer->world);
+    for (size_t i = 0; peer->log.commands && i < (size_t)peer->log.capacity * peer->seats; i++) {
+        tr_free(&allocator, peer->log.commands[i].items);
+    }
+    tr_free(&allocator, peer->log.commands);
+    tr_free(&allocator, peer->queue.items);
     tr_free(&allocator, peer->log.bytes);
     tr_free(&allocator, peer->inputs);
     tr_free(&allocator, peer->checks);
@@ -135,6 +143,30 @@ tr_status tr_peer_update(tr_peer *peer, uint64_t now_ns) {
     }
     peer->updated_ns = now_ns;
     peer->updating = false;
+    if (status) {
+        peer->error = *tr_world_error(peer->world);
+    }
+    return status;
+}
+
+tr_status tr_peer_submit(tr_peer *peer, const tr_command *command) {
+    tr_command own = *command;
+    own.seat = peer->seat;
+    if (peer->world->busy) {
+        return tr_error_set(&peer->error, TR_ERR_BUSY, "tr_peer_submit cannot be called from a system or hook");
+    }
+    if (command->kind != TR_DELIVER || (command->seat && command->seat != peer->seat)) {
+        return tr_error_set(&peer->error, TR_ERR_INVALID,
+                            "a peer can submit only commands and messages, from its own seat");
+    }
+    if (peer->log.known[peer->seat - 1] == peer->last_tick) {
+        return tr_error_set(&peer->error, TR_ERR_FINAL, "the match has no tick left for a command");
+    }
+    if (peer->queue.count > TR_MAX_QUEUED_COMMANDS - TR_MAX_COMMAND_SIZE) {
+        return tr_error_set(&peer->error, TR_ERR_LIMIT,
+                            "the commands that wait for a tick are at the limit of %d bytes", TR_MAX_QUEUED_COMMANDS);
+    }
+    const tr_status status = tr_commands_append(peer->world, &peer->queue, &own);
     if (status) {
         peer->error = *tr_world_error(peer->world);
     }

@@ -60,6 +60,7 @@ struct tr_peer {
     bool started, updating;
 
     tr_input_log log;
+    tr_bytes queue;   /* our commands that have no tick yet */
     uint8_t *inputs;  /* a window of them, as the world takes them */
     uint64_t reached; /* the latest tick simulated; the world is behind it only after a failure */
     uint64_t wrong;   /* the first tick that was simulated with a wrong input, or 0 */
@@ -107,6 +108,7 @@ void tr_agreement_note(tr_peer *peer, tr_seat seat, tr_check check);
 tr_status tr_agreement_advance(tr_peer *peer);
 
 /* prediction.c: driving the world */
+/* The tick's commands must be in the log already. */
 void tr_prediction_learn(tr_peer *peer, tr_seat seat, const uint8_t *packed);
 /* Rolls back if need be, and runs the ticks that are owed. A failure is the world's. */
 tr_status tr_prediction_advance(tr_peer *peer);

@@ -40,6 +40,9 @@ void tr_arena_destroy(tr_arena *arena) {
                             arena->saved_records.words,
                             arena->stale_values.words,
                             arena->stale_records.words,
+                            arena->unseen.words,
+                            arena->alerts.words,
+                            arena->soonest.items,
                             arena};
     for (size_t i = 0; i < TR_COUNT_OF(blocks); i++) {
         tr_free(allocator, blocks[i]);
@@ -61,7 +64,9 @@ static bool resize_tables(tr_arena *arena, uint32_t capacity) {
            tr_bitset_resize(&arena->saved_values, allocator, capacity) &&
            tr_bitset_resize(&arena->saved_records, allocator, capacity) &&
            tr_bitset_resize(&arena->stale_values, allocator, capacity) &&
-           tr_bitset_resize(&arena->stale_records, allocator, capacity);
+           tr_bitset_resize(&arena->stale_records, allocator, capacity) &&
+           (!arena->unseen.words || tr_bitset_resize(&arena->unseen, allocator, capacity)) &&
+           (!arena->info->alerted || tr_bitset_resize(&arena->alerts, allocator, capacity));
 }
 
 bool tr_arena_resize(tr_arena *arena, uint32_t capacity) {
@@ -155,6 +160,9 @@ tr_link *tr_arena_add_link(tr_arena *arena, tr_arena *parent, tr_role role) {
     arena->links.items[at] = link;
     if (role == TR_COMPONENT) {
         arena->component_links.items[arena->component_links.count++] = link;
+    }
+    if (arena->info->hidden) {
+        return link;
     }
     /* Sorted, because this is the order of a walk, and the order in which links appear is no part of the state. */
     tr_link **beneath = parent->beneath.items;

@@ -12,29 +12,21 @@
 
 #include "id.h"
 #include "index.h"
-#include "layout.h"
 #include "link.h"
-
-#include <treering/type.h>
-
-typedef struct tr_type_info {
-    char name[TR_MAX_NAME + 1];
-    tr_layout layout;
-    uint32_t capacity;
-    bool unpooled;
-    tr_awake_fn *awake;
-    tr_destroy_fn *destroy;
-    void *user;
-} tr_type_info;
+#include "type.h"
 
 enum {
     TR_IS_COMPONENT = 1,
-    TR_WAS_MOVED = 2,
-    TR_STATE_FLAGS = TR_IS_COMPONENT | TR_WAS_MOVED, /* the others never reach a checksum */
-    TR_IS_IMPLIED = 4, /* found through its parent, whose id its own derives from, and not in the id index */
-    TR_IS_DYING = 8,
-    TR_DESTROY_RAN = 16,
-    TR_IS_DEAD = 32 /* out of the tree; the row goes when the world settles */
+    TR_WAS_MOVED = 2,                                              /* or is of a kind that never counts as just born */
+    TR_IS_FRESH = 4,                                               /* waits for its Start */
+    TR_STATE_FLAGS = TR_IS_COMPONENT | TR_WAS_MOVED | TR_IS_FRESH, /* the others never reach a checksum */
+    TR_IS_IMPLIED = 8, /* found through its parent, whose id its own derives from, and not in the id index */
+    TR_IS_DYING = 16,
+    TR_DESTROY_RAN = 32,
+    TR_IS_DEAD = 64,    /* out of the tree; the row goes when the world settles */
+    TR_IS_BARREN = 128, /* nothing can hang on it */
+    TR_IS_ASIDE = 256,  /* its coming and going must leave no trace in the simulation */
+    TR_IS_PARKED = 512
 };
 
 typedef struct tr_meta {
@@ -99,6 +91,10 @@ typedef struct tr_arena {
     tr_bitset saved_records;
     /* Rows that may have changed since a reader last cleared these. A change of `count` is not marked. */
     tr_bitset stale_values, stale_records;
+    tr_bitset unseen; /* the same for the presentation, which allocates it */
+    /* Rows for the type's own handler to look at, since a node has arrived there. Only if `info->alerted`. */
+    tr_bitset alerts;
+    TR_LIST(tr_tick) soonest; /* for each 64 rows: no appointment is due earlier, unless its row is alerted */
 
     struct tr_delta *newest; /* the chain of this type's deltas */
     struct tr_delta *spare;
@@ -180,12 +176,19 @@ static inline void tr_arena_load(const tr_arena *arena, uint32_t row, tr_record 
     record->row = row;
 }
 
+static inline void tr_arena_alert(tr_arena *arena, uint32_t row) {
+    if (arena->alerts.words) {
+        tr_bitset_add(&arena->alerts, row);
+    }
+}
+
 static TR_INLINE void tr_arena_store(tr_arena *arena, const tr_record *record) {
     const uint32_t row = record->row;
     arena->ids[row] = record->id;
     arena->parents[row] = record->parent;
     arena->metas.items[row] = record->meta;
     arena->slot_rows.items[record->meta.slot] = row;
+    tr_arena_alert(arena, row);
     if (record->meta.flags & TR_IS_COMPONENT) {
         tr_link_set(tr_arena_link_of(arena, record->parent, &record->meta), record->meta.parent_slot, row);
     } else {

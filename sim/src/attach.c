@@ -1,9 +1,21 @@
 #include "attach.h"
 
+#include "local.h"
+
+tr_status tr_refuse_parent(tr_world *world, const tr_arena *arena, tr_node parent) {
+    const tr_type_info *holder = parent.arena->info;
+    if (tr_node_meta(parent)->flags & TR_IS_DYING) {
+        return tr_miss(world, TR_ERR_GONE, tr_public_id(world, parent.arena->ids[parent.row]), 0);
+    }
+    return tr_refuse(world, TR_ERR_INVALID, "a %s cannot hang on %s, which is %s", arena->info->name, holder->name,
+                     tr_category_phrase(holder->category));
+}
+
 tr_status tr_refuse_attachment(tr_world *world, const tr_arena *arena, tr_node parent, tr_role role, uint64_t key) {
     const char *name = arena->info->name;
-    const char *holder = parent.arena->info->name;
-    const uint64_t id = parent.arena->ids[parent.row].bits;
+    const tr_id shown = tr_public_id(world, parent.arena->ids[parent.row]);
+    const char *holder = world->types[tr_id_type(shown)]->name;
+    const uint64_t id = shown.bits;
     if (role != TR_CHILD && (role != TR_COMPONENT || key != 0)) {
         return tr_refuse(world, TR_ERR_INVALID, "a %s must be a child, or a component without a key", name);
     }

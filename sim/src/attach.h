@@ -5,6 +5,7 @@
 #include "find.h"
 #include "journal.h"
 
+TR_COLD tr_status tr_refuse_parent(tr_world *world, const tr_arena *arena, tr_node parent);
 TR_COLD tr_status tr_refuse_attachment(tr_world *world, const tr_arena *arena, tr_node parent, tr_role role,
                                        uint64_t key);
 
@@ -14,8 +15,8 @@ static TR_INLINE tr_status tr_attach_check(tr_world *world, const tr_arena *aren
     const tr_meta *holder = tr_node_meta(parent);
     record->parent = parent.arena->ids[parent.row];
     record->meta.parent_slot = holder->slot;
-    if (holder->flags & TR_IS_DYING) {
-        return tr_miss(world, TR_ERR_GONE, record->parent, 0);
+    if (holder->flags & arena->info->unfit_flags) {
+        return tr_refuse_parent(world, arena, parent);
     }
     uint32_t rival = TR_NONE;
     if (role == TR_COMPONENT) {
@@ -24,7 +25,9 @@ static TR_INLINE tr_status tr_attach_check(tr_world *world, const tr_arena *aren
         record->place = (tr_place){0};
     } else {
         rival = key ? tr_keyed_row(arena, record->parent, key) : TR_NONE;
-        record->place = (tr_place){key, world->now, world->rank, world->sequence->ordinal};
+        record->place = record->meta.flags & TR_IS_ASIDE
+                            ? (tr_place){key, UINT64_MAX, (uint32_t)(world->asides >> 32), (uint32_t)world->asides}
+                            : (tr_place){key, world->now, world->rank, world->sequence->ordinal};
     }
     const bool valid = role == TR_CHILD || (role == TR_COMPONENT && key == 0);
     if (!valid || (rival != TR_NONE && rival != row) || world->sequence->ordinal == UINT32_MAX) {
@@ -49,9 +52,13 @@ static TR_INLINE void tr_attach(tr_world *world, tr_arena *arena, const tr_recor
         tr_delta_add_splice(
             arena, tr_siblings_append(arena->siblings.items, link, record->meta.parent_slot, record->meta.slot));
     }
-    world->sequence->ordinal++;
     arena->shape++;
-    tr_journal_tangle(world, arena->type, record->parent);
+    if (record->meta.flags & TR_IS_ASIDE) {
+        world->asides++;
+    } else {
+        world->sequence->ordinal++;
+        tr_journal_tangle(world, arena->type, record->parent);
+    }
 }
 
 static inline void tr_detach(tr_world *world, tr_node node) {
@@ -63,7 +70,9 @@ static inline void tr_detach(tr_world *world, tr_node node) {
         tr_delta_add_splice(arena, tr_siblings_remove(arena->siblings.items, link, meta->parent_slot, meta->slot));
     }
     arena->shape++;
-    tr_journal_tangle(world, arena->type, arena->parents[node.row]);
+    if (!(meta->flags & TR_IS_ASIDE)) {
+        tr_journal_tangle(world, arena->type, arena->parents[node.row]);
+    }
 }
 
 #endif

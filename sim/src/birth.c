@@ -19,23 +19,43 @@ static uint64_t hash_reason(const tr_world *world, const tr_node_desc *desc, tr_
     return tr_hash_words(words, TR_COUNT_OF(words));
 }
 
-tr_id tr_hashed_id(tr_world *world, const tr_node_desc *desc, tr_id parent, bool with_parent) {
-    tr_arena *arena = world->arenas[desc->type.number];
-
+/* False if memory runs out. */
+static bool hash_birth(tr_world *world, const tr_node_desc *desc, tr_id parent, bool with_parent, uint64_t *hash) {
     const uint64_t reason = hash_reason(world, desc, parent, with_parent);
     /* Edits are never re-run, so a plain count serves, and a rewind or a snapshot can restore it. */
     uint64_t ordinal = desc->stamp ? 0 : world->sequence->ordinal;
     if (world->system) {
         uint32_t *births = tr_map_put(&world->births, &world->allocator, reason);
         if (!births) {
-            return (tr_id){0};
+            return false;
         }
         ordinal = (*births)++;
     }
-    uint64_t hash = tr_mix(reason + ordinal * TR_GOLDEN) & world->hash_mask;
+    *hash = tr_mix(reason + ordinal * TR_GOLDEN);
+    return true;
+}
+
+static tr_id first_free_id(const tr_world *world, tr_arena *arena, uint64_t hash) {
     tr_id id;
     do {
         id = tr_id_make(world->location, arena->type, hash++);
     } while (tr_row_of(world, arena, id) != TR_NONE);
     return id;
+}
+
+tr_id tr_hashed_id(tr_world *world, const tr_node_desc *desc, tr_id parent, bool with_parent) {
+    uint64_t hash;
+    return hash_birth(world, desc, parent, with_parent, &hash)
+               ? first_free_id(world, world->arenas[desc->type.number], hash & world->hash_mask)
+               : (tr_id){0};
+}
+
+tr_id tr_effect_id(tr_world *world, const tr_node_desc *desc) {
+    uint64_t hash;
+    return hash_birth(world, desc, tr_scene(world), false, &hash) ? tr_id_make(world->location, desc->type.number, hash)
+                                                                  : (tr_id){0};
+}
+
+tr_id tr_local_id(const tr_world *world, tr_arena *arena) {
+    return first_free_id(world, arena, tr_mix(world->asides + TR_GOLDEN));
 }

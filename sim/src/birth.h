@@ -25,12 +25,20 @@ static inline bool tr_is_newborn(const tr_world *world, tr_node node) {
     return false;
 }
 
-/* Null if memory runs out. */
+/* Each is null if memory runs out. */
 tr_id tr_hashed_id(tr_world *world, const tr_node_desc *desc, tr_id parent, bool with_parent);
+tr_id tr_effect_id(tr_world *world, const tr_node_desc *desc);
+
+/* Local nodes are never rewound, so a counter serves. */
+tr_id tr_local_id(const tr_world *world, tr_arena *arena);
 
 /* Sets the id of the record for `desc`, and marks it if it is implied. False if memory runs out. */
 static TR_INLINE bool tr_derive_id(tr_world *world, const tr_node_desc *desc, tr_node parent, tr_record *record) {
     tr_arena *arena = world->arenas[desc->type.number];
+    if (record->meta.flags & TR_IS_ASIDE) {
+        record->id = tr_local_id(world, arena);
+        return true;
+    }
     const bool with_parent = !desc->cause.bits && !desc->stamp && tr_is_newborn(world, parent);
     if (with_parent && desc->role == TR_COMPONENT && !(tr_node_meta(parent)->flags & TR_IS_COMPONENT)) {
         record->id = tr_implied_id(world, arena->type, record->parent);

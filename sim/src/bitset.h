@@ -9,6 +9,9 @@
 
 #define TR_NONE UINT32_MAX
 
+/* Type numbers, with the scene's before the registered ones and the anchors' after them. */
+enum { TR_TYPE_END = TR_MAX_TYPES + 2 };
+
 /* A summary bit per word says that it may be non-zero, so that walking or clearing a sparse set is cheap. */
 typedef struct tr_bitset {
     uint64_t *words;
@@ -52,7 +55,7 @@ static inline void tr_bitset_remove(tr_bitset *set, uint32_t member) {
 
 /* A set of type numbers. */
 typedef struct tr_typeset {
-    uint64_t words[(TR_MAX_TYPES + 1) / 64];
+    uint64_t words[TR_TYPE_END / 64];
 } tr_typeset;
 
 static inline bool tr_typeset_has(const tr_typeset *set, uint32_t type) {
@@ -85,7 +88,7 @@ static inline uint32_t tr_typeset_common(const tr_typeset *a, const tr_typeset *
 
 /* The first member at or after `type`, or TR_NONE. */
 static inline uint32_t tr_typeset_next(const tr_typeset *set, uint32_t type) {
-    for (; type <= TR_MAX_TYPES; type = (type | 63) + 1) {
+    for (; type < TR_TYPE_END; type = (type | 63) + 1) {
         const uint64_t rest = set->words[type / 64] >> type % 64;
         if (rest) {
             return type + tr_lowest_bit(rest);

@@ -1,9 +1,10 @@
 /* Looking down from a node: its components and children. */
-#include "find.h"
+#include "local.h"
 #include "subtree.h"
 
 static tr_node find_holder(tr_world *world, tr_id parent, tr_type type) {
-    return tr_may_use(world, type, TR_MAY_READ) ? tr_find(world, parent, TR_MAY_READ) : (tr_node){0};
+    return tr_may_use(world, type, TR_MAY_READ) ? tr_find_holder(world, world->arenas[type.number], parent)
+                                                : (tr_node){0};
 }
 
 static tr_id id_or_absent(tr_world *world, tr_id parent, const tr_arena *arena, uint32_t row) {
@@ -34,11 +35,12 @@ tr_id tr_first_child(tr_world *world, tr_id parent, tr_type type) {
 }
 
 tr_id tr_find_child(tr_world *world, tr_id parent, tr_type type, uint64_t key) {
-    if (!find_holder(world, parent, type).arena) {
+    const tr_node holder = find_holder(world, parent, type);
+    if (!holder.arena) {
         return (tr_id){0};
     }
     const tr_arena *arena = world->arenas[type.number];
-    return id_or_absent(world, parent, arena, tr_keyed_row(arena, parent, key));
+    return id_or_absent(world, parent, arena, tr_keyed_row(arena, holder.arena->ids[holder.row], key));
 }
 
 static uint32_t next_sibling_row(tr_node child) {
@@ -58,9 +60,8 @@ tr_id tr_next_sibling(tr_world *world, tr_id child) {
     return id_or_absent(world, child, node.arena, is_child ? next_sibling_row(node) : TR_NONE);
 }
 
-/* Stores the first node of each type that hangs on the parent in that role, and returns how many there are. */
-static uint32_t find_firsts(tr_world *world, tr_id parent, tr_role role, tr_node *firsts) {
-    const tr_node holder = tr_find(world, parent, TR_MAY_READ);
+/* Stores the first node of each type that hangs on the holder in that role, and returns how many there are. */
+static uint32_t add_firsts(tr_world *world, tr_node holder, tr_role role, tr_node *firsts) {
     uint32_t count = 0;
     for (uint32_t i = 0; holder.arena && i < holder.arena->beneath.count; i++) {
         const tr_link *link = holder.arena->beneath.items[i];
@@ -71,6 +72,12 @@ static uint32_t find_firsts(tr_world *world, tr_id parent, tr_role role, tr_node
         }
     }
     return count;
+}
+
+static uint32_t find_firsts(tr_world *world, tr_id parent, tr_role role, tr_node *firsts) {
+    const uint32_t count = add_firsts(world, tr_find(world, parent, TR_MAY_READ), role, firsts);
+    const bool sees_locals = world->access[TR_ANCHOR_TYPE];
+    return count + (sees_locals ? add_firsts(world, tr_anchor_of(world, parent), role, firsts + count) : 0);
 }
 
 size_t tr_components(tr_world *world, tr_id parent, tr_id *ids, size_t capacity) {

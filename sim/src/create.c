@@ -1,6 +1,9 @@
+#include "create.h"
+
 #include "attach.h"
 #include "birth.h"
-#include "settle.h"
+#include "hook.h"
+#include "local.h"
 
 static TR_INLINE tr_status choose_owner(tr_world *world, const tr_node_desc *desc, tr_node parent, tr_seat *owner) {
     if (desc->owner > TR_MAX_SEATS && desc->owner != TR_UNOWNED) {
@@ -34,29 +37,21 @@ TR_COLD static tr_status grow(tr_world *world, tr_arena *arena) {
 }
 
 static void wake(tr_world *world, const tr_arena *arena, uint32_t row) {
-    const tr_id outer = world->cause;
-    world->cause = arena->ids[row];
-    world->busy++;
+    const tr_caller_frame outer = tr_hook_enter(world, arena->info, arena->ids[row]);
     arena->info->awake(world, world->cause, tr_arena_value(arena, row), arena->info->user);
-    world->busy--;
-    world->cause = outer;
+    tr_hook_leave(world, outer);
 }
 
 /* Inlined, so that the form for components is compiled without all that does not apply to it. */
-static TR_INLINE tr_id create(tr_world *world, const tr_node_desc *desc, tr_id parent_id) {
-    const tr_node parent =
-        tr_may_use(world, desc->type, TR_MAY_WRITE) ? tr_find(world, parent_id, TR_MAY_READ) : (tr_node){0};
-    if (!parent.arena) {
-        return (tr_id){0};
-    }
+static TR_INLINE tr_id create(tr_world *world, const tr_node_desc *desc, tr_node parent) {
     tr_arena *arena = world->arenas[desc->type.number];
     tr_record record;
-    record.meta.flags = 0;
+    record.meta.flags = (uint16_t)(arena->info->birth_flags | (tr_node_meta(parent)->flags & TR_IS_PARKED));
     record.row = arena->count;
     tr_edit edit = {0};
     if (tr_attach_check(world, arena, TR_NONE, parent, desc->role, desc->key, &record) ||
         choose_owner(world, desc, parent, &record.meta.owner) ||
-        (arena->info->awake && tr_edit_begin_hooked(world, &edit, arena))) {
+        (arena->info->awake && tr_edit_begin_hooked(world, &edit, arena->info))) {
         return (tr_id){0};
     }
     if (!tr_derive_id(world, desc, parent, &record) || !tr_attach_reserve(world, arena, parent.arena, &record)) {
@@ -81,8 +76,18 @@ static TR_INLINE tr_id create(tr_world *world, const tr_node_desc *desc, tr_id p
     return tr_edit_end(world, &edit) ? (tr_id){0} : record.id;
 }
 
-TR_NOINLINE static tr_id create_any(tr_world *world, const tr_node_desc *desc, tr_id parent) {
+TR_NOINLINE tr_id tr_create_under(tr_world *world, const tr_node_desc *desc, tr_node parent) {
     return create(world, desc, parent);
+}
+
+static TR_INLINE tr_node find_parent(tr_world *world, tr_type type, tr_id parent) {
+    return tr_may_use(world, type, TR_MAY_PLACE) ? tr_find_place(world, world->arenas[type.number], parent)
+                                                 : (tr_node){0};
+}
+
+static tr_id create_any(tr_world *world, const tr_node_desc *desc, tr_id parent) {
+    const tr_node found = find_parent(world, desc->type, parent);
+    return found.arena ? tr_create_under(world, desc, found) : (tr_id){0};
 }
 
 tr_id tr_create(tr_world *world, const tr_node_desc *desc) {
@@ -95,7 +100,9 @@ tr_id tr_create(tr_world *world, const tr_node_desc *desc) {
 }
 
 tr_id tr_add_component(tr_world *world, tr_id parent, tr_type type, const void *value) {
-    return create(world, &(tr_node_desc){.type = type, .role = TR_COMPONENT, .value = value}, parent);
+    const tr_node found = find_parent(world, type, parent);
+    return found.arena ? create(world, &(tr_node_desc){.type = type, .role = TR_COMPONENT, .value = value}, found)
+                       : (tr_id){0};
 }
 
 tr_id tr_add_child(tr_world *world, tr_id parent, tr_type type, const void *value) {

@@ -41,7 +41,16 @@ void tr_delta_publish(tr_arena *arena) {
     tr_bitset_add_all(&arena->stale_records, &arena->saved_records);
 }
 
+static void mark_unseen(tr_arena *arena) {
+    tr_bitset_add_range(&arena->unseen, arena->open->whole ? 0 : arena->open->count, arena->count);
+    tr_bitset_add_all(&arena->unseen, &arena->saved_values);
+    tr_bitset_add_all(&arena->unseen, &arena->saved_records);
+}
+
 void tr_delta_close(tr_arena *arena) {
+    if (arena->unseen.words) {
+        mark_unseen(arena);
+    }
     mark_ranges_stale(arena);
     tr_bitset_move_all(&arena->stale_values, &arena->saved_values);
     tr_bitset_move_all(&arena->stale_records, &arena->saved_records);
@@ -51,7 +60,7 @@ void tr_delta_close(tr_arena *arena) {
 
 static void free_delta(const tr_allocator *allocator, tr_delta *delta) {
     tr_free(allocator, delta->rows.items);
-    tr_free(allocator, delta->values);
+    tr_free(allocator, delta->values.block);
     tr_free(allocator, delta->records.items);
     tr_free(allocator, delta->splices.items);
     tr_map_release(&delta->finder, allocator);
@@ -83,27 +92,15 @@ void tr_delta_free_all(tr_arena *arena) {
     }
 }
 
-static bool resize_values(tr_arena *arena, uint32_t capacity) {
-    tr_delta *delta = arena->open;
-    uint8_t *values = tr_alloc(arena->allocator, capacity, arena->size);
-    if (!values) {
-        return false;
-    }
-    if (delta->values) {
-        memcpy(values, delta->values, (size_t)delta->rows.count * arena->size);
-    }
-    tr_free(arena->allocator, delta->values);
-    delta->values = values;
-    delta->value_capacity = capacity;
-    return true;
+static bool reserve_values(tr_arena *arena, uint32_t count) {
+    return tr_values_reserve(&arena->open->values, arena->allocator, count, arena->size, arena->open->rows.count);
 }
 
 bool tr_delta_grow_values(tr_arena *arena, uint32_t extra) {
     tr_delta *delta = arena->open;
     const uint32_t capacity = TR_MAX(delta->rows.count + arena->doomed + extra, delta->rows.capacity / 2 * 3 + 4);
     /* Values first, since the room in `rows` vouches for both. */
-    return (capacity <= delta->value_capacity || resize_values(arena, capacity)) &&
-           TR_RESIZE(arena->allocator, delta->rows, capacity);
+    return reserve_values(arena, capacity) && TR_RESIZE(arena->allocator, delta->rows, capacity);
 }
 
 /* tr_delta_add_value in a loop, on locals, since each copy might alias any of the arena's members. */
@@ -114,7 +111,7 @@ void tr_delta_add_values(tr_arena *arena, const uint32_t *rows, uint32_t count) 
     const uint32_t size = arena->size;
     const uint32_t unsaved = arena->unsaved;
     uint32_t *const saved_rows = delta->rows.items;
-    uint8_t *const images = delta->values;
+    uint8_t *const images = delta->values.bytes;
     uint32_t at = delta->rows.count;
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t row = rows[i];
@@ -140,16 +137,16 @@ bool tr_delta_save_whole(tr_arena *arena) {
     }
     const uint32_t singles = delta->rows.count;
     const uint32_t need = delta->count + singles;
-    if (need > delta->value_capacity &&
-        !resize_values(arena, need + TR_MIN(need / 8, arena->capacity - delta->count + singles))) {
+    if ((size_t)need * arena->size > delta->values.capacity &&
+        !reserve_values(arena, need + TR_MIN(need / 8, arena->capacity - delta->count + singles))) {
         return false;
     }
     /* The single images are older than the arena's values, so they go on top of the copy. The rows that the
      * delta started with all lie in the oldest block. */
     const size_t bytes = (size_t)delta->count * arena->size;
-    memcpy(delta->values + bytes, delta->values, (size_t)singles * arena->size);
-    memcpy(delta->values, tr_arena_value(arena, 0), bytes);
-    scatter(delta->values, delta->rows.items, delta->values + bytes, singles, arena->size);
+    memcpy(delta->values.bytes + bytes, delta->values.bytes, (size_t)singles * arena->size);
+    memcpy(delta->values.bytes, tr_arena_value(arena, 0), bytes);
+    scatter(delta->values.bytes, delta->rows.items, delta->values.bytes + bytes, singles, arena->size);
     delta->rows.count = 0;
     delta->whole = true;
     arena->unsaved = 0;
@@ -158,9 +155,9 @@ bool tr_delta_save_whole(tr_arena *arena) {
 
 void tr_delta_apply_values(const tr_delta *delta, uint8_t *values, uint32_t size) {
     if (delta->whole) {
-        memcpy(values, delta->values, (size_t)delta->count * size);
+        memcpy(values, delta->values.bytes, (size_t)delta->count * size);
     } else {
-        scatter(values, delta->rows.items, delta->values, delta->rows.count, size);
+        scatter(values, delta->rows.items, delta->values.bytes, delta->rows.count, size);
     }
 }
 
@@ -172,11 +169,15 @@ void tr_delta_mark_values(const tr_delta *delta, tr_bitset *rows) {
     }
 }
 
+static void mark_records(const tr_delta *delta, tr_bitset *rows) {
+    for (uint32_t i = 0; i < delta->records.count; i++) {
+        tr_bitset_add(rows, delta->records.items[i].row);
+    }
+}
+
 void tr_delta_mark_stale(const tr_delta *delta, tr_arena *arena) {
     tr_delta_mark_values(delta, &arena->stale_values);
-    for (uint32_t i = 0; i < delta->records.count; i++) {
-        tr_bitset_add(&arena->stale_records, delta->records.items[i].row);
-    }
+    mark_records(delta, &arena->stale_records);
 }
 
 static void vacate(tr_arena *arena, uint32_t row) {
@@ -228,5 +229,12 @@ void tr_delta_undo(tr_arena *arena, const tr_delta *oldest) {
         }
         undo_tree(arena, delta);
         tr_delta_mark_stale(delta, arena);
+        if (arena->unseen.words) {
+            tr_delta_mark_values(delta, &arena->unseen);
+            mark_records(delta, &arena->unseen);
+        }
+        if (tr_has_appointments(arena->info->category)) {
+            tr_delta_mark_values(delta, &arena->alerts);
+        }
     }
 }

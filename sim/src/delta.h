@@ -8,8 +8,7 @@
 
 typedef struct tr_delta {
     TR_LIST(uint32_t) rows; /* whose images are in `values`, in that order; each at most once */
-    uint8_t *values;
-    uint32_t value_capacity;
+    tr_values values;
     uint32_t count; /* rows that the type had */
     bool whole;     /* `values` is instead a copy of all `count` values */
     bool edit;
@@ -96,7 +95,7 @@ static inline uint8_t *tr_delta_add_image(tr_arena *arena, uint32_t row, uint8_t
     const uint32_t at = delta->rows.count++;
     delta->rows.items[at] = row;
     tr_bitset_add(&arena->saved_values, row);
-    tr_copy(delta->values + (size_t)at * size, value, size);
+    tr_copy(delta->values.bytes + (size_t)at * size, value, size);
     return value;
 }
 

@@ -1,6 +1,6 @@
 #include "attach.h"
 #include "birth.h"
-#include "settle.h"
+#include "hook.h"
 #include "subtree.h"
 
 /* Saves a row and keeps room for all that its removal will add to the journal, so that nothing can fail once
@@ -15,13 +15,10 @@ static inline bool doom(tr_world *world, tr_node node) {
 
 static void run_destroy_hook(tr_world *world, tr_node node) {
     const tr_type_info *info = node.arena->info;
-    const tr_id outer = world->cause;
     tr_node_meta(node)->flags |= TR_DESTROY_RAN;
-    world->cause = node.arena->ids[node.row];
-    world->busy++;
+    const tr_caller_frame outer = tr_hook_enter(world, info, node.arena->ids[node.row]);
     info->destroy(world, world->cause, tr_arena_value(node.arena, node.row), info->user);
-    world->busy--;
-    world->cause = outer;
+    tr_hook_leave(world, outer);
 }
 
 /* A hook may dispose an ancestor, which finishes the rest of this subtree first. So each stage checks whether it
@@ -43,7 +40,7 @@ static tr_status dispose_walk(tr_world *world, uint32_t base, tr_edit *edit) {
     for (uint32_t at = base; at < end; at++) {
         hooked = world->walk.items[at].arena->info->destroy ? world->walk.items[at].arena : hooked;
     }
-    if (hooked && tr_edit_begin_hooked(world, edit, hooked)) {
+    if (hooked && tr_edit_begin_hooked(world, edit, hooked->info)) {
         return world->error.status;
     }
     for (uint32_t at = base; at < end; at++) {

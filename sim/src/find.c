@@ -1,5 +1,7 @@
 #include "find.h"
 
+#include "local.h"
+
 extern inline bool tr_same(tr_id a, tr_id b);
 
 uint32_t tr_implied_row(const tr_world *world, const tr_arena *arena, tr_id id) {
@@ -42,7 +44,7 @@ uint32_t tr_location_of(tr_id node) {
 
 tr_id tr_parent_of(tr_world *world, tr_id node) {
     const tr_node found = tr_find(world, node, TR_MAY_READ);
-    return found.arena ? found.arena->parents[found.row] : (tr_id){0};
+    return found.arena ? tr_public_id(world, found.arena->parents[found.row]) : (tr_id){0};
 }
 
 tr_role tr_role_of(tr_world *world, tr_id node) {

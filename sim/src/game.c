@@ -1,4 +1,5 @@
 #include "guard.h"
+#include "hook.h"
 
 #include <treering/game.h>
 
@@ -17,6 +18,23 @@ static tr_status check_match(const tr_match_desc *match, tr_error *error) {
     tr_status status = tr_check_name(game->name, "game", error);
     status = status ? status : TR_CHECK_RESERVED(game, error);
     return status ? status : TR_CHECK_RESERVED(match, error);
+}
+
+/* These joins are edits, so that the first tick already has its players. */
+static void seat_everyone(tr_world *world) {
+
+    for (uint32_t rank = 0; rank < world->systems.count && world->systems.items[rank]->stage == TR_STAGE_JOIN; rank++) {
+        const tr_system_info *system = world->systems.items[rank];
+        for (uint32_t seat = 1; seat <= world->seats && !world->fault.status; seat++) {
+            tr_edit edit;
+            if (!tr_edit_begin(world, &edit)) {
+                const tr_caller_frame outer = tr_hook_enter(world, world->types[TR_SCENE_TYPE], (tr_id){0});
+                system->call.seat(world, (tr_seat)seat, system->user);
+                tr_hook_leave(world, outer);
+                tr_edit_end(world, &edit);
+            }
+        }
+    }
 }
 
 tr_world *tr_game_start(const tr_match_desc *match, uint32_t history, const tr_allocator *allocator, tr_error *error) {
@@ -40,6 +58,8 @@ tr_world *tr_game_start(const tr_match_desc *match, uint32_t history, const tr_a
     if (game->start && !world->fault.status) {
         game->start(world, match->setup, match->setup_size, game->context);
     }
+    world->scope = TR_SCOPE_FATAL;
+    seat_everyone(world);
     tr_world_hold(world, TR_HOLD_NONE);
     world->scope = TR_SCOPE_NONE;
     world->started = true;

@@ -4,8 +4,9 @@
 #include <stdio.h>
 
 static bool is_fatal(tr_status status) {
-    return status == TR_ERR_NO_MEMORY || status == TR_ERR_LIMIT || status == TR_ERR_UNDECLARED ||
-           status == TR_ERR_RECURSION || status == TR_ERR_GAME || status == TR_ERR_STALE_QUERY;
+    return status == TR_ERR_INVALID || status == TR_ERR_NO_MEMORY || status == TR_ERR_LIMIT ||
+           status == TR_ERR_UNDECLARED || status == TR_ERR_RECURSION || status == TR_ERR_GAME ||
+           status == TR_ERR_STALE_QUERY;
 }
 
 tr_status tr_raise(tr_world *world) {
@@ -73,9 +74,47 @@ const tr_error *tr_world_error(tr_world *world) {
     return error;
 }
 
-tr_status tr_require_registered(tr_world *world, tr_type type) {
-    if (type.number > TR_MAX_TYPES || !tr_typeset_has(&world->registered, type.number)) {
-        return tr_refuse(world, TR_ERR_INVALID, "type %d is not registered", type.number);
+bool tr_refuse_type(tr_world *world, tr_type type) {
+    tr_refuse(world, TR_ERR_INVALID, "type %d is not registered", type.number);
+    return false;
+}
+
+static tr_type_info *registered(tr_world *world, tr_type type) {
+    const bool known = type.number <= TR_MAX_TYPES && tr_typeset_has(&world->named, type.number);
+    return known || tr_refuse_type(world, type) ? world->types[type.number] : NULL;
+}
+
+tr_type_info *tr_require_category(tr_world *world, tr_type type, tr_category category) {
+    tr_type_info *info = registered(world, type);
+    if (info && info->category != category) {
+        tr_refuse(world, TR_ERR_INVALID, "%s is %s, not %s", info->name, tr_category_phrase(info->category),
+                  tr_category_phrase(category));
+        return NULL;
+    }
+    return info;
+}
+
+tr_status tr_require_handler(tr_world *world, const tr_type_info *info) {
+    return info->handled ? TR_OK : tr_refuse(world, TR_ERR_INVALID, "no system handles %s", info->name);
+}
+
+tr_status tr_require_stateful(tr_world *world, tr_type type) {
+    const tr_type_info *info = registered(world, type);
+    if (info && !tr_typeset_has(&world->stateful, type.number)) {
+        return tr_refuse(world, TR_ERR_INVALID, "%s is %s, which is no part of the simulated state", info->name,
+                         tr_category_phrase(info->category));
+    }
+    return info ? TR_OK : TR_ERR_INVALID;
+}
+
+static const char *why_only_viewing(const tr_world *world) {
+    return world->hold == TR_HOLD_MATCH ? "in a match, state changes only inside a step"
+                                        : "reports and local hooks can only read the simulation";
+}
+
+tr_status tr_require_simulation(tr_world *world, const char *call) {
+    if (world->access == world->view_access) {
+        return tr_refuse(world, TR_ERR_BUSY, "cannot call %s: %s", call, why_only_viewing(world));
     }
     return TR_OK;
 }
@@ -83,7 +122,7 @@ tr_status tr_require_registered(tr_world *world, tr_type type) {
 tr_status tr_choose_types(tr_world *world, const tr_type *types, size_t count, tr_typeset *set) {
     *set = (tr_typeset){0};
     for (size_t i = 0; i < count; i++) {
-        if (tr_require_registered(world, types[i])) {
+        if (tr_require_stateful(world, types[i])) {
             return world->error.status;
         }
         tr_typeset_add(set, types[i].number);
@@ -96,16 +135,26 @@ bool tr_overstep(tr_world *world, uint32_t type, tr_access access) {
         tr_refuse(world, TR_ERR_INVALID, "the scene cannot be changed");
         return false;
     }
-    if (tr_require_registered(world, (tr_type){type == TR_NONE ? 0 : (uint16_t)type})) {
+    const tr_type_info *info = registered(world, (tr_type){(uint16_t)type});
+    if (!info) {
         return false;
     }
-    const char *name = world->types[type]->name;
-    if (world->hold == TR_HOLD_MATCH) {
-        tr_refuse(world, TR_ERR_BUSY, "cannot write %s: in a match, state changes only inside a step", name);
+    const char *name = info->name;
+    if (!(world->idle_access[type] & access)) {
+        tr_refuse(world, TR_ERR_INVALID, "%s is %s, which has calls of its own", name,
+                  tr_category_phrase(info->category));
+        return false;
+    }
+    if (info->category == TR_LOCAL) {
+        tr_refuse(world, TR_ERR_UNDECLARED, "uses %s, which is local, and so hidden from the simulation", name);
+        return false;
+    }
+    if (world->access == world->view_access) {
+        tr_refuse(world, TR_ERR_BUSY, "cannot write %s: %s", name, why_only_viewing(world));
         return false;
     }
     tr_refuse(world, TR_ERR_UNDECLARED, "%s %s, which it does not declare%s",
-              access == TR_MAY_WRITE ? "writes" : "reads", name, world->system ? "" : " as corrected");
+              access == TR_MAY_READ ? "reads" : "writes", name, world->system ? "" : " as corrected");
     /* The step is lost and will be undone. Letting the access through spares the system a NULL that it has no
      * reason to expect. A type at another time, though, does not fit the rest of the tree. */
     return !tr_typeset_has(&world->ahead, type);
@@ -116,8 +165,9 @@ tr_status tr_require_idle(tr_world *world, const char *call) {
 }
 
 tr_status tr_require_clock(tr_world *world, const char *call) {
-    static const char *const holders[] = {
-        [TR_HOLD_SETUP] = "the game is starting", [TR_HOLD_MATCH] = "a match drives the world"};
+    static const char *const holders[] = {[TR_HOLD_SETUP] = "the game is starting",
+                                          [TR_HOLD_MATCH] = "a match drives the world",
+                                          [TR_HOLD_REPORT] = "a listener or router is running"};
     if (!world->busy && world->hold != TR_HOLD_NONE) {
         return tr_refuse(world, TR_ERR_BUSY, "%s cannot be called while %s", call, holders[world->hold]);
     }

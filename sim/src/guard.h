@@ -23,19 +23,29 @@ static inline tr_status tr_miss(tr_world *world, tr_status status, tr_id node, u
 }
 
 TR_COLD bool tr_overstep(tr_world *world, uint32_t type, tr_access access);
+/* Refuses a type that is not registered. Returns false. */
+TR_COLD bool tr_refuse_type(tr_world *world, tr_type type);
 
 /* Whether the running code may go on to touch a type. If not, world->error says why. */
 static inline bool tr_may(tr_world *world, uint32_t type, tr_access access) {
-    return TR_LIKELY(type <= TR_MAX_TYPES && world->access[type] & access) || tr_overstep(world, type, access);
+    return TR_LIKELY(type < TR_TYPE_END && world->access[type] & access) || tr_overstep(world, type, access);
 }
 
-/* The same for a type that a caller named, which cannot be the scene's. */
+/* The same for a type that a caller named, which must be a registered one. */
 static inline bool tr_may_use(tr_world *world, tr_type type, tr_access access) {
-    return tr_may(world, type.number == TR_SCENE_TYPE ? TR_NONE : type.number, access);
+    return TR_LIKELY(type.number - 1U < TR_MAX_TYPES) ? tr_may(world, type.number, access)
+                                                      : tr_refuse_type(world, type);
 }
 
-tr_status tr_require_registered(tr_world *world, tr_type type);
-/* Makes a set of a caller's list of registered types. */
+/* The type if it is of that category. Otherwise NULL, and world->error says why. */
+tr_type_info *tr_require_category(tr_world *world, tr_type type, tr_category category);
+/* A system is there to receive the type. */
+tr_status tr_require_handler(tr_world *world, const tr_type_info *info);
+/* The type's nodes are simulated state. */
+tr_status tr_require_stateful(tr_world *world, tr_type type);
+/* The running code is simulation logic, or an edit. `call` names the public function. */
+tr_status tr_require_simulation(tr_world *world, const char *call);
+/* Makes a set of a caller's list of stateful types. */
 tr_status tr_choose_types(tr_world *world, const tr_type *types, size_t count, tr_typeset *set);
 /* No system or hook is running. `call` names the public function. */
 tr_status tr_require_idle(tr_world *world, const char *call);

@@ -3,9 +3,8 @@
 #define TR_ID_H
 
 #include <treering/core.h>
-#include <treering/limits.h>
 
-enum { TR_HASH_BITS = 42, TR_LOCATION_SHIFT = 52, TR_SCENE_TYPE = 0, TR_SCENE_HASH = 1 };
+enum { TR_HASH_BITS = 42, TR_LOCATION_SHIFT = 52, TR_SCENE_TYPE = 0, TR_SCENE_HASH = 1, TR_ANCHOR_TYPE = 1023 };
 #define TR_HASH_MASK ((UINT64_C(1) << TR_HASH_BITS) - 1)
 
 static inline tr_id tr_id_make(uint32_t location, uint32_t type, uint64_t hash) {
@@ -13,7 +12,7 @@ static inline tr_id tr_id_make(uint32_t location, uint32_t type, uint64_t hash) 
 }
 
 static inline uint32_t tr_id_type(tr_id id) {
-    return (uint32_t)(id.bits >> TR_HASH_BITS) & TR_MAX_TYPES;
+    return (uint32_t)(id.bits >> TR_HASH_BITS) & 1023;
 }
 
 static inline uint32_t tr_id_location(tr_id id) {

@@ -1,5 +1,7 @@
 #include "journal.h"
 
+#include "foreign.h"
+
 bool tr_journal_open_new(tr_world *world, tr_arena *arena) {
     tr_delta *delta = tr_delta_open(arena, world->now, !world->system);
     if (!delta) {
@@ -24,17 +26,41 @@ static void drop(tr_world *world, tr_delta *delta) {
     tr_delta_drop(arena, delta, arena->info->unpooled ? 0 : 2 * world->moment_count);
 }
 
+static void note_change(tr_world *world, const tr_arena *arena) {
+    if (!tr_is_local(arena)) {
+        tr_typeset_add(&world->stale_types, arena->type);
+        tr_typeset_add(&world->unseen_types, arena->type);
+    }
+}
+
+static void undo(tr_world *world, tr_arena *arena, const tr_delta *oldest) {
+    tr_delta_undo(arena, oldest);
+    note_change(world, arena);
+    if (arena->info->category == TR_FOREIGN) {
+        (void)tr_foreign_load(world, arena);
+    }
+}
+
 void tr_journal_publish(tr_world *world) {
     for (const tr_delta *delta = world->moment->deltas; open_in(world, delta); delta = delta->next) {
         tr_delta_publish(world->arenas[delta->type]);
-        tr_typeset_add(&world->stale_types, delta->type);
+        note_change(world, world->arenas[delta->type]);
     }
 }
 
 void tr_journal_seal(tr_world *world) {
-    for (const tr_delta *delta = world->moment->deltas; open_in(world, delta); delta = delta->next) {
-        tr_delta_close(world->arenas[delta->type]);
-        tr_typeset_add(&world->stale_types, delta->type);
+    for (tr_delta **place = &world->moment->deltas; open_in(world, *place);) {
+        tr_delta *delta = *place;
+        tr_arena *arena = world->arenas[delta->type];
+        tr_delta_close(arena);
+        note_change(world, arena);
+        /* A local type is only journalled so that a hook that fails can be undone. */
+        if (tr_is_local(arena)) {
+            *place = delta->next;
+            drop(world, delta);
+        } else {
+            place = &delta->next;
+        }
     }
     if (world->now == world->oldest) {
         tr_journal_forget(world, world->moment);
@@ -47,8 +73,7 @@ void tr_journal_abort(tr_world *world) {
         tr_arena *arena = world->arenas[delta->type];
         world->moment->deltas = delta->next;
         tr_delta_close(arena);
-        tr_delta_undo(arena, delta);
-        tr_typeset_add(&world->stale_types, delta->type);
+        undo(world, arena, delta);
         drop(world, delta);
     }
 }
@@ -64,14 +89,14 @@ void tr_journal_undo(tr_world *world, tr_tick tick, tr_tick newest, const tr_typ
             }
             if (!tr_typeset_has(&undone, delta->type)) {
                 tr_arena *arena = world->arenas[delta->type];
-                tr_delta_undo(arena, tr_delta_after(arena, tick));
+                undo(world, arena, tr_delta_after(arena, tick));
                 tr_typeset_add(&undone, delta->type);
             }
             *place = delta->next;
             drop(world, delta);
         }
     }
-    tr_typeset_add_all(&world->stale_types, &undone);
+    tr_typeset_add_all(&world->undone_types, types ? types : &world->stateful);
     world->epoch++;
 }
 

@@ -95,3 +95,65 @@ void tr_layout_unpack(const tr_layout *layout, uint8_t *values, const uint8_t *p
         }
     }
 }
+
+void tr_layout_copy_clean(const tr_layout *layout, uint8_t *to, const void *from) {
+    _Static_assert(TR_MAX_INPUT_SIZE <= TR_MAX_PAYLOAD, "inputs are copied this way too");
+    uint8_t packed[TR_MAX_PAYLOAD];
+    if (from) {
+        tr_layout_pack(layout, packed, from, 1);
+        tr_layout_unpack(layout, to, packed, 1);
+    } else {
+        memset(to, 0, layout->size);
+    }
+}
+
+static bool is_within(const char *name, const char *path) {
+    const size_t length = strlen(path);
+    return strncmp(name, path, length) == 0 && (name[length] == '\0' || name[length] == '.' || name[length] == '[');
+}
+
+tr_leaves tr_layout_find(const tr_layout *layout, const char *path) {
+    tr_leaves found = {0, path ? 0 : layout->leaves.count};
+    for (uint32_t i = 0; path && i < layout->leaves.count; i++) {
+        if (is_within(tr_leaf_name(layout, &layout->leaves.items[i]), path)) {
+            found = (tr_leaves){found.end ? found.first : i, i + 1};
+        }
+    }
+    return found;
+}
+
+static bool leaf_differs(const tr_leaf *leaf, const uint8_t *a, const uint8_t *b) {
+    if (leaf->kind != TR_KIND_TEXT) {
+        return memcmp(a, b, tr_leaf_size(leaf)) != 0;
+    }
+    bool differs = false;
+    for (uint32_t at = 0; at < tr_leaf_size(leaf) && !differs; at += leaf->width) {
+        differs = strncmp((const char *)a + at, (const char *)b + at, leaf->width) != 0;
+    }
+    return differs;
+}
+
+bool tr_layout_differs(const tr_layout *layout, tr_leaves leaves, const uint8_t *a, const uint8_t *b) {
+    if (layout->plain && leaves.end - leaves.first == layout->leaves.count) {
+        return memcmp(a, b, layout->size) != 0;
+    }
+    for (uint32_t i = leaves.first; i < leaves.end; i++) {
+        const tr_leaf *leaf = &layout->leaves.items[i];
+        if (leaf_differs(leaf, a + leaf->offset, b + leaf->offset)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+uint64_t tr_layout_hash_value(const tr_layout *layout, tr_leaves leaves, const uint8_t *value, uint64_t seed) {
+    for (uint32_t i = leaves.first; i < leaves.end; i++) {
+        const tr_leaf *leaf = &layout->leaves.items[i];
+        for (uint32_t at = 0; at < tr_leaf_size(leaf); at += leaf->width) {
+            const uint8_t *element = value + leaf->offset + at;
+            const uint8_t *end = leaf->kind == TR_KIND_TEXT ? memchr(element, 0, leaf->width) : NULL;
+            seed = XXH3_64bits_withSeed(element, end ? (size_t)(end - element) : leaf->width, seed);
+        }
+    }
+    return seed;
+}

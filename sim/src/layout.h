@@ -27,6 +27,11 @@ typedef struct tr_layout {
     bool plain; /* the struct's bytes are its packed form */
 } tr_layout;
 
+/* Some neighbouring leaves of a layout. */
+typedef struct tr_leaves {
+    uint32_t first, end;
+} tr_leaves;
+
 /* `fields` has TR_MAX_FIELDS entries, as in a descriptor. On failure there is nothing to release. */
 tr_status tr_layout_build(tr_layout *layout, const tr_allocator *allocator, const char *name, uint32_t size,
                           uint32_t align, const tr_field *fields, tr_error *error);
@@ -38,6 +43,15 @@ void tr_layout_release(tr_layout *layout, const tr_allocator *allocator);
 const char *tr_layout_mismatch(const tr_layout *a, const tr_layout *b);
 /* A hash of the packed form's description. */
 uint64_t tr_layout_hash(const tr_layout *layout);
+
+/* The leaves of the field with that path, or with NULL all. Empty if there is no such field. */
+tr_leaves tr_layout_find(const tr_layout *layout, const char *path);
+/* Whether two structs differ in those leaves. Padding, and text after its end, do not count. */
+bool tr_layout_differs(const tr_layout *layout, tr_leaves leaves, const uint8_t *a, const uint8_t *b);
+/* A hash of those leaves of a struct. It is not the same on every target. */
+uint64_t tr_layout_hash_value(const tr_layout *layout, tr_leaves leaves, const uint8_t *value, uint64_t seed);
+/* Copies a struct, or with NULL zeros, of at most TR_MAX_PAYLOAD bytes, and zeroes all that does not count. */
+void tr_layout_copy_clean(const tr_layout *layout, uint8_t *to, const void *from);
 
 void tr_layout_pack(const tr_layout *layout, uint8_t *packed, const uint8_t *values, size_t count);
 /* Padding comes out as zero. */

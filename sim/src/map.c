@@ -35,7 +35,7 @@ static bool grow(tr_map *map, const tr_allocator *allocator) {
 }
 
 uint32_t *tr_map_put(tr_map *map, const tr_allocator *allocator, uint64_t key) {
-    if (map->count >= map->capacity / 2 && !grow(map, allocator)) {
+    if (map->count >= map->capacity / 2 && !tr_map_get(map, key) && !grow(map, allocator)) {
         return NULL;
     }
     tr_map_entry *entry = probe(map, key);

@@ -15,7 +15,7 @@ typedef struct tr_map {
     uint32_t capacity, count, generation;
 } tr_map;
 
-/* The key's value, added as zero if it is new. NULL if memory runs out. */
+/* The key's value, added as zero if it is new. NULL if it is new and memory runs out. */
 uint32_t *tr_map_put(tr_map *map, const tr_allocator *allocator, uint64_t key);
 const uint32_t *tr_map_get(const tr_map *map, uint64_t key);
 void tr_map_clear(tr_map *map);

@@ -1,17 +1,35 @@
 #include "match.h"
 
+#include "local.h"
+
+/* The row of a parent's component, where one of the two is local and the other is not. */
+static uint32_t row_across(const tr_world *world, tr_id parent, const tr_arena *arena) {
+    tr_node holder = tr_anchor_of(world, parent);
+    if (!tr_is_local(arena)) {
+        parent = tr_public_id(world, parent);
+        holder.arena = world->arenas[tr_id_type(parent)];
+        holder.row = tr_row_of(world, holder.arena, parent);
+    }
+    return holder.arena && holder.row != TR_NONE
+               ? tr_link_get(tr_arena_link(arena, holder.arena->type, TR_COMPONENT), tr_node_meta(holder)->slot)
+               : TR_NONE;
+}
+
 /* Finds each term's row for one row of the first term. False if that row does not match. */
-static bool match_row(const tr_match *match, uint32_t row, uint32_t *rows) {
+static bool match_row(const tr_world *world, const tr_match *match, uint32_t row, uint32_t *rows) {
     const tr_arena *lead = match->arenas[0];
     const tr_meta *meta = &lead->metas.items[row];
-    if (meta->flags & TR_IS_DEAD || (match->term_count > 1 && !(meta->flags & TR_IS_COMPONENT))) {
+    if (meta->flags & (TR_IS_DEAD | TR_IS_PARKED) || (match->term_count > 1 && !(meta->flags & TR_IS_COMPONENT))) {
         return false;
     }
     rows[0] = row;
     for (uint32_t t = 1; t < match->term_count; t++) {
         const tr_term_mode mode = match->terms[t].mode;
-        rows[t] = tr_link_get(tr_arena_link(match->arenas[t], tr_id_type(lead->parents[row]), TR_COMPONENT),
-                              meta->parent_slot);
+        const tr_arena *arena = match->arenas[t];
+        rows[t] =
+            TR_LIKELY(tr_is_local(arena) == tr_is_local(lead))
+                ? tr_link_get(tr_arena_link(arena, tr_id_type(lead->parents[row]), TR_COMPONENT), meta->parent_slot)
+                : row_across(world, lead->parents[row], arena);
         if (rows[t] == TR_NONE ? mode == TR_READ || mode == TR_WRITE : mode == TR_WITHOUT) {
             return false;
         }
@@ -26,7 +44,7 @@ static uint32_t aligned_length(const tr_match *match, const uint32_t *rows) {
     uint32_t length = UINT32_MAX;
     for (uint32_t t = 0; t < match->term_count; t++) {
         const tr_arena *arena = match->arenas[t];
-        if (rows[t] == TR_NONE || arena->dead.count > 0 || arena->split > 0 ||
+        if (rows[t] == TR_NONE || tr_is_local(arena) || arena->dead.count > 0 || arena->split > 0 ||
             (match->term_count > 1 && arena->has_children)) {
             return 1;
         }
@@ -44,6 +62,10 @@ static uint32_t aligned_length(const tr_match *match, const uint32_t *rows) {
 }
 
 static bool continues(const tr_match *match, const uint32_t *run, const uint32_t *rows) {
+    /* A local arena has no array of the parents as users know them, so its spans are of one row. */
+    if (tr_is_local(match->arenas[0])) {
+        return false;
+    }
     for (uint32_t t = 0; t < match->term_count; t++) {
         const uint32_t first = run[1 + t];
         if (rows[t] != (first == TR_NONE ? TR_NONE : first + run[0]) ||
@@ -55,19 +77,19 @@ static bool continues(const tr_match *match, const uint32_t *run, const uint32_t
     return true;
 }
 
-static bool build(tr_match *match, const tr_allocator *allocator) {
+static bool build(const tr_world *world, tr_match *match) {
     const uint32_t stride = match->term_count + 1;
     uint32_t *run = NULL;
     match->runs.count = 0;
     memset(match->matched, 0, sizeof match->matched);
     for (uint32_t row = 0; row < match->arenas[0]->count;) {
         uint32_t rows[TR_MAX_TERMS] = {0};
-        if (!match_row(match, row, rows)) {
+        if (!match_row(world, match, row, rows)) {
             row++;
             continue;
         }
         if (!run || !continues(match, run, rows)) {
-            if (!TR_RESERVE(allocator, match->runs, match->runs.count + stride)) {
+            if (!TR_RESERVE(&world->allocator, match->runs, match->runs.count + stride)) {
                 return false;
             }
             run = match->runs.items + match->runs.count;
@@ -133,7 +155,7 @@ tr_match *tr_match_for(tr_world *world, const tr_term *terms, uint32_t term_coun
         memset(&match->runs, 0, sizeof match->runs);
         match->readers = 0;
     }
-    match->shape = build(match, &world->allocator) ? shape : 0;
+    match->shape = build(world, match) ? shape : 0;
     return match->shape ? match : NULL;
 }
 

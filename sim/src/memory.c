@@ -2,6 +2,8 @@
 
 #include "error.h"
 
+#include <treering/limits.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,6 +47,26 @@ void tr_free(const tr_allocator *allocator, void *block) {
     }
 }
 
+bool tr_values_reserve(tr_values *values, const tr_allocator *allocator, size_t count, size_t size, size_t kept) {
+    if (size != 0 && count > (SIZE_MAX - TR_MAX_VALUE_ALIGN) / size) {
+        return false;
+    }
+    if (values->block && count * size <= values->capacity) {
+        return true;
+    }
+    uint8_t *block = tr_alloc(allocator, 1, count * size + TR_MAX_VALUE_ALIGN - 1);
+    if (!block) {
+        return false;
+    }
+    uint8_t *bytes = block + (0 - (uintptr_t)block) % TR_MAX_VALUE_ALIGN;
+    if (values->block) {
+        memcpy(bytes, values->bytes, kept * size);
+    }
+    tr_free(allocator, values->block);
+    *values = (tr_values){bytes, block, count * size};
+    return true;
+}
+
 bool tr_list_resize(const tr_allocator *allocator, void *items, uint32_t *capacity, uint32_t wanted, size_t size) {
     uint8_t *old;
     uint8_t *fresh = NULL;
@@ -69,4 +91,15 @@ bool tr_list_resize(const tr_allocator *allocator, void *items, uint32_t *capaci
 bool tr_list_grow(const tr_allocator *allocator, void *items, uint32_t *capacity, uint64_t need, size_t size) {
     const uint64_t wanted = TR_MAX(need, (uint64_t)*capacity + *capacity / 2 + 4);
     return wanted <= UINT32_MAX && tr_list_resize(allocator, items, capacity, (uint32_t)wanted, size);
+}
+
+bool tr_bytes_append(tr_bytes *list, const tr_allocator *allocator, const void *bytes, size_t size) {
+    if (!TR_RESERVE(allocator, *list, (uint64_t)list->count + size)) {
+        return false;
+    }
+    if (size > 0) {
+        memcpy(list->items + list->count, bytes, size);
+        list->count += (uint32_t)size;
+    }
+    return true;
 }

@@ -30,11 +30,26 @@ void *tr_alloc(const tr_allocator *allocator, size_t count, size_t size);
 void *tr_alloc_zero(const tr_allocator *allocator, size_t count, size_t size);
 void tr_free(const tr_allocator *allocator, void *block);
 
+/* An array of values, aligned for any type. */
+typedef struct tr_values {
+    uint8_t *bytes;
+    void *block;
+    size_t capacity; /* in bytes */
+} tr_values;
+
+/* Makes room for `count` values, and keeps the first `kept`. */
+bool tr_values_reserve(tr_values *values, const tr_allocator *allocator, size_t count, size_t size, size_t kept);
+
 #define TR_LIST(T)                                         \
     struct {                                               \
         T *items; /* NOLINT(bugprone-macro-parentheses) */ \
         uint32_t count, capacity;                          \
     }
+
+typedef TR_LIST(uint8_t) tr_bytes;
+
+/* False if memory runs out. */
+bool tr_bytes_append(tr_bytes *list, const tr_allocator *allocator, const void *bytes, size_t size);
 
 /* Makes room for `need` items. Spare items start as zero. */
 #define TR_RESERVE(allocator, list, need)    \

@@ -1,6 +1,7 @@
 #include "attach.h"
 #include "birth.h"
-#include "settle.h"
+#include "hook.h"
+#include "local.h"
 
 static tr_status check_ancestors(tr_world *world, tr_node node, tr_node parent) {
     for (tr_node at = parent; at.arena->type != TR_SCENE_TYPE; at = tr_parent_node(world, at)) {
@@ -23,14 +24,20 @@ static tr_status move(tr_world *world, tr_node node, tr_id parent_id, tr_role ro
         return tr_miss(world, TR_ERR_GONE, record.id, 0);
     }
     const tr_node parent =
-        tr_may(world, tr_id_type(record.parent), TR_MAY_READ) ? tr_find(world, parent_id, TR_MAY_READ) : (tr_node){0};
-    record.meta.flags = TR_WAS_MOVED;
+        tr_may(world, tr_id_type(record.parent), TR_MAY_READ) ? tr_find_place(world, arena, parent_id) : (tr_node){0};
+    record.meta.flags = TR_WAS_MOVED | (record.meta.flags & (TR_IS_FRESH | TR_IS_ASIDE | TR_IS_PARKED));
     if (!parent.arena || check_ancestors(world, node, parent) ||
         tr_attach_check(world, arena, node.row, parent, role, key, &record)) {
         return world->error.status;
     }
     if (!tr_attach_reserve(world, arena, parent.arena, &record) || !tr_journal_save_row(world, arena, node.row)) {
         return tr_out_of_memory(world);
+    }
+    if ((record.meta.flags ^ tr_node_meta(parent)->flags) & TR_IS_PARKED) {
+        record.meta.flags ^= TR_IS_PARKED;
+        if (tr_park(world, node, record.meta.flags & TR_IS_PARKED)) {
+            return world->error.status;
+        }
     }
     tr_birth_forget(world, node);
     tr_detach(world, node);
@@ -43,7 +50,7 @@ static tr_status move(tr_world *world, tr_node node, tr_id parent_id, tr_role ro
 }
 
 tr_status tr_move(tr_world *world, tr_id node, tr_id parent) {
-    const tr_node found = tr_find(world, node, TR_MAY_WRITE);
+    const tr_node found = tr_find(world, node, TR_MAY_PLACE);
     if (!found.arena) {
         return world->error.status;
     }
@@ -52,6 +59,6 @@ tr_status tr_move(tr_world *world, tr_id node, tr_id parent) {
 }
 
 tr_status tr_move_as(tr_world *world, tr_id node, tr_id parent, tr_role role, uint64_t key) {
-    const tr_node found = tr_find(world, node, TR_MAY_WRITE);
+    const tr_node found = tr_find(world, node, TR_MAY_PLACE);
     return found.arena ? move(world, found, parent, role, key) : world->error.status;
 }

@@ -1,5 +1,5 @@
-#include "guard.h"
 #include "journal.h"
+#include "local.h"
 #include "match.h"
 
 static bool writes(tr_term_mode mode) {
@@ -18,6 +18,12 @@ static uint32_t check_terms(tr_world *world, const tr_query_desc *desc) {
             return 0;
         }
         if (!tr_may_use(world, terms[count].type, writes(terms[count].mode) ? TR_MAY_WRITE : TR_MAY_READ)) {
+            return 0;
+        }
+        const tr_type_info *info = world->types[terms[count].type.number];
+        if (info->category > TR_LOCAL && terms[count].mode != TR_WITHOUT) {
+            tr_refuse(world, TR_ERR_INVALID, "%s is %s, which a query can name only as TR_WITHOUT", info->name,
+                      tr_category_phrase(info->category));
             return 0;
         }
         count++;
@@ -95,6 +101,10 @@ bool tr_next(tr_span *span) {
     span->count = run[0];
     span->ids = match->arenas[0]->ids + run[1];
     span->parents = match->arenas[0]->parents + run[1];
+    if (tr_is_local(match->arenas[0])) {
+        span->cursor.parent = tr_public_id(span->cursor.world, span->parents[0]);
+        span->parents = &span->cursor.parent;
+    }
     for (uint32_t t = 0; t < match->term_count; t++) {
         uint8_t *values = run[1 + t] == TR_NONE ? NULL : tr_arena_value(match->arenas[t], run[1 + t]);
         span->read[t] = values;

@@ -1,7 +1,5 @@
 #include "settle.h"
 
-#include "guard.h"
-#include "journal.h"
 #include "match.h"
 
 /* Holes are filled in the order their nodes died, each with the last living row. Row order is part of the state,
@@ -41,30 +39,4 @@ void tr_settle_arenas(tr_world *world) {
     }
     world->unsettled = NULL;
     tr_match_free_retired(world);
-}
-
-tr_status tr_edit_begin_hooked(tr_world *world, tr_edit *edit, const tr_arena *hooked) {
-    /* Once the limit is hit, no hook starts: one that makes two nodes would otherwise run 2^64 times. */
-    if (world->busy >= TR_MAX_HOOK_DEPTH + (world->system ? 1U : 0U) || world->fault.status == TR_ERR_RECURSION) {
-        const tr_status status = tr_refuse(world, TR_ERR_RECURSION, "hooks nest more than %d deep, at one of %s",
-                                           TR_MAX_HOOK_DEPTH, hooked->info->name);
-        world->fault = world->fault.status == status ? world->fault : world->error;
-        return status;
-    }
-    if (!world->busy) {
-        tr_journal_seal(world);
-        *edit = (tr_edit){true, *world->sequence};
-    }
-    return TR_OK;
-}
-
-tr_status tr_edit_end_undoable(tr_world *world, const tr_edit *edit) {
-    const tr_status status = world->fault.status;
-    if (status) {
-        tr_journal_abort(world);
-        *world->sequence = edit->sequence;
-        tr_take_fault(world);
-        tr_raise(world);
-    }
-    return status;
 }

@@ -23,23 +23,4 @@ static inline void tr_settle(tr_world *world) {
     }
 }
 
-/* An edit whose hooks can fail halfway is a small transaction of its own, like a step. */
-typedef struct tr_edit {
-    bool undoable;
-    tr_sequence sequence;
-} tr_edit;
-
-/* Call before the first change. Refuses if the hooks would nest too deeply. */
-tr_status tr_edit_begin_hooked(tr_world *world, tr_edit *edit, const tr_arena *hooked);
-tr_status tr_edit_end_undoable(tr_world *world, const tr_edit *edit);
-
-/* Ends a call that changed the tree. Fails if it was undone. */
-static inline tr_status tr_edit_end(tr_world *world, const tr_edit *edit) {
-    if (world->busy) {
-        return TR_OK;
-    }
-    tr_settle(world);
-    return edit->undoable ? tr_edit_end_undoable(world, edit) : TR_OK;
-}
-
 #endif

@@ -1,8 +1,10 @@
 #include "step.h"
 
+#include "foreign.h"
 #include "guard.h"
+#include "hook.h"
 #include "journal.h"
-#include "settle.h"
+#include "message.h"
 #include "trim.h"
 
 void tr_set_clock(tr_world *world, tr_tick tick) {
@@ -16,14 +18,8 @@ bool tr_store_inputs(const tr_world *world, tr_moment *moment, const void *input
     const uint32_t size = world->input.size;
     bool changed = false;
     for (size_t at = 0; at < tr_inputs_size(world); at += size) {
-        uint8_t packed[TR_MAX_INPUT_SIZE];
         uint8_t clean[TR_MAX_INPUT_SIZE];
-        if (inputs) {
-            tr_layout_pack(&world->input, packed, (const uint8_t *)inputs + at, 1);
-            tr_layout_unpack(&world->input, clean, packed, 1);
-        } else {
-            memset(clean, 0, size);
-        }
+        tr_layout_copy_clean(&world->input, clean, inputs ? (const uint8_t *)inputs + at : NULL);
         changed |= memcmp(moment->inputs + at, clean, size) != 0;
         memcpy(moment->inputs + at, clean, size);
     }
@@ -36,16 +32,20 @@ static void run_system(tr_world *world, uint32_t rank, tr_sequence *sequence) {
     tr_map_clear(&world->births);
     world->system = system;
     world->rank = rank;
-    world->access = system->declared ? system->access : world->full_access;
+    world->access = system->declared ? system->access : world->sim_access;
     world->error.status = TR_OK;
-    system->run(world, system->user);
+    system->drive(world, system);
+    world->cause = (tr_id){0};
     tr_settle(world);
 }
 
 tr_status tr_run_tick(tr_world *world, const bool *only) {
     const uint8_t *access = world->access;
     tr_sequence sequence;
-    tr_journal_seal(world);
+    tr_edit before;
+    if (tr_edit_begin(world, &before)) {
+        return world->error.status;
+    }
     tr_set_clock(world, world->now + 1);
     world->sequence = &sequence;
     world->busy = 1;
@@ -54,19 +54,29 @@ tr_status tr_run_tick(tr_world *world, const bool *only) {
             run_system(world, rank, &sequence);
         }
     }
+    if (!world->fault.status) {
+        tr_foreign_flush(world);
+    }
     world->busy = 0;
     world->system = NULL;
     world->rank = TR_EDIT_RANK;
     world->access = access;
     world->sequence = &world->moment->edits;
     if (world->fault.status) {
-        tr_journal_abort(world);
+        tr_edit_abort(world, &before);
         tr_set_clock(world, world->now - 1);
         return tr_take_fault(world);
     }
     tr_journal_seal(world);
+    world->furthest = TR_MAX(world->furthest, world->now);
     world->error.status = TR_OK;
     return TR_OK;
+}
+
+static void swap(tr_bytes *a, tr_bytes *b) {
+    const tr_bytes held = *a;
+    *a = *b;
+    *b = held;
 }
 
 tr_status tr_step(tr_world *world, const void *inputs) {
@@ -81,13 +91,21 @@ tr_status tr_step(tr_world *world, const void *inputs) {
     next->tangled = false;
     tr_store_inputs(world, next, inputs);
     world->started = true;
+    next->commands.count = 0;
+    swap(&next->commands, &world->submitted);
     const tr_status status = tr_run_tick(world, NULL);
+    if (status) {
+        swap(&next->commands, &world->submitted);
+    }
     if (world->now - world->oldest > world->history) {
         world->oldest++;
         world->final = TR_MAX(world->final, world->oldest);
         tr_journal_forget(world, tr_moment_at(world, world->oldest));
     }
     tr_trim(world);
+    if (!status) {
+        tr_route_final(world);
+    }
     return status;
 }
 

@@ -52,23 +52,29 @@ tr_status tr_push_subtree(tr_world *world, tr_node root) {
     return status;
 }
 
+tr_status tr_push_saved_subtree(tr_world *world, tr_node root) {
+    const uint32_t base = world->walk.count;
+    const tr_status status = tr_push_subtree(world, root);
+    for (uint32_t at = base; at < world->walk.count; at++) {
+        if (!tr_journal_save_row(world, world->walk.items[at].arena, world->walk.items[at].row)) {
+            world->walk.count = base;
+            return tr_out_of_memory(world);
+        }
+    }
+    return status;
+}
+
 tr_status tr_set_owner(tr_world *world, tr_id node, tr_seat owner) {
     if (owner > TR_MAX_SEATS && owner != TR_UNOWNED) {
         return tr_refuse(world, TR_ERR_INVALID, "there is no seat %d to own a node", owner);
     }
     const uint32_t base = world->walk.count;
     const tr_node root = tr_find(world, node, TR_MAY_WRITE);
-    if (!root.arena || tr_push_subtree(world, root)) {
+    if (!root.arena || tr_push_saved_subtree(world, root)) {
         return world->error.status;
     }
-    tr_status status = TR_OK;
-    for (uint32_t at = base; at < world->walk.count && !status; at++) {
-        const tr_node each = world->walk.items[at];
-        status = tr_journal_save_row(world, each.arena, each.row) ? TR_OK : tr_out_of_memory(world);
+    while (world->walk.count > base) {
+        tr_node_meta(world->walk.items[--world->walk.count])->owner = owner == TR_UNOWNED ? 0 : owner;
     }
-    for (uint32_t at = base; at < world->walk.count && !status; at++) {
-        tr_node_meta(world->walk.items[at])->owner = owner == TR_UNOWNED ? 0 : owner;
-    }
-    world->walk.count = base;
-    return status;
+    return TR_OK;
 }

@@ -21,5 +21,7 @@ static inline uint32_t tr_hanging(const tr_world *world, const tr_link *link, ui
 /* Pushes `root` and all beneath it onto world->walk, level by level, checking that each may be written. On
  * failure it pushes nothing. */
 tr_status tr_push_subtree(tr_world *world, tr_node root);
+/* The same, and saves their rows, so that their records can be changed. */
+tr_status tr_push_saved_subtree(tr_world *world, tr_node root);
 
 #endif

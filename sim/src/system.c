@@ -1,26 +1,115 @@
+#include "drivers.h"
 #include "guard.h"
 #include "hash.h"
 
-static tr_status declare(tr_world *world, tr_system_info *system, const tr_type *types, tr_access access) {
-    for (uint32_t i = 0; i < TR_MAX_TYPE_LIST && types[i].number; i++) {
-        if (!tr_type_name(world, types[i])) {
-            return tr_refuse(world, TR_ERR_INVALID, "system '%s' declares type %d, which is not registered",
-                             system->name, types[i].number);
-        }
-        system->declared = true;
-        system->access[types[i].number] |= (uint8_t)(TR_MAY_READ | access);
-        tr_typeset_add(&system->reads, types[i].number);
-        tr_typeset_add(access == TR_MAY_WRITE ? &system->writes : &system->reads, types[i].number);
+static void drive_plainly(tr_world *world, const tr_system_info *system) {
+    system->call.run(world, system->user);
+}
+
+typedef enum subject { NO_TYPE, TYPE_READ, TYPE_WRITTEN } subject;
+
+/* One of the functions that a descriptor can have. */
+typedef struct form {
+    const char *member;
+    bool given;
+    tr_driver_fn *drive;
+    tr_stage stage;
+    subject subject; /* what it does with its `type` */
+    tr_category category;
+    bool sole; /* a type has at most one */
+} form;
+
+static tr_status choose_form(tr_world *world, const tr_system_desc *desc, form *chosen) {
+    const tr_stage phase = desc->phase == TR_LATE_UPDATE ? TR_STAGE_LATE_UPDATE : TR_STAGE_UPDATE;
+    const form forms[] = {
+        {"run", desc->run, drive_plainly, phase, NO_TYPE, TR_SIMULATED, false},
+        {"update", desc->update, tr_drive_update, phase, TYPE_WRITTEN, TR_SIMULATED, false},
+        {"start", desc->start, tr_drive_start, TR_STAGE_START, TYPE_WRITTEN, TR_SIMULATED, true},
+        {"watch", desc->watch, tr_drive_watcher, TR_STAGE_WATCH, TYPE_READ, TR_SIMULATED, false},
+        {"on_timer", desc->on_timer, tr_drive_timers, TR_STAGE_TIMER, TYPE_WRITTEN, TR_TIMER, true},
+        {"on_message", desc->on_message, tr_drive_messages, TR_STAGE_MESSAGE, TYPE_WRITTEN, TR_MESSAGE, true},
+        {"on_command", desc->on_command, tr_drive_commands, TR_STAGE_COMMAND, TYPE_READ, TR_COMMAND, false},
+        {"on_join", desc->on_join, tr_drive_seats, TR_STAGE_JOIN, NO_TYPE, TR_SIMULATED, false},
+        {"on_leave", desc->on_leave, tr_drive_seats, TR_STAGE_LEAVE, NO_TYPE, TR_SIMULATED, false}};
+    uint32_t count = 0;
+    for (size_t i = 0; i < TR_COUNT_OF(forms); i++) {
+        *chosen = forms[i].given ? forms[i] : *chosen;
+        count += forms[i].given;
+    }
+    if (count != 1 || (desc->phase != TR_UPDATE && chosen->stage != TR_STAGE_LATE_UPDATE)) {
+        return tr_refuse(world, TR_ERR_INVALID, "system '%s' needs a function, only one, and a valid phase for it",
+                         desc->name);
+    }
+    if ((chosen->subject == NO_TYPE) != (desc->type.number == 0) || (desc->field && !desc->watch)) {
+        return tr_refuse(world, TR_ERR_INVALID, "system '%s' has `%s`, which takes %s", desc->name, chosen->member,
+                         desc->type.number || chosen->subject == NO_TYPE ? "no such type or field" : "a type");
+    }
+    const tr_type_info *info = desc->type.number ? tr_require_category(world, desc->type, chosen->category) : NULL;
+    if (desc->type.number && !info) {
+        return world->error.status;
+    }
+    if (info && chosen->sole && info->handled) {
+        return tr_refuse(world, TR_ERR_INVALID, "system '%s' is a second `%s` for %s", desc->name, chosen->member,
+                         info->name);
     }
     return TR_OK;
 }
 
-static tr_status describe(tr_world *world, const tr_system_desc *desc, tr_system_info *system) {
+static void take_function(tr_system_info *system, const tr_system_desc *desc) {
+    if (desc->run) {
+        system->call.run = desc->run;
+    } else if (desc->watch) {
+        system->call.watch = desc->watch;
+    } else if (desc->on_timer) {
+        system->call.timer = desc->on_timer;
+    } else if (desc->on_message) {
+        system->call.message = desc->on_message;
+    } else if (desc->on_command) {
+        system->call.command = desc->on_command;
+    } else if (desc->on_join || desc->on_leave) {
+        system->call.seat = desc->on_join ? desc->on_join : desc->on_leave;
+    } else {
+        system->call.node = desc->update ? desc->update : desc->start;
+    }
+}
+
+static void grant(const tr_world *world, tr_system_info *system, uint32_t type, bool write) {
+    if (tr_typeset_has(&world->stateful, type)) {
+        system->access[type] |= write ? world->sim_access[type] : TR_MAY_READ;
+        tr_typeset_add(&system->reads, type);
+        tr_typeset_add(write ? &system->writes : &system->reads, type);
+    }
+}
+
+static tr_status declare(tr_world *world, tr_system_info *system, const tr_type *types, bool write) {
+    for (uint32_t i = 0; i < TR_MAX_TYPE_LIST && types[i].number; i++) {
+        const char *name = tr_type_name(world, types[i]);
+        if (!name) {
+            return tr_refuse(world, TR_ERR_INVALID, "system '%s' declares type %d, which is not registered",
+                             system->name, types[i].number);
+        }
+        if (tr_category_of(world, types[i]) == TR_LOCAL) {
+            return tr_refuse(world, TR_ERR_INVALID, "system '%s' declares %s, which is local", system->name, name);
+        }
+        system->declared = true;
+        grant(world, system, types[i].number, write);
+    }
+    return TR_OK;
+}
+
+static tr_status aim_watcher(tr_world *world, tr_system_info *system, const char *field) {
+    const tr_type_info *info = world->types[system->type];
+    system->watched = tr_layout_find(&info->layout, field);
+    if (system->watched.end == 0) {
+        return tr_refuse(world, TR_ERR_INVALID, "system '%s' watches %s, which has no field %.100s", system->name,
+                         info->name, field ? field : "at all");
+    }
+    return TR_OK;
+}
+
+static tr_status check_name(tr_world *world, const tr_system_desc *desc) {
     if (tr_check_name(desc->name, "system", &world->error) || TR_CHECK_RESERVED(desc, &world->error)) {
         return tr_raise(world);
-    }
-    if (!desc->run || (desc->phase != TR_UPDATE && desc->phase != TR_LATE_UPDATE)) {
-        return tr_refuse(world, TR_ERR_INVALID, "system '%s' needs a function and a valid phase", desc->name);
     }
     if (world->systems.count == TR_MAX_SYSTEMS) {
         return tr_refuse(world, TR_ERR_LIMIT, "system '%s' is past the limit of %d systems", desc->name,
@@ -31,15 +120,27 @@ static tr_status describe(tr_world *world, const tr_system_desc *desc, tr_system
             return tr_refuse(world, TR_ERR_DUPLICATE_NAME, "there is already a system named '%s'", desc->name);
         }
     }
+    return TR_OK;
+}
+
+static tr_status describe(tr_world *world, const tr_system_desc *desc, tr_system_info *system) {
+    form chosen = {0};
+    if (check_name(world, desc) || choose_form(world, desc, &chosen)) {
+        return world->error.status;
+    }
     *system = (tr_system_info){.name_hash = tr_hash_text(desc->name),
-                               .run = desc->run,
+                               .drive = chosen.drive,
                                .user = desc->user,
-                               .phase = desc->phase,
+                               .stage = chosen.stage,
+                               .type = desc->type.number,
                                .declared = desc->reads_input,
                                .number = (uint16_t)(world->systems.count + 1),
                                .access = {[TR_SCENE_TYPE] = TR_MAY_READ}};
     memcpy(system->name, desc->name, strlen(desc->name));
-    if (declare(world, system, desc->reads, TR_MAY_READ) || declare(world, system, desc->writes, TR_MAY_WRITE)) {
+    take_function(system, desc);
+    grant(world, system, system->type, chosen.subject == TYPE_WRITTEN);
+    if (declare(world, system, desc->reads, false) || declare(world, system, desc->writes, true) ||
+        (desc->watch && aim_watcher(world, system, desc->field))) {
         return world->error.status;
     }
     system->reads_input = desc->reads_input || !system->declared;
@@ -47,20 +148,23 @@ static tr_status describe(tr_world *world, const tr_system_desc *desc, tr_system
 }
 
 tr_system tr_add_system(tr_world *world, const tr_system_desc *desc) {
-    tr_system_info described;
-    if (tr_require_unstarted(world, "tr_add_system") || describe(world, desc, &described)) {
+    if (tr_require_unstarted(world, "tr_add_system")) {
         return (tr_system){0};
     }
     tr_system_info *system = TR_RESERVE(&world->allocator, world->systems, world->systems.count + 1)
-                                 ? tr_alloc(&world->allocator, 1, sizeof *system)
+                                 ? tr_alloc_zero(&world->allocator, 1, sizeof *system)
                                  : NULL;
     if (!system) {
         tr_out_of_memory(world);
         return (tr_system){0};
     }
-    *system = described;
+    if (describe(world, desc, system) || (desc->start && tr_await_start(world, system->type))) {
+        tr_free(&world->allocator, system);
+        return (tr_system){0};
+    }
+    world->types[system->type]->handled |= system->type && system->stage <= TR_STAGE_START;
     uint32_t at = world->systems.count++;
-    for (; at > 0 && world->systems.items[at - 1]->phase > system->phase; at--) {
+    for (; at > 0 && world->systems.items[at - 1]->stage > system->stage; at--) {
         world->systems.items[at] = world->systems.items[at - 1];
     }
     world->systems.items[at] = system;

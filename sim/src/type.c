@@ -1,12 +1,36 @@
+#include "appointment.h"
 #include "guard.h"
+
+const char *tr_category_phrase(tr_category category) {
+    static const char *const phrases[] = {"a simulated type", "a local type",   "an event type",  "a timer type",
+                                          "a message type",   "a command type", "an effect type", "foreign state"};
+    return phrases[category];
+}
+
+static bool has_payload(tr_category category) {
+    return category >= TR_EVENT && category <= TR_EFFECT;
+}
+
+static tr_status check_category(tr_world *world, const tr_type_desc *desc) {
+    if ((desc->awake || desc->destroy) && desc->category != TR_SIMULATED && desc->category != TR_LOCAL) {
+        return tr_refuse(world, TR_ERR_INVALID, "%s is %s, which has no hooks", desc->name,
+                         tr_category_phrase(desc->category));
+    }
+    if (has_payload(desc->category) &&
+        (desc->size > TR_MAX_PAYLOAD || desc->align > TR_MAX_PAYLOAD_ALIGN || desc->fields[TR_MAX_FIELDS - 1].name)) {
+        return tr_refuse(world, TR_ERR_LIMIT, "%s is a payload, so its limits are size %d, alignment %d and %d fields",
+                         desc->name, TR_MAX_PAYLOAD, TR_MAX_PAYLOAD_ALIGN, TR_MAX_FIELDS - 1);
+    }
+    return TR_OK;
+}
 
 static tr_status check_desc(tr_world *world, const tr_type_desc *desc, uint32_t number) {
     if (tr_check_name(desc->name, "type", &world->error) || TR_CHECK_RESERVED(desc, &world->error)) {
         return tr_raise(world);
     }
-    if (number > TR_MAX_TYPES) {
-        return tr_refuse(world, TR_ERR_LIMIT, "%s would be type %" PRIu32 "; the limit is %d", desc->name, number,
-                         TR_MAX_TYPES);
+    if (number == 0 || number > TR_MAX_TYPES) {
+        return tr_refuse(world, TR_ERR_LIMIT, "%s would be type %" PRIu32 "; the limit is %d", desc->name,
+                         number ? number : TR_MAX_TYPES + 1, TR_MAX_TYPES);
     }
     if (desc->capacity > TR_MAX_NODES) {
         return tr_refuse(world, TR_ERR_LIMIT, "the capacity of %s is past the limit of %d nodes", desc->name,
@@ -19,42 +43,131 @@ static tr_status check_desc(tr_world *world, const tr_type_desc *desc, uint32_t 
     if (tr_find_type(world, desc->name).number || strcmp(desc->name, world->types[TR_SCENE_TYPE]->name) == 0) {
         return tr_refuse(world, TR_ERR_DUPLICATE_NAME, "there is already a type named %s", desc->name);
     }
-    return TR_OK;
+    return check_category(world, desc);
 }
 
-tr_type tr_register(tr_world *world, const tr_type_desc *desc) {
-    const tr_allocator *allocator = &world->allocator;
-    const uint32_t number = desc->handle.number ? desc->handle.number : world->highest_type + 1;
-    if (tr_require_unstarted(world, "tr_register") || check_desc(world, desc, number)) {
-        return (tr_type){0};
+/* Local types count down, so that a machine without them numbers the others in the same way. */
+static uint32_t number_for(const tr_world *world, const tr_type_desc *desc) {
+    if (desc->handle.number || desc->category != TR_LOCAL) {
+        return desc->handle.number ? desc->handle.number : world->highest_type + 1;
     }
-    tr_layout layout;
-    if (tr_layout_build(&layout, allocator, desc->name, desc->size, desc->align, desc->fields, &world->error)) {
-        tr_raise(world);
+    uint32_t number = TR_MAX_TYPES;
+    while (number > 0 && world->types[number]) {
+        number--;
+    }
+    return number;
+}
+
+static tr_status build_layouts(tr_type_info *info, const tr_allocator *allocator, const tr_type_desc *desc,
+                               tr_error *error) {
+    tr_field fields[TR_MAX_FIELDS] = {0};
+    uint32_t size = desc->size;
+    if (has_payload(desc->category) && desc->category != TR_EVENT &&
+        tr_layout_build(&info->payload, allocator, desc->name, size, desc->align, desc->fields, error)) {
+        return error->status;
+    }
+    if (desc->category != TR_LOCAL && desc->category != TR_EVENT) {
+        memcpy(fields, desc->fields, sizeof fields);
+    } else if (size > 0) {
+        fields[0] = (tr_field){.name = "bytes", .kind = TR_KIND_U8, .size = 1, .count = size};
+    }
+    if (tr_has_appointments(desc->category)) {
+        size = tr_appointment_append(fields, size);
+    }
+    return tr_layout_build(&info->layout, allocator, desc->name, size, desc->align, fields, error);
+}
+
+static void describe(tr_type_info *info, const tr_type_desc *desc) {
+    static const uint16_t birth_flags[TR_FOREIGN + 1] = {[TR_LOCAL] = TR_WAS_MOVED | TR_IS_ASIDE,
+                                                         [TR_TIMER] = TR_WAS_MOVED | TR_IS_BARREN,
+                                                         [TR_MESSAGE] = TR_WAS_MOVED | TR_IS_BARREN,
+                                                         [TR_FOREIGN] = TR_WAS_MOVED | TR_IS_BARREN | TR_IS_ASIDE};
+    const tr_category category = desc->category;
+    *info = (tr_type_info){.category = category,
+                           .capacity = desc->capacity,
+                           .birth_flags = birth_flags[category],
+                           .unfit_flags = TR_IS_DYING | TR_IS_BARREN | (category == TR_LOCAL ? 0 : TR_IS_ASIDE),
+                           .unpooled = desc->unpooled,
+                           .hidden = category == TR_MESSAGE || category == TR_FOREIGN,
+                           .alerted = tr_has_appointments(category),
+                           .awake = desc->awake,
+                           .destroy = desc->destroy,
+                           .user = desc->user};
+    memcpy(info->name, desc->name, strlen(desc->name));
+}
+
+static bool has_nodes(tr_category category) {
+    return category != TR_EVENT && category != TR_COMMAND && category != TR_EFFECT;
+}
+
+static void enrol(tr_world *world, uint32_t number, tr_type_info *info) {
+    const uint8_t all = TR_MAY_READ | TR_MAY_WRITE | TR_MAY_PLACE;
+    world->types[number] = info;
+    tr_typeset_add(&world->named, number);
+    if (info->category == TR_LOCAL) {
+        world->idle_access[number] = world->view_access[number] = all;
+        return;
+    }
+    world->highest_type = TR_MAX(world->highest_type, number);
+    if (has_nodes(info->category)) {
+        world->idle_access[number] = world->sim_access[number] =
+            info->category == TR_SIMULATED ? all : TR_MAY_READ | TR_MAY_WRITE;
+        world->view_access[number] = TR_MAY_READ;
+        tr_typeset_add(&world->stateful, number);
+    }
+}
+
+void tr_type_info_free(tr_type_info *info, const tr_allocator *allocator) {
+    if (!info) {
+        return;
+    }
+    if (info->foreign.release) {
+        info->foreign.release(info->foreign.state);
+    }
+    tr_layout_release(&info->layout, allocator);
+    tr_layout_release(&info->payload, allocator);
+    tr_free(allocator, info->subscribers.items);
+    tr_free(allocator, info);
+}
+
+tr_type tr_type_add(tr_world *world, const tr_type_desc *desc) {
+    const tr_allocator *allocator = &world->allocator;
+    const uint32_t number = number_for(world, desc);
+    if ((desc->category == TR_LOCAL ? tr_require_idle : tr_require_unstarted)(world, "tr_register") ||
+        check_desc(world, desc, number)) {
         return (tr_type){0};
     }
     tr_type_info *info = tr_alloc(allocator, 1, sizeof *info);
-    if (info) {
-        *info = (tr_type_info){"", layout, desc->capacity, desc->unpooled, desc->awake, desc->destroy, desc->user};
-        memcpy(info->name, desc->name, strlen(desc->name));
-        world->arenas[number] = tr_arena_create(allocator, info, (uint16_t)number);
-    }
-    if (!world->arenas[number]) {
-        tr_layout_release(&layout, allocator);
-        tr_free(allocator, info);
+    if (!info) {
         tr_out_of_memory(world);
         return (tr_type){0};
     }
-    world->types[number] = info;
-    world->full_access[number] = TR_MAY_READ | TR_MAY_WRITE;
-    world->read_access[number] = TR_MAY_READ;
-    tr_typeset_add(&world->registered, number);
-    world->highest_type = TR_MAX(world->highest_type, number);
+    describe(info, desc);
+    tr_status status = build_layouts(info, allocator, desc, &world->error) ? tr_raise(world) : TR_OK;
+    if (!status && has_nodes(desc->category)) {
+        world->arenas[number] = tr_arena_create(allocator, info, (uint16_t)number);
+        status = world->arenas[number] ? TR_OK : tr_out_of_memory(world);
+    }
+    if (status) {
+        tr_type_info_free(info, allocator);
+        return (tr_type){0};
+    }
+    enrol(world, number, info);
     return (tr_type){(uint16_t)number};
 }
 
+tr_type tr_register(tr_world *world, const tr_type_desc *desc) {
+    if ((uint32_t)desc->category >= TR_FOREIGN) {
+        tr_refuse(world, TR_ERR_INVALID,
+                  "tr_register does not take category %d; for foreign state, use tr_register_foreign",
+                  (int)desc->category);
+        return (tr_type){0};
+    }
+    return tr_type_add(world, desc);
+}
+
 tr_type tr_find_type(const tr_world *world, const char *name) {
-    TR_EACH_TYPE(type, &world->registered) {
+    TR_EACH_TYPE(type, &world->named) {
         if (name && strcmp(world->types[type]->name, name) == 0) {
             return (tr_type){(uint16_t)type};
         }
@@ -63,10 +176,14 @@ tr_type tr_find_type(const tr_world *world, const char *name) {
 }
 
 tr_type tr_next_type(const tr_world *world, tr_type after) {
-    const uint32_t next = tr_typeset_next(&world->registered, after.number + 1U);
+    const uint32_t next = tr_typeset_next(&world->named, after.number + 1U);
     return (tr_type){next == TR_NONE ? 0 : (uint16_t)next};
 }
 
 const char *tr_type_name(const tr_world *world, tr_type type) {
     return type.number <= TR_MAX_TYPES && world->types[type.number] ? world->types[type.number]->name : NULL;
+}
+
+tr_category tr_category_of(const tr_world *world, tr_type type) {
+    return tr_type_name(world, type) ? world->types[type.number]->category : TR_SIMULATED;
 }

@@ -1,10 +1,11 @@
 /* Reading and writing values by id, one at a time or in batches. */
-#include "find.h"
 #include "journal.h"
+#include "local.h"
 
 /* The general case of a lookup, which also says why there is no row. */
 TR_NOINLINE static uint32_t search_row(tr_world *world, tr_id id, tr_type type, tr_access access) {
-    const tr_node node = tr_may_use(world, type, access) ? tr_find(world, id, TR_MAY_READ) : (tr_node){0};
+    const tr_node node =
+        tr_may_use(world, type, access) ? tr_find_holder(world, world->arenas[type.number], id) : (tr_node){0};
     if (!node.arena) {
         return TR_NONE;
     }

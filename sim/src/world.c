@@ -1,4 +1,5 @@
 #include "guard.h"
+#include "local.h"
 #include "match.h"
 
 tr_arena *tr_scene_arena_create(tr_world *world) {
@@ -48,19 +49,18 @@ static bool allocate_parts(tr_world *world) {
     /* The window, the tick being produced, and the tick before the oldest for its input. */
     world->moment_count = world->history + 3;
     world->moments = tr_alloc_zero(allocator, world->moment_count, sizeof *world->moments);
-    world->input_bytes = tr_alloc_zero(allocator, world->moment_count, tr_inputs_size(world));
-    world->types[TR_SCENE_TYPE] = tr_alloc(allocator, 1, sizeof(tr_type_info));
-    if (!world->moments || !world->input_bytes || !world->types[TR_SCENE_TYPE]) {
-        tr_free(allocator, world->types[TR_SCENE_TYPE]);
-        world->types[TR_SCENE_TYPE] = NULL;
+    world->types[TR_SCENE_TYPE] = tr_alloc_zero(allocator, 1, sizeof(tr_type_info));
+    if (!world->moments || !world->types[TR_SCENE_TYPE] ||
+        !tr_values_reserve(&world->input_bytes, allocator, world->moment_count, tr_inputs_size(world), 0)) {
         return false;
     }
+    memset(world->input_bytes.bytes, 0, world->input_bytes.capacity);
     for (uint32_t i = 0; i < world->moment_count; i++) {
-        world->moments[i].inputs = world->input_bytes + i * tr_inputs_size(world);
+        world->moments[i].inputs = world->input_bytes.bytes + i * tr_inputs_size(world);
     }
     *world->types[TR_SCENE_TYPE] = (tr_type_info){.name = "Scene"};
     world->arenas[TR_SCENE_TYPE] = tr_scene_arena_create(world);
-    return world->arenas[TR_SCENE_TYPE] != NULL;
+    return world->arenas[TR_SCENE_TYPE] && tr_anchors_create(world);
 }
 
 tr_world *tr_world_create(const tr_world_desc *desc, tr_error *error) {
@@ -79,11 +79,12 @@ tr_world *tr_world_create(const tr_world_desc *desc, tr_error *error) {
     world->location = desc->location;
     world->history = desc->history;
     world->seats = desc->seats;
-    world->now = world->oldest = world->final = desc->first_tick;
+    world->now = world->oldest = world->final = world->furthest = desc->first_tick;
     world->hash_mask = TR_HASH_MASK;
     world->rank = TR_EDIT_RANK;
-    world->access = world->full_access;
-    world->full_access[TR_SCENE_TYPE] = world->read_access[TR_SCENE_TYPE] = TR_MAY_READ;
+    world->access = world->idle_access;
+    world->sim_access[TR_SCENE_TYPE] = world->idle_access[TR_SCENE_TYPE] = world->view_access[TR_SCENE_TYPE] =
+        TR_MAY_READ;
 
     const tr_input_desc *input = &desc->input;
     tr_status status = tr_layout_build(&world->input, &allocator, input->name ? input->name : "the input", input->size,
@@ -108,12 +109,12 @@ void tr_world_destroy(tr_world *world) {
     if (world->annex) {
         world->release_annex(world);
     }
-    for (uint32_t type = 0; type <= TR_MAX_TYPES; type++) {
+    for (uint32_t type = 0; type < TR_TYPE_END; type++) {
         tr_world_free_arena(world->arenas[type]);
-        if (world->types[type]) {
-            tr_layout_release(&world->types[type]->layout, &allocator);
-            tr_free(&allocator, world->types[type]);
-        }
+        tr_type_info_free(world->types[type], &allocator);
+    }
+    for (uint32_t i = 0; world->moments && i < world->moment_count; i++) {
+        tr_free(&allocator, world->moments[i].commands.items);
     }
     for (uint32_t i = 0; i < world->systems.count; i++) {
         tr_free(&allocator, world->systems.items[i]);
@@ -121,25 +122,38 @@ void tr_world_destroy(tr_world *world) {
     tr_match_free_retired(world);
     tr_layout_release(&world->input, &allocator);
     tr_map_release(&world->births, &allocator);
-    tr_free(&allocator, world->systems.items);
-    tr_free(&allocator, world->retired.items);
-    tr_free(&allocator, world->walk.items);
-    tr_free(&allocator, world->moments);
-    tr_free(&allocator, world->input_bytes);
-    tr_free(&allocator, world);
+    tr_map_release(&world->watch.finder, &allocator);
+    void *const blocks[] = {world->systems.items,
+                            world->retired.items,
+                            world->walk.items,
+                            world->moments,
+                            world->input_bytes.block,
+                            world->submitted.items,
+                            world->effects.posts.items,
+                            world->mail.posts.items,
+                            world->foreign_bytes.items,
+                            world->watch.sightings.items,
+                            world->watch.before.block,
+                            world->watch.earlier.items,
+                            world};
+    for (size_t i = 0; i < TR_COUNT_OF(blocks); i++) {
+        tr_free(&allocator, blocks[i]);
+    }
 }
 
-void tr_world_hold(tr_world *world, tr_hold hold) {
+tr_hold tr_world_hold(tr_world *world, tr_hold hold) {
+    const tr_hold former = world->hold;
     world->hold = hold;
-    world->access = hold == TR_HOLD_MATCH ? world->read_access : world->full_access;
+    world->access = hold == TR_HOLD_MATCH || hold == TR_HOLD_REPORT ? world->view_access : world->idle_access;
+    return former;
 }
 
 tr_tick tr_now(const tr_world *world) {
     return world->now;
 }
 
-uint32_t tr_seat_count(const tr_world *world) {
-    return world->seats;
+tr_seat tr_seat_count(const tr_world *world) {
+    return (tr_seat)world->seats;
 }
 
 tr_id tr_scene(const tr_world *world) {

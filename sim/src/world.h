@@ -4,24 +4,53 @@
 
 #include "delta.h"
 #include "error.h"
+#include "outbox.h"
 
+#include <treering/message.h>
 #include <treering/system.h>
 
 /* Bits of an access table, which has one byte per type. */
-typedef enum tr_access { TR_MAY_READ = 1, TR_MAY_WRITE = 2 } tr_access;
+typedef enum tr_access { TR_MAY_READ = 1, TR_MAY_WRITE = 2, TR_MAY_PLACE = 4 /* create or move */ } tr_access;
 
-typedef struct tr_system_info {
+typedef enum tr_stage {
+    TR_STAGE_JOIN,
+    TR_STAGE_COMMAND,
+    TR_STAGE_LEAVE,
+    TR_STAGE_MESSAGE,
+    TR_STAGE_TIMER,
+    TR_STAGE_START,
+    TR_STAGE_UPDATE,
+    TR_STAGE_LATE_UPDATE,
+    TR_STAGE_WATCH
+} tr_stage;
+
+typedef struct tr_system_info tr_system_info;
+/* Runs one system for one tick, by calling its function for whatever it handles. */
+typedef void tr_driver_fn(tr_world *world, const tr_system_info *system);
+
+struct tr_system_info {
     char name[TR_MAX_NAME + 1];
     uint64_t name_hash;
-    tr_system_fn *run;
+    tr_driver_fn *drive;
+    union {
+        tr_system_fn *run;
+        tr_node_fn *node;
+        tr_watch_fn *watch;
+        tr_timer_fn *timer;
+        tr_message_fn *message;
+        tr_command_fn *command;
+        tr_seat_fn *seat;
+    } call;
     void *user;
-    tr_phase phase;
+    tr_stage stage;
+    uint16_t type; /* that it handles, or 0 */
+    tr_leaves watched;
     bool declared;
     bool reads_input;
     uint16_t number;
-    tr_typeset reads, writes; /* `reads` includes `writes`; both are empty unless `declared` */
-    uint8_t access[TR_MAX_TYPES + 1];
-} tr_system_info;
+    tr_typeset reads, writes; /* `reads` includes `writes`; they only count if `declared` */
+    uint8_t access[TR_TYPE_END];
+};
 
 /* Counts the attachments of one run: one system in one tick, or all the edits of one tick. */
 typedef struct tr_sequence {
@@ -33,6 +62,7 @@ typedef struct tr_sequence {
 typedef struct tr_moment {
     tr_delta *deltas; /* newest first, so the open ones lead */
     uint8_t *inputs;
+    tr_bytes commands; /* in the form of commands.h */
     tr_sequence edits;
     bool tangled;
     tr_typeset tangle; /* if `tangled`: the types whose tree edits changed, and their parents' types */
@@ -54,20 +84,26 @@ typedef enum tr_scope {
 } tr_scope;
 
 /* Why the clock is not the caller's to move. */
-typedef enum tr_hold { TR_HOLD_NONE, TR_HOLD_SETUP, TR_HOLD_MATCH } tr_hold;
+typedef enum tr_hold { TR_HOLD_NONE, TR_HOLD_SETUP, TR_HOLD_MATCH, TR_HOLD_REPORT } tr_hold;
+
+/* A node whose value a watcher is to hear of. */
+typedef struct tr_sighting {
+    uint32_t start_row, row, image;
+} tr_sighting;
 
 struct tr_world {
     const uint8_t *access; /* what the running code may touch; zero for unregistered types */
     uint32_t location;
     uint32_t busy; /* systems and hooks on the stack */
     tr_tick now, oldest, final;
+    tr_tick furthest;  /* that the clock has been */
     tr_moment *moment; /* of `now` */
 
     /* The run in progress. */
     const tr_system_info *system; /* NULL between steps */
     uint32_t rank;
     tr_sequence *sequence;
-    tr_id cause;        /* the node whose hook is running */
+    tr_id cause;        /* the node whose hook, handler or update is running */
     tr_map births;      /* how many nodes this run has made for each reason */
     uint64_t hash_mask; /* all of an id's hash, unless a test narrows it to force clashes */
 
@@ -78,15 +114,39 @@ struct tr_world {
 
     /* During a selective rollback: types left at a later time, and types that may now turn out differently. */
     tr_typeset ahead, influenced;
-    tr_typeset registered;  /* without the scene */
+    tr_typeset named;       /* every registered type */
+    tr_typeset stateful;    /* those whose nodes are simulated state */
     tr_typeset stale_types; /* those with stale rows */
+    /* Since the presentation last looked: types that changed, and types that went back in time. */
+    tr_typeset unseen_types, undone_types;
     tr_typeset to_trim;
 
-    uint32_t highest_type;
+    tr_bytes submitted; /* commands for the next step */
+    /* Types whose commands were replaced, for the next rollback. The scene's stands for joins and leaves. */
+    tr_typeset wrong_commands;
+    tr_outbox effects, mail;
+    tr_typeset heard_effects;
+    tr_router_fn *router;
+    void *router_user;
+    double fraction; /* of the next tick that has passed, as the driver of a match says */
+
+    uint64_t asides; /* how often a local node has been attached */
+    tr_typeset unsaved_foreign;
+    bool any_unsaved_foreign;
+    tr_bytes foreign_bytes;
+
+    struct {
+        TR_LIST(tr_sighting) sightings;
+        tr_map finder;
+        tr_values before;
+        TR_LIST(uint64_t) earlier; /* a fingerprint of what each earlier watcher would see */
+    } watch;
+
+    uint32_t highest_type; /* that is not local */
     uint32_t history;
     uint32_t moment_count;
     tr_moment *moments;
-    uint8_t *input_bytes;
+    tr_values input_bytes;
     uint32_t seats;
     tr_layout input;
     bool started; /* has stepped, so its types and systems are fixed */
@@ -108,9 +168,10 @@ struct tr_world {
     void (*release_annex)(tr_world *world);
 
     tr_allocator allocator;
-    tr_arena *arenas[TR_MAX_TYPES + 1];
-    tr_type_info *types[TR_MAX_TYPES + 1];
-    uint8_t full_access[TR_MAX_TYPES + 1], read_access[TR_MAX_TYPES + 1];
+    tr_arena *arenas[TR_TYPE_END];
+    tr_type_info *types[TR_TYPE_END];
+    /* For simulation logic that declares nothing, for edits, and for presentation. */
+    uint8_t sim_access[TR_TYPE_END], idle_access[TR_TYPE_END], view_access[TR_TYPE_END];
 };
 
 /* The arena of the scene, with its one node. */
@@ -118,8 +179,9 @@ tr_arena *tr_scene_arena_create(tr_world *world);
 /* Frees an arena with its history and matches. NULL is harmless. */
 void tr_world_free_arena(tr_arena *arena);
 
-/* Hands the world to a driver, or takes it back with TR_HOLD_NONE. A match also forbids edits. */
-void tr_world_hold(tr_world *world, tr_hold hold);
+/* Hands the world to a driver, or takes it back with TR_HOLD_NONE. A match or a report also forbids edits.
+ * Returns the hold that it replaced. */
+tr_hold tr_world_hold(tr_world *world, tr_hold hold);
 
 static inline tr_moment *tr_moment_at(const tr_world *world, tr_tick tick) {
     return &world->moments[tick % world->moment_count];
@@ -132,6 +194,10 @@ static inline tr_moment *tr_moment_before(const tr_world *world, tr_tick tick) {
 
 static inline size_t tr_inputs_size(const tr_world *world) {
     return (size_t)world->seats * world->input.size;
+}
+
+static inline bool tr_is_local(const tr_arena *arena) {
+    return arena->info->category == TR_LOCAL;
 }
 
 static inline tr_meta *tr_node_meta(tr_node node) {

@@ -4,10 +4,12 @@
 
 #include "digest.h"
 #include "plan.h"
+#include "presenter.h"
 
 typedef struct tr_annex {
     tr_digests digests;
     tr_plan plan;
+    tr_presenter presenter;
 } tr_annex;
 
 /* NULL, with the world's error set, if memory runs out. */

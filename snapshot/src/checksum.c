@@ -7,7 +7,7 @@
 #include <treering/checksum.h>
 
 static tr_digests *prepare(tr_world *world, tr_tick tick, const char *call) {
-    if (tr_require_tick(world, tick, call) || !tr_annex_of(world)) {
+    if (tr_require_recorded(world, tick, call) || !tr_annex_of(world)) {
         return NULL;
     }
     tr_journal_publish(world);
@@ -35,7 +35,7 @@ tr_status tr_checksum(tr_world *world, tr_tick tick, uint64_t *checksum) {
 }
 
 tr_status tr_type_checksum(tr_world *world, tr_type type, tr_tick tick, uint64_t *checksum) {
-    tr_digests *digests = tr_require_registered(world, type) ? NULL : prepare(world, tick, "tr_type_checksum");
+    tr_digests *digests = tr_require_stateful(world, type) ? NULL : prepare(world, tick, "tr_type_checksum");
     if (!digests) {
         return world->error.status;
     }

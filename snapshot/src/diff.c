@@ -1,4 +1,5 @@
 #include "describe.h"
+#include "sim/src/foreign.h"
 
 #include <treering/diff.h>
 
@@ -57,6 +58,7 @@ static void compare_tree(differ *d, const pair *p) {
     }
     compare_numbers(d, p, "(key)", a->place.key, b->place.key);
     compare_numbers(d, p, "(owner)", a->meta.owner, b->meta.owner);
+    compare_numbers(d, p, "(started)", !(a->meta.flags & TR_IS_FRESH), !(b->meta.flags & TR_IS_FRESH));
 }
 
 static void compare_values(differ *d, const pair *p) {
@@ -106,9 +108,25 @@ static void compare_order(differ *d, const pair *p) {
     compare_numbers(d, p, "(row)", a->row, b->row);
 }
 
+static void compare_foreign(differ *d, pair *p) {
+    uint64_t hashes[2];
+    for (int side = 0; side < 2; side++) {
+        p->records[side] = p->tables[side]->records;
+        hashes[side] = tr_foreign_hash(p->tables[side]->values);
+        (void)snprintf(d->texts[side], TR_PATH_SIZE, "%016" PRIx64, hashes[side]);
+    }
+    if (hashes[0] != hashes[1]) {
+        emit(d, p, "(hash)", d->texts[0], d->texts[1]);
+    }
+}
+
 static void each_pair(differ *d, void (*compare)(differ *, const pair *)) {
     TR_EACH_TYPE(type, &d->sides[0].snapshot->types) {
         pair p = {.tables = {d->sides[0].snapshot->tables[type], d->sides[1].snapshot->tables[type]}};
+        if (p.tables[0]->category == TR_FOREIGN) {
+            compare_foreign(d, &p);
+            continue;
+        }
         for (int side = 0; side < 2; side++) {
             for (uint32_t row = 0; row < p.tables[side]->count && !d->stopped; row++) {
                 p.records[side] = &p.tables[side]->records[row];
@@ -131,7 +149,8 @@ static tr_status check_tables(const tr_snapshot *a, const tr_snapshot *b, size_t
     }
     TR_EACH_TYPE(type, &types) {
         const tr_table *other = b->tables[type];
-        if (tr_table_require_same(a->tables[type], other ? other->name : NULL, other ? &other->layout : NULL, error) ||
+        if (tr_table_require_same(a->tables[type], other ? other->name : NULL, other ? other->category : TR_SIMULATED,
+                                  other ? &other->layout : NULL, error) ||
             !other) {
             return TR_ERR_MISMATCH;
         }

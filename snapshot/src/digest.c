@@ -1,6 +1,7 @@
 #include "digest.h"
 
 #include "past.h"
+#include "sim/src/foreign.h"
 #include "sim/src/hash.h"
 
 enum { BLOCK_BYTES = 512, MAX_BLOCK_SHIFT = 4, RECORD_BLOCK_SHIFT = 1, MAX_RECORD_WORDS = 6, BATCH = 64 };
@@ -113,7 +114,7 @@ static bool needs_overlay(const tr_past *past) {
 static const uint8_t *values_of(tr_digests *digests, const tr_past *past, uint32_t shift) {
     tr_arena *arena = past->arena;
     if (!needs_overlay(past)) {
-        return past->oldest && past->oldest->whole ? past->oldest->values : arena->values;
+        return past->oldest && past->oldest->whole ? past->oldest->values.bytes : arena->values;
     }
     const uint32_t end = blocks_for(arena->count, shift);
     for (uint32_t block = next_stale(&arena->stale_values, 0, shift); block < end;
@@ -157,49 +158,59 @@ static void mark_span(const tr_past *past) {
     }
 }
 
-bool tr_digest_update(tr_digests *digests, tr_world *world, uint32_t type, tr_tick tick) {
-    const tr_allocator *allocator = &world->allocator;
-    tr_arena *arena = world->arenas[type];
-    const tr_past past = tr_past_of(arena, tick);
+static bool hash_rows(tr_digests *digests, tr_digest *digest, const tr_past *past) {
+    tr_arena *arena = past->arena;
+    const tr_allocator *allocator = arena->allocator;
     const uint32_t shift = value_block_shift(&arena->info->layout);
-    const uint32_t value_blocks = arena->size > 0 ? blocks_for(past.count, shift) : 0;
-    const uint32_t record_blocks = blocks_for(past.count, RECORD_BLOCK_SHIFT);
-    if (!TR_RESERVE(allocator, digests->types, type + 1)) {
-        return false;
-    }
-    tr_digest *digest = &digests->types.items[type];
+    const uint32_t value_blocks = arena->size > 0 ? blocks_for(past->count, shift) : 0;
+    const uint32_t record_blocks = blocks_for(past->count, RECORD_BLOCK_SHIFT);
     if (!TR_RESERVE(allocator, digest->values.terms, value_blocks) ||
         !TR_RESERVE(allocator, digest->records.terms, record_blocks) ||
-        !TR_RESERVE(allocator, digests->packed, arena->size << shift) || !tr_past_index_records(&past) ||
-        (needs_overlay(&past) &&
+        !TR_RESERVE(allocator, digests->packed, arena->size << shift) || !tr_past_index_records(past) ||
+        (needs_overlay(past) &&
          !TR_RESERVE(allocator, digests->past_values, (uint64_t)arena->capacity * arena->size))) {
         return false;
     }
 
-    mark_span(&past);
-    if (digest->count != past.count && past.count > 0) {
-        const uint32_t from = TR_MIN(digest->count, past.count - 1);
-        tr_bitset_add_range(&arena->stale_values, from, past.count);
-        tr_bitset_add_range(&arena->stale_records, from, past.count);
+    mark_span(past);
+    if (digest->count != past->count && past->count > 0) {
+        const uint32_t from = TR_MIN(digest->count, past->count - 1);
+        tr_bitset_add_range(&arena->stale_values, from, past->count);
+        tr_bitset_add_range(&arena->stale_records, from, past->count);
     }
-    digest->count = past.count;
+    digest->count = past->count;
     set_block_count(&digest->values, arena->info->unpooled ? allocator : NULL, value_blocks);
     set_block_count(&digest->records, arena->info->unpooled ? allocator : NULL, record_blocks);
     if (value_blocks > 0) {
-        hash_values(digests, &digest->values, &past, shift);
+        hash_values(digests, &digest->values, past, shift);
     }
-    hash_records(&digest->records, &past);
+    hash_records(&digest->records, past);
     tr_bitset_clear(&arena->stale_values);
     tr_bitset_clear(&arena->stale_records);
     /* The digest is now of the past, so whatever has changed since stays stale. */
-    mark_span(&past);
+    mark_span(past);
+    return true;
+}
+
+bool tr_digest_update(tr_digests *digests, tr_world *world, uint32_t type, tr_tick tick) {
+    const tr_past past = tr_past_of(world->arenas[type], tick);
+    const bool foreign = past.arena->info->category == TR_FOREIGN;
+    if (!TR_RESERVE(&world->allocator, digests->types, type + 1) ||
+        !(foreign ? tr_past_index_values(&past) : hash_rows(digests, &digests->types.items[type], &past))) {
+        return false;
+    }
     if (past.oldest) {
         tr_typeset_add(&world->stale_types, type);
     } else {
         tr_typeset_remove(&world->stale_types, type);
     }
-
+    tr_digest *digest = &digests->types.items[type];
     uint64_t words[] = {type, past.count, digest->values.sum, digest->records.sum};
+    /* Saved bytes may hold addresses or padding, so only the state's own hash counts. */
+    if (foreign && past.count > 0) {
+        words[1] = 1;
+        words[2] = tr_foreign_hash(tr_past_value(&past, 0));
+    }
     const uint64_t checksum = past.count > 0 ? tr_hash_words(words, TR_COUNT_OF(words)) : 0;
     digests->sum += checksum - digest->checksum;
     digest->checksum = checksum;

@@ -1,6 +1,7 @@
 #include "past.h"
 #include "sim/src/guard.h"
 #include "sim/src/journal.h"
+#include "sim/src/message.h"
 #include "sim/src/step.h"
 
 #include <treering/history.h>
@@ -18,6 +19,7 @@ tr_status tr_finalize(tr_world *world, tr_tick tick) {
         return world->error.status;
     }
     world->final = TR_MAX(tick, world->final);
+    tr_route_final(world);
     return TR_OK;
 }
 
@@ -27,6 +29,8 @@ tr_status tr_rewind(tr_world *world, tr_tick tick) {
     }
     tr_journal_seal(world);
     tr_journal_undo(world, tick, world->now, NULL);
+    tr_outboxes_retract(world, tick, NULL);
+    world->submitted.count = 0;
     tr_set_clock(world, tick);
     return TR_OK;
 }

@@ -3,6 +3,9 @@
 #include "catalog.h"
 #include "restore.h"
 #include "sim/src/find.h"
+#include "sim/src/foreign.h"
+#include "sim/src/hook.h"
+#include "sim/src/match.h"
 #include "sim/src/step.h"
 
 #include <stdlib.h>
@@ -16,8 +19,8 @@ static tr_status check_fit(const tr_world *world, const tr_snapshot *snapshot, c
     }
     TR_EACH_TYPE(type, types) {
         const tr_type_info *info = world->types[type];
-        if (tr_table_require_same(snapshot->tables[type], info ? info->name : NULL, info ? &info->layout : NULL,
-                                  error)) {
+        if (tr_table_require_same(snapshot->tables[type], info ? info->name : NULL,
+                                  info ? info->category : TR_SIMULATED, info ? &info->layout : NULL, error)) {
             return TR_ERR_MISMATCH;
         }
     }
@@ -59,6 +62,7 @@ static bool put_record(loader *l, tr_arena *arena, tr_record record) {
     const uint32_t parent_type = tr_id_type(record.parent);
     const tr_role role = record.meta.flags & TR_IS_COMPONENT ? TR_COMPONENT : TR_CHILD;
     record.meta.slot = record.row;
+    record.meta.flags |= arena->info->birth_flags & (uint16_t)~TR_STATE_FLAGS;
     if (parent_type != TR_SCENE_TYPE) {
         const tr_record *parent = tr_catalog_find(&l->catalog, record.parent);
         record.meta.parent_slot = parent->row;
@@ -108,10 +112,10 @@ static bool build_arenas(tr_world *world, const tr_snapshot *snapshot) {
     loader l = {.world = world, .snapshot = snapshot};
     world->arenas[TR_SCENE_TYPE] = tr_scene_arena_create(world);
     bool ok = world->arenas[TR_SCENE_TYPE] && tr_catalog_build(&l.catalog, snapshot);
-    TR_EACH_TYPE(type, &world->registered) {
+    TR_EACH_TYPE(type, &world->stateful) {
         ok = ok && make_arena(&l, type);
     }
-    TR_EACH_TYPE(type, &world->registered) {
+    TR_EACH_TYPE(type, &world->stateful) {
         ok = ok && fill_arena(&l, type);
     }
     tr_catalog_release(&l.catalog);
@@ -120,32 +124,62 @@ static bool build_arenas(tr_world *world, const tr_snapshot *snapshot) {
 }
 
 static void restart_history(tr_world *world, const tr_snapshot *snapshot) {
+    tr_outboxes_abandon(world);
+    world->submitted.count = 0;
     for (uint32_t i = 0; i < world->moment_count; i++) {
-        world->moments[i] = (tr_moment){.inputs = world->moments[i].inputs};
+        world->moments[i] = (tr_moment){.inputs = world->moments[i].inputs, .commands = world->moments[i].commands};
+        world->moments[i].commands.count = 0;
     }
     tr_set_clock(world, snapshot->tick);
-    world->oldest = world->final = snapshot->tick;
+    world->oldest = world->final = world->furthest = snapshot->tick;
     world->moment->edits = snapshot->edits;
     const size_t size = (size_t)world->seats * world->input.packed_size;
     tr_layout_unpack(&world->input, tr_moment_before(world, world->now)->inputs, snapshot->inputs, world->seats);
     tr_layout_unpack(&world->input, world->moment->inputs, snapshot->inputs + size, world->seats);
-    world->stale_types = world->registered;
+    world->stale_types = world->unseen_types = world->stateful;
     if (world->annex) {
         tr_digests_release(&world->annex->digests, &world->allocator);
     }
 }
 
-static tr_status load_whole(tr_world *world, const tr_snapshot *snapshot) {
-    tr_arena *old[TR_MAX_TYPES + 1];
-    memcpy(old, world->arenas, sizeof old);
-    memset(world->arenas, 0, sizeof old);
-    const bool ok = build_arenas(world, snapshot);
-    for (uint32_t type = 0; type <= world->highest_type; type++) {
-        tr_world_free_arena(ok ? old[type] : world->arenas[type]);
+/* The first foreign state that refuses its rows, or NULL. */
+static const tr_type_info *load_foreign(tr_world *world) {
+    const tr_type_info *refuser = NULL;
+    TR_EACH_TYPE(type, &world->stateful) {
+        if (world->types[type]->category == TR_FOREIGN && !tr_foreign_load(world, world->arenas[type])) {
+            refuser = refuser ? refuser : world->types[type];
+        }
     }
-    if (!ok) {
+    return refuser;
+}
+
+static tr_status load_whole(tr_world *world, const tr_snapshot *snapshot) {
+    tr_arena *old[TR_TYPE_END];
+    tr_typeset replaced = world->stateful;
+    tr_typeset_add(&replaced, TR_SCENE_TYPE);
+    if (tr_edit_begin(world, &(tr_edit){0})) {
+        return world->error.status;
+    }
+    memcpy(old, world->arenas, sizeof old);
+    TR_EACH_TYPE(type, &replaced) {
+        world->arenas[type] = NULL;
+    }
+    const bool built = build_arenas(world, snapshot);
+    const tr_type_info *refuser = built ? load_foreign(world) : NULL;
+    TR_EACH_TYPE(type, &replaced) {
+        tr_world_free_arena(built && !refuser ? old[type] : world->arenas[type]);
+    }
+    if (!built || refuser) {
         memcpy(world->arenas, old, sizeof old);
-        return tr_out_of_memory(world);
+        load_foreign(world);
+        return refuser ? tr_refuse(world, TR_ERR_MISMATCH, "%s refuses the snapshot's bytes", refuser->name)
+                       : tr_out_of_memory(world);
+    }
+    /* Local nodes stay, but their queries may name the arenas that have gone. */
+    TR_EACH_TYPE(type, &world->named) {
+        if (world->arenas[type]) {
+            tr_match_free_all(world->arenas[type]);
+        }
     }
     restart_history(world, snapshot);
     return TR_OK;
@@ -162,7 +196,7 @@ tr_status tr_snapshot_load(tr_world *world, const tr_snapshot *snapshot, const t
         chosen = snapshot->types;
     }
     if (whole) {
-        tr_typeset_add_all(&chosen, &world->registered);
+        tr_typeset_add_all(&chosen, &world->stateful);
     }
     if (check_fit(world, snapshot, &chosen, &world->error) || (whole && check_inputs(world, snapshot, &world->error))) {
         return tr_raise(world);

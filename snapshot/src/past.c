@@ -1,6 +1,7 @@
 #include "past.h"
 
 #include "sim/src/find.h"
+#include "sim/src/foreign.h"
 
 #include <treering/history.h>
 
@@ -11,6 +12,10 @@ tr_status tr_require_tick(tr_world *world, tr_tick tick, const char *call) {
                          world->oldest, world->now);
     }
     return tr_require_idle(world, call);
+}
+
+tr_status tr_require_recorded(tr_world *world, tr_tick tick, const char *call) {
+    return tr_require_tick(world, tick, call) ? world->error.status : tr_foreign_flush(world);
 }
 
 tr_status tr_require_rewindable(tr_world *world, tr_tick tick, const char *call) {
@@ -98,7 +103,7 @@ const uint8_t *tr_past_value(const tr_past *past, uint32_t row) {
     for (const tr_delta *delta = past->oldest; delta; delta = delta->newer) {
         const uint32_t *image = delta->whole ? &row : tr_map_get(&delta->finder, key_for(VALUE_IN_ROW, row));
         if (image) {
-            return delta->values + (size_t)*image * past->arena->size;
+            return delta->values.bytes + (size_t)*image * past->arena->size;
         }
     }
     return tr_arena_value(past->arena, row);
@@ -132,8 +137,12 @@ static uint32_t row_then(const tr_world *world, const tr_past *past, finding kin
     return found ? row : TR_NONE;
 }
 
+uint32_t tr_past_row(const tr_world *world, const tr_past *past, tr_id id) {
+    return row_then(world, past, RECORD_OF_ID, id);
+}
+
 const void *tr_read_at(tr_world *world, tr_id node, tr_type type, tr_tick tick) {
-    if (tr_require_tick(world, tick, "tr_read_at") || tr_require_registered(world, type)) {
+    if (tr_require_tick(world, tick, "tr_read_at") || tr_require_stateful(world, type)) {
         return NULL;
     }
     tr_arena *own = tr_arena_of(world, node);
@@ -149,8 +158,7 @@ const void *tr_read_at(tr_world *world, tr_id node, tr_type type, tr_tick tick) 
     }
     const uint32_t row = row_then(world, &past, own == past.arena ? RECORD_OF_ID : COMPONENT_OF_ID, node);
     if (row == TR_NONE) {
-        tr_miss(world, row_then(world, &holder, RECORD_OF_ID, node) == TR_NONE ? TR_ERR_GONE : TR_ERR_ABSENT, node,
-                type.number);
+        tr_miss(world, tr_past_row(world, &holder, node) == TR_NONE ? TR_ERR_GONE : TR_ERR_ABSENT, node, type.number);
         return NULL;
     }
     return tr_past_value(&past, row);

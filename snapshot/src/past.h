@@ -13,6 +13,8 @@ typedef struct tr_past {
 
 /* The world is idle and the tick is in its window. `call` names the public function. */
 tr_status tr_require_tick(tr_world *world, tr_tick tick, const char *call);
+/* The same, and the arenas hold all of the present, foreign state too. */
+tr_status tr_require_recorded(tr_world *world, tr_tick tick, const char *call);
 /* The clock is free, and may go back to the tick. */
 tr_status tr_require_rewindable(tr_world *world, tr_tick tick, const char *call);
 
@@ -22,6 +24,8 @@ tr_past tr_past_of(tr_arena *arena, tr_tick tick);
 bool tr_past_index_records(const tr_past *past);
 bool tr_past_index_values(const tr_past *past);
 
+/* The row that a node had then, or TR_NONE. */
+uint32_t tr_past_row(const tr_world *world, const tr_past *past, tr_id id);
 /* NULL if the row's record is still the same. */
 const tr_record *tr_past_image(const tr_past *past, uint32_t row);
 void tr_past_record(const tr_past *past, uint32_t row, tr_record *record);

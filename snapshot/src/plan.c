@@ -29,25 +29,34 @@ static void add_rewound(planner *p, uint32_t type, tr_reason reason, uint16_t sy
 }
 
 static const tr_typeset *reads_of(const planner *p, const tr_system_info *system) {
-    return system->declared ? &system->reads : &p->world->registered;
+    return system->declared ? &system->reads : &p->world->stateful;
 }
 
 static const tr_typeset *writes_of(const planner *p, const tr_system_info *system) {
-    return system->declared ? &system->writes : &p->world->registered;
+    return system->declared ? &system->writes : &p->world->stateful;
+}
+
+/* Why a system is influenced by what came from outside, or else TR_REWOUND_INFLUENCE. */
+static tr_reason direct_reason(const tr_system_info *system, const tr_mistake *mistake) {
+    if (system->stage <= TR_STAGE_MESSAGE && tr_typeset_has(&mistake->commands, system->type)) {
+        return TR_REWOUND_COMMAND;
+    }
+    return mistake->input && system->reads_input ? TR_REWOUND_INPUT : TR_REWOUND_INFLUENCE;
 }
 
 static void spread_influence(planner *p, const tr_mistake *mistake) {
     for (uint32_t rank = 0; rank < p->world->systems.count; rank++) {
         const tr_system_info *system = p->world->systems.items[rank];
-        const bool by_input = mistake->input && system->reads_input;
         if (p->plan->system_influenced.items[rank]) {
             continue;
         }
-        const uint32_t via = by_input ? 0 : tr_typeset_common(reads_of(p, system), &p->plan->influenced);
+        const tr_reason reason = direct_reason(system, mistake);
+        const uint32_t via =
+            reason == TR_REWOUND_INFLUENCE ? tr_typeset_common(reads_of(p, system), &p->plan->influenced) : 0;
         if (via != TR_NONE || mistake->everything) {
             p->plan->system_influenced.items[rank] = true;
             TR_EACH_TYPE(type, writes_of(p, system)) {
-                add_rewound(p, type, by_input ? TR_REWOUND_INPUT : TR_REWOUND_INFLUENCE, system->number, via);
+                add_rewound(p, type, reason, system->number, via);
             }
         }
     }
@@ -103,7 +112,7 @@ void tr_plan_make(tr_plan *plan, const tr_world *world, const tr_mistake *mistak
         plan->rerun.items[rank] = plan->system_influenced.items[rank] = false;
     }
     survey_span(&p, mistake->tick);
-    TR_EACH_TYPE(type, mistake->everything ? &world->registered : &mistake->types) {
+    TR_EACH_TYPE(type, mistake->everything ? &world->stateful : &mistake->types) {
         add_rewound(&p, type, mistake->everything ? TR_REWOUND_FULL : TR_REWOUND_CORRECTED, 0, 0);
     }
     do {

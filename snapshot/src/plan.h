@@ -30,6 +30,7 @@ typedef struct tr_mistake {
     bool everything;
     bool input;
     tr_typeset types;
+    tr_typeset commands; /* as world->wrong_commands */
 } tr_mistake;
 
 /* False if memory runs out. */

@@ -36,6 +36,8 @@ static int explain(tr_reason reason, const char *system, const char *via, char *
         return snprintf(text, size, "corrected by the caller");
     case TR_REWOUND_INPUT:
         return snprintf(text, size, "written by '%s', which reads input", system);
+    case TR_REWOUND_COMMAND:
+        return snprintf(text, size, "written by '%s', which handles a corrected command", system);
     case TR_REWOUND_INFLUENCE:
         return snprintf(text, size, "written by '%s', which reads %s", system, via);
     case TR_REWOUND_NEEDED:

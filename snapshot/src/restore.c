@@ -3,6 +3,7 @@
 
 #include "past.h"
 #include "sim/src/find.h"
+#include "sim/src/foreign.h"
 #include "sim/src/journal.h"
 
 #include <treering/history.h>
@@ -23,6 +24,7 @@ static bool add_target(tr_world *world, targets *all, tr_arena *arena, tr_id id,
         return false;
     }
     all->items[all->count++] = (target){arena->type, row, source};
+    tr_arena_alert(arena, row);
     return true;
 }
 
@@ -51,9 +53,23 @@ static tr_status require_writable(tr_world *world, const tr_typeset *types) {
     return TR_OK;
 }
 
+static tr_status finish(tr_world *world, const tr_typeset *types, targets *all, bool ok) {
+    tr_free(&world->allocator, all->items);
+    tr_status status = ok ? TR_OK : tr_out_of_memory(world);
+    TR_EACH_TYPE(type, types) {
+        const tr_type_info *info = world->types[type];
+        if (ok && info->category == TR_FOREIGN && !tr_foreign_load(world, world->arenas[type])) {
+            /* The state is as it was, and saving it again puts the rows right. */
+            (void)tr_foreign_write(world, (tr_type){(uint16_t)type});
+            status = tr_refuse(world, TR_ERR_MISMATCH, "%s refuses the snapshot's bytes", info->name);
+        }
+    }
+    return status;
+}
+
 tr_status tr_restore(tr_world *world, tr_tick tick, const tr_type *types, size_t type_count) {
     tr_typeset chosen;
-    if (tr_require_tick(world, tick, "tr_restore") || tr_choose_types(world, types, type_count, &chosen) ||
+    if (tr_require_recorded(world, tick, "tr_restore") || tr_choose_types(world, types, type_count, &chosen) ||
         require_writable(world, &chosen)) {
         return world->error.status;
     }
@@ -70,18 +86,18 @@ tr_status tr_restore(tr_world *world, tr_tick tick, const tr_type *types, size_t
                     past.arena->size);
         }
     }
-    tr_free(&world->allocator, all.items);
-    return ok ? TR_OK : tr_out_of_memory(world);
+    return finish(world, &chosen, &all, ok);
 }
 
 tr_status tr_restore_tables(tr_world *world, const tr_snapshot *snapshot, const tr_typeset *types) {
-    if (require_writable(world, types)) {
+    if (require_writable(world, types) || tr_foreign_flush(world)) {
         return world->error.status;
     }
     targets all = {0};
     bool ok = true;
     TR_EACH_TYPE(type, types) {
         const tr_table *table = snapshot->tables[type];
+        ok = ok && (table->category != TR_FOREIGN || tr_foreign_extend(world, world->arenas[type], table->count));
         for (uint32_t row = 0; ok && row < table->count; row++) {
             ok = add_target(world, &all, world->arenas[type], table->records[row].id, row);
         }
@@ -91,6 +107,5 @@ tr_status tr_restore_tables(tr_world *world, const tr_snapshot *snapshot, const 
         tr_layout_unpack(&arena->info->layout, tr_arena_value(arena, all.items[i].row),
                          tr_table_value(snapshot->tables[arena->type], all.items[i].source), 1);
     }
-    tr_free(&world->allocator, all.items);
-    return ok ? TR_OK : tr_out_of_memory(world);
+    return finish(world, types, &all, ok);
 }

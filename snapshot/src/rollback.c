@@ -1,8 +1,10 @@
 #include "annex.h"
 #include "past.h"
+#include "sim/src/commands.h"
+#include "sim/src/foreign.h"
 #include "sim/src/guard.h"
+#include "sim/src/hook.h"
 #include "sim/src/journal.h"
-#include "sim/src/settle.h"
 #include "sim/src/step.h"
 #include "sim/src/trim.h"
 
@@ -27,18 +29,57 @@ static bool replace_inputs(tr_world *world, tr_tick tick, const uint8_t *inputs)
     return changed;
 }
 
+static tr_status pack_commands(tr_world *world, const tr_rollback_desc *desc, tr_tick tick, tr_bytes *packed) {
+    tr_status status = TR_OK;
+    packed->count = 0;
+    for (size_t i = 0; i < desc->command_count && !status; i++) {
+        status = desc->commands[i].tick == tick ? tr_commands_append(world, packed, &desc->commands[i]) : TR_OK;
+    }
+    if (!status && !TR_RESERVE(&world->allocator, tr_moment_at(world, tick)->commands, packed->count)) {
+        return tr_out_of_memory(world);
+    }
+    return status;
+}
+
+/* The first pass checks them and makes room, so that a refusal changes nothing. */
+static tr_status replace_commands(tr_world *world, const tr_rollback_desc *desc) {
+    for (size_t i = 0; i < desc->command_count; i++) {
+        if (desc->commands[i].tick <= desc->tick || desc->commands[i].tick > world->now) {
+            return tr_refuse(world, TR_ERR_INVALID,
+                             "tr_roll_back: a command is for tick %" PRIu64 ", which is not re-run",
+                             desc->commands[i].tick);
+        }
+    }
+    tr_bytes packed = {0};
+    tr_status status = TR_OK;
+    for (int pass = 0; pass < 2; pass++) {
+        for (tr_tick tick = desc->tick; tick < world->now && !status;) {
+            status = pack_commands(world, desc, ++tick, &packed);
+            status = status || pass == 0 ? status : tr_commands_replace(world, tick, &packed);
+        }
+    }
+    tr_free(&world->allocator, packed.items);
+    return status;
+}
+
 /* The correction is a run of edits, made as one transaction under a declaration. */
 static tr_status correct(tr_world *world, const tr_rollback_desc *desc, const tr_typeset *types) {
-    uint8_t access[TR_MAX_TYPES + 1] = {[TR_SCENE_TYPE] = TR_MAY_READ};
+    uint8_t access[TR_TYPE_END] = {[TR_SCENE_TYPE] = TR_MAY_READ};
     TR_EACH_TYPE(type, types) {
-        access[type] = TR_MAY_READ | TR_MAY_WRITE;
+        access[type] = world->sim_access[type];
     }
-    const tr_edit edit = {true, *world->sequence};
+    tr_edit edit;
+    if (tr_edit_begin(world, &edit)) {
+        return world->error.status;
+    }
     world->access = access;
     world->busy = 1;
     desc->correct(world, desc->user);
+    if (!world->fault.status) {
+        tr_foreign_flush(world);
+    }
     world->busy = 0;
-    world->access = world->full_access;
+    world->access = world->idle_access;
     return tr_edit_end(world, &edit);
 }
 
@@ -70,11 +111,16 @@ tr_status tr_roll_back(tr_world *world, const tr_rollback_desc *desc) {
     if (!tr_plan_reserve(plan, world)) {
         return tr_out_of_memory(world);
     }
-    tr_journal_seal(world);
+    if (tr_edit_begin(world, &(tr_edit){0}) || (desc->commands && replace_commands(world, desc))) {
+        return world->error.status;
+    }
+    mistake.commands = world->wrong_commands;
+    world->wrong_commands = (tr_typeset){0};
     mistake.input = replace_inputs(world, desc->tick, desc->inputs);
     tr_plan_make(plan, world, &mistake);
 
     tr_journal_undo(world, desc->tick, present, &plan->rewound);
+    tr_outboxes_retract(world, desc->tick, desc->full ? NULL : plan->rerun.items);
     tr_set_clock(world, desc->tick);
     world->influenced = plan->influenced;
     for (size_t i = 0; i < TR_COUNT_OF(world->ahead.words); i++) {
@@ -86,6 +132,7 @@ tr_status tr_roll_back(tr_world *world, const tr_rollback_desc *desc) {
     if (status) {
         /* The types that were left ahead join the rest. */
         tr_journal_undo(world, world->now, present, NULL);
+        tr_outboxes_retract(world, world->now, NULL);
     }
     tr_trim(world);
     return status;

@@ -30,6 +30,7 @@ static bool add_table(tr_snapshot *snapshot, tr_arena *arena) {
     }
     memcpy(table->name, arena->info->name, sizeof table->name);
     table->count = past.count;
+    table->category = arena->info->category;
     table->records = tr_alloc(allocator, past.count, sizeof *table->records);
     table->values = tr_alloc(allocator, past.count, arena->info->layout.packed_size);
     if (!table->records || !table->values || !tr_layout_copy(&table->layout, allocator, &arena->info->layout) ||
@@ -57,7 +58,7 @@ static bool add_inputs(tr_snapshot *snapshot, const tr_world *world) {
 
 tr_snapshot *tr_snapshot_take(tr_world *world, tr_tick tick, const tr_type *types, size_t type_count) {
     tr_typeset chosen;
-    if (tr_require_tick(world, tick, "tr_snapshot_take") || tr_choose_types(world, types, type_count, &chosen)) {
+    if (tr_require_recorded(world, tick, "tr_snapshot_take") || tr_choose_types(world, types, type_count, &chosen)) {
         return NULL;
     }
     tr_snapshot *snapshot = tr_alloc(&world->allocator, 1, sizeof *snapshot);
@@ -69,7 +70,7 @@ tr_snapshot *tr_snapshot_take(tr_world *world, tr_tick tick, const tr_type *type
                                   .whole = type_count == 0,
                                   .seats = world->seats,
                                   .edits = tr_moment_at(world, tick)->edits,
-                                  .types = type_count == 0 ? world->registered : chosen};
+                                  .types = type_count == 0 ? world->stateful : chosen};
         ok = add_inputs(snapshot, world);
         TR_EACH_TYPE(type, &snapshot->types) {
             ok = ok && add_table(snapshot, world->arenas[type]);
@@ -106,13 +107,18 @@ tr_tick tr_snapshot_tick(const tr_snapshot *snapshot) {
     return snapshot->tick;
 }
 
-tr_status tr_table_require_same(const tr_table *table, const char *name, const tr_layout *layout, tr_error *error) {
+tr_status tr_table_require_same(const tr_table *table, const char *name, tr_category category, const tr_layout *layout,
+                                tr_error *error) {
     if (!table || !name) {
         return tr_error_set(error, TR_ERR_MISMATCH, "only one side has the type %s", table ? table->name : name);
     }
     if (strcmp(table->name, name) != 0) {
         return tr_error_set(error, TR_ERR_MISMATCH, "the type that is %s on one side is %s on the other", table->name,
                             name);
+    }
+    if (table->category != category) {
+        return tr_error_set(error, TR_ERR_MISMATCH, "%s is %s on one side and %s on the other", name,
+                            tr_category_phrase(table->category), tr_category_phrase(category));
     }
     const char *field = tr_layout_mismatch(&table->layout, layout);
     return field ? tr_error_set(error, TR_ERR_MISMATCH, "the field tables of %s differ at %.100s", name, field) : TR_OK;

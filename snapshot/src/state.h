@@ -8,6 +8,7 @@
 
 typedef struct tr_table {
     char name[TR_MAX_NAME + 1];
+    tr_category category;
     tr_layout layout;
     uint32_t count;
     tr_record *records; /* without slots, and with only TR_STATE_FLAGS */
@@ -24,14 +25,15 @@ struct tr_snapshot {
     uint8_t *inputs; /* packed: every seat's for the tick before, then for the tick */
     tr_sequence edits;
     tr_typeset types;
-    tr_table *tables[TR_MAX_TYPES + 1];
+    tr_table *tables[TR_TYPE_END];
 };
 
 static inline const uint8_t *tr_table_value(const tr_table *table, uint32_t row) {
     return table->values + (size_t)row * table->layout.packed_size;
 }
 
-/* TR_ERR_MISMATCH unless the table is of a type with that name and those fields. Either side may be NULL. */
-tr_status tr_table_require_same(const tr_table *table, const char *name, const tr_layout *layout, tr_error *error);
+/* TR_ERR_MISMATCH unless the table is of a type with that name, category and fields. Either side may be NULL. */
+tr_status tr_table_require_same(const tr_table *table, const char *name, tr_category category, const tr_layout *layout,
+                                tr_error *error);
 
 #endif

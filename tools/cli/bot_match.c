@@ -8,6 +8,11 @@
 #define SECOND_NS UINT64_C(1000000000)
 enum { FRAME_RATE = 60, PATIENCE_SECONDS = 900 };
 
+typedef struct sent_command {
+    tr_type type;
+    _Alignas(TR_MAX_PAYLOAD_ALIGN) uint8_t payload[TR_MAX_PAYLOAD];
+} sent_command;
+
 typedef struct table {
     const bot_match_options *options;
     bot_match_result *result;
@@ -15,19 +20,35 @@ typedef struct table {
     uint8_t setup[8];
     tr_network *network;
     tr_peer *peers[TR_MAX_PEERS];
-    uint8_t *inputs; /* the true ones, by tick and seat */
-    bool desynced;
+    uint8_t *inputs;         /* the true ones, by tick and seat */
+    sent_command **commands; /* the same, or NULL */
+    bool desynced, failed;
 } table;
 
 static uint8_t *inputs_of(const table *t, tr_tick tick) {
     return t->inputs + (tick - 1) * t->match.seats * t->match.game->input.size;
 }
 
+static sent_command **command_of(const table *t, tr_tick tick, tr_seat seat) {
+    return &t->commands[(tick - 1) * t->match.seats + seat - 1];
+}
+
 static void ask_bot(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user) {
-    const table *t = user;
+    table *t = user;
     const tr_game *game = t->match.game;
-    game->bot(world, seat, t->options->seed, input, game->context);
+    sent_command sent = {0};
+    tr_bot_turn turn = {.input = input, .payload = sent.payload};
+    game->bot(world, seat, t->options->seed, &turn, game->context);
     memcpy(inputs_of(t, tick) + (size_t)(seat - 1) * game->input.size, input, game->input.size);
+    if (turn.command.number) {
+        sent.type = turn.command;
+        sent_command *kept = *command_of(t, tick, seat) = malloc(sizeof sent);
+        t->failed |=
+            !kept || tr_peer_submit(t->peers[seat - 1], &(tr_command){.type = sent.type, .payload = sent.payload});
+        if (kept) {
+            *kept = sent;
+        }
+    }
 }
 
 static cli_exit seat_peers(table *t) {
@@ -57,9 +78,20 @@ static cli_exit seat_peers(table *t) {
     return CLI_OK;
 }
 
+/* Leaves out the types that have no state to rewind. */
+static tr_type next_stateful(const tr_world *world, tr_type type) {
+    for (;;) {
+        type = tr_next_type(world, type);
+        const tr_category category = tr_category_of(world, type);
+        if (category == TR_SIMULATED || category == TR_TIMER || category == TR_MESSAGE || category == TR_FOREIGN) {
+            return type;
+        }
+    }
+}
+
 static void note_plan(const table *t, const tr_world *world) {
     type_result *row = t->result->types;
-    for (tr_type type = {0}; (type = tr_next_type(world, type)).number; row++) {
+    for (tr_type type = {0}; (type = next_stateful(world, type)).number; row++) {
         const tr_type_plan plan = tr_plan_of_type(world, type);
         if (plan.reason != TR_KEPT) {
             tr_plan_explain(world, &plan, row->reason, sizeof row->reason);
@@ -70,7 +102,7 @@ static void note_plan(const table *t, const tr_world *world) {
 static cli_exit update(table *t, uint32_t index) {
     tr_peer *peer = t->peers[index];
     const uint64_t rollbacks = tr_peer_get_stats(peer).rollbacks;
-    if (tr_peer_update(peer, tr_network_clock(t->network, NULL))) {
+    if (tr_peer_update(peer, tr_network_clock(t->network, NULL)) || t->failed) {
         return cli_complain(CLI_CHECK_FAILED, "seat %" PRIu32 ": %s", index + 1, tr_peer_error(peer)->message);
     }
     if (tr_peer_get_stats(peer).rollbacks != rollbacks) {
@@ -120,7 +152,13 @@ static cli_exit run_straight(const table *t) {
     }
     tr_status status = TR_OK;
     while (!status && tr_now(world) < t->options->ticks) {
-        status = tr_step(world, inputs_of(t, tr_now(world) + 1));
+        const tr_tick tick = tr_now(world) + 1;
+        for (tr_seat seat = 1; seat <= tr_seat_count(world) && !status; seat++) {
+            const sent_command *sent = *command_of(t, tick, seat);
+            status = sent ? tr_submit(world, &(tr_command){.type = sent->type, .seat = seat, .payload = sent->payload})
+                          : TR_OK;
+        }
+        status = status ? status : tr_step(world, inputs_of(t, tick));
     }
     status = status ? status : tr_checksum(world, tr_now(world), &t->result->reference);
     const cli_exit code =
@@ -140,7 +178,7 @@ static cli_exit judge(const table *t) {
         result->peers[i].stats = tr_peer_get_stats(t->peers[i]);
         result->agreed = result->agreed && result->peers[i].checksum == result->reference;
         result->type_count = 0;
-        for (tr_type type = {0}; (type = tr_next_type(world, type)).number;) {
+        for (tr_type type = {0}; (type = next_stateful(world, type)).number;) {
             type_result *row = &result->types[result->type_count++];
             (void)snprintf(row->name, sizeof row->name, "%s", tr_type_name(world, type));
             row->nodes = tr_count(world, type);
@@ -158,7 +196,9 @@ cli_exit bot_match_play(const bot_match_options *options, bot_match_result *resu
         t.setup[i] = (uint8_t)(options->seed >> (8 * i));
     }
     t.inputs = calloc(options->ticks * options->peers, options->game->input.size);
-    cli_exit code = t.inputs ? seat_peers(&t) : cli_complain(CLI_CHECK_FAILED, "out of memory for the inputs");
+    t.commands = calloc(options->ticks * options->peers, sizeof(sent_command *));
+    cli_exit code =
+        t.inputs && t.commands ? seat_peers(&t) : cli_complain(CLI_CHECK_FAILED, "out of memory for the inputs");
     code = code ? code : play(&t);
     code = code ? code : run_straight(&t);
     code = code ? code : judge(&t);
@@ -166,6 +206,10 @@ cli_exit bot_match_play(const bot_match_options *options, bot_match_result *resu
         tr_peer_destroy(t.peers[i]);
     }
     tr_network_destroy(t.network);
+    for (size_t i = 0; t.commands && i < options->ticks * options->peers; i++) {
+        free(t.commands[i]);
+    }
+    free(t.commands);
     free(t.inputs);
     return code;
 }

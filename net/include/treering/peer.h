@@ -9,6 +9,7 @@
 #ifndef TREERING_PEER_H
 #define TREERING_PEER_H
 
+#include <treering/command.h>
 #include <treering/game.h>
 #include <treering/transport.h>
 
@@ -16,7 +17,8 @@ TR_BEGIN_C
 
 typedef struct tr_peer tr_peer;
 
-/* Called exactly once for each tick, in order. `input` starts as zero. The world may be read. */
+/* Called exactly once for each tick after the first `input_delay`, in order. `input` starts as zero. The world may be
+ * read. */
 typedef void tr_input_fn(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user);
 
 typedef struct tr_peer_desc {
@@ -43,6 +45,11 @@ TR_API const tr_error *tr_peer_error(const tr_peer *peer);
 /* Call once per frame, at any frame rate, with a steady clock. It receives, rolls back if need be, runs the ticks
  * that are due, and sends. After a failure the world is whole, and the next call tries again. */
 TR_API tr_status tr_peer_update(tr_peer *peer, uint64_t now_ns);
+
+/* Sends a command or message from this seat. It goes with the next input that is asked for, or from the input
+ * function with that one, and every peer handles it once, in that tick. A tick carries 512 bytes of a seat's
+ * commands, and the rest wait their turn. */
+TR_API tr_status tr_peer_submit(tr_peer *peer, const tr_command *command);
 
 /* The peer owns it. Read it freely; edits, steps and rewinds give TR_ERR_BUSY. tr_final_tick is the last tick
  * for which every input is known. */

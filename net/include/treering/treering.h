@@ -2,17 +2,25 @@
 #ifndef TREERING_H
 #define TREERING_H
 
+#include <treering/blend.h>
 #include <treering/checksum.h>
+#include <treering/command.h>
 #include <treering/diff.h>
+#include <treering/effect.h>
+#include <treering/event.h>
+#include <treering/foreign.h>
 #include <treering/game.h>
 #include <treering/history.h>
+#include <treering/message.h>
 #include <treering/network.h>
 #include <treering/node.h>
 #include <treering/peer.h>
+#include <treering/present.h>
 #include <treering/query.h>
 #include <treering/rollback.h>
 #include <treering/snapshot.h>
 #include <treering/system.h>
+#include <treering/timer.h>
 #include <treering/type.h>
 
 #endif

@@ -3,6 +3,8 @@
  * Descriptors (`tr_*_desc`) are copied by the call that takes them. A zero member means its default. Their
  * `reserved` members must stay zero: later versions put new options there, so the struct never changes size.
  *
+ * A pointer may be NULL only where its comment says so, as `user` and `error` always may.
+ *
  * An object is used by one thread at a time. Different objects share nothing. */
 #ifndef TREERING_CORE_H
 #define TREERING_CORE_H

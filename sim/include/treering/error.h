@@ -27,9 +27,9 @@ typedef enum tr_status {
     TR_ERR_UNDECLARED = 13,         /* a system went outside its declaration */
     TR_ERR_BUSY = 14,               /* not allowed now: in a step or hook, or while a match drives the world */
     TR_ERR_STALE_QUERY = 15,        /* the query outlived its system, or an edit changed the tree under it */
-    TR_ERR_RECURSION = 16,          /* hooks nest too deeply */
+    TR_ERR_RECURSION = 16,          /* hooks or events nest too deeply */
     TR_ERR_GAME = 17,               /* the game called tr_fail */
-    TR_ERR_MISMATCH = 18,           /* a snapshot or a peer belongs to a different game or match */
+    TR_ERR_MISMATCH = 18,           /* it belongs to a different game or match */
     TR_ERR_TRANSPORT = 19           /* the transport could not connect or send */
 } tr_status;
 

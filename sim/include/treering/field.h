@@ -1,5 +1,6 @@
 /* Field tables. One table per struct drives checksums, snapshots, diffs and the wire, so none of them sees
- * padding or byte order. The table must cover the struct: only gaps that alignment explains may remain. */
+ * padding or byte order. The table must cover the struct: only gaps that alignment explains may remain.
+ * A small member that lies in such a gap cannot be told from padding, so leaving it out goes unnoticed. */
 #ifndef TREERING_FIELD_H
 #define TREERING_FIELD_H
 
@@ -85,6 +86,7 @@ TR_END_C
 #ifdef __cplusplus
 extern "C++" {
 template <class T> struct tr_kind_of_ { static constexpr tr_kind value = TR_KIND_UNKNOWN; };
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): T is a type */
 #define TR_CASE_(T, kind) template <> struct tr_kind_of_<T &> { static constexpr tr_kind value = kind; };
 TR_DEDUCED_(TR_CASE_)
 }

@@ -6,8 +6,16 @@
 
 TR_BEGIN_C
 
-/* A call that fails inside `define` or `start` fails the whole start, so they need not check each one. (A lookup
- * that finds nothing is no such failure.) They can refuse with tr_fail. */
+/* What a bot does in one tick. Everything that it points to starts as zero. */
+typedef struct tr_bot_turn {
+    void *input;
+    tr_type command; /* set this to send a command too, and fill in its payload */
+    void *payload;
+    uint64_t reserved[4];
+} tr_bot_turn;
+
+/* A call that fails inside `define` or `start` fails the whole start, so they need not check each one. TR_ERR_GONE
+ * and TR_ERR_ABSENT do not count. They can refuse with tr_fail. */
 typedef struct tr_game {
     const char *name;
     uint32_t version;   /* change it whenever the logic changes */
@@ -15,10 +23,10 @@ typedef struct tr_game {
     tr_input_desc input;
     /* Registers the types and systems. */
     void (*define)(tr_world *world, void *context);
-    /* Builds the first state from the match's setup: seed, stage, character picks. */
+    /* Builds the first state from the match's setup: seed, stage, character picks. Then every seat joins. */
     void (*start)(tr_world *world, const void *setup, size_t setup_size, void *context);
-    /* Optional. Fills in a seat's next input, which starts as zero. It may read the world but not change it. */
-    void (*bot)(tr_world *world, tr_seat seat, uint64_t seed, void *input, void *context);
+    /* Optional. Plays a seat's next tick. It may read the world but not change it. */
+    void (*bot)(tr_world *world, tr_seat seat, uint64_t seed, tr_bot_turn *turn, void *context);
     void *context;       /* read-only assets */
     uint64_t asset_hash; /* stands for them when peers compare their games */
     uint64_t reserved[16];

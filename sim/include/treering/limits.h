@@ -1,26 +1,31 @@
-/* Every limit of the engine. Going past one gives TR_ERR_LIMIT unless its comment says otherwise. */
+/* The limits of the engine. Going past one gives TR_ERR_LIMIT unless its comment says otherwise. */
 #ifndef TREERING_LIMITS_H
 #define TREERING_LIMITS_H
 
 enum {
-    TR_MAX_TYPES = 1023,
+    TR_MAX_TYPES = 1022,
     TR_MAX_NODES = 16777215, /* of one type; the depth of the tree has no limit of its own */
     TR_MAX_VALUE_SIZE = 65536,
     TR_MAX_VALUE_ALIGN = 64,
+    TR_MAX_PAYLOAD = 256, /* bytes in an event, timer, message, command or effect */
+    TR_MAX_PAYLOAD_ALIGN = 8,
+    TR_MAX_FOREIGN_SIZE = 1 << 30,
     TR_MAX_FIELDS = 64,       /* in a descriptor; a nested struct may have any number */
     TR_MAX_FIELD_NESTING = 8, /* structs within structs */
     TR_MAX_NAME = 63,         /* bytes in the name of a type, field, system or endpoint */
     TR_MAX_SYSTEMS = 4096,
     TR_MAX_TYPE_LIST = 128, /* types in one list of a descriptor */
     TR_MAX_TERMS = 8,       /* types in a query or a batched lookup */
-    TR_MAX_HOOK_DEPTH = 64, /* hooks running within hooks; past it, TR_ERR_RECURSION */
+    TR_MAX_HOOK_DEPTH = 64, /* hooks and events within each other; past it, TR_ERR_RECURSION */
     TR_MAX_LOCATION = 4095,
     TR_MAX_SEATS = 256,
     TR_MAX_INPUT_SIZE = 256,
     TR_MAX_HISTORY = 4096, /* ticks */
     TR_MAX_TICK_RATE = 1000,
+    TR_MAX_TICK_COMMANDS = 1 << 20, /* bytes of commands in one tick */
     TR_MAX_PEERS = 16,
-    TR_MAX_PACKET = 1200 /* bytes in an unreliable message */
+    TR_MAX_QUEUED_COMMANDS = 1 << 16, /* bytes of commands that a peer has yet to send */
+    TR_MAX_PACKET = 1200              /* bytes in an unreliable message */
 };
 
 #endif

@@ -23,7 +23,7 @@ typedef struct tr_node_desc {
     tr_id parent; /* default: the scene */
     uint64_t key; /* for a child: unique among the parent's children of this type; 0 is no key */
     /* Why the node is born. Its id derives from this, so it survives a rollback that changes what else spawns.
-     * Default: the node whose hook is running, else the parent. It need not be alive. */
+     * Default: the node whose hook, handler or update is running, else the parent. It need not be alive. */
     tr_id cause;
     /* A number that is never reused for this cause, such as a shot number. It replaces the tick in the id, so
      * the id holds even if the spawn slips to another tick. 0 is no stamp. */
@@ -88,11 +88,15 @@ TR_API tr_id tr_first_child(tr_world *world, tr_id parent, tr_type type);
 TR_API tr_id tr_next_sibling(tr_world *world, tr_id child);
 
 /* All children in the order they were attached, or all components by type number. Each stores up to `capacity`
- * ids and returns how many there are. */
+ * ids and returns how many there are. Local nodes, for those who can see them, come last. */
 TR_API size_t tr_children(tr_world *world, tr_id parent, tr_id *ids, size_t capacity);
 TR_API size_t tr_components(tr_world *world, tr_id parent, tr_id *ids, size_t capacity);
 
-/* How many nodes of the type are alive. */
+/* Whether a local node waits for a simulated ancestor that has vanished (present.h). Queries skip a parked node.
+ * It can still be read, written and moved, and found through that ancestor's id. */
+TR_API bool tr_is_parked(tr_world *world, tr_id node);
+
+/* How many nodes of the type are alive, parked ones too. */
 TR_API uint32_t tr_count(tr_world *world, tr_type type);
 
 TR_END_C

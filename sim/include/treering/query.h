@@ -7,7 +7,8 @@
  *         for (uint32_t i = 0; i < s.count; i++) p[i].at = tr_vec2_add(p[i].at, v[i].by);
  *     }
  *
- * One term matches every node of its type. Several terms match components of the same parent.
+ * One term matches every node of its type. Several terms match components of the same parent. Between steps,
+ * local and simulated types can be mixed.
  *
  * A query visits exactly what matched when it began, in the row order of its first term, so where one span ends
  * and the next begins never changes a result. It does not visit nodes created meanwhile. It does visit nodes
@@ -50,7 +51,8 @@ typedef struct tr_span {
         struct tr_match *match;
         const uint32_t *next, *end;
         uint64_t epoch;
-        uint64_t reserved[4];
+        tr_id parent;
+        uint64_t reserved[3];
     } cursor; /* private */
 } tr_span;
 

@@ -40,7 +40,8 @@ TR_API const tr_error *tr_world_error(tr_world *world);
 /* Advances the clock by one and runs every system. `inputs` is an array of one input struct per seat, or NULL
  * for all zero.
  *
- * A step fails on an undeclared access, a limit, lack of memory or tr_fail, and is then undone. Other refusals
+ * A step fails, and is then undone, on tr_fail, on lack of memory, and on a mistake in the game's code: an invalid
+ * argument, an undeclared access, a stale query, runaway recursion or a limit. Refusals that depend on the state
  * (a stale id, a duplicate key) are the same on every machine, so they are left to the system that met them. */
 TR_API tr_status tr_step(tr_world *world, const void *inputs);
 
@@ -49,7 +50,7 @@ TR_API void tr_fail(tr_world *world, const char *message);
 
 /* The clock. During a step it reads the tick being produced. */
 TR_API tr_tick tr_now(const tr_world *world);
-TR_API uint32_t tr_seat_count(const tr_world *world);
+TR_API tr_seat tr_seat_count(const tr_world *world);
 
 /* A seat's input for the tick on the clock, and for the tick before. Zero before the first step. A system that
  * declares anything must declare `reads_input` to call these. */

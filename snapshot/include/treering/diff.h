@@ -14,8 +14,9 @@ typedef struct tr_difference {
     /* From the scene down: "/Unit[1001].Head/Hat#2f0c11d9a04". A slash leads a child, with its key or else its
      * id's hash, and a dot leads a component. "..." stands for ancestors that are missing or do not fit. */
     const char *path;
-    /* "at.x" or "ammo[2]"; or "(exists)", "(parent)", "(role)", "(key)" or "(owner)". Only if nothing else
-     * differs: "(attached)", which decides sibling order, and "(row)", which decides query order. */
+    /* "at.x" or "ammo[2]"; or "(exists)", "(parent)", "(role)", "(key)", "(owner)" or "(started)"; or for foreign
+     * state "(hash)". Only if nothing else differs: "(attached)", which decides sibling order, and "(row)", which
+     * decides query order. */
     const char *field;
     const char *a, *b; /* both values, in printable ASCII */
 } tr_difference;

@@ -3,7 +3,7 @@
 #ifndef TREERING_ROLLBACK_H
 #define TREERING_ROLLBACK_H
 
-#include <treering/world.h>
+#include <treering/command.h>
 
 TR_BEGIN_C
 
@@ -18,6 +18,10 @@ typedef struct tr_rollback_desc {
     tr_type corrected[TR_MAX_TYPE_LIST];
     void (*correct)(tr_world *world, void *user);
     void *user;
+    /* The right commands for all those ticks, each with its `tick`. Default: those that were used. For none at
+     * all, give any pointer and a count of 0. */
+    const tr_command *commands;
+    size_t command_count;
     uint64_t reserved[8];
 } tr_rollback_desc;
 
@@ -33,7 +37,8 @@ typedef enum tr_reason {
     TR_REWOUND_INPUT = 3,     /* `system` writes it, and reads the input that was wrong */
     TR_REWOUND_INFLUENCE = 4, /* `system` writes it, and reads `via`, which may now turn out differently */
     TR_REWOUND_NEEDED = 5,    /* `system` is re-run and uses it, and it had changed */
-    TR_REWOUND_EDITED = 6     /* an edit tied its tree to that of `via`, which is rewound */
+    TR_REWOUND_EDITED = 6,    /* an edit tied its tree to that of `via`, which is rewound */
+    TR_REWOUND_COMMAND = 7    /* `system` writes it, and handles a command, join or leave that was wrong */
 } tr_reason;
 
 typedef struct tr_type_plan {

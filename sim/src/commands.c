@@ -1,0 +1,151 @@
+#include "commands.h"
+
+#include "guard.h"
+
+tr_command_cursor tr_commands_in(const uint8_t *bytes, size_t size) {
+    tr_command_cursor cursor;
+    cursor.reader = (tr_reader){bytes, size ? bytes + size : bytes, false};
+    return cursor;
+}
+
+/* Why the world cannot take a command, or NULL. */
+static const char *objection(const tr_world *world, const tr_command *command) {
+    const tr_type_info *info = command->type.number <= TR_MAX_TYPES ? world->types[command->type.number] : NULL;
+    if (command->seat > world->seats) {
+        return "there is no such seat";
+    }
+    if (command->kind != TR_DELIVER) {
+        const bool valid =
+            (command->kind == TR_JOIN || command->kind == TR_LEAVE) && command->seat && !command->type.number;
+        return valid ? NULL : "a join or leave has a seat and no type";
+    }
+    if (!info || (info->category != TR_COMMAND && info->category != TR_MESSAGE)) {
+        return "that is not a command or message type";
+    }
+    if (!info->handled) {
+        return "no system handles that type";
+    }
+    const bool here = command->to.bits && tr_id_location(command->to) == world->location;
+    return info->category == TR_COMMAND || here ? NULL : "its address is not in this scene";
+}
+
+bool tr_commands_next(const tr_world *world, tr_command_cursor *cursor) {
+    tr_reader *reader = &cursor->reader;
+    tr_command *command = &cursor->command;
+    if (!tr_reader_has_more(reader)) {
+        return false;
+    }
+    cursor->start = reader->at;
+    const uint64_t type = tr_get_varint(reader);
+    const uint64_t seat = tr_get_varint(reader);
+    *command = (tr_command){.type = {(uint16_t)type}, .seat = (tr_seat)seat, .payload = cursor->payload};
+    const tr_type_info *info = type <= TR_MAX_TYPES && seat <= TR_MAX_SEATS ? world->types[type] : NULL;
+    if (type == 0) {
+        command->kind = (tr_command_kind)tr_get_number(reader, 1);
+    } else if (info && info->category == TR_MESSAGE) {
+        command->to.bits = tr_get_number(reader, 8);
+    }
+    reader->failed = reader->failed || !info || objection(world, command);
+    const uint8_t *packed = reader->failed ? NULL : tr_get_bytes(reader, info->payload.packed_size);
+    if (packed) {
+        tr_layout_unpack(&info->payload, cursor->payload, packed, 1);
+    }
+    return packed != NULL;
+}
+
+bool tr_commands_next_of(const tr_world *world, tr_command_cursor *cursor, uint32_t type) {
+    while (tr_commands_next(world, cursor)) {
+        if (cursor->command.type.number == type) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static tr_status check(tr_world *world, const tr_bytes *commands, const tr_command *command) {
+    const char *problem = objection(world, command);
+    if (TR_CHECK_RESERVED(command, &world->error)) {
+        return tr_raise(world);
+    }
+    /* Joins and leaves run in separate stages, which could not keep two of one seat in order. */
+    for (tr_command_cursor c = tr_commands_of(commands);
+         command->kind != TR_DELIVER && tr_commands_next_of(world, &c, 0);) {
+        problem = c.command.seat == command->seat ? "that seat already joins or leaves in this tick" : problem;
+    }
+    if (problem) {
+        const char *name = command->type.number ? tr_type_name(world, command->type) : NULL;
+        return tr_refuse(world, TR_ERR_INVALID, "cannot take %s from seat %d: %s", name ? name : "a command",
+                         command->seat, problem);
+    }
+    if (commands->count > TR_MAX_TICK_COMMANDS - TR_MAX_COMMAND_SIZE) {
+        return tr_refuse(world, TR_ERR_LIMIT, "the commands of one tick are at the limit of %d bytes",
+                         TR_MAX_TICK_COMMANDS);
+    }
+    return TR_OK;
+}
+
+tr_status tr_commands_append(tr_world *world, tr_bytes *commands, const tr_command *command) {
+    if (check(world, commands, command)) {
+        return world->error.status;
+    }
+    if (!TR_RESERVE(&world->allocator, *commands, commands->count + TR_MAX_COMMAND_SIZE)) {
+        return tr_out_of_memory(world);
+    }
+    const tr_type_info *info = world->types[command->type.number];
+    tr_writer writer = {commands->items + commands->count, commands->items + commands->capacity, false};
+    tr_put_varint(&writer, command->type.number);
+    tr_put_varint(&writer, command->seat);
+    if (command->kind != TR_DELIVER) {
+        tr_put_number(&writer, command->kind, 1);
+    } else if (info->category == TR_MESSAGE) {
+        tr_put_number(&writer, command->to.bits, 8);
+    }
+    memset(writer.at, 0, info->payload.packed_size);
+    if (command->payload) {
+        tr_layout_pack(&info->payload, writer.at, command->payload, 1);
+    }
+    commands->count = (uint32_t)(writer.at - commands->items) + info->payload.packed_size;
+    return TR_OK;
+}
+
+tr_status tr_submit(tr_world *world, const tr_command *command) {
+    return tr_require_clock(world, "tr_submit") ? world->error.status
+                                                : tr_commands_append(world, &world->submitted, command);
+}
+
+static bool agree_on(const tr_world *world, const tr_bytes *a, const tr_bytes *b, uint32_t type) {
+    tr_command_cursor x = tr_commands_of(a);
+    tr_command_cursor y = tr_commands_of(b);
+    while (tr_commands_next_of(world, &x, type)) {
+        const ptrdiff_t size = x.reader.at - x.start;
+        if (!tr_commands_next_of(world, &y, type) || y.reader.at - y.start != size ||
+            memcmp(x.start, y.start, (size_t)size) != 0) {
+            return false;
+        }
+    }
+    return !tr_commands_next_of(world, &y, type);
+}
+
+tr_status tr_commands_replace(tr_world *world, tr_tick tick, const tr_bytes *commands) {
+    tr_bytes *held = &tr_moment_at(world, tick)->commands;
+    if (held->count == 0 && commands->count == 0) {
+        return TR_OK;
+    }
+    if (!TR_RESERVE(&world->allocator, *held, commands->count)) {
+        return tr_out_of_memory(world);
+    }
+    tr_typeset types = {0};
+    for (int side = 0; side < 2; side++) {
+        for (tr_command_cursor c = tr_commands_of(side ? held : commands); tr_commands_next(world, &c);) {
+            tr_typeset_add(&types, c.command.type.number);
+        }
+    }
+    TR_EACH_TYPE(type, &types) {
+        if (!agree_on(world, held, commands, type)) {
+            tr_typeset_add(&world->wrong_commands, type);
+        }
+    }
+    held->count = 0;
+    (void)tr_bytes_append(held, &world->allocator, commands->items, commands->count);
+    return TR_OK;
+}

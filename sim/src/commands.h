@@ -1,0 +1,36 @@
+/* The commands of one tick as bytes, the same in the history, on the wire and in files. Each is its type and its
+ * seat as varints, and then: for type 0, its kind in one byte; for a message, its address in eight; and the packed
+ * payload. */
+#ifndef TR_COMMANDS_H
+#define TR_COMMANDS_H
+
+#include "cursor.h"
+#include "world.h"
+
+enum { TR_MAX_COMMAND_SIZE = 2 + 2 + 8 + TR_MAX_PAYLOAD };
+
+/* Checks a command, and adds it to a tick's. */
+tr_status tr_commands_append(tr_world *world, tr_bytes *commands, const tr_command *command);
+
+/* Gives a tick in the window other commands, and notes for the next rollback whose have changed. */
+tr_status tr_commands_replace(tr_world *world, tr_tick tick, const tr_bytes *commands);
+
+typedef struct tr_command_cursor {
+    tr_reader reader;
+    const uint8_t *start; /* of the command's bytes */
+    tr_command command;
+    _Alignas(TR_MAX_PAYLOAD_ALIGN) uint8_t payload[TR_MAX_PAYLOAD];
+} tr_command_cursor;
+
+tr_command_cursor tr_commands_in(const uint8_t *bytes, size_t size);
+
+static inline tr_command_cursor tr_commands_of(const tr_bytes *commands) {
+    return tr_commands_in(commands->items, commands->count);
+}
+
+/* False at the end, and at a command that this world cannot take, which fails the reader. */
+bool tr_commands_next(const tr_world *world, tr_command_cursor *cursor);
+/* The same for those of one type. */
+bool tr_commands_next_of(const tr_world *world, tr_command_cursor *cursor, uint32_t type);
+
+#endif

@@ -1,0 +1,10 @@
+/* Creating the nodes that users cannot create themselves. */
+#ifndef TR_CREATE_H
+#define TR_CREATE_H
+
+#include "world.h"
+
+/* tr_create under a parent that has been found, without asking whether the type may be placed. */
+tr_id tr_create_under(tr_world *world, const tr_node_desc *desc, tr_node parent);
+
+#endif

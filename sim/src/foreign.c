@@ -1,0 +1,132 @@
+#include "foreign.h"
+
+#include "attach.h"
+#include "hash.h"
+
+static void mark_unsaved(tr_world *world, tr_type type) {
+    tr_typeset_add(&world->unsaved_foreign, type.number);
+    world->any_unsaved_foreign = true;
+}
+
+tr_type tr_register_foreign(tr_world *world, const tr_foreign_desc *desc) {
+    tr_type type = {0};
+    if (TR_CHECK_RESERVED(desc, &world->error)) {
+        tr_raise(world);
+    } else if (!desc->save || !desc->load) {
+        tr_refuse(world, TR_ERR_INVALID, "foreign state needs a save and a load function");
+    } else {
+        const tr_field bytes = {.name = "bytes", .kind = TR_KIND_U8, .size = 1, .count = TR_FOREIGN_ROW};
+        type = tr_type_add(
+            world, &(tr_type_desc){desc->name, TR_FOREIGN_ROW, 1, {bytes}, desc->handle, .category = TR_FOREIGN});
+    }
+    if (type.number) {
+        world->types[type.number]->foreign = *desc;
+        mark_unsaved(world, type);
+    } else if (desc->release) {
+        desc->release(desc->state);
+    }
+    return type;
+}
+
+const void *tr_foreign_read(tr_world *world, tr_type type) {
+    const tr_type_info *info = tr_require_category(world, type, TR_FOREIGN);
+    return info && tr_may_use(world, type, TR_MAY_READ) ? info->foreign.state : NULL;
+}
+
+void *tr_foreign_write(tr_world *world, tr_type type) {
+    const tr_type_info *info = tr_require_category(world, type, TR_FOREIGN);
+    if (!info || !tr_may_use(world, type, TR_MAY_WRITE)) {
+        return NULL;
+    }
+    /* The delta, though empty so far, is what makes an undo load the state again. */
+    if (!tr_journal_open(world, world->arenas[type.number])) {
+        tr_out_of_memory(world);
+        return NULL;
+    }
+    mark_unsaved(world, type);
+    return info->foreign.state;
+}
+
+bool tr_foreign_extend(tr_world *world, tr_arena *arena, uint32_t count) {
+    if (count > arena->capacity) {
+        if (!tr_arena_resize(arena, count + count / 4)) {
+            return false;
+        }
+        tr_arena_merge(arena);
+    }
+    while (arena->count < count) {
+        tr_record record = {.id = tr_id_make(world->location, arena->type, arena->count * TR_GOLDEN),
+                            .parent = tr_scene(world),
+                            .place.ordinal = arena->count,
+                            .meta.flags = arena->info->birth_flags,
+                            .row = arena->count};
+        if (!tr_attach_reserve(world, arena, world->arenas[TR_SCENE_TYPE], &record)) {
+            return false;
+        }
+        record.meta.slot = tr_arena_take_slot(arena);
+        memset(tr_arena_value(arena, arena->count++), 0, TR_FOREIGN_ROW);
+        tr_attach(world, arena, &record);
+    }
+    return true;
+}
+
+/* Fills world->foreign_bytes with what the rows should hold. */
+static tr_status take_image(tr_world *world, const tr_type_info *info) {
+    const tr_foreign_desc *foreign = &info->foreign;
+    tr_bytes *image = &world->foreign_bytes;
+    size_t size = 0;
+    uint32_t rows = 1;
+    do {
+        if (!TR_RESERVE(&world->allocator, *image, rows * TR_FOREIGN_ROW)) {
+            return tr_out_of_memory(world);
+        }
+        size = foreign->save(foreign->state, image->items + TR_FOREIGN_ROW, image->capacity - TR_FOREIGN_ROW);
+        if (size > TR_MAX_FOREIGN_SIZE) {
+            return tr_refuse(world, TR_ERR_LIMIT, "%s needs more than the limit of %d bytes", info->name,
+                             TR_MAX_FOREIGN_SIZE);
+        }
+        rows = 1 + ((uint32_t)size + TR_FOREIGN_ROW - 1) / TR_FOREIGN_ROW;
+    } while (rows * TR_FOREIGN_ROW > image->capacity);
+    uint8_t *saved = image->items + TR_FOREIGN_ROW;
+    image->count = rows * TR_FOREIGN_ROW;
+    memset(saved + size, 0, image->count - TR_FOREIGN_ROW - size);
+    memset(image->items, 0, TR_FOREIGN_ROW);
+    tr_store_le(tr_store_le(image->items, size, 8),
+                foreign->hash ? foreign->hash(foreign->state) : XXH3_64bits(saved, size), 8);
+    return TR_OK;
+}
+
+static tr_status save(tr_world *world, tr_arena *arena) {
+    static const uint8_t zeros[TR_FOREIGN_ROW];
+    if (take_image(world, arena->info)) {
+        return world->error.status;
+    }
+    const uint32_t rows = world->foreign_bytes.count / TR_FOREIGN_ROW;
+    bool ok = tr_foreign_extend(world, arena, rows);
+    for (uint32_t row = 0; ok && row < arena->count; row++) {
+        const uint8_t *wanted = row < rows ? world->foreign_bytes.items + (size_t)row * TR_FOREIGN_ROW : zeros;
+        if (memcmp(tr_arena_value(arena, row), wanted, TR_FOREIGN_ROW) != 0) {
+            ok = tr_journal_save_value(world, arena, row);
+            memcpy(tr_arena_value(arena, row), wanted, ok ? TR_FOREIGN_ROW : 0);
+        }
+    }
+    return ok ? TR_OK : tr_out_of_memory(world);
+}
+
+tr_status tr_foreign_save_all(tr_world *world) {
+    TR_EACH_TYPE(type, &world->unsaved_foreign) {
+        if (save(world, world->arenas[type])) {
+            return world->error.status;
+        }
+        tr_typeset_remove(&world->unsaved_foreign, type);
+    }
+    world->any_unsaved_foreign = false;
+    return TR_OK;
+}
+
+bool tr_foreign_load(tr_world *world, const tr_arena *arena) {
+    const tr_foreign_desc *foreign = &arena->info->foreign;
+    tr_typeset_remove(&world->unsaved_foreign, arena->type);
+    return arena->count > 0 && tr_foreign_size(arena->values) <= (uint64_t)(arena->count - 1) * TR_FOREIGN_ROW &&
+           foreign->load(foreign->state, arena->values + TR_FOREIGN_ROW, (size_t)tr_foreign_size(arena->values));
+}

@@ -1,0 +1,31 @@
+/* Foreign state is mirrored in the rows of an ordinary arena, so the history and snapshots need no other mechanism
+ * for it. Row 0 holds its size and its hash, little-endian, and the saved bytes follow from row 1. */
+#ifndef TR_FOREIGN_H
+#define TR_FOREIGN_H
+
+#include "world.h"
+
+enum { TR_FOREIGN_ROW = 256 };
+
+tr_status tr_foreign_save_all(tr_world *world);
+
+/* Brings the rows up to date with every state that has been written. */
+static inline tr_status tr_foreign_flush(tr_world *world) {
+    return world->any_unsaved_foreign ? tr_foreign_save_all(world) : TR_OK;
+}
+
+/* Brings the state up to date with the rows. False if it refuses them. Never allocates. */
+bool tr_foreign_load(tr_world *world, const tr_arena *arena);
+
+/* Adds zero rows up to `count`. False if memory runs out. */
+bool tr_foreign_extend(tr_world *world, tr_arena *arena, uint32_t count);
+
+static inline uint64_t tr_foreign_size(const uint8_t *first_row) {
+    return tr_load_le(first_row, 8);
+}
+
+static inline uint64_t tr_foreign_hash(const uint8_t *first_row) {
+    return tr_load_le(first_row + 8, 8);
+}
+
+#endif

@@ -1,0 +1,10 @@
+/* Handing messages to the router. */
+#ifndef TR_MESSAGE_H
+#define TR_MESSAGE_H
+
+#include "world.h"
+
+/* Call whenever ticks may have become final. */
+void tr_route_final(tr_world *world);
+
+#endif

@@ -1,0 +1,38 @@
+/* What a step sends out of the simulation: effects, and messages for the router. A post waits here until its tick
+ * is final, and a rewind or a re-run of its system takes it back. */
+#ifndef TR_OUTBOX_H
+#define TR_OUTBOX_H
+
+#include "memory.h"
+
+#include <treering/limits.h>
+
+typedef struct tr_post {
+    tr_tick tick;
+    uint64_t sequence; /* orders the posts of one run */
+    tr_id id;          /* of an effect */
+    tr_id node;        /* an effect's cause, or a message's address */
+    uint16_t type, rank;
+    bool stamped;
+    _Alignas(TR_MAX_PAYLOAD_ALIGN) uint8_t payload[TR_MAX_PAYLOAD]; /* only the type's size is set */
+} tr_post;
+
+typedef struct tr_outbox {
+    TR_LIST(tr_post) posts;
+    uint32_t settled; /* this many lead the list in their final order */
+    bool shuffled;    /* a selective re-run has added posts behind later ones */
+    uint64_t added;
+} tr_outbox;
+
+/* A post by the running code, with a clean copy of the payload. NULL, with the error set, if memory runs out. */
+tr_post *tr_outbox_add(tr_world *world, tr_outbox *outbox, uint32_t type, tr_id node, const void *payload);
+/* Puts the posts in the order of a straight run, and settles those up to `final`. */
+void tr_outbox_settle(tr_outbox *outbox, tr_tick final);
+void tr_outbox_drop_settled(tr_outbox *outbox);
+
+/* Takes back what was posted after `tick` by the systems flagged in `ranks`, or with NULL by anyone. */
+void tr_outboxes_retract(tr_world *world, tr_tick tick, const bool *ranks);
+/* For a world that leaves its timeline: only what is final stays. */
+void tr_outboxes_abandon(tr_world *world);
+
+#endif

@@ -1,0 +1,47 @@
+/* What a world keeps of a registered type. */
+#ifndef TR_TYPE_H
+#define TR_TYPE_H
+
+#include "layout.h"
+
+#include <treering/event.h>
+#include <treering/foreign.h>
+#include <treering/type.h>
+
+typedef struct tr_subscriber {
+    tr_event_fn *call;
+    void *user;
+} tr_subscriber;
+
+typedef struct tr_type_info {
+    char name[TR_MAX_NAME + 1];
+    tr_category category;
+    tr_layout layout;  /* of a value, which for a timer or message ends in its appointment */
+    tr_layout payload; /* of the user's struct alone, in the categories that have a payload */
+    uint32_t capacity;
+    uint16_t birth_flags;
+    uint16_t unfit_flags; /* a node with one of these cannot be the parent */
+    bool unpooled;
+    bool hidden;  /* hangs on the scene, but is not listed among its children */
+    bool alerted; /* its arena keeps `alerts` */
+    bool handled; /* a system is there for its Start, timers, messages or commands */
+    tr_awake_fn *awake;
+    tr_destroy_fn *destroy;
+    void *user;
+    TR_LIST(tr_subscriber) subscribers;
+    tr_foreign_desc foreign;
+} tr_type_info;
+
+static inline bool tr_has_appointments(tr_category category) {
+    return category == TR_TIMER || category == TR_MESSAGE;
+}
+
+/* tr_register for any category. */
+tr_type tr_type_add(tr_world *world, const tr_type_desc *desc);
+/* NULL is harmless. */
+void tr_type_info_free(tr_type_info *info, const tr_allocator *allocator);
+
+/* "a timer type" */
+const char *tr_category_phrase(tr_category category);
+
+#endif

@@ -1,0 +1,89 @@
+/* The life of the local nodes under a simulated node that has vanished. An anchor is parked exactly while it is in
+ * the presenter's list. */
+#include "past.h"
+#include "presenter.h"
+#include "sim/src/local.h"
+
+static tr_status park_if_vanished(tr_presenter *presenter, tr_world *world, tr_id node) {
+    const tr_node anchor = tr_anchor_of(world, node);
+    if (!anchor.arena || tr_node_meta(anchor)->flags & TR_IS_PARKED || tr_alive(world, node)) {
+        return TR_OK;
+    }
+    if (!TR_RESERVE(&world->allocator, presenter->parked, presenter->parked.count + 1)) {
+        return tr_out_of_memory(world);
+    }
+    const tr_status status = tr_park(world, anchor, true);
+    if (!status) {
+        presenter->parked.items[presenter->parked.count++] =
+            (tr_parked){node, tr_slip_deadline(world, world->furthest), false};
+    }
+    return status;
+}
+
+/* Their nodes may have come and gone between two frames, which no shadow would show. */
+tr_status tr_parking_survey(tr_presenter *presenter, tr_world *world) {
+    tr_arena *anchors = world->arenas[TR_ANCHOR_TYPE];
+    for (uint32_t row = tr_bitset_next(&anchors->alerts, 0); row < anchors->count;
+         row = tr_bitset_next(&anchors->alerts, row + 1)) {
+        const tr_id node = {anchors->places.items[row].key};
+        if (tr_id_type(node) != TR_SCENE_TYPE && !tr_presenter_shadow(presenter, world, tr_id_type(node))) {
+            return tr_out_of_memory(world);
+        }
+        if (park_if_vanished(presenter, world, node)) {
+            return world->error.status;
+        }
+    }
+    tr_bitset_clear(&anchors->alerts);
+    return TR_OK;
+}
+
+/* Drops the entries for which `settle` says that they are done with. */
+typedef tr_status settle_fn(tr_presenter *presenter, tr_world *world, tr_parked *parked, bool *done);
+
+static tr_status settle_each(tr_presenter *presenter, tr_world *world, settle_fn *settle) {
+    tr_status status = TR_OK;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < presenter->parked.count; i++) {
+        tr_parked parked = presenter->parked.items[i];
+        bool done = false;
+        status = status ? status : settle(presenter, world, &parked, &done);
+        if (status || !done) {
+            presenter->parked.items[kept++] = parked;
+        }
+    }
+    presenter->parked.count = kept;
+    return status;
+}
+
+static tr_status bring_back(tr_presenter *presenter, tr_world *world, tr_parked *parked, bool *done) {
+    (void)presenter;
+    *done = tr_alive(world, parked->node);
+    return *done ? tr_park(world, tr_anchor_of(world, parked->node), false) : TR_OK;
+}
+
+tr_status tr_parking_update(tr_presenter *presenter, tr_world *world) {
+    tr_status status = settle_each(presenter, world, bring_back);
+    for (uint32_t i = 0; i < presenter->changes.count && !status; i++) {
+        const tr_change *change = &presenter->changes.items[i];
+        status = change->kind == TR_VANISHED ? park_if_vanished(presenter, world, change->node) : TR_OK;
+    }
+    return status;
+}
+
+static tr_status expire(tr_presenter *presenter, tr_world *world, tr_parked *parked, bool *done) {
+    tr_arena *arena = world->arenas[tr_id_type(parked->node)];
+    const tr_past earlier = tr_past_of(arena, TR_MIN(TR_MAX(presenter->shown_final, world->oldest), world->final));
+    const tr_past final = tr_past_of(arena, world->final);
+    if (!tr_past_index_records(&earlier)) {
+        return tr_out_of_memory(world);
+    }
+    const bool alive = tr_past_row(world, &final, parked->node) != TR_NONE;
+    parked->was_final = parked->was_final || alive || tr_past_row(world, &earlier, parked->node) != TR_NONE;
+    *done = !alive && (parked->was_final || tr_is_overdue(world, parked->deadline));
+    const tr_node anchor = tr_anchor_of(world, parked->node);
+    return *done ? tr_dispose(world, anchor.arena->ids[anchor.row]) : TR_OK;
+}
+
+tr_status tr_parking_expire(tr_presenter *presenter, tr_world *world) {
+    return settle_each(presenter, world, expire);
+}

@@ -1,0 +1,138 @@
+#include "shadow.h"
+
+#include "past.h"
+#include "sim/src/find.h"
+
+typedef struct comparison {
+    tr_shadow *shadow;
+    const tr_world *world;
+    tr_arena *arena;
+    tr_past past; /* as of the tick that was shown; its arena is NULL if that cannot have changed */
+    tr_changes *changes;
+
+} comparison;
+
+static tr_shown_node node_in(const tr_arena *arena, uint32_t row) {
+    const tr_meta *meta = &arena->metas.items[row];
+    return (tr_shown_node){arena->ids[row], arena->parents[row], tr_arena_key(arena, row), meta->owner,
+                           meta->flags & TR_IS_COMPONENT};
+}
+
+tr_change tr_appearance(const tr_arena *arena, uint32_t row) {
+    return (tr_change){.kind = TR_APPEARED,
+                       .type = {arena->type},
+                       .node = arena->ids[row],
+                       .parent = arena->parents[row],
+                       .after = tr_arena_value(arena, row)};
+}
+
+static bool add(comparison *c, const tr_change *change) {
+    if (!TR_RESERVE(&c->world->allocator, *c->changes, c->changes->count + 1)) {
+        return false;
+    }
+    c->changes->items[c->changes->count++] = *change;
+    return true;
+}
+
+static bool differs(const tr_arena *arena, const uint8_t *a, const uint8_t *b) {
+    const tr_layout *layout = &arena->info->layout;
+    return tr_layout_differs(layout, (tr_leaves){0, layout->leaves.count}, a, b);
+}
+
+static const uint8_t *correction(const comparison *c, tr_id id, uint32_t shown_row, const uint8_t *shown) {
+    if (!c->past.arena) {
+        return NULL;
+    }
+    const bool in_place =
+        shown_row < c->past.count && !tr_past_image(&c->past, shown_row) && tr_same(c->arena->ids[shown_row], id);
+    const uint32_t row = in_place ? shown_row : tr_past_row(c->world, &c->past, id);
+    const uint8_t *value = row == TR_NONE ? NULL : tr_past_value(&c->past, row);
+    return value && differs(c->arena, shown, value) ? value : NULL;
+}
+
+static bool stayed(const comparison *c, uint32_t row) {
+    return row < c->arena->count && row < c->shadow->nodes.count &&
+           tr_same(c->shadow->nodes.items[row].id, c->arena->ids[row]);
+}
+
+/* What became of the node that was shown in a row. */
+static bool follow(comparison *c, uint32_t shown_row) {
+    const tr_shown_node *shown = &c->shadow->nodes.items[shown_row];
+    const uint8_t *before = c->shadow->values.bytes + (size_t)shown_row * c->arena->size;
+    const uint32_t row = stayed(c, shown_row) ? shown_row : tr_row_of(c->world, c->arena, shown->id);
+    if (row == TR_NONE) {
+        return add(c, &(tr_change){.kind = TR_VANISHED,
+                                   .type = {c->arena->type},
+                                   .node = shown->id,
+                                   .parent = shown->parent,
+                                   .before = before});
+    }
+    if (row != shown_row && !tr_map_put(&c->shadow->arrivals, &c->world->allocator, row)) {
+        return false;
+    }
+    const tr_shown_node now = node_in(c->arena, row);
+    tr_change change = tr_appearance(c->arena, row);
+    change.kind = TR_CHANGED;
+    change.moved = !tr_same(now.parent, shown->parent) || now.key != shown->key || now.owner != shown->owner ||
+                   now.component != shown->component;
+    change.before = before;
+    change.corrected = correction(c, shown->id, shown_row, before);
+    return !(change.moved || change.corrected || differs(c->arena, before, change.after)) || add(c, &change);
+}
+
+/* A new arena, as after a load, has been seen in no row. */
+static bool prepare(tr_shadow *shadow, tr_arena *arena) {
+    if (!arena->unseen.words) {
+        if (!tr_bitset_resize(&arena->unseen, arena->allocator, arena->capacity)) {
+            return false;
+        }
+        tr_bitset_add_range(&arena->unseen, 0, arena->count);
+    }
+    tr_bitset_add_range(&arena->unseen, shadow->nodes.count, arena->count);
+    return TR_RESERVE(arena->allocator, shadow->nodes, arena->count) &&
+           tr_values_reserve(&shadow->values, arena->allocator, shadow->nodes.capacity, arena->size,
+                             shadow->nodes.count);
+}
+
+bool tr_shadow_compare(tr_shadow *shadow, tr_world *world, uint32_t type, tr_tick shown, tr_changes *changes) {
+    tr_arena *arena = world->arenas[type];
+    tr_bitset *unseen = &arena->unseen;
+    comparison c = {.shadow = shadow, .world = world, .arena = arena, .changes = changes};
+    bool ok = prepare(shadow, arena);
+    if (ok && tr_typeset_has(&world->undone_types, type) && shown >= world->oldest && shown <= world->now) {
+        c.past = tr_past_of(arena, shown);
+        ok = tr_past_index_records(&c.past) && tr_past_index_values(&c.past);
+    }
+    tr_map_clear(&shadow->arrivals);
+    const uint32_t shared = TR_MIN(shadow->nodes.count, arena->count);
+    for (uint32_t row = tr_bitset_next(unseen, 0); ok && row < shared; row = tr_bitset_next(unseen, row + 1)) {
+        ok = follow(&c, row);
+    }
+    for (uint32_t row = shared; ok && row < shadow->nodes.count; row++) {
+        ok = follow(&c, row);
+    }
+    for (uint32_t row = tr_bitset_next(unseen, 0); ok && row < arena->count; row = tr_bitset_next(unseen, row + 1)) {
+        if (!stayed(&c, row) && !tr_map_get(&shadow->arrivals, row)) {
+            const tr_change change = tr_appearance(arena, row);
+            ok = add(&c, &change);
+        }
+    }
+
+    return ok;
+}
+
+void tr_shadow_catch_up(tr_shadow *shadow, tr_arena *arena) {
+    for (uint32_t row = tr_bitset_next(&arena->unseen, 0); row < arena->count;
+         row = tr_bitset_next(&arena->unseen, row + 1)) {
+        shadow->nodes.items[row] = node_in(arena, row);
+        tr_copy(shadow->values.bytes + (size_t)row * arena->size, tr_arena_value(arena, row), arena->size);
+    }
+    shadow->nodes.count = arena->count;
+    tr_bitset_clear(&arena->unseen);
+}
+
+void tr_shadow_release(tr_shadow *shadow, const tr_allocator *allocator) {
+    tr_free(allocator, shadow->nodes.items);
+    tr_free(allocator, shadow->values.block);
+    tr_map_release(&shadow->arrivals, allocator);
+}
