@@ -1,10 +1,11 @@
 /* Arena: the bundled game, a top-down shooter. Its setup is a seed: up to 8 bytes, little-endian.
  *
  *   Scene
- *   |- Player[seat]   .Position .Velocity .Health .Aim .Weapon(.Magazine) .Bag(/Item[kind])   .Respawn while dead
+ *   |- Player[seat]   .Position .Velocity .Health .Aim .Perks .Stats .Weapon(.Magazine) .Bag(/Item[kind])
+ *   |                 and two timers: .Respawn while dead, .Haste while it lasts
  *   |- Bullet         .Position .Velocity
  *   |- Pad[n]         /Item[kind] while stocked
- *   |- Pillar, Storm, Spark
+ *   |- Pillar, Storm
  *   `- Wind           /Mote (.Drift), over a thousand, which no input reaches
  */
 #ifndef ARENA_H
@@ -17,7 +18,13 @@ extern const tr_game arena_game;
 #define ARENA_HALF_WIDTH TR_FIX(20)
 #define ARENA_HALF_HEIGHT TR_FIX(14)
 #define ARENA_PLAYER_RADIUS TR_FIX(0.6)
-enum { ARENA_FULL_HEALTH = 100, ARENA_MAGAZINE_SIZE = 12, ARENA_MOTES = 1200 };
+enum {
+    ARENA_FULL_HEALTH = 100,
+    ARENA_MAGAZINE_SIZE = 12,
+    ARENA_MOTES = 1200,
+    ARENA_PERK_PRICE = 6,
+    ARENA_MAX_PERK = 4
+};
 
 enum { ARENA_FIRE = 1, ARENA_USE = 2 };
 
@@ -30,6 +37,7 @@ typedef struct ArenaInput {
 typedef struct Player {
     char name[12];
     uint32_t hits, kills, deaths, pickups;
+    uint32_t coins;
 } Player;
 
 typedef struct Position {
@@ -49,18 +57,41 @@ typedef struct Health {
 } Health;
 
 typedef struct Weapon {
-    uint32_t shots;
-    uint16_t cooldown;
-    uint16_t rapid_ticks;
+    uint32_t shots, cooldown;
 } Weapon;
+
+typedef enum Perk { PERK_POWER, PERK_TRIGGER, PERK_COUNT } Perk;
+typedef struct Perks {
+    uint8_t levels[PERK_COUNT];
+    bool hasted;
+} Perks;
+
+/* Follows from the Perks. */
+typedef struct Stats {
+    int32_t damage;
+    uint32_t cooldown;
+} Stats;
+
+/* A command. */
+typedef struct Buy {
+    uint8_t perk;
+} Buy;
+
+/* An event, about the player that is harmed. */
+typedef struct Damage {
+    tr_id attacker; /* null for the storm */
+    int32_t points;
+} Damage;
+
+/* An effect. Its cause is the bullet. */
+typedef struct Hit {
+    tr_vec2 at;
+    tr_id victim; /* null for a wall */
+} Hit;
 
 typedef struct Magazine {
     uint16_t rounds, reload_ticks;
 } Magazine;
-typedef struct Respawn {
-    uint32_t ticks_left;
-} Respawn;
-
 typedef enum ItemKind { ITEM_MEDKIT = 1, ITEM_SHIELD, ITEM_RAPID_FIRE, ITEM_KIND_END } ItemKind;
 typedef struct Item {
     ItemKind kind;
@@ -77,11 +108,6 @@ typedef struct Bullet {
     int32_t damage;
     uint32_t ticks_left;
 } Bullet;
-
-typedef struct Spark {
-    tr_vec2 at;
-    tr_tick until;
-} Spark;
 
 typedef struct Pillar {
     tr_vec2 at;
@@ -103,7 +129,8 @@ typedef struct Drift {
 } Drift;
 
 static const tr_type PLAYER = {1}, POSITION = {2}, VELOCITY = {3}, AIM = {4}, HEALTH = {5}, WEAPON = {6},
-                     MAGAZINE = {7}, RESPAWN = {8}, BAG = {9}, ITEM = {10}, PAD = {11}, BULLET = {12}, SPARK = {13},
-                     PILLAR = {14}, STORM = {15}, WIND = {16}, MOTE = {17}, DRIFT = {18};
+                     MAGAZINE = {7}, RESPAWN = {8}, BAG = {9}, ITEM = {10}, PAD = {11}, BULLET = {12}, HIT = {13},
+                     PILLAR = {14}, STORM = {15}, WIND = {16}, MOTE = {17}, DRIFT = {18}, PERKS = {19}, STATS = {20},
+                     HASTE = {21}, BUY = {22}, DAMAGE = {23};
 
 #endif

@@ -50,10 +50,20 @@ static int8_t toward(tr_fix offset) {
     return (int8_t)((offset > TR_FIX(0.5)) - (offset < TR_FIX(-0.5)));
 }
 
-void arena_bot(tr_world *world, tr_seat seat, uint64_t seed, void *input, void *context) {
+static void shop(tr_world *world, tr_id self, tr_rng *rng, tr_bot_turn *turn) {
+    const Player *player = tr_read(world, self, PLAYER);
+    const Perks *perks = tr_read(world, self, PERKS);
+    const Buy order = {(uint8_t)tr_rng_below(rng, PERK_COUNT)};
+    if (player->coins >= ARENA_PERK_PRICE && perks->levels[order.perk] < ARENA_MAX_PERK) {
+        turn->command = BUY;
+        *(Buy *)turn->payload = order;
+    }
+}
+
+void arena_bot(tr_world *world, tr_seat seat, uint64_t seed, tr_bot_turn *turn, void *context) {
     (void)context;
-    ArenaInput *keys = input;
-    const tr_id self = tr_find_child(world, tr_scene(world), PLAYER, seat);
+    ArenaInput *keys = turn->input;
+    const tr_id self = arena_player(world, seat);
     const Position *position = tr_read(world, self, POSITION);
     if (!position) {
         return;
@@ -78,4 +88,5 @@ void arena_bot(tr_world *world, tr_seat seat, uint64_t seed, void *input, void *
     keys->aim = (uint8_t)tr_fix_floor(tr_fix_div(angle, TR_FIX_PI) * 128 + TR_FIX(0.5));
     keys->buttons =
         (uint8_t)((enemy.distance < TR_FIX(16) ? ARENA_FIRE : 0) | (tr_rng_below(&rng, 20) == 0 ? ARENA_USE : 0));
+    shop(world, self, &rng, turn);
 }

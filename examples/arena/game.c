@@ -1,7 +1,5 @@
 #include "rules.h"
 
-#include <stdio.h>
-
 static void define(tr_world *world, void *context) {
     (void)context;
     arena_register_types(world);
@@ -10,6 +8,7 @@ static void define(tr_world *world, void *context) {
     arena_add_combat(world);
     arena_add_lives(world);
     arena_add_items(world);
+    arena_add_perks(world);
 }
 
 static void start(tr_world *world, const void *setup, size_t setup_size, void *context) {
@@ -29,11 +28,6 @@ static void start(tr_world *world, const void *setup, size_t setup_size, void *c
     for (uint32_t key = 1; key <= 6; key++) {
         const Pad pad = {tr_vec2_rotate((tr_vec2){TR_FIX(5), 0}, TR_FIX_PI * key / 3), tr_rng_seed(seed, key), 0};
         tr_create(world, &(tr_node_desc){.type = PAD, .key = key, .value = &pad});
-    }
-    for (uint32_t seat = 1; seat <= tr_seat_count(world); seat++) {
-        Player player = {0};
-        (void)snprintf(player.name, sizeof player.name, "Seat %d", (tr_seat)seat);
-        tr_create(world, &(tr_node_desc){.type = PLAYER, .key = seat, .owner = (tr_seat)seat, .value = &player});
     }
     arena_start_ambience(world, seed);
 }

@@ -1,7 +1,7 @@
 /* Items appear on pads, move into bags, and are used up. An item's key is its kind, so a bag holds one of each. */
 #include "rules.h"
 
-enum { RESTOCK_TICKS = 240, MEDKIT_POINTS = 50, SHIELD_POINTS = 40, RAPID_TICKS = 300 };
+enum { RESTOCK_TICKS = 240, MEDKIT_POINTS = 50, SHIELD_POINTS = 40 };
 
 static void restock(tr_world *world, void *user) {
     (void)user;
@@ -51,32 +51,30 @@ static void collect(tr_world *world, void *user) {
     }
 }
 
-static void apply(ItemKind kind, Health *health, Weapon *weapon) {
+static void apply(tr_world *world, tr_id player, ItemKind kind, Health *health) {
     if (kind == ITEM_MEDKIT) {
         health->points =
             health->points < ARENA_FULL_HEALTH - MEDKIT_POINTS ? health->points + MEDKIT_POINTS : ARENA_FULL_HEALTH;
     } else if (kind == ITEM_SHIELD) {
         health->shield = SHIELD_POINTS;
     } else {
-        weapon->rapid_ticks = RAPID_TICKS;
+        arena_hasten(world, player);
     }
 }
 
 /* A press uses the item that has been carried longest. */
 static void use(tr_world *world, void *user) {
     (void)user;
-    tr_span s = tr_query(
-        world,
-        &(tr_query_desc){.terms = {{BAG, TR_READ}, {HEALTH, TR_WRITE}, {WEAPON, TR_WRITE}, {RESPAWN, TR_WITHOUT}}});
+    tr_span s = tr_query(world, &(tr_query_desc){.terms = {{BAG, TR_READ}, {HEALTH, TR_WRITE}, {RESPAWN, TR_WITHOUT}}});
     while (tr_next(&s)) {
         Health *health = s.write[1];
-        Weapon *weapon = s.write[2];
+
         for (uint32_t i = 0; i < s.count; i++) {
             const ArenaInput *before = tr_previous_input(world, tr_owner_of(world, s.parents[i]));
             const bool pressed = arena_input_of(world, s.parents[i])->buttons & ~before->buttons & ARENA_USE;
             const tr_id item = pressed ? tr_first_child(world, s.ids[i], ITEM) : (tr_id){0};
             if (item.bits) {
-                apply(((const Item *)tr_read(world, item, ITEM))->kind, &health[i], &weapon[i]);
+                apply(world, s.parents[i], ((const Item *)tr_read(world, item, ITEM))->kind, &health[i]);
                 tr_dispose(world, item);
             }
         }
@@ -93,5 +91,5 @@ void arena_add_items(tr_world *world) {
                                            .run = use,
                                            .reads_input = true,
                                            .reads = {PLAYER, BAG, RESPAWN},
-                                           .writes = {ITEM, HEALTH, WEAPON}});
+                                           .writes = {ITEM, HEALTH, PERKS, HASTE}});
 }

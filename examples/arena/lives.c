@@ -1,6 +1,8 @@
 /* A player's birth, death and return. */
 #include "rules.h"
 
+#include <stdio.h>
+
 enum { RESPAWN_TICKS = 90 };
 
 /* Each life starts at another point of a ring, by the golden angle. */
@@ -16,8 +18,35 @@ void arena_equip_player(tr_world *world, tr_id node, void *value, void *user) {
     tr_add_component(world, node, AIM, NULL);
     tr_add_component(world, node, HEALTH, &(Health){.points = ARENA_FULL_HEALTH});
     tr_add_component(world, node, BAG, NULL);
+    const Stats stats = arena_stats_for(&(Perks){0});
+    tr_add_component(world, node, PERKS, NULL);
+    tr_add_component(world, node, STATS, &stats);
     tr_add_component(world, tr_add_component(world, node, WEAPON, NULL), MAGAZINE,
                      &(Magazine){.rounds = ARENA_MAGAZINE_SIZE});
+}
+
+static void join(tr_world *world, tr_seat seat, void *user) {
+    (void)user;
+    Player player = {0};
+    (void)snprintf(player.name, sizeof player.name, "Seat %d", seat);
+    tr_create(world, &(tr_node_desc){.type = PLAYER, .key = seat, .owner = seat, .value = &player});
+}
+
+static void leave(tr_world *world, tr_seat seat, void *user) {
+    (void)user;
+    tr_dispose(world, arena_player(world, seat));
+}
+
+static void harm(tr_world *world, tr_id victim, const void *payload, void *user) {
+    (void)user;
+    const Damage *damage = payload;
+    Health *health = tr_write(world, victim, HEALTH);
+    if (health) {
+        const int32_t absorbed = health->shield < damage->points ? health->shield : damage->points;
+        health->shield -= absorbed;
+        health->points -= damage->points - absorbed;
+        health->last_attacker = damage->attacker.bits ? damage->attacker : health->last_attacker;
+    }
 }
 
 /* The killer takes what it has room for, and the rest is lost. */
@@ -42,7 +71,8 @@ static void kill(tr_world *world, tr_id victim, tr_id killer) {
         winner->kills++;
     }
     loot(world, victim, killer);
-    tr_add_component(world, victim, RESPAWN, &(Respawn){RESPAWN_TICKS});
+    tr_timer_start(world,
+                   &(tr_timer_desc){.type = RESPAWN, .node = victim, .role = TR_COMPONENT, .after = RESPAWN_TICKS});
 }
 
 static void die(tr_world *world, void *user) {
@@ -58,26 +88,24 @@ static void die(tr_world *world, void *user) {
     }
 }
 
-static void revive(tr_world *world, void *user) {
-    (void)user;
-    tr_span s =
-        tr_query(world, &(tr_query_desc){.terms = {{RESPAWN, TR_WRITE}, {HEALTH, TR_WRITE}, {POSITION, TR_WRITE}}});
-    while (tr_next(&s)) {
-        Respawn *respawn = s.write[0];
-        Health *health = s.write[1];
-        Position *position = s.write[2];
-        for (uint32_t i = 0; i < s.count; i++) {
-            if (--respawn[i].ticks_left == 0) {
-                const Player *player = tr_read(world, s.parents[i], PLAYER);
-                health[i] = (Health){.points = ARENA_FULL_HEALTH};
-                position[i] = spawn_point(tr_owner_of(world, s.parents[i]), player->deaths);
-                tr_dispose(world, s.ids[i]);
-            }
-        }
+static void revive(tr_world *world, tr_id node, tr_id timer, const void *payload, void *user) {
+    (void)timer, (void)payload, (void)user;
+    const Player *player = tr_read(world, node, PLAYER);
+    Health *health = tr_write(world, node, HEALTH);
+    Position *position = tr_write(world, node, POSITION);
+    if (player && health && position) {
+        *health = (Health){.points = ARENA_FULL_HEALTH};
+        *position = spawn_point(tr_owner_of(world, node), player->deaths);
     }
 }
 
+#define PLAYER_PARTS PLAYER, POSITION, VELOCITY, AIM, HEALTH, PERKS, STATS, BAG, WEAPON, MAGAZINE
+
 void arena_add_lives(tr_world *world) {
+    tr_subscribe(world, DAMAGE, harm, NULL);
+    tr_add_system(world, &(tr_system_desc){.name = "join", .on_join = join, .writes = {PLAYER_PARTS}});
+    tr_add_system(
+        world, &(tr_system_desc){.name = "leave", .on_leave = leave, .writes = {PLAYER_PARTS, ITEM, RESPAWN, HASTE}});
     tr_add_system(world, &(tr_system_desc){.name = "die",
                                            .run = die,
                                            .phase = TR_LATE_UPDATE,
@@ -85,5 +113,6 @@ void arena_add_lives(tr_world *world) {
                                            .writes = {PLAYER, RESPAWN, ITEM}});
     tr_add_system(
         world,
-        &(tr_system_desc){.name = "revive", .run = revive, .reads = {PLAYER}, .writes = {RESPAWN, HEALTH, POSITION}});
+        &(tr_system_desc){
+            .name = "revive", .type = RESPAWN, .on_timer = revive, .reads = {PLAYER}, .writes = {HEALTH, POSITION}});
 }

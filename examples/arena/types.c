@@ -4,7 +4,7 @@ void arena_register_types(tr_world *world) {
     tr_register(world, &(tr_type_desc){TR_STRUCT(Player), .handle = PLAYER, .awake = arena_equip_player,
                                        .fields = {TR_FIELD_AS(Player, name, TR_KIND_TEXT), TR_FIELD(Player, hits),
                                                   TR_FIELD(Player, kills), TR_FIELD(Player, deaths),
-                                                  TR_FIELD(Player, pickups)}});
+                                                  TR_FIELD(Player, pickups), TR_FIELD(Player, coins)}});
     tr_register(world, &(tr_type_desc){TR_STRUCT(Position), .handle = POSITION, .fields = {TR_FIELD(Position, at)}});
     tr_register(world, &(tr_type_desc){TR_STRUCT(Velocity), .handle = VELOCITY, .fields = {TR_FIELD(Velocity, by)}});
     tr_register(world, &(tr_type_desc){TR_STRUCT(Aim), .handle = AIM, .fields = {TR_FIELD(Aim, direction)}});
@@ -12,12 +12,10 @@ void arena_register_types(tr_world *world) {
                                        .fields = {TR_FIELD(Health, last_attacker), TR_FIELD(Health, points),
                                                   TR_FIELD(Health, shield)}});
     tr_register(world, &(tr_type_desc){TR_STRUCT(Weapon), .handle = WEAPON,
-                                       .fields = {TR_FIELD(Weapon, shots), TR_FIELD(Weapon, cooldown),
-                                                  TR_FIELD(Weapon, rapid_ticks)}});
+                                       .fields = {TR_FIELD(Weapon, shots), TR_FIELD(Weapon, cooldown)}});
     tr_register(world, &(tr_type_desc){TR_STRUCT(Magazine), .handle = MAGAZINE,
                                        .fields = {TR_FIELD(Magazine, rounds), TR_FIELD(Magazine, reload_ticks)}});
-    tr_register(world,
-                &(tr_type_desc){TR_STRUCT(Respawn), .handle = RESPAWN, .fields = {TR_FIELD(Respawn, ticks_left)}});
+    tr_register(world, &(tr_type_desc){.name = "Respawn", .handle = RESPAWN, .category = TR_TIMER});
     tr_register(world, &(tr_type_desc){.name = "Bag", .handle = BAG});
     tr_register(world,
                 &(tr_type_desc){TR_STRUCT(Item), .handle = ITEM, .fields = {TR_FIELD_AS(Item, kind, TR_KIND_ENUM)}});
@@ -26,8 +24,8 @@ void arena_register_types(tr_world *world) {
     tr_register(world, &(tr_type_desc){TR_STRUCT(Bullet), .handle = BULLET,
                                        .fields = {TR_FIELD(Bullet, shooter), TR_FIELD(Bullet, damage),
                                                   TR_FIELD(Bullet, ticks_left)}});
-    tr_register(world, &(tr_type_desc){TR_STRUCT(Spark), .handle = SPARK,
-                                       .fields = {TR_FIELD(Spark, at), TR_FIELD(Spark, until)}});
+    tr_register(world, &(tr_type_desc){TR_STRUCT(Hit), .handle = HIT, .category = TR_EFFECT,
+                                       .fields = {TR_FIELD(Hit, at), TR_FIELD(Hit, victim)}});
     tr_register(world, &(tr_type_desc){TR_STRUCT(Pillar), .handle = PILLAR,
                                        .fields = {TR_FIELD(Pillar, at), TR_FIX_FIELD(Pillar, radius)}});
     tr_register(world, &(tr_type_desc){
@@ -38,4 +36,12 @@ void arena_register_types(tr_world *world) {
     tr_register(world, &(tr_type_desc){.name = "Mote", .handle = MOTE});
     tr_register(world, &(tr_type_desc){TR_STRUCT(Drift), .handle = DRIFT,
                                        .fields = {TR_FIELD(Drift, at), TR_FIELD(Drift, by)}});
+    tr_register(world, &(tr_type_desc){TR_STRUCT(Perks), .handle = PERKS,
+                                       .fields = {TR_ARRAY(Perks, levels), TR_FIELD(Perks, hasted)}});
+    tr_register(world, &(tr_type_desc){TR_STRUCT(Stats), .handle = STATS,
+                                       .fields = {TR_FIELD(Stats, damage), TR_FIELD(Stats, cooldown)}});
+    tr_register(world, &(tr_type_desc){.name = "Haste", .handle = HASTE, .category = TR_TIMER});
+    tr_register(
+        world, &(tr_type_desc){TR_STRUCT(Buy), .handle = BUY, .category = TR_COMMAND, .fields = {TR_FIELD(Buy, perk)}});
+    tr_register(world, &(tr_type_desc){TR_STRUCT(Damage), .handle = DAMAGE, .category = TR_EVENT});
 }

@@ -15,7 +15,12 @@ static void play_bots(tr_world *world, uint32_t ticks) {
     for (uint32_t i = 0; i < ticks; i++) {
         ArenaInput inputs[SEATS] = {0};
         for (tr_seat seat = 1; seat <= (tr_seat)SEATS; seat++) {
-            arena_game.bot(world, seat, 1, &inputs[seat - 1], NULL);
+            Buy order = {0};
+            tr_bot_turn turn = {.input = &inputs[seat - 1], .payload = &order};
+            arena_game.bot(world, seat, 1, &turn, NULL);
+            if (turn.command.number) {
+                require_ok(world, tr_submit(world, &(tr_command){turn.command, seat, &order}));
+            }
         }
         require_ok(world, tr_step(world, inputs));
     }
@@ -110,6 +115,76 @@ Test(arena, hangs_a_magazine_on_the_weapon_component) {
     require_ok(world, tr_step(world, (ArenaInput[SEATS]){{.buttons = ARENA_FIRE}}));
     cr_assert_eq(((const Magazine *)tr_read(world, weapon, MAGAZINE))->rounds, ARENA_MAGAZINE_SIZE - 1);
     cr_assert_eq(tr_count(world, BULLET), 1);
+    tr_world_destroy(world);
+}
+
+static const Stats *stats_of(tr_world *world, tr_seat seat) {
+    return tr_read(world, player(world, seat), STATS);
+}
+
+static void order(tr_world *world, tr_seat seat, uint8_t perk) {
+    require_ok(world, tr_submit(world, &(tr_command){BUY, seat, &(Buy){perk}}));
+}
+
+Test(arena, sells_a_perk_only_for_coins_and_recomputes_the_stats_in_that_tick) {
+    tr_world *world = start();
+    ((Player *)tr_write(world, player(world, 1), PLAYER))->coins = ARENA_PERK_PRICE + 1;
+    order(world, 1, PERK_COUNT);
+    order(world, 1, PERK_POWER);
+    order(world, 1, PERK_POWER);
+    order(world, 2, PERK_POWER);
+    run_ticks(world, 1);
+    cr_assert_eq(stats_of(world, 1)->damage, 23);
+    cr_assert_eq(stats_of(world, 2)->damage, 20);
+    cr_assert_eq(((const Player *)tr_read(world, player(world, 1), PLAYER))->coins, 1);
+    tr_world_destroy(world);
+}
+
+Test(arena, revives_a_player_by_timer) {
+    tr_world *world = start();
+    ((Health *)tr_write(world, player(world, 1), HEALTH))->points = 0;
+    run_ticks(world, 90);
+    cr_assert_eq(tr_timer_left(world, tr_component(world, player(world, 1), RESPAWN)), 1);
+    cr_assert_eq(((const Health *)tr_read(world, player(world, 1), HEALTH))->points, 0);
+    run_ticks(world, 1);
+    cr_assert_eq(tr_count(world, RESPAWN), 0);
+    cr_assert_gt(((const Health *)tr_read(world, player(world, 1), HEALTH))->points, 90);
+    tr_world_destroy(world);
+}
+
+static void count_wounds(tr_world *world, const tr_effect *effect, void *user) {
+    (void)world;
+    *(uint32_t *)user += ((const Hit *)effect->payload)->victim.bits != 0;
+}
+
+Test(arena, emits_an_effect_for_each_hit_and_has_bots_that_shop) {
+    tr_world *world = start();
+    uint32_t wounds = 0;
+    require_ok(world,
+               tr_listen(world, &(tr_listener_desc){HIT, .on_effect = count_wounds, &wounds, .confirmed_only = true}));
+    play_bots(world, 1800);
+    require_ok(world, tr_present(world));
+    uint32_t hits = 0;
+    for (tr_seat seat = 1; seat <= tr_seat_count(world); seat++) {
+        hits += ((const Player *)tr_read(world, player(world, seat), PLAYER))->hits;
+        cr_assert(stats_of(world, seat)->damage > 20 || stats_of(world, seat)->cooldown < 14);
+    }
+    cr_assert_eq(wounds, hits);
+    tr_world_destroy(world);
+}
+
+Test(arena, lets_a_seat_leave_and_join_again_in_mid_match) {
+    tr_world *world = start();
+    for (int round = 0; round < 20; round++) {
+        const tr_id former = player(world, 2);
+        play_bots(world, 150);
+        require_ok(world, tr_submit(world, &(tr_command){.kind = TR_LEAVE, .seat = 2}));
+        play_bots(world, 20);
+        cr_assert_eq(tr_count(world, PLAYER), SEATS - 1);
+        require_ok(world, tr_submit(world, &(tr_command){.kind = TR_JOIN, .seat = 2}));
+        play_bots(world, 1);
+        cr_assert(tr_alive(world, player(world, 2)) && !tr_alive(world, former));
+    }
     tr_world_destroy(world);
 }
 

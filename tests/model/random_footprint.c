@@ -3,7 +3,7 @@
 
 static rg_types children_of(const random_game *g, rg_types parents) {
     rg_types children = 0;
-    for (uint32_t type = 1; type <= RG_TYPES; type++) {
+    for (uint32_t type = 1; type < RG_MESSAGES; type++) {
         children |= g->types[type].parents & parents ? 1U << type : 0;
     }
     return children;
@@ -68,6 +68,22 @@ static rg_footprint of_action(const random_game *g, const rg_action *a) {
         return (rg_footprint){.reads = parents_of(g, type) | closure(g, other, parents_of), .writes = type};
     case RG_GIVE:
         return (rg_footprint){.writes = closure(g, type, children_of)};
+    case RG_START_TIMER:
+    case RG_POKE_TIMER:
+        return (rg_footprint){.reads = type, .writes = 1U << rg_of_clan(RG_TIMERS, a->type).number};
+    case RG_SEND:
+        return (rg_footprint){.reads = type, .writes = 1U << rg_of_clan(RG_MESSAGES, a->type).number};
+    case RG_PUBLISH:
+        f = (rg_footprint){.reads = type};
+        include(&f, &g->subscribers[rg_clan_of(a->type)][0].footprint);
+        include(&f, &g->subscribers[rg_clan_of(a->type)][1].footprint);
+        return f;
+    case RG_EMIT:
+        return (rg_footprint){.reads = type};
+    case RG_READ_FOREIGN:
+        return (rg_footprint){.reads = 1U << RG_FOREIGN};
+    case RG_WRITE_FOREIGN:
+        return (rg_footprint){.writes = 1U << RG_FOREIGN};
     default:
         return f;
     }
@@ -81,14 +97,22 @@ static void trace(const random_game *g, rg_routine *routine) {
 }
 
 void rg_trace(random_game *g) {
-    /* Hooks trigger each other, so each round reaches one further. */
-    for (uint32_t round = 0; round < 2 * RG_TYPES; round++) {
+    /* Hooks and events trigger each other, so each round reaches one further. */
+    for (uint32_t round = 0; round < 2 * (RG_TYPES + RG_CLANS); round++) {
         for (uint32_t type = 1; type <= RG_TYPES; type++) {
             trace(g, &g->types[type].awake);
             trace(g, &g->types[type].destroy);
         }
+        for (uint32_t i = 0; i < 2 * RG_CLANS; i++) {
+            trace(g, &g->subscribers[i / 2][i % 2]);
+        }
     }
-    for (uint32_t i = 0; i < RG_SYSTEMS; i++) {
-        trace(g, &g->systems[i]);
+    for (uint32_t i = 0; i < g->system_count; i++) {
+        rg_routine *routine = &g->systems[i];
+        trace(g, routine);
+        /* The node that such a handler is called for, and so the cause of what it creates, is of its clan. */
+        if (routine->form == RG_ON_TIMER || routine->form == RG_ON_MESSAGE) {
+            routine->footprint.reads |= g->types[RG_TIMERS + (routine->subject.number - RG_TIMERS) % RG_CLANS].parents;
+        }
     }
 }

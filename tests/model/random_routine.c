@@ -116,6 +116,69 @@ static void give(run *r, const rg_action *a) {
     note_write(r, tr_set_owner(r->world, node, (tr_seat)choose(r, RG_SEATS + 1)) == TR_OK);
 }
 
+static void start_timer(run *r, const rg_action *a) {
+    const rg_value value = {.n = tr_rng_next(&r->mind)};
+    tr_timer_desc desc = {.type = rg_of_clan(RG_TIMERS, a->type), .node = pick(r, a->type), .payload = &value};
+    desc.after = choose(r, 5);
+    desc.every = choose(r, 3) ? 0 : 1 + choose(r, 6);
+    desc.role = (tr_role)choose(r, 2);
+    if (desc.node.bits && tr_count(r->world, desc.type) < RG_CROWD) {
+        learn(r, tr_timer_start(r->world, &desc).bits);
+    }
+}
+
+static void poke_timer(run *r, const rg_action *a) {
+    const tr_id node = pick(r, a->type);
+    const tr_id timer = (choose(r, 2) ? tr_first_child : tr_component)(r->world, node, rg_of_clan(RG_TIMERS, a->type));
+    learn(r, tr_timer_left(r->world, timer));
+    learn(r, choose(r, 4) ? tr_timer_pause(r->world, timer, !tr_timer_paused(r->world, timer))
+                          : tr_dispose(r->world, timer));
+}
+
+static void send(run *r, const rg_action *a) {
+    const tr_type message = rg_of_clan(RG_MESSAGES, a->type);
+    const rg_value value = {.n = tr_rng_next(&r->mind)};
+    tr_id to = pick(r, a->type);
+    to.bits ^= choose(r, 3) ? 0 : UINT64_C(1) << 60; /* another location */
+    if (tr_count(r->world, message) < RG_CROWD) {
+        tr_send(r->world, to, message, &value);
+    }
+}
+
+static void publish(run *r, const rg_action *a) {
+    const rg_value value = {.n = tr_rng_next(&r->mind)};
+    tr_publish(r->world, pick(r, a->type), rg_of_clan(RG_EVENTS, a->type), &value);
+}
+
+static void emit(run *r, const rg_action *a) {
+    const rg_value value = {.n = tr_rng_next(&r->mind)};
+    tr_effect_desc desc = {rg_of_clan(RG_EFFECTS, a->type), .payload = &value};
+    desc.cause = choose(r, 2) ? pick(r, a->type) : (tr_id){0};
+    tr_emit(r->world, &desc);
+}
+
+static void read_foreign(run *r, const rg_action *a) {
+    (void)a;
+    const rg_library *library = tr_foreign_read(r->world, (tr_type){RG_FOREIGN});
+    learn(r, library->count ? library->words[choose(r, library->count)] : 0);
+}
+
+static void write_foreign(run *r, const rg_action *a) {
+    (void)a;
+    rg_library *library = tr_foreign_write(r->world, (tr_type){RG_FOREIGN});
+    if (!library) {
+        return;
+    }
+    const uint32_t count = choose(r, 4) && library->count ? library->count : 1 + choose(r, 100);
+    while (library->count < count) {
+        library->words[library->count++] = 0;
+    }
+    library->count = count;
+    const uint32_t at = choose(r, count);
+    library->words[at] += tr_rng_next(&r->mind);
+    note_write(r, true);
+}
+
 void rg_run(tr_world *world, rg_routine *routine, uint64_t number) {
     static void (*const verbs[RG_VERBS])(run *, const rg_action *) = {[RG_READ_INPUT] = read_input,
                                                                       [RG_READ_ALL] = read_all,
@@ -127,7 +190,14 @@ void rg_run(tr_world *world, rg_routine *routine, uint64_t number) {
                                                                       [RG_CREATE] = create,
                                                                       [RG_DISPOSE] = dispose,
                                                                       [RG_MOVE] = move,
-                                                                      [RG_GIVE] = give};
+                                                                      [RG_GIVE] = give,
+                                                                      [RG_START_TIMER] = start_timer,
+                                                                      [RG_POKE_TIMER] = poke_timer,
+                                                                      [RG_SEND] = send,
+                                                                      [RG_PUBLISH] = publish,
+                                                                      [RG_EMIT] = emit,
+                                                                      [RG_READ_FOREIGN] = read_foreign,
+                                                                      [RG_WRITE_FOREIGN] = write_foreign};
     run r = {world, routine, tr_rng_seed(routine->salt + number, tr_now(world))};
     routine->game->depth++;
     for (uint32_t i = 0; i < routine->count && routine->game->depth <= MAX_DEPTH; i++) {

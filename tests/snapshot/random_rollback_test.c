@@ -1,5 +1,6 @@
-/* The central promise, on random games: a selective rollback, a full one and a straight run give the same bits. */
-#include "model/random_game.h"
+/* The central promise, on random games: a selective rollback, a full one and a straight run give the same bits, the
+ * same confirmed effects and the same outgoing messages. */
+#include "model/audience.h"
 #include "support/expect.h"
 
 #include <inttypes.h>
@@ -12,12 +13,30 @@ typedef struct player {
     tr_world *world;
 } player;
 
+/* What comes from outside in one tick, beside the inputs. A tick of 0 means nothing. */
+typedef struct arrival {
+    tr_command command;
+    rg_value payload;
+} arrival;
+
+typedef struct script {
+    rg_input inputs[TICKS + 1][RG_SEATS];
+    arrival arrivals[TICKS + 1];
+} script;
+
+/* How often the random games reached the cases that they are there for. */
+typedef struct coverage {
+    uint64_t selective, confirmed, cancelled, reworded, returned, corrections, routed, dead_letters;
+} coverage;
+
 typedef struct trial {
     uint64_t seed;
     tr_rng rng;
     player selective, full;
-    rg_input truth[TICKS + 1][RG_SEATS], guess[TICKS + 1][RG_SEATS];
+    audience audience;
+    script truth, guess;
     uint64_t straight[TICKS + 1];
+    trail confirmed, routed;
     tr_tick known; /* the guesses are right up to here */
     bool selected; /* a plan re-ran one system, and skipped another that had written */
 } trial;
@@ -26,7 +45,7 @@ static void begin(player *p, uint64_t seed, uint64_t hash_mask, uint32_t history
     tr_error error;
     random_game_make(&p->game, seed);
     p->game.hash_mask = hash_mask;
-    p->world = tr_game_start(&(tr_match_desc){.game = &p->game.game, .seats = RG_SEATS}, history, NULL, &error);
+    p->world = tr_game_start(&(tr_match_desc){&p->game.game, RG_SEATS, RG_LOCATION}, history, NULL, &error);
     require(p->world, "seed %" PRIu64 ": %s", seed, error.message);
 }
 
@@ -36,22 +55,59 @@ static void make_up(tr_rng *rng, rg_input *inputs) {
     }
 }
 
+static void make_up_arrival(tr_rng *rng, tr_world *world, tr_tick tick, arrival *a) {
+    const tr_type type = {(uint16_t)(1 + tr_rng_below(rng, RG_TYPES))};
+    const uint32_t choice = tr_rng_below(rng, 40);
+    tr_span s = tr_query(world, &(tr_query_desc){.terms = {{type, TR_READ}}});
+    *a = (arrival){.command = {.seat = 1 + choice % RG_SEATS, .tick = choice < 6 ? tick : 0},
+                   .payload.n = tr_rng_next(rng)};
+    if (choice < 2) {
+        a->command.kind = choice ? TR_JOIN : TR_LEAVE;
+    } else if (choice < 4 && tr_next(&s)) {
+        a->command.type = rg_of_clan(RG_MESSAGES, type);
+        a->command.to = s.ids[0];
+    } else {
+        a->command.type = rg_of_clan(RG_COMMANDS, type);
+    }
+}
+
+static tr_command command_of(const arrival *a) {
+    tr_command command = a->command;
+    command.payload = &a->payload;
+    return command;
+}
+
+static void play(tr_world *world, const script *s) {
+    const tr_command command = command_of(&s->arrivals[tr_now(world) + 1]);
+    if (command.tick) {
+        require_ok(world, tr_submit(world, &command));
+    }
+    require_ok(world, tr_step(world, s->inputs[tr_now(world) + 1]));
+}
+
 static void run_straight(trial *t, uint64_t hash_mask) {
     player p;
+    audience a;
     begin(&p, t->seed, hash_mask, 0);
+    audience_open(&a, p.world, &p.game);
     t->straight[0] = checksum_now(p.world);
     for (tr_tick tick = 1; tick <= TICKS; tick++) {
-        make_up(&t->rng, t->truth[tick]);
-        require_ok(p.world, tr_step(p.world, t->truth[tick]));
+        make_up(&t->rng, t->truth.inputs[tick]);
+        make_up_arrival(&t->rng, p.world, tick, &t->truth.arrivals[tick]);
+        play(p.world, &t->truth);
         t->straight[tick] = checksum_now(p.world);
     }
+    audience_watch(&a);
+    t->confirmed = a.confirmed;
+    t->routed = a.routed;
     tr_world_destroy(p.world);
+    audience_close(&a);
 }
 
 static bool was_selective(const player *p, tr_tick from) {
     bool reran = false;
     bool skipped = false;
-    for (uint32_t i = 0; i < RG_SYSTEMS; i++) {
+    for (uint32_t i = 0; i < p->game.system_count; i++) {
         const bool rerun = tr_plan_of_system(p->world, (tr_system){(uint16_t)(i + 1)}).rerun;
         reran |= rerun;
         skipped |= !rerun && p->game.systems[i].last_write > from;
@@ -59,14 +115,32 @@ static bool was_selective(const player *p, tr_tick from) {
     return reran && skipped;
 }
 
+/* Half of the guesses are right, so that some rollbacks correct only inputs, or only one command. */
+static void guess(trial *t, tr_tick tick) {
+    memcpy(t->guess.inputs[tick], t->truth.inputs[tick], sizeof t->guess.inputs[tick]);
+    t->guess.arrivals[tick] = t->truth.arrivals[tick];
+    if (tr_rng_below(&t->rng, 2)) {
+        make_up(&t->rng, t->guess.inputs[tick]);
+    }
+    if (tr_rng_below(&t->rng, 2)) {
+        make_up_arrival(&t->rng, t->full.world, tick, &t->guess.arrivals[tick]);
+    }
+}
+
 /* The truth arrives up to `tick`, and the guesses after it may change too. */
 static void learn(trial *t, tr_tick tick) {
     const tr_tick now = tr_now(t->full.world);
-    memcpy(t->guess, t->truth, (tick + 1) * sizeof *t->guess);
+    memcpy(t->guess.inputs, t->truth.inputs, (tick + 1) * sizeof *t->guess.inputs);
+    memcpy(t->guess.arrivals, t->truth.arrivals, (tick + 1) * sizeof *t->guess.arrivals);
     for (tr_tick later = tick + 1; later <= now; later += 2) {
-        make_up(&t->rng, t->guess[later]);
+        guess(t, later);
     }
-    tr_rollback_desc desc = {.tick = t->known, .inputs = t->guess[t->known + 1]};
+    tr_command commands[WINDOW];
+    tr_rollback_desc desc = {.tick = t->known, .inputs = t->guess.inputs[t->known + 1], .commands = commands};
+    for (tr_tick at = t->known + 1; at <= now; at++) {
+        commands[desc.command_count] = command_of(&t->guess.arrivals[at]);
+        desc.command_count += commands[desc.command_count].tick != 0;
+    }
     require_ok(t->selective.world, tr_roll_back(t->selective.world, &desc));
     desc.full = true;
     require_ok(t->full.world, tr_roll_back(t->full.world, &desc));
@@ -78,48 +152,78 @@ static void learn(trial *t, tr_tick tick) {
                 now, t->known);
     }
     t->known = tick;
+    require_ok(t->selective.world, tr_finalize(t->selective.world, tick));
 }
 
-static bool run_trial(uint64_t seed, uint64_t hash_mask) {
+static void judge(trial *t, coverage *total) {
+    const audience *a = &t->audience;
+    audience_watch(&t->audience);
+    audience_require_settled(a);
+    require(a->confirmed.count == t->confirmed.count && a->confirmed.hash == t->confirmed.hash,
+            "seed %" PRIu64 ": other effects", t->seed);
+    require(a->routed.count == t->routed.count && a->routed.hash == t->routed.hash, "seed %" PRIu64 ": other messages",
+            t->seed);
+    total->selective += t->selected;
+    total->confirmed += a->confirmed.count;
+    total->cancelled += a->cancelled;
+    total->reworded += a->reworded;
+    total->returned += a->returned;
+    total->corrections += a->corrections;
+    total->routed += a->routed.count;
+    total->dead_letters += a->dead_letters;
+}
+
+/* Only one world has an audience, so the checksums also show that an audience changes nothing. */
+static void run_trial(uint64_t seed, uint64_t hash_mask, coverage *total) {
     trial t = {.seed = seed, .rng = tr_rng_seed(seed, 2)};
     run_straight(&t, hash_mask);
     begin(&t.selective, seed, hash_mask, WINDOW);
     begin(&t.full, seed, hash_mask, WINDOW);
+    audience_open(&t.audience, t.selective.world, &t.selective.game);
     for (tr_tick now = 1; now <= TICKS; now++) {
-        make_up(&t.rng, t.guess[now]);
-        require_ok(t.selective.world, tr_step(t.selective.world, t.guess[now]));
-        require_ok(t.full.world, tr_step(t.full.world, t.guess[now]));
+        guess(&t, now);
+        play(t.selective.world, &t.guess);
+        play(t.full.world, &t.guess);
         if (now - t.known == WINDOW || tr_rng_below(&t.rng, 3) == 0) {
             learn(&t, t.known + 1 + tr_rng_below(&t.rng, (uint32_t)(now - t.known)));
+        }
+        if (now % 4 == 0 || tr_rng_below(&t.rng, 4)) {
+            audience_watch(&t.audience);
         }
     }
     if (t.known < TICKS) {
         learn(&t, TICKS);
     }
+    judge(&t, total);
     tr_world_destroy(t.selective.world);
     tr_world_destroy(t.full.world);
-    return t.selected;
+    audience_close(&t.audience);
 }
 
 Test(random_rollback, equals_a_straight_run_at_every_tick) {
     const uint64_t games = seed_count(200);
-    uint64_t selected = 0;
+    coverage total = {0};
     for (uint64_t seed = 1; seed <= games; seed++) {
-        selected += run_trial(seed, 0);
+        run_trial(seed, 0, &total);
     }
-    cr_log_info("%" PRIu64 " of %" PRIu64 " games had a plan that re-ran one system and skipped a writer", selected,
-                games);
-    cr_assert_geq(selected, games / 4);
+    cr_log_info("%" PRIu64 " of %" PRIu64 " games had a plan that re-ran one system and skipped a writer",
+                total.selective, games);
+    cr_assert_geq(total.selective, games / 4);
+    const uint64_t cases[] = {total.confirmed,   total.cancelled, total.reworded,    total.returned,
+                              total.corrections, total.routed,    total.dead_letters};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cr_assert_geq(cases[i], games / 4, "case %zu came up only %" PRIu64 " times", i, cases[i]);
+    }
 }
 
 Test(random_rollback, equals_a_straight_run_when_ids_clash) {
     for (uint64_t seed = 1; seed <= seed_count(200); seed++) {
-        run_trial(seed, 7);
+        run_trial(seed, 7, &(coverage){0});
     }
 }
 
 static void edit(player *p, tr_rng *rng) {
-    rg_routine routine = p->game.systems[tr_rng_below(rng, RG_SYSTEMS)];
+    rg_routine routine = p->game.systems[tr_rng_below(rng, RG_PLAIN_SYSTEMS)];
     rg_run(p->world, &routine, tr_rng_next(rng));
     /* A plan already covers what a system does, so the edit also makes births that perhaps no system would. */
     for (uint16_t type = 1; type <= (uint16_t)RG_TYPES; type++) {

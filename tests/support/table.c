@@ -26,7 +26,10 @@ static void ask(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *
     if (desc->input) {
         desc->input(world, seat, tick, input, desc->user);
     } else if (desc->game->bot) {
-        desc->game->bot(world, seat, desc->seed, input, desc->game->context);
+        /* The table keeps only inputs, so a bot's command is not sent. */
+        uint64_t payload[TR_MAX_PAYLOAD / 8] = {0};
+        desc->game->bot(world, seat, desc->seed, &(tr_bot_turn){.input = input, .payload = payload},
+                        desc->game->context);
     }
     const size_t size = desc->game->input.size;
     memcpy(inputs_of(c->table, tick) + (seat - 1) * size, input, size);

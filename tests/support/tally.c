@@ -40,10 +40,10 @@ static void start(tr_world *world, const void *setup, size_t setup_size, void *c
     }
 }
 
-static void bot(tr_world *world, tr_seat seat, uint64_t seed, void *input, void *context) {
+static void bot(tr_world *world, tr_seat seat, uint64_t seed, tr_bot_turn *turn, void *context) {
     (void)context;
     tr_rng rng = tr_rng_seed(seed * TR_MAX_SEATS + seat, (tr_now(world) + seat) / 3);
-    TallyInput *keys = input;
+    TallyInput *keys = turn->input;
     keys->amount = (uint8_t)tr_rng_below(&rng, 256);
     keys->button = tr_rng_below(&rng, 2) == 0;
 }
