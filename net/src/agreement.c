@@ -17,7 +17,7 @@ static void compare(tr_peer *peer, const tr_check_slot *slot, tr_seat seat) {
     }
 }
 
-void tr_agreement_note(tr_peer *peer, tr_seat seat, tr_check check) {
+void tr_agreement_note(tr_peer *peer, tr_seat seat, tr_tick_sum check) {
     const bool expected = check.tick % TR_CHECK_INTERVAL == 0 || check.tick == peer->last_tick;
     /* No tick can be final before our own input for it exists. */
     if (!expected || check.tick > peer->log.known[peer->seat - 1]) {
@@ -43,7 +43,7 @@ void tr_agreement_note(tr_peer *peer, tr_seat seat, tr_check check) {
 
 tr_status tr_agreement_advance(tr_peer *peer) {
     for (;;) {
-        tr_check check = {TR_MIN(peer->latest_check.tick + TR_CHECK_INTERVAL, peer->last_tick), 0};
+        tr_tick_sum check = {TR_MIN(peer->latest_check.tick + TR_CHECK_INTERVAL, peer->last_tick), 0};
         if (check.tick > tr_peer_final(peer) || check.tick == peer->latest_check.tick) {
             return TR_OK;
         }

@@ -34,14 +34,14 @@ typedef struct tr_hello {
 } tr_hello;
 
 /* A checksum of a final tick. Tick 0 stands for none. */
-typedef struct tr_check {
+typedef struct tr_tick_sum {
     uint64_t tick, checksum;
-} tr_check;
+} tr_tick_sum;
 
 typedef struct tr_inputs_packet {
     uint64_t first;        /* the tick of the first input */
     uint64_t acknowledged; /* the sender has the receiver's inputs up to here */
-    tr_check check;
+    tr_tick_sum check;
     tr_reader runs; /* when read: known to be whole */
 } tr_inputs_packet;
 

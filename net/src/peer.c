@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { DEFAULT_WINDOW = 32, DEFAULT_TICK_RATE = 60 };
+enum { DEFAULT_WINDOW = 32 };
 #define SECOND_NS UINT64_C(1000000000)
 
 static tr_status check_desc(const tr_peer_desc *desc, uint32_t window, tr_error *error) {
@@ -82,7 +82,7 @@ tr_peer *tr_peer_create(const tr_peer_desc *desc, tr_error *error) {
                       .seats = (tr_seat)desc->match.seats,
                       .window = window,
                       .input_delay = desc->input_delay,
-                      .tick_rate = desc->match.game->tick_rate ? desc->match.game->tick_rate : DEFAULT_TICK_RATE,
+                      .tick_rate = world->origin.tick_rate,
                       .first_tick = desc->match.first_tick,
                       .last_tick = desc->ticks ? desc->ticks : UINT64_MAX};
     tr_world_hold(world, TR_HOLD_MATCH);

@@ -67,7 +67,7 @@ struct tr_peer {
 
     tr_check_slot *checks;
     uint32_t check_count;
-    tr_check latest_check;
+    tr_tick_sum latest_check;
 
     uint64_t updated_ns, sent_ns;
     uint64_t owed; /* time not yet simulated, in parts of TR_WHOLE_TICK */
@@ -103,7 +103,7 @@ void tr_exchange_greet(tr_peer *peer);
 void tr_exchange_send(tr_peer *peer);
 
 /* agreement.c: comparing checksums */
-void tr_agreement_note(tr_peer *peer, tr_seat seat, tr_check check);
+void tr_agreement_note(tr_peer *peer, tr_seat seat, tr_tick_sum check);
 /* Hashes the ticks that have become final. */
 tr_status tr_agreement_advance(tr_peer *peer);
 

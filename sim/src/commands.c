@@ -4,7 +4,7 @@
 
 tr_command_cursor tr_commands_in(const uint8_t *bytes, size_t size) {
     tr_command_cursor cursor;
-    cursor.reader = (tr_reader){bytes, size ? bytes + size : bytes, false};
+    cursor.reader = tr_reader_of(bytes, size);
     return cursor;
 }
 
@@ -60,6 +60,13 @@ bool tr_commands_next_of(const tr_world *world, tr_command_cursor *cursor, uint3
         }
     }
     return false;
+}
+
+bool tr_commands_are_valid(const tr_world *world, const tr_bytes *commands) {
+    tr_command_cursor cursor = tr_commands_of(commands);
+    while (tr_commands_next(world, &cursor)) {
+    }
+    return !cursor.reader.failed;
 }
 
 static tr_status check(tr_world *world, const tr_bytes *commands, const tr_command *command) {

@@ -12,6 +12,9 @@ enum { TR_MAX_COMMAND_SIZE = 2 + 2 + 8 + TR_MAX_PAYLOAD };
 /* Checks a command, and adds it to a tick's. */
 tr_status tr_commands_append(tr_world *world, tr_bytes *commands, const tr_command *command);
 
+/* For bytes from a file. */
+bool tr_commands_are_valid(const tr_world *world, const tr_bytes *commands);
+
 /* Gives a tick in the window other commands, and notes for the next rollback whose have changed. */
 tr_status tr_commands_replace(tr_world *world, tr_tick tick, const tr_bytes *commands);
 

@@ -4,6 +4,7 @@
 #define TR_CURSOR_H
 
 #include "bits.h"
+#include "memory.h"
 
 typedef struct tr_writer {
     uint8_t *at, *end;
@@ -19,6 +20,20 @@ enum { TR_MAX_VARINT = 10 };
 
 static inline size_t tr_writer_room(const tr_writer *writer) {
     return (size_t)(writer->end - writer->at);
+}
+
+/* A writer for up to `size` more bytes at the end of a list. It has failed already if memory runs out. */
+static inline tr_writer tr_writer_onto(tr_bytes *list, const tr_allocator *allocator, uint64_t size) {
+    if (!TR_RESERVE(allocator, *list, list->count + size + 1)) {
+        return (tr_writer){NULL, NULL, true};
+    }
+    return (tr_writer){list->items + list->count, list->items + list->count + size, false};
+}
+
+/* Makes what was written part of the list. False if the writer has failed. */
+static inline bool tr_writer_commit(const tr_writer *writer, tr_bytes *list) {
+    list->count = writer->failed ? list->count : (uint32_t)(writer->at - list->items);
+    return !writer->failed;
 }
 
 static inline void tr_put_bytes(tr_writer *writer, const void *bytes, size_t size) {
@@ -42,20 +57,35 @@ static inline void tr_put_varint(tr_writer *writer, uint64_t value) {
     tr_put_number(writer, value, 1);
 }
 
+/* Its length as a varint, then the bytes. */
+static inline void tr_put_blob(tr_writer *writer, const void *bytes, size_t size) {
+    tr_put_varint(writer, size);
+    tr_put_bytes(writer, bytes, size);
+}
+
 /* A number near `base`, on either side, in few bytes. */
 static inline void tr_put_near(tr_writer *writer, uint64_t value, uint64_t base) {
     const uint64_t difference = value - base;
     tr_put_varint(writer, difference << 1 ^ (0 - (difference >> 63)));
 }
 
+static inline tr_reader tr_reader_of(const uint8_t *bytes, size_t size) {
+    return (tr_reader){bytes, size ? bytes + size : bytes, false};
+}
+
+static inline size_t tr_reader_left(const tr_reader *reader) {
+    return reader->at ? (size_t)(reader->end - reader->at) : 0;
+}
+
 /* NULL once the reader has failed. */
 static inline const uint8_t *tr_get_bytes(tr_reader *reader, size_t size) {
-    reader->failed = reader->failed || size > (size_t)(reader->end - reader->at);
+    reader->failed = reader->failed || size > tr_reader_left(reader);
     if (reader->failed) {
         return NULL;
     }
-    reader->at += size;
-    return reader->at - size;
+    const uint8_t *bytes = reader->at;
+    reader->at = size ? bytes + size : bytes;
+    return bytes;
 }
 
 static inline uint64_t tr_get_number(tr_reader *reader, uint32_t size) {
@@ -74,6 +104,31 @@ static inline uint64_t tr_get_varint(tr_reader *reader) {
     }
     reader->failed = true;
     return 0;
+}
+
+/* A varint that fails the reader, and gives 0, if it is more than `most`. */
+static inline uint32_t tr_get_up_to(tr_reader *reader, uint32_t most) {
+    const uint64_t value = tr_get_varint(reader);
+    reader->failed = reader->failed || value > most;
+    return reader->failed ? 0 : (uint32_t)value;
+}
+
+/* What tr_put_blob wrote, as a reader of its own. */
+static inline tr_reader tr_get_blob(tr_reader *reader, uint32_t most) {
+    const uint32_t size = tr_get_up_to(reader, most);
+    const uint8_t *bytes = tr_get_bytes(reader, size);
+    return (tr_reader){bytes, bytes ? bytes + size : NULL, reader->failed};
+}
+
+/* A blob without NUL, into a buffer of `size` bytes that gets one. */
+static inline void tr_get_text(tr_reader *reader, char *text, uint32_t size) {
+    const tr_reader blob = tr_get_blob(reader, size - 1);
+    const size_t length = tr_reader_left(&blob);
+    memset(text, 0, length + 1);
+    if (length > 0) {
+        memcpy(text, blob.at, length);
+    }
+    reader->failed = reader->failed || strlen(text) != length;
 }
 
 static inline uint64_t tr_get_near(tr_reader *reader, uint64_t base) {

@@ -31,6 +31,10 @@ const char *tr_status_name(tr_status status) {
         NAME(TR_ERR_GAME);
         NAME(TR_ERR_MISMATCH);
         NAME(TR_ERR_TRANSPORT);
+        NAME(TR_ERR_IO);
+        NAME(TR_ERR_FORMAT);
+        NAME(TR_ERR_DAMAGED);
+        NAME(TR_ERR_DIVERGED);
     }
 #undef NAME
     return "unknown status";

@@ -113,20 +113,39 @@ static tr_status check_gap(const builder *b, const level *in, uint32_t at, uint3
     return TR_OK;
 }
 
+static bool append_leaf(tr_layout *layout, const tr_allocator *allocator, const char *path, tr_leaf leaf) {
+    const uint32_t name_size = (uint32_t)strlen(path) + 1;
+    if (!TR_RESERVE(allocator, layout->leaves, layout->leaves.count + 1) ||
+        !TR_RESERVE(allocator, layout->names, layout->names.count + name_size)) {
+        return false;
+    }
+    leaf.name = layout->names.count;
+    layout->leaves.items[layout->leaves.count++] = leaf;
+    memcpy(layout->names.items + layout->names.count, path, name_size);
+    layout->names.count += name_size;
+    layout->plain = layout->plain && leaf.offset == layout->packed_size && leaf.kind != TR_KIND_TEXT;
+    layout->packed_size += tr_leaf_size(&leaf);
+    return true;
+}
+
 static tr_status add_leaf(builder *b, const tr_field *field, uint32_t offset) {
-    tr_layout *layout = b->layout;
-    const uint32_t name_size = (uint32_t)strlen(b->path) + 1;
-    if (!TR_RESERVE(b->allocator, layout->leaves, layout->leaves.count + 1) ||
-        !TR_RESERVE(b->allocator, layout->names, layout->names.count + name_size)) {
+    if (!append_leaf(b->layout, b->allocator, b->path, (tr_leaf){field->kind, 0, offset, field->size, field->count})) {
         return tr_error_set(b->error, TR_ERR_NO_MEMORY, "out of memory for the fields of %s", b->type);
     }
-    const tr_leaf leaf = {field->kind, layout->names.count, offset, field->size, field->count};
-    layout->leaves.items[layout->leaves.count++] = leaf;
-    memcpy(layout->names.items + layout->names.count, b->path, name_size);
-    layout->names.count += name_size;
-    layout->plain = layout->plain && offset == layout->packed_size && field->kind != TR_KIND_TEXT;
-    layout->packed_size += tr_leaf_size(&leaf);
     return TR_OK;
+}
+
+tr_status tr_layout_add_stored(tr_layout *layout, const tr_allocator *allocator, const char *path, uint64_t kind,
+                               uint64_t width, uint64_t count) {
+    if (kind > TR_KIND_TEXT || width > TR_MAX_VALUE_SIZE || count > TR_MAX_VALUE_SIZE ||
+        layout->size + width * TR_MAX(count, 1) > TR_MAX_VALUE_SIZE ||
+        !size_fits_kind(&(tr_field){.kind = (tr_kind)kind, .size = (uint32_t)width})) {
+        return TR_ERR_DAMAGED;
+    }
+    const bool added = append_leaf(layout, allocator, path,
+                                   (tr_leaf){(tr_kind)kind, 0, layout->size, (uint32_t)width, (uint32_t)count});
+    layout->size = layout->packed_size;
+    return added ? TR_OK : TR_ERR_NO_MEMORY;
 }
 
 /* NOLINTBEGIN(misc-no-recursion): bounded by TR_MAX_FIELD_NESTING */

@@ -55,11 +55,8 @@ bool tr_foreign_extend(tr_world *world, tr_arena *arena, uint32_t count) {
         tr_arena_merge(arena);
     }
     while (arena->count < count) {
-        tr_record record = {.id = tr_id_make(world->location, arena->type, arena->count * TR_GOLDEN),
-                            .parent = tr_scene(world),
-                            .place.ordinal = arena->count,
-                            .meta.flags = arena->info->birth_flags,
-                            .row = arena->count};
+        tr_record record = tr_foreign_record(world->location, arena->type, arena->count);
+        record.meta.flags = arena->info->birth_flags;
         if (!tr_attach_reserve(world, arena, world->arenas[TR_SCENE_TYPE], &record)) {
             return false;
         }

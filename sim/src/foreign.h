@@ -20,6 +20,15 @@ bool tr_foreign_load(tr_world *world, const tr_arena *arena);
 /* Adds zero rows up to `count`. False if memory runs out. */
 bool tr_foreign_extend(tr_world *world, tr_arena *arena, uint32_t count);
 
+/* Its rows are children of the scene only because every row needs a record. */
+static inline tr_record tr_foreign_record(uint32_t location, uint32_t type, uint32_t row) {
+    return (tr_record){.id = tr_id_make(location, type, row * TR_GOLDEN),
+                       .parent = tr_id_make(location, TR_SCENE_TYPE, TR_SCENE_HASH),
+                       .place.ordinal = row,
+                       .meta.flags = TR_WAS_MOVED,
+                       .row = row};
+}
+
 static inline uint64_t tr_foreign_size(const uint8_t *first_row) {
     return tr_load_le(first_row, 8);
 }

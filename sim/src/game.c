@@ -3,6 +3,8 @@
 
 #include <treering/game.h>
 
+enum { DEFAULT_TICK_RATE = 60 };
+
 static tr_status check_match(const tr_match_desc *match, tr_error *error) {
     const tr_game *game = match ? match->game : NULL;
     if (!game || !game->define) {
@@ -11,6 +13,9 @@ static tr_status check_match(const tr_match_desc *match, tr_error *error) {
     if (match->setup_size > 0 && !match->setup) {
         return tr_error_set(error, TR_ERR_INVALID, "the match has a setup size but no setup");
     }
+    if (match->setup_size > TR_MAX_SETUP_SIZE) {
+        return tr_error_set(error, TR_ERR_LIMIT, "the setup is past the limit of %d bytes", TR_MAX_SETUP_SIZE);
+    }
     if (game->tick_rate > TR_MAX_TICK_RATE) {
         return tr_error_set(error, TR_ERR_LIMIT, "the tick rate is %" PRIu32 "; the limit is %d", game->tick_rate,
                             TR_MAX_TICK_RATE);
@@ -18,6 +23,16 @@ static tr_status check_match(const tr_match_desc *match, tr_error *error) {
     tr_status status = tr_check_name(game->name, "game", error);
     status = status ? status : TR_CHECK_RESERVED(game, error);
     return status ? status : TR_CHECK_RESERVED(match, error);
+}
+
+static bool note_origin(tr_world *world, const tr_match_desc *match) {
+    const tr_game *game = match->game;
+    world->origin = (tr_origin){.version = game->version,
+                                .tick_rate = game->tick_rate ? game->tick_rate : DEFAULT_TICK_RATE,
+                                .asset_hash = game->asset_hash,
+                                .first_tick = match->first_tick};
+    memcpy(world->origin.game, game->name, strlen(game->name));
+    return tr_bytes_append(&world->origin.setup, &world->allocator, match->setup, match->setup_size);
 }
 
 /* These joins are edits, so that the first tick already has its players. */
@@ -54,7 +69,11 @@ tr_world *tr_game_start(const tr_match_desc *match, uint32_t history, const tr_a
     }
     world->scope = TR_SCOPE_ALL;
     tr_world_hold(world, TR_HOLD_SETUP);
-    game->define(world, game->context);
+    if (note_origin(world, match)) {
+        game->define(world, game->context);
+    } else {
+        tr_out_of_memory(world);
+    }
     if (game->start && !world->fault.status) {
         game->start(world, match->setup, match->setup_size, game->context);
     }
@@ -69,4 +88,14 @@ tr_world *tr_game_start(const tr_match_desc *match, uint32_t history, const tr_a
         return NULL;
     }
     return world;
+}
+
+size_t tr_game_make_setup(const tr_game *game, uint64_t seed, void *setup, size_t capacity) {
+    if (game->make_setup) {
+        return game->make_setup(seed, setup, capacity, game->context);
+    }
+    if (capacity >= sizeof seed) {
+        tr_store_le(setup, seed, sizeof seed);
+    }
+    return sizeof seed;
 }

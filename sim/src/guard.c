@@ -108,8 +108,9 @@ tr_status tr_require_stateful(tr_world *world, tr_type type) {
 }
 
 static const char *why_only_viewing(const tr_world *world) {
-    return world->hold == TR_HOLD_MATCH ? "in a match, state changes only inside a step"
-                                        : "reports and local hooks can only read the simulation";
+    return world->busy || world->hold == TR_HOLD_REPORT
+               ? "reports and local hooks can only read the simulation"
+               : "in a match, a recording or a replay, state changes only inside a step";
 }
 
 tr_status tr_require_simulation(tr_world *world, const char *call) {
@@ -131,6 +132,10 @@ tr_status tr_choose_types(tr_world *world, const tr_type *types, size_t count, t
 }
 
 bool tr_overstep(tr_world *world, uint32_t type, tr_access access) {
+    if (world->probe && world->system && type < TR_TYPE_END && tr_system_access(world)[type] & access) {
+        world->probe->touched[type] |= access == TR_MAY_READ ? TR_MAY_READ : tr_system_access(world)[type];
+        return true;
+    }
     if (type == TR_SCENE_TYPE) {
         tr_refuse(world, TR_ERR_INVALID, "the scene cannot be changed");
         return false;
@@ -167,6 +172,7 @@ tr_status tr_require_idle(tr_world *world, const char *call) {
 tr_status tr_require_clock(tr_world *world, const char *call) {
     static const char *const holders[] = {[TR_HOLD_SETUP] = "the game is starting",
                                           [TR_HOLD_MATCH] = "a match drives the world",
+                                          [TR_HOLD_REPLAY] = "a replay drives the world",
                                           [TR_HOLD_REPORT] = "a listener or router is running"};
     if (!world->busy && world->hold != TR_HOLD_NONE) {
         return tr_refuse(world, TR_ERR_BUSY, "%s cannot be called while %s", call, holders[world->hold]);

@@ -78,20 +78,34 @@ void tr_layout_pack(const tr_layout *layout, uint8_t *packed, const uint8_t *val
     }
 }
 
+static void mend_bools(const tr_layout *layout, const tr_leaf *leaf, uint8_t *values, size_t count) {
+    for (size_t row = 0; row < count; row++) {
+        uint8_t *bools = values + row * layout->size + leaf->offset;
+        for (uint32_t i = 0; i < tr_leaf_size(leaf); i++) {
+            bools[i] = bools[i] != 0;
+        }
+    }
+}
+
 void tr_layout_unpack(const tr_layout *layout, uint8_t *values, const uint8_t *packed, size_t count) {
     if (count * layout->size == 0) {
         return;
     }
     if (layout->plain) {
         memcpy(values, packed, count * layout->size);
-        return;
+    } else {
+        memset(values, 0, count * layout->size);
     }
-    memset(values, 0, count * layout->size);
-    for (size_t row = 0; row < count; row++) {
+    for (size_t row = 0; row < count && !layout->plain; row++) {
         for (uint32_t i = 0; i < layout->leaves.count; i++) {
             const tr_leaf *leaf = &layout->leaves.items[i];
             convert(leaf, values + row * layout->size + leaf->offset, packed);
             packed += tr_leaf_size(leaf);
+        }
+    }
+    for (uint32_t i = 0; i < layout->leaves.count; i++) {
+        if (layout->leaves.items[i].kind == TR_KIND_BOOL) {
+            mend_bools(layout, &layout->leaves.items[i], values, count);
         }
     }
 }

@@ -35,6 +35,9 @@ typedef struct tr_leaves {
 /* `fields` has TR_MAX_FIELDS entries, as in a descriptor. On failure there is nothing to release. */
 tr_status tr_layout_build(tr_layout *layout, const tr_allocator *allocator, const char *name, uint32_t size,
                           uint32_t align, const tr_field *fields, tr_error *error);
+/* Adds a leaf that a file describes, to a layout that starts as zero and stands for no struct. */
+tr_status tr_layout_add_stored(tr_layout *layout, const tr_allocator *allocator, const char *path, uint64_t kind,
+                               uint64_t width, uint64_t count);
 /* Release the copy even if this fails. */
 bool tr_layout_copy(tr_layout *copy, const tr_allocator *allocator, const tr_layout *layout);
 void tr_layout_release(tr_layout *layout, const tr_allocator *allocator);
@@ -54,7 +57,7 @@ uint64_t tr_layout_hash_value(const tr_layout *layout, tr_leaves leaves, const u
 void tr_layout_copy_clean(const tr_layout *layout, uint8_t *to, const void *from);
 
 void tr_layout_pack(const tr_layout *layout, uint8_t *packed, const uint8_t *values, size_t count);
-/* Padding comes out as zero. */
+/* Padding comes out as zero, and a bool as 0 or 1 whatever a file or packet had. */
 void tr_layout_unpack(const tr_layout *layout, uint8_t *values, const uint8_t *packed, size_t count);
 
 static inline const char *tr_leaf_name(const tr_layout *layout, const tr_leaf *leaf) {

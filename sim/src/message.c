@@ -28,7 +28,7 @@ tr_status tr_send(tr_world *world, tr_id to, tr_type message, const void *payloa
 
 static void deliver(tr_world *world, const tr_system_info *system, tr_id message, tr_id to, const void *payload) {
     /* An address from outside must not be able to fail the step, by naming a type that the system cannot read. */
-    const uint8_t *readable = message.bits ? world->sim_access : world->access;
+    const uint8_t *readable = message.bits ? world->sim_access : tr_system_access(world);
     if (readable[tr_id_type(to)] && tr_alive(world, to)) {
         world->cause = to;
         system->call.message(world, to, payload, system->user);

@@ -4,7 +4,6 @@
 
 #include "world.h"
 
-/* Call whenever ticks may have become final. */
 void tr_route_final(tr_world *world);
 
 #endif

@@ -32,11 +32,18 @@ static void run_system(tr_world *world, uint32_t rank, tr_sequence *sequence) {
     tr_map_clear(&world->births);
     world->system = system;
     world->rank = rank;
-    world->access = system->declared ? system->access : world->sim_access;
+    world->access = tr_system_access(world);
     world->error.status = TR_OK;
+    if (world->probe) {
+        world->probe->before(world->probe, world);
+        world->access = world->probe->touched;
+    }
     system->drive(world, system);
     world->cause = (tr_id){0};
     tr_settle(world);
+    if (world->probe && !world->fault.status) {
+        world->probe->after(world->probe, world);
+    }
 }
 
 tr_status tr_run_tick(tr_world *world, const bool *only) {
@@ -73,6 +80,13 @@ tr_status tr_run_tick(tr_world *world, const bool *only) {
     return TR_OK;
 }
 
+void tr_release_final(tr_world *world) {
+    if (world->record) {
+        world->record(world);
+    }
+    tr_route_final(world);
+}
+
 static void swap(tr_bytes *a, tr_bytes *b) {
     const tr_bytes held = *a;
     *a = *b;
@@ -104,7 +118,7 @@ tr_status tr_step(tr_world *world, const void *inputs) {
     }
     tr_trim(world);
     if (!status) {
-        tr_route_final(world);
+        tr_release_final(world);
     }
     return status;
 }
@@ -116,6 +130,9 @@ const void *tr_input_in(tr_world *world, const tr_moment *moment, tr_seat seat) 
     }
     if (world->system && !world->system->reads_input) {
         tr_refuse(world, TR_ERR_UNDECLARED, "reads input, but does not declare reads_input");
+    }
+    if (world->probe) {
+        world->probe->read_input = true;
     }
     return moment->inputs + (size_t)(seat - 1) * world->input.size;
 }

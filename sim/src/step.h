@@ -13,6 +13,9 @@ bool tr_store_inputs(const tr_world *world, tr_moment *moment, const void *input
 /* NULL, with the error set, if there is no such seat. */
 const void *tr_input_in(tr_world *world, const tr_moment *moment, tr_seat seat);
 
+/* Call whenever ticks may have become final. */
+void tr_release_final(tr_world *world);
+
 /* Produces the next tick from the inputs in its moment. `only` has a flag for each system in running order, or is
  * NULL for all. A tick that fails is undone. */
 tr_status tr_run_tick(tr_world *world, const bool *only);

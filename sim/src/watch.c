@@ -83,7 +83,7 @@ static bool guard_earlier(tr_world *world, bool check) {
     for (uint32_t rank = world->rank; rank-- > 0 && world->systems.items[rank]->stage == TR_STAGE_WATCH;) {
         const tr_system_info *earlier = world->systems.items[rank];
         uint64_t fingerprint;
-        if (!(world->access[earlier->type] & TR_MAY_WRITE)) {
+        if (!(tr_system_access(world)[earlier->type] & TR_MAY_WRITE)) {
             continue;
         }
         if (!take_fingerprint(world, earlier, &fingerprint) ||

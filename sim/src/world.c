@@ -123,19 +123,13 @@ void tr_world_destroy(tr_world *world) {
     tr_layout_release(&world->input, &allocator);
     tr_map_release(&world->births, &allocator);
     tr_map_release(&world->watch.finder, &allocator);
-    void *const blocks[] = {world->systems.items,
-                            world->retired.items,
-                            world->walk.items,
-                            world->moments,
-                            world->input_bytes.block,
-                            world->submitted.items,
-                            world->effects.posts.items,
-                            world->mail.posts.items,
-                            world->foreign_bytes.items,
-                            world->watch.sightings.items,
-                            world->watch.before.block,
-                            world->watch.earlier.items,
-                            world};
+    void *const blocks[] = {world->systems.items,       world->retired.items,
+                            world->walk.items,          world->moments,
+                            world->input_bytes.block,   world->submitted.items,
+                            world->effects.posts.items, world->mail.posts.items,
+                            world->foreign_bytes.items, world->watch.sightings.items,
+                            world->watch.before.block,  world->watch.earlier.items,
+                            world->origin.setup.items,  world};
     for (size_t i = 0; i < TR_COUNT_OF(blocks); i++) {
         tr_free(&allocator, blocks[i]);
     }
@@ -144,7 +138,7 @@ void tr_world_destroy(tr_world *world) {
 tr_hold tr_world_hold(tr_world *world, tr_hold hold) {
     const tr_hold former = world->hold;
     world->hold = hold;
-    world->access = hold == TR_HOLD_MATCH || hold == TR_HOLD_REPORT ? world->view_access : world->idle_access;
+    world->access = hold > TR_HOLD_SETUP || world->record ? world->view_access : world->idle_access;
     return former;
 }
 

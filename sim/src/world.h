@@ -76,6 +76,31 @@ typedef struct tr_node {
     uint32_t row;
 } tr_node;
 
+/* The match that a world was started for. All zero if it has no tr_game. */
+typedef struct tr_origin {
+    char game[TR_MAX_NAME + 1];
+    uint32_t version, tick_rate;
+    uint64_t asset_hash;
+    tr_tick first_tick;
+    tr_bytes setup;
+} tr_origin;
+
+/* Release the copy's setup even if this fails. */
+static inline bool tr_origin_copy(tr_origin *copy, const tr_allocator *allocator, const tr_origin *origin) {
+    *copy = *origin;
+    copy->setup = (tr_bytes){0};
+    return tr_bytes_append(&copy->setup, allocator, origin->setup.items, origin->setup.count);
+}
+
+/* Watches each system run. The system starts with no access at all, and is granted what it declares as it asks for
+ * it, so that tracing costs the ordinary case nothing. */
+typedef struct tr_probe {
+    void (*before)(struct tr_probe *probe, tr_world *world);
+    void (*after)(struct tr_probe *probe, tr_world *world);
+    uint8_t touched[TR_TYPE_END];
+    bool read_input;
+} tr_probe;
+
 /* Which refusals fail the whole of what is running. */
 typedef enum tr_scope {
     TR_SCOPE_NONE,
@@ -84,7 +109,7 @@ typedef enum tr_scope {
 } tr_scope;
 
 /* Why the clock is not the caller's to move. */
-typedef enum tr_hold { TR_HOLD_NONE, TR_HOLD_SETUP, TR_HOLD_MATCH, TR_HOLD_REPORT } tr_hold;
+typedef enum tr_hold { TR_HOLD_NONE, TR_HOLD_SETUP, TR_HOLD_MATCH, TR_HOLD_REPLAY, TR_HOLD_REPORT } tr_hold;
 
 /* A node whose value a watcher is to hear of. */
 typedef struct tr_sighting {
@@ -163,6 +188,11 @@ struct tr_world {
         uint32_t type;
     } miss;
 
+    tr_origin origin;
+    tr_probe *probe;
+    /* Set while the world is being recorded, which forbids edits. It is called once more ticks are final. */
+    void (*record)(tr_world *world);
+
     /* State of the layer above, which sim only frees. */
     struct tr_annex *annex;
     void (*release_annex)(tr_world *world);
@@ -179,7 +209,7 @@ tr_arena *tr_scene_arena_create(tr_world *world);
 /* Frees an arena with its history and matches. NULL is harmless. */
 void tr_world_free_arena(tr_arena *arena);
 
-/* Hands the world to a driver, or takes it back with TR_HOLD_NONE. A match or a report also forbids edits.
+/* Hands the world to a driver, or takes it back with TR_HOLD_NONE. All but the set-up also forbid edits.
  * Returns the hold that it replaced. */
 tr_hold tr_world_hold(tr_world *world, tr_hold hold);
 
@@ -194,6 +224,11 @@ static inline tr_moment *tr_moment_before(const tr_world *world, tr_tick tick) {
 
 static inline size_t tr_inputs_size(const tr_world *world) {
     return (size_t)world->seats * world->input.size;
+}
+
+/* What the running system may touch, whether or not a probe has granted it yet. */
+static inline const uint8_t *tr_system_access(const tr_world *world) {
+    return world->system->declared ? world->system->access : world->sim_access;
 }
 
 static inline bool tr_is_local(const tr_arena *arena) {

@@ -3,6 +3,9 @@
 #include "sim/src/guard.h"
 
 static void release(tr_world *world) {
+    if (world->annex->recorder) {
+        tr_recorder_finish(world);
+    }
     tr_digests_release(&world->annex->digests, &world->allocator);
     tr_plan_release(&world->annex->plan, &world->allocator);
     tr_presenter_release(&world->annex->presenter, &world->allocator);

@@ -10,7 +10,11 @@ typedef struct tr_annex {
     tr_digests digests;
     tr_plan plan;
     tr_presenter presenter;
+    struct tr_recorder *recorder;
 } tr_annex;
+
+/* record.c: ends the recording that is in progress */
+tr_status tr_recorder_finish(tr_world *world);
 
 /* NULL, with the world's error set, if memory runs out. */
 tr_annex *tr_annex_of(tr_world *world);

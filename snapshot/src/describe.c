@@ -41,9 +41,10 @@ static void describe_fix(tr_fix value, char *text, size_t size) {
     }
 }
 
-static void describe_text(const uint8_t *bytes, uint32_t width, char *text) {
+static void describe_text(const uint8_t *bytes, uint32_t width, char *text, size_t size) {
+    const char *end = text + size;
     *text++ = '"';
-    for (uint32_t i = 0; i < width && bytes[i]; i++) {
+    for (uint32_t i = 0; i < width && bytes[i] && end - text >= (ptrdiff_t)sizeof "\\x00\""; i++) {
         const bool printable = bytes[i] >= ' ' && bytes[i] <= '~' && bytes[i] != '"' && bytes[i] != '\\';
         text += snprintf(text, 5, printable ? "%c" : "\\x%02x", bytes[i]);
     }
@@ -64,12 +65,12 @@ static void describe_float(uint64_t bits, uint32_t width, char *text, size_t siz
     }
 }
 
-void tr_describe_value(const tr_leaf *leaf, const uint8_t *packed, char *text) {
+void tr_describe_value(const tr_leaf *leaf, const uint8_t *packed, char *text, size_t size) {
     if (leaf->kind == TR_KIND_TEXT) {
-        describe_text(packed, leaf->width, text);
+        describe_text(packed, leaf->width, text, size);
         return;
     }
-    const size_t size = tr_value_text_size(leaf);
+
     const uint64_t bits = tr_load_le(packed, leaf->width);
     const uint64_t sign = UINT64_C(1) << (leaf->width * 8 - 1);
     const int64_t number = bits & sign ? -(int64_t)(~bits & (sign - 1)) - 1 : (int64_t)bits;
@@ -99,4 +100,42 @@ void tr_describe_value(const tr_leaf *leaf, const uint8_t *packed, char *text) {
             (void)snprintf(text, size, "%" PRIu64, bits);
         }
     }
+}
+
+bool tr_element_next(const tr_layout *layout, tr_element *element) {
+    if (!element->leaf) {
+        element->leaf = layout->leaves.items;
+        return layout->leaves.count > 0;
+    }
+    element->at += element->leaf->width;
+    if (++element->index >= element->leaf->count) {
+        element->index = 0;
+        element->leaf++;
+    }
+    return element->at < layout->packed_size;
+}
+
+bool tr_element_differing(const tr_layout *layout, const uint8_t *a, const uint8_t *b, tr_element *element) {
+    for (*element = (tr_element){0}; tr_element_next(layout, element);) {
+        if (memcmp(a + element->at, b + element->at, element->leaf->width) != 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void tr_describe_field(const tr_layout *layout, const tr_element *element, char *text, size_t size) {
+    (void)snprintf(text, size, element->leaf->count ? "%s[%" PRIu32 "]" : "%s", tr_leaf_name(layout, element->leaf),
+                   element->index);
+}
+
+size_t tr_longest_value_text(const tr_snapshot *snapshot) {
+    size_t widest = 0;
+    TR_EACH_TYPE(type, &snapshot->types) {
+        const tr_layout *layout = &snapshot->tables[type]->layout;
+        for (uint32_t i = 0; i < layout->leaves.count; i++) {
+            widest = TR_MAX(widest, layout->leaves.items[i].width);
+        }
+    }
+    return widest * 4 + TR_NUMBER_TEXT_SIZE;
 }

@@ -10,6 +10,7 @@ typedef struct differ {
     tr_difference_fn *report;
     void *user;
     char *texts[2]; /* room for any value or path */
+    size_t text_size;
     bool found, stopped;
 } differ;
 
@@ -68,17 +69,13 @@ static void compare_values(differ *d, const pair *p) {
     if (memcmp(a, b, layout->packed_size) == 0) {
         return;
     }
-    for (uint32_t i = 0; i < layout->leaves.count; i++) {
-        const tr_leaf *leaf = &layout->leaves.items[i];
-        for (uint32_t element = 0; element < TR_MAX(leaf->count, 1); element++, a += leaf->width, b += leaf->width) {
-            if (memcmp(a, b, leaf->width) != 0) {
-                char field[TR_FIELD_PATH_SIZE];
-                (void)snprintf(field, sizeof field, leaf->count ? "%s[%" PRIu32 "]" : "%s", tr_leaf_name(layout, leaf),
-                               element);
-                tr_describe_value(leaf, a, d->texts[0]);
-                tr_describe_value(leaf, b, d->texts[1]);
-                emit(d, p, field, d->texts[0], d->texts[1]);
-            }
+    for (tr_element e = {0}; tr_element_next(layout, &e);) {
+        if (memcmp(a + e.at, b + e.at, e.leaf->width) != 0) {
+            char field[TR_FIELD_PATH_SIZE];
+            tr_describe_field(layout, &e, field, sizeof field);
+            tr_describe_value(e.leaf, a + e.at, d->texts[0], d->text_size);
+            tr_describe_value(e.leaf, b + e.at, d->texts[1], d->text_size);
+            emit(d, p, field, d->texts[0], d->texts[1]);
         }
     }
 }
@@ -139,35 +136,16 @@ static void each_pair(differ *d, void (*compare)(differ *, const pair *)) {
     }
 }
 
-/* Also finds the room that the longest value needs. */
-static tr_status check_tables(const tr_snapshot *a, const tr_snapshot *b, size_t *text_size, tr_error *error) {
+tr_status tr_diff(const tr_snapshot *a, const tr_snapshot *b, tr_difference_fn *report, void *user, tr_error *error) {
+    const size_t text_size = TR_MAX(tr_longest_value_text(a), TR_PATH_SIZE);
     tr_typeset types = a->types;
     tr_typeset_add_all(&types, &b->types);
-    if (a->location != b->location) {
-        return tr_error_set(error, TR_ERR_MISMATCH, "the snapshots are of locations %" PRIu32 " and %" PRIu32,
-                            a->location, b->location);
-    }
-    TR_EACH_TYPE(type, &types) {
-        const tr_table *other = b->tables[type];
-        if (tr_table_require_same(a->tables[type], other ? other->name : NULL, other ? other->category : TR_SIMULATED,
-                                  other ? &other->layout : NULL, error) ||
-            !other) {
-            return TR_ERR_MISMATCH;
-        }
-        for (uint32_t i = 0; i < other->layout.leaves.count; i++) {
-            *text_size = TR_MAX(*text_size, tr_value_text_size(&other->layout.leaves.items[i]));
-        }
-    }
-    return TR_OK;
-}
-
-tr_status tr_diff(const tr_snapshot *a, const tr_snapshot *b, tr_difference_fn *report, void *user, tr_error *error) {
-    size_t text_size = TR_PATH_SIZE;
-    tr_status status = check_tables(a, b, &text_size, error);
+    tr_status status = tr_snapshots_require_fit(a, b, &types, error);
     if (status) {
         return status;
     }
-    differ d = {.report = report, .user = user, .texts = {tr_alloc(&a->allocator, 2, text_size)}};
+    differ d = {
+        .report = report, .user = user, .texts = {tr_alloc(&a->allocator, 2, text_size)}, .text_size = text_size};
     if (d.texts[0] && tr_catalog_build(&d.sides[0], a) && tr_catalog_build(&d.sides[1], b)) {
         d.texts[1] = d.texts[0] + text_size;
         each_pair(&d, compare_content);

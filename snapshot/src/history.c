@@ -1,7 +1,7 @@
 #include "past.h"
 #include "sim/src/guard.h"
 #include "sim/src/journal.h"
-#include "sim/src/message.h"
+
 #include "sim/src/step.h"
 
 #include <treering/history.h>
@@ -19,7 +19,7 @@ tr_status tr_finalize(tr_world *world, tr_tick tick) {
         return world->error.status;
     }
     world->final = TR_MAX(tick, world->final);
-    tr_route_final(world);
+    tr_release_final(world);
     return TR_OK;
 }
 

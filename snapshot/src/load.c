@@ -10,35 +10,6 @@
 
 #include <stdlib.h>
 
-static tr_status check_fit(const tr_world *world, const tr_snapshot *snapshot, const tr_typeset *types,
-                           tr_error *error) {
-    if (snapshot->location != world->location) {
-        return tr_error_set(error, TR_ERR_MISMATCH,
-                            "the snapshot is of location %" PRIu32 ", and the world of %" PRIu32, snapshot->location,
-                            world->location);
-    }
-    TR_EACH_TYPE(type, types) {
-        const tr_type_info *info = world->types[type];
-        if (tr_table_require_same(snapshot->tables[type], info ? info->name : NULL,
-                                  info ? info->category : TR_SIMULATED, info ? &info->layout : NULL, error)) {
-            return TR_ERR_MISMATCH;
-        }
-    }
-    return TR_OK;
-}
-
-static tr_status check_inputs(const tr_world *world, const tr_snapshot *snapshot, tr_error *error) {
-    const char *field = tr_layout_mismatch(&snapshot->input, &world->input);
-    if (field) {
-        return tr_error_set(error, TR_ERR_MISMATCH, "the field tables of the input differ at %.100s", field);
-    }
-    if (snapshot->seats != world->seats) {
-        return tr_error_set(error, TR_ERR_MISMATCH, "the snapshot has %" PRIu32 " seats, and the world %" PRIu32,
-                            snapshot->seats, world->seats);
-    }
-    return TR_OK;
-}
-
 typedef struct loader {
     tr_world *world;
     const tr_snapshot *snapshot;
@@ -80,8 +51,12 @@ static bool put_record(loader *l, tr_arena *arena, tr_record record) {
     return true;
 }
 
+/* Only a file can have ties, and they must not be left to qsort. */
 static int by_place(const void *a, const void *b) {
-    return tr_place_compare(&(*(const tr_record *const *)a)->place, &(*(const tr_record *const *)b)->place);
+    const tr_record *x = *(const tr_record *const *)a;
+    const tr_record *y = *(const tr_record *const *)b;
+    const int order = tr_place_compare(&x->place, &y->place);
+    return order ? order : (x->row > y->row) - (x->row < y->row);
 }
 
 static bool fill_arena(loader *l, uint32_t type) {
@@ -189,6 +164,7 @@ tr_status tr_snapshot_load(tr_world *world, const tr_snapshot *snapshot, const t
     const bool whole = snapshot->whole && type_count == 0;
     tr_typeset chosen;
     if ((whole ? tr_require_clock : tr_require_idle)(world, "tr_snapshot_load") ||
+        (whole && tr_require_simulation(world, "tr_snapshot_load")) ||
         tr_choose_types(world, types, type_count, &chosen)) {
         return world->error.status;
     }
@@ -198,7 +174,8 @@ tr_status tr_snapshot_load(tr_world *world, const tr_snapshot *snapshot, const t
     if (whole) {
         tr_typeset_add_all(&chosen, &world->stateful);
     }
-    if (check_fit(world, snapshot, &chosen, &world->error) || (whole && check_inputs(world, snapshot, &world->error))) {
+    if (tr_snapshot_require_fit(snapshot, world, &chosen, &world->error) ||
+        (whole && tr_inputs_require_fit(snapshot, &world->input, world->seats, &world->error))) {
         return tr_raise(world);
     }
     return whole ? load_whole(world, snapshot) : tr_restore_tables(world, snapshot, &chosen);

@@ -79,7 +79,7 @@ static tr_status correct(tr_world *world, const tr_rollback_desc *desc, const tr
         tr_foreign_flush(world);
     }
     world->busy = 0;
-    world->access = world->idle_access;
+    tr_world_hold(world, world->hold);
     return tr_edit_end(world, &edit);
 }
 
@@ -104,7 +104,7 @@ tr_status tr_roll_back(tr_world *world, const tr_rollback_desc *desc) {
     const tr_tick present = world->now;
     tr_mistake mistake;
     if (tr_require_rewindable(world, desc->tick, "tr_roll_back") || read_desc(world, desc, &mistake) ||
-        !tr_annex_of(world)) {
+        (desc->correct && tr_require_simulation(world, "a correction")) || !tr_annex_of(world)) {
         return world->error.status;
     }
     tr_plan *plan = &world->annex->plan;

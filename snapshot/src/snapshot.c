@@ -3,6 +3,8 @@
 #include "sim/src/guard.h"
 #include "state.h"
 
+#include <treering/checksum.h>
+
 static bool copy_values(tr_table *table, const tr_past *past) {
     const tr_arena *arena = past->arena;
     uint8_t *values = arena->values;
@@ -21,20 +23,48 @@ static bool copy_values(tr_table *table, const tr_past *past) {
     return true;
 }
 
-static bool add_table(tr_snapshot *snapshot, tr_arena *arena) {
+tr_table *tr_snapshot_add_table(tr_snapshot *snapshot, uint32_t type, const char *name, tr_category category,
+                                const tr_layout *layout) {
+    tr_table *table = snapshot->tables[type] = tr_alloc_zero(&snapshot->allocator, 1, sizeof *table);
+    if (!table) {
+        return NULL;
+    }
+    tr_typeset_add(&snapshot->types, type);
+    memcpy(table->name, name, strlen(name));
+    table->category = category;
+    return tr_layout_copy(&table->layout, &snapshot->allocator, layout) ? table : NULL;
+}
+
+tr_snapshot *tr_snapshot_outline(const tr_world *world, const tr_typeset *types) {
+    tr_snapshot *snapshot = tr_alloc_zero(&world->allocator, 1, sizeof *snapshot);
+    if (!snapshot) {
+        return NULL;
+    }
+    snapshot->allocator = world->allocator;
+    snapshot->location = world->location;
+    snapshot->seats = world->seats;
+    bool ok = tr_origin_copy(&snapshot->origin, &snapshot->allocator, &world->origin) &&
+              tr_layout_copy(&snapshot->input, &snapshot->allocator, &world->input);
+    TR_EACH_TYPE(type, types) {
+        const tr_type_info *info = world->types[type];
+        ok = ok && tr_snapshot_add_table(snapshot, type, info->name, info->category, &info->layout);
+    }
+    if (!ok) {
+        tr_snapshot_destroy(snapshot);
+        return NULL;
+    }
+    return snapshot;
+}
+
+static bool fill_table(tr_snapshot *snapshot, tr_arena *arena) {
     const tr_allocator *allocator = &snapshot->allocator;
     const tr_past past = tr_past_of(arena, snapshot->tick);
-    tr_table *table = snapshot->tables[arena->type] = tr_alloc_zero(allocator, 1, sizeof *table);
-    if (!table) {
-        return false;
-    }
-    memcpy(table->name, arena->info->name, sizeof table->name);
+    tr_table *table = snapshot->tables[arena->type];
     table->count = past.count;
-    table->category = arena->info->category;
+
     table->records = tr_alloc(allocator, past.count, sizeof *table->records);
     table->values = tr_alloc(allocator, past.count, arena->info->layout.packed_size);
-    if (!table->records || !table->values || !tr_layout_copy(&table->layout, allocator, &arena->info->layout) ||
-        !tr_past_index_records(&past)) {
+    if (!table->records || !table->values || !tr_past_index_records(&past)) {
         return false;
     }
     for (uint32_t row = 0; row < past.count; row++) {
@@ -53,7 +83,7 @@ static bool add_inputs(tr_snapshot *snapshot, const tr_world *world) {
     }
     tr_layout_pack(&world->input, snapshot->inputs, tr_moment_before(world, snapshot->tick)->inputs, world->seats);
     tr_layout_pack(&world->input, snapshot->inputs + size, tr_moment_at(world, snapshot->tick)->inputs, world->seats);
-    return tr_layout_copy(&snapshot->input, &snapshot->allocator, &world->input);
+    return true;
 }
 
 tr_snapshot *tr_snapshot_take(tr_world *world, tr_tick tick, const tr_type *types, size_t type_count) {
@@ -61,19 +91,15 @@ tr_snapshot *tr_snapshot_take(tr_world *world, tr_tick tick, const tr_type *type
     if (tr_require_recorded(world, tick, "tr_snapshot_take") || tr_choose_types(world, types, type_count, &chosen)) {
         return NULL;
     }
-    tr_snapshot *snapshot = tr_alloc(&world->allocator, 1, sizeof *snapshot);
+    tr_snapshot *snapshot = tr_snapshot_outline(world, type_count == 0 ? &world->stateful : &chosen);
     bool ok = snapshot != NULL;
     if (ok) {
-        *snapshot = (tr_snapshot){.allocator = world->allocator,
-                                  .tick = tick,
-                                  .location = world->location,
-                                  .whole = type_count == 0,
-                                  .seats = world->seats,
-                                  .edits = tr_moment_at(world, tick)->edits,
-                                  .types = type_count == 0 ? world->stateful : chosen};
-        ok = add_inputs(snapshot, world);
+        snapshot->tick = tick;
+        snapshot->whole = type_count == 0;
+        snapshot->edits = tr_moment_at(world, tick)->edits;
+        ok = add_inputs(snapshot, world) && (!snapshot->whole || !tr_checksum(world, tick, &snapshot->checksum));
         TR_EACH_TYPE(type, &snapshot->types) {
-            ok = ok && add_table(snapshot, world->arenas[type]);
+            ok = ok && fill_table(snapshot, world->arenas[type]);
         }
     }
     if (!ok) {
@@ -100,6 +126,7 @@ void tr_snapshot_destroy(tr_snapshot *snapshot) {
     }
     tr_layout_release(&snapshot->input, &allocator);
     tr_free(&allocator, snapshot->inputs);
+    tr_free(&allocator, snapshot->origin.setup.items);
     tr_free(&allocator, snapshot);
 }
 
@@ -107,19 +134,6 @@ tr_tick tr_snapshot_tick(const tr_snapshot *snapshot) {
     return snapshot->tick;
 }
 
-tr_status tr_table_require_same(const tr_table *table, const char *name, tr_category category, const tr_layout *layout,
-                                tr_error *error) {
-    if (!table || !name) {
-        return tr_error_set(error, TR_ERR_MISMATCH, "only one side has the type %s", table ? table->name : name);
-    }
-    if (strcmp(table->name, name) != 0) {
-        return tr_error_set(error, TR_ERR_MISMATCH, "the type that is %s on one side is %s on the other", table->name,
-                            name);
-    }
-    if (table->category != category) {
-        return tr_error_set(error, TR_ERR_MISMATCH, "%s is %s on one side and %s on the other", name,
-                            tr_category_phrase(table->category), tr_category_phrase(category));
-    }
-    const char *field = tr_layout_mismatch(&table->layout, layout);
-    return field ? tr_error_set(error, TR_ERR_MISMATCH, "the field tables of %s differ at %.100s", name, field) : TR_OK;
+uint64_t tr_snapshot_checksum(const tr_snapshot *snapshot) {
+    return snapshot->checksum;
 }

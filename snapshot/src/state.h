@@ -17,7 +17,9 @@ typedef struct tr_table {
 
 struct tr_snapshot {
     tr_allocator allocator;
+    tr_origin origin;
     tr_tick tick;
+    uint64_t checksum;
     uint32_t location;
     bool whole;
     uint32_t seats;
@@ -32,8 +34,20 @@ static inline const uint8_t *tr_table_value(const tr_table *table, uint32_t row)
     return table->values + (size_t)row * table->layout.packed_size;
 }
 
-/* TR_ERR_MISMATCH unless the table is of a type with that name, category and fields. Either side may be NULL. */
-tr_status tr_table_require_same(const tr_table *table, const char *name, tr_category category, const tr_layout *layout,
-                                tr_error *error);
+/* A snapshot with a world's description and these types' tables, but no state yet. NULL if memory runs out. */
+tr_snapshot *tr_snapshot_outline(const tr_world *world, const tr_typeset *types);
+/* Adds a table without rows. NULL if memory runs out. */
+tr_table *tr_snapshot_add_table(tr_snapshot *snapshot, uint32_t type, const char *name, tr_category category,
+                                const tr_layout *layout);
+
+/* TR_ERR_MISMATCH unless the world is of the same game and location, with the same tables for these types. */
+tr_status tr_snapshot_require_fit(const tr_snapshot *snapshot, const tr_world *world, const tr_typeset *types,
+                                  tr_error *error);
+
+/* TR_ERR_MISMATCH unless the two are of the same game and location, with the same tables for these types. */
+tr_status tr_snapshots_require_fit(const tr_snapshot *a, const tr_snapshot *b, const tr_typeset *types,
+                                   tr_error *error);
+/* TR_ERR_MISMATCH unless they have the same input and seats. */
+tr_status tr_inputs_require_fit(const tr_snapshot *a, const tr_layout *input, uint32_t seats, tr_error *error);
 
 #endif

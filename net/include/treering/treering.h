@@ -3,11 +3,13 @@
 #define TREERING_H
 
 #include <treering/blend.h>
+#include <treering/check.h>
 #include <treering/checksum.h>
 #include <treering/command.h>
 #include <treering/diff.h>
 #include <treering/effect.h>
 #include <treering/event.h>
+#include <treering/file.h>
 #include <treering/foreign.h>
 #include <treering/game.h>
 #include <treering/history.h>
@@ -17,10 +19,13 @@
 #include <treering/peer.h>
 #include <treering/present.h>
 #include <treering/query.h>
+#include <treering/record.h>
+#include <treering/replay.h>
 #include <treering/rollback.h>
 #include <treering/snapshot.h>
 #include <treering/system.h>
 #include <treering/timer.h>
 #include <treering/type.h>
+#include <treering/walk.h>
 
 #endif

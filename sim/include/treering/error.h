@@ -30,7 +30,11 @@ typedef enum tr_status {
     TR_ERR_RECURSION = 16,          /* hooks or events nest too deeply */
     TR_ERR_GAME = 17,               /* the game called tr_fail */
     TR_ERR_MISMATCH = 18,           /* it belongs to a different game or match */
-    TR_ERR_TRANSPORT = 19           /* the transport could not connect or send */
+    TR_ERR_TRANSPORT = 19,          /* the transport could not connect or send */
+    TR_ERR_IO = 20,                 /* a file could not be opened, read or written */
+    TR_ERR_FORMAT = 21,             /* it is not one of our files, or needs a newer or fuller build */
+    TR_ERR_DAMAGED = 22,            /* a file is cut short, fails a checksum, or makes no sense */
+    TR_ERR_DIVERGED = 23            /* two runs that should be the same are not */
 } tr_status;
 
 typedef struct tr_error {

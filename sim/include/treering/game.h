@@ -29,8 +29,18 @@ typedef struct tr_game {
     void (*bot)(tr_world *world, tr_seat seat, uint64_t seed, tr_bot_turn *turn, void *context);
     void *context;       /* read-only assets */
     uint64_t asset_hash; /* stands for them when peers compare their games */
+    /* Optional, for tools. Makes up a setup from a seed. Returns its size, and stores it if it fits. Default: the seed
+     * as 8 little-endian bytes. */
+    size_t (*make_setup)(uint64_t seed, void *setup, size_t capacity, void *context);
     uint64_t reserved[16];
 } tr_game;
+
+/* Calls the game's `make_setup`, or its default. */
+TR_API size_t tr_game_make_setup(const tr_game *game, uint64_t seed, void *setup, size_t capacity);
+
+/* The one function that a game's shared library exports, so that `treering --game` can load it. The game must stay
+ * valid for as long as the library is loaded. treering itself does not define it. */
+TR_API const tr_game *tr_game_entry(void);
 
 /* One match of a game. Every machine in it must give the same values. */
 typedef struct tr_match_desc {

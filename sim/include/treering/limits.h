@@ -22,7 +22,9 @@ enum {
     TR_MAX_INPUT_SIZE = 256,
     TR_MAX_HISTORY = 4096, /* ticks */
     TR_MAX_TICK_RATE = 1000,
-    TR_MAX_TICK_COMMANDS = 1 << 20, /* bytes of commands in one tick */
+    TR_MAX_SETUP_SIZE = 1 << 20,
+    TR_MAX_STORED_STATE = 0x7FFFFFFF, /* bytes of one state in a file, before compression */
+    TR_MAX_TICK_COMMANDS = 1 << 20,   /* bytes of commands in one tick */
     TR_MAX_PEERS = 16,
     TR_MAX_QUEUED_COMMANDS = 1 << 16, /* bytes of commands that a peer has yet to send */
     TR_MAX_PACKET = 1200              /* bytes in an unreliable message */

@@ -14,13 +14,15 @@ TR_API tr_snapshot *tr_snapshot_take(tr_world *world, tr_tick tick, const tr_typ
 /* NULL is harmless. */
 TR_API void tr_snapshot_destroy(tr_snapshot *snapshot);
 TR_API tr_tick tr_snapshot_tick(const tr_snapshot *snapshot);
+/* The world's checksum at that tick. Zero for a snapshot of only some types. */
+TR_API uint64_t tr_snapshot_checksum(const tr_snapshot *snapshot);
 
 /* With a whole snapshot and `type_count` 0, the world becomes exactly the one that was copied: nodes, ids, order,
  * clock and latest inputs. Its history starts afresh.
  *
  * Otherwise the given types, or all that the snapshot has, get their values back as by tr_restore.
  *
- * No hooks run. A world with another location, or other types or fields, gives TR_ERR_MISMATCH. */
+ * No hooks run. A world of another game or location, or with other types or fields, gives TR_ERR_MISMATCH. */
 TR_API tr_status tr_snapshot_load(tr_world *world, const tr_snapshot *snapshot, const tr_type *types,
                                   size_t type_count);
 

@@ -1,0 +1,43 @@
+/* Reading a snapshot's tree and values without the game, as a dump or an inspector does. */
+#ifndef TREERING_WALK_H
+#define TREERING_WALK_H
+
+#include <treering/node.h>
+#include <treering/snapshot.h>
+#include <treering/type.h>
+
+TR_BEGIN_C
+
+/* One number or text. Arrays, vectors and nested structs are given element by element. */
+typedef struct tr_walk_value {
+    const char *field; /* such as "legs[1].at.x" */
+    tr_kind kind;
+    const char *text;   /* in printable ASCII, as in a diff */
+    const void *packed; /* little-endian, or the bytes of a text */
+    uint32_t size;
+    uint64_t reserved[2];
+} tr_walk_value;
+
+typedef struct tr_walk_node {
+    tr_id id, parent;
+    tr_type type;
+    const char *type_name;
+    tr_category category;
+    tr_role role;
+    uint64_t key;
+    tr_seat owner;
+    uint32_t depth; /* 0 for a node whose parent is the scene, or is not in the snapshot */
+    uint64_t reserved[4];
+} tr_walk_node;
+
+/* Return false to stop. What they are given is valid during the call. */
+typedef bool tr_walk_node_fn(const tr_walk_node *node, void *user);
+typedef bool tr_walk_value_fn(const tr_walk_value *value, void *user);
+
+/* Depth first: a node, its values, its components by type, and then its children in order. Foreign state is one
+ * node, with its size and hash. `on_value` and `error` may be NULL. */
+TR_API tr_status tr_snapshot_walk(const tr_snapshot *snapshot, tr_walk_node_fn *on_node, tr_walk_value_fn *on_value,
+                                  void *user, tr_error *error);
+
+TR_END_C
+#endif

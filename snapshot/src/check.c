@@ -1,0 +1,315 @@
+/* The straight run goes a batch of ticks ahead, and its history then serves the other runs as their script and
+ * as their oracle. So memory does not grow with the length of the check. */
+#include "checker.h"
+#include "replay_state.h"
+#include "sim/src/commands.h"
+
+#include <treering/checksum.h>
+#include <treering/record.h>
+#include <treering/rollback.h>
+
+enum { BATCH = 64, RELOAD_INTERVAL = 32, DEPTH = 4, DEFAULT_TICKS = 600, DEFAULT_SEATS = 2, SPARE_ROWS = 257 };
+
+static tr_world *straight(const tr_checker *checker) {
+    return checker->runs[TR_CHECK_STRAIGHT].world;
+}
+
+static tr_status out_of_memory(tr_checker *checker) {
+    return tr_check_fail(checker, TR_CHECK_STRAIGHT, &(tr_error){TR_ERR_NO_MEMORY, "out of memory"});
+}
+
+static tr_status outcome(tr_checker *checker, tr_check_run run, tr_status status) {
+    return status ? tr_check_fail(checker, run, tr_world_error(checker->runs[run].world)) : TR_OK;
+}
+
+typedef tr_status work_fn(tr_checker *checker, tr_check_run run, tr_tick tick);
+
+/* The other runs call the game from another stack depth, so that the address of a local differs too. */
+TR_NOINLINE static tr_status one_level_down(work_fn *work, tr_checker *checker, tr_check_run run, tr_tick tick) {
+    volatile uint8_t padding[64];
+    padding[0] = (uint8_t)work(checker, run, tick);
+    return (tr_status)padding[0];
+}
+
+static tr_status start_world(tr_checker *checker, tr_check_run run, tr_tick unused) {
+    (void)unused;
+    const tr_check_desc *desc = checker->desc;
+    tr_contender *own = &checker->runs[run];
+    const tr_allocator allocator = tr_witness_allocator(&own->witness);
+    const uint32_t history = run == TR_CHECK_STRAIGHT ? BATCH + 1 : DEPTH;
+    const tr_match_desc match = {.game = desc->game,
+                                 .seats = desc->seats ? desc->seats : DEFAULT_SEATS,
+                                 .setup = checker->setup.items,
+                                 .setup_size = checker->setup.count};
+    tr_error error;
+    tr_world_destroy(own->world);
+    tr_witness_paint_stack(&own->witness);
+    own->world = desc->replay ? tr_replay_start_world(desc->replay, desc->game, history, &allocator)
+                              : tr_game_start(&match, history, &allocator, &error);
+    if (!own->world || (desc->replay && tr_replay_load(desc->replay, own->world, desc->replay->ticks.items[0]))) {
+        return tr_check_fail(checker, run, desc->replay ? &desc->replay->error : &error);
+    }
+    if (!checker->touches) {
+        checker->touches = tr_alloc_zero(&checker->allocator, own->world->systems.count, sizeof *checker->touches);
+    }
+    own->witness.touches = checker->touches;
+    return checker->touches && tr_witness_attach(&own->witness, own->world) ? TR_OK : out_of_memory(checker);
+}
+
+static tr_status compare(tr_checker *checker, tr_check_run run, tr_tick tick, const char *moment) {
+    uint64_t expected;
+    uint64_t actual;
+    tr_status status = outcome(checker, TR_CHECK_STRAIGHT, tr_checksum(straight(checker), tick, &expected));
+    status = status ? status : outcome(checker, run, tr_checksum(checker->runs[run].world, tick, &actual));
+    return status || expected == actual ? status : tr_check_blame(checker, run, tick, moment);
+}
+
+static tr_status ask_bots(tr_checker *checker) {
+    const tr_game *game = checker->desc->game;
+    tr_world *world = straight(checker);
+    tr_status status = TR_OK;
+    memset(checker->inputs.bytes, 0, tr_inputs_size(world));
+    for (uint32_t seat = 1; seat <= world->seats && !status; seat++) {
+        _Alignas(TR_MAX_PAYLOAD_ALIGN) uint8_t payload[TR_MAX_PAYLOAD] = {0};
+        tr_bot_turn turn = {.input = checker->inputs.bytes + (size_t)(seat - 1) * world->input.size,
+                            .payload = payload};
+        tr_rng rng = tr_rng_seed(checker->desc->seed + seat, (world->now + seat) / 4);
+        for (uint32_t i = 0; !game->bot && i < world->input.size; i++) {
+            ((uint8_t *)turn.input)[i] = (uint8_t)tr_rng_next(&rng);
+        }
+        if (game->bot) {
+            tr_world_hold(world, TR_HOLD_MATCH);
+            game->bot(world, (tr_seat)seat, checker->desc->seed, &turn, game->context);
+            tr_world_hold(world, TR_HOLD_NONE);
+        }
+        if (turn.command.number) {
+            status = tr_submit(world, &(tr_command){.type = turn.command, .seat = (tr_seat)seat, .payload = payload});
+        }
+    }
+    return status;
+}
+
+static tr_status run_straight(tr_checker *checker, tr_tick until) {
+    const tr_check_desc *desc = checker->desc;
+    tr_witness *witness = &checker->runs[TR_CHECK_STRAIGHT].witness;
+    tr_world *world = straight(checker);
+    tr_status status = TR_OK;
+    witness->traces.count = 0;
+    while (!status && world->now < until && !witness->bypass.node.bits) {
+        if (desc->replay) {
+            status = tr_replay_feed(desc->replay, world)
+                         ? tr_check_fail(checker, TR_CHECK_STRAIGHT, &desc->replay->error)
+                         : TR_OK;
+        } else {
+            status = ask_bots(checker);
+            status = outcome(checker, TR_CHECK_STRAIGHT, status ? status : tr_step(world, checker->inputs.bytes));
+        }
+    }
+    checker->report->tick = status ? world->now + 1 : 0;
+    for (uint32_t i = 0; desc->on_hash && i < witness->traces.count; i++) {
+        const tr_trace *t = &witness->traces.items[i];
+        if (t->type && t->tick <= world->now) {
+            desc->on_hash(t->tick, world->systems.items[t->rank]->name, world->types[t->type]->name, t->checksum,
+                          desc->user);
+        }
+    }
+    return witness->bypass.node.bits ? tr_check_blame_bypass(checker) : status;
+}
+
+static tr_status follow(tr_checker *checker, tr_check_run run, tr_tick tick) {
+    tr_world *world = checker->runs[run].world;
+    const tr_moment *truth = tr_moment_at(straight(checker), tick);
+    if (!tr_bytes_append(&world->submitted, &world->allocator, truth->commands.items, truth->commands.count)) {
+        return out_of_memory(checker);
+    }
+    return outcome(checker, run, tr_step(world, truth->inputs));
+}
+
+static tr_status reload(tr_checker *checker, tr_tick tick) {
+    tr_buffer buffer = {.allocator = &checker->allocator};
+    tr_file file = tr_buffer_file(&buffer);
+    tr_error error = {TR_ERR_NO_MEMORY, "out of memory"};
+    file.uncompressed = true;
+    tr_snapshot *snapshot = tr_snapshot_take(straight(checker), tick, NULL, 0);
+    const bool saved = snapshot && !tr_snapshot_save(snapshot, &file, &error);
+    tr_snapshot_destroy(snapshot);
+    file = tr_buffer_file(&buffer);
+    snapshot = saved ? tr_snapshot_open(&file, &checker->allocator, &error) : NULL;
+    tr_status status =
+        snapshot ? start_world(checker, TR_CHECK_RELOAD, 0) : tr_check_fail(checker, TR_CHECK_RELOAD, &error);
+    status = status ? status
+                    : outcome(checker, TR_CHECK_RELOAD,
+                              tr_snapshot_load(checker->runs[TR_CHECK_RELOAD].world, snapshot, NULL, 0));
+    tr_snapshot_destroy(snapshot);
+    tr_free(&checker->allocator, buffer.bytes.items);
+    return status ? status : compare(checker, TR_CHECK_RELOAD, tick, "(load)");
+}
+
+/* Wrong inputs are real ones from other ticks and seats, so that the game meets nothing that no player could send. */
+static void guess(tr_checker *checker, uint8_t *inputs, const uint8_t *truth) {
+    const tr_world *world = straight(checker);
+    const uint32_t size = world->input.size;
+    for (size_t at = 0; at < tr_inputs_size(world); at += size) {
+        for (int tries = 0; tries < 8 && (tries == 0 || (truth && memcmp(inputs + at, truth + at, size) == 0));
+             tries++) {
+            const tr_moment *moment = tr_moment_at(
+                world, world->now - tr_rng_below(&checker->rng, (uint32_t)(world->now - world->oldest + 1)));
+            memcpy(inputs + at, moment->inputs + (size_t)tr_rng_below(&checker->rng, world->seats) * size, size);
+        }
+    }
+}
+
+/* The world runs ahead on guesses, and then learns the truth of its oldest wrong tick. */
+static tr_status mispredict(tr_checker *checker, tr_check_run run, tr_tick tick) {
+    tr_contender *own = &checker->runs[run];
+    const tr_world *script = straight(checker);
+    const size_t size = tr_inputs_size(script);
+    tr_status status = TR_OK;
+    own->witness.traced_until = 0;
+    while (!status && own->world->now - (tick - 1) < DEPTH && own->world->now < UINT64_MAX) {
+        guess(checker, checker->inputs.bytes,
+              own->world->now < script->now ? tr_moment_at(script, own->world->now + 1)->inputs : NULL);
+        status = tr_step(own->world, checker->inputs.bytes);
+    }
+    for (tr_tick later = 0; later < DEPTH; later++) {
+        memcpy(checker->inputs.bytes + later * size, tr_moment_at(later ? own->world : script, tick + later)->inputs,
+               size);
+    }
+    own->witness.traced_until = tick;
+    status = status ? status : tr_commands_replace(own->world, tick, &tr_moment_at(script, tick)->commands);
+    status = status ? status
+                    : tr_roll_back(own->world, &(tr_rollback_desc){.tick = tick - 1,
+                                                                   .inputs = checker->inputs.bytes,
+                                                                   .full = run == TR_CHECK_FULL});
+    return outcome(checker, run, status);
+}
+
+static tr_status check_tick(tr_checker *checker, tr_tick tick, uint64_t number) {
+    tr_status status = TR_OK;
+    for (tr_check_run run = TR_CHECK_SECOND; run <= TR_CHECK_SELECTIVE && !status; run++) {
+        checker->runs[run].witness.traces.count = 0;
+        status = run == TR_CHECK_RELOAD && number % RELOAD_INTERVAL == 0 ? reload(checker, tick - 1) : TR_OK;
+        status = status ? status : one_level_down(run >= TR_CHECK_FULL ? mispredict : follow, checker, run, tick);
+        status = status ? status : compare(checker, run, tick, NULL);
+    }
+    checker->report->tick = status && !checker->report->tick ? tick : checker->report->tick;
+    return status;
+}
+
+static bool make_setup(tr_checker *checker) {
+    const tr_check_desc *desc = checker->desc;
+    if (!TR_RESIZE(&checker->allocator, checker->setup, TR_MAX_SETUP_SIZE + 1)) {
+        return false;
+    }
+    const size_t size = tr_game_make_setup(desc->game, desc->seed, checker->setup.items, checker->setup.capacity);
+    checker->setup.count = (uint32_t)TR_MIN(size, checker->setup.capacity);
+    return true;
+}
+
+static bool widen(tr_world *world) {
+    TR_EACH_TYPE(type, &world->stateful) {
+        tr_arena *arena = world->arenas[type];
+        if (!tr_arena_resize(arena, TR_MIN(arena->capacity * 2 + SPARE_ROWS, TR_MAX_NODES))) {
+            return false;
+        }
+        tr_arena_merge(arena);
+    }
+    return true;
+}
+
+static tr_status tell_first_state(tr_checker *checker) {
+    tr_world *world = straight(checker);
+    TR_EACH_TYPE(type, &world->stateful) {
+        uint64_t checksum;
+        if (tr_type_checksum(world, (tr_type){(uint16_t)type}, world->now, &checksum)) {
+            return out_of_memory(checker);
+        }
+        checker->desc->on_hash(world->now, "(start)", world->types[type]->name, checksum, checker->desc->user);
+    }
+    return TR_OK;
+}
+
+static tr_status begin(tr_checker *checker) {
+    static const uint8_t fills[TR_CHECK_RUNS] = {0x00, 0xA5, 0x5A, 0xFF, 0x33};
+    const tr_check_desc *desc = checker->desc;
+    for (tr_check_run run = 0; run <= TR_CHECK_SELECTIVE; run++) {
+        checker->runs[run].witness = (tr_witness){.allocator = checker->allocator,
+                                                  .fill = fills[run],
+                                                  .guards = run == TR_CHECK_STRAIGHT,
+                                                  .traced_until = UINT64_MAX};
+    }
+    tr_status status =
+        desc->replay || make_setup(checker) ? start_world(checker, TR_CHECK_STRAIGHT, 0) : out_of_memory(checker);
+    if (!status && (desc->record.path || desc->record.write)) {
+        status = outcome(checker, TR_CHECK_STRAIGHT,
+                         tr_record_start(straight(checker), &(tr_record_desc){.file = desc->record}));
+    }
+    if (!status &&
+        !tr_values_reserve(&checker->inputs, &checker->allocator, DEPTH, tr_inputs_size(straight(checker)), 0)) {
+        return out_of_memory(checker);
+    }
+    return status || !desc->on_hash ? status : tell_first_state(checker);
+}
+
+/* They start only now, so that a pointer which the game keeps in a static is the straight run's. */
+static tr_status start_others(tr_checker *checker, tr_tick first) {
+    tr_status status = TR_OK;
+    for (tr_check_run run = TR_CHECK_SECOND; run <= TR_CHECK_SELECTIVE && !status; run++) {
+        status = one_level_down(start_world, checker, run, 0);
+        status = status ? status : compare(checker, run, first, "(start)");
+    }
+    return status || widen(checker->runs[TR_CHECK_SECOND].world) ? status : out_of_memory(checker);
+}
+
+static tr_status run_all(tr_checker *checker) {
+    const tr_check_desc *desc = checker->desc;
+    const tr_tick first = straight(checker)->now;
+    const uint64_t available = (desc->replay ? desc->replay->last_tick : UINT64_MAX) - first;
+    const uint64_t wanted = desc->replay ? UINT64_MAX : DEFAULT_TICKS;
+    const uint64_t ticks = TR_MIN(desc->ticks ? desc->ticks : wanted, available);
+    tr_status status = TR_OK;
+    for (uint64_t done = 0; done < ticks && !status;) {
+        const uint64_t end = done + TR_MIN(ticks - done, BATCH);
+        status = run_straight(checker, first + end);
+        if (!status && desc->on_progress && !desc->on_progress(first + end, first + ticks, desc->user)) {
+            break;
+        }
+        status = status || done > 0 ? status : start_others(checker, first);
+        for (; done < end && !status; done++) {
+            status = check_tick(checker, first + done + 1, done);
+        }
+    }
+    return status;
+}
+
+static tr_status check_desc(const tr_check_desc *desc, tr_allocator *allocator, tr_error *error) {
+    if (!desc->game) {
+        return tr_error_set(error, TR_ERR_INVALID, "the check needs a game");
+    }
+    return TR_CHECK_RESERVED(desc, error) ? error->status : tr_allocator_resolve(&desc->allocator, allocator, error);
+}
+
+tr_status tr_check(const tr_check_desc *desc, tr_check_report *report) {
+    tr_checker checker = {.desc = desc, .report = report, .rng = tr_rng_seed(desc->seed, 0)};
+    tr_error error;
+    *report = (tr_check_report){0};
+    if (check_desc(desc, &checker.allocator, &error)) {
+        return tr_check_fail(&checker, TR_CHECK_STRAIGHT, &error);
+    }
+    tr_status status = begin(&checker);
+    status = status ? status : run_all(&checker);
+    if (desc->on_touch && checker.touches) {
+        tr_check_tell_touches(&checker);
+    }
+    if (straight(&checker) && straight(&checker)->record && tr_record_stop(straight(&checker)) && !status) {
+        status = outcome(&checker, TR_CHECK_STRAIGHT, straight(&checker)->error.status);
+    }
+    for (size_t run = 0; run < TR_CHECK_RUNS; run++) {
+        tr_world_destroy(checker.runs[run].world);
+        tr_witness_release(&checker.runs[run].witness);
+    }
+    tr_free(&checker.allocator, checker.touches);
+    tr_free(&checker.allocator, checker.setup.items);
+    tr_free(&checker.allocator, checker.inputs.block);
+    return status;
+}

@@ -1,0 +1,34 @@
+/* The inside of the determinism check. */
+#ifndef TR_CHECKER_H
+#define TR_CHECKER_H
+
+#include "witness.h"
+
+#include <treering/check.h>
+
+enum { TR_CHECK_RUNS = TR_CHECK_SELECTIVE + 1 };
+
+typedef struct tr_contender {
+    tr_witness witness;
+    tr_world *world;
+} tr_contender;
+
+typedef struct tr_checker {
+    const tr_check_desc *desc;
+    tr_check_report *report;
+    tr_allocator allocator;
+    tr_bytes setup;
+    tr_contender runs[TR_CHECK_RUNS];
+    tr_touches *touches;
+    tr_values inputs; /* scratch, for as many ticks as a rollback takes */
+    tr_rng rng;
+} tr_checker;
+
+/* check_report.c. Each fills in the report, and returns its status. */
+tr_status tr_check_fail(tr_checker *checker, tr_check_run run, const tr_error *error);
+tr_status tr_check_blame_bypass(tr_checker *checker);
+/* For a run whose checksum at `tick` differs. `moment` stands for the system if the tick was not run. */
+tr_status tr_check_blame(tr_checker *checker, tr_check_run run, tr_tick tick, const char *moment);
+void tr_check_tell_touches(const tr_checker *checker);
+
+#endif

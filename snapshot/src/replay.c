@@ -1,0 +1,237 @@
+/* Opening a file, and reading what is recorded in it. */
+#include "codec.h"
+#include "replay_state.h"
+
+enum { DEFAULT_HISTORY = 64 };
+
+static tr_snapshot *empty_snapshot(const tr_allocator *allocator) {
+    tr_snapshot *snapshot = tr_alloc_zero(allocator, 1, sizeof *snapshot);
+    if (snapshot) {
+        snapshot->allocator = *allocator;
+    }
+    return snapshot;
+}
+
+static tr_status open_replay(tr_replay *replay, const tr_replay_desc *desc) {
+    tr_container *c = &replay->container;
+    c->error = &replay->error;
+    if (tr_stream_open(&c->stream, &desc->file, TR_STREAM_READ, &replay->allocator, c->error)) {
+        return replay->error.status;
+    }
+    replay->outline = empty_snapshot(&replay->allocator);
+    const tr_status status = replay->outline ? tr_replay_survey(replay, desc) : tr_container_out_of_memory(c);
+    if (status) {
+        return status;
+    }
+    if (!tr_tick_block_init(&replay->block, &replay->allocator, replay->outline->seats,
+                            replay->outline->input.packed_size)) {
+        return tr_container_out_of_memory(c);
+    }
+    if (desc->game) {
+        replay->game = *desc->game;
+        replay->world = tr_replay_start_world(replay, &replay->game, desc->history ? desc->history : DEFAULT_HISTORY,
+                                              &replay->allocator);
+        if (!replay->world || tr_replay_load(replay, replay->world, replay->ticks.items[0])) {
+            return replay->error.status;
+        }
+        tr_world_hold(replay->world, TR_HOLD_REPLAY);
+    }
+    replay->error = (tr_error){0};
+    return TR_OK;
+}
+
+tr_replay *tr_replay_open(const tr_replay_desc *desc, tr_error *error) {
+    tr_allocator allocator;
+    if (TR_CHECK_RESERVED(desc, error) || tr_allocator_resolve(&desc->allocator, &allocator, error)) {
+        return NULL;
+    }
+    tr_replay *replay = tr_alloc_zero(&allocator, 1, sizeof *replay);
+    if (!replay) {
+        tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a replay");
+        return NULL;
+    }
+    replay->allocator = allocator;
+    if (open_replay(replay, desc)) {
+        tr_error_set(error, replay->error.status, "%s", replay->error.message);
+        tr_replay_close(replay);
+        return NULL;
+    }
+    return replay;
+}
+
+void tr_replay_close(tr_replay *replay) {
+    if (!replay) {
+        return;
+    }
+    const tr_allocator allocator = replay->allocator;
+    tr_world_destroy(replay->world);
+    tr_snapshot_destroy(replay->outline);
+    tr_container_close(&replay->container, TR_OK);
+    tr_tick_block_release(&replay->block, &allocator);
+    tr_free(&allocator, replay->ticks.items);
+    tr_free(&allocator, replay->offsets.items);
+    tr_free(&allocator, replay->inputs.block);
+    tr_free(&allocator, replay);
+}
+
+const tr_error *tr_replay_error(const tr_replay *replay) {
+    return &replay->error;
+}
+
+tr_replay_info tr_replay_get_info(const tr_replay *replay) {
+    const tr_origin *origin = &replay->outline->origin;
+    return (tr_replay_info){.format = TR_FORMAT,
+                            .is_snapshot = replay->kind == TR_SNAPSHOT_FILE,
+                            .cut = replay->cut,
+                            .game = origin->game,
+                            .game_version = origin->version,
+                            .tick_rate = origin->tick_rate,
+                            .asset_hash = origin->asset_hash,
+                            .seats = replay->outline->seats,
+                            .location = replay->outline->location,
+                            .setup = origin->setup.items,
+                            .setup_size = origin->setup.count,
+                            .first_tick = replay->ticks.items[0],
+                            .last_tick = replay->last_tick,
+                            .keyframe_count = replay->ticks.count,
+                            .keyframes = replay->ticks.items,
+                            .size = replay->container.stream.file.size,
+                            .usable_size = replay->usable_size};
+}
+
+tr_status tr_replay_require_tick(tr_replay *replay, tr_tick tick) {
+    if (tick < replay->ticks.items[0] || tick > replay->last_tick) {
+        return tr_error_set(&replay->error, TR_ERR_OUTSIDE_WINDOW,
+                            "tick %" PRIu64 " is outside the file, which has %" PRIu64 " to %" PRIu64, tick,
+                            replay->ticks.items[0], replay->last_tick);
+    }
+    return TR_OK;
+}
+
+uint32_t tr_replay_keyframe_before(const tr_replay *replay, tr_tick tick) {
+    uint32_t low = 0;
+    for (uint32_t high = replay->ticks.count; high - low > 1;) {
+        const uint32_t middle = low + (high - low) / 2;
+        *(replay->ticks.items[middle] <= tick ? &low : &high) = middle;
+    }
+    return low;
+}
+
+/* Within what the index promises, the end of the file is damage. */
+static tr_status find_part(tr_replay *replay, uint64_t offset, tr_part *part) {
+    const tr_status status = tr_part_find(&replay->container, offset, TR_PART_HEADERS, part);
+    return status == TR_ERR_ABSENT ? tr_part_refuse(&replay->container, part, "is missing") : status;
+}
+
+static tr_status read_keyframe(tr_replay *replay, uint32_t number, tr_snapshot *snapshot, tr_bytes *content) {
+    tr_container *c = &replay->container;
+    tr_part part;
+    if (find_part(replay, replay->offsets.items[number], &part) || tr_part_read(c, &part, content)) {
+        return replay->error.status;
+    }
+    const char *problem = "is not the keyframe that the index names";
+    tr_reader reader = tr_reader_of(content->items, content->count);
+    snapshot->tick = replay->ticks.items[number];
+    const tr_status status = part.kind == TR_PART_STATE && part.tick == snapshot->tick
+                                 ? tr_state_read(snapshot, replay->outline, &reader, &problem)
+                                 : TR_ERR_DAMAGED;
+    if (status == TR_ERR_NO_MEMORY) {
+        return tr_container_out_of_memory(c);
+    }
+    return status ? tr_part_refuse(c, &part, problem) : TR_OK;
+}
+
+tr_snapshot *tr_replay_keyframe(tr_replay *replay, tr_tick tick) {
+    if (tr_replay_require_tick(replay, tick)) {
+        return NULL;
+    }
+    tr_bytes content = {0};
+    tr_snapshot *snapshot = empty_snapshot(&replay->allocator);
+    const tr_status status = snapshot
+                                 ? read_keyframe(replay, tr_replay_keyframe_before(replay, tick), snapshot, &content)
+                                 : tr_container_out_of_memory(&replay->container);
+    tr_free(&replay->allocator, content.items);
+    if (status) {
+        tr_snapshot_destroy(snapshot);
+        return NULL;
+    }
+    return snapshot;
+}
+
+static tr_status load_block(tr_replay *replay, tr_tick tick) {
+    tr_part part = {.next = replay->offsets.items[tr_replay_keyframe_before(replay, tick - 1)]};
+    if (replay->block_part.size > 0 && replay->block_part.tick < tick) {
+        part.next = TR_MAX(part.next, replay->block_part.next);
+    }
+    replay->block_part.size = 0;
+    while (part.kind != TR_PART_TICKS || part.tick < tick) {
+        if (find_part(replay, part.next, &part)) {
+            return replay->error.status;
+        }
+    }
+    if (tr_part_read(&replay->container, &part, &replay->block.bytes)) {
+        return replay->error.status;
+    }
+    tr_tick_block_begin(&replay->block);
+    replay->block_part = part;
+    replay->block_first = replay->block.entry.tick + 1;
+    return TR_OK;
+}
+
+const tr_tick_entry *tr_replay_entry(tr_replay *replay, tr_tick tick) {
+    tr_tick_block *block = &replay->block;
+    if ((replay->block_part.size == 0 || tick < replay->block_first || tick > replay->block_part.tick) &&
+        load_block(replay, tick)) {
+        return NULL;
+    }
+    if (tick < block->entry.tick || block->reader.failed) {
+        tr_tick_block_begin(block);
+    }
+    bool ok = replay->block_first - 1 < tick && !block->reader.failed;
+    while (ok && block->entry.tick < tick) {
+        ok = tr_tick_block_next(block);
+    }
+    if (!ok) {
+        tr_part_refuse(&replay->container, &replay->block_part, "lacks a tick that it should have");
+        return NULL;
+    }
+    return &block->entry;
+}
+
+tr_status tr_replay_checksum(tr_replay *replay, tr_tick tick, uint64_t *checksum) {
+    if (tr_replay_require_tick(replay, tick)) {
+        return replay->error.status;
+    }
+    const tr_tick_entry *entry = tick > replay->ticks.items[0] ? tr_replay_entry(replay, tick) : &(tr_tick_entry){0};
+    if (!entry || entry->has_checksum) {
+        *checksum = entry ? entry->checksum : 0;
+        return entry ? TR_OK : replay->error.status;
+    }
+    if (replay->ticks.items[tr_replay_keyframe_before(replay, tick)] != tick || !replay->outline->whole) {
+        return tr_error_set(&replay->error, TR_ERR_ABSENT, "tick %" PRIu64 " has no checksum", tick);
+    }
+    tr_snapshot *keyframe = tr_replay_keyframe(replay, tick);
+    const tr_status status = keyframe ? TR_OK : replay->error.status;
+    *checksum = keyframe ? keyframe->checksum : 0;
+    tr_snapshot_destroy(keyframe);
+    return status;
+}
+
+tr_snapshot *tr_snapshot_open(const tr_file *file, const tr_allocator *allocator, tr_error *error) {
+    tr_replay *replay = tr_replay_open(
+        &(tr_replay_desc){.file = *file, .allocator = allocator ? *allocator : (tr_allocator){0}}, error);
+    if (!replay) {
+        return NULL;
+    }
+    tr_snapshot *snapshot = NULL;
+    if (replay->kind == TR_SNAPSHOT_FILE) {
+        snapshot = tr_replay_keyframe(replay, replay->ticks.items[0]);
+    } else {
+        tr_error_set(&replay->error, TR_ERR_FORMAT, "the file is a replay, not a snapshot");
+    }
+    if (!snapshot) {
+        tr_error_set(error, replay->error.status, "%s", replay->error.message);
+    }
+    tr_replay_close(replay);
+    return snapshot;
+}

@@ -1,0 +1,60 @@
+/* A witness watches one world of the determinism check, system by system. It notes what each one touched and what
+ * it left behind, so that a difference can be traced to a system without running anything again: a bug that is
+ * not deterministic would not repeat itself. */
+#ifndef TR_WITNESS_H
+#define TR_WITNESS_H
+
+#include "sim/src/world.h"
+
+/* A type's checksum after a system that wrote it. With type 0, only that the system ran. */
+typedef struct tr_trace {
+    tr_tick tick;
+    uint16_t rank, type;
+    uint64_t checksum;
+} tr_trace;
+
+/* A value that changed without a write call. */
+typedef struct tr_bypass {
+    tr_id node; /* null if there has been none */
+    tr_tick tick;
+    uint32_t rank;
+    tr_bytes before, after; /* packed */
+} tr_bypass;
+
+typedef struct tr_touches {
+    tr_typeset reads, writes;
+    bool input;
+} tr_touches;
+
+/* One type's values as the previous system left them. */
+typedef struct tr_memory {
+    tr_values values;
+    uint32_t count;
+} tr_memory;
+
+typedef struct tr_witness {
+    tr_probe probe;
+    tr_allocator allocator; /* the caller's, which the world reaches through tr_witness_allocator */
+    uint8_t fill;           /* for fresh memory and for the stack */
+    bool guards;            /* it looks for bypassed writes */
+    tr_tick traced_until;
+    TR_LIST(tr_trace) traces;
+    tr_touches *touches; /* by rank; shared with other witnesses */
+    TR_LIST(tr_memory) memories;
+    tr_bypass bypass;
+} tr_witness;
+
+/* An allocator that fills what it hands out. */
+tr_allocator tr_witness_allocator(tr_witness *witness);
+/* Fills the stack below the caller. */
+void tr_witness_paint_stack(const tr_witness *witness);
+/* Starts to watch. False if memory runs out. */
+bool tr_witness_attach(tr_witness *witness, tr_world *world);
+void tr_witness_release(tr_witness *witness);
+
+/* The first system at `tick` that left a type otherwise than in the reference, as an entry of either. NULL if none.
+ * `among` has the types that differ at the end of that tick. */
+const tr_trace *tr_witness_first_difference(const tr_witness *reference, const tr_witness *other, tr_tick tick,
+                                            const tr_typeset *among);
+
+#endif
