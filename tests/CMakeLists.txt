@@ -53,4 +53,12 @@ if(TREERING_QEMU AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE
     sh ${TREERING_QEMU} $<TARGET_FILE:treering_cli> demo --json --peers 2 --ticks 120)
 endif()
 
+# examples/tree.c must succeed, and print exactly examples/tree.txt.
+file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.c)
+foreach(example ${examples})
+  get_filename_component(name ${example} NAME_WE)
+  treering_test(examples/${name} sh -c [["$1" > "$3" && diff -u "$2" "$3"]]
+    sh $<TARGET_FILE:example_${name}> ${PROJECT_SOURCE_DIR}/examples/${name}.txt example_${name}.out)
+endforeach()
+
 include(docs/programs.cmake)
