@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS arena/*.c)
 add_library(arena STATIC ${sources})
 target_include_directories(arena PUBLIC arena)
-target_link_libraries(arena PUBLIC treering)
+target_link_libraries(arena PUBLIC treering_interface)
 treering_warn(arena)
 
 # tree.c becomes the program example_tree.

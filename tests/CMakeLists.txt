@@ -6,7 +6,7 @@ target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR})
 target_compile_definitions(test_support PUBLIC _POSIX_C_SOURCE=200809L
   TEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TEST_BUILD_DIR="${PROJECT_BINARY_DIR}")
 target_compile_options(test_support PUBLIC -Wall)
-target_link_libraries(test_support PUBLIC treering arena PkgConfig::CRITERION PkgConfig::JANSSON m)
+target_link_libraries(test_support PUBLIC arena treering PkgConfig::CRITERION PkgConfig::JANSSON m)
 
 # Criterion exits 0 after a leak unless the sanitizer aborts, and after running nothing. Its own timeouts get lost,
 # so ctest keeps the time.

@@ -135,10 +135,10 @@ static void require_mismatch(tr_world *other, const char *words) {
 Test(snapshot, is_refused_by_a_world_with_another_location_seat_count_or_input) {
     tr_world_desc desc = usual();
     desc.location = 5;
-    require_mismatch(make_game(desc), "location 0, and the world of 5");
+    require_mismatch(make_game(desc), "location 0, and the other of 5");
     desc = usual();
     desc.seats = 2;
-    require_mismatch(make_game(desc), "1 seats, and the world 2");
+    require_mismatch(make_game(desc), "1 seats, and the other 2");
     desc = usual();
     desc.input.fields[0].kind = TR_KIND_U32;
     require_mismatch(make_game(desc), "the input differ at n");

@@ -17,7 +17,7 @@ typedef struct table {
     const bot_match_options *options;
     bot_match_result *result;
     tr_match_desc match;
-    uint8_t setup[8];
+
     tr_network *network;
     tr_peer *peers[TR_MAX_PEERS];
     uint8_t *inputs;         /* the true ones, by tick and seat */
@@ -95,6 +95,7 @@ static void note_plan(const table *t, const tr_world *world) {
         const tr_type_plan plan = tr_plan_of_type(world, type);
         if (plan.reason != TR_KEPT) {
             tr_plan_explain(world, &plan, row->reason, sizeof row->reason);
+            cli_clean(row->reason);
         }
     }
 }
@@ -135,6 +136,7 @@ static cli_exit play(table *t) {
         if (tr_final_tick(tr_peer_world(t->peers[index])) > progress) {
             progress = tr_final_tick(tr_peer_world(t->peers[index]));
             progress_turn = turn;
+            cli_progress("playing", progress, t->options->ticks);
         } else if (turn - progress_turn > PATIENCE_SECONDS * turns_per_second) {
             return cli_complain(CLI_CHECK_FAILED,
                                 "the match is stuck after tick %" PRIu64 ": too few packets get through", progress);
@@ -181,6 +183,7 @@ static cli_exit judge(const table *t) {
         for (tr_type type = {0}; (type = next_stateful(world, type)).number;) {
             type_result *row = &result->types[result->type_count++];
             (void)snprintf(row->name, sizeof row->name, "%s", tr_type_name(world, type));
+            cli_clean(row->name);
             row->nodes = tr_count(world, type);
             row->rewinds += tr_plan_of_type(world, type).rewinds;
         }
@@ -188,18 +191,28 @@ static cli_exit judge(const table *t) {
     return CLI_OK;
 }
 
+static cli_exit about_recording(tr_world *world, tr_status status) {
+    return status ? cli_complain(CLI_BAD_USAGE, "%s", tr_world_error(world)->message) : CLI_OK;
+}
+
 cli_exit bot_match_play(const bot_match_options *options, bot_match_result *result) {
     table t = {.options = options, .result = result};
-    t.match = (tr_match_desc){
-        .game = options->game, .seats = (uint32_t)options->peers, .setup = t.setup, .setup_size = sizeof t.setup};
-    for (size_t i = 0; i < sizeof t.setup; i++) {
-        t.setup[i] = (uint8_t)(options->seed >> (8 * i));
+    t.match = (tr_match_desc){.game = options->game, .seats = (uint32_t)options->peers};
+    void *setup = cli_make_setup(options->game, options->seed, &t.match.setup_size);
+    if (!setup) {
+        return CLI_CHECK_FAILED;
     }
-    t.inputs = calloc(options->ticks * options->peers, options->game->input.size);
+    t.match.setup = setup;
+    t.inputs = calloc(options->ticks * options->peers, options->game->input.size + 1);
     t.commands = calloc(options->ticks * options->peers, sizeof(sent_command *));
     cli_exit code =
         t.inputs && t.commands ? seat_peers(&t) : cli_complain(CLI_CHECK_FAILED, "out of memory for the inputs");
+    tr_world *recorded = code || !options->record ? NULL : tr_peer_world(t.peers[0]);
+    code = recorded
+               ? about_recording(recorded, tr_record_start(recorded, &(tr_record_desc){.file.path = options->record}))
+               : code;
     code = code ? code : play(&t);
+    code = code || !recorded ? code : about_recording(recorded, tr_record_stop(recorded));
     code = code ? code : run_straight(&t);
     code = code ? code : judge(&t);
     for (size_t i = 0; i < TR_MAX_PEERS; i++) {
@@ -211,5 +224,6 @@ cli_exit bot_match_play(const bot_match_options *options, bot_match_result *resu
     }
     free(t.commands);
     free(t.inputs);
+    free(setup);
     return code;
 }

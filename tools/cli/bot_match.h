@@ -6,6 +6,7 @@
 
 typedef struct bot_match_options {
     const tr_game *game;
+    const char *record; /* a path, or NULL */
     uint64_t peers, ticks, seed;
     double latency_ms, jitter_ms, loss_percent;
 } bot_match_options;

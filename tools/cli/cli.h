@@ -4,24 +4,72 @@
 
 #include <treering/treering.h>
 
+#include <inttypes.h>
+#include <jansson.h>
+
+#define CLI_COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
 typedef enum cli_exit { CLI_OK = 0, CLI_CHECK_FAILED = 1, CLI_BAD_USAGE = 2 } cli_exit;
 
+/* output.c */
 /* Prints "treering: ..." on standard error, and returns `code`. */
 cli_exit cli_complain(cli_exit code, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* One line on standard output. */
+void cli_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Replaces what is not printable UTF-8 with '?'. Names come from games and files, and must not drive a terminal. */
+char *cli_clean(char *text);
+json_t *cli_json_text(const char *text);
+json_t *cli_json_hex(uint64_t value);
+/* A tick or a seed: a number, or a string if JSON's integers cannot hold it. */
+json_t *cli_json_count(uint64_t value);
+/* Prints and frees the report. Returns `code` unless that fails. */
+cli_exit cli_print_json(json_t *report, cli_exit code);
+/* Shown on a terminal only, and wiped by the next output. */
+void cli_progress(const char *what, uint64_t done, uint64_t total);
+void cli_wipe_progress(void);
 
-/* One option of a command. Exactly one of `flag`, `whole` and `decimal` says where its value goes. */
+/* options.c */
+/* One option of a command. Exactly one of `flag`, `whole`, `decimal` and `text` says where its value goes. An entry
+ * without a name is an operand, which must be given. Operands come first. */
 typedef struct cli_option {
     const char *name, *placeholder, *help;
     bool *flag;
     uint64_t *whole;
     double *decimal;
+    const char **text;
     uint64_t min, max;
+    bool *given; /* optional; such an option has no default */
 } cli_option;
 
-/* Reads the arguments after the command's name, argv[0]. False if the command should end with `*code`: they were
- * bad, or asked for help. */
-bool cli_parse(int argc, char **argv, const cli_option *options, size_t count, cli_exit *code);
+/* What every command takes. */
+typedef struct cli_common {
+    bool json;
+    const char *game_path;
+    const tr_game *game; /* from there, or else the bundled one */
+} cli_common;
 
-cli_exit cli_demo(int argc, char **argv);
+/* Reads the arguments after the command's name, argv[0], and loads the game. False if the command should end with
+ * `*code`: they were bad, or asked for help. */
+bool cli_parse(int argc, char **argv, const cli_option *own, size_t count, cli_common *common, cli_exit *code);
+
+/* games.c: each gives NULL once it has complained */
+const tr_game *cli_load_game(const char *path);
+typedef enum cli_need { CLI_NO_WORLD, CLI_WORLD_IF_ANY, CLI_WORLD } cli_need;
+/* With CLI_WORLD_IF_ANY, a file of another game than the bundled one opens without a world. */
+tr_replay *cli_open_replay(const char *path, const cli_common *common, cli_need need);
+/* The state at a tick of the file: its keyframe, or else the game's simulation if that has the recorded checksum.
+ * Otherwise `*state` is NULL. The caller destroys it. */
+cli_exit cli_state_at(tr_replay *replay, const char *path, tr_tick tick, tr_snapshot **state);
+/* The first keyframe from `tick` on. False if there is none. */
+bool cli_next_keyframe(const tr_replay *replay, tr_tick tick, tr_tick *keyframe);
+/* The caller frees it. */
+void *cli_make_setup(const tr_game *game, uint64_t seed, size_t *size);
+
+/* differences.c */
+/* Prints the first few differences, or with `report` adds them to it. Sets `*count` to how many there are. */
+cli_exit cli_list_differences(const tr_snapshot *a, const tr_snapshot *b, json_t *report, uint64_t *count);
+
+typedef cli_exit cli_command_fn(int argc, char **argv);
+cli_command_fn cli_demo, cli_info, cli_dump, cli_verify, cli_diff, cli_check;
 
 #endif

@@ -1,13 +1,20 @@
 #include "cli.h"
 
+#include <locale.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
 static const struct {
     const char *name, *summary;
-    cli_exit (*run)(int argc, char **argv);
+    cli_command_fn *run;
 } commands[] = {
     {"demo", "bots play a predicted match over a simulated network, checked against a straight run", cli_demo},
+    {"check", "the determinism check: names the first tick, system and field that differ", cli_check},
+    {"info", "what a replay or snapshot holds", cli_info},
+    {"dump", "the tree and its values at a tick", cli_dump},
+    {"verify", "plays a replay again, and compares it with what was recorded", cli_verify},
+    {"diff", "where two replays or snapshots first differ", cli_diff},
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 
@@ -39,7 +46,11 @@ static cli_exit run(int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
+    (void)setlocale(LC_CTYPE, "C.UTF-8");
+    /* A limit on file size is then reported as a full disk is. */
+    (void)signal(SIGXFSZ, SIG_IGN);
     const cli_exit code = run(argc, argv);
+    cli_wipe_progress();
     return (int)(fflush(stdout) != 0 || ferror(stdout) ? cli_complain(CLI_BAD_USAGE, "cannot write to standard output")
                                                        : code);
 }

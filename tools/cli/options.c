@@ -3,26 +3,11 @@
 #include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
-#include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { MAX_OPTIONS = 16, FIRST_CODE = 256 };
-
-cli_exit cli_complain(cli_exit code, const char *format, ...) {
-    char message[512];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    /* The message may quote the user, and must not drive their terminal. */
-    for (char *at = message; *at; at++) {
-        *at = iscntrl((unsigned char)*at) ? '?' : *at;
-    }
-    (void)fprintf(stderr, "treering: %s\n", message);
-    return code;
-}
+enum { MAX_OPTIONS = 24, FIRST_CODE = 256 };
 
 static bool read_value(const cli_option *option, const char *text) {
     char *end = NULL;
@@ -37,11 +22,16 @@ static bool read_value(const cli_option *option, const char *text) {
 }
 
 static void print_help(const char *command, const cli_option *options, size_t count) {
-    printf("usage: treering %s [OPTION...]\n\n", command);
+    printf("usage: treering %s", command);
+    for (const cli_option *option = options; option < options + count && !option->name; option++) {
+        printf(" %s", option->placeholder);
+    }
+    printf(" [OPTION...]\n\n");
     for (const cli_option *option = options; option < options + count; option++) {
-        const int width = printf("  --%s %s", option->name, option->flag ? "" : option->placeholder);
-        printf("%*s%s", 20 - width, "", option->help);
-        if (!option->flag) {
+        const int width = option->name ? printf("  --%s %s", option->name, option->flag ? "" : option->placeholder)
+                                       : printf("  %s", option->placeholder);
+        printf("%*s%s", 26 - width, "", option->help);
+        if ((option->whole || option->decimal) && !option->given) {
             printf(" (default %g)", option->whole ? (double)*option->whole : *option->decimal);
         }
         printf("\n");
@@ -49,8 +39,13 @@ static void print_help(const char *command, const cli_option *options, size_t co
 }
 
 static cli_exit take(const cli_option *option, const char *text) {
+    if (option->given) {
+        *option->given = true;
+    }
     if (option->flag) {
         *option->flag = true;
+    } else if (option->text) {
+        *option->text = text;
     } else if (!read_value(option, text)) {
         return cli_complain(CLI_BAD_USAGE, "--%s takes a %snumber from %" PRIu64 " to %" PRIu64 ", not '%s'",
                             option->name, option->whole ? "whole " : "", option->min, option->max, text);
@@ -58,33 +53,61 @@ static cli_exit take(const cli_option *option, const char *text) {
     return CLI_OK;
 }
 
-bool cli_parse(int argc, char **argv, const cli_option *options, size_t count, cli_exit *code) {
-    struct option table[MAX_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
-    for (size_t i = 0; i < count && i < MAX_OPTIONS; i++) {
-        table[i + 1] = (struct option){options[i].name, options[i].flag ? no_argument : required_argument, NULL,
-                                       FIRST_CODE + (int)i};
+static cli_exit take_operand(const char *command, const cli_option *options, size_t *taken, const char *text) {
+    if (options[*taken].name) {
+        return cli_complain(CLI_BAD_USAGE, "%s takes no argument '%s'; try --help", command, text);
     }
+    return take(&options[(*taken)++], text);
+}
+
+static cli_exit refuse(const char *command, const cli_option *options, int found, const char *text) {
+    if (found == ':') {
+        return cli_complain(CLI_BAD_USAGE, "%s needs a value", text);
+    }
+    /* getopt_long names a known option here only when it was given a value that it does not take. */
+    if (optopt >= FIRST_CODE || optopt == 'h') {
+        return cli_complain(CLI_BAD_USAGE, "--%s takes no value",
+                            optopt == 'h' ? "help" : options[optopt - FIRST_CODE].name);
+    }
+    return cli_complain(CLI_BAD_USAGE, "%s has no option '%s'; try --help", command, text);
+}
+
+bool cli_parse(int argc, char **argv, const cli_option *own, size_t count, cli_common *common, cli_exit *code) {
+    cli_option options[MAX_OPTIONS];
+    struct option table[MAX_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
+    *common = (cli_common){0};
+    memcpy(options, own, count * sizeof *own);
+    options[count++] =
+        (cli_option){"game", "LIB.so", "your game, in place of the bundled one", .text = &common->game_path};
+    options[count++] = (cli_option){"json", NULL, "print the report as JSON", .flag = &common->json};
+    for (size_t i = 0, named = 1; i < count; i++) {
+        if (options[i].name) {
+            table[named++] = (struct option){options[i].name, options[i].flag ? no_argument : required_argument, NULL,
+                                             FIRST_CODE + (int)i};
+        }
+    }
+    size_t operands = 0;
     *code = CLI_OK;
-    for (int found, at = 1; *code == CLI_OK && (found = getopt_long(argc, argv, "+:h", table, NULL)) != -1;
+    for (int found, at = 1; *code == CLI_OK && (found = getopt_long(argc, argv, "-:h", table, NULL)) != -1;
          at = optind) {
         if (found == 'h') {
             print_help(argv[0], options, count);
             return false;
         }
-        if (found >= FIRST_CODE) {
-            *code = take(&options[found - FIRST_CODE], optarg);
-        } else if (found == ':') {
-            *code = cli_complain(CLI_BAD_USAGE, "%s needs a value", argv[at]);
-        } else if (optopt >= FIRST_CODE || optopt == 'h') {
-            /* getopt_long names a known option here only when it was given a value that it does not take. */
-            *code = cli_complain(CLI_BAD_USAGE, "--%s takes no value",
-                                 optopt == 'h' ? "help" : options[optopt - FIRST_CODE].name);
+        if (found == 1) {
+            *code = take_operand(argv[0], options, &operands, optarg);
         } else {
-            *code = cli_complain(CLI_BAD_USAGE, "%s has no option '%s'; try --help", argv[0], argv[at]);
+            *code = found >= FIRST_CODE ? take(&options[found - FIRST_CODE], optarg)
+                                        : refuse(argv[0], options, found, argv[at]);
         }
     }
-    if (*code == CLI_OK && optind < argc) {
-        *code = cli_complain(CLI_BAD_USAGE, "%s takes no argument '%s'; try --help", argv[0], argv[optind]);
+    while (*code == CLI_OK && optind < argc) {
+        *code = take_operand(argv[0], options, &operands, argv[optind++]);
     }
+    if (*code == CLI_OK && !options[operands].name) {
+        *code = cli_complain(CLI_BAD_USAGE, "%s needs %s; try --help", argv[0], options[operands].placeholder);
+    }
+    common->game = *code == CLI_OK ? cli_load_game(common->game_path) : NULL;
+    *code = common->game ? CLI_OK : CLI_BAD_USAGE;
     return *code == CLI_OK;
 }

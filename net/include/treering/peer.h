@@ -3,6 +3,7 @@
  *
  *     while (playing) {
  *         tr_peer_update(peer, now_ns());
+ *         tr_present(tr_peer_world(peer));
  *         draw(tr_peer_world(peer));
  *     }
  */
@@ -51,8 +52,8 @@ TR_API tr_status tr_peer_update(tr_peer *peer, uint64_t now_ns);
  * commands, and the rest wait their turn. */
 TR_API tr_status tr_peer_submit(tr_peer *peer, const tr_command *command);
 
-/* The peer owns it. Read it freely; edits, steps and rewinds give TR_ERR_BUSY. tr_final_tick is the last tick
- * for which every input is known. */
+/* The peer owns it. Read it freely; edits of simulated nodes, steps and rewinds give TR_ERR_BUSY. tr_final_tick is the
+ * last tick for which every input is known. */
 TR_API tr_world *tr_peer_world(const tr_peer *peer);
 
 /* A match with a length has reached it, every tick is final, and no other peer still needs this one. */

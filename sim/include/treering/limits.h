@@ -10,7 +10,7 @@ enum {
     TR_MAX_PAYLOAD = 256, /* bytes in an event, timer, message, command or effect */
     TR_MAX_PAYLOAD_ALIGN = 8,
     TR_MAX_FOREIGN_SIZE = 1 << 30,
-    TR_MAX_FIELDS = 64,       /* in a descriptor; a nested struct may have any number */
+    TR_MAX_FIELDS = 64,       /* in a descriptor, and one fewer for a payload; a nested struct may have any number */
     TR_MAX_FIELD_NESTING = 8, /* structs within structs */
     TR_MAX_NAME = 63,         /* bytes in the name of a type, field, system or endpoint */
     TR_MAX_SYSTEMS = 4096,

@@ -31,7 +31,8 @@ typedef void tr_seat_fn(tr_world *world, tr_seat seat, void *user);
  * - Moving reads the type of every ancestor of the new parent.
  * - Starting, pausing or cancelling a timer writes its type, and so does sending a message.
  * - Hooks and event subscribers run under the declaration of the system that triggered them.
- * - Publishing an event and emitting an effect need no declaration, and nor does a system's own `type`.
+ * - Publishing an event and emitting an effect need no declaration, and nor does a system's own `type`, unless
+ *   a watcher writes it. Naming a `type` is not yet declaring anything: to touch nothing else, list it.
  * - Listing all of a node's children or components reads every type among them.
  *
  * Anything else fails the step with TR_ERR_UNDECLARED. */

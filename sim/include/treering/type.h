@@ -1,5 +1,6 @@
 /* Types: a name, a plain-data struct with its field table, and optional hooks. Register them before the first
- * step, in the same way on every machine. Only local types may come later, or differ between machines. */
+ * step, or in a game's `define`, in the same way on every machine. Only local types may come later, or differ between
+ * machines. */
 #ifndef TREERING_TYPE_H
 #define TREERING_TYPE_H
 

@@ -17,8 +17,8 @@ typedef enum tr_change_kind { TR_APPEARED = 1, TR_VANISHED = 2, TR_CHANGED = 3 }
 typedef struct tr_change {
     tr_change_kind kind;
     tr_type type;
-    bool moved; /* its parent, role, key or owner has changed */
-    tr_id node;
+    bool moved;         /* its parent, role, key or owner has changed */
+    tr_id node;         /* one that appears may be returning, with its local nodes */
     tr_id parent;       /* the last that was shown, if it vanished */
     const void *before; /* the value that was shown; NULL if it appeared */
     const void *after;  /* the value now; NULL if it vanished */

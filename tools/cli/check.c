@@ -1,0 +1,280 @@
+/* `treering check`: the determinism check, over seeds or a replay. */
+#include "check_output.h"
+#include "hash_file.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+typedef struct check {
+    cli_common common;
+    uint64_t ticks, first_seed, seeds, seats, shard, shards;
+    bool has_ticks, touched;
+    const char *junit, *replay_path, *folder;
+    hash_file written, compared;
+    tr_replay *replay;
+    json_t *report;
+    bool waited;
+
+    /* The run in progress. */
+    uint64_t seed;
+    hash_verdict verdict;
+    tr_check_report mismatch;
+} check;
+
+static double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static bool on_progress(tr_tick tick, tr_tick last_tick, void *user) {
+    check *c = user;
+    char what[64];
+    (void)snprintf(what, sizeof what, "checking seed %" PRIu64, c->seed);
+    cli_progress(c->replay ? "checking" : what, tick, last_tick);
+    /* Once, the other runs wait for the next second, or a game that reads time() could pass. */
+    for (const time_t started = time(NULL); !c->waited && time(NULL) == started;) {
+        nanosleep(&(struct timespec){.tv_nsec = 5000000}, NULL);
+    }
+    c->waited = true;
+    return c->verdict == HASH_SAME;
+}
+
+static void on_hash(tr_tick tick, const char *system, const char *type, uint64_t checksum, void *user) {
+    check *c = user;
+    char line[HASH_LINE_SIZE];
+    hash_line_format(line, c->seed, tick, system, type, checksum);
+    if (c->written.stream) {
+        (void)fprintf(c->written.stream, "%s\n", line);
+    }
+    if (c->compared.stream && c->verdict == HASH_SAME) {
+        c->verdict = hash_file_compare(&c->compared, c->seed, line);
+        c->mismatch.tick = tick;
+    }
+    if (c->verdict == HASH_DIFFERENT && !c->mismatch.message[0]) {
+        (void)snprintf(c->mismatch.system, sizeof c->mismatch.system, "%s", system);
+        (void)snprintf(c->mismatch.type, sizeof c->mismatch.type, "%s", type);
+        (void)snprintf(c->mismatch.message, sizeof c->mismatch.message,
+                       "tick %" PRIu64 ", system '%s': %s has checksum %016" PRIx64 " here, but the hash file says: %s",
+                       tick, system, type, checksum, c->compared.line);
+    }
+}
+
+static size_t index_of(const json_t *names, const json_t *name) {
+    size_t i = 0;
+    while (i < json_array_size(names) && !json_equal(json_array_get(names, i), name)) {
+        i++;
+    }
+    return i;
+}
+
+static void on_touch(const char *system, const char *type, bool writes, void *user) {
+    json_t *all = json_object_get(((check *)user)->report, "touched");
+    json_t *key = cli_json_text(system);
+    json_t *name = cli_json_text(type ? type : "");
+    if (!json_object_get(all, json_string_value(key))) {
+        json_object_set_new(all, json_string_value(key),
+                            json_pack("{s:b, s:[], s:[]}", "reads_input", false, "reads", "writes"));
+    }
+    json_t *own = json_object_get(all, json_string_value(key));
+    json_t *read = json_object_get(own, "reads");
+    json_t *written = json_object_get(own, "writes");
+    if (!type) {
+        json_object_set_new(own, "reads_input", json_true());
+    } else if (index_of(written, name) == json_array_size(written) &&
+               (writes || index_of(read, name) == json_array_size(read))) {
+        json_array_remove(read, index_of(read, name));
+        json_array_append(writes ? written : read, name);
+    }
+    json_decref(key);
+    json_decref(name);
+}
+
+static void put_quoted(FILE *to, const char *option, const char *path) {
+    if (path) {
+        (void)fprintf(to, " --%s '", option);
+        for (; *path; path++) {
+            (void)fprintf(to, *path == '\'' ? "'\\%c'" : "%c", *path);
+        }
+        (void)fputc('\'', to);
+    }
+}
+
+static json_t *command_for(const check *c) {
+    char command[4096] = "";
+    FILE *to = fmemopen(command, sizeof command - 1, "w");
+    if (to) {
+        (void)fputs("treering check", to);
+        put_quoted(to, "game", c->common.game_path);
+        put_quoted(to, "replay", c->replay_path);
+        put_quoted(to, "compare-hashes", c->compared.path);
+        (void)fprintf(to, " --seed %" PRIu64, c->seed);
+        if (!c->replay) {
+            (void)fprintf(to, " --seats %" PRIu64, c->seats);
+        }
+        if (!c->replay || c->has_ticks) {
+            (void)fprintf(to, " --ticks %" PRIu64, c->ticks);
+        }
+        (void)fclose(to);
+    }
+    return cli_json_text(command);
+}
+
+static bool write_to(void *stream, const void *bytes, size_t size) {
+    return fwrite(bytes, size, 1, stream) == 1;
+}
+
+/* The recording goes to a temporary file, so that a check that passes leaves nothing, and needs no place for it. */
+static json_t *keep_replay(const check *c, FILE *recording) {
+    char path[4096];
+    char bytes[4096];
+    (void)snprintf(path, sizeof path, "%s/check-seed-%" PRIu64 ".replay", c->folder, c->seed);
+    if (ftell(recording) <= 0) {
+        return json_null();
+    }
+    rewind(recording);
+    FILE *kept = fopen(path, "wb");
+    for (size_t size; kept && (size = fread(bytes, 1, sizeof bytes, recording)) > 0;) {
+        write_to(kept, bytes, size);
+    }
+    if (!kept || ferror(kept) | fclose(kept)) {
+        cli_complain(CLI_OK, "cannot write '%s': %s", path, strerror(errno));
+        return json_null();
+    }
+    return cli_json_text(path);
+}
+
+static void add_failure(check *c, json_t *run, const tr_check_report *r, const char *against, FILE *recording) {
+    json_object_update_new(run, json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "run", against,
+                                          "tick", cli_json_count(r->tick), "system", cli_json_text(r->system), "type",
+                                          cli_json_text(r->type), "path", cli_json_text(r->path), "field",
+                                          cli_json_text(r->field), "expected", cli_json_text(r->expected), "actual",
+                                          cli_json_text(r->actual), "message", cli_json_text(r->message), "replay",
+                                          keep_replay(c, recording), "command", command_for(c)));
+    json_t *failures = json_object_get(c->report, "failures");
+    json_integer_set(failures, json_integer_value(failures) + 1);
+    if (!c->common.json) {
+        check_print_failure(run);
+    }
+}
+
+static cli_exit run_seed(check *c) {
+    static const char *const run_names[] = {"straight", "second", "reload", "full", "selective"};
+    FILE *recording = tmpfile();
+    if (!recording) {
+        return cli_complain(CLI_BAD_USAGE, "cannot make a temporary file: %s", strerror(errno));
+    }
+    const tr_check_desc desc = {.game = c->common.game,
+                                .seed = c->seed,
+                                .seats = (uint32_t)c->seats,
+                                .ticks = c->replay && !c->has_ticks ? 0 : c->ticks,
+                                .replay = c->replay,
+                                .record = {.write = write_to, .user = recording},
+                                .on_progress = on_progress,
+                                .on_hash = c->written.stream || c->compared.stream ? on_hash : NULL,
+                                .on_touch = c->touched ? on_touch : NULL,
+                                .user = c};
+    const double started = seconds_now();
+    tr_check_report report;
+    c->verdict = HASH_SAME;
+    c->mismatch = (tr_check_report){0};
+    const tr_status status = tr_check(&desc, &report);
+    cli_exit code = CLI_OK;
+    json_t *run = json_pack("{s:o, s:o, s:b, s:f}", "name", json_sprintf("seed %" PRIu64, c->seed), "seed",
+                            cli_json_count(c->seed), "passed", !status && c->verdict == HASH_SAME, "seconds",
+                            seconds_now() - started);
+    if (status == TR_ERR_IO || status == TR_ERR_DAMAGED || status == TR_ERR_FORMAT) {
+        code = cli_complain(CLI_BAD_USAGE, "%s", report.message);
+    } else if (status) {
+        add_failure(c, run, &report, run_names[report.run], recording);
+    } else if (c->verdict == HASH_DIFFERENT) {
+        add_failure(c, run, &c->mismatch, "hashes", recording);
+    } else if (c->verdict == HASH_UNCOVERED) {
+        code = cli_complain(CLI_BAD_USAGE, "'%s' has no hashes for tick %" PRIu64 " of seed %" PRIu64, c->compared.path,
+                            c->mismatch.tick, c->seed);
+    }
+    json_array_append_new(json_object_get(c->report, "runs"), run);
+    (void)fclose(recording);
+    return code;
+}
+
+static cli_exit read_shard(check *c, const char *text) {
+    char *end = NULL;
+    c->shard = strtoull(text, &end, 10);
+    c->shards = *end == '/' && end[1] != '-' ? strtoull(end + 1, &end, 10) : 0;
+    if (*end || c->shard < 1 || c->shard > c->shards) {
+        return cli_complain(CLI_BAD_USAGE, "--shard takes I/N, with I from 1 to N, not '%s'", text);
+    }
+    return c->seeds - 1 > UINT64_MAX - c->first_seed ? cli_complain(CLI_BAD_USAGE, "--seeds goes past the last seed")
+                                                     : CLI_OK;
+}
+
+static cli_exit open_files(check *c) {
+    char heading[HASH_LINE_SIZE];
+    c->replay = c->replay_path ? cli_open_replay(c->replay_path, &c->common, CLI_WORLD) : NULL;
+    if (c->replay_path && !c->replay) {
+        return CLI_BAD_USAGE;
+    }
+    if (c->written.path && c->compared.path) {
+        return cli_complain(CLI_BAD_USAGE, "give --write-hashes or --compare-hashes, not both");
+    }
+    c->seats = c->replay ? tr_replay_get_info(c->replay).seats : c->seats;
+    (void)snprintf(heading, sizeof heading, "treering hashes 1: %.63s, version %" PRIu32 ", %" PRIu64 " seats",
+                   c->common.game->name, c->common.game->version, c->seats);
+    cli_clean(heading);
+    const cli_exit code = hash_file_open(&c->compared, false, heading);
+    return code ? code : hash_file_open(&c->written, true, heading);
+}
+
+static cli_exit run_all(check *c) {
+    cli_exit code = CLI_OK;
+    for (uint64_t i = 0; i < c->seeds && !code; i++) {
+        c->seed = c->first_seed + i;
+        code = i % c->shards == c->shard - 1 ? run_seed(c) : CLI_OK;
+    }
+    code = code || !c->junit ? code : check_write_junit(c->report, c->junit);
+    if (code) {
+        return code;
+    }
+    code = json_integer_value(json_object_get(c->report, "failures")) ? CLI_CHECK_FAILED : CLI_OK;
+    json_object_set_new(c->report, "passed", json_boolean(!code));
+    if (c->common.json) {
+        return cli_print_json(json_incref(c->report), code);
+    }
+    check_print_summary(c->report);
+    return code;
+}
+
+cli_exit cli_check(int argc, char **argv) {
+    check c = {.ticks = 600, .first_seed = 1, .seeds = 1, .seats = 2, .folder = "."};
+    const char *shard = "1/1";
+    const cli_option options[] = {
+        {"ticks", "N", "length of each run (default 600, or all of the replay)", .whole = &c.ticks, .min = 1,
+         .max = UINT32_MAX, .given = &c.has_ticks},
+        {"seed", "N", "for the setup and the bots", .whole = &c.first_seed, .max = UINT64_MAX},
+        {"seeds", "COUNT", "how many seeds to check, from that one on", .whole = &c.seeds, .min = 1, .max = 1000000},
+        {"shard", "I/N", "check only the I-th of every N seeds, from 1", .text = &shard},
+        {"seats", "N", "players", .whole = &c.seats, .min = 1, .max = TR_MAX_SEATS},
+        {"replay", "FILE", "take the first state and the inputs from a replay", .text = &c.replay_path},
+        {"junit", "FILE", "also write the results as JUnit XML", .text = &c.junit},
+        {"failures", "FOLDER", "where a failure leaves its replay (default: here)", .text = &c.folder},
+        {"write-hashes", "FILE", "write what each system left in each tick", .text = &c.written.path},
+        {"compare-hashes", "FILE", "compare with such a file, as from another machine", .text = &c.compared.path},
+        {"touched", NULL, "list the types that each system really touched", .flag = &c.touched},
+    };
+    cli_exit code;
+    if (!cli_parse(argc, argv, options, CLI_COUNT_OF(options), &c.common, &code)) {
+        return code;
+    }
+    c.report = json_pack("{s:o, s:b, s:i, s:[], s:o*}", "game", cli_json_text(c.common.game->name), "passed", false,
+                         "failures", 0, "runs", "touched", c.touched ? json_object() : NULL);
+    code = read_shard(&c, shard);
+    code = code ? code : open_files(&c);
+    code = code ? code : run_all(&c);
+    code = hash_file_close(&c.written) | hash_file_close(&c.compared) ? CLI_BAD_USAGE : code;
+    tr_replay_close(c.replay);
+    json_decref(c.report);
+    return code;
+}

@@ -1,0 +1,11 @@
+/* The forms of the report of `treering check`, all made from its JSON. */
+#ifndef CHECK_OUTPUT_H
+#define CHECK_OUTPUT_H
+
+#include "cli.h"
+
+void check_print_failure(const json_t *run);
+void check_print_summary(const json_t *report);
+cli_exit check_write_junit(const json_t *report, const char *path);
+
+#endif

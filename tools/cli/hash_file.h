@@ -1,0 +1,29 @@
+/* Per-tick, per-system hashes as a text file, for comparing two machines. After a heading, each line is
+ * SEED TICK CHECKSUM 'SYSTEM' -> 'TYPE'. */
+#ifndef HASH_FILE_H
+#define HASH_FILE_H
+
+#include "cli.h"
+
+#include <stdio.h>
+
+enum { HASH_LINE_SIZE = 256 };
+
+typedef struct hash_file {
+    const char *path;
+    FILE *stream;
+    char line[HASH_LINE_SIZE]; /* read, but not yet compared; empty at the end */
+} hash_file;
+
+/* `heading` names the game and match. A file to compare with must have the same. A path of NULL opens nothing. */
+cli_exit hash_file_open(hash_file *file, bool write, const char *heading);
+cli_exit hash_file_close(hash_file *file);
+
+void hash_line_format(char line[HASH_LINE_SIZE], uint64_t seed, tr_tick tick, const char *system, const char *type,
+                      uint64_t checksum);
+
+typedef enum hash_verdict { HASH_SAME, HASH_DIFFERENT, HASH_UNCOVERED } hash_verdict;
+/* Compares with the file's next line for that seed. A line that differs stays in `file->line`. */
+hash_verdict hash_file_compare(hash_file *file, uint64_t seed, const char *line);
+
+#endif

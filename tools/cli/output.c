@@ -1,0 +1,91 @@
+#include "cli.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+#include <wctype.h>
+
+enum { LINE_SIZE = 4096 };
+
+static bool progress_shown;
+
+char *cli_clean(char *text) {
+    for (char *at = text; *at;) {
+        wchar_t letter;
+        const int size = mbtowc(&letter, at, MB_CUR_MAX);
+        if (size > 0 && iswprint((wint_t)letter)) {
+            at += size;
+        } else {
+            *at++ = '?';
+        }
+    }
+    return text;
+}
+
+__attribute__((format(printf, 3, 0))) static void print_line(FILE *to, const char *prefix, const char *format,
+                                                             va_list arguments) {
+    char line[LINE_SIZE];
+    (void)vsnprintf(line, sizeof line, format, arguments);
+    cli_wipe_progress();
+    (void)fprintf(to, "%s%s\n", prefix, cli_clean(line));
+}
+
+cli_exit cli_complain(cli_exit code, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    (void)fflush(stdout);
+    print_line(stderr, "treering: ", format, arguments);
+    va_end(arguments);
+    return code;
+}
+
+void cli_say(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_line(stdout, "", format, arguments);
+    va_end(arguments);
+}
+
+json_t *cli_json_text(const char *text) {
+    char copy[LINE_SIZE];
+    (void)snprintf(copy, sizeof copy, "%s", text);
+    return json_string(cli_clean(copy));
+}
+
+json_t *cli_json_hex(uint64_t value) {
+    return json_sprintf("%016" PRIx64, value);
+}
+
+json_t *cli_json_count(uint64_t value) {
+    return value <= INT64_MAX ? json_integer((json_int_t)value) : json_sprintf("%" PRIu64, value);
+}
+
+cli_exit cli_print_json(json_t *report, cli_exit code) {
+    cli_wipe_progress();
+    const bool failed =
+        json_dumpf(report, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) != 0 || putchar('\n') == EOF;
+    json_decref(report);
+    return failed ? cli_complain(CLI_BAD_USAGE, "cannot write the report") : code;
+}
+
+void cli_progress(const char *what, uint64_t done, uint64_t total) {
+    static uint64_t shown_tenth;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    const uint64_t tenth = (uint64_t)now.tv_sec * 10 + (uint64_t)now.tv_nsec / 100000000;
+    if (tenth != shown_tenth && isatty(STDERR_FILENO)) {
+        (void)fprintf(stderr, "\r%s: %.0f%%\033[K", what, total ? 100 * (double)done / (double)total : 100);
+        progress_shown = true;
+    }
+    shown_tenth = tenth;
+}
+
+void cli_wipe_progress(void) {
+    if (progress_shown) {
+        (void)fputs("\r\033[K", stderr);
+        progress_shown = false;
+    }
+}
