@@ -123,7 +123,7 @@ static void add_time(tr_peer *peer, uint64_t now_ns, bool was_started) {
 }
 
 tr_status tr_peer_update(tr_peer *peer, uint64_t now_ns) {
-    if (peer->updating) {
+    if (peer->updating || peer->world->busy || peer->world->hold == TR_HOLD_REPORT) {
         return tr_error_set(&peer->error, TR_ERR_BUSY, "tr_peer_update cannot be called from a callback");
     }
     const bool was_started = peer->started;
