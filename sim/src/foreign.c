@@ -124,9 +124,12 @@ tr_status tr_foreign_save_all(tr_world *world) {
     return TR_OK;
 }
 
+bool tr_foreign_load_rows(const tr_foreign_desc *foreign, const uint8_t *rows, uint32_t count) {
+    return count > 0 && tr_foreign_size(rows) <= (uint64_t)(count - 1) * TR_FOREIGN_ROW &&
+           foreign->load(foreign->state, rows + TR_FOREIGN_ROW, (size_t)tr_foreign_size(rows));
+}
+
 bool tr_foreign_load(tr_world *world, const tr_arena *arena) {
-    const tr_foreign_desc *foreign = &arena->info->foreign;
     tr_typeset_remove(&world->unsaved_foreign, arena->type);
-    return arena->count > 0 && tr_foreign_size(arena->values) <= (uint64_t)(arena->count - 1) * TR_FOREIGN_ROW &&
-           foreign->load(foreign->state, arena->values + TR_FOREIGN_ROW, (size_t)tr_foreign_size(arena->values));
+    return tr_foreign_load_rows(&arena->info->foreign, arena->values, arena->count);
 }

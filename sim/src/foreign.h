@@ -16,6 +16,8 @@ static inline tr_status tr_foreign_flush(tr_world *world) {
 
 /* Brings the state up to date with the rows. False if it refuses them. Never allocates. */
 bool tr_foreign_load(tr_world *world, const tr_arena *arena);
+/* The same from rows that the caller is about to put in the arena. */
+bool tr_foreign_load_rows(const tr_foreign_desc *foreign, const uint8_t *rows, uint32_t count);
 
 /* Adds zero rows up to `count`. False if memory runs out. */
 bool tr_foreign_extend(tr_world *world, tr_arena *arena, uint32_t count);

@@ -53,18 +53,26 @@ static tr_status require_writable(tr_world *world, const tr_typeset *types) {
     return TR_OK;
 }
 
-static tr_status finish(tr_world *world, const tr_typeset *types, targets *all, bool ok) {
-    tr_free(&world->allocator, all->items);
-    tr_status status = ok ? TR_OK : tr_out_of_memory(world);
+/* The rows hold what each state once saved, which it must accept. */
+static void reload_foreign(tr_world *world, const tr_typeset *types) {
     TR_EACH_TYPE(type, types) {
-        const tr_type_info *info = world->types[type];
-        if (ok && info->category == TR_FOREIGN && !tr_foreign_load(world, world->arenas[type])) {
-            /* The state is as it was, and saving it again puts the rows right. */
-            (void)tr_foreign_write(world, (tr_type){(uint16_t)type});
-            status = tr_refuse(world, TR_ERR_MISMATCH, "%s refuses the snapshot's bytes", info->name);
+        if (world->types[type]->category == TR_FOREIGN) {
+            (void)tr_foreign_load(world, world->arenas[type]);
         }
     }
-    return status;
+}
+
+/* If one state refuses, all go back to their rows. */
+static tr_status load_foreign_tables(tr_world *world, const tr_snapshot *snapshot, const tr_typeset *types) {
+    TR_EACH_TYPE(type, types) {
+        const tr_table *table = snapshot->tables[type];
+        if (table->category == TR_FOREIGN &&
+            !tr_foreign_load_rows(&world->types[type]->foreign, table->values, table->count)) {
+            reload_foreign(world, types);
+            return tr_refuse(world, TR_ERR_MISMATCH, "%s refuses the snapshot's bytes", table->name);
+        }
+    }
+    return TR_OK;
 }
 
 tr_status tr_restore(tr_world *world, tr_tick tick, const tr_type *types, size_t type_count) {
@@ -86,7 +94,12 @@ tr_status tr_restore(tr_world *world, tr_tick tick, const tr_type *types, size_t
                     past.arena->size);
         }
     }
-    return finish(world, &chosen, &all, ok);
+    tr_free(&world->allocator, all.items);
+    if (!ok) {
+        return tr_out_of_memory(world);
+    }
+    reload_foreign(world, &chosen);
+    return TR_OK;
 }
 
 tr_status tr_restore_tables(tr_world *world, const tr_snapshot *snapshot, const tr_typeset *types) {
@@ -102,10 +115,12 @@ tr_status tr_restore_tables(tr_world *world, const tr_snapshot *snapshot, const 
             ok = add_target(world, &all, world->arenas[type], table->records[row].id, row);
         }
     }
-    for (uint32_t i = 0; ok && i < all.count; i++) {
+    const tr_status status = ok ? load_foreign_tables(world, snapshot, types) : tr_out_of_memory(world);
+    for (uint32_t i = 0; !status && i < all.count; i++) {
         const tr_arena *arena = world->arenas[all.items[i].type];
         tr_layout_unpack(&arena->info->layout, tr_arena_value(arena, all.items[i].row),
                          tr_table_value(snapshot->tables[arena->type], all.items[i].source), 1);
     }
-    return finish(world, types, &all, ok);
+    tr_free(&world->allocator, all.items);
+    return status;
 }
