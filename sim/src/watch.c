@@ -110,7 +110,8 @@ static bool report(tr_world *world, const tr_system_info *watcher) {
     const tr_arena *arena = world->arenas[watcher->type];
     const uint32_t count = world->watch.sightings.count;
     /* The old values are copied out, since the delta moves if the watcher writes more of this type. */
-    if (!tr_values_reserve(&world->watch.before, &world->allocator, world->watch.sightings.capacity, arena->size, 0)) {
+    if ((uint64_t)count * arena->size > world->watch.before.capacity &&
+        !tr_values_reserve(&world->watch.before, &world->allocator, count + count / 2, arena->size, 0)) {
         return false;
     }
     if (!arena->open->whole) {
