@@ -41,11 +41,15 @@ tr_node tr_find_local_place(tr_world *world, tr_id parent) {
         return found;
     }
     if (!tr_anchor_of(world, parent).arena) {
-        const tr_seat owner = tr_node_meta(found)->owner;
-        const tr_node_desc desc = {.type = {TR_ANCHOR_TYPE}, .key = parent.bits, .owner = owner ? owner : TR_UNOWNED};
+        const tr_node_desc desc = {.type = {TR_ANCHOR_TYPE}, .key = parent.bits};
         tr_create_under(world, &desc, (tr_node){world->arenas[TR_SCENE_TYPE], 0});
     }
-    return tr_anchor_of(world, parent);
+    const tr_node anchor = tr_anchor_of(world, parent);
+    if (anchor.arena) {
+        /* What is attached inherits this, and the node may have changed hands since it got its anchor. */
+        tr_node_meta(anchor)->owner = tr_node_meta(found)->owner;
+    }
+    return anchor;
 }
 
 tr_status tr_park(tr_world *world, tr_node root, bool parked) {
