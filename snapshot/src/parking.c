@@ -33,7 +33,6 @@ tr_status tr_parking_survey(tr_presenter *presenter, tr_world *world) {
             return world->error.status;
         }
     }
-    tr_bitset_clear(&anchors->alerts);
     return TR_OK;
 }
 
@@ -58,7 +57,12 @@ static tr_status settle_each(tr_presenter *presenter, tr_world *world, settle_fn
 static tr_status bring_back(tr_presenter *presenter, tr_world *world, tr_parked *parked, bool *done) {
     (void)presenter;
     *done = tr_alive(world, parked->node);
-    return *done ? tr_park(world, tr_anchor_of(world, parked->node), false) : TR_OK;
+    if (!*done) {
+        return TR_OK;
+    }
+    const tr_node anchor = tr_anchor_of(world, parked->node);
+    tr_arena_alert(anchor.arena, anchor.row);
+    return tr_park(world, anchor, false);
 }
 
 tr_status tr_parking_update(tr_presenter *presenter, tr_world *world) {
@@ -66,6 +70,10 @@ tr_status tr_parking_update(tr_presenter *presenter, tr_world *world) {
     for (uint32_t i = 0; i < presenter->changes.count && !status; i++) {
         const tr_change *change = &presenter->changes.items[i];
         status = change->kind == TR_VANISHED ? park_if_vanished(presenter, world, change->node) : TR_OK;
+    }
+    /* Only now is it sure that the shadows will take in the nodes of new and returned anchors. */
+    if (!status) {
+        tr_bitset_clear(&world->arenas[TR_ANCHOR_TYPE]->alerts);
     }
     return status;
 }
