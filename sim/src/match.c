@@ -2,9 +2,13 @@
 
 #include "local.h"
 
-/* The row of a parent's component, where one of the two is local and the other is not. */
-static uint32_t row_across(const tr_world *world, tr_id parent, const tr_arena *arena) {
+/* The row of a parent's component, where one of the two is local and the other is not. A parked one is not
+ * visited, but its parent is not without it. */
+static uint32_t row_across(const tr_world *world, tr_id parent, const tr_arena *arena, tr_term_mode mode) {
     tr_node holder = tr_anchor_of(world, parent);
+    if (holder.arena && tr_node_meta(holder)->flags & TR_IS_PARKED && mode != TR_WITHOUT) {
+        return TR_NONE;
+    }
     if (!tr_is_local(arena)) {
         parent = tr_public_id(world, parent);
         holder.arena = world->arenas[tr_id_type(parent)];
@@ -29,7 +33,7 @@ static bool match_row(const tr_world *world, const tr_match *match, uint32_t row
         rows[t] =
             TR_LIKELY(tr_is_local(arena) == tr_is_local(lead))
                 ? tr_link_get(tr_arena_link(arena, tr_id_type(lead->parents[row]), TR_COMPONENT), meta->parent_slot)
-                : row_across(world, lead->parents[row], arena);
+                : row_across(world, lead->parents[row], arena, mode);
         if (rows[t] == TR_NONE ? mode == TR_READ || mode == TR_WRITE : mode == TR_WITHOUT) {
             return false;
         }
