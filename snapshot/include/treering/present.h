@@ -31,7 +31,8 @@ typedef struct tr_change {
 typedef enum tr_effect_state { TR_PREDICTED = 1, TR_CONFIRMED = 2, TR_CANCELLED = 3 } tr_effect_state;
 
 /* Each effect is reported as predicted once, and then as confirmed or cancelled once. It is cancelled only when
- * no re-run can bring it back. */
+ * no re-run can bring it back. One with a stamp is given a window's length to slip, unless every tick so far is
+ * final: if it then occurs after all, it is reported afresh. */
 typedef struct tr_effect {
     tr_effect_state state;
     tr_type type;
@@ -51,7 +52,7 @@ typedef void tr_effect_fn(tr_world *world, const tr_effect *effect, void *user);
 typedef struct tr_listener_desc {
     tr_type type;
     tr_change_fn *on_change; /* for a simulated or timer type; at first, all its nodes appear */
-    tr_effect_fn *on_effect; /* for an effect type; it hears of those emitted from now on */
+    tr_effect_fn *on_effect; /* for an effect type; it hears of new ones, and of those pending for others */
     void *user;
     bool confirmed_only; /* of effects */
     uint64_t reserved[4];
