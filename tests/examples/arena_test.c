@@ -19,7 +19,7 @@ static void play_bots(tr_world *world, uint32_t ticks) {
             tr_bot_turn turn = {.input = &inputs[seat - 1], .payload = &order};
             arena_game.bot(world, seat, 1, &turn, NULL);
             if (turn.command.number) {
-                require_ok(world, tr_submit(world, &(tr_command){turn.command, seat, &order}));
+                require_ok(world, tr_submit(world, &(tr_command){turn.command, seat, .payload = &order}));
             }
         }
         require_ok(world, tr_step(world, inputs));
@@ -123,7 +123,7 @@ static const Stats *stats_of(tr_world *world, tr_seat seat) {
 }
 
 static void order(tr_world *world, tr_seat seat, uint8_t perk) {
-    require_ok(world, tr_submit(world, &(tr_command){BUY, seat, &(Buy){perk}}));
+    require_ok(world, tr_submit(world, &(tr_command){BUY, seat, .payload = &(Buy){perk}}));
 }
 
 Test(arena, sells_a_perk_only_for_coins_and_recomputes_the_stats_in_that_tick) {

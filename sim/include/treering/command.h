@@ -17,11 +17,11 @@ typedef enum tr_command_kind {
 
 typedef struct tr_command {
     tr_type type;
-    tr_seat seat;        /* who sent it, or 0 */
-    const void *payload; /* default all zero */
+    tr_seat seat; /* who sent it, or 0 */
     tr_command_kind kind;
-    tr_id to;     /* for a message */
-    tr_tick tick; /* the tick that it belongs to, or that sent it; tr_submit ignores this */
+    const void *payload; /* default all zero */
+    tr_id to;            /* for a message */
+    tr_tick tick;        /* the tick that it belongs to, or that sent it; tr_submit ignores this */
     uint64_t reserved[2];
 } tr_command;
 
