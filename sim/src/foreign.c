@@ -77,7 +77,7 @@ static tr_status take_image(tr_world *world, const tr_type_info *info) {
     size_t size = 0;
     uint32_t rows = 1;
     do {
-        if (!TR_RESERVE(&world->allocator, *image, rows * TR_FOREIGN_ROW)) {
+        if (!TR_RESERVE(&world->allocator, *image, (uint64_t)rows * TR_FOREIGN_ROW)) {
             return tr_out_of_memory(world);
         }
         size = foreign->save(foreign->state, image->items + TR_FOREIGN_ROW, image->capacity - TR_FOREIGN_ROW);

@@ -29,8 +29,11 @@ const char *tr_layout_mismatch(const tr_layout *a, const tr_layout *b) {
     const tr_layout *shorter = longer == a ? b : a;
     for (uint32_t i = 0; i < longer->leaves.count; i++) {
         const tr_leaf *x = &longer->leaves.items[i];
-        const tr_leaf *y = i < shorter->leaves.count ? &shorter->leaves.items[i] : NULL;
-        if (!y || x->kind != y->kind || x->width != y->width || x->count != y->count ||
+        if (i == shorter->leaves.count) {
+            return tr_leaf_name(longer, x);
+        }
+        const tr_leaf *y = &shorter->leaves.items[i];
+        if (x->kind != y->kind || x->width != y->width || x->count != y->count ||
             strcmp(tr_leaf_name(longer, x), tr_leaf_name(shorter, y)) != 0) {
             return tr_leaf_name(longer, x);
         }

@@ -125,7 +125,7 @@ static tr_match *find_or_add(tr_world *world, const tr_term *terms, uint32_t ter
     }
     tr_match *match = tr_alloc(&world->allocator, 1, sizeof *match);
     if (match) {
-        *match = (tr_match){.next = lead->matches, .term_count = term_count};
+        *match = (tr_match){.next = lead->matches, .term_count = term_count, .arenas = {lead}};
         for (uint32_t t = 0; t < term_count; t++) {
             match->terms[t] = terms[t];
             match->arenas[t] = world->arenas[terms[t].type.number];

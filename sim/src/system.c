@@ -12,25 +12,25 @@ typedef enum subject { NO_TYPE, TYPE_READ, TYPE_WRITTEN } subject;
 typedef struct form {
     const char *member;
     bool given;
-    tr_driver_fn *drive;
+    bool sole; /* a type has at most one */
     tr_stage stage;
+    tr_driver_fn *drive;
     subject subject; /* what it does with its `type` */
     tr_category category;
-    bool sole; /* a type has at most one */
 } form;
 
 static tr_status choose_form(tr_world *world, const tr_system_desc *desc, form *chosen) {
     const tr_stage phase = desc->phase == TR_LATE_UPDATE ? TR_STAGE_LATE_UPDATE : TR_STAGE_UPDATE;
     const form forms[] = {
-        {"run", desc->run, drive_plainly, phase, NO_TYPE, TR_SIMULATED, false},
-        {"update", desc->update, tr_drive_update, phase, TYPE_WRITTEN, TR_SIMULATED, false},
-        {"start", desc->start, tr_drive_start, TR_STAGE_START, TYPE_WRITTEN, TR_SIMULATED, true},
-        {"watch", desc->watch, tr_drive_watcher, TR_STAGE_WATCH, TYPE_READ, TR_SIMULATED, false},
-        {"on_timer", desc->on_timer, tr_drive_timers, TR_STAGE_TIMER, TYPE_WRITTEN, TR_TIMER, true},
-        {"on_message", desc->on_message, tr_drive_messages, TR_STAGE_MESSAGE, TYPE_WRITTEN, TR_MESSAGE, true},
-        {"on_command", desc->on_command, tr_drive_commands, TR_STAGE_COMMAND, TYPE_READ, TR_COMMAND, false},
-        {"on_join", desc->on_join, tr_drive_seats, TR_STAGE_JOIN, NO_TYPE, TR_SIMULATED, false},
-        {"on_leave", desc->on_leave, tr_drive_seats, TR_STAGE_LEAVE, NO_TYPE, TR_SIMULATED, false}};
+        {"run", desc->run, false, phase, drive_plainly, NO_TYPE, TR_SIMULATED},
+        {"update", desc->update, false, phase, tr_drive_update, TYPE_WRITTEN, TR_SIMULATED},
+        {"start", desc->start, true, TR_STAGE_START, tr_drive_start, TYPE_WRITTEN, TR_SIMULATED},
+        {"watch", desc->watch, false, TR_STAGE_WATCH, tr_drive_watcher, TYPE_READ, TR_SIMULATED},
+        {"on_timer", desc->on_timer, true, TR_STAGE_TIMER, tr_drive_timers, TYPE_WRITTEN, TR_TIMER},
+        {"on_message", desc->on_message, true, TR_STAGE_MESSAGE, tr_drive_messages, TYPE_WRITTEN, TR_MESSAGE},
+        {"on_command", desc->on_command, false, TR_STAGE_COMMAND, tr_drive_commands, TYPE_READ, TR_COMMAND},
+        {"on_join", desc->on_join, false, TR_STAGE_JOIN, tr_drive_seats, NO_TYPE, TR_SIMULATED},
+        {"on_leave", desc->on_leave, false, TR_STAGE_LEAVE, tr_drive_seats, NO_TYPE, TR_SIMULATED}};
     uint32_t count = 0;
     for (size_t i = 0; i < TR_COUNT_OF(forms); i++) {
         *chosen = forms[i].given ? forms[i] : *chosen;

@@ -71,7 +71,7 @@ void tr_describe_value(const tr_leaf *leaf, const uint8_t *packed, char *text) {
     }
     const size_t size = tr_value_text_size(leaf);
     const uint64_t bits = tr_load_le(packed, leaf->width);
-    const uint64_t sign = UINT64_C(1) << (leaf->width * 8 - 1);
+    const uint64_t sign = UINT64_C(1) << (leaf->width * 8 - 1) % 64;
     const int64_t number = bits & sign ? -(int64_t)(~bits & (sign - 1)) - 1 : (int64_t)bits;
     switch (leaf->kind) {
     case TR_KIND_FIX:

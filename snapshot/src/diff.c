@@ -96,6 +96,9 @@ static void compare_content(differ *d, const pair *p) {
 static void compare_order(differ *d, const pair *p) {
     const tr_record *a = p->records[0];
     const tr_record *b = p->records[1];
+    if (!a || !b) {
+        return;
+    }
     if (tr_place_compare(&a->place, &b->place) != 0 || a->meta.flags != b->meta.flags) {
         for (int side = 0; side < 2; side++) {
             const tr_record *record = p->records[side];

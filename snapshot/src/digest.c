@@ -42,11 +42,13 @@ static void set_block_count(tr_column_digest *column, const tr_allocator *alloca
 }
 
 /* Whole words, because XXH3 stalls on loading a word that was just stored in parts. */
-static inline uint64_t *record_words(uint64_t *to, tr_id id, tr_id parent, const tr_meta *meta, const tr_place *place) {
+static inline uint64_t *record_words(uint64_t *to, tr_id id, tr_id parent, const tr_meta *meta, const tr_place *places,
+                                     uint32_t row) {
     *to++ = id.bits;
     *to++ = parent.bits;
     *to++ = (uint64_t)(meta->flags & TR_STATE_FLAGS) << 16 | meta->owner;
     if (!(meta->flags & TR_IS_COMPONENT)) {
+        const tr_place *place = &places[row];
         *to++ = place->key;
         *to++ = place->tick;
         *to++ = (uint64_t)place->rank << 32 | place->ordinal;
@@ -83,9 +85,9 @@ static uint64_t hash_record_block(const tr_past *past, uint32_t block) {
     for (uint32_t row = block << RECORD_BLOCK_SHIFT; row < last; row++) {
         const tr_record *image =
             past->oldest && tr_bitset_has(&arena->stale_records, row) ? tr_past_image(past, row) : NULL;
-        end = image ? record_words(end, image->id, image->parent, &image->meta, &image->place)
+        end = image ? record_words(end, image->id, image->parent, &image->meta, &image->place, 0)
                     : record_words(end, arena->ids[row], arena->parents[row], &arena->metas.items[row],
-                                   arena->has_children ? &arena->places.items[row] : NULL);
+                                   arena->places.items, row);
     }
     return tr_hash_words(words, (size_t)(end - words));
 }
