@@ -1,5 +1,6 @@
 /* An in-memory network on virtual time. The same seed and the same calls give the same deliveries, so a match
- * under bad conditions can be tested in an instant, and again. */
+ * under bad conditions can be tested in an instant, and again. A tr_lag puts the same conditions on any other
+ * transport. */
 #ifndef TREERING_NETWORK_H
 #define TREERING_NETWORK_H
 
@@ -8,6 +9,7 @@
 TR_BEGIN_C
 
 typedef struct tr_network tr_network;
+typedef struct tr_lag tr_lag;
 
 /* Chances are in parts per million, and apply to each message in each direction. A reliable message is never
  * harmed: each loss only delays it by a round trip. */
@@ -36,6 +38,10 @@ TR_API const tr_error *tr_network_error(const tr_network *network);
 
 /* Adds an endpoint that others can connect to by `address`, and fills in its transport. */
 TR_API tr_status tr_network_add(tr_network *network, const char *address, tr_transport *transport);
+/* As when a process is killed: the endpoint's connections end, and the other sides are never told. What it had sent
+ * may still arrive. Its clock and side stay. To restart it, use its transport again or add its address again; to be
+ * silent, destroy the old match after the kill and before the restart. */
+TR_API tr_status tr_network_kill(tr_network *network, const char *address);
 
 TR_API void tr_network_advance(tr_network *network, uint64_t nanoseconds);
 /* An endpoint's own clock in nanoseconds, with its drift; or with NULL the true time. Both start at 0. */
@@ -48,6 +54,24 @@ TR_API tr_status tr_network_set_drift(tr_network *network, const char *address, 
 /* A message gets through only if both endpoints are on the same side when it arrives, however late it is polled.
  * All start on side 0. Reliable messages wait for the heal. */
 TR_API tr_status tr_network_set_side(tr_network *network, const char *address, uint32_t side);
+
+typedef struct tr_lag_desc {
+    tr_transport transport; /* the one below, which must outlive the layer */
+    tr_conditions conditions;
+    uint64_t seed;
+    tr_allocator allocator;
+    uint64_t reserved[8];
+} tr_lag_desc;
+
+/* A layer that applies the conditions to what this side sends, on the time given to poll. Connecting is not delayed.
+ * It holds up to TR_MAX_BACKLOG bytes of each kind of message for a connection, and loses further unreliable ones. */
+TR_API tr_lag *tr_lag_create(const tr_lag_desc *desc, tr_error *error);
+/* Hands on the reliable messages that it holds, and disconnects. NULL is harmless. */
+TR_API void tr_lag_destroy(tr_lag *lag);
+TR_API const tr_error *tr_lag_error(const tr_lag *lag);
+TR_API tr_transport tr_lag_transport(tr_lag *lag);
+/* For messages sent from now on. */
+TR_API tr_status tr_lag_set_conditions(tr_lag *lag, const tr_conditions *conditions);
 
 TR_END_C
 #endif

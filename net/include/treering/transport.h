@@ -3,6 +3,7 @@
 #define TREERING_TRANSPORT_H
 
 #include <treering/error.h>
+#include <treering/limits.h>
 
 TR_BEGIN_C
 
@@ -22,22 +23,30 @@ typedef struct tr_transport_event {
     tr_connection connection;
     const void *data; /* valid until the next poll */
     size_t size;
-    uint64_t reserved[4];
+    tr_seat identity; /* with TR_TRANSPORT_CONNECTED: the seat that the other side has proved to be, or 0 */
+    uint64_t reserved[3];
 } tr_transport_event;
 
-/* None of these may block. Messages keep their boundaries. */
+/* None of these may block. Messages keep their boundaries, and may be sent once TR_TRANSPORT_CONNECTED has come.
+ * A transport under the secure layer must carry TR_MAX_OVERHEAD bytes more than the sizes below. */
 typedef struct tr_transport {
     tr_status (*connect)(void *user, const char *address, tr_connection *connection);
     /* Reliable messages already sent should still arrive. No further event names the connection. */
     void (*disconnect)(void *user, tr_connection connection);
     /* False when nothing is waiting. `now_ns` is the time that the caller was given. */
     bool (*poll)(void *user, uint64_t now_ns, tr_transport_event *event);
-    /* Arrives once, whole and in order. */
+    /* At most TR_MAX_MESSAGE bytes. Arrives once, whole and in order. TR_ERR_LIMIT means that about TR_MAX_BACKLOG
+     * bytes are unacknowledged: nothing was sent, and the caller tries again later. */
     tr_status (*send_reliable)(void *user, tr_connection connection, const void *data, size_t size);
     /* At most TR_MAX_PACKET bytes. May be lost, repeated, reordered or damaged. */
     tr_status (*send_unreliable)(void *user, tr_connection connection, const void *data, size_t size);
     void *user;
-    uint64_t reserved[8];
+    /* Optional. Sends what is queued. A match calls it at the end of each update. */
+    void (*flush)(void *user);
+    /* Optional. Writes the address at which others can connect to the far end, with a NUL. False if it is unknown,
+     * or does not fit in `size` bytes; TR_MAX_ADDRESS + 1 is always enough. */
+    bool (*address)(void *user, tr_connection connection, char *text, size_t size);
+    uint64_t reserved[6];
 } tr_transport;
 
 TR_END_C

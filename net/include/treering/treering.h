@@ -22,10 +22,12 @@
 #include <treering/record.h>
 #include <treering/replay.h>
 #include <treering/rollback.h>
+#include <treering/secure.h>
 #include <treering/snapshot.h>
 #include <treering/system.h>
 #include <treering/timer.h>
 #include <treering/type.h>
+#include <treering/udp.h>
 #include <treering/walk.h>
 
 #endif
