@@ -13,6 +13,9 @@ static tr_status check_match(const tr_match_desc *match, tr_error *error) {
     if (match->setup_size > 0 && !match->setup) {
         return tr_error_set(error, TR_ERR_INVALID, "the match has a setup size but no setup");
     }
+    if (match->late_seats > match->seats) {
+        return tr_error_set(error, TR_ERR_INVALID, "the match has more late seats than seats");
+    }
     if (match->setup_size > TR_MAX_SETUP_SIZE) {
         return tr_error_set(error, TR_ERR_LIMIT, "the setup is past the limit of %d bytes", TR_MAX_SETUP_SIZE);
     }
@@ -36,11 +39,11 @@ static bool note_origin(tr_world *world, const tr_match_desc *match) {
 }
 
 /* These joins are edits, so that the first tick already has its players. */
-static void seat_everyone(tr_world *world) {
+static void seat_founders(tr_world *world, uint32_t founders) {
 
     for (uint32_t rank = 0; rank < world->systems.count && world->systems.items[rank]->stage == TR_STAGE_JOIN; rank++) {
         const tr_system_info *system = world->systems.items[rank];
-        for (uint32_t seat = 1; seat <= world->seats && !world->fault.status; seat++) {
+        for (uint32_t seat = 1; seat <= founders && !world->fault.status; seat++) {
             tr_edit edit;
             if (!tr_edit_begin(world, &edit)) {
                 const tr_caller_frame outer = tr_hook_enter(world, world->types[TR_SCENE_TYPE], (tr_id){0});
@@ -78,7 +81,7 @@ tr_world *tr_game_start(const tr_match_desc *match, uint32_t history, const tr_a
         game->start(world, match->setup, match->setup_size, game->context);
     }
     world->scope = TR_SCOPE_FATAL;
-    seat_everyone(world);
+    seat_founders(world, match->seats - match->late_seats);
     tr_world_hold(world, TR_HOLD_NONE);
     world->scope = TR_SCOPE_NONE;
     world->started = true;

@@ -192,6 +192,7 @@ struct tr_world {
     tr_probe *probe;
     /* Set while the world is being recorded, which forbids edits. It is called once more ticks are final. */
     void (*record)(tr_world *world);
+    const char *unrecordable; /* why its driver forbids a recording for now, or NULL */
 
     /* State of the layer above, which sim only frees. */
     struct tr_annex *annex;

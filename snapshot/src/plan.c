@@ -12,13 +12,15 @@ typedef struct planner {
     tr_plan *plan;
     const tr_world *world;
     tr_typeset edited, tangle;
+    uint64_t depth;
     bool grew;
 } planner;
 
 static void add_rewound(planner *p, uint32_t type, tr_reason reason, uint16_t system, uint32_t via) {
     if (!tr_typeset_has(&p->plan->rewound, type)) {
         tr_type_entry *entry = &p->plan->types.items[type];
-        *entry = (tr_type_entry){reason, {system}, {(uint16_t)via}, entry->rewinds + 1};
+        *entry =
+            (tr_type_entry){reason, {system}, {(uint16_t)via}, entry->rewinds + 1, entry->rewound_ticks + p->depth};
         tr_typeset_add(&p->plan->rewound, type);
         p->grew = true;
     }
@@ -105,7 +107,7 @@ static void survey_span(planner *p, tr_tick tick) {
 }
 
 void tr_plan_make(tr_plan *plan, const tr_world *world, const tr_mistake *mistake) {
-    planner p = {.plan = plan, .world = world};
+    planner p = {.plan = plan, .world = world, .depth = world->now - mistake->tick};
     plan->written = plan->influenced = plan->rewound = (tr_typeset){0};
     plan->untangled = false;
     for (uint32_t rank = 0; rank < world->systems.count; rank++) {

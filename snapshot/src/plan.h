@@ -10,7 +10,7 @@ typedef struct tr_type_entry {
     tr_reason reason; /* only if the type is in `rewound` */
     tr_system system;
     tr_type via;
-    uint64_t rewinds;
+    uint64_t rewinds, rewound_ticks;
 } tr_type_entry;
 
 typedef struct tr_plan {

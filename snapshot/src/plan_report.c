@@ -12,10 +12,13 @@ tr_type_plan tr_plan_of_type(const tr_world *world, tr_type type) {
     }
     const tr_type_entry *entry = &plan->types.items[type.number];
     if (!tr_typeset_has(&plan->rewound, type.number)) {
-        return (tr_type_plan){.rewinds = entry->rewinds};
+        return (tr_type_plan){.rewinds = entry->rewinds, .rewound_ticks = entry->rewound_ticks};
     }
-    return (tr_type_plan){
-        .reason = entry->reason, .system = entry->system, .via = entry->via, .rewinds = entry->rewinds};
+    return (tr_type_plan){.reason = entry->reason,
+                          .system = entry->system,
+                          .via = entry->via,
+                          .rewinds = entry->rewinds,
+                          .rewound_ticks = entry->rewound_ticks};
 }
 
 tr_system_plan tr_plan_of_system(const tr_world *world, tr_system system) {

@@ -28,8 +28,12 @@ tr_world *tr_replay_start_world(tr_replay *replay, const tr_game *game, uint32_t
         tr_error_set(&replay->error, TR_ERR_MISMATCH, "the snapshot has only some types, so it is no world");
         return NULL;
     }
-    const tr_match_desc match = {
-        game, outline->seats, outline->location, origin->first_tick, origin->setup.items, origin->setup.count, {0}};
+    const tr_match_desc match = {.game = game,
+                                 .seats = outline->seats,
+                                 .location = outline->location,
+                                 .first_tick = origin->first_tick,
+                                 .setup = origin->setup.items,
+                                 .setup_size = origin->setup.count};
     tr_world *world = tr_game_start(&match, history, allocator, &replay->error);
     if (!world) {
         return NULL;

@@ -122,6 +122,9 @@ static tr_status check_start(tr_world *world, const tr_record_desc *desc) {
     if (world->record) {
         return tr_refuse(world, TR_ERR_BUSY, "the world is being recorded already");
     }
+    if (world->unrecordable) {
+        return tr_refuse(world, TR_ERR_BUSY, "cannot record: %s", world->unrecordable);
+    }
     if (has_unsettled_edits(world)) {
         return tr_refuse(world, TR_ERR_BUSY, "edits cannot be recorded, so make them final with tr_finalize first");
     }

@@ -126,7 +126,7 @@ static void require_all_handled(void) {
                 require_equal(ledger_of(peer, seat)->ticks[i], sent_for[seat][i]);
             }
         }
-        require_equal(table_count_events(t, peer, TR_PEER_DESYNC), 0);
+        require_equal(table_count_events(t, peer, TR_MATCH_DESYNC), 0);
         require(checksum_now(t->chairs[peer].world) == checksum_now(t->chairs[1].world), "seat %d differs", peer);
     }
 }

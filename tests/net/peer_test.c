@@ -25,7 +25,7 @@ static void set_side(table *t, tr_seat seat, uint32_t side) {
 
 static void play_until_all_have_started(table *t) {
     for (tr_seat seat = 1; seat <= t->desc.seats; seat++) {
-        for (int tries = 0; table_count_events(t, seat, TR_PEER_STARTED) == 0; tries++) {
+        for (int tries = 0; table_count_events(t, seat, TR_MATCH_STARTED) == 0; tries++) {
             require(tries < 1000, "seat %d does not start", seat);
             table_play(t, 10);
         }
@@ -49,7 +49,7 @@ static void require_agreement_after_rollbacks(table *t) {
         cr_assert_gt(table_stats(t, seat).rollbacks, 0);
         cr_assert_gt(table_stats(t, seat).checksums_compared, 0);
         cr_assert_eq(table_stats(t, seat).packets_rejected, 0);
-        cr_assert_eq(table_only_event(t, seat, TR_PEER_STARTED)->tick, t->desc.first_tick);
+        cr_assert_eq(table_only_event(t, seat, TR_MATCH_STARTED)->tick, t->desc.first_tick);
     }
     table_close(t);
 }
@@ -280,8 +280,8 @@ Test(peer, reports_a_leaver_and_stops_a_window_after_its_last_input) {
     const tr_tick last = t->chairs[2].asked;
     table_leave(t, 2);
     table_play(t, 2000);
-    cr_assert_eq(table_only_event(t, 1, TR_PEER_DISCONNECTED)->seat, 2);
-    cr_assert_eq(table_only_event(t, 1, TR_PEER_DISCONNECTED)->tick, last);
+    cr_assert_eq(table_only_event(t, 1, TR_MATCH_DISCONNECTED)->seat, 2);
+    cr_assert_eq(table_only_event(t, 1, TR_MATCH_DISCONNECTED)->tick, last);
     cr_assert_eq(tr_now(t->chairs[1].world), last + 8);
     cr_assert_not(tr_peer_finished(t->chairs[1].peer));
     table_close(t);
@@ -300,10 +300,10 @@ Test(peer, reports_a_desync_once_with_the_first_compared_tick) {
             &(table_desc){.seats = 3, .first_tick = 1000, .ticks = 62, .tweak = give_seat_2_the_game, .user = &game});
         table_finish(t);
         for (tr_seat seat = 1; seat <= 3; seat += 2) {
-            cr_assert_eq(table_only_event(t, seat, TR_PEER_DESYNC)->seat, 2);
-            cr_assert_eq(table_only_event(t, seat, TR_PEER_DESYNC)->tick, cases[i].reported);
+            cr_assert_eq(table_only_event(t, seat, TR_MATCH_DESYNC)->seat, 2);
+            cr_assert_eq(table_only_event(t, seat, TR_MATCH_DESYNC)->tick, cases[i].reported);
         }
-        cr_assert_eq(table_count_events(t, 2, TR_PEER_DESYNC), 2);
+        cr_assert_eq(table_count_events(t, 2, TR_MATCH_DESYNC), 2);
         table_close(t);
     }
 }
@@ -369,7 +369,7 @@ Test(peer, names_each_mismatch_on_both_sides_and_never_starts) {
         for (tr_seat seat = 1; seat <= 2; seat++) {
             char expected[128];
             (void)snprintf(expected, sizeof expected, "seat %d has a different %s", 3 - seat, cases[i].named);
-            cr_assert_str_eq(table_only_event(t, seat, TR_PEER_REFUSED)->message, expected);
+            cr_assert_str_eq(table_only_event(t, seat, TR_MATCH_REFUSED)->message, expected);
             cr_assert_eq(t->chairs[seat].event_count, 1);
             cr_assert_eq(t->chairs[seat].asked, 0);
         }
@@ -385,9 +385,9 @@ static void seat_the_third_as_the_second(tr_peer_desc *desc, void *user) {
 Test(peer, refuses_a_second_claim_to_a_seat) {
     table *t = table_open(&(table_desc){.seats = 3, .tweak = seat_the_third_as_the_second});
     table_play(t, 500);
-    cr_assert_str_eq(table_only_event(t, 1, TR_PEER_REFUSED)->message,
+    cr_assert_str_eq(table_only_event(t, 1, TR_MATCH_REFUSED)->message,
                      "seat 2 has a different idea of who has which seat");
-    cr_assert_eq(table_count_events(t, 1, TR_PEER_STARTED), 0);
+    cr_assert_eq(table_count_events(t, 1, TR_MATCH_STARTED), 0);
     table_close(t);
 }
 

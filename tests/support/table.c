@@ -106,7 +106,7 @@ static void update(table *t, tr_seat seat) {
     chair *c = &t->chairs[seat];
     c->status = tr_peer_update(c->peer, tr_network_clock(t->network, c->address));
     require(!c->status || c->may_fail, "seat %d: %s", seat, tr_peer_error(c->peer)->message);
-    for (tr_peer_event event; tr_peer_poll(c->peer, &event);) {
+    for (tr_match_event event; tr_peer_poll(c->peer, &event);) {
         require(c->event_count < TABLE_MAX_EVENTS, "seat %d has too many events", seat);
         c->events[c->event_count++] = event;
     }
@@ -167,16 +167,16 @@ void table_require_agreement(table *t) {
         tr_world *world = t->chairs[seat].world;
         require(!world || (tr_now(world) == last && tr_final_tick(world) == last && checksum_now(world) == straight),
                 "seed %" PRIu64 ": seat %d differs from the straight run", t->desc.seed, seat);
-        require(table_count_events(t, seat, TR_PEER_DESYNC) == 0, "seed %" PRIu64 ": seat %d saw a desync",
+        require(table_count_events(t, seat, TR_MATCH_DESYNC) == 0, "seed %" PRIu64 ": seat %d saw a desync",
                 t->desc.seed, seat);
     }
 }
 
-tr_peer_stats table_stats(const table *t, tr_seat seat) {
+tr_match_stats table_stats(const table *t, tr_seat seat) {
     return tr_peer_get_stats(t->chairs[seat].peer);
 }
 
-uint32_t table_count_events(const table *t, tr_seat seat, tr_peer_event_kind kind) {
+uint32_t table_count_events(const table *t, tr_seat seat, tr_match_event_kind kind) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < t->chairs[seat].event_count; i++) {
         count += t->chairs[seat].events[i].kind == kind;
@@ -184,10 +184,10 @@ uint32_t table_count_events(const table *t, tr_seat seat, tr_peer_event_kind kin
     return count;
 }
 
-const tr_peer_event *table_only_event(const table *t, tr_seat seat, tr_peer_event_kind kind) {
+const tr_match_event *table_only_event(const table *t, tr_seat seat, tr_match_event_kind kind) {
     const uint32_t count = table_count_events(t, seat, kind);
     require(count == 1, "seat %d got %" PRIu32 " events of kind %d", seat, count, kind);
-    const tr_peer_event *event = t->chairs[seat].events;
+    const tr_match_event *event = t->chairs[seat].events;
     while (event->kind != kind) {
         event++;
     }

@@ -31,7 +31,7 @@ typedef struct chair {
     tr_tick next_asked; /* the tick that the next call must name */
     bool may_fail;      /* otherwise a failed update fails the test */
     tr_status status;   /* of the latest update */
-    tr_peer_event events[TABLE_MAX_EVENTS];
+    tr_match_event events[TABLE_MAX_EVENTS];
     uint32_t event_count;
 } chair;
 
@@ -57,9 +57,9 @@ uint64_t table_straight_checksum(const table *t, tr_tick tick);
 /* Finishes the match. Every peer must end where the straight run does, and must have seen no desync. */
 void table_require_agreement(table *t);
 
-tr_peer_stats table_stats(const table *t, tr_seat seat);
-uint32_t table_count_events(const table *t, tr_seat seat, tr_peer_event_kind kind);
+tr_match_stats table_stats(const table *t, tr_seat seat);
+uint32_t table_count_events(const table *t, tr_seat seat, tr_match_event_kind kind);
 /* The event of this kind that the seat got. There must be exactly one. */
-const tr_peer_event *table_only_event(const table *t, tr_seat seat, tr_peer_event_kind kind);
+const tr_match_event *table_only_event(const table *t, tr_seat seat, tr_match_event_kind kind);
 
 #endif

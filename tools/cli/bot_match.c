@@ -58,7 +58,12 @@ static cli_exit seat_peers(table *t) {
                                       .loss_ppm = (uint32_t)(options->loss_percent * 1e4)};
     tr_error error;
     char addresses[TR_MAX_PEERS][16];
-    tr_peer_desc desc = {.match = t->match, .input = ask_bot, .user = t, .ticks = options->ticks};
+    tr_peer_desc desc = {.match = t->match,
+                         .input = ask_bot,
+                         .user = t,
+                         .ticks = options->ticks,
+                         .interruption_ms = UINT32_MAX,
+                         .timeout_ms = UINT32_MAX};
     t->network = tr_network_create(&(tr_network_desc){.seed = options->seed, .conditions = conditions}, &error);
     if (!t->network) {
         return cli_complain(CLI_CHECK_FAILED, "%s", error.message);
@@ -109,8 +114,8 @@ static cli_exit update(table *t, uint32_t index) {
     if (tr_peer_get_stats(peer).rollbacks != rollbacks) {
         note_plan(t, tr_peer_world(peer));
     }
-    for (tr_peer_event event; tr_peer_poll(peer, &event);) {
-        if (event.kind != TR_PEER_STARTED) {
+    for (tr_match_event event; tr_peer_poll(peer, &event);) {
+        if (event.kind != TR_MATCH_STARTED) {
             t->desynced = true;
             cli_complain(CLI_CHECK_FAILED, "seat %" PRIu32 ": %s", index + 1, event.message);
         }

@@ -13,7 +13,7 @@ typedef struct bot_match_options {
 
 typedef struct peer_result {
     uint64_t checksum;
-    tr_peer_stats stats;
+    tr_match_stats stats;
 } peer_result;
 
 typedef struct type_result {

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static double mean_depth(const tr_peer_stats *stats) {
+static double mean_depth(const tr_match_stats *stats) {
     return stats->rollbacks ? (double)stats->rollback_ticks / (double)stats->rollbacks : 0;
 }
 
@@ -15,7 +15,7 @@ static void print_text(const bot_match_options *options, const bot_match_result 
             options->loss_percent);
     printf("\nseat  checksum          rollbacks  mean depth  deepest  waits  sent B/s  packets/s\n");
     for (uint32_t i = 0; i < options->peers; i++) {
-        const tr_peer_stats *stats = &result->peers[i].stats;
+        const tr_match_stats *stats = &result->peers[i].stats;
         printf("%4" PRIu32 "  %016" PRIx64 "  %9" PRIu64 "  %10.1f  %7" PRIu64 "  %5" PRIu64 "  %8.0f  %9.0f\n", i + 1,
                result->peers[i].checksum, stats->rollbacks, mean_depth(stats), stats->deepest_rollback, stats->waits,
                (double)stats->bytes_sent / result->seconds, (double)stats->packets_sent / result->seconds);
@@ -33,7 +33,7 @@ static json_t *as_json(const bot_match_options *options, const bot_match_result 
     json_t *peers = json_array();
     json_t *types = json_array();
     for (uint32_t i = 0; i < options->peers; i++) {
-        const tr_peer_stats *stats = &result->peers[i].stats;
+        const tr_match_stats *stats = &result->peers[i].stats;
         json_array_append_new(
             peers, json_pack("{s:i, s:o, s:I, s:f, s:I, s:I, s:f, s:f}", "seat", (int)i + 1, "checksum",
                              cli_json_hex(result->peers[i].checksum), "rollbacks", (json_int_t)stats->rollbacks,

@@ -8,6 +8,7 @@
 #include <treering/command.h>
 #include <treering/diff.h>
 #include <treering/effect.h>
+#include <treering/enquiry.h>
 #include <treering/event.h>
 #include <treering/file.h>
 #include <treering/foreign.h>

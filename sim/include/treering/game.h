@@ -23,7 +23,7 @@ typedef struct tr_game {
     tr_input_desc input;
     /* Registers the types and systems. */
     void (*define)(tr_world *world, void *context);
-    /* Builds the first state from the match's setup: seed, stage, character picks. Then every seat joins. */
+    /* Builds the first state from the match's setup: seed, stage, character picks. Then the seats join. */
     void (*start)(tr_world *world, const void *setup, size_t setup_size, void *context);
     /* Optional. Plays a seat's next tick. It may read the world but not change it. */
     void (*bot)(tr_world *world, tr_seat seat, uint64_t seed, tr_bot_turn *turn, void *context);
@@ -50,6 +50,7 @@ typedef struct tr_match_desc {
     tr_tick first_tick;
     const void *setup;
     size_t setup_size;
+    uint32_t late_seats; /* the last so many seats start empty, and can join later */
     uint64_t reserved[8];
 } tr_match_desc;
 

@@ -26,12 +26,15 @@ enum {
     TR_MAX_STORED_STATE = 0x7FFFFFFF, /* bytes of one state in a file, before compression */
     TR_MAX_TICK_COMMANDS = 1 << 20,   /* bytes of commands in one tick */
     TR_MAX_PEERS = 16,
-    TR_MAX_QUEUED_COMMANDS = 1 << 16, /* bytes of commands that a peer has yet to send */
-    TR_MAX_PACKET = 1200,             /* bytes in an unreliable message; past it, TR_ERR_TRANSPORT */
-    TR_MAX_MESSAGE = 16384,           /* bytes in a reliable message; past it, TR_ERR_TRANSPORT */
-    TR_MAX_OVERHEAD = 32,             /* bytes beyond those two that a transport carries for the secure layer */
-    TR_MAX_BACKLOG = 1 << 20,         /* bytes of reliable messages that one connection has yet to deliver */
-    TR_MAX_ADDRESS = 255              /* bytes in a transport's address */
+    TR_MAX_SPECTATORS = 32,             /* of one peer */
+    TR_MAX_WINDOW = TR_MAX_HISTORY / 2, /* ticks that a match predicts */
+    TR_MAX_TRANSFER = 1 << 28,          /* bytes of a compressed state that is sent to a guest */
+    TR_MAX_QUEUED_COMMANDS = 1 << 16,   /* bytes of commands that a peer has yet to send */
+    TR_MAX_PACKET = 1200,               /* bytes in an unreliable message; past it, TR_ERR_TRANSPORT */
+    TR_MAX_MESSAGE = 16384,             /* bytes in a reliable message; past it, TR_ERR_TRANSPORT */
+    TR_MAX_OVERHEAD = 32,               /* bytes beyond those two that a transport carries for the secure layer */
+    TR_MAX_BACKLOG = 1 << 20,           /* bytes of reliable messages that one connection has yet to deliver */
+    TR_MAX_ADDRESS = 255                /* bytes in a transport's address */
 };
 
 #endif

@@ -45,7 +45,8 @@ typedef struct tr_type_plan {
     tr_reason reason;
     tr_system system;
     tr_type via;
-    uint64_t rewinds; /* by all rollbacks of this world so far */
+    uint64_t rewinds;       /* by all rollbacks of this world so far */
+    uint64_t rewound_ticks; /* their depths, added up */
     uint64_t reserved[4];
 } tr_type_plan;
 

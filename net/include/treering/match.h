@@ -1,0 +1,66 @@
+/* What peers, servers and clients have in common: asking for input, events, and statistics. */
+#ifndef TREERING_MATCH_H
+#define TREERING_MATCH_H
+
+#include <treering/game.h>
+#include <treering/transport.h>
+
+TR_BEGIN_C
+
+/* Called exactly once for each local seat and each tick that needs an input, in order. `input` starts as zero. The
+ * world may be read. */
+typedef void tr_input_fn(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user);
+
+/* Guesses an input that has not arrived. `input` starts as the seat's last known one, which is `age` ticks old. A
+ * wrong guess is put right, so it need not be deterministic. It must not use the world. */
+typedef void tr_predict_fn(tr_seat seat, uint64_t age, void *input, void *user);
+
+typedef enum tr_match_event_kind {
+    TR_MATCH_STARTED = 1,          /* ticks begin, from `tick`; again if this machine takes a new state to catch up */
+    TR_MATCH_REFUSED = 2,          /* a connection was closed because its match is not this one, or has no room */
+    TR_MATCH_DISCONNECTED = 3,     /* `seat` has left; all agree that its last input is for `tick` */
+    TR_MATCH_DESYNC = 4,           /* `seat` has another checksum for the final `tick`; once per machine */
+    TR_MATCH_DESYNC_EXPLAINED = 5, /* both states of `tick` are here; the message names the types and a field */
+    TR_MATCH_INTERRUPTED = 6,      /* nothing has come from `seat` for a while */
+    TR_MATCH_RESUMED = 7,
+    TR_MATCH_JOINED = 8,      /* `seat` is taken from `tick` on */
+    TR_MATCH_UNREACHABLE = 9, /* a connection to `seat` could not be made; it is tried again */
+    TR_MATCH_DROPPED = 10     /* a connection that held no seat has ended, such as a spectator's, on either side */
+} tr_match_event_kind;
+
+/* The latest 512 wait to be polled. */
+typedef struct tr_match_event {
+    tr_match_event_kind kind;
+    tr_seat seat;
+    tr_tick tick;
+    char message[256];
+    uint64_t reserved[4];
+} tr_match_event;
+
+/* For each type's share of the rollbacks, see tr_plan_of_type. */
+typedef struct tr_match_stats {
+    uint64_t rollbacks;
+    uint64_t rollback_ticks; /* their depths, added up */
+    uint64_t deepest_rollback;
+    uint64_t waits; /* updates in which a tick was due but the window was full */
+    uint64_t packets_sent, bytes_sent;
+    uint64_t packets_received, bytes_received;
+    uint64_t packets_rejected; /* damaged or senseless */
+    uint64_t checksums_compared;
+    double speed; /* of the clock, which is kept in step with the others': 1 is the game's tick rate */
+    uint64_t reserved[21];
+} tr_match_stats;
+
+/* One connection. The estimates are smoothed over about a second. Bytes are those handed to the transport. */
+typedef struct tr_link_stats {
+    bool connected;
+    double round_trip_ms, jitter_ms;
+    double loss;      /* from 0 to 1, of what the other side sends */
+    double advantage; /* ticks by which this machine's clock is ahead of where it should be */
+    uint64_t packets_sent, bytes_sent;
+    uint64_t packets_received, bytes_received;
+    uint64_t reserved[8];
+} tr_link_stats;
+
+TR_END_C
+#endif

@@ -1,0 +1,73 @@
+/* How connections begin and end, in both kinds of match. */
+#ifndef TR_GREETING_H
+#define TR_GREETING_H
+
+#include "channel.h"
+#include "sim/src/world.h"
+
+/* What two machines must agree on, each as a number or a hash. */
+typedef enum tr_term_of_match {
+    TR_AGREE_PROTOCOL,
+    TR_AGREE_MODE,
+    TR_AGREE_GAME,
+    TR_AGREE_VERSION,
+    TR_AGREE_TICK_RATE,
+    TR_AGREE_FIELDS,
+    TR_AGREE_SYSTEMS,
+    TR_AGREE_ASSETS,
+    TR_AGREE_SEATS,
+    TR_AGREE_TICKS,
+    TR_AGREE_WINDOW,
+    TR_AGREE_SETUP,
+    TR_AGREE_STATE,
+    TR_AGREE_COUNT
+} tr_term_of_match;
+
+typedef enum tr_mode { TR_PEER_MODE = 1, TR_SERVER_MODE = 2 } tr_mode;
+
+/* What a match is, beyond what its world knows. */
+typedef struct tr_charter {
+    tr_mode mode;
+    uint32_t late_seats, window;
+    uint64_t ticks;
+} tr_charter;
+
+typedef struct tr_hello {
+    tr_seat seat;
+    uint8_t seat_count;
+    bool guest;
+    uint64_t terms[TR_AGREE_COUNT];
+} tr_hello;
+
+/* For a world at its first tick. A failure is the world's. */
+tr_status tr_hello_make(tr_hello *hello, tr_world *world, const tr_charter *charter);
+bool tr_hello_send(tr_port *port, tr_channel *channel, const tr_hello *hello);
+bool tr_hello_read(tr_reader *reader, tr_hello *hello);
+/* The name of the first term that differs, or NULL. */
+const char *tr_hello_disagreement(const tr_hello *ours, const tr_hello *theirs);
+
+typedef enum tr_farewell {
+    TR_BYE_QUIETLY,
+    TR_BYE_FULL,
+    TR_BYE_SEAT,
+    TR_BYE_SILENT,
+    TR_BYE_BEHIND,
+    TR_BYE_REPLACED,
+    TR_BYE_ENDED,
+    TR_BYE_COUNT
+} tr_farewell;
+
+/* Says why, unless quietly, and disconnects. */
+void tr_farewell_send(tr_port *port, tr_channel *channel, tr_farewell why);
+const char *tr_farewell_phrase(tr_farewell why);
+
+/* Trying again would not help. */
+static inline bool tr_farewell_is_refusal(tr_farewell why) {
+    return why == TR_BYE_FULL || why == TR_BYE_SEAT;
+}
+
+/* enquiry.c */
+void tr_answer_send(tr_port *port, tr_channel *channel, const tr_world *world, const tr_charter *charter, bool running,
+                    tr_seat own_seat, tr_seat offered);
+
+#endif

@@ -1,0 +1,210 @@
+#include "state.h"
+
+#include <treering/record.h>
+
+enum { MOST_BACKLOG = 1 << 24 };
+
+void tr_guest_begin(tr_peer *peer) {
+    TR_EACH_PARTNER(partner, peer) {
+        tr_membership_unbind(peer, partner);
+        partner->visit = TR_NO_VISIT;
+    }
+    peer->member = false;
+    peer->hello.guest = true;
+    peer->world->unrecordable = "a guest has no state of the match until TR_MATCH_STARTED";
+    tr_roster_announce(peer);
+}
+
+/* A guest takes no part in agreeing on seats. It believes its sponsor. */
+void tr_guest_hear_roster(tr_peer *peer, const tr_roster *roster) {
+    if (peer->guest.seated) {
+        return;
+    }
+    TR_EACH_SEAT(seat, peer) {
+        tr_tenure *ours = &tr_state_of(peer, seat)->tenure;
+        const tr_tenure *theirs = &roster->tenures[seat - 1];
+        const bool news =
+            theirs->first != ours->first || (theirs->standing == TR_VACANT) != (ours->standing == TR_VACANT);
+        *ours = *theirs;
+        if (news && (!tr_is_own(peer, seat) || roster->flags & TR_YOU_ARE_SEATED)) {
+            tr_membership_report(peer, seat);
+        }
+    }
+    peer->guest.seated = roster->flags & TR_YOU_ARE_SEATED && peer->seat && peer->guest.welcomed;
+    peer->admissions = roster->admissions;
+}
+
+tr_status tr_guest_hear_relay(tr_peer *peer, tr_reader relay) {
+    tr_guest *guest = &peer->guest;
+    uint64_t until;
+    if (guest->seated || !tr_relay_check(peer, relay, &until)) {
+        return TR_ERR_DAMAGED;
+    }
+    if (guest->backlog.count > MOST_BACKLOG) {
+        tr_partner_drop(peer, guest->sponsor, TR_BYE_BEHIND);
+        return TR_OK;
+    }
+    tr_writer writer = tr_writer_onto(&guest->backlog, &peer->port.allocator, TR_MAX_VARINT + tr_reader_left(&relay));
+    tr_put_blob(&writer, relay.at, tr_reader_left(&relay));
+    if (!tr_writer_commit(&writer, &guest->backlog)) {
+        return TR_ERR_NO_MEMORY;
+    }
+    guest->newest = TR_MAX(guest->newest, until);
+    return TR_OK;
+}
+
+/* After losing a sponsor, it first plays out what it has. */
+static void seek_sponsor(tr_peer *peer) {
+    tr_guest *guest = &peer->guest;
+    const bool played_out = !guest->welcomed || (guest->backlog.count == 0 && tr_peer_now(peer) >= peer->complete);
+    TR_EACH_PARTNER(partner, peer) {
+        if (!guest->sponsor && !guest->seated && played_out && tr_peer_now(peer) < peer->last_tick && partner->seat &&
+            partner->roster.flags & TR_IS_MEMBER) {
+            guest->backlog.count = 0;
+            *guest = (tr_guest){
+                .sponsor = partner, .sponsor_seat = partner->seat, .owes_ask = true, .backlog = guest->backlog};
+            tr_guest_hear_roster(peer, &partner->roster);
+        }
+    }
+    if (guest->sponsor && guest->owes_ask && !guest->sponsor->owes_hello) {
+        tr_packet packet;
+        tr_packet_begin(&packet, TR_PACKET_ASK, true);
+        guest->owes_ask = !tr_channel_send(&peer->port, &guest->sponsor->channel, &packet);
+    }
+}
+
+static void start_from_world(tr_peer *peer, bool stopped_recording) {
+    tr_world *world = peer->world;
+    const uint64_t tick = tr_peer_now(peer);
+    uint8_t packed[TR_MAX_PEERS * TR_MAX_INPUT_SIZE];
+    tr_layout_pack(&world->input, packed, world->moment->inputs, peer->seats);
+    tr_input_log_restart(&peer->log, tick, packed);
+    peer->complete = peer->reached = tick;
+    peer->wrong = 0;
+    peer->latest_check = (tr_tick_sum){tick, 0};
+    memset(peer->checks, 0, peer->check_count * sizeof *peer->checks);
+    peer->guest.welcomed = peer->running = true;
+    peer->guest.newest = TR_MAX(peer->guest.newest, tick);
+    peer->owed = 0;
+    world->unrecordable = NULL;
+    tr_port_notify(&peer->port, TR_MATCH_STARTED, peer->seat, world->now, "following seat %d from tick %" PRIu64 "%s",
+                   peer->guest.sponsor_seat, world->now, stopped_recording ? ", which has ended the recording" : "");
+}
+
+static tr_status take_welcome(tr_peer *peer) {
+    tr_partner *sponsor = peer->guest.sponsor;
+    tr_world *world = peer->world;
+    tr_error error;
+    tr_snapshot *snapshot = tr_transfer_open(&peer->port, &sponsor->incoming, &error);
+    const bool recording = snapshot && world->record;
+    if (recording) {
+        tr_record_stop(world);
+    }
+    const bool timely = snapshot && tr_snapshot_tick(snapshot) >= peer->first_tick &&
+                        tr_snapshot_tick(snapshot) - peer->first_tick <= TR_MIN(peer->last_tick, (uint64_t)INT64_MAX);
+    tr_world_hold(world, TR_HOLD_NONE);
+    const bool loaded = timely && !tr_snapshot_load(world, snapshot, NULL, 0);
+    tr_world_hold(world, TR_HOLD_MATCH);
+    if (snapshot) {
+        error = timely ? *tr_world_error(world) : (tr_error){TR_ERR_DAMAGED, "its tick is not in the match"};
+    }
+    tr_snapshot_destroy(snapshot);
+    if (loaded) {
+        tr_transfer_release(&peer->port, &sponsor->incoming);
+        start_from_world(peer, recording);
+    } else if (error.status == TR_ERR_NO_MEMORY) {
+        return tr_port_out_of_memory(&peer->port);
+    } else {
+        tr_port_notify(&peer->port, TR_MATCH_REFUSED, sponsor->seat, world->now,
+                       "cannot use the state of seat %d: %.200s", sponsor->seat, error.message);
+        tr_state_of(peer, sponsor->dialled ? sponsor->dialled : sponsor->seat)->refused = true;
+        tr_partner_drop(peer, sponsor, TR_BYE_QUIETLY);
+    }
+    return TR_OK;
+}
+
+static tr_status use_backlog(tr_peer *peer) {
+    tr_guest *guest = &peer->guest;
+    while (guest->backlog_read < guest->backlog.count) {
+        tr_reader rest =
+            tr_reader_of(guest->backlog.items + guest->backlog_read, guest->backlog.count - guest->backlog_read);
+        const tr_reader relay = tr_get_blob(&rest, TR_MAX_MESSAGE);
+        tr_reader head = relay;
+        if (tr_get_varint(&head) > tr_log_horizon(peer)) {
+            break;
+        }
+        if (tr_relay_learn(peer, relay)) {
+            return tr_port_out_of_memory(&peer->port);
+        }
+        guest->backlog_read = (uint32_t)(rest.at - guest->backlog.items);
+    }
+    if (guest->backlog_read > guest->backlog.count / 2) {
+        guest->backlog.count -= guest->backlog_read;
+        memmove(guest->backlog.items, guest->backlog.items + guest->backlog_read, guest->backlog.count);
+        guest->backlog_read = 0;
+    }
+    peer->complete = UINT64_MAX;
+    TR_EACH_SEAT(seat, peer) {
+        peer->complete = TR_MIN(peer->complete, peer->log.known[seat - 1]);
+    }
+    return TR_OK;
+}
+
+/* The log now ends with the tick that admitted us, and the tenures are as of that tick. */
+static void take_seats(tr_peer *peer) {
+    bool sound = true;
+    TR_EACH_SEAT(seat, peer) {
+        const tr_tenure *tenure = &tr_state_of(peer, seat)->tenure;
+        sound = sound && peer->log.known[seat - 1] == peer->complete &&
+                tenure->first <= peer->complete + peer->window &&
+                (!tr_is_own(peer, seat) ||
+                 (tenure->standing == TR_SEATED && tenure->first == peer->complete + peer->window));
+    }
+    peer->guest.seated = false;
+    if (!sound || !peer->guest.sponsor) {
+        /* The others will give these seats up again, and we can then ask anew. */
+        if (peer->guest.sponsor) {
+            tr_partner_drop(peer, peer->guest.sponsor, TR_BYE_QUIETLY);
+        }
+        return;
+    }
+    TR_EACH_SEAT(seat, peer) {
+        tr_seat_state *state = tr_state_of(peer, seat);
+        /* The inputs of a recent leaver are yet to come, as to any member. */
+        if (state->tenure.standing == TR_VACANT && state->tenure.last >= peer->complete && state->tenure.last > 0) {
+            state->tenure.standing = TR_FROZEN;
+        }
+        state->heard_ns = peer->port.now_ns;
+        tr_membership_lead_in(peer, seat);
+    }
+    tr_clock_adopt(peer, peer->guest.sponsor);
+    peer->member = true;
+    peer->guest.sponsor = NULL;
+    tr_roster_announce(peer);
+}
+
+tr_status tr_guest_advance(tr_peer *peer) {
+    tr_guest *guest = &peer->guest;
+    seek_sponsor(peer);
+    tr_status status = guest->sponsor && !guest->welcomed && tr_transfer_is_whole(&guest->sponsor->incoming)
+                           ? take_welcome(peer)
+                           : TR_OK;
+    status = status || !guest->welcomed ? status : use_backlog(peer);
+    if (!status && guest->seated && guest->backlog.count == 0 && peer->complete <= tr_peer_final(peer) + peer->window) {
+        take_seats(peer);
+    }
+    return status;
+}
+
+/* It has caught up, and is connected to every member. */
+bool tr_guest_is_ready(const tr_peer *peer) {
+    bool ready = peer->seat && peer->guest.welcomed && peer->guest.newest <= tr_peer_now(peer) + peer->window / 4;
+    TR_EACH_SEAT(seat, peer) {
+        bool reached = tr_is_own(peer, seat) || tr_state_of(peer, seat)->tenure.standing != TR_SEATED;
+        TR_EACH_PARTNER(partner, peer) {
+            reached |= tr_claims(partner, seat) && partner->roster.flags & TR_IS_MEMBER;
+        }
+        ready = ready && reached;
+    }
+    return ready;
+}

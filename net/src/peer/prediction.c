@@ -1,0 +1,173 @@
+#include "sim/src/commands.h"
+#include "sim/src/guard.h"
+#include "state.h"
+
+#include <treering/history.h>
+#include <treering/rollback.h>
+
+bool tr_prediction_learn(tr_peer *peer, tr_seat seat, const tr_run *run) {
+    const uint64_t tick = peer->log.known[seat - 1] + 1;
+    if (!tr_input_log_append(&peer->log, &peer->port.allocator, seat, run)) {
+        return false;
+    }
+    if (tick <= tr_peer_now(peer) && (peer->wrong == 0 || tick < peer->wrong)) {
+        const tr_layout *layout = &peer->world->input;
+        uint8_t used[TR_MAX_INPUT_SIZE];
+        tr_layout_pack(layout, used,
+                       tr_moment_at(peer->world, peer->first_tick + tick)->inputs + (size_t)(seat - 1) * layout->size,
+                       1);
+        /* The prediction is always that there are no commands, and that nobody comes or goes. */
+        if (memcmp(used, tr_input_log_at(&peer->log, seat, tick), peer->log.size) != 0 ||
+            tr_reader_left(&run->commands) > 0 || run->note.kind == TR_NOTE_JOIN || run->note.kind == TR_NOTE_LEAVE) {
+            peer->wrong = tick;
+        }
+    }
+    return true;
+}
+
+/* The best inputs for the ticks after `from` up to `to`, as the world takes them. */
+static const void *gather(tr_peer *peer, uint64_t from, uint64_t to) {
+    const tr_layout *layout = &peer->world->input;
+    uint8_t *at = peer->inputs.bytes;
+    for (uint64_t tick = from + 1; tick <= to; tick++) {
+        TR_EACH_SEAT(seat, peer) {
+            const uint64_t known = peer->log.known[seat - 1];
+            tr_layout_unpack(layout, at, tr_input_log_at(&peer->log, seat, TR_MIN(tick, known)), 1);
+            if (tick > known && peer->predict && tr_state_of(peer, seat)->tenure.standing != TR_VACANT) {
+                peer->predict(seat, tick - known, at, peer->user);
+            }
+            at += layout->size;
+        }
+    }
+    return peer->inputs.bytes;
+}
+
+/* Leaves the known commands of a tick, by seat, where the next step takes them from. */
+static tr_status gather_commands(tr_peer *peer, uint64_t tick) {
+    tr_world *world = peer->world;
+    tr_status status = TR_OK;
+    world->submitted.count = 0;
+    TR_EACH_SEAT(seat, peer) {
+        const tr_extras *extras =
+            tick <= peer->log.known[seat - 1] ? tr_input_log_extras(&peer->log, seat, tick) : &(tr_extras){0};
+        if (!status && (extras->note.kind == TR_NOTE_JOIN || extras->note.kind == TR_NOTE_LEAVE)) {
+            status = tr_commands_append(
+                world, &world->submitted,
+                &(tr_command){.seat = seat, .kind = extras->note.kind == TR_NOTE_JOIN ? TR_JOIN : TR_LEAVE});
+        }
+        if (!status &&
+            !tr_bytes_append(&world->submitted, &world->allocator, extras->commands.items, extras->commands.count)) {
+            status = tr_out_of_memory(world);
+        }
+    }
+    return status;
+}
+
+static tr_status correct(tr_peer *peer) {
+    const uint64_t now = tr_peer_now(peer);
+    tr_match_stats *stats = &peer->port.stats;
+    tr_status status = TR_OK;
+    if (peer->wrong != 0 && peer->wrong <= now) {
+        for (uint64_t tick = peer->wrong; tick <= now && !status; tick++) {
+            status = gather_commands(peer, tick);
+            status =
+                status ? status : tr_commands_replace(peer->world, peer->first_tick + tick, &peer->world->submitted);
+        }
+        status = status ? status
+                        : tr_roll_back(peer->world, &(tr_rollback_desc){.tick = peer->first_tick + peer->wrong - 1,
+                                                                        .inputs = gather(peer, peer->wrong - 1, now)});
+        if (status) {
+            return status;
+        }
+        stats->rollbacks++;
+        stats->rollback_ticks += now - peer->wrong + 1;
+        stats->deepest_rollback = TR_MAX(stats->deepest_rollback, now - peer->wrong + 1);
+    }
+    peer->wrong = 0;
+    return TR_OK;
+}
+
+/* Completing ticks can itself prove a prediction wrong, as when a seat turns out to be empty. */
+static tr_status confirm(tr_peer *peer) {
+    tr_membership_reconcile(peer);
+    tr_status status = correct(peer);
+    status = status ? status : tr_finalize(peer->world, peer->first_tick + TR_MIN(peer->complete, tr_peer_now(peer)));
+    return status ? status : tr_agreement_advance(peer);
+}
+
+/* As many whole commands from the queue as one tick can carry. */
+static tr_reader first_commands(const tr_peer *peer, const tr_bytes *queue) {
+    size_t size = 0;
+    for (tr_command_cursor c = tr_commands_of(queue);
+         tr_commands_next(peer->world, &c) && c.reader.at - queue->items <= TR_MAX_RUN_COMMANDS;) {
+        size = (size_t)(c.reader.at - queue->items);
+    }
+    return tr_reader_of(queue->items, size);
+}
+
+static void ask_for_input(tr_peer *peer, tr_seat seat) {
+    const uint64_t tick = peer->log.known[seat - 1] + 1;
+    tr_bytes *queue = &tr_state_of(peer, seat)->queue;
+    _Alignas(TR_MAX_VALUE_ALIGN) uint8_t input[TR_MAX_INPUT_SIZE] = {0};
+    uint8_t packed[TR_MAX_INPUT_SIZE];
+    tr_world_hold(peer->world, TR_HOLD_MATCH);
+    peer->input(peer->world, seat, peer->first_tick + tick, input, peer->user);
+    tr_world_hold(peer->world, TR_HOLD_NONE);
+    tr_layout_pack(&peer->world->input, packed, input, 1);
+    tr_run run = {1, packed, first_commands(peer, queue),
+                  seat == peer->seat ? tr_sponsor_propose(peer, tick) : (tr_note){0}};
+    /* Without memory, the commands wait for the next tick. */
+    if (!tr_prediction_learn(peer, seat, &run)) {
+        run.commands = (tr_reader){0};
+        tr_prediction_learn(peer, seat, &run);
+    }
+    const uint32_t taken = (uint32_t)tr_reader_left(&run.commands);
+    if (taken > 0) {
+        queue->count -= taken;
+        memmove(queue->items, queue->items + taken, queue->count);
+    }
+}
+
+static tr_status step(tr_peer *peer) {
+    const uint64_t tick = tr_peer_now(peer) + 1;
+    const uint64_t wanted = tick + TR_MIN(peer->input_delay, peer->last_tick - tick);
+    for (int asked = 0; peer->member && asked < 2 && peer->log.known[peer->seat - 1] < wanted; asked++) {
+        for (tr_seat seat = peer->seat; tr_is_own(peer, seat); seat++) {
+            ask_for_input(peer, seat);
+        }
+    }
+    tr_status status = gather_commands(peer, tick);
+    status = status ? status : tr_step(peer->world, gather(peer, tick - 1, tick));
+    if (!status && tick > peer->reached) {
+        peer->reached = tick;
+        peer->owed--;
+    }
+    return status ? status : confirm(peer);
+}
+
+/* A guest predicts nothing. Once its feed has ended, a spectator's delay has nothing left to hide. */
+static uint64_t furthest_allowed(const tr_peer *peer) {
+    const tr_guest *guest = &peer->guest;
+    if (peer->member) {
+        return TR_MIN(tr_peer_final(peer) + peer->window, peer->last_tick);
+    }
+    const bool delayed = !peer->seat && guest->sponsor && guest->newest < peer->last_tick;
+    return TR_MIN(peer->complete, guest->newest - (delayed ? TR_MIN(peer->spectator_delay, guest->newest) : 0));
+}
+
+tr_status tr_prediction_advance(tr_peer *peer) {
+    tr_world_hold(peer->world, TR_HOLD_NONE);
+    tr_status status = confirm(peer);
+    while (!status && (tr_peer_now(peer) < peer->reached || peer->owed >= 1)) {
+        if (tr_peer_now(peer) >= furthest_allowed(peer)) {
+            /* Time spent waiting is given up. Making it up would only fill the window again. */
+            peer->port.stats.waits += peer->member && tr_peer_now(peer) != peer->last_tick;
+            peer->owed = TR_MIN(peer->owed, 0.5);
+            break;
+        }
+        status = step(peer);
+    }
+    tr_world_hold(peer->world, TR_HOLD_MATCH);
+    peer->world->fraction = peer->owed < 1 ? peer->owed : 0;
+    return tr_port_check(&peer->port, peer->world, status);
+}

@@ -1,0 +1,77 @@
+#include "state.h"
+
+#define FEED_NS (TR_SECOND_NS / 20)
+
+static tr_status welcome(tr_peer *peer, tr_partner *guest) {
+    tr_snapshot *snapshot = tr_snapshot_take(peer->world, peer->world->final, NULL, 0);
+    const tr_status status = snapshot ? tr_transfer_begin(&peer->port, &guest->outgoing, snapshot, TR_WELCOME)
+                                      : tr_port_check(&peer->port, peer->world, peer->world->error.status);
+    tr_snapshot_destroy(snapshot);
+    if (!status) {
+        guest->visit = TR_IS_FED;
+        guest->welcomed = guest->fed = tr_peer_final(peer);
+        guest->owes_roster = true;
+    }
+    return status;
+}
+
+static bool has_fallen_behind(const tr_peer *peer, const tr_partner *guest) {
+    bool behind = false;
+    TR_EACH_SEAT(seat, peer) {
+        behind |= !tr_input_log_holds(&peer->log, seat, guest->fed + 1);
+    }
+    return behind;
+}
+
+static void feed(tr_peer *peer, tr_partner *guest) {
+    if (has_fallen_behind(peer, guest)) {
+        tr_partner_drop(peer, guest, TR_BYE_BEHIND);
+    } else if (guest->visit == TR_IS_ADMITTED) {
+        tr_relay_feed(peer, guest, guest->proposed);
+        if (guest->fed == guest->proposed && tr_roster_send(peer, guest, &guest->admission)) {
+            guest->visit = TR_NO_VISIT;
+        }
+    } else if (peer->port.now_ns - guest->fed_ns >= FEED_NS || peer->complete == peer->last_tick) {
+        guest->fed_ns = peer->port.now_ns;
+        tr_relay_feed(peer, guest, peer->complete);
+    }
+}
+
+tr_status tr_sponsor_serve(tr_peer *peer) {
+    tr_status status = TR_OK;
+    TR_EACH_PARTNER(guest, peer) {
+        if (guest->visit == TR_HAS_ASKED) {
+            status = status ? status : welcome(peer, guest);
+        } else if (guest->visit != TR_NO_VISIT) {
+            feed(peer, guest);
+        }
+    }
+    return status;
+}
+
+tr_note tr_sponsor_propose(tr_peer *peer, uint64_t tick) {
+    TR_EACH_PARTNER(guest, peer) {
+        /* As a member it may have to relay inputs from two windows back, so it must have been fed those. */
+        bool due = guest->visit == TR_IS_FED && guest->ready && guest->seat &&
+                   (guest->welcomed == 0 || tick > guest->welcomed + 2 * (uint64_t)peer->window);
+        for (tr_seat seat = guest->seat; due && tr_claims(guest, seat); seat++) {
+            due = tr_state_of(peer, seat)->tenure.standing == TR_VACANT && tr_state_of(peer, seat)->tenure.last < tick;
+        }
+        if (due && peer->last_tick - tick > peer->window) {
+            guest->visit = TR_IS_PROPOSED;
+            guest->proposed = tick;
+            return (tr_note){TR_NOTE_ADMIT, (uint8_t)guest->seat, (uint8_t)guest->seat_count};
+        }
+    }
+    return (tr_note){0};
+}
+
+void tr_sponsor_decide(tr_peer *peer, uint64_t tick, bool admitted) {
+    TR_EACH_PARTNER(guest, peer) {
+        if (guest->visit == TR_IS_PROPOSED && guest->proposed == tick) {
+            guest->visit = admitted ? TR_IS_ADMITTED : TR_IS_FED;
+            guest->admission = tr_roster_of(peer);
+            guest->admission.flags |= TR_YOU_ARE_SEATED;
+        }
+    }
+}

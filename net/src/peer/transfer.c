@@ -1,0 +1,73 @@
+#include "transfer.h"
+
+#include "snapshot/src/state.h"
+#include "snapshot/src/stream.h"
+
+/* Spread over frames, so that a transfer does not crowd out the inputs. */
+enum { FRAGMENT = 8000, FRAGMENTS_AT_ONCE = 4 };
+
+tr_status tr_transfer_begin(tr_port *port, tr_transfer *outgoing, const tr_snapshot *snapshot, uint32_t purpose) {
+    tr_buffer buffer = {.allocator = &port->allocator};
+    const tr_file file = tr_buffer_file(&buffer);
+    const tr_status status = tr_snapshot_save(snapshot, &file, &port->error);
+    tr_transfer_release(port, outgoing);
+    *outgoing =
+        (tr_transfer){buffer.bytes, purpose, snapshot->tick - snapshot->origin.first_tick, buffer.bytes.count, 0};
+    if (status) {
+        tr_transfer_release(port, outgoing);
+    }
+    return status;
+}
+
+void tr_transfer_pump(tr_port *port, tr_channel *channel, tr_transfer *outgoing) {
+    for (int i = 0; i < FRAGMENTS_AT_ONCE && outgoing->size > 0; i++) {
+        const uint32_t size = TR_MIN(outgoing->size - outgoing->sent, FRAGMENT);
+        tr_packet packet;
+        tr_writer *writer = tr_packet_begin(&packet, TR_PACKET_FRAGMENT, true);
+        tr_put_varint(writer, outgoing->purpose);
+        tr_put_varint(writer, outgoing->tick);
+        tr_put_varint(writer, outgoing->size);
+        tr_put_varint(writer, outgoing->sent);
+        tr_put_bytes(writer, outgoing->bytes.items + outgoing->sent, size);
+        if (!tr_channel_send(port, channel, &packet)) {
+            return;
+        }
+        outgoing->sent += size;
+        if (outgoing->sent == outgoing->size) {
+            tr_transfer_release(port, outgoing);
+        }
+    }
+}
+
+tr_status tr_transfer_receive(tr_port *port, tr_transfer *incoming, tr_reader *reader, uint32_t limit) {
+    const uint32_t purpose = tr_get_up_to(reader, UINT8_MAX);
+    const uint64_t tick = tr_get_varint(reader);
+    const uint32_t size = tr_get_up_to(reader, limit);
+    const uint32_t offset = tr_get_up_to(reader, size);
+    const bool continues = offset == incoming->bytes.count && size == incoming->size && purpose == incoming->purpose &&
+                           tick == incoming->tick;
+    if (reader->failed || tr_reader_left(reader) > size - offset || (offset > 0 && !continues)) {
+        return TR_ERR_DAMAGED;
+    }
+    *incoming = (tr_transfer){incoming->bytes, purpose, tick, size, 0};
+    incoming->bytes.count = offset;
+    return tr_bytes_append(&incoming->bytes, &port->allocator, reader->at, tr_reader_left(reader)) ? TR_OK
+                                                                                                   : TR_ERR_NO_MEMORY;
+}
+
+tr_snapshot *tr_transfer_open(tr_port *port, const tr_transfer *incoming, tr_error *error) {
+    tr_buffer buffer = {incoming->bytes, &port->allocator};
+    const tr_file file = tr_buffer_file(&buffer);
+    tr_snapshot *snapshot = tr_snapshot_open(&file, &port->allocator, error);
+    if (snapshot && (!snapshot->whole || snapshot->tick - snapshot->origin.first_tick != incoming->tick)) {
+        tr_error_set(error, TR_ERR_DAMAGED, "the state is not of the tick that was announced");
+        tr_snapshot_destroy(snapshot);
+        return NULL;
+    }
+    return snapshot;
+}
+
+void tr_transfer_release(tr_port *port, tr_transfer *transfer) {
+    tr_free(&port->allocator, transfer->bytes.items);
+    *transfer = (tr_transfer){0};
+}

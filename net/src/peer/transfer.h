@@ -1,0 +1,34 @@
+/* Sending a snapshot over a connection, in fragments. A new one replaces any that is under way. */
+#ifndef TR_TRANSFER_H
+#define TR_TRANSFER_H
+
+#include "net/src/channel.h"
+
+#include <treering/snapshot.h>
+
+/* What the state is for: a guest's welcome, or else the number of an attempt to explain a desync. */
+enum { TR_WELCOME = 0 };
+
+typedef struct tr_transfer {
+    tr_bytes bytes;
+    uint32_t purpose;
+    uint64_t tick;
+    uint32_t size; /* of the whole; 0 if there is no transfer */
+    uint32_t sent;
+} tr_transfer;
+
+/* A failure is in the port's error. */
+tr_status tr_transfer_begin(tr_port *port, tr_transfer *outgoing, const tr_snapshot *snapshot, uint32_t purpose);
+void tr_transfer_pump(tr_port *port, tr_channel *channel, tr_transfer *outgoing);
+
+/* Takes a fragment of a state of at most `limit` bytes. */
+tr_status tr_transfer_receive(tr_port *port, tr_transfer *incoming, tr_reader *reader, uint32_t limit);
+
+static inline bool tr_transfer_is_whole(const tr_transfer *incoming) {
+    return incoming->size > 0 && incoming->bytes.count == incoming->size;
+}
+
+tr_snapshot *tr_transfer_open(tr_port *port, const tr_transfer *incoming, tr_error *error);
+void tr_transfer_release(tr_port *port, tr_transfer *transfer);
+
+#endif
