@@ -21,7 +21,10 @@ tr_status tr_checksum(tr_world *world, tr_tick tick, uint64_t *checksum) {
     }
     for (tr_tick at = world->now; at > tick; at--) {
         for (const tr_delta *delta = tr_moment_at(world, at)->deltas; delta; delta = delta->next) {
-            tr_typeset_add(&world->stale_types, delta->type);
+            /* A local type has a delta until the journal is next sealed. */
+            if (tr_typeset_has(&world->stateful, delta->type)) {
+                tr_typeset_add(&world->stale_types, delta->type);
+            }
         }
     }
     TR_EACH_TYPE(type, &world->stale_types) {
