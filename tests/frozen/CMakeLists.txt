@@ -1,0 +1,6 @@
+add_executable(frozen game.c samples.c main.c)
+target_compile_definitions(frozen PRIVATE FROZEN_HAS_ZSTD=$<BOOL:${TREERING_ZSTD}>)
+target_link_libraries(frozen PRIVATE treering)
+treering_warn(frozen)
+add_test(NAME frozen COMMAND frozen ${CMAKE_CURRENT_SOURCE_DIR}/golden ${CMAKE_CURRENT_BINARY_DIR})
+set_tests_properties(frozen PROPERTIES TIMEOUT 600)
