@@ -1,6 +1,7 @@
 #include "local.h"
 
 #include "create.h"
+#include "hook.h"
 #include "subtree.h"
 
 bool tr_anchors_create(tr_world *world) {
@@ -16,6 +17,25 @@ bool tr_anchors_create(tr_world *world) {
     world->idle_access[TR_ANCHOR_TYPE] = world->view_access[TR_ANCHOR_TYPE] = TR_MAY_READ | TR_MAY_WRITE;
     world->arenas[TR_ANCHOR_TYPE] = tr_arena_create(&world->allocator, info, TR_ANCHOR_TYPE);
     return world->arenas[TR_ANCHOR_TYPE] != NULL;
+}
+
+/* Not by disposing them, which needs memory. Each node is marked, so that a hook which disposes another does not run
+ * that one's twice. */
+void tr_locals_destroy(tr_world *world) {
+    tr_world_hold(world, TR_HOLD_REPORT);
+    TR_EACH_TYPE(type, &world->named) {
+        const tr_type_info *info = world->types[type];
+        tr_arena *arena = world->arenas[type];
+        for (uint32_t row = 0; info->category == TR_LOCAL && info->destroy && row < arena->count; row++) {
+            if (!(arena->metas.items[row].flags & TR_DESTROY_RAN)) {
+                arena->metas.items[row].flags |= TR_DESTROY_RAN;
+                const tr_caller_frame outer = tr_hook_enter(world, info, arena->ids[row]);
+                info->destroy(world, world->cause, tr_arena_value(arena, row), info->user);
+                tr_hook_leave(world, outer);
+            }
+        }
+    }
+    tr_settle(world);
 }
 
 tr_node tr_anchor_of(const tr_world *world, tr_id node) {

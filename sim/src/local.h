@@ -7,6 +7,8 @@
 
 /* False if memory runs out. */
 bool tr_anchors_create(tr_world *world);
+/* Runs the Destroy hook of every local node, for a world that is about to go. */
+void tr_locals_destroy(tr_world *world);
 
 /* The arena is NULL if the node has no anchor. */
 tr_node tr_anchor_of(const tr_world *world, tr_id node);

@@ -106,6 +106,7 @@ void tr_world_destroy(tr_world *world) {
         return;
     }
     const tr_allocator allocator = world->allocator;
+    tr_locals_destroy(world);
     if (world->annex) {
         world->release_annex(world);
     }

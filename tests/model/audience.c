@@ -65,7 +65,8 @@ static void on_change(tr_world *world, const tr_change *change, void *user) {
 static void on_sprite_destroyed(tr_world *world, tr_id sprite, const void *value, void *user) {
     audience *a = user;
     mirrored *node = node_for(a, *(const tr_id *)value);
-    check(a, !node->shown && tr_same(node->sprite, sprite) && tr_same(tr_parent_of(world, sprite), node->id));
+    check(a, (!node->shown || a->closing) && tr_same(node->sprite, sprite) &&
+                 tr_same(tr_parent_of(world, sprite), node->id));
     node->sprite = (tr_id){0};
     node->buried = true;
 }
@@ -155,6 +156,11 @@ void audience_require_settled(const audience *a) {
 }
 
 void audience_close(audience *a) {
+    a->closing = true;
+    tr_world_destroy(a->world);
+    for (uint32_t i = 0; i < a->nodes.count; i++) {
+        require(!a->nodes.items[i].sprite.bits, "seed %" PRIu64 ": a sprite was never destroyed", a->seed);
+    }
     tr_map_release(&a->numbers, &a->allocator);
     tr_free(&a->allocator, a->nodes.items);
     tr_free(&a->allocator, a->effects.items);

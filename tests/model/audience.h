@@ -28,6 +28,7 @@ typedef struct trail {
 typedef struct audience {
     tr_world *world;
     uint64_t seed;
+    bool closing;
     bool ids_recur; /* the hash is narrowed */
     tr_allocator allocator;
     tr_type sprite;
@@ -45,6 +46,7 @@ void audience_open(audience *a, tr_world *world, const random_game *game);
 void audience_watch(audience *a);
 /* For a world whose ticks are all final and presented: checks that nothing is left hanging. */
 void audience_require_settled(const audience *a);
+/* Destroys the world too. */
 void audience_close(audience *a);
 
 #endif

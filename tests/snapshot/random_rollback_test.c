@@ -100,7 +100,6 @@ static void run_straight(trial *t, uint64_t hash_mask) {
     audience_watch(&a);
     t->confirmed = a.confirmed;
     t->routed = a.routed;
-    tr_world_destroy(p.world);
     audience_close(&a);
 }
 
@@ -195,7 +194,7 @@ static void run_trial(uint64_t seed, uint64_t hash_mask, coverage *total) {
         learn(&t, TICKS);
     }
     judge(&t, total);
-    tr_world_destroy(t.selective.world);
+
     tr_world_destroy(t.full.world);
     audience_close(&t.audience);
 }

@@ -31,7 +31,7 @@ typedef struct tr_world_desc {
 
 /* `desc` may be NULL for the defaults. */
 TR_API tr_world *tr_world_create(const tr_world_desc *desc, tr_error *error);
-/* Frees everything, and runs no hooks. NULL is harmless. */
+/* Frees everything. The only hooks that run are the Destroy hooks of local nodes, by type and row. NULL is harmless. */
 TR_API void tr_world_destroy(tr_world *world);
 
 /* The latest failure of a call on this world, valid until the next call. Each system starts with none. */
