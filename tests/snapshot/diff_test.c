@@ -233,7 +233,7 @@ static void require_mismatch(tr_snapshot *other, const char *words) {
 Test(diff, refuses_snapshots_of_other_types_fields_or_locations) {
     require_mismatch(tr_snapshot_take(world, 0, (tr_type[]){UNIT, HAT}, 2), "only one side has the type Head");
     tr_world *other = sandbox_create(&(tr_world_desc){.location = 5});
-    require_mismatch(must_snapshot(other), "location 5, and the other of 0");
+    require_mismatch(must_snapshot(other), "one side is of location");
     tr_world_destroy(other);
     other = make_world(NULL);
     tr_register(other, &(tr_type_desc){.name = "Unit"});
