@@ -99,12 +99,15 @@ static tr_status scan(tr_replay *replay, tr_bytes *content) {
     return status;
 }
 
+static bool find_end(tr_container *c, tr_part *end) {
+    const uint64_t size = c->stream.file.size;
+    return size >= END_SIZE && !tr_part_find(c, size - END_SIZE, TR_PART_HEADERS, end) && end->kind == TR_PART_END;
+}
+
 /* False if the file has no usable ending, and must be scanned after all. */
 static bool adopt_index(tr_replay *replay, tr_bytes *content) {
-    const uint64_t size = replay->container.stream.file.size;
     tr_part end;
-    if (size >= END_SIZE && !tr_part_find(&replay->container, size - END_SIZE, TR_PART_HEADERS, &end) &&
-        end.kind == TR_PART_END && !read_index(replay, &end, true, content)) {
+    if (find_end(&replay->container, &end) && !read_index(replay, &end, true, content)) {
         return true;
     }
     replay->ticks.count = replay->offsets.count = 0;
@@ -113,13 +116,19 @@ static bool adopt_index(tr_replay *replay, tr_bytes *content) {
 
 tr_status tr_replay_survey(tr_replay *replay, const tr_replay_desc *desc) {
     tr_bytes content = {0};
+    tr_part end;
     replay->cut = true;
+    replay->usable_size = TR_FILE_HEADER_SIZE;
     tr_status status = tr_header_read(&replay->container, &replay->kind);
     status = status ? status : read_outline(replay, &content);
     if (!status && !(desc->trust_index && adopt_index(replay, &content))) {
         status = scan(replay, &content);
     }
     tr_free(&replay->allocator, content.items);
+    if (status == TR_ERR_ABSENT && find_end(&replay->container, &end)) {
+        status = tr_part_refuse(&replay->container, &(tr_part){.offset = replay->usable_size},
+                                "has a size that runs past the end of a finished file");
+    }
     const bool usable = replay->kind == TR_REPLAY_FILE && replay->ticks.count > 0;
     if (status == TR_ERR_ABSENT && !usable) {
         return tr_error_set(&replay->error, TR_ERR_DAMAGED, "the file is cut short at %" PRIu64 " bytes, before %s",
