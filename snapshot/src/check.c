@@ -267,6 +267,9 @@ static tr_status run_all(tr_checker *checker) {
     const uint64_t available = (desc->replay ? desc->replay->last_tick : UINT64_MAX) - first;
     const uint64_t wanted = desc->replay ? UINT64_MAX : DEFAULT_TICKS;
     const uint64_t ticks = TR_MIN(desc->ticks ? desc->ticks : wanted, available);
+    if (ticks == 0) {
+        return tr_check_fail(checker, TR_CHECK_STRAIGHT, &(tr_error){TR_ERR_INVALID, "the replay has no tick to run"});
+    }
     tr_status status = TR_OK;
     for (uint64_t done = 0; done < ticks && !status;) {
         const uint64_t end = done + TR_MIN(ticks - done, BATCH);
