@@ -35,16 +35,16 @@ static tr_status start_world(tr_checker *checker, tr_check_run run, tr_tick unus
     (void)unused;
     const tr_check_desc *desc = checker->desc;
     tr_contender *own = &checker->runs[run];
-    const tr_allocator allocator = tr_witness_allocator(&own->witness);
+    const tr_allocator allocator = tr_painted_allocator(&own->painter);
+    const tr_game game = tr_painted_game(&own->painter, desc->game);
     const uint32_t history = run == TR_CHECK_STRAIGHT ? BATCH + 1 : DEPTH;
-    const tr_match_desc match = {.game = desc->game,
+    const tr_match_desc match = {.game = &game,
                                  .seats = desc->seats ? desc->seats : DEFAULT_SEATS,
                                  .setup = checker->setup.items,
                                  .setup_size = checker->setup.count};
     tr_error error;
     tr_world_destroy(own->world);
-    tr_witness_paint_stack(&own->witness);
-    own->world = desc->replay ? tr_replay_start_world(desc->replay, desc->game, history, &allocator)
+    own->world = desc->replay ? tr_replay_start_world(desc->replay, &game, history, &allocator)
                               : tr_game_start(&match, history, &allocator, &error);
     if (!own->world || (desc->replay && tr_replay_load(desc->replay, own->world, desc->replay->ticks.items[0]))) {
         return tr_check_fail(checker, run, desc->replay ? &desc->replay->error : &error);
@@ -53,7 +53,9 @@ static tr_status start_world(tr_checker *checker, tr_check_run run, tr_tick unus
         checker->touches = tr_alloc_zero(&checker->allocator, own->world->systems.count, sizeof *checker->touches);
     }
     own->witness.touches = checker->touches;
-    return checker->touches && tr_witness_attach(&own->witness, own->world) ? TR_OK : out_of_memory(checker);
+    return checker->touches && tr_paint_systems(own->world) && tr_witness_attach(&own->witness, own->world)
+               ? TR_OK
+               : out_of_memory(checker);
 }
 
 static tr_status compare(tr_checker *checker, tr_check_run run, tr_tick tick, const char *moment) {
@@ -230,13 +232,12 @@ static tr_status tell_first_state(tr_checker *checker) {
 }
 
 static tr_status begin(tr_checker *checker) {
-    static const uint8_t fills[TR_CHECK_RUNS] = {0x00, 0xA5, 0x5A, 0xFF, 0x33};
+    static const uint8_t colours[TR_CHECK_RUNS] = {0x00, 0xA5, 0x5A, 0xFF, 0x33};
     const tr_check_desc *desc = checker->desc;
     for (tr_check_run run = 0; run <= TR_CHECK_SELECTIVE; run++) {
-        checker->runs[run].witness = (tr_witness){.allocator = checker->allocator,
-                                                  .fill = fills[run],
-                                                  .guards = run == TR_CHECK_STRAIGHT,
-                                                  .traced_until = UINT64_MAX};
+        checker->runs[run].painter = (tr_painter){.allocator = checker->allocator, .colour = colours[run]};
+        checker->runs[run].witness = (tr_witness){
+            .allocator = checker->allocator, .guards = run == TR_CHECK_STRAIGHT, .traced_until = UINT64_MAX};
     }
     tr_status status =
         desc->replay || make_setup(checker) ? start_world(checker, TR_CHECK_STRAIGHT, 0) : out_of_memory(checker);
@@ -310,6 +311,7 @@ tr_status tr_check(const tr_check_desc *desc, tr_check_report *report) {
     for (size_t run = 0; run < TR_CHECK_RUNS; run++) {
         tr_world_destroy(checker.runs[run].world);
         tr_witness_release(&checker.runs[run].witness);
+        tr_painter_release(&checker.runs[run].painter);
     }
     tr_free(&checker.allocator, checker.touches);
     tr_free(&checker.allocator, checker.setup.items);

@@ -2,6 +2,7 @@
 #ifndef TR_CHECKER_H
 #define TR_CHECKER_H
 
+#include "paint.h"
 #include "witness.h"
 
 #include <treering/check.h>
@@ -10,6 +11,7 @@ enum { TR_CHECK_RUNS = TR_CHECK_SELECTIVE + 1 };
 
 typedef struct tr_contender {
     tr_witness witness;
+    tr_painter painter;
     tr_world *world;
 } tr_contender;
 

@@ -5,35 +5,11 @@
 #include "sim/src/guard.h"
 #include "sim/src/journal.h"
 
-enum { PAINTED_STACK = 16 * 1024 };
-
-static void *allocate_filled(void *user, size_t size) {
-    const tr_witness *witness = user;
-    void *block = tr_alloc(&witness->allocator, 1, size);
-    return block ? memset(block, witness->fill, size) : NULL;
-}
-
-static void release_filled(void *user, void *block) {
-    tr_free(&((const tr_witness *)user)->allocator, block);
-}
-
-tr_allocator tr_witness_allocator(tr_witness *witness) {
-    return (tr_allocator){allocate_filled, release_filled, witness};
-}
-
-TR_NOINLINE void tr_witness_paint_stack(const tr_witness *witness) {
-    /* Through a volatile pointer, or the compiler would drop a store that nothing reads. */
-    void *(*volatile fill)(void *, int, size_t) = memset;
-    uint8_t area[PAINTED_STACK];
-    fill(area, witness->fill, sizeof area);
-}
-
 static void before_system(tr_probe *probe, tr_world *world) {
     (void)world;
     memset(probe->touched, 0, sizeof probe->touched);
     probe->touched[TR_SCENE_TYPE] = TR_MAY_READ;
     probe->read_input = false;
-    tr_witness_paint_stack((const tr_witness *)probe);
 }
 
 static bool remember(tr_witness *witness, const tr_arena *arena) {

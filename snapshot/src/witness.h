@@ -34,9 +34,8 @@ typedef struct tr_memory {
 
 typedef struct tr_witness {
     tr_probe probe;
-    tr_allocator allocator; /* the caller's, which the world reaches through tr_witness_allocator */
-    uint8_t fill;           /* for fresh memory and for the stack */
-    bool guards;            /* it looks for bypassed writes */
+    tr_allocator allocator;
+    bool guards; /* it looks for bypassed writes */
     tr_tick traced_until;
     TR_LIST(tr_trace) traces;
     tr_touches *touches; /* by rank; shared with other witnesses */
@@ -44,10 +43,6 @@ typedef struct tr_witness {
     tr_bypass bypass;
 } tr_witness;
 
-/* An allocator that fills what it hands out. */
-tr_allocator tr_witness_allocator(tr_witness *witness);
-/* Fills the stack below the caller. */
-void tr_witness_paint_stack(const tr_witness *witness);
 /* Starts to watch. False if memory runs out. */
 bool tr_witness_attach(tr_witness *witness, tr_world *world);
 void tr_witness_release(tr_witness *witness);
