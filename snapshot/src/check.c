@@ -31,23 +31,33 @@ TR_NOINLINE static tr_status one_level_down(work_fn *work, tr_checker *checker, 
     return (tr_status)padding[0];
 }
 
-static tr_status start_world(tr_checker *checker, tr_check_run run, tr_tick unused) {
-    (void)unused;
+/* Replaces `*world` with one at the start of the match, on behalf of `run`. */
+static tr_status start_game(tr_checker *checker, tr_check_run run, uint32_t history, tr_world **world) {
     const tr_check_desc *desc = checker->desc;
-    tr_contender *own = &checker->runs[run];
-    const tr_allocator allocator = tr_painted_allocator(&own->painter);
-    const tr_game game = tr_painted_game(&own->painter, desc->game);
-    const uint32_t history = run == TR_CHECK_STRAIGHT ? BATCH + 1 : DEPTH;
+    tr_painter *painter = &checker->runs[run].painter;
+    const tr_allocator allocator = tr_painted_allocator(painter);
+    const tr_game game = tr_painted_game(painter, desc->game);
     const tr_match_desc match = {.game = &game,
                                  .seats = desc->seats ? desc->seats : DEFAULT_SEATS,
                                  .setup = checker->setup.items,
                                  .setup_size = checker->setup.count};
     tr_error error;
-    tr_world_destroy(own->world);
-    own->world = desc->replay ? tr_replay_start_world(desc->replay, &game, history, &allocator)
-                              : tr_game_start(&match, history, &allocator, &error);
-    if (!own->world || (desc->replay && tr_replay_load(desc->replay, own->world, desc->replay->ticks.items[0]))) {
-        return tr_check_fail(checker, run, desc->replay ? &desc->replay->error : &error);
+    tr_world_destroy(*world);
+    *world = desc->replay ? tr_replay_start_world(desc->replay, &game, history, &allocator)
+                          : tr_game_start(&match, history, &allocator, &error);
+    return *world ? TR_OK : tr_check_fail(checker, run, desc->replay ? &desc->replay->error : &error);
+}
+
+static tr_status start_world(tr_checker *checker, tr_check_run run, tr_tick unused) {
+    (void)unused;
+    tr_replay *replay = checker->desc->replay;
+    tr_contender *own = &checker->runs[run];
+    const tr_status status = start_game(checker, run, run == TR_CHECK_STRAIGHT ? BATCH + 1 : DEPTH, &own->world);
+    if (status) {
+        return status;
+    }
+    if (replay && tr_replay_load(replay, own->world, replay->ticks.items[0])) {
+        return tr_check_fail(checker, run, &replay->error);
     }
     if (!checker->touches) {
         checker->touches = tr_alloc_zero(&checker->allocator, own->world->systems.count, sizeof *checker->touches);
@@ -91,11 +101,22 @@ static tr_status ask_bots(tr_checker *checker) {
     return status;
 }
 
+/* A pointer that the game keeps in a static leads into the world that started or ran last. Once a load has freed
+ * what the latest start built, a decoy is started, so that such a write lands in memory that is alive and guarded. */
+static tr_status post_guards(tr_checker *checker) {
+    tr_world *ran_last = checker->runs[TR_CHECK_SELECTIVE].world;
+    const tr_status status =
+        ran_last || checker->desc->replay ? start_game(checker, TR_CHECK_STRAIGHT, 0, &checker->decoy) : TR_OK;
+    tr_world *const worlds[TR_WARDS] = {straight(checker), ran_last, checker->decoy};
+    return status || tr_witness_guard(&checker->runs[TR_CHECK_STRAIGHT].witness, worlds) ? status
+                                                                                         : out_of_memory(checker);
+}
+
 static tr_status run_straight(tr_checker *checker, tr_tick until) {
     const tr_check_desc *desc = checker->desc;
     tr_witness *witness = &checker->runs[TR_CHECK_STRAIGHT].witness;
     tr_world *world = straight(checker);
-    tr_status status = TR_OK;
+    tr_status status = post_guards(checker);
     witness->traces.count = 0;
     while (!status && world->now < until && !witness->bypass.node.bits) {
         if (desc->replay) {
@@ -236,8 +257,7 @@ static tr_status begin(tr_checker *checker) {
     const tr_check_desc *desc = checker->desc;
     for (tr_check_run run = 0; run <= TR_CHECK_SELECTIVE; run++) {
         checker->runs[run].painter = (tr_painter){.allocator = checker->allocator, .colour = colours[run]};
-        checker->runs[run].witness = (tr_witness){
-            .allocator = checker->allocator, .guards = run == TR_CHECK_STRAIGHT, .traced_until = UINT64_MAX};
+        checker->runs[run].witness = (tr_witness){.allocator = checker->allocator, .traced_until = UINT64_MAX};
     }
     tr_status status =
         desc->replay || make_setup(checker) ? start_world(checker, TR_CHECK_STRAIGHT, 0) : out_of_memory(checker);
@@ -308,6 +328,7 @@ tr_status tr_check(const tr_check_desc *desc, tr_check_report *report) {
     if (straight(&checker) && straight(&checker)->record && tr_record_stop(straight(&checker)) && !status) {
         status = outcome(&checker, TR_CHECK_STRAIGHT, straight(&checker)->error.status);
     }
+    tr_world_destroy(checker.decoy);
     for (size_t run = 0; run < TR_CHECK_RUNS; run++) {
         tr_world_destroy(checker.runs[run].world);
         tr_witness_release(&checker.runs[run].witness);

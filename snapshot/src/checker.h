@@ -21,6 +21,7 @@ typedef struct tr_checker {
     tr_allocator allocator;
     tr_bytes setup;
     tr_contender runs[TR_CHECK_RUNS];
+    tr_world *decoy; /* it never runs */
     tr_touches *touches;
     tr_values inputs; /* scratch, for as many ticks as a rollback takes */
     tr_rng rng;

@@ -12,8 +12,8 @@ static void before_system(tr_probe *probe, tr_world *world) {
     probe->read_input = false;
 }
 
-static bool remember(tr_witness *witness, const tr_arena *arena) {
-    tr_memory *memory = &witness->memories.items[arena->type];
+static bool remember(tr_witness *witness, tr_ward *ward, const tr_arena *arena) {
+    tr_memory *memory = &ward->memories.items[arena->type];
     if (!tr_values_reserve(&memory->values, &witness->allocator, arena->capacity, arena->size, 0)) {
         return false;
     }
@@ -29,8 +29,9 @@ static bool pack(tr_witness *witness, tr_bytes *packed, const tr_layout *layout,
 }
 
 /* A row may differ only if this system wrote the type, and the history has the row. */
-static bool guard(tr_witness *witness, tr_world *world, const tr_arena *arena, bool written) {
-    const tr_memory *memory = &witness->memories.items[arena->type];
+static bool guard(tr_witness *witness, const tr_world *world, tr_ward *ward, uint32_t type, bool written) {
+    const tr_arena *arena = ward->world->arenas[type];
+    const tr_memory *memory = &ward->memories.items[arena->type];
     const tr_layout *layout = &arena->info->layout;
     const uint32_t count = TR_MIN(memory->count, arena->count);
     const bool same = memcmp(memory->values.bytes, arena->values, (size_t)count * arena->size) == 0;
@@ -46,7 +47,7 @@ static bool guard(tr_witness *witness, tr_world *world, const tr_arena *arena, b
             *bypass = (tr_bypass){arena->ids[row], world->now, world->rank, bypass->before, bypass->after};
         }
     }
-    return (same && memory->count == arena->count) || remember(witness, arena);
+    return (same && memory->count == arena->count) || remember(witness, ward, arena);
 }
 
 static bool trace(tr_witness *witness, tr_world *world, uint32_t type) {
@@ -71,15 +72,16 @@ static void after_system(tr_probe *probe, tr_world *world) {
     }
     touches->input |= probe->read_input;
     TR_EACH_TYPE(type, &world->stateful) {
-        const tr_arena *arena = world->arenas[type];
         /* A system is handed the nodes of its own type without asking. */
         const bool written =
             probe->touched[type] & TR_MAY_WRITE || (type == system->type && system->stage != TR_STAGE_WATCH);
         if (probe->touched[type]) {
             tr_typeset_add(probe->touched[type] & TR_MAY_WRITE ? &touches->writes : &touches->reads, type);
         }
-        ok = ok && (!witness->guards || guard(witness, world, arena, written)) &&
-             (!traced || !written || trace(witness, world, type));
+        for (tr_ward *ward = witness->wards; ward < witness->wards + TR_WARDS; ward++) {
+            ok = ok && (!ward->world || guard(witness, world, ward, type, written && ward->world == world));
+        }
+        ok = ok && (!traced || !written || trace(witness, world, type));
     }
     if (!ok) {
         tr_out_of_memory(world);
@@ -90,19 +92,31 @@ bool tr_witness_attach(tr_witness *witness, tr_world *world) {
     witness->probe.before = before_system;
     witness->probe.after = after_system;
     world->probe = &witness->probe;
-    bool ok = tr_annex_of(world) && !tr_foreign_flush(world) &&
-              TR_RESERVE(&witness->allocator, witness->memories, world->highest_type + 1);
-    TR_EACH_TYPE(type, &world->stateful) {
-        ok = ok && (!witness->guards || remember(witness, world->arenas[type]));
+    return tr_annex_of(world) && !tr_foreign_flush(world);
+}
+
+bool tr_witness_guard(tr_witness *witness, tr_world *const worlds[TR_WARDS]) {
+    bool ok = true;
+    for (size_t i = 0; i < TR_WARDS; i++) {
+        tr_ward *ward = &witness->wards[i];
+        ward->world = worlds[i];
+        if (ward->world) {
+            ok = ok && TR_RESERVE(&witness->allocator, ward->memories, ward->world->highest_type + 1);
+            TR_EACH_TYPE(type, &ward->world->stateful) {
+                ok = ok && remember(witness, ward, ward->world->arenas[type]);
+            }
+        }
     }
     return ok;
 }
 
 void tr_witness_release(tr_witness *witness) {
-    for (uint32_t type = 0; type < witness->memories.capacity; type++) {
-        tr_free(&witness->allocator, witness->memories.items[type].values.block);
+    for (tr_ward *ward = witness->wards; ward < witness->wards + TR_WARDS; ward++) {
+        for (uint32_t type = 0; type < ward->memories.capacity; type++) {
+            tr_free(&witness->allocator, ward->memories.items[type].values.block);
+        }
+        tr_free(&witness->allocator, ward->memories.items);
     }
-    tr_free(&witness->allocator, witness->memories.items);
     tr_free(&witness->allocator, witness->traces.items);
     tr_free(&witness->allocator, witness->bypass.before.items);
     tr_free(&witness->allocator, witness->bypass.after.items);

@@ -32,19 +32,29 @@ typedef struct tr_memory {
     uint32_t count;
 } tr_memory;
 
+/* A world whose values may change only through a write call. */
+typedef struct tr_ward {
+    const tr_world *world; /* or NULL */
+    TR_LIST(tr_memory) memories;
+} tr_ward;
+
+enum { TR_WARDS = 3 };
+
 typedef struct tr_witness {
     tr_probe probe;
     tr_allocator allocator;
-    bool guards; /* it looks for bypassed writes */
     tr_tick traced_until;
     TR_LIST(tr_trace) traces;
     tr_touches *touches; /* by rank; shared with other witnesses */
-    TR_LIST(tr_memory) memories;
+    tr_ward wards[TR_WARDS];
     tr_bypass bypass;
 } tr_witness;
 
 /* Starts to watch. False if memory runs out. */
 bool tr_witness_attach(tr_witness *witness, tr_world *world);
+/* From now on, looks for writes that bypass the write call in these worlds: its own, or others that stand still while
+ * its own runs. Any may be NULL. False if memory runs out. */
+bool tr_witness_guard(tr_witness *witness, tr_world *const worlds[TR_WARDS]);
 void tr_witness_release(tr_witness *witness);
 
 /* The first system at `tick` that left a type otherwise than in the reference, as an entry of either. NULL if none.
