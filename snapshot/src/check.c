@@ -36,7 +36,8 @@ static tr_status start_game(tr_checker *checker, tr_check_run run, uint32_t hist
     const tr_check_desc *desc = checker->desc;
     tr_painter *painter = &checker->runs[run].painter;
     const tr_allocator allocator = tr_painted_allocator(painter);
-    const tr_game game = tr_painted_game(painter, desc->game);
+    const tr_game game =
+        tr_painted_game(painter, run == TR_CHECK_RELOAD && desc->relocated ? desc->relocated : desc->game);
     const tr_match_desc match = {.game = &game,
                                  .seats = desc->seats ? desc->seats : DEFAULT_SEATS,
                                  .setup = checker->setup.items,

@@ -13,6 +13,7 @@ typedef struct check {
     bool has_ticks, touched;
     const char *junit, *replay_path, *folder;
     hash_file written, compared;
+    const tr_game *relocated;
     tr_replay *replay;
     json_t *report;
     bool waited;
@@ -129,17 +130,11 @@ static bool write_to(void *stream, const void *bytes, size_t size) {
 /* The recording goes to a temporary file, so that a check that passes leaves nothing, and needs no place for it. */
 static json_t *keep_replay(const check *c, FILE *recording) {
     char path[4096];
-    char bytes[4096];
     (void)snprintf(path, sizeof path, "%s/check-seed-%" PRIu64 ".replay", c->folder, c->seed);
     if (ftell(recording) <= 0) {
         return json_null();
     }
-    rewind(recording);
-    FILE *kept = fopen(path, "wb");
-    for (size_t size; kept && (size = fread(bytes, 1, sizeof bytes, recording)) > 0;) {
-        write_to(kept, bytes, size);
-    }
-    if (!kept || ferror(kept) | fclose(kept)) {
+    if (!cli_copy(recording, path)) {
         cli_complain(CLI_OK, "cannot write '%s': %s", path, strerror(errno));
         return json_null();
     }
@@ -175,7 +170,8 @@ static cli_exit run_seed(check *c) {
                                 .on_progress = on_progress,
                                 .on_hash = c->written.stream || c->compared.stream ? on_hash : NULL,
                                 .on_touch = c->touched ? on_touch : NULL,
-                                .user = c};
+                                .user = c,
+                                .relocated = c->relocated};
     const double started = seconds_now();
     tr_check_report report;
     c->verdict = HASH_SAME;
@@ -270,6 +266,7 @@ cli_exit cli_check(int argc, char **argv) {
     }
     c.report = json_pack("{s:o, s:b, s:i, s:[], s:o*}", "game", cli_json_text(c.common.game->name), "passed", false,
                          "failures", 0, "runs", "touched", c.touched ? json_object() : NULL);
+    c.relocated = cli_load_game_again(c.common.game_path);
     code = read_shard(&c, shard);
     code = code ? code : open_files(&c);
     code = code ? code : run_all(&c);

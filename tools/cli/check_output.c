@@ -73,6 +73,5 @@ cli_exit check_write_junit(const json_t *report, const char *path) {
         (void)fputs("</testcase>\n", to);
     }
     (void)fputs("</testsuite>\n</testsuites>\n", to);
-    return ferror(to) | fclose(to) ? cli_complain(CLI_BAD_USAGE, "cannot write '%s': %s", path, strerror(errno))
-                                   : CLI_OK;
+    return !cli_close(to) ? cli_complain(CLI_BAD_USAGE, "cannot write '%s': %s", path, strerror(errno)) : CLI_OK;
 }

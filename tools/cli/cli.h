@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <jansson.h>
+#include <stdio.h>
 
 #define CLI_COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
@@ -24,6 +25,10 @@ json_t *cli_json_hex(uint64_t value);
 json_t *cli_json_count(uint64_t value);
 /* Prints and frees the report. Returns `code` unless that fails. */
 cli_exit cli_print_json(json_t *report, cli_exit code);
+/* Closes a stream. False if that, or any use of it, has failed. */
+bool cli_close(FILE *stream);
+/* Writes the whole of an open file to a path. On failure, errno says why. */
+bool cli_copy(FILE *from, const char *path);
 /* Shown on a terminal only, and wiped by the next output. */
 void cli_progress(const char *what, uint64_t done, uint64_t total);
 void cli_wipe_progress(void);
@@ -54,6 +59,8 @@ bool cli_parse(int argc, char **argv, const cli_option *own, size_t count, cli_c
 
 /* games.c: each gives NULL once it has complained */
 const tr_game *cli_load_game(const char *path);
+/* The same game at other addresses, from a temporary copy of its library. NULL, quietly, if that cannot be had. */
+const tr_game *cli_load_game_again(const char *path);
 typedef enum cli_need { CLI_NO_WORLD, CLI_WORLD_IF_ANY, CLI_WORLD } cli_need;
 /* With CLI_WORLD_IF_ANY, a file of another game than the bundled one opens without a world. */
 tr_replay *cli_open_replay(const char *path, const cli_common *common, cli_need need);

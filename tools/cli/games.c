@@ -4,8 +4,19 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+typedef const tr_game *entry_fn(void);
+
+static entry_fn *entry_of(void *library) {
+    entry_fn *entry = NULL;
+    void *symbol = library ? dlsym(library, "tr_game_entry") : NULL;
+    memcpy(&entry, &symbol, sizeof symbol);
+    return entry;
+}
 
 const tr_game *cli_load_game(const char *path) {
     if (!path) {
@@ -18,9 +29,7 @@ const tr_game *cli_load_game(const char *path) {
         cli_complain(CLI_BAD_USAGE, "cannot load the game '%s': %s", path, absolute ? dlerror() : strerror(errno));
     }
     free(absolute);
-    const tr_game *(*entry)(void) = NULL;
-    void *symbol = library ? dlsym(library, "tr_game_entry") : NULL;
-    memcpy(&entry, &symbol, sizeof symbol);
+    entry_fn *entry = entry_of(library);
     const tr_game *game = entry ? entry() : NULL;
     if (library && (!game || !game->name)) {
         cli_complain(CLI_BAD_USAGE,
@@ -29,6 +38,23 @@ const tr_game *cli_load_game(const char *path) {
         return NULL;
     }
     return game;
+}
+
+const tr_game *cli_load_game_again(const char *path) {
+    char copy[4096];
+    const char *folder = getenv("TMPDIR");
+    (void)snprintf(copy, sizeof copy, "%s/treering-game-XXXXXX", folder ? folder : "/tmp");
+    FILE *original = path ? fopen(path, "rb") : NULL;
+    const int made = original ? mkstemp(copy) : -1;
+    entry_fn *entry = NULL;
+    if (made >= 0) {
+        entry = close(made) == 0 && cli_copy(original, copy) ? entry_of(dlopen(copy, RTLD_NOW)) : NULL;
+        (void)remove(copy);
+    }
+    if (original) {
+        (void)fclose(original);
+    }
+    return entry ? entry() : NULL;
 }
 
 tr_replay *cli_open_replay(const char *path, const cli_common *common, cli_need need) {

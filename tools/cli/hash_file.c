@@ -39,7 +39,7 @@ cli_exit hash_file_open(hash_file *file, bool write, const char *heading) {
 }
 
 cli_exit hash_file_close(hash_file *file) {
-    if (file->stream && (ferror(file->stream) | fclose(file->stream))) {
+    if (file->stream && !cli_close(file->stream)) {
         return cli_complain(CLI_BAD_USAGE, "cannot use '%s': %s", file->path, strerror(errno));
     }
     return CLI_OK;

@@ -71,6 +71,20 @@ cli_exit cli_print_json(json_t *report, cli_exit code) {
     return failed ? cli_complain(CLI_BAD_USAGE, "cannot write the report") : code;
 }
 
+bool cli_close(FILE *stream) {
+    const bool ok = !ferror(stream);
+    return fclose(stream) == 0 && ok;
+}
+
+bool cli_copy(FILE *from, const char *path) {
+    char bytes[4096];
+    FILE *to = fseek(from, 0, SEEK_SET) == 0 ? fopen(path, "wb") : NULL;
+    for (size_t size; to && (size = fread(bytes, 1, sizeof bytes, from)) > 0;) {
+        (void)fwrite(bytes, size, 1, to);
+    }
+    return to && cli_close(to) && !ferror(from);
+}
+
 void cli_progress(const char *what, uint64_t done, uint64_t total) {
     static uint64_t shown_tenth;
     struct timespec now;

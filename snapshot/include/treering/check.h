@@ -54,6 +54,9 @@ typedef struct tr_check_desc {
     tr_check_touch_fn *on_touch;
     void *user;
     tr_allocator allocator;
+    /* Optional: the same game from a second copy of its library, for the reloaded run. Only this shows the address of
+     * a function, a string or a static in a field, which is otherwise the same throughout a process. */
+    const tr_game *relocated;
     uint64_t reserved[8];
 } tr_check_desc;
 
