@@ -131,6 +131,10 @@ static bool write_to(void *stream, const void *bytes, size_t size) {
 static json_t *keep_replay(const check *c, FILE *recording) {
     char path[4096];
     (void)snprintf(path, sizeof path, "%s/check-seed-%" PRIu64 ".replay", c->folder, c->seed);
+    /* The replay that is being checked may have that very name. */
+    if (c->replay) {
+        return cli_json_text(c->replay_path);
+    }
     if (ftell(recording) <= 0) {
         return json_null();
     }
@@ -212,6 +216,9 @@ static cli_exit open_files(check *c) {
     c->replay = c->replay_path ? cli_open_replay(c->replay_path, &c->common, CLI_WORLD) : NULL;
     if (c->replay_path && !c->replay) {
         return CLI_BAD_USAGE;
+    }
+    if (c->replay && tr_replay_get_info(c->replay).first_tick == tr_replay_get_info(c->replay).last_tick) {
+        return cli_complain(CLI_BAD_USAGE, "%s has one state, and no tick to run", c->replay_path);
     }
     if (c->written.path && c->compared.path) {
         return cli_complain(CLI_BAD_USAGE, "give --write-hashes or --compare-hashes, not both");
