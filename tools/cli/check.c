@@ -93,9 +93,9 @@ static void on_touch(const char *system, const char *type, bool writes, void *us
     json_decref(name);
 }
 
-static void put_quoted(FILE *to, const char *option, const char *path) {
+static void put_path(FILE *to, const char *before, const char *path) {
     if (path) {
-        (void)fprintf(to, " --%s '", option);
+        (void)fprintf(to, "%s'", before);
         for (; *path; path++) {
             (void)fprintf(to, *path == '\'' ? "'\\%c'" : "%c", *path);
         }
@@ -107,10 +107,11 @@ static json_t *command_for(const check *c) {
     char command[4096] = "";
     FILE *to = fmemopen(command, sizeof command - 1, "w");
     if (to) {
-        (void)fputs("treering check", to);
-        put_quoted(to, "game", c->common.game_path);
-        put_quoted(to, "replay", c->replay_path);
-        put_quoted(to, "compare-hashes", c->compared.path);
+        put_path(to, "", c->common.program);
+        (void)fputs(" check", to);
+        put_path(to, " --game ", c->common.game_path);
+        put_path(to, " --replay ", c->replay_path);
+        put_path(to, " --compare-hashes ", c->compared.path);
         (void)fprintf(to, " --seed %" PRIu64, c->seed);
         if (!c->replay) {
             (void)fprintf(to, " --seats %" PRIu64, c->seats);

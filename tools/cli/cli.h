@@ -48,12 +48,13 @@ typedef struct cli_option {
 
 /* What every command takes. */
 typedef struct cli_common {
+    const char *program; /* as it was called */
     bool json;
     const char *game_path;
     const tr_game *game; /* from there, or else the bundled one */
 } cli_common;
 
-/* Reads the arguments after the command's name, argv[0], and loads the game. False if the command should end with
+/* Reads the arguments after the command's name, argv[1], and loads the game. False if the command should end with
  * `*code`: they were bad, or asked for help. */
 bool cli_parse(int argc, char **argv, const cli_option *own, size_t count, cli_common *common, cli_exit *code);
 

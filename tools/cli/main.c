@@ -39,7 +39,7 @@ static cli_exit run(int argc, char **argv) {
     }
     for (size_t i = 0; i < COMMAND_COUNT; i++) {
         if (strcmp(argv[1], commands[i].name) == 0) {
-            return commands[i].run(argc - 1, argv + 1);
+            return commands[i].run(argc, argv);
         }
     }
     return cli_complain(CLI_BAD_USAGE, "there is no command '%s'; try --help", argv[1]);

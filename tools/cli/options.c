@@ -75,7 +75,8 @@ static cli_exit refuse(const char *command, const cli_option *options, int found
 bool cli_parse(int argc, char **argv, const cli_option *own, size_t count, cli_common *common, cli_exit *code) {
     cli_option options[MAX_OPTIONS];
     struct option table[MAX_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
-    *common = (cli_common){0};
+    *common = (cli_common){.program = argv[0]};
+    argc--, argv++;
     memcpy(options, own, count * sizeof *own);
     options[count++] =
         (cli_option){"game", "LIB.so", "your game, in place of the bundled one", .text = &common->game_path};
