@@ -65,8 +65,8 @@ json_t *cli_json_count(uint64_t value) {
 
 cli_exit cli_print_json(json_t *report, cli_exit code) {
     cli_wipe_progress();
-    const bool failed =
-        json_dumpf(report, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) != 0 || putchar('\n') == EOF;
+    const bool failed = json_dumpf(report, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(6)) != 0 ||
+                        putchar('\n') == EOF;
     json_decref(report);
     return failed ? cli_complain(CLI_BAD_USAGE, "cannot write the report") : code;
 }
