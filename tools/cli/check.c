@@ -46,20 +46,28 @@ static bool on_progress(tr_tick tick, tr_tick last_tick, void *user) {
 static void on_hash(tr_tick tick, const char *system, const char *type, uint64_t checksum, void *user) {
     check *c = user;
     char line[HASH_LINE_SIZE];
-    hash_line_format(line, c->seed, tick, system, type, checksum);
+    hash_entry ours = {.seed = c->seed, .tick = tick, .checksum = checksum};
+    hash_entry theirs;
+    (void)snprintf(ours.system, sizeof ours.system, "%s", system);
+    (void)snprintf(ours.type, sizeof ours.type, "%s", type);
+    hash_line_format(line, &ours);
     if (c->written.stream) {
         (void)fprintf(c->written.stream, "%s\n", line);
     }
-    if (c->compared.stream && c->verdict == HASH_SAME) {
-        c->verdict = hash_file_compare(&c->compared, c->seed, line);
-        c->mismatch.tick = tick;
+    if (!c->compared.stream || c->verdict != HASH_SAME) {
+        return;
     }
-    if (c->verdict == HASH_DIFFERENT && !c->mismatch.message[0]) {
-        (void)snprintf(c->mismatch.system, sizeof c->mismatch.system, "%s", system);
-        (void)snprintf(c->mismatch.type, sizeof c->mismatch.type, "%s", type);
+    c->verdict = hash_file_compare(&c->compared, &ours, &theirs);
+    if (c->verdict == HASH_DIFFERENT) {
+        /* The other machine may have made a write that this one did not. */
+        const hash_entry *first = theirs.tick < tick ? &theirs : &ours;
+        c->mismatch.tick = first->tick;
+        memcpy(c->mismatch.system, first->system, sizeof first->system);
+        memcpy(c->mismatch.type, first->type, sizeof first->type);
         (void)snprintf(c->mismatch.message, sizeof c->mismatch.message,
-                       "tick %" PRIu64 ", system '%s': %s has checksum %016" PRIx64 " here, but the hash file says: %s",
-                       tick, system, type, checksum, c->compared.line);
+                       "tick %" PRIu64
+                       ", system '%s': %s differs; this machine has \"%s\", but the hash file has \"%s\"",
+                       first->tick, first->system, first->type, line, c->compared.line);
     }
 }
 
@@ -192,9 +200,8 @@ static cli_exit run_seed(check *c) {
         add_failure(c, run, &report, run_names[report.run], recording);
     } else if (c->verdict == HASH_DIFFERENT) {
         add_failure(c, run, &c->mismatch, "hashes", recording);
-    } else if (c->verdict == HASH_UNCOVERED) {
-        code = cli_complain(CLI_BAD_USAGE, "'%s' has no hashes for tick %" PRIu64 " of seed %" PRIu64, c->compared.path,
-                            c->mismatch.tick, c->seed);
+    } else if (c->verdict == HASH_UNUSABLE) {
+        code = CLI_BAD_USAGE;
     }
     json_array_append_new(json_object_get(c->report, "runs"), run);
     (void)fclose(recording);

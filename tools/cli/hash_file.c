@@ -4,15 +4,36 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The file travels between machines, so its line endings and blank lines count for nothing. */
+/* The file travels between machines, so its line endings, blank lines and outer spaces count for nothing. */
 static void advance(hash_file *file) {
-    size_t length = 0;
-    while (length == 0 && fgets(file->line, sizeof file->line, file->stream)) {
-        for (length = strlen(file->line); length > 0 && strchr(" \t\r\n", file->line[length - 1]);) {
+    char line[HASH_LINE_SIZE];
+    file->line[0] = '\0';
+    while (!file->line[0] && fgets(line, sizeof line, file->stream)) {
+        const char *start = line + strspn(line, " \t");
+        size_t length = strlen(start);
+        while (length > 0 && strchr(" \t\r\n", start[length - 1])) {
             length--;
         }
+        (void)snprintf(file->line, sizeof file->line, "%.*s", (int)length, start);
+        file->line_number++;
     }
-    file->line[length] = '\0';
+}
+
+/* False unless it has the form that hash_line_format gives. */
+static bool parse(const char *text, hash_entry *entry) {
+    char again[HASH_LINE_SIZE];
+    char *rest = NULL;
+    *entry = (hash_entry){.seed = strtoull(text, &rest, 10)};
+    entry->tick = strtoull(rest, &rest, 10);
+    entry->checksum = strtoull(rest, &rest, 16);
+    const char *arrow = strstr(rest, "' -> '");
+    if (!arrow || arrow - rest < 2 || !arrow[6]) {
+        return false;
+    }
+    (void)snprintf(entry->system, sizeof entry->system, "%.*s", (int)(arrow - rest - 2), rest + 2);
+    (void)snprintf(entry->type, sizeof entry->type, "%.*s", (int)strlen(arrow + 7), arrow + 6);
+    hash_line_format(again, entry);
+    return strcmp(again, text) == 0;
 }
 
 cli_exit hash_file_open(hash_file *file, bool write, const char *heading) {
@@ -39,26 +60,35 @@ cli_exit hash_file_open(hash_file *file, bool write, const char *heading) {
 }
 
 cli_exit hash_file_close(hash_file *file) {
-    if (file->stream && !cli_close(file->stream)) {
-        return cli_complain(CLI_BAD_USAGE, "cannot use '%s': %s", file->path, strerror(errno));
-    }
-    return CLI_OK;
+    const bool ok = !file->stream || cli_close(file->stream);
+    file->stream = NULL;
+    return ok ? CLI_OK : cli_complain(CLI_BAD_USAGE, "cannot use '%s': %s", file->path, strerror(errno));
 }
 
-void hash_line_format(char line[HASH_LINE_SIZE], uint64_t seed, tr_tick tick, const char *system, const char *type,
-                      uint64_t checksum) {
-    (void)snprintf(line, HASH_LINE_SIZE, "%" PRIu64 " %" PRIu64 " %016" PRIx64 " '%s' -> '%s'", seed, tick, checksum,
-                   system, type);
+void hash_line_format(char line[HASH_LINE_SIZE], const hash_entry *entry) {
+    (void)snprintf(line, HASH_LINE_SIZE, "%" PRIu64 " %" PRIu64 " %016" PRIx64 " '%s' -> '%s'", entry->seed,
+                   entry->tick, entry->checksum, entry->system, entry->type);
     cli_clean(line);
 }
 
-hash_verdict hash_file_compare(hash_file *file, uint64_t seed, const char *line) {
-    while (file->line[0] && strtoull(file->line, NULL, 10) < seed) {
-        advance(file);
+hash_verdict hash_file_compare(hash_file *file, const hash_entry *ours, hash_entry *theirs) {
+    char line[HASH_LINE_SIZE];
+    for (; file->line[0]; advance(file)) {
+        if (!parse(file->line, theirs)) {
+            cli_complain(CLI_BAD_USAGE, "line %" PRIu64 " of '%s' is not SEED TICK CHECKSUM 'SYSTEM' -> 'TYPE': %s",
+                         file->line_number, file->path, file->line);
+            return HASH_UNUSABLE;
+        }
+        if (theirs->seed >= ours->seed) {
+            break;
+        }
     }
-    if (!file->line[0] || strtoull(file->line, NULL, 10) != seed) {
-        return HASH_UNCOVERED;
+    if (!file->line[0] || theirs->seed != ours->seed) {
+        cli_complain(CLI_BAD_USAGE, "'%s' has no hashes for tick %" PRIu64 " of seed %" PRIu64, file->path, ours->tick,
+                     ours->seed);
+        return HASH_UNUSABLE;
     }
+    hash_line_format(line, ours);
     if (strcmp(file->line, line) != 0) {
         return HASH_DIFFERENT;
     }

@@ -13,17 +13,25 @@ typedef struct hash_file {
     const char *path;
     FILE *stream;
     char line[HASH_LINE_SIZE]; /* read, but not yet compared; empty at the end */
+    uint64_t line_number;
 } hash_file;
 
 /* `heading` names the game and match. A file to compare with must have the same. A path of NULL opens nothing. */
 cli_exit hash_file_open(hash_file *file, bool write, const char *heading);
 cli_exit hash_file_close(hash_file *file);
 
-void hash_line_format(char line[HASH_LINE_SIZE], uint64_t seed, tr_tick tick, const char *system, const char *type,
-                      uint64_t checksum);
+typedef struct hash_entry {
+    uint64_t seed;
+    tr_tick tick;
+    uint64_t checksum;
+    char system[TR_MAX_NAME + 1], type[TR_MAX_NAME + 1];
+} hash_entry;
 
-typedef enum hash_verdict { HASH_SAME, HASH_DIFFERENT, HASH_UNCOVERED } hash_verdict;
-/* Compares with the file's next line for that seed. A line that differs stays in `file->line`. */
-hash_verdict hash_file_compare(hash_file *file, uint64_t seed, const char *line);
+void hash_line_format(char line[HASH_LINE_SIZE], const hash_entry *entry);
+
+typedef enum hash_verdict { HASH_SAME, HASH_DIFFERENT, HASH_UNUSABLE } hash_verdict;
+/* Compares with the file's next line for that seed. A line that differs is left in `theirs` and `file->line`. If the
+ * line is missing or malformed, it has complained. */
+hash_verdict hash_file_compare(hash_file *file, const hash_entry *ours, hash_entry *theirs);
 
 #endif
