@@ -245,6 +245,7 @@ static cli_exit run_all(check *c) {
         c->seed = c->first_seed + i;
         code = i % c->shards == c->shard - 1 ? run_seed(c) : CLI_OK;
     }
+    code = code ? code : hash_file_close(&c->written);
     code = code || !c->junit ? code : check_write_junit(c->report, c->junit);
     if (code) {
         return code;
