@@ -16,7 +16,6 @@ typedef struct check {
     const tr_game *relocated;
     tr_replay *replay;
     json_t *report;
-    bool waited;
 
     /* The run in progress. */
     uint64_t seed;
@@ -35,11 +34,7 @@ static bool on_progress(tr_tick tick, tr_tick last_tick, void *user) {
     char what[64];
     (void)snprintf(what, sizeof what, "checking seed %" PRIu64, c->seed);
     cli_progress(c->replay ? "checking" : what, tick, last_tick);
-    /* Once, the other runs wait for the next second, or a game that reads time() could pass. */
-    for (const time_t started = time(NULL); !c->waited && time(NULL) == started;) {
-        nanosleep(&(struct timespec){.tv_nsec = 5000000}, NULL);
-    }
-    c->waited = true;
+    cli_advance_clock();
     return c->verdict == HASH_SAME;
 }
 

@@ -73,6 +73,9 @@ bool cli_next_keyframe(const tr_replay *replay, tr_tick tick, tr_tick *keyframe)
 /* The caller frees it. */
 void *cli_make_setup(const tr_game *game, uint64_t seed, size_t *size);
 
+/* clock.c: after each call, time() reads otherwise than before it */
+void cli_advance_clock(void);
+
 /* differences.c */
 /* Prints the first few differences, or with `report` adds them to it. Sets `*count` to how many there are. */
 cli_exit cli_list_differences(const tr_snapshot *a, const tr_snapshot *b, json_t *report, uint64_t *count);
