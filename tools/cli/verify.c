@@ -33,6 +33,9 @@ static void explain(tr_replay *replay, json_t *report) {
 static cli_exit verify(tr_replay *replay, const char *path, bool json) {
     const tr_replay_info info = tr_replay_get_info(replay);
     tr_world *world = tr_replay_world(replay);
+    if (info.is_snapshot) {
+        return cli_complain(CLI_BAD_USAGE, "%s is a snapshot, which has no tick to play again", path);
+    }
     tr_status status = TR_OK;
     while (!status && tr_now(world) < info.last_tick) {
         cli_progress("verifying", tr_now(world) - info.first_tick, info.last_tick - info.first_tick);
