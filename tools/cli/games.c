@@ -110,7 +110,10 @@ cli_exit cli_state_at(tr_replay *replay, const char *path, tr_tick tick, tr_snap
     tr_tick keyframe;
     uint64_t recorded;
     *state = NULL;
-    if (cli_next_keyframe(replay, tick, &keyframe) && keyframe == tick) {
+    const tr_replay_info info = tr_replay_get_info(replay);
+    /* The library words the refusal of a tick that the file lacks. */
+    if (tick < info.first_tick || tick > info.last_tick ||
+        (cli_next_keyframe(replay, tick, &keyframe) && keyframe == tick)) {
         *state = tr_replay_keyframe(replay, tick);
         return *state ? CLI_OK : cli_complain(CLI_BAD_USAGE, "%s: %s", path, tr_replay_error(replay)->message);
     }
