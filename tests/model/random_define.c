@@ -52,13 +52,18 @@ static void run_for_seat(tr_world *world, tr_seat seat, void *user) {
 
 static size_t save_library(const void *state, void *bytes, size_t capacity) {
     const size_t size = offsetof(rg_library, words) + ((const rg_library *)state)->count * sizeof(uint64_t);
-    if (size <= capacity) {
+    if (bytes && size <= capacity) {
         memcpy(bytes, state, size);
     }
     return size;
 }
 
 static bool load_library(void *state, const void *bytes, size_t size) {
+    rg_library loaded = {0};
+    memcpy(&loaded, bytes, size <= sizeof loaded ? size : 0);
+    if (loaded.count > sizeof loaded.words / sizeof *loaded.words || save_library(&loaded, NULL, 0) != size) {
+        return false;
+    }
     memcpy(state, bytes, size);
     ((rg_library *)state)->self = state;
     return true;
