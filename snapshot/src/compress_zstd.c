@@ -40,6 +40,7 @@ tr_status tr_decompress(const tr_allocator *allocator, uint8_t *to, size_t size,
     if (!context) {
         return TR_ERR_NO_MEMORY;
     }
+    /* NOLINTNEXTLINE(readability-suspicious-call-argument): `size` is the capacity, and `stored` the source's size */
     const size_t result = ZSTD_decompressDCtx(context, to, size, from, stored);
     ZSTD_freeDCtx(context);
     return result == size ? TR_OK : TR_ERR_DAMAGED;

@@ -236,9 +236,9 @@ static cli_exit open_files(check *c) {
 
 static cli_exit run_all(check *c) {
     cli_exit code = CLI_OK;
-    for (uint64_t i = 0; i < c->seeds && !code; i++) {
+    for (uint64_t i = c->shard - 1; i < c->seeds && !code; i += c->shards < c->seeds ? c->shards : c->seeds) {
         c->seed = c->first_seed + i;
-        code = i % c->shards == c->shard - 1 ? run_seed(c) : CLI_OK;
+        code = run_seed(c);
     }
     code = code ? code : hash_file_close(&c->written);
     code = code || !c->junit ? code : check_write_junit(c->report, c->junit);
