@@ -23,7 +23,7 @@ static double microseconds(void) {
     return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
 }
 
-static double time_batch(bench_side side, uint32_t runs) {
+double bench_time(bench_side side, uint32_t runs) {
     const double start = microseconds();
     for (uint32_t i = 0; i < runs; i++) {
         side.run(side.state);
@@ -42,11 +42,11 @@ static double median(double *times) {
 
 bench_result bench_compare(bench_side baseline, bench_side treering, uint32_t runs_per_batch) {
     double times[2][BATCHES];
-    time_batch(baseline, runs_per_batch);
-    time_batch(treering, runs_per_batch);
+    bench_time(baseline, runs_per_batch);
+    bench_time(treering, runs_per_batch);
     for (int batch = 0; batch < BATCHES; batch++) {
-        times[0][batch] = time_batch(baseline, runs_per_batch);
-        times[1][batch] = time_batch(treering, runs_per_batch);
+        times[0][batch] = bench_time(baseline, runs_per_batch);
+        times[1][batch] = bench_time(treering, runs_per_batch);
     }
     bench_result result = {median(times[0]), median(times[1]), 0};
     result.value = result.baseline / result.treering;

@@ -12,16 +12,21 @@ typedef struct bench_side {
 } bench_side;
 
 typedef struct bench_result {
-    double baseline, treering; /* microseconds a run */
+    double baseline, treering; /* microseconds a run; 0 in a case that times nothing */
     double value;
 } bench_result;
 
 typedef struct bench_case {
     const char *name;
-    double target; /* the least that `value` should be */
+    double target;
     bench_result (*measure)(const void *parameters);
     const void *parameters;
+    bool at_most;     /* the target is the most that `value` should be, not the least */
+    const char *unit; /* NULL for a ratio */
 } bench_case;
+
+/* Microseconds a run. */
+double bench_time(bench_side side, uint32_t runs);
 
 /* Runs both sides equally often in alternating batches, and takes the medians. `value` is baseline / treering. */
 bench_result bench_compare(bench_side baseline, bench_side treering, uint32_t runs_per_batch);
@@ -37,7 +42,7 @@ static inline void bench_require(bool ok, const char *what) {
 
 void *bench_allocate(size_t size);
 
-extern const bench_case frame_cases[];
-extern const size_t frame_case_count;
+/* Each list ends at a case without a name. */
+extern const bench_case frame_cases[], replay_cases[];
 
 #endif

@@ -15,12 +15,12 @@ static bench_result measure(const void *parameters) {
 }
 
 const bench_case frame_cases[] = {
-    {"frame-sparse", 12, measure, &(const workload){WORK_SPARSE, 100000}},
-    {"frame-sparse-single", 6, measure, &(const workload){WORK_SPARSE_SINGLE, 100000}},
-    {"frame-churn", 4, measure, &(const workload){WORK_CHURN, 100000}},
-    {"frame-move", 3.5, measure, &(const workload){WORK_MOVE, 100000}},
-    {"frame-move-small", 2, measure, &(const workload){WORK_MOVE, 1000}},
-    {"frame-dense", 0.8, measure, &(const workload){WORK_DENSE, 100000}},
-    {"frame-selective", 20, measure, &(const workload){WORK_SELECTIVE, 100000}},
+    {"frame-sparse", 12, measure, .parameters = &(const workload){WORK_SPARSE, 100000}},
+    {"frame-sparse-single", 6, measure, .parameters = &(const workload){WORK_SPARSE_SINGLE, 100000}},
+    {"frame-churn", 4, measure, .parameters = &(const workload){WORK_CHURN, 100000}},
+    {"frame-move", 3.5, measure, .parameters = &(const workload){WORK_MOVE, 100000}},
+    {"frame-move-small", 2, measure, .parameters = &(const workload){WORK_MOVE, 1000}},
+    {"frame-dense", 0.8, measure, .parameters = &(const workload){WORK_DENSE, 100000}},
+    {"frame-selective", 20, measure, .parameters = &(const workload){WORK_SELECTIVE, 100000}},
+    {0},
 };
-const size_t frame_case_count = sizeof frame_cases / sizeof *frame_cases;

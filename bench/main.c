@@ -4,10 +4,23 @@
 #include <stdio.h>
 #include <string.h>
 
+/* NULL past the last. */
+static const bench_case *case_at(size_t index) {
+    static const bench_case *const lists[] = {frame_cases, replay_cases};
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
+        for (const bench_case *c = lists[i]; c->name; c++) {
+            if (index-- == 0) {
+                return c;
+            }
+        }
+    }
+    return NULL;
+}
+
 static const bench_case *find_case(const char *name) {
-    for (size_t i = 0; i < frame_case_count; i++) {
-        if (strcmp(frame_cases[i].name, name) == 0) {
-            return &frame_cases[i];
+    for (size_t i = 0; case_at(i); i++) {
+        if (strcmp(case_at(i)->name, name) == 0) {
+            return case_at(i);
         }
     }
     return NULL;
@@ -15,8 +28,8 @@ static const bench_case *find_case(const char *name) {
 
 static void print_usage(FILE *to) {
     (void)fputs("usage: tools/run bench [--json] [CASE...]\ncases:", to);
-    for (size_t i = 0; i < frame_case_count; i++) {
-        (void)fprintf(to, " %s", frame_cases[i].name);
+    for (size_t i = 0; case_at(i); i++) {
+        (void)fprintf(to, " %s", case_at(i)->name);
     }
     (void)fputs("\n", to);
 }
@@ -24,16 +37,17 @@ static void print_usage(FILE *to) {
 /* With `results`, adds to that array. Otherwise prints a row. */
 static void run_case(const bench_case *c, json_t *results) {
     const bench_result r = c->measure(c->parameters);
-    const bool met = r.value >= c->target;
+    const bool met = c->at_most ? r.value <= c->target : r.value >= c->target;
     if (results) {
-        json_array_append_new(results,
-                              json_pack("{s:s, s:f, s:f, s:b, s:f, s:f}", "name", c->name, "value", r.value, "target",
-                                        c->target, "met", met, "baseline_us", r.baseline, "treering_us", r.treering));
-    } else {
-        printf("%-22s %11.1f %11.1f %8.2f %7g  %s\n", c->name, r.baseline, r.treering, r.value, c->target,
-               met ? "met" : "MISSED");
-        (void)fflush(stdout);
+        json_array_append_new(results, json_pack("{s:s, s:f, s:s*, s:f, s:b, s:b, s:f, s:f}", "name", c->name, "value",
+                                                 r.value, "unit", c->unit, "target", c->target, "at_most", c->at_most,
+                                                 "met", met, "baseline_us", r.baseline, "treering_us", r.treering));
+        return;
     }
+    printf(r.treering > 0 ? "%-22s %11.1f %11.1f" : "%-46s", c->name, r.baseline, r.treering);
+    printf(" %9.*g  %s %-8.9g  %s%s%s\n", c->unit ? 9 : 3, r.value, c->at_most ? "<=" : ">=", c->target,
+           met ? "met" : "MISSED", c->unit ? ", in " : "", c->unit ? c->unit : "");
+    (void)fflush(stdout);
 }
 
 int main(int argc, char **argv) {
@@ -55,14 +69,14 @@ int main(int argc, char **argv) {
     }
     json_t *results = json ? json_array() : NULL;
     if (!json) {
-        printf("%-22s %11s %11s %8s %7s\n", "case", "baseline us", "treering us", "ratio", "target");
+        printf("%-22s %11s %11s %9s  %s\n", "case", "baseline us", "treering us", "value", "target");
     }
-    for (size_t i = 0; i < (chosen ? (size_t)chosen : frame_case_count); i++) {
-        run_case(chosen ? find_case(argv[i + 1]) : &frame_cases[i], results);
+    for (size_t i = 0; chosen ? i < (size_t)chosen : case_at(i) != NULL; i++) {
+        run_case(chosen ? find_case(argv[i + 1]) : case_at(i), results);
     }
     if (json) {
         json_t *report = json_pack("{s:o}", "results", results);
-        bench_require(json_dumpf(report, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(5)) == 0,
+        bench_require(json_dumpf(report, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(9)) == 0,
                       "cannot write the report");
         putchar('\n');
         json_decref(report);
