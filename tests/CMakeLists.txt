@@ -26,6 +26,9 @@ foreach(suite ${suites})
   treering_test(${name} ${program})
 endforeach()
 add_dependencies(tools_demo_test treering_cli)
+add_subdirectory(planted)
+# These spend their time waiting for the next second.
+set_property(TEST tools/check APPEND PROPERTY ENVIRONMENT CRITERION_JOBS=24)
 
 # Every public header must compile with nothing before it, in both languages. The typedef keeps a unit from being empty.
 enable_language(CXX)

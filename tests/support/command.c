@@ -4,6 +4,7 @@
 
 #include <spawn.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,15 +19,7 @@ static void read_and_close(FILE *file, char *text, size_t capacity) {
     text[size] = '\0';
 }
 
-command_result run_command(const char *arguments) {
-    char words[512];
-    char *argv[32] = {TEST_BUILD_DIR "/treering"};
-    char *rest = NULL;
-    require(snprintf(words, sizeof words, "%s", arguments) < (int)sizeof words, "the arguments are too long");
-    for (size_t i = 1; (argv[i] = strtok_r(i == 1 ? words : NULL, " ", &rest)); i++) {
-        require(i + 1 < COUNT_OF(argv), "there are too many arguments");
-    }
-
+static command_result run(char *const *argv, const char *arguments) {
     /* Files, unlike pipes, cannot fill up while we wait. */
     FILE *out = tmpfile();
     FILE *err = tmpfile();
@@ -45,4 +38,48 @@ command_result run_command(const char *arguments) {
     read_and_close(err, result.err, sizeof result.err);
     require(WIFEXITED(status), "'%s' died of signal %d: %s", arguments, WTERMSIG(status), result.err);
     return result;
+}
+
+command_result run_command(const char *arguments) {
+    char words[512];
+    char *argv[32] = {TEST_BUILD_DIR "/treering"};
+    char *rest = NULL;
+    require(snprintf(words, sizeof words, "%s", arguments) < (int)sizeof words, "the arguments are too long");
+    for (size_t i = 1; (argv[i] = strtok_r(i == 1 ? words : NULL, " ", &rest)); i++) {
+        require(i + 1 < COUNT_OF(argv), "there are too many arguments");
+    }
+    return run(argv, arguments);
+}
+
+command_result run_shell(const char *line) {
+    require(setenv("TREERING", TEST_BUILD_DIR "/treering", 1) == 0, "cannot set the environment");
+    return run((char *[]){"/bin/sh", "-c", (char *)line, NULL}, line);
+}
+
+command_result require_command(const char *arguments, int status, const char *words) {
+    const command_result result = run_command(arguments);
+    require(result.status == status && strstr(status == 2 ? result.err : result.out, words) &&
+                (status != 2 || !result.out[0]),
+            "'%s' should give %d and '%s', but gave %d:\n%.2000s%s", arguments, status, words, result.status,
+            result.out, result.err);
+    return result;
+}
+
+json_t *require_report(const char *arguments, int status) {
+    const command_result result = require_command(arguments, status, "{");
+    json_t *report = json_loads(result.out, JSON_REJECT_DUPLICATES, NULL);
+    require(report, "'%s' printed no JSON: %.2000s", arguments, result.out);
+    return report;
+}
+
+void require_members(const json_t *object, const char *members) {
+    json_t *wanted = json_loads(members, 0, NULL);
+    const char *key;
+    json_t *value;
+    require(wanted, "this is no JSON: %s", members);
+    json_object_foreach(wanted, key, value) {
+        require(json_equal(json_object_get(object, key), value), "'%s' is not as in %s: %.2000s", key, members,
+                json_dumps(object, 0));
+    }
+    json_decref(wanted);
 }

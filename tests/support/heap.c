@@ -11,7 +11,10 @@ typedef union header {
 static void *allocate(void *user, size_t size) {
     heap *h = user;
     h->allocations++;
-    header *block = h->fail_from && h->allocations >= h->fail_from ? NULL : malloc(sizeof *block + size);
+    h->peak = h->bytes + size > h->peak ? h->bytes + size : h->peak;
+    const bool fails =
+        h->allocations == h->fail_from || (h->fail_from && h->allocations > h->fail_from && !h->recovers);
+    header *block = fails ? NULL : malloc(sizeof *block + size);
     if (!block) {
         return NULL;
     }

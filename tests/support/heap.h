@@ -9,6 +9,8 @@ typedef struct heap {
     uint64_t allocations; /* asked for so far */
     uint64_t fail_from;   /* if not 0, this allocation and all later ones fail, counting from 1 */
     uint8_t fill;         /* what new memory holds */
+    bool recovers;        /* only the allocation `fail_from` fails */
+    size_t peak;          /* the most bytes that were in use or asked for */
 } heap;
 
 tr_allocator heap_allocator(heap *h);
