@@ -1,0 +1,221 @@
+#include "arena.h"
+#include "model/random_game.h"
+#include "planted/planted.h"
+#include "support/heap.h"
+#include "support/sandbox.h"
+#include "support/scratch.h"
+#include "support/take.h"
+#include "support/tally.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+static void require_pass(const tr_check_desc *desc) {
+    tr_check_report report;
+    require(!tr_check(desc, &report) && !report.message[0], "seed %" PRIu64 ": %s", desc->seed, report.message);
+}
+
+static tr_check_report require_found(const tr_check_desc *desc, tr_tick tick, const char *system) {
+    tr_check_report r;
+    require(tr_check(desc, &r) == TR_ERR_DIVERGED, "it was not caught: %s", r.message);
+    require(r.tick == tick && strcmp(r.system, system) == 0 && strcmp(r.type, "Stats") == 0 &&
+                strcmp(r.path, PLANTED_PATH) == 0 && strcmp(r.field, "luck") == 0 && strcmp(r.expected, r.actual) != 0,
+            "it was mislocated: %s", r.message);
+    require(strstr(r.message, system) && strstr(r.message, PLANTED_PATH " field luck"), "%s", r.message);
+    return r;
+}
+
+static void require_caught(const char *bug, tr_check_run run) {
+    require_equal(require_found(&(tr_check_desc){.game = load_planted(bug)}, PLANTED_TICK, "suspect").run, run);
+}
+
+Test(check, names_the_system_and_field_of_a_static_variable) {
+    require_caught("static", TR_CHECK_SECOND);
+}
+
+Test(check, locates_rand) {
+    require_caught("rand", TR_CHECK_SECOND);
+}
+
+Test(check, locates_the_clock) {
+    require_caught("clock", TR_CHECK_SECOND);
+}
+
+Test(check, locates_an_uninitialized_field) {
+    require_caught("uninitialized", TR_CHECK_SECOND);
+}
+
+Test(check, locates_an_uninitialized_field_in_an_update) {
+    require_caught("uninitialized_update", TR_CHECK_SECOND);
+}
+
+Test(check, locates_an_uninitialized_field_in_the_first_state) {
+    require_found(&(tr_check_desc){.game = load_planted("uninitialized_start")}, 0, "(start)");
+}
+
+Test(check, locates_the_address_of_a_value_in_a_field) {
+    require_caught("address", TR_CHECK_SECOND);
+}
+
+Test(check, locates_the_address_of_a_local_variable_in_a_field) {
+    require_caught("stack_address", TR_CHECK_SECOND);
+}
+
+Test(check, locates_state_in_a_struct_outside_the_nodes) {
+    require_caught("world_struct", TR_CHECK_FULL);
+}
+
+Test(check, locates_a_write_through_a_pointer_that_an_earlier_system_kept) {
+    require_caught("kept_pointer", TR_CHECK_STRAIGHT);
+}
+
+Test(check, locates_a_write_through_a_static_pointer_from_the_start) {
+    require_caught("kept_from_start", TR_CHECK_STRAIGHT);
+}
+
+Test(check, locates_a_write_through_a_static_pointer_from_an_earlier_tick) {
+    require_caught("kept_from_system", TR_CHECK_STRAIGHT);
+}
+
+Test(check, locates_a_write_through_a_const_pointer) {
+    require_caught("const_pointer", TR_CHECK_STRAIGHT);
+}
+
+Test(check, passes_the_planted_game_without_its_bug_or_before_it) {
+    require_pass(&(tr_check_desc){.game = load_planted("none")});
+    require_pass(&(tr_check_desc){.game = load_planted("static"), .ticks = PLANTED_TICK - 1});
+}
+
+Test(check, passes_the_bundled_game) {
+    require_pass(&(tr_check_desc){.game = &arena_game, .seed = 1, .seats = 4, .ticks = 200});
+}
+
+Test(check, passes_random_games) {
+    static random_game g;
+    for (uint64_t seed = 1; seed <= seed_count(12); seed++) {
+        random_game_make(&g, seed);
+        require_pass(&(tr_check_desc){.game = &g.game, .seed = seed, .ticks = 70});
+    }
+}
+
+Test(check, makes_up_inputs_for_a_game_without_a_bot) {
+    tr_game game = tally_game;
+    tape t = {0};
+    game.bot = NULL;
+    require_pass(&(tr_check_desc){.game = &game, .ticks = 100, .record = tape_file(&t)});
+    tr_replay *replay = must_open(&(tr_replay_desc){.file = tape_file(&t), .game = &game});
+    verify_all(replay);
+    cr_assert_gt(tally_of(tr_replay_world(replay), 2)->presses, 0);
+    tr_replay_close(replay);
+    tape_free(&t);
+}
+
+Test(check, locates_a_bug_from_a_replay_of_the_game_before_it) {
+    take t = take_record(&(take_desc){.game = load_planted("none"), .ticks = 80, .first_tick = 20});
+    tr_replay *replay = must_open(&(tr_replay_desc){.file = tape_file(&t.tape)});
+    require_pass(&(tr_check_desc){.game = t.game, .replay = replay});
+    require_found(&(tr_check_desc){.game = load_planted("static"), .replay = replay}, PLANTED_TICK, "suspect");
+    require_found(&(tr_check_desc){.game = load_planted("kept_from_start"), .replay = replay}, PLANTED_TICK, "suspect");
+    tr_replay_close(replay);
+    take_free(&t);
+}
+
+Test(check, follows_a_replay_with_commands_up_to_the_last_tick_there_is) {
+    static random_game g;
+    random_game_make(&g, 3);
+    take t = take_record(&(take_desc){.game = &g.game, .ticks = 70, .first_tick = UINT64_MAX - 70});
+    tape again = {0};
+    tr_replay *replay = take_open(&t);
+    require_pass(&(tr_check_desc){.game = t.game, .replay = replay, .record = tape_file(&again)});
+    cr_assert(again.size == t.tape.size && memcmp(again.bytes, t.tape.bytes, again.size) == 0);
+    tr_replay_close(replay);
+    tape_free(&again);
+    take_free(&t);
+}
+
+Test(check, refuses_what_it_could_only_pass_without_running) {
+    take t = take_record(&(take_desc){.ticks = 0});
+    tr_replay *replay = take_open(&t);
+    tr_check_report report;
+    require_equal(tr_check(&(tr_check_desc){0}, &report), TR_ERR_INVALID);
+    require_equal(tr_check(&(tr_check_desc){.game = &arena_game, .replay = replay}, &report), TR_ERR_MISMATCH);
+    require_equal(tr_check(&(tr_check_desc){.game = &tally_game, .replay = replay}, &report), TR_ERR_INVALID);
+    cr_assert_not_null(strstr(report.message, "no tick to run"));
+    tr_replay_close(replay);
+    take_free(&t);
+}
+
+Test(check, reports_a_step_that_fails_with_its_tick) {
+    tr_game game = tally_game;
+    tr_check_report report;
+    game.context = &(tally_faults){.fail_at = 9};
+    require_equal(tr_check(&(tr_check_desc){.game = &game}, &report), TR_ERR_GAME);
+    require_equal(report.tick, 9);
+    cr_assert_not_null(strstr(report.message, "system 'count': the tally was told to fail"));
+}
+
+Test(check, reports_a_recording_that_cannot_be_written) {
+    tape t = {.room = 600};
+    tr_check_report report;
+    require_equal(tr_check(&(tr_check_desc){.game = &tally_game, .record = tape_file(&t)}, &report), TR_ERR_IO);
+    tape_free(&t);
+}
+
+static void note_hash(tr_tick tick, const char *system, const char *type, uint64_t checksum, void *user) {
+    char line[256];
+    const int size = snprintf(line, sizeof line, "%" PRIu64 " %s %s %" PRIx64 "\n", tick, system, type, checksum);
+    tape_append(user, line, (size_t)size);
+}
+
+Test(check, tells_the_checksum_that_each_system_left) {
+    tape told = {0};
+    tape expected = {0};
+    tr_world *world = must_start(&tally_game, 0, NULL);
+    for (tr_tick tick = 0; tick <= 70; tick++) {
+        uint64_t checksum = 0;
+        play_bots(world, &tally_game, 5, tick > 0);
+        require_ok(world, tr_type_checksum(world, TALLY, tick, &checksum));
+        note_hash(tick, tick ? "count" : "(start)", "Tally", checksum, &expected);
+    }
+    require_pass(&(tr_check_desc){.game = &tally_game, .seed = 5, .ticks = 70, .on_hash = note_hash, .user = &told});
+    cr_assert_str_eq((char *)told.bytes, (char *)expected.bytes);
+    tr_world_destroy(world);
+    tape_free(&told);
+    tape_free(&expected);
+}
+
+static void note_touch(const char *system, const char *type, bool writes, void *user) {
+    char line[256];
+    const int size =
+        snprintf(line, sizeof line, "%s %s %s;", system, writes ? "writes" : "reads", type ? type : "input");
+    tape_append(user, line, (size_t)size);
+}
+
+Test(check, tells_what_each_system_touched_whatever_it_declares) {
+    tape told = {0};
+    require_pass(&(tr_check_desc){.game = load_planted("none"), .ticks = 80, .on_touch = note_touch, .user = &told});
+    cr_assert_str_eq((char *)told.bytes, "walk reads input;walk writes Unit;age reads Unit;"
+                                         "suspect reads Unit;suspect writes Stats;spread reads Stats;");
+    tape_free(&told);
+}
+
+static bool stop_at_once(tr_tick tick, tr_tick last_tick, void *user) {
+    ++*(uint32_t *)user;
+    require(tick < last_tick && last_tick == 600, "the progress is wrong");
+    return false;
+}
+
+Test(check, ends_early_when_told_to) {
+    uint32_t calls = 0;
+    require_pass(&(tr_check_desc){.game = load_planted("static"), .on_progress = stop_at_once, .user = &calls});
+    require_equal(calls, 1);
+}
+
+Test(check, needs_no_more_memory_for_more_ticks) {
+    heap brief = {0};
+    heap lengthy = {0};
+    require_pass(&(tr_check_desc){.game = &tally_game, .ticks = 200, .allocator = heap_allocator(&brief)});
+    require_pass(&(tr_check_desc){.game = &tally_game, .ticks = 2000, .allocator = heap_allocator(&lengthy)});
+    cr_assert_leq(lengthy.peak, brief.peak + 1024);
+}
