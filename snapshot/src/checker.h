@@ -2,6 +2,7 @@
 #ifndef TR_CHECKER_H
 #define TR_CHECKER_H
 
+#include "paint.h"
 #include "witness.h"
 
 #include <treering/check.h>
@@ -10,6 +11,7 @@ enum { TR_CHECK_RUNS = TR_CHECK_SELECTIVE + 1 };
 
 typedef struct tr_contender {
     tr_witness witness;
+    tr_painter painter;
     tr_world *world;
 } tr_contender;
 
@@ -19,6 +21,7 @@ typedef struct tr_checker {
     tr_allocator allocator;
     tr_bytes setup;
     tr_contender runs[TR_CHECK_RUNS];
+    tr_world *decoy; /* it never runs */
     tr_touches *touches;
     tr_values inputs; /* scratch, for as many ticks as a rollback takes */
     tr_rng rng;

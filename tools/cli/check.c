@@ -13,9 +13,9 @@ typedef struct check {
     bool has_ticks, touched;
     const char *junit, *replay_path, *folder;
     hash_file written, compared;
+    const tr_game *relocated;
     tr_replay *replay;
     json_t *report;
-    bool waited;
 
     /* The run in progress. */
     uint64_t seed;
@@ -34,31 +34,35 @@ static bool on_progress(tr_tick tick, tr_tick last_tick, void *user) {
     char what[64];
     (void)snprintf(what, sizeof what, "checking seed %" PRIu64, c->seed);
     cli_progress(c->replay ? "checking" : what, tick, last_tick);
-    /* Once, the other runs wait for the next second, or a game that reads time() could pass. */
-    for (const time_t started = time(NULL); !c->waited && time(NULL) == started;) {
-        nanosleep(&(struct timespec){.tv_nsec = 5000000}, NULL);
-    }
-    c->waited = true;
+    cli_advance_clock();
     return c->verdict == HASH_SAME;
 }
 
 static void on_hash(tr_tick tick, const char *system, const char *type, uint64_t checksum, void *user) {
     check *c = user;
     char line[HASH_LINE_SIZE];
-    hash_line_format(line, c->seed, tick, system, type, checksum);
+    hash_entry ours = {.seed = c->seed, .tick = tick, .checksum = checksum};
+    hash_entry theirs;
+    (void)snprintf(ours.system, sizeof ours.system, "%s", system);
+    (void)snprintf(ours.type, sizeof ours.type, "%s", type);
+    hash_line_format(line, &ours);
     if (c->written.stream) {
         (void)fprintf(c->written.stream, "%s\n", line);
     }
-    if (c->compared.stream && c->verdict == HASH_SAME) {
-        c->verdict = hash_file_compare(&c->compared, c->seed, line);
-        c->mismatch.tick = tick;
+    if (!c->compared.stream || c->verdict != HASH_SAME) {
+        return;
     }
-    if (c->verdict == HASH_DIFFERENT && !c->mismatch.message[0]) {
-        (void)snprintf(c->mismatch.system, sizeof c->mismatch.system, "%s", system);
-        (void)snprintf(c->mismatch.type, sizeof c->mismatch.type, "%s", type);
+    c->verdict = hash_file_compare(&c->compared, &ours, &theirs);
+    if (c->verdict == HASH_DIFFERENT) {
+        /* The other machine may have made a write that this one did not. */
+        const hash_entry *first = theirs.tick < tick ? &theirs : &ours;
+        c->mismatch.tick = first->tick;
+        memcpy(c->mismatch.system, first->system, sizeof first->system);
+        memcpy(c->mismatch.type, first->type, sizeof first->type);
         (void)snprintf(c->mismatch.message, sizeof c->mismatch.message,
-                       "tick %" PRIu64 ", system '%s': %s has checksum %016" PRIx64 " here, but the hash file says: %s",
-                       tick, system, type, checksum, c->compared.line);
+                       "tick %" PRIu64
+                       ", system '%s': %s differs; this machine has \"%s\", but the hash file has \"%s\"",
+                       first->tick, first->system, first->type, line, c->compared.line);
     }
 }
 
@@ -92,9 +96,9 @@ static void on_touch(const char *system, const char *type, bool writes, void *us
     json_decref(name);
 }
 
-static void put_quoted(FILE *to, const char *option, const char *path) {
+static void put_path(FILE *to, const char *before, const char *path) {
     if (path) {
-        (void)fprintf(to, " --%s '", option);
+        (void)fprintf(to, "%s'", before);
         for (; *path; path++) {
             (void)fprintf(to, *path == '\'' ? "'\\%c'" : "%c", *path);
         }
@@ -106,10 +110,11 @@ static json_t *command_for(const check *c) {
     char command[4096] = "";
     FILE *to = fmemopen(command, sizeof command - 1, "w");
     if (to) {
-        (void)fputs("treering check", to);
-        put_quoted(to, "game", c->common.game_path);
-        put_quoted(to, "replay", c->replay_path);
-        put_quoted(to, "compare-hashes", c->compared.path);
+        put_path(to, "", c->common.program);
+        (void)fputs(" check", to);
+        put_path(to, " --game ", c->common.game_path);
+        put_path(to, " --replay ", c->replay_path);
+        put_path(to, " --compare-hashes ", c->compared.path);
         (void)fprintf(to, " --seed %" PRIu64, c->seed);
         if (!c->replay) {
             (void)fprintf(to, " --seats %" PRIu64, c->seats);
@@ -129,17 +134,15 @@ static bool write_to(void *stream, const void *bytes, size_t size) {
 /* The recording goes to a temporary file, so that a check that passes leaves nothing, and needs no place for it. */
 static json_t *keep_replay(const check *c, FILE *recording) {
     char path[4096];
-    char bytes[4096];
     (void)snprintf(path, sizeof path, "%s/check-seed-%" PRIu64 ".replay", c->folder, c->seed);
+    /* The replay that is being checked may have that very name. */
+    if (c->replay) {
+        return cli_json_text(c->replay_path);
+    }
     if (ftell(recording) <= 0) {
         return json_null();
     }
-    rewind(recording);
-    FILE *kept = fopen(path, "wb");
-    for (size_t size; kept && (size = fread(bytes, 1, sizeof bytes, recording)) > 0;) {
-        write_to(kept, bytes, size);
-    }
-    if (!kept || ferror(kept) | fclose(kept)) {
+    if (!cli_copy(recording, path)) {
         cli_complain(CLI_OK, "cannot write '%s': %s", path, strerror(errno));
         return json_null();
     }
@@ -175,7 +178,8 @@ static cli_exit run_seed(check *c) {
                                 .on_progress = on_progress,
                                 .on_hash = c->written.stream || c->compared.stream ? on_hash : NULL,
                                 .on_touch = c->touched ? on_touch : NULL,
-                                .user = c};
+                                .user = c,
+                                .relocated = c->relocated};
     const double started = seconds_now();
     tr_check_report report;
     c->verdict = HASH_SAME;
@@ -191,9 +195,8 @@ static cli_exit run_seed(check *c) {
         add_failure(c, run, &report, run_names[report.run], recording);
     } else if (c->verdict == HASH_DIFFERENT) {
         add_failure(c, run, &c->mismatch, "hashes", recording);
-    } else if (c->verdict == HASH_UNCOVERED) {
-        code = cli_complain(CLI_BAD_USAGE, "'%s' has no hashes for tick %" PRIu64 " of seed %" PRIu64, c->compared.path,
-                            c->mismatch.tick, c->seed);
+    } else if (c->verdict == HASH_UNUSABLE) {
+        code = CLI_BAD_USAGE;
     }
     json_array_append_new(json_object_get(c->report, "runs"), run);
     (void)fclose(recording);
@@ -217,6 +220,9 @@ static cli_exit open_files(check *c) {
     if (c->replay_path && !c->replay) {
         return CLI_BAD_USAGE;
     }
+    if (c->replay && tr_replay_get_info(c->replay).first_tick == tr_replay_get_info(c->replay).last_tick) {
+        return cli_complain(CLI_BAD_USAGE, "%s has one state, and no tick to run", c->replay_path);
+    }
     if (c->written.path && c->compared.path) {
         return cli_complain(CLI_BAD_USAGE, "give --write-hashes or --compare-hashes, not both");
     }
@@ -230,10 +236,11 @@ static cli_exit open_files(check *c) {
 
 static cli_exit run_all(check *c) {
     cli_exit code = CLI_OK;
-    for (uint64_t i = 0; i < c->seeds && !code; i++) {
+    for (uint64_t i = c->shard - 1; i < c->seeds && !code; i += c->shards < c->seeds ? c->shards : c->seeds) {
         c->seed = c->first_seed + i;
-        code = i % c->shards == c->shard - 1 ? run_seed(c) : CLI_OK;
+        code = run_seed(c);
     }
+    code = code ? code : hash_file_close(&c->written);
     code = code || !c->junit ? code : check_write_junit(c->report, c->junit);
     if (code) {
         return code;
@@ -270,6 +277,7 @@ cli_exit cli_check(int argc, char **argv) {
     }
     c.report = json_pack("{s:o, s:b, s:i, s:[], s:o*}", "game", cli_json_text(c.common.game->name), "passed", false,
                          "failures", 0, "runs", "touched", c.touched ? json_object() : NULL);
+    c.relocated = cli_load_game_again(c.common.game_path);
     code = read_shard(&c, shard);
     code = code ? code : open_files(&c);
     code = code ? code : run_all(&c);

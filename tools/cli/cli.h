@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <jansson.h>
+#include <stdio.h>
 
 #define CLI_COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
@@ -24,6 +25,10 @@ json_t *cli_json_hex(uint64_t value);
 json_t *cli_json_count(uint64_t value);
 /* Prints and frees the report. Returns `code` unless that fails. */
 cli_exit cli_print_json(json_t *report, cli_exit code);
+/* Closes a stream. False if that, or any use of it, has failed. */
+bool cli_close(FILE *stream);
+/* Writes the whole of an open file to a path. On failure, errno says why. */
+bool cli_copy(FILE *from, const char *path);
 /* Shown on a terminal only, and wiped by the next output. */
 void cli_progress(const char *what, uint64_t done, uint64_t total);
 void cli_wipe_progress(void);
@@ -43,17 +48,20 @@ typedef struct cli_option {
 
 /* What every command takes. */
 typedef struct cli_common {
+    const char *program; /* as it was called */
     bool json;
     const char *game_path;
     const tr_game *game; /* from there, or else the bundled one */
 } cli_common;
 
-/* Reads the arguments after the command's name, argv[0], and loads the game. False if the command should end with
+/* Reads the arguments after the command's name, argv[1], and loads the game. False if the command should end with
  * `*code`: they were bad, or asked for help. */
 bool cli_parse(int argc, char **argv, const cli_option *own, size_t count, cli_common *common, cli_exit *code);
 
 /* games.c: each gives NULL once it has complained */
 const tr_game *cli_load_game(const char *path);
+/* The same game at other addresses, from a temporary copy of its library. NULL, quietly, if that cannot be had. */
+const tr_game *cli_load_game_again(const char *path);
 typedef enum cli_need { CLI_NO_WORLD, CLI_WORLD_IF_ANY, CLI_WORLD } cli_need;
 /* With CLI_WORLD_IF_ANY, a file of another game than the bundled one opens without a world. */
 tr_replay *cli_open_replay(const char *path, const cli_common *common, cli_need need);
@@ -64,6 +72,9 @@ cli_exit cli_state_at(tr_replay *replay, const char *path, tr_tick tick, tr_snap
 bool cli_next_keyframe(const tr_replay *replay, tr_tick tick, tr_tick *keyframe);
 /* The caller frees it. */
 void *cli_make_setup(const tr_game *game, uint64_t seed, size_t *size);
+
+/* clock.c: after each call, time() reads otherwise than before it */
+void cli_advance_clock(void);
 
 /* differences.c */
 /* Prints the first few differences, or with `report` adds them to it. Sets `*count` to how many there are. */
