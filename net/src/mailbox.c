@@ -1,5 +1,18 @@
 #include "mailbox.h"
 
+#include <string.h>
+
+tr_letter *tr_letter_create(const tr_allocator *allocator, const void *data, size_t size) {
+    tr_letter *letter = tr_alloc(allocator, 1, sizeof *letter + size);
+    if (letter) {
+        *letter = (tr_letter){.size = size};
+        if (size > 0) {
+            memcpy(letter->bytes, data, size);
+        }
+    }
+    return letter;
+}
+
 static bool before(const tr_letter *a, const tr_letter *b) {
     return a->arrives != b->arrives ? a->arrives < b->arrives : a->serial < b->serial;
 }
@@ -36,4 +49,5 @@ void tr_mailbox_release(tr_mailbox *box, const tr_allocator *allocator) {
         tr_free(allocator, box->items[i]);
     }
     tr_free(allocator, box->items);
+    *box = (tr_mailbox){0};
 }

@@ -19,10 +19,14 @@ typedef struct tr_letter {
 /* A binary heap. */
 typedef TR_LIST(tr_letter *) tr_mailbox;
 
+/* Zero but for its bytes. NULL if memory runs out. */
+tr_letter *tr_letter_create(const tr_allocator *allocator, const void *data, size_t size);
+
 /* The box must have room. */
 void tr_mailbox_put(tr_mailbox *box, tr_letter *letter);
 /* The earliest letter that has arrived by `now`, or NULL. */
 tr_letter *tr_mailbox_take(tr_mailbox *box, uint64_t now);
+/* Frees the letters, and leaves an empty box with no room. */
 void tr_mailbox_release(tr_mailbox *box, const tr_allocator *allocator);
 
 #endif

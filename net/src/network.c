@@ -1,17 +1,19 @@
 #include "conditions.h"
 #include "mailbox.h"
+#include "roster.h"
+#include "transport_rules.h"
 
 #include "sim/src/error.h"
 
-#include <treering/limits.h>
-
 #include <string.h>
 
-enum { MILLION = 1000000, MAX_DRIFT_PPM = 500000 };
+enum { MILLION = 1000000, MAX_DRIFT_PPM = 500000, MAX_UNANSWERED = 1024 };
 
 typedef struct endpoint {
     tr_network *network;
     char address[TR_MAX_NAME + 1];
+    bool killed;
+    uint32_t unanswered; /* calls that it has yet to poll */
     uint32_t side;
     int32_t drift_ppm;
     uint64_t drift_since, clock_then; /* the true time and its own when the drift was set */
@@ -20,19 +22,23 @@ typedef struct endpoint {
     tr_letter *delivered;
 } endpoint;
 
-/* One end of a connection. The two ends are neighbours in the list, and a connection's number is its index + 1. */
+/* One end of a connection, until its owner knows that it has ended. The caller's number is odd, and the other end has
+ * the next. Numbers are never used again, so a letter for an end that is gone reaches no one. */
 typedef struct end {
-    endpoint *owner;
-    enum { CONNECTING, OPEN, CLOSED } state;
+    tr_connection connection;
+    endpoint *owner, *far;
+    bool open;
     tr_path outgoing;
+    uint32_t backlog; /* of reliable messages from here that the far end has not polled */
+    uint32_t waiting; /* the same measure of unreliable messages on their way here */
 } end;
 
 struct tr_network {
     tr_allocator allocator;
-    uint64_t seed, now, serial;
+    uint64_t seed, now, serial, ends_made;
     tr_conditions conditions;
     TR_LIST(endpoint *) endpoints;
-    TR_LIST(end) ends;
+    tr_roster ends;
     tr_error error;
 };
 
@@ -53,119 +59,177 @@ static tr_status no_memory(tr_network *network) {
     return tr_error_set(&network->error, TR_ERR_NO_MEMORY, "out of memory for the network");
 }
 
-/* A letter for end `to`, with room made for it there. */
-static tr_letter *write_letter(tr_network *network, uint64_t to, tr_transport_event_kind kind, const void *data,
-                               size_t size) {
-    endpoint *receiver = network->ends.items[to].owner;
+static bool is_callers(const end *near) {
+    return near->connection.number % 2 == 1;
+}
+
+static end *far_end(const end *near) {
+    const uint64_t number = near->connection.number;
+    return tr_roster_find(&near->owner->network->ends, (tr_connection){is_callers(near) ? number + 1 : number - 1});
+}
+
+/* NULL unless the connection is this endpoint's, and has not ended. */
+static end *own_end(const endpoint *self, tr_connection connection) {
+    end *found = tr_roster_find(&self->network->ends, connection);
+    return found && found->owner == self ? found : NULL;
+}
+
+static end *add_end(endpoint *owner, endpoint *far, uint64_t index) {
+    tr_network *network = owner->network;
+    end *added = tr_roster_add(&network->ends, &network->allocator, (tr_connection){index + 1}, sizeof *added);
+    if (added) {
+        added->owner = owner;
+        added->far = far;
+        added->outgoing.rng = tr_rng_seed(network->seed, index);
+        owner->unanswered += !is_callers(added);
+    }
+    return added;
+}
+
+/* NULL is harmless. */
+static void remove_end(end *near) {
+    if (!near) {
+        return;
+    }
+    endpoint *owner = near->owner;
+    tr_network *network = owner->network;
+    /* A partition may never heal. The held letters need no order, since the inbox sorts them again. */
+    for (uint32_t i = owner->held.count; i-- > 0;) {
+        if (owner->held.items[i]->connection.number == near->connection.number) {
+            tr_free(&network->allocator, owner->held.items[i]);
+            owner->held.items[i] = owner->held.items[--owner->held.count];
+        }
+    }
+    owner->unanswered -= !is_callers(near) && !near->open;
+    tr_roster_remove(&network->ends, &network->allocator, near);
+}
+
+/* A letter for an end, with room made for it there. */
+static tr_letter *write_letter(const end *to, tr_transport_event_kind kind, const void *data, size_t size) {
+    endpoint *receiver = to->owner;
+    tr_network *network = receiver->network;
     const uint32_t need = receiver->inbox.count + receiver->held.count + 2;
     const bool room =
         TR_RESERVE(&network->allocator, receiver->inbox, need) && TR_RESERVE(&network->allocator, receiver->held, need);
-    tr_letter *letter = room && size < SIZE_MAX / 2 ? tr_alloc(&network->allocator, 1, sizeof *letter + size) : NULL;
+    tr_letter *letter = room ? tr_letter_create(&network->allocator, data, size) : NULL;
     if (letter) {
-        *letter = (tr_letter){.serial = network->serial++, .kind = kind, .connection = {to + 1}, .size = size};
-        if (size > 0) {
-            memcpy(letter->bytes, data, size);
-        }
+        letter->serial = network->serial++;
+        letter->kind = kind;
+        letter->connection = to->connection;
     }
     return letter;
 }
 
-static void post_reliably(tr_network *network, tr_letter *letter, uint64_t sent) {
-    const uint64_t to = letter->connection.number - 1;
+static void post_reliably(end *from, tr_letter *letter, uint64_t sent) {
     letter->reliable = true;
-    letter->arrives = tr_path_carry_reliably(&network->ends.items[to ^ 1].outgoing, &network->conditions, sent);
-    tr_mailbox_put(&network->ends.items[to].owner->inbox, letter);
+    letter->arrives = tr_path_carry_reliably(&from->outgoing, &from->owner->network->conditions, sent);
+    tr_mailbox_put(&from->far->inbox, letter);
 }
 
 static tr_status endpoint_connect(void *user, const char *address, tr_connection *connection) {
     endpoint *self = user;
     tr_network *network = self->network;
     endpoint *other = find(network, address);
-    const uint32_t near = network->ends.count;
     if (!other) {
         return no_endpoint(network, TR_ERR_TRANSPORT, address);
     }
-    if (!TR_RESERVE(&network->allocator, network->ends, near + 2)) {
-        return no_memory(network);
-    }
-    network->ends.items[near] = (end){self, CONNECTING, {.rng = tr_rng_seed(network->seed, near)}};
-    network->ends.items[near + 1] = (end){other, CONNECTING, {.rng = tr_rng_seed(network->seed, near + 1)}};
-    tr_letter *request = write_letter(network, near + 1, TR_TRANSPORT_CONNECTED, NULL, 0);
-    tr_letter *reply = write_letter(network, near, TR_TRANSPORT_CONNECTED, NULL, 0);
-    if (!request || !reply) {
+    self->killed = false;
+    const bool refused = other->killed || other->unanswered >= MAX_UNANSWERED;
+    end *near = add_end(self, other, network->ends_made);
+    end *far = near ? add_end(other, self, network->ends_made + 1) : NULL;
+    tr_letter *request = far ? write_letter(far, TR_TRANSPORT_CONNECTED, NULL, 0) : NULL;
+    tr_letter *reply =
+        request ? write_letter(near, refused ? TR_TRANSPORT_DISCONNECTED : TR_TRANSPORT_CONNECTED, NULL, 0) : NULL;
+    if (!reply) {
         tr_free(&network->allocator, request);
-        tr_free(&network->allocator, reply);
+        remove_end(near);
+        remove_end(far);
         return no_memory(network);
     }
-    network->ends.count += 2;
-    post_reliably(network, request, network->now);
-    post_reliably(network, reply, request->arrives);
-    connection->number = near + 1;
-    return TR_OK;
-}
-
-/* NULL unless the connection is this endpoint's, and has not ended. */
-static end *own_end(const endpoint *self, tr_connection connection) {
-    end *found =
-        connection.number - 1 < self->network->ends.count ? &self->network->ends.items[connection.number - 1] : NULL;
-    return found && found->owner == self && found->state != CLOSED ? found : NULL;
-}
-
-static tr_status post(endpoint *self, tr_connection connection, tr_transport_event_kind kind, const void *data,
-                      size_t size, bool reliable) {
-    tr_network *network = self->network;
-    end *near = own_end(self, connection);
-    if (!near || (!reliable && size > TR_MAX_PACKET)) {
-        return tr_error_set(&network->error, TR_ERR_TRANSPORT,
-                            near ? "the packet is larger than TR_MAX_PACKET" : "the connection is not open");
+    network->ends_made += 2;
+    if (refused) {
+        post_reliably(far, reply, tr_path_carry_reliably(&near->outgoing, &network->conditions, network->now));
+        tr_free(&network->allocator, request);
+        remove_end(far);
+    } else {
+        post_reliably(near, request, network->now);
+        post_reliably(far, reply, request->arrives);
     }
-    const uint64_t to = (connection.number - 1) ^ 1;
-    for (uint32_t copies = reliable ? 1 : tr_path_copies(&near->outgoing, &network->conditions); copies > 0; copies--) {
-        tr_letter *letter = write_letter(network, to, kind, data, size);
-        if (!letter) {
-            return no_memory(network);
-        }
-        if (reliable) {
-            post_reliably(network, letter, network->now);
-        } else {
-            letter->arrives = tr_path_carry(&near->outgoing, &network->conditions, network->now, letter->bytes, size);
-            tr_mailbox_put(&network->ends.items[to].owner->inbox, letter);
-        }
-    }
+    *connection = near->connection;
     return TR_OK;
 }
 
 static tr_status endpoint_send_reliable(void *user, tr_connection connection, const void *data, size_t size) {
-    return post(user, connection, TR_TRANSPORT_RECEIVED, data, size, true);
+    tr_network *network = ((endpoint *)user)->network;
+    end *near = own_end(user, connection);
+    if (tr_transport_check_send(near, true, size, TR_MAX_OVERHEAD, &network->error) ||
+        tr_backlog_check(near->backlog, &network->error)) {
+        return network->error.status;
+    }
+    const end *far = far_end(near);
+    if (far) {
+        tr_letter *letter = write_letter(far, TR_TRANSPORT_RECEIVED, data, size);
+        if (!letter) {
+            return no_memory(network);
+        }
+        post_reliably(near, letter, network->now);
+    }
+    near->backlog += tr_backlog_cost(size);
+    return TR_OK;
 }
 
 static tr_status endpoint_send_unreliable(void *user, tr_connection connection, const void *data, size_t size) {
-    return post(user, connection, TR_TRANSPORT_RECEIVED, data, size, false);
+    tr_network *network = ((endpoint *)user)->network;
+    end *near = own_end(user, connection);
+    if (tr_transport_check_send(near, false, size, TR_MAX_OVERHEAD, &network->error)) {
+        return network->error.status;
+    }
+    end *far = far_end(near);
+    uint32_t copies = tr_path_copies(&near->outgoing, &network->conditions);
+    for (; copies > 0 && far && far->waiting < TR_MAX_BACKLOG; copies--) {
+        tr_letter *letter = write_letter(far, TR_TRANSPORT_RECEIVED, data, size);
+        if (!letter) {
+            return no_memory(network);
+        }
+        letter->arrives = tr_path_carry(&near->outgoing, &network->conditions, network->now, letter->bytes, size);
+        tr_mailbox_put(&far->owner->inbox, letter);
+        far->waiting += tr_backlog_cost(size);
+    }
+    return TR_OK;
 }
 
 static void endpoint_disconnect(void *user, tr_connection connection) {
     end *near = own_end(user, connection);
-    if (near) {
-        (void)post(user, connection, TR_TRANSPORT_DISCONNECTED, NULL, 0, true);
-        near->state = CLOSED;
+    const end *far = near ? far_end(near) : NULL;
+    tr_letter *letter = far ? write_letter(far, TR_TRANSPORT_DISCONNECTED, NULL, 0) : NULL;
+    if (letter) {
+        post_reliably(near, letter, near->owner->network->now);
     }
+    remove_end(near);
 }
 
-static bool is_cut_off(const endpoint *receiver, const tr_letter *letter) {
-    if (letter->fate != TR_UNDECIDED) {
-        return letter->fate == TR_LOST;
+static bool endpoint_address(void *user, tr_connection connection, char *text, size_t size) {
+    const end *near = own_end(user, connection);
+    if (!near || strlen(near->far->address) >= size) {
+        return false;
     }
-    return receiver->network->ends.items[(letter->connection.number - 1) ^ 1].owner->side != receiver->side;
+    memcpy(text, near->far->address, strlen(near->far->address) + 1);
+    return true;
+}
+
+static bool is_cut_off(const end *receiver, const tr_letter *letter) {
+    return letter->fate == TR_UNDECIDED ? receiver->far->side != receiver->owner->side : letter->fate == TR_LOST;
 }
 
 /* What has arrived is judged by the sides that it met, so that the time of the next poll does not matter. */
 static void decide_arrivals(const endpoint *receiver) {
     for (uint32_t i = 0; i < receiver->inbox.count; i++) {
         tr_letter *letter = receiver->inbox.items[i];
-        if (letter->arrives > receiver->network->now) {
+        const end *near = own_end(receiver, letter->connection);
+        if (!near || letter->arrives > receiver->network->now) {
             continue;
         }
-        if (!is_cut_off(receiver, letter)) {
+        if (!is_cut_off(near, letter)) {
             letter->fate = TR_THROUGH;
         } else if (!letter->reliable) {
             letter->fate = TR_LOST;
@@ -173,29 +237,56 @@ static void decide_arrivals(const endpoint *receiver) {
     }
 }
 
+/* True if the letter is an event for its end's owner. */
+static bool receive(end *near, const tr_letter *letter) {
+    if (letter->kind == TR_TRANSPORT_CONNECTED) {
+        near->owner->unanswered -= !is_callers(near);
+        near->open = true;
+    } else if (letter->kind == TR_TRANSPORT_DISCONNECTED) {
+        remove_end(near);
+    } else if (letter->reliable) {
+        end *far = far_end(near);
+        if (far) {
+            far->backlog -= tr_backlog_cost(letter->size);
+        }
+    } else {
+        near->waiting -= tr_backlog_cost(letter->size);
+        return near->open && !is_cut_off(near, letter);
+    }
+    return true;
+}
+
 static bool endpoint_poll(void *user, uint64_t now_ns, tr_transport_event *event) {
     endpoint *self = user;
     tr_network *network = self->network;
     (void)now_ns; /* deliveries follow the true time, not an endpoint's */
+    self->killed = false;
     for (;;) {
         tr_free(&network->allocator, self->delivered);
         tr_letter *letter = self->delivered = tr_mailbox_take(&self->inbox, network->now);
         if (!letter) {
             return false;
         }
-        end *near = &network->ends.items[letter->connection.number - 1];
-        if (is_cut_off(self, letter)) {
-            if (letter->reliable) {
-                tr_mailbox_put(&self->held, letter);
-                self->delivered = NULL;
-            }
-        } else if (near->state == (letter->kind == TR_TRANSPORT_CONNECTED ? CONNECTING : OPEN)) {
-            near->state = letter->kind == TR_TRANSPORT_DISCONNECTED ? CLOSED : OPEN;
+        end *near = own_end(self, letter->connection);
+        if (near && letter->reliable && is_cut_off(near, letter)) {
+            self->held.items[self->held.count++] = letter;
+            self->delivered = NULL;
+        } else if (near && receive(near, letter)) {
             *event = (tr_transport_event){
                 .kind = letter->kind, .connection = letter->connection, .data = letter->bytes, .size = letter->size};
             return true;
         }
     }
+}
+
+static tr_transport transport_of(endpoint *self) {
+    return (tr_transport){.connect = endpoint_connect,
+                          .disconnect = endpoint_disconnect,
+                          .poll = endpoint_poll,
+                          .send_reliable = endpoint_send_reliable,
+                          .send_unreliable = endpoint_send_unreliable,
+                          .user = self,
+                          .address = endpoint_address};
 }
 
 tr_network *tr_network_create(const tr_network_desc *desc, tr_error *error) {
@@ -227,6 +318,9 @@ void tr_network_destroy(tr_network *network) {
         tr_free(&allocator, each->delivered);
         tr_free(&allocator, each);
     }
+    for (uint32_t i = 0; i < network->ends.count; i++) {
+        tr_free(&allocator, network->ends.items[i]);
+    }
     tr_free(&allocator, network->endpoints.items);
     tr_free(&allocator, network->ends.items);
     tr_free(&allocator, network);
@@ -240,7 +334,13 @@ tr_status tr_network_add(tr_network *network, const char *address, tr_transport 
     if (tr_check_name(address, "endpoint", &network->error)) {
         return network->error.status;
     }
-    if (find(network, address)) {
+    endpoint *existing = find(network, address);
+    if (existing && existing->killed) {
+        existing->killed = false;
+        *transport = transport_of(existing);
+        return TR_OK;
+    }
+    if (existing) {
         return tr_error_set(&network->error, TR_ERR_DUPLICATE_NAME, "the network already has an endpoint '%s'",
                             address);
     }
@@ -253,12 +353,24 @@ tr_status tr_network_add(tr_network *network, const char *address, tr_transport 
     *added = (endpoint){.network = network};
     memcpy(added->address, address, strlen(address));
     network->endpoints.items[network->endpoints.count++] = added;
-    *transport = (tr_transport){.connect = endpoint_connect,
-                                .disconnect = endpoint_disconnect,
-                                .poll = endpoint_poll,
-                                .send_reliable = endpoint_send_reliable,
-                                .send_unreliable = endpoint_send_unreliable,
-                                .user = added};
+    *transport = transport_of(added);
+    return TR_OK;
+}
+
+tr_status tr_network_kill(tr_network *network, const char *address) {
+    endpoint *at = find(network, address);
+    if (!at) {
+        return no_endpoint(network, TR_ERR_INVALID, address);
+    }
+    tr_mailbox_release(&at->inbox, &network->allocator);
+    tr_mailbox_release(&at->held, &network->allocator);
+    for (uint32_t i = network->ends.count; i-- > 0;) {
+        end *each = network->ends.items[i];
+        if (each->owner == at) {
+            remove_end(each);
+        }
+    }
+    at->killed = true;
     return TR_OK;
 }
 

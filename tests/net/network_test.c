@@ -263,17 +263,20 @@ Test(network, disconnects_after_the_last_reliable_message) {
     tr_network_destroy(p.network);
 }
 
-Test(network, limits_the_size_of_unreliable_messages_only) {
-    static const uint8_t bytes[TR_MAX_PACKET + 1];
+Test(network, carries_the_largest_messages_with_a_layers_overhead_and_no_more) {
+    enum { PACKET = TR_MAX_PACKET + TR_MAX_OVERHEAD, MESSAGE = TR_MAX_MESSAGE + TR_MAX_OVERHEAD };
+    static const uint8_t bytes[MESSAGE + 1];
     const pair p = open_pair(1, (tr_conditions){.corrupt_ppm = 100 * PERCENT});
-    cr_assert_eq(p.a.send_unreliable(p.a.user, p.to_b, bytes, sizeof bytes), TR_ERR_TRANSPORT);
+    cr_assert_eq(p.a.send_unreliable(p.a.user, p.to_b, bytes, PACKET + 1), TR_ERR_TRANSPORT);
     require_error(tr_network_error(p.network), TR_ERR_TRANSPORT, "TR_MAX_PACKET");
+    cr_assert_eq(p.a.send_reliable(p.a.user, p.to_b, bytes, MESSAGE + 1), TR_ERR_TRANSPORT);
+    require_error(tr_network_error(p.network), TR_ERR_TRANSPORT, "TR_MAX_MESSAGE");
     cr_assert_eq(p.a.send_unreliable(p.a.user, p.to_b, NULL, 0), TR_OK);
-    cr_assert_eq(p.a.send_unreliable(p.a.user, p.to_b, bytes, TR_MAX_PACKET), TR_OK);
-    cr_assert_eq(p.a.send_reliable(p.a.user, p.to_b, bytes, sizeof bytes), TR_OK);
+    cr_assert_eq(p.a.send_unreliable(p.a.user, p.to_b, bytes, PACKET), TR_OK);
+    cr_assert_eq(p.a.send_reliable(p.a.user, p.to_b, bytes, MESSAGE), TR_OK);
     cr_assert_eq(next_event(&p.b, TR_TRANSPORT_RECEIVED).size, 0);
-    cr_assert_eq(next_event(&p.b, TR_TRANSPORT_RECEIVED).size, TR_MAX_PACKET);
-    cr_assert_eq(next_event(&p.b, TR_TRANSPORT_RECEIVED).size, sizeof bytes);
+    cr_assert_eq(next_event(&p.b, TR_TRANSPORT_RECEIVED).size, PACKET);
+    cr_assert_eq(next_event(&p.b, TR_TRANSPORT_RECEIVED).size, MESSAGE);
     tr_network_destroy(p.network);
 }
 

@@ -39,8 +39,8 @@ TR_API const tr_error *tr_network_error(const tr_network *network);
 /* Adds an endpoint that others can connect to by `address`, and fills in its transport. */
 TR_API tr_status tr_network_add(tr_network *network, const char *address, tr_transport *transport);
 /* As when a process is killed: the endpoint's connections end, and the other sides are never told. What it had sent
- * may still arrive. Its clock and side stay. To restart it, use its transport again or add its address again; to be
- * silent, destroy the old match after the kill and before the restart. */
+ * may still arrive, and its clock and side stay. Calls to it end in TR_TRANSPORT_DISCONNECTED until it restarts, which
+ * is when its transport next polls or connects, or its address is added again. */
 TR_API tr_status tr_network_kill(tr_network *network, const char *address);
 
 TR_API void tr_network_advance(tr_network *network, uint64_t nanoseconds);

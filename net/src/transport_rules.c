@@ -1,0 +1,30 @@
+#include "transport_rules.h"
+
+#include "sim/src/error.h"
+
+tr_status tr_transport_check(const tr_transport *transport, tr_error *error) {
+    if (!transport->connect || !transport->disconnect || !transport->poll || !transport->send_reliable ||
+        !transport->send_unreliable) {
+        return tr_error_set(error, TR_ERR_INVALID,
+                            "a transport needs connect, disconnect, poll, send_reliable and send_unreliable");
+    }
+    return TR_CHECK_RESERVED(transport, error);
+}
+
+tr_status tr_transport_check_send(bool open, bool reliable, size_t size, size_t overhead, tr_error *error) {
+    if (!open) {
+        return tr_error_set(error, TR_ERR_TRANSPORT, "the connection is not open");
+    }
+    if (size > (reliable ? TR_MAX_MESSAGE : TR_MAX_PACKET) + overhead) {
+        return tr_error_set(error, TR_ERR_TRANSPORT, "the message is larger than %s",
+                            reliable ? "TR_MAX_MESSAGE" : "TR_MAX_PACKET");
+    }
+    return TR_OK;
+}
+
+tr_status tr_backlog_check(uint32_t backlog, tr_error *error) {
+    if (backlog >= TR_MAX_BACKLOG) {
+        return tr_error_set(error, TR_ERR_LIMIT, "the connection has TR_MAX_BACKLOG bytes to deliver: try again later");
+    }
+    return TR_OK;
+}
