@@ -5,6 +5,8 @@ option(TREERING_TOOLS "Build the command, the examples and the benchmarks" ${PRO
 option(TREERING_TESTS "Build the tests, which need the tools" ${TREERING_TOOLS})
 option(TREERING_SHARED "Also build the shared library, which the tools need" ${TREERING_TOOLS})
 option(TREERING_ZSTD "Compress keyframes and snapshot files" ON)
+option(TREERING_SODIUM "Build the secure transport layer, on libsodium" ON)
+option(TREERING_ENET "Build the UDP transport, on ENet" ON)
 option(TREERING_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -1,0 +1,102 @@
+#include "channel.h"
+
+#include "sim/src/bits.h"
+
+#include <sodium.h>
+
+enum {
+    COUNTER_SIZE = 3, /* the low bits of the counter, above one that is set for a reliable message */
+    COUNTER_RANGE = 1 << (8 * COUNTER_SIZE - 1),
+    ATTEMPT_SIZE = 4,
+    TAG_SIZE = crypto_aead_chacha20poly1305_ietf_ABYTES,
+    NONCE_SIZE = crypto_aead_chacha20poly1305_ietf_NPUBBYTES
+};
+_Static_assert(COUNTER_SIZE + ATTEMPT_SIZE + TAG_SIZE <= (int)TR_MAX_OVERHEAD, "lower transports must carry it");
+
+static size_t header_size(bool reliable) {
+    return reliable ? COUNTER_SIZE + ATTEMPT_SIZE : COUNTER_SIZE;
+}
+
+/* The whole header is in the nonce, so it needs no other authentication. */
+static void make_nonce(uint8_t nonce[NONCE_SIZE], bool reliable, uint64_t counter, uint64_t attempt) {
+    tr_store_le(tr_store_le(nonce, counter << 1 | reliable, 8), attempt, ATTEMPT_SIZE);
+}
+
+size_t tr_channel_seal(tr_channel *channel, bool reliable, const void *data, size_t size, uint8_t *sealed) {
+    if (reliable && channel->attempts == UINT32_MAX) {
+        return 0;
+    }
+    /* A refused message leaves its counter to the next, which may differ. The attempt keeps their nonces apart. */
+    const uint32_t attempt = reliable ? channel->attempts++ : 0;
+    const uint64_t counter = reliable ? channel->messages_sent : channel->packets_sent++;
+    uint8_t nonce[NONCE_SIZE];
+    make_nonce(nonce, reliable, counter, attempt);
+    memcpy(sealed, nonce, COUNTER_SIZE);
+    if (reliable) {
+        tr_store_le(sealed + COUNTER_SIZE, attempt, ATTEMPT_SIZE);
+    }
+    crypto_aead_chacha20poly1305_ietf_encrypt(sealed + header_size(reliable), NULL, size ? data : "", size, NULL, 0,
+                                              NULL, nonce, channel->send_key.bytes);
+    return header_size(reliable) + size + TAG_SIZE;
+}
+
+void tr_channel_commit(tr_channel *channel) {
+    channel->messages_sent++;
+    channel->attempts = 0;
+}
+
+/* The counter nearest to `expected` that ends in these bits. */
+static uint64_t widen(uint64_t low_bits, uint64_t expected) {
+    const uint64_t least = expected < COUNTER_RANGE / 2 ? 0 : expected - COUNTER_RANGE / 2;
+    return least + (low_bits - least) % COUNTER_RANGE;
+}
+
+static uint64_t *word_of(tr_channel *channel, uint64_t counter) {
+    return &channel->seen[counter % TR_REPLAY_WINDOW / 64];
+}
+
+static uint64_t bit_of(uint64_t counter) {
+    return UINT64_C(1) << counter % 64;
+}
+
+static bool is_fresh(tr_channel *channel, uint64_t counter) {
+    return counter >= channel->next_packet ||
+           (channel->next_packet - counter <= TR_REPLAY_WINDOW && !(*word_of(channel, counter) & bit_of(counter)));
+}
+
+static void mark_seen(tr_channel *channel, uint64_t counter) {
+    if (counter >= channel->next_packet + TR_REPLAY_WINDOW) {
+        channel->next_packet = counter + 1 - TR_REPLAY_WINDOW;
+    }
+    for (; channel->next_packet <= counter; channel->next_packet++) {
+        *word_of(channel, channel->next_packet) &= ~bit_of(channel->next_packet);
+    }
+    *word_of(channel, counter) |= bit_of(counter);
+}
+
+tr_opening tr_channel_open(tr_channel *channel, const uint8_t *sealed, size_t sealed_size, uint8_t *data,
+                           size_t *size) {
+    const bool reliable = sealed_size > 0 && sealed[0] & 1;
+    const size_t header = header_size(reliable);
+    const size_t most = reliable ? TR_MAX_MESSAGE : TR_MAX_PACKET;
+    if (sealed_size < header + TAG_SIZE || sealed_size > header + most + TAG_SIZE) {
+        return TR_REJECTED;
+    }
+    const uint64_t counter =
+        widen(tr_load_le(sealed, COUNTER_SIZE) >> 1, reliable ? channel->next_message : channel->next_packet);
+    if (reliable ? counter < channel->next_message : !is_fresh(channel, counter)) {
+        return TR_REJECTED;
+    }
+    uint8_t nonce[NONCE_SIZE];
+    make_nonce(nonce, reliable, counter, reliable ? tr_load_le(sealed + COUNTER_SIZE, ATTEMPT_SIZE) : 0);
+    if (crypto_aead_chacha20poly1305_ietf_decrypt(data, NULL, NULL, sealed + header, sealed_size - header, NULL, 0,
+                                                  nonce, channel->receive_key.bytes) != 0) {
+        return TR_REJECTED;
+    }
+    *size = sealed_size - header - TAG_SIZE;
+    if (!reliable) {
+        mark_seen(channel, counter);
+        return TR_OPENED;
+    }
+    return counter == channel->next_message++ ? TR_OPENED : TR_GAP;
+}

@@ -1,0 +1,38 @@
+/* The arithmetic of the handshake: the listener's challenge, the caller's answer, and the listener's welcome. */
+#ifndef TR_SECURE_KEY_EXCHANGE_H
+#define TR_SECURE_KEY_EXCHANGE_H
+
+#include "channel.h"
+
+enum { TR_POINT_SIZE = 32, TR_PROOF_SIZE = 16 };
+
+/* These are the bytes on the wire. */
+typedef struct tr_challenge {
+    uint8_t point[TR_POINT_SIZE];
+} tr_challenge;
+
+typedef struct tr_answer {
+    uint8_t identity[2];
+    uint8_t point[TR_POINT_SIZE];
+    uint8_t proof[TR_PROOF_SIZE];
+} tr_answer;
+
+typedef struct tr_welcome {
+    uint8_t proof[TR_PROOF_SIZE];
+} tr_welcome;
+
+typedef struct tr_key_exchange {
+    uint8_t scalar[TR_POINT_SIZE]; /* the listener's, until the answer comes */
+    tr_challenge challenge;
+    tr_welcome welcome; /* what the listener sends, and the caller expects */
+} tr_key_exchange;
+
+void tr_key_exchange_challenge(tr_key_exchange *exchange);
+/* The caller's part, which keys its channel. False if the challenge is a weak point. */
+bool tr_key_exchange_answer(tr_key_exchange *exchange, const tr_key *key, tr_seat identity, tr_answer *answer,
+                            tr_channel *channel);
+/* The listener's part, which keys its channel. False unless the answer was made with this key, for this challenge. */
+bool tr_key_exchange_accept(tr_key_exchange *exchange, const tr_key *key, const tr_answer *answer, tr_channel *channel);
+bool tr_key_exchange_is_welcome(const tr_key_exchange *exchange, const tr_welcome *welcome);
+
+#endif

@@ -1,0 +1,45 @@
+/* The state of a secure layer, shared by its table of functions and its handshake. */
+#ifndef TR_SECURE_LAYER_H
+#define TR_SECURE_LAYER_H
+
+#include "embed.h"
+#include "key_exchange.h"
+
+#include "net/src/roster.h"
+
+typedef enum tr_secure_stage {
+    TR_AWAITS_CHALLENGE,
+    TR_AWAITS_ANSWER,
+    TR_AWAITS_WELCOME,
+    TR_AUTHENTICATED
+} tr_secure_stage;
+
+typedef struct tr_secure_link {
+    tr_connection connection;
+    tr_secure_stage stage;
+    tr_seat identity;  /* that the other side proved */
+    uint64_t deadline; /* for the handshake; 0 until a poll gives the time */
+    uint64_t serial;   /* orders the callers of one instant */
+    tr_key_exchange exchange;
+    tr_channel channel;
+} tr_secure_link;
+
+struct tr_secure {
+    tr_allocator allocator;
+    tr_transport below;
+    tr_key key;
+    tr_seat identity;
+    bool per_seat;
+    tr_admit_fn *admit; /* if embedded */
+    tr_roster links;
+    uint64_t serial, next_deadline;
+    tr_error *error, own_error;
+    uint8_t opened[TR_MAX_MESSAGE], sealed[TR_MAX_MESSAGE + TR_MAX_OVERHEAD];
+};
+
+/* After a failure of either, the link must be closed. */
+tr_status tr_secure_challenge(tr_secure *secure, tr_secure_link *link);
+/* Takes a message for a link that is not yet authenticated, and may advance its stage. */
+tr_status tr_secure_greet(tr_secure *secure, tr_secure_link *link, const uint8_t *data, size_t size);
+
+#endif
