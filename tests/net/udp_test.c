@@ -1,0 +1,468 @@
+/* Real UDP, only ever between sockets that the test has bound to loopback. */
+#include "support/heap.h"
+#include "support/station.h"
+
+#include <treering/random.h>
+
+#include <enet/enet.h>
+
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+static const tr_key key = {{1, 2, 3}}, other_key = {{1, 2, 4}};
+static const tr_udp_desc keyed = {.key = &key}, plain = {.unencrypted = true};
+
+typedef struct side {
+    tr_udp *udp;
+    station s;
+    char address[32];
+} side;
+
+/* A socket that carries datagrams between whoever else writes to it and b, and can lose or hold them. */
+typedef struct relay {
+    ENetSocket socket;
+    ENetAddress caller;
+    char address[32];
+    bool open, cut, swaps;
+    uint8_t held[2048];
+    size_t held_size;
+} relay;
+
+static side a, b, c;
+static relay middle;
+static uint64_t now_ns;
+
+static ENetAddress loopback(uint8_t last, uint16_t port) {
+    return (ENetAddress){ENET_HOST_TO_NET_32(0x7F000000U | last), port};
+}
+
+static ENetSocket open_socket(void) {
+    const ENetSocket opened = enet_socket_create(ENET_SOCKET_TYPE_DATAGRAM);
+    const ENetAddress address = loopback(1, 0);
+    require(!enet_socket_bind(opened, &address) && !enet_socket_set_option(opened, ENET_SOCKOPT_NONBLOCK, 1),
+            "cannot open a socket");
+    return opened;
+}
+
+static void send_to(ENetSocket from, ENetAddress to, void *data, size_t size) {
+    require(enet_socket_send(from, &to, &(ENetBuffer){.data = data, .dataLength = size}, 1) >= 0, "cannot send");
+}
+
+static ENetAddress address_of_b(void) {
+    return loopback(1, tr_udp_port(b.udp));
+}
+
+static void open_relay(void) {
+    ENetAddress address;
+    middle = (relay){.socket = open_socket(), .open = true};
+    cr_assert_eq(enet_socket_get_address(middle.socket, &address), 0);
+    (void)snprintf(middle.address, sizeof middle.address, "127.0.0.1:%d", address.port);
+}
+
+static void carry(void) {
+    uint8_t bytes[sizeof middle.held];
+    ENetBuffer buffer = {.data = bytes, .dataLength = sizeof bytes};
+    ENetAddress from;
+    for (int size; (size = enet_socket_receive(middle.socket, &from, &buffer, 1)) > 0;) {
+        const bool back = from.port == tr_udp_port(b.udp);
+        middle.caller = back ? middle.caller : from;
+        if (!back && middle.swaps && middle.held_size == 0) {
+            memcpy(middle.held, bytes, middle.held_size = (size_t)size);
+        } else if (!middle.cut) {
+            send_to(middle.socket, back ? middle.caller : address_of_b(), bytes, (size_t)size);
+            if (!back && middle.held_size > 0) {
+                send_to(middle.socket, address_of_b(), middle.held, middle.held_size);
+                middle.held_size = 0;
+            }
+        }
+    }
+}
+
+static void step(void) {
+    side *all[] = {&a, &b, &c};
+    for (size_t i = 0; i < COUNT_OF(all); i++) {
+        if (all[i]->udp) {
+            station_poll(&all[i]->s, now_ns);
+        }
+        if (middle.open) {
+            carry();
+        }
+    }
+    nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
+}
+
+/* The bound only stops a test that has failed. */
+#define await(condition)                                      \
+    for (uint32_t tries_ = 0; !(condition); tries_++, step()) \
+    require(tries_ < 20000, "never came true: %s", #condition)
+
+/* Each test is a process of its own, so it can move ENet's clock instead of waiting. */
+static void skip_ms(uint32_t ms) {
+    for (uint32_t done = 0; done < ms; done += 100) {
+        enet_time_set(enet_time_get() + 100);
+        now_ns += 100 * MS;
+        step();
+    }
+}
+
+static void open_side(side *at, tr_udp_desc desc) {
+    tr_error error;
+    *at = (side){.udp = tr_udp_create(&desc, &error)};
+    require(at->udp, "%s", error.message);
+    at->s.transport = tr_udp_transport(at->udp);
+    (void)snprintf(at->address, sizeof at->address, "127.0.0.1:%d", tr_udp_port(at->udp));
+}
+
+static void close_side(side *at) {
+    tr_udp_destroy(at->udp);
+    at->udp = NULL;
+}
+
+static void join(side *from, const char *address) {
+    const uint32_t before = b.s.connected;
+    cr_assert_eq(station_dial(&from->s, address), TR_OK);
+    await(from->s.connected == 1 && b.s.connected == before + 1);
+}
+
+static void open_pair(tr_udp_desc desc, bool relayed) {
+    open_side(&a, desc);
+    open_side(&b, desc);
+    if (relayed) {
+        open_relay();
+    }
+    join(&a, relayed ? middle.address : b.address);
+}
+
+static void tear_down(void) {
+    close_side(&a);
+    close_side(&b);
+    close_side(&c);
+    if (middle.open) {
+        enet_socket_destroy(middle.socket);
+        middle.open = false;
+    }
+}
+
+TestSuite(udp, .fini = tear_down);
+
+Test(udp, carries_messages_from_empty_to_the_largest_with_or_without_a_key) {
+    for (uint32_t i = 0; i < 4; i++) {
+        const bool reliable = i % 2;
+        const size_t most = (reliable ? TR_MAX_MESSAGE : TR_MAX_PACKET) + (i / 2 ? 0U : TR_MAX_OVERHEAD);
+        open_pair(i / 2 ? keyed : plain, false);
+        cr_assert(station_far_end_is(&a.s, b.address) && station_far_end_is(&b.s, a.address));
+        cr_assert_eq(station_send_number(&a.s, reliable, 0, most + 1), TR_ERR_TRANSPORT);
+        require_error(tr_udp_error(a.udp), TR_ERR_TRANSPORT, "larger");
+        cr_assert(!station_send_number(&a.s, reliable, 0, most) && !station_send(&b.s, reliable, NULL, 0));
+        await(a.s.received == 1 && b.s.received == 1);
+        cr_assert(a.s.size == 0 && b.s.size == most);
+        tear_down();
+    }
+}
+
+Test(udp, counts_a_sealed_packet_as_one_datagram_with_29_more_bytes) {
+    open_pair(keyed, false);
+    uint64_t least = UINT64_MAX;
+    for (uint32_t i = 0; i < 10; i++) { /* some may share their datagram with a ping */
+        const tr_udp_stats before = tr_udp_get_stats(a.udp);
+        cr_assert_eq(station_send_number(&a.s, false, i, TR_MAX_PACKET), TR_OK);
+        a.s.transport.flush(a.s.transport.user);
+        const tr_udp_stats after = tr_udp_get_stats(a.udp);
+        cr_assert_eq(after.datagrams_sent, before.datagrams_sent + 1);
+        least = after.bytes_sent - before.bytes_sent < least ? after.bytes_sent - before.bytes_sent : least;
+    }
+    cr_assert_eq(least, TR_MAX_PACKET + 29);
+    await(tr_udp_get_stats(b.udp).bytes_received == tr_udp_get_stats(a.udp).bytes_sent);
+    cr_assert_eq(tr_udp_get_stats(b.udp).datagrams_received, tr_udp_get_stats(a.udp).datagrams_sent);
+}
+
+Test(udp, refuses_a_wrong_key_and_says_so) {
+    open_side(&a, (tr_udp_desc){.key = &other_key});
+    open_side(&b, keyed);
+    cr_assert_eq(station_dial(&a.s, b.address), TR_OK);
+    await(a.s.disconnected == 1);
+    require_error(tr_udp_error(a.udp), TR_ERR_MISMATCH, "wrong key");
+    cr_assert_eq(a.s.connected + b.s.connected + b.s.disconnected, 0);
+}
+
+Test(udp, serves_more_than_256_connections_and_names_their_seat) {
+    tr_key seats;
+    cr_assert_eq(tr_key_for_seat(&key, 7, &seats, NULL), TR_OK);
+    open_side(&a, (tr_udp_desc){.key = &seats, .identity = 7, .max_connections = 300});
+    open_side(&b, (tr_udp_desc){.key = &key, .per_seat = true, .max_connections = 300});
+    for (uint32_t count = 50; count <= 300; count += 50) {
+        for (uint32_t i = 0; i < 50; i++) {
+            require(!station_dial(&a.s, b.address), "cannot dial");
+        }
+        await(a.s.connected == count);
+    }
+    cr_assert(b.s.connected == 300 && b.s.identity == 7);
+    cr_assert_eq(station_dial(&a.s, b.address), TR_ERR_LIMIT);
+}
+
+Test(udp, turns_a_caller_away_only_while_it_is_full) {
+    open_pair((tr_udp_desc){.key = &key, .max_connections = 1}, false);
+    open_side(&c, keyed);
+    cr_assert_eq(station_dial(&c.s, b.address), TR_OK);
+    await(c.s.disconnected == 1);
+    require_error(tr_udp_error(c.udp), TR_ERR_LIMIT, "full");
+    station_hang_up(&b.s);
+    join(&c, b.address);
+    await(a.s.disconnected == 1);
+}
+
+Test(udp, drops_a_caller_who_never_authenticates) {
+    open_side(&a, plain);
+    open_side(&b, keyed);
+    cr_assert_eq(station_dial(&a.s, b.address), TR_OK);
+    await(a.s.received == 1);
+    now_ns += 5000 * MS;
+    await(a.s.disconnected == 1);
+    cr_assert_eq(b.s.connected + b.s.received + b.s.disconnected, 0);
+}
+
+Test(udp, takes_no_bulk_from_a_caller_before_it_authenticates) {
+    open_side(&a, plain);
+    open_side(&b, keyed);
+    cr_assert_eq(station_dial(&a.s, b.address), TR_OK);
+    await(a.s.received == 1);
+    const uint32_t count = station_fill_backlog(&a.s);
+    skip_ms(2000);
+    cr_assert_eq(station_send_number(&a.s, true, count, 4), TR_ERR_LIMIT);
+}
+
+/* The first datagram of a call, which takes a slot in ENet. */
+static void begin_call(ENetSocket from, uint32_t id) {
+    uint8_t bytes[2 + sizeof(ENetProtocolConnect)] = {0x0F, 0xFF};
+    const ENetProtocolConnect call = {.header = {.command = ENET_PROTOCOL_COMMAND_CONNECT, .channelID = 0xFF},
+                                      .channelCount = ENET_HOST_TO_NET_32(1),
+                                      .connectID = id};
+    memcpy(bytes + 2, &call, sizeof call);
+    send_to(from, address_of_b(), bytes, sizeof bytes);
+}
+
+static void flood_with_calls(ENetSocket from, uint32_t count) {
+    static uint32_t id;
+    for (uint32_t i = 1; i <= count; i++) {
+        begin_call(from, ++id);
+        if (i % 100 == 0) {
+            station_poll(&b.s, now_ns);
+        }
+    }
+}
+
+Test(udp, keeps_its_players_and_admits_another_when_calls_have_taken_every_slot) {
+    open_pair(keyed, false);
+    const ENetSocket flooder = open_socket();
+    flood_with_calls(flooder, 1000);
+    open_side(&c, keyed);
+    join(&c, b.address);
+    cr_assert_eq(station_send_number(&a.s, true, 0, 4), TR_OK);
+    await(b.s.received == 1);
+    cr_assert_eq(b.s.disconnected, 0);
+    enet_socket_destroy(flooder);
+}
+
+Test(udp, lets_a_flood_of_calls_from_one_address_displace_only_itself) {
+    open_side(&a, (tr_udp_desc){.key = &key, .bind = "127.0.0.2"});
+    open_side(&b, keyed);
+    const ENetSocket flooder = open_socket();
+    cr_assert_eq(station_dial(&a.s, b.address), TR_OK);
+    for (uint32_t i = 0; i < 50 && a.s.connected == 0; i++) {
+        flood_with_calls(flooder, 400);
+        step();
+    }
+    cr_assert(a.s.connected == 1 && b.s.connected == 1);
+    enet_socket_destroy(flooder);
+}
+
+Test(udp, is_unharmed_by_random_cut_and_oversized_datagrams) {
+    static uint8_t noise[9000];
+    tr_rng rng = tr_rng_seed(1, 1);
+    open_pair(keyed, false);
+    const ENetSocket stranger = open_socket();
+    for (uint32_t i = 0; i < 3000; i++) {
+        for (size_t at = 0; at < 100; at++) {
+            noise[at] = (uint8_t)tr_rng_below(&rng, 256);
+        }
+        if (i % 2) { /* addressed to a new slot, or to the one in use */
+            noise[0] |= 0x0F;
+            noise[0] &= i % 4 == 1 ? 0xFF : 0xF0;
+            noise[1] = i % 4 == 1 ? 0xFF : 0;
+        }
+        send_to(stranger, address_of_b(), noise, i % 50 == 0 ? sizeof noise : tr_rng_below(&rng, 100));
+        if (i % 30 == 0) {
+            require(!station_send_number(&a.s, true, i / 30, 4), "cannot send");
+            step();
+        }
+    }
+    await(station_counted_to(&b.s, 100));
+    cr_assert(b.s.connected == 1 && b.s.disconnected == 0);
+    enet_socket_destroy(stranger);
+}
+
+Test(udp, ends_a_poll_loop_though_datagrams_keep_coming) {
+    open_pair(plain, false);
+    uint32_t count = 0;
+    tr_transport_event event;
+    do {
+        require(!station_send_number(&a.s, false, count, 4), "cannot send");
+        a.s.transport.flush(a.s.transport.user);
+    } while (b.s.transport.poll(b.s.transport.user, 0, &event) && ++count < 20000);
+    cr_assert(count > 0 && count < 20000);
+}
+
+Test(udp, delivers_unreliable_packets_that_arrive_out_of_order) {
+    open_pair(keyed, true);
+    middle.swaps = true;
+    for (uint32_t i = 0; i < 100; i++) {
+        require(!station_send_number(&a.s, false, i, 4), "cannot send");
+        step();
+    }
+    await(b.s.received == 100);
+    cr_assert_not(station_counted_to(&b.s, 100));
+}
+
+Test(udp, drops_no_unreliable_packet_when_the_round_trip_jumps) {
+    open_pair(keyed, false);
+    uint32_t sent = 0;
+    for (uint32_t i = 0; i < 700; i++) {
+        require(!station_send_number(&a.s, true, sent++, 4) && !station_send_number(&a.s, false, sent++, 4), "refused");
+        a.s.transport.flush(a.s.transport.user);
+        /* Fast for long enough that ENet takes that as normal, then slow. */
+        enet_time_set(enet_time_get() + (i < 600 ? 30 : 300));
+        step();
+        step();
+    }
+    await(b.s.received == sent);
+}
+
+Test(udp, refuses_reliable_messages_until_its_backlog_is_acknowledged) {
+    open_pair(keyed, false);
+    const uint32_t count = station_fill_backlog(&a.s);
+    cr_assert_eq(count, TR_MAX_BACKLOG / TR_MAX_MESSAGE);
+    require_error(tr_udp_error(a.udp), TR_ERR_LIMIT, "try again");
+    cr_assert_eq(station_send_number(&b.s, false, 0, 4), TR_OK);
+    await(station_send_number(&a.s, true, count, 4) == TR_OK);
+    await(station_counted_to(&b.s, count + 1));
+}
+
+Test(udp, delivers_reliable_messages_sent_just_before_a_disconnect) {
+    open_pair(keyed, false);
+    const uint32_t count = station_fill_backlog(&a.s);
+    station_hang_up(&a.s);
+    await(b.s.disconnected == 1);
+    cr_assert(station_counted_to(&b.s, count) && a.s.disconnected == 0);
+}
+
+Test(udp, delivers_reliable_messages_sent_just_before_it_is_destroyed) {
+    open_pair(keyed, false);
+    cr_assert(!station_send_number(&a.s, true, 0, TR_MAX_MESSAGE) && !station_send_number(&a.s, true, 1, 4));
+    close_side(&a);
+    await(b.s.disconnected == 1);
+    cr_assert(station_counted_to(&b.s, 2));
+}
+
+Test(udp, survives_an_outage_of_seven_seconds_but_not_of_ten) {
+    open_pair(keyed, true);
+    for (uint32_t i = 0; i < 4; i++) { /* several lengths, to end at different points between two retries */
+        middle.cut = true;
+        cr_assert_eq(station_send_number(&a.s, true, i, 4), TR_OK);
+        skip_ms(4000 + 1000 * i);
+        middle.cut = false;
+        skip_ms(1500);
+        cr_assert(station_counted_to(&b.s, i + 1));
+        skip_ms(15000);
+    }
+    cr_assert_eq(a.s.disconnected + b.s.disconnected, 0);
+    middle.cut = true;
+    skip_ms(10100);
+    cr_assert(a.s.disconnected == 1 && b.s.disconnected == 1);
+    require_error(tr_udp_error(a.udp), TR_ERR_TRANSPORT, "timed out");
+}
+
+Test(udp, reports_a_call_that_nobody_answers) {
+    open_side(&a, plain);
+    open_side(&b, plain);
+    open_relay();
+    middle.cut = true;
+    cr_assert_eq(station_dial(&a.s, middle.address), TR_OK);
+    cr_assert_eq(station_send_number(&a.s, true, 0, 4), TR_ERR_TRANSPORT);
+    skip_ms(10100);
+    cr_assert(a.s.connected == 0 && a.s.disconnected == 1);
+    require_error(tr_udp_error(a.udp), TR_ERR_TRANSPORT, middle.address);
+}
+
+Test(udp, takes_a_lag_layer_on_top) {
+    open_side(&a, keyed);
+    open_side(&b, keyed);
+    tr_lag *lag = tr_lag_create(
+        &(tr_lag_desc){.transport = a.s.transport, .conditions = {.latency_us = 150000, .loss_ppm = 20 * PERCENT}},
+        NULL);
+    a.s.transport = tr_lag_transport(lag);
+    join(&a, b.address);
+    const uint32_t count = station_fill_backlog(&a.s);
+    skip_ms(100);
+    cr_assert_eq(b.s.received, 0);
+    now_ns += 5000 * MS;
+    await(station_counted_to(&b.s, count));
+    tr_lag_destroy(lag);
+}
+
+Test(udp, refuses_a_malformed_address) {
+    open_side(&a, keyed);
+    open_side(&b, keyed);
+    const int32_t port = tr_udp_port(b.udp);
+    char addresses[][32] = {"", "127.0.0.1", "127.0.0.1:", "127.0.0.1:0", "", "", "", ""};
+    (void)snprintf(addresses[4], sizeof *addresses, ":%d", port);
+    (void)snprintf(addresses[5], sizeof *addresses, "127.0.0.1:%dx", port);
+    (void)snprintf(addresses[6], sizeof *addresses, "127.0.0.1:+%d", port);
+    (void)snprintf(addresses[7], sizeof *addresses, "127.0.0.1:%d", port + 65536);
+    cr_assert_eq(station_dial(&a.s, NULL), TR_ERR_INVALID);
+    for (size_t i = 0; i < COUNT_OF(addresses); i++) {
+        cr_assert_eq(station_dial(&a.s, addresses[i]), TR_ERR_INVALID);
+        require_error(tr_udp_error(a.udp), TR_ERR_INVALID, "HOST:PORT");
+    }
+}
+
+Test(udp, refuses_a_bad_descriptor_and_names_the_cause) {
+    open_side(&a, keyed);
+    const struct {
+        tr_udp_desc desc;
+        tr_status status;
+        const char *words;
+    } rows[] = {{{0}, TR_ERR_INVALID, "needs a key"},
+                {{.key = &key, .unencrypted = true}, TR_ERR_INVALID, "unencrypted"},
+                {{.per_seat = true, .unencrypted = true}, TR_ERR_INVALID, "per_seat"},
+                {{.key = &key, .identity = 1, .per_seat = true}, TR_ERR_INVALID, "identity"},
+                {{.key = &key, .max_connections = 2049}, TR_ERR_LIMIT, "max_connections"},
+                {{.key = &key, .port = tr_udp_port(a.udp)}, TR_ERR_TRANSPORT, a.address},
+                {{.key = &key, .reserved = {1}}, TR_ERR_INVALID, "reserved"}};
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        tr_error error;
+        cr_assert_null(tr_udp_create(&rows[i].desc, &error));
+        require_error(&error, rows[i].status, rows[i].words);
+    }
+}
+
+static tr_status create_and_dial(heap *h) {
+    tr_error error;
+    tr_udp *udp = tr_udp_create(&(tr_udp_desc){.key = &key, .allocator = heap_allocator(h)}, &error);
+    if (udp) {
+        a.s.transport = tr_udp_transport(udp);
+        error.status = station_dial(&a.s, b.address);
+    }
+    tr_udp_destroy(udp);
+    require(h->bytes == 0, "%zu bytes leaked", h->bytes);
+    return error.status;
+}
+
+Test(udp, leaks_nothing_whichever_allocation_fails) {
+    heap whole = {.fill = 0xA5};
+    open_side(&b, keyed);
+    cr_assert_eq(create_and_dial(&whole), TR_OK);
+    for (uint64_t n = 1; n <= whole.allocations; n++) {
+        cr_assert_eq(create_and_dial(&(heap){.fail_from = n, .fill = 0xA5}), TR_ERR_NO_MEMORY);
+    }
+}
