@@ -31,29 +31,42 @@ TR_NOINLINE static tr_status one_level_down(work_fn *work, tr_checker *checker, 
     return (tr_status)padding[0];
 }
 
-static tr_status start_world(tr_checker *checker, tr_check_run run, tr_tick unused) {
-    (void)unused;
+/* Replaces `*world` with one at the start of the match, on behalf of `run`. */
+static tr_status start_game(tr_checker *checker, tr_check_run run, uint32_t history, tr_world **world) {
     const tr_check_desc *desc = checker->desc;
-    tr_contender *own = &checker->runs[run];
-    const tr_allocator allocator = tr_witness_allocator(&own->witness);
-    const uint32_t history = run == TR_CHECK_STRAIGHT ? BATCH + 1 : DEPTH;
-    const tr_match_desc match = {.game = desc->game,
+    tr_painter *painter = &checker->runs[run].painter;
+    const tr_allocator allocator = tr_painted_allocator(painter);
+    const tr_game game =
+        tr_painted_game(painter, run == TR_CHECK_RELOAD && desc->relocated ? desc->relocated : desc->game);
+    const tr_match_desc match = {.game = &game,
                                  .seats = desc->seats ? desc->seats : DEFAULT_SEATS,
                                  .setup = checker->setup.items,
                                  .setup_size = checker->setup.count};
     tr_error error;
-    tr_world_destroy(own->world);
-    tr_witness_paint_stack(&own->witness);
-    own->world = desc->replay ? tr_replay_start_world(desc->replay, desc->game, history, &allocator)
-                              : tr_game_start(&match, history, &allocator, &error);
-    if (!own->world || (desc->replay && tr_replay_load(desc->replay, own->world, desc->replay->ticks.items[0]))) {
-        return tr_check_fail(checker, run, desc->replay ? &desc->replay->error : &error);
+    tr_world_destroy(*world);
+    *world = desc->replay ? tr_replay_start_world(desc->replay, &game, history, &allocator)
+                          : tr_game_start(&match, history, &allocator, &error);
+    return *world ? TR_OK : tr_check_fail(checker, run, desc->replay ? &desc->replay->error : &error);
+}
+
+static tr_status start_world(tr_checker *checker, tr_check_run run, tr_tick unused) {
+    (void)unused;
+    tr_replay *replay = checker->desc->replay;
+    tr_contender *own = &checker->runs[run];
+    const tr_status status = start_game(checker, run, run == TR_CHECK_STRAIGHT ? BATCH + 1 : DEPTH, &own->world);
+    if (status) {
+        return status;
+    }
+    if (replay && tr_replay_load(replay, own->world, replay->ticks.items[0])) {
+        return tr_check_fail(checker, run, &replay->error);
     }
     if (!checker->touches) {
         checker->touches = tr_alloc_zero(&checker->allocator, own->world->systems.count, sizeof *checker->touches);
     }
     own->witness.touches = checker->touches;
-    return checker->touches && tr_witness_attach(&own->witness, own->world) ? TR_OK : out_of_memory(checker);
+    return checker->touches && tr_paint_systems(own->world) && tr_witness_attach(&own->witness, own->world)
+               ? TR_OK
+               : out_of_memory(checker);
 }
 
 static tr_status compare(tr_checker *checker, tr_check_run run, tr_tick tick, const char *moment) {
@@ -89,11 +102,22 @@ static tr_status ask_bots(tr_checker *checker) {
     return status;
 }
 
+/* A pointer that the game keeps in a static leads into the world that started or ran last. Once a load has freed
+ * what the latest start built, a decoy is started, so that such a write lands in memory that is alive and guarded. */
+static tr_status post_guards(tr_checker *checker) {
+    tr_world *ran_last = checker->runs[TR_CHECK_SELECTIVE].world;
+    const tr_status status =
+        ran_last || checker->desc->replay ? start_game(checker, TR_CHECK_STRAIGHT, 0, &checker->decoy) : TR_OK;
+    tr_world *const worlds[TR_WARDS] = {straight(checker), ran_last, checker->decoy};
+    return status || tr_witness_guard(&checker->runs[TR_CHECK_STRAIGHT].witness, worlds) ? status
+                                                                                         : out_of_memory(checker);
+}
+
 static tr_status run_straight(tr_checker *checker, tr_tick until) {
     const tr_check_desc *desc = checker->desc;
     tr_witness *witness = &checker->runs[TR_CHECK_STRAIGHT].witness;
     tr_world *world = straight(checker);
-    tr_status status = TR_OK;
+    tr_status status = post_guards(checker);
     witness->traces.count = 0;
     while (!status && world->now < until && !witness->bypass.node.bits) {
         if (desc->replay) {
@@ -230,13 +254,11 @@ static tr_status tell_first_state(tr_checker *checker) {
 }
 
 static tr_status begin(tr_checker *checker) {
-    static const uint8_t fills[TR_CHECK_RUNS] = {0x00, 0xA5, 0x5A, 0xFF, 0x33};
+    static const uint8_t colours[TR_CHECK_RUNS] = {0x00, 0xA5, 0x5A, 0xFF, 0x33};
     const tr_check_desc *desc = checker->desc;
     for (tr_check_run run = 0; run <= TR_CHECK_SELECTIVE; run++) {
-        checker->runs[run].witness = (tr_witness){.allocator = checker->allocator,
-                                                  .fill = fills[run],
-                                                  .guards = run == TR_CHECK_STRAIGHT,
-                                                  .traced_until = UINT64_MAX};
+        checker->runs[run].painter = (tr_painter){.allocator = checker->allocator, .colour = colours[run]};
+        checker->runs[run].witness = (tr_witness){.allocator = checker->allocator, .traced_until = UINT64_MAX};
     }
     tr_status status =
         desc->replay || make_setup(checker) ? start_world(checker, TR_CHECK_STRAIGHT, 0) : out_of_memory(checker);
@@ -267,6 +289,9 @@ static tr_status run_all(tr_checker *checker) {
     const uint64_t available = (desc->replay ? desc->replay->last_tick : UINT64_MAX) - first;
     const uint64_t wanted = desc->replay ? UINT64_MAX : DEFAULT_TICKS;
     const uint64_t ticks = TR_MIN(desc->ticks ? desc->ticks : wanted, available);
+    if (ticks == 0) {
+        return tr_check_fail(checker, TR_CHECK_STRAIGHT, &(tr_error){TR_ERR_INVALID, "the replay has no tick to run"});
+    }
     tr_status status = TR_OK;
     for (uint64_t done = 0; done < ticks && !status;) {
         const uint64_t end = done + TR_MIN(ticks - done, BATCH);
@@ -304,9 +329,11 @@ tr_status tr_check(const tr_check_desc *desc, tr_check_report *report) {
     if (straight(&checker) && straight(&checker)->record && tr_record_stop(straight(&checker)) && !status) {
         status = outcome(&checker, TR_CHECK_STRAIGHT, straight(&checker)->error.status);
     }
+    tr_world_destroy(checker.decoy);
     for (size_t run = 0; run < TR_CHECK_RUNS; run++) {
         tr_world_destroy(checker.runs[run].world);
         tr_witness_release(&checker.runs[run].witness);
+        tr_painter_release(&checker.runs[run].painter);
     }
     tr_free(&checker.allocator, checker.touches);
     tr_free(&checker.allocator, checker.setup.items);
