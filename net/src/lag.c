@@ -1,6 +1,6 @@
 #include "conditions.h"
+#include "connections.h"
 #include "mailbox.h"
-#include "roster.h"
 #include "transport_rules.h"
 
 #include "sim/src/error.h"
@@ -27,7 +27,7 @@ struct tr_lag {
     tr_conditions conditions;
     uint64_t seed, now, serial, routes_made;
     bool mid_loop; /* the last poll gave an event, so the routes have just been visited */
-    tr_roster routes;
+    tr_connections routes;
     tr_error error;
 };
 
@@ -37,7 +37,7 @@ static tr_status no_memory(tr_lag *lag) {
 
 /* Disconnects if memory runs out. */
 static route *add_route(tr_lag *lag, tr_connection connection) {
-    route *added = tr_roster_add(&lag->routes, &lag->allocator, connection, sizeof *added);
+    route *added = tr_connections_add(&lag->routes, &lag->allocator, connection, sizeof *added);
     if (!added) {
         lag->below.disconnect(lag->below.user, connection);
         no_memory(lag);
@@ -50,7 +50,7 @@ static route *add_route(tr_lag *lag, tr_connection connection) {
 static void remove_route(tr_lag *lag, route *gone) {
     tr_mailbox_release(&gone->reliable.letters, &lag->allocator);
     tr_mailbox_release(&gone->unreliable.letters, &lag->allocator);
-    tr_roster_remove(&lag->routes, &lag->allocator, gone);
+    tr_connections_remove(&lag->routes, &lag->allocator, gone);
 }
 
 static void close_route(tr_lag *lag, route *closed) {
@@ -122,7 +122,7 @@ static tr_status lag_connect(void *user, const char *address, tr_connection *con
 
 static void lag_disconnect(void *user, tr_connection connection) {
     tr_lag *lag = user;
-    route *on = tr_roster_find(&lag->routes, connection);
+    route *on = tr_connections_find(&lag->routes, connection);
     if (on && on->state != CLOSING) {
         on->state = CLOSING;
         on->give_up_at = TR_MAX(lag->now, on->path.reliable_at) + LINGER_NS;
@@ -145,7 +145,7 @@ static bool report_broken(tr_lag *lag, tr_transport_event *event) {
 
 /* True if the layer above should see the event too. */
 static bool note_event(tr_lag *lag, const tr_transport_event *event) {
-    route *on = tr_roster_find(&lag->routes, event->connection);
+    route *on = tr_connections_find(&lag->routes, event->connection);
     if (!on && event->kind == TR_TRANSPORT_CONNECTED) {
         on = add_route(lag, event->connection);
     }
@@ -180,7 +180,7 @@ static bool is_open(const route *on) {
 
 static tr_status lag_send_reliable(void *user, tr_connection connection, const void *data, size_t size) {
     tr_lag *lag = user;
-    route *on = tr_roster_find(&lag->routes, connection);
+    route *on = tr_connections_find(&lag->routes, connection);
     if (tr_transport_check_send(is_open(on), true, size, TR_MAX_OVERHEAD, &lag->error) ||
         tr_backlog_check(on->reliable.backlog, &lag->error)) {
         return lag->error.status;
@@ -196,7 +196,7 @@ static tr_status lag_send_reliable(void *user, tr_connection connection, const v
 
 static tr_status lag_send_unreliable(void *user, tr_connection connection, const void *data, size_t size) {
     tr_lag *lag = user;
-    route *on = tr_roster_find(&lag->routes, connection);
+    route *on = tr_connections_find(&lag->routes, connection);
     if (tr_transport_check_send(is_open(on), false, size, TR_MAX_OVERHEAD, &lag->error)) {
         return lag->error.status;
     }

@@ -1,6 +1,6 @@
 #include "conditions.h"
+#include "connections.h"
 #include "mailbox.h"
-#include "roster.h"
 #include "transport_rules.h"
 
 #include "sim/src/error.h"
@@ -38,7 +38,7 @@ struct tr_network {
     uint64_t seed, now, serial, ends_made;
     tr_conditions conditions;
     TR_LIST(endpoint *) endpoints;
-    tr_roster ends;
+    tr_connections ends;
     tr_error error;
 };
 
@@ -65,18 +65,19 @@ static bool is_callers(const end *near) {
 
 static end *far_end(const end *near) {
     const uint64_t number = near->connection.number;
-    return tr_roster_find(&near->owner->network->ends, (tr_connection){is_callers(near) ? number + 1 : number - 1});
+    return tr_connections_find(&near->owner->network->ends,
+                               (tr_connection){is_callers(near) ? number + 1 : number - 1});
 }
 
 /* NULL unless the connection is this endpoint's, and has not ended. */
 static end *own_end(const endpoint *self, tr_connection connection) {
-    end *found = tr_roster_find(&self->network->ends, connection);
+    end *found = tr_connections_find(&self->network->ends, connection);
     return found && found->owner == self ? found : NULL;
 }
 
 static end *add_end(endpoint *owner, endpoint *far, uint64_t index) {
     tr_network *network = owner->network;
-    end *added = tr_roster_add(&network->ends, &network->allocator, (tr_connection){index + 1}, sizeof *added);
+    end *added = tr_connections_add(&network->ends, &network->allocator, (tr_connection){index + 1}, sizeof *added);
     if (added) {
         added->owner = owner;
         added->far = far;
@@ -101,7 +102,7 @@ static void remove_end(end *near) {
         }
     }
     owner->unanswered -= !is_callers(near) && !near->open;
-    tr_roster_remove(&network->ends, &network->allocator, near);
+    tr_connections_remove(&network->ends, &network->allocator, near);
 }
 
 /* A letter for an end, with room made for it there. */

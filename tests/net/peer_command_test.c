@@ -131,8 +131,7 @@ static void require_all_handled(void) {
     }
 }
 
-static void choose_window_and_delay(tr_peer_desc *desc, void *rng) {
-    desc->window = 2U << tr_rng_below(rng, 5);
+static void choose_delay(tr_peer_desc *desc, void *rng) {
     desc->input_delay = tr_rng_below(rng, 2) ? tr_rng_below(rng, desc->window + 1) : 0;
 }
 
@@ -144,9 +143,10 @@ Test(peer_command, each_is_handled_once_in_its_tick_under_heavy_loss_duplication
                                .ticks = 200,
                                .seed = seed,
                                .conditions = awful,
+                               .window = 2U << tr_rng_below(&rng, 5),
                                .frame_rates = {144, 30, 60},
                                .input = order_now_and_then,
-                               .tweak = choose_window_and_delay,
+                               .tweak = choose_delay,
                                .user = &rng});
         require_all_handled();
         cr_assert_gt(sent[1], 50);
@@ -244,11 +244,11 @@ static struct {
     uint8_t bytes[TR_MAX_PACKET];
 } forger;
 
-/* A sealed packet that gives seat 2 two commands in tick 1 and nothing in the 60 that follow. Without `second`, it is
+/* A sealed packet that gives seat 2 two commands in tick 1 and nothing in the 30 that follow. Without `second`, it is
  * one that a peer accepts. */
 static size_t forge(const uint8_t *second) {
     const uint32_t size = 100 + (second ? second[0] : 0);
-    const uint8_t head[] = {2, 1, 1, 61 << 1 | 1, (uint8_t)(size | 0x80), (uint8_t)(size >> 7), 2, 2};
+    const uint8_t head[] = {0x81, 1, 1, 31 << 2 | 1, (uint8_t)(size | 0x80), (uint8_t)(size >> 7), 2, 2};
     const size_t end = sizeof head - 2 + size;
     memset(forger.bytes, 0, sizeof forger.bytes);
     memcpy(forger.bytes, head, sizeof head);
@@ -264,7 +264,7 @@ static bool poll_with_forgeries(void *user, uint64_t now_ns, tr_transport_event 
         return false;
     }
     *event = forger.waiting;
-    const bool is_input = event->kind == TR_TRANSPORT_RECEIVED && *(const uint8_t *)event->data != 1;
+    const bool is_input = event->kind == TR_TRANSPORT_RECEIVED && *(const uint8_t *)event->data & 0x80;
     if (is_input && forger.turn < forger.turns) {
         event->size = forge(forger.turns > 1 ? forgeries[forger.turn] : NULL);
         event->data = forger.bytes;
@@ -400,11 +400,12 @@ Test(peer_command, the_tick_and_its_fraction_together_follow_the_clock) {
     open_shop((table_desc){.frame_rates = {250}});
     tr_world *world = t->chairs[1].world;
     table_play(t, 200);
-    const double start = (double)tr_now(world) + tr_tick_fraction(world);
+    double expected = (double)tr_now(world) + tr_tick_fraction(world);
     for (int frame = 1; frame <= 100; frame++) {
         table_play(t, 4);
+        expected += 60.0 / 250 * table_stats(t, 1).speed;
         const double fraction = tr_tick_fraction(world);
-        const double error = (double)tr_now(world) + fraction - start - frame * 60.0 / 250;
+        const double error = (double)tr_now(world) + fraction - expected;
         require(fraction >= 0 && fraction < 1 && error > -1e-6 && error < 1e-6, "frame %d is off by %g", frame, error);
     }
 }

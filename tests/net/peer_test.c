@@ -74,20 +74,17 @@ Test(peer, plays_on_as_the_tick_passes_2_to_the_16_and_32) {
     require_agreement_after_rollbacks(table_open(&(table_desc){.first_tick = UINT32_MAX - 50, .conditions = lossy}));
 }
 
-static void choose_window_and_delay(tr_peer_desc *desc, void *user) {
-    desc->window = 1U << tr_rng_below(user, 7);
+static void choose_delay(tr_peer_desc *desc, void *user) {
     desc->input_delay = tr_rng_below(user, desc->window + 1);
 }
 
-Test(peer, agrees_under_every_bad_condition_at_once_with_unlike_windows_delays_and_clocks) {
+Test(peer, agrees_under_every_bad_condition_at_once_with_any_window_and_unlike_delays_and_clocks) {
     for (uint64_t seed = 0; seed < seed_count(25); seed++) {
         tr_rng rng = tr_rng_seed(seed, 0);
-        table_desc desc = {.seed = seed,
-                           .conditions = awful,
-                           .frame_rates = {144, 30, 60, 7},
-                           .tweak = choose_window_and_delay,
-                           .user = &rng};
+        table_desc desc = {
+            .seed = seed, .conditions = awful, .frame_rates = {144, 30, 60, 7}, .tweak = choose_delay, .user = &rng};
         desc.seats = 2 + tr_rng_below(&rng, 3);
+        desc.window = 1U << tr_rng_below(&rng, 7);
         desc.ticks = 1 + tr_rng_below(&rng, 200);
         table *t = table_open(&desc);
         cr_assert_eq(tr_network_set_drift(t->network, t->chairs[1].address, 5 * PERCENT), TR_OK);
@@ -252,29 +249,30 @@ static void take_press(tr_world *world, tr_seat seat, tr_tick tick, void *input,
 Test(peer, asks_for_one_input_per_tick_and_counts_each_press_once_at_30_60_and_144_hz) {
     bool pending[4] = {0};
     table *t = table_open(&(table_desc){.seats = 3,
-                                        .ticks = 300,
+                                        .ticks = 900,
                                         .conditions = {.latency_us = 50 * MS},
                                         .frame_rates = {30, 60, 144},
                                         .input = take_press,
                                         .user = pending});
-    table_play(t, 500);
+    table_play(t, 10000); /* for the clocks to settle */
     const uint64_t before[] = {0, t->chairs[1].asked, t->chairs[2].asked, t->chairs[3].asked};
     for (int press = 0; press < 20; press++) {
         pending[1] = pending[2] = pending[3] = true;
         table_play(t, 100);
     }
     for (tr_seat seat = 1; seat <= 3; seat++) {
-        cr_assert_eq(t->chairs[seat].asked - before[seat], 120);
+        cr_assert_float_eq((double)(t->chairs[seat].asked - before[seat]), 120, 1);
+        cr_assert_eq(t->chairs[seat].asked, tr_now(t->chairs[seat].world));
     }
     table_require_agreement(t);
     for (tr_seat seat = 1; seat <= 3; seat++) {
-        cr_assert_eq(t->chairs[seat].asked, 300);
+        cr_assert_eq(t->chairs[seat].asked, 900);
         cr_assert_eq(tally_of(t->chairs[1].world, seat)->presses, 20);
     }
     table_close(t);
 }
 
-Test(peer, reports_a_leaver_and_stops_a_window_after_its_last_input) {
+Test(peer, reports_a_leaver_and_plays_on_with_zero_for_its_input) {
     table *t = table_open(&(table_desc){.window = 8});
     table_play(t, 500);
     const tr_tick last = t->chairs[2].asked;
@@ -282,8 +280,7 @@ Test(peer, reports_a_leaver_and_stops_a_window_after_its_last_input) {
     table_play(t, 2000);
     cr_assert_eq(table_only_event(t, 1, TR_MATCH_DISCONNECTED)->seat, 2);
     cr_assert_eq(table_only_event(t, 1, TR_MATCH_DISCONNECTED)->tick, last);
-    cr_assert_eq(tr_now(t->chairs[1].world), last + 8);
-    cr_assert_not(tr_peer_finished(t->chairs[1].peer));
+    table_require_agreement(t);
     table_close(t);
 }
 
@@ -386,7 +383,7 @@ Test(peer, refuses_a_second_claim_to_a_seat) {
     table *t = table_open(&(table_desc){.seats = 3, .tweak = seat_the_third_as_the_second});
     table_play(t, 500);
     cr_assert_str_eq(table_only_event(t, 1, TR_MATCH_REFUSED)->message,
-                     "seat 2 has a different idea of who has which seat");
+                     "seat 2: the two have a different idea of who has which seat");
     cr_assert_eq(table_count_events(t, 1, TR_MATCH_STARTED), 0);
     table_close(t);
 }
@@ -434,15 +431,15 @@ static struct {
 
 /* Packets with a good seal but no sense, each after its size. */
 static const uint8_t senseless[][16] = {
-    {1, 9},                                                     /* an unknown kind */
-    {3, 1, 2, 0},                                               /* half a hello */
-    {3, 2, 0, 0},                                               /* a first tick of 0 */
-    {3, 3, 1, 1},                                               /* no checksum, though the kind has one */
-    {5, 2, 1, 1, 9, 7},                                         /* half an input */
-    {6, 2, 1, 1, 0, 7, 1},                                      /* a run of no ticks */
-    {8, 2, 1, 1, 0xFF, 0xFF, 0x7F, 7, 1},                       /* a run of two million ticks */
-    {8, 2, 1, 0xFE, 0xFF, 0x7F, 9, 7, 1},                       /* acknowledges inputs that were never sent */
-    {11, 2, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255}}; /* a number without an end */
+    {1, 0x7F},                                                     /* an unknown kind */
+    {3, 1, 2, 0},                                                  /* half a hello */
+    {3, 0x81, 0, 0},                                               /* a first tick of 0 */
+    {3, 0x91, 1, 1},                                               /* no checksum, though the kind has one */
+    {5, 0x81, 1, 1, 16, 7},                                        /* half an input */
+    {6, 0x81, 1, 1, 0, 7, 1},                                      /* a run of no ticks */
+    {8, 0x81, 1, 1, 0xFC, 0xFF, 0x7F, 7, 1},                       /* a run of half a million ticks */
+    {8, 0x81, 1, 0xFE, 0xFF, 0x7F, 16, 7, 1},                      /* acknowledges inputs that were never sent */
+    {11, 0x81, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255}}; /* a number without an end */
 
 /* Every cut of the waiting packet, then random bytes, then the senseless ones. */
 static size_t make_bad_packet(size_t turn) {
@@ -470,7 +467,7 @@ static bool poll_with_noise(void *user, uint64_t now_ns, tr_transport_event *eve
         return false;
     }
     *event = noise.waiting;
-    const bool is_input = event->kind == TR_TRANSPORT_RECEIVED && *(const uint8_t *)event->data != 1;
+    const bool is_input = event->kind == TR_TRANSPORT_RECEIVED && *(const uint8_t *)event->data & 0x80;
     if (is_input && noise.turn <= event->size + COUNT_OF(senseless)) {
         event->size = make_bad_packet(noise.turn++);
         event->data = noise.bytes;
@@ -508,11 +505,12 @@ Test(peer, leaves_a_whole_world_when_a_step_fails_and_goes_on_once_it_passes) {
         tally_faults faults = {0};
         tr_game game = tally_game;
         game.context = &faults;
-        table *t = table_open(
-            &(table_desc){.conditions = {.latency_us = 150 * MS}, .tweak = give_seat_2_the_game, .user = &game});
+        table *t = table_open(&(table_desc){
+            .ticks = 400, .conditions = {.latency_us = 150 * MS}, .tweak = give_seat_2_the_game, .user = &game});
         chair *c = &t->chairs[2];
         c->may_fail = true;
-        table_play(t, 1000);
+        /* Seat 2 starts later, and predicts only once the clocks have come together. */
+        table_play(t, 4000);
         faults.fail_at = tr_now(c->world) + 5 - (in_a_rollback ? 6 : 0);
         table_play(t, 1000);
         cr_assert_eq(c->status, TR_ERR_GAME);
@@ -586,14 +584,16 @@ Test(peer, refuses_a_bad_descriptor_and_names_the_cause) {
     require_bad_desc(good, match.game, NULL, TR_ERR_INVALID, "game");
     require_bad_desc(good, match.seats, 1, TR_ERR_INVALID, "2 to 16 seats");
     require_bad_desc(good, match.seats, 17, TR_ERR_LIMIT, "2 to 16 seats");
-    require_bad_desc(good, seat, 0, TR_ERR_INVALID, "no seat 0");
+    require_bad_desc(good, seat_count, 2, TR_ERR_INVALID, "no seat 3");
+    require_bad_desc(good, match.late_seats, 2, TR_ERR_INVALID, "must start the match");
+    require_bad_desc(good, max_spectators, TR_MAX_SPECTATORS + 1, TR_ERR_LIMIT, "spectators");
     require_bad_desc(good, seat, 3, TR_ERR_INVALID, "no seat 3");
     require_bad_desc(good, input, NULL, TR_ERR_INVALID, "input function");
     require_bad_desc(good, transport.poll, NULL, TR_ERR_INVALID, "transport");
-    require_bad_desc(good, addresses[0], NULL, TR_ERR_INVALID, "address of seat 1");
+    require_bad_desc(good, addresses[0], NULL, TR_ERR_INVALID, "address of a seat below");
     require_bad_desc(good, addresses[0], "nowhere", TR_ERR_TRANSPORT, "'nowhere'");
     require_bad_desc(good, input_delay, 33, TR_ERR_LIMIT, "input delay");
-    require_bad_desc(good, window, TR_MAX_HISTORY + 1, TR_ERR_LIMIT, "window");
+    require_bad_desc(good, window, TR_MAX_WINDOW + 1, TR_ERR_LIMIT, "window");
     require_bad_desc(good, reserved[15], 1, TR_ERR_INVALID, "reserved");
     table_close(t);
 }

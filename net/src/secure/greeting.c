@@ -50,7 +50,7 @@ static tr_status answer_challenge(tr_secure *secure, tr_secure_link *link) {
     if (is_own_challenge(secure, &link->exchange.challenge)) {
         return tr_error_set(secure->error, TR_ERR_TRANSPORT, "the connection leads back to this side itself");
     }
-    if (!tr_key_exchange_answer(&link->exchange, &secure->key, secure->identity, &answer, &link->channel)) {
+    if (!tr_key_exchange_answer(&link->exchange, &secure->key, secure->identity, &answer, &link->cipher)) {
         return tr_error_set(secure->error, TR_ERR_TRANSPORT, "the other side sent a weak challenge");
     }
     const tr_status status = say(secure, link, ANSWER, &answer, sizeof answer);
@@ -66,7 +66,7 @@ static tr_status judge_answer(tr_secure *secure, tr_secure_link *link, const tr_
     tr_key key = secure->key;
     /* A key that all share proves no seat. */
     const bool proved = (secure->per_seat ? !tr_key_for_seat(&secure->key, claimed, &key, NULL) : claimed == 0) &&
-                        tr_key_exchange_accept(&link->exchange, &key, answer, &link->channel);
+                        tr_key_exchange_accept(&link->exchange, &key, answer, &link->cipher);
     sodium_memzero(&key, sizeof key);
     if (!proved || (secure->admit && !secure->admit(secure->below.user, link->connection))) {
         (void)say(secure, link, proved ? FULL : WRONG_KEY, NULL, 0);

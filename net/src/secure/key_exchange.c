@@ -26,13 +26,13 @@ static void prove(const tr_key_exchange *exchange, const tr_key *key, const tr_a
 }
 
 static bool agree(tr_key_exchange *exchange, const tr_key *key, const tr_answer *answer, bool listening,
-                  tr_channel *channel) {
+                  tr_cipher *cipher) {
     transcript said = {.challenge = exchange->challenge, .answer = *answer};
     const uint8_t *theirs = listening ? answer->point : exchange->challenge.point;
     const bool strong = crypto_scalarmult_curve25519(said.shared, exchange->scalar, theirs) == 0;
     if (strong) {
-        tr_key *callers = listening ? &channel->receive_key : &channel->send_key;
-        tr_key *listeners = listening ? &channel->send_key : &channel->receive_key;
+        tr_key *callers = listening ? &cipher->receive_key : &cipher->send_key;
+        tr_key *listeners = listening ? &cipher->send_key : &cipher->receive_key;
         tr_key_derive(key, "treering caller", &said, sizeof said, callers, sizeof *callers);
         tr_key_derive(key, "treering listener", &said, sizeof said, listeners, sizeof *listeners);
         tr_key_derive(key, "treering welcome", &said, sizeof said, &exchange->welcome, sizeof exchange->welcome);
@@ -47,19 +47,18 @@ void tr_key_exchange_challenge(tr_key_exchange *exchange) {
 }
 
 bool tr_key_exchange_answer(tr_key_exchange *exchange, const tr_key *key, tr_seat identity, tr_answer *answer,
-                            tr_channel *channel) {
+                            tr_cipher *cipher) {
     *answer = (tr_answer){0};
     tr_store_le(answer->identity, identity, sizeof answer->identity);
     make_pair(exchange->scalar, answer->point);
     prove(exchange, key, answer, answer->proof);
-    return agree(exchange, key, answer, false, channel);
+    return agree(exchange, key, answer, false, cipher);
 }
 
-bool tr_key_exchange_accept(tr_key_exchange *exchange, const tr_key *key, const tr_answer *answer,
-                            tr_channel *channel) {
+bool tr_key_exchange_accept(tr_key_exchange *exchange, const tr_key *key, const tr_answer *answer, tr_cipher *cipher) {
     uint8_t expected[TR_PROOF_SIZE];
     prove(exchange, key, answer, expected);
-    return crypto_verify_16(expected, answer->proof) == 0 && agree(exchange, key, answer, true, channel);
+    return crypto_verify_16(expected, answer->proof) == 0 && agree(exchange, key, answer, true, cipher);
 }
 
 bool tr_key_exchange_is_welcome(const tr_key_exchange *exchange, const tr_welcome *welcome) {

@@ -2,7 +2,7 @@
 #ifndef TR_SECURE_KEY_EXCHANGE_H
 #define TR_SECURE_KEY_EXCHANGE_H
 
-#include "channel.h"
+#include "cipher.h"
 
 enum { TR_POINT_SIZE = 32, TR_PROOF_SIZE = 16 };
 
@@ -28,11 +28,11 @@ typedef struct tr_key_exchange {
 } tr_key_exchange;
 
 void tr_key_exchange_challenge(tr_key_exchange *exchange);
-/* The caller's part, which keys its channel. False if the challenge is a weak point. */
+/* The caller's part, which keys its cipher. False if the challenge is a weak point. */
 bool tr_key_exchange_answer(tr_key_exchange *exchange, const tr_key *key, tr_seat identity, tr_answer *answer,
-                            tr_channel *channel);
-/* The listener's part, which keys its channel. False unless the answer was made with this key, for this challenge. */
-bool tr_key_exchange_accept(tr_key_exchange *exchange, const tr_key *key, const tr_answer *answer, tr_channel *channel);
+                            tr_cipher *cipher);
+/* The listener's part, which keys its cipher. False unless the answer was made with this key, for this challenge. */
+bool tr_key_exchange_accept(tr_key_exchange *exchange, const tr_key *key, const tr_answer *answer, tr_cipher *cipher);
 bool tr_key_exchange_is_welcome(const tr_key_exchange *exchange, const tr_welcome *welcome);
 
 #endif

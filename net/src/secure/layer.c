@@ -12,8 +12,8 @@ enum { HANDSHAKE_SECONDS = 5, MAX_STRANGERS = 512 };
 
 static void forget_link(tr_secure *secure, tr_secure_link *link) {
     sodium_memzero(&link->exchange, sizeof link->exchange);
-    sodium_memzero(&link->channel, sizeof link->channel);
-    tr_roster_remove(&secure->links, &secure->allocator, link);
+    sodium_memzero(&link->cipher, sizeof link->cipher);
+    tr_connections_remove(&secure->links, &secure->allocator, link);
 }
 
 static void close_link(tr_secure *secure, tr_secure_link *link) {
@@ -44,7 +44,7 @@ static tr_status secure_connect(void *user, const char *address, tr_connection *
         return tr_error_set(secure->admit ? NULL : secure->error, status,
                             "the transport below could not connect to '%.64s'", address ? address : "");
     }
-    if (!tr_roster_add(&secure->links, &secure->allocator, *connection, sizeof(tr_secure_link))) {
+    if (!tr_connections_add(&secure->links, &secure->allocator, *connection, sizeof(tr_secure_link))) {
         secure->below.disconnect(secure->below.user, *connection);
         return tr_error_set(secure->error, TR_ERR_NO_MEMORY, "out of memory for a secure connection");
     }
@@ -54,7 +54,7 @@ static tr_status secure_connect(void *user, const char *address, tr_connection *
 
 static void secure_disconnect(void *user, tr_connection connection) {
     tr_secure *secure = user;
-    tr_secure_link *link = tr_roster_find(&secure->links, connection);
+    tr_secure_link *link = tr_connections_find(&secure->links, connection);
     if (link) {
         close_link(secure, link);
     }
@@ -79,7 +79,7 @@ static void make_room_for_stranger(tr_secure *secure) {
 static void meet_stranger(tr_secure *secure, tr_connection connection, uint64_t now) {
     make_room_for_stranger(secure);
     tr_secure_link *link =
-        secure->identity ? NULL : tr_roster_add(&secure->links, &secure->allocator, connection, sizeof *link);
+        secure->identity ? NULL : tr_connections_add(&secure->links, &secure->allocator, connection, sizeof *link);
     if (!link) {
         secure->below.disconnect(secure->below.user, connection);
         return;
@@ -123,7 +123,7 @@ static bool receive(tr_secure *secure, tr_secure_link *link, tr_transport_event 
             .kind = TR_TRANSPORT_CONNECTED, .connection = link->connection, .identity = link->identity};
         return link->stage == TR_AUTHENTICATED;
     }
-    const tr_opening opening = tr_channel_open(&link->channel, event->data, event->size, secure->opened, &event->size);
+    const tr_opening opening = tr_cipher_open(&link->cipher, event->data, event->size, secure->opened, &event->size);
     if (opening == TR_GAP) {
         tr_error_set(secure->error, TR_ERR_TRANSPORT, "a reliable message was removed or altered on its way");
         return drop_link(secure, link, event);
@@ -134,7 +134,7 @@ static bool receive(tr_secure *secure, tr_secure_link *link, tr_transport_event 
 
 /* Turns an event from below into one for the layer above, or gives false. */
 static bool translate(tr_secure *secure, uint64_t now, tr_transport_event *event) {
-    tr_secure_link *link = tr_roster_find(&secure->links, event->connection);
+    tr_secure_link *link = tr_connections_find(&secure->links, event->connection);
     if (!link) {
         if (event->kind == TR_TRANSPORT_CONNECTED) {
             meet_stranger(secure, event->connection, now);
@@ -168,11 +168,11 @@ static bool secure_poll(void *user, uint64_t now_ns, tr_transport_event *event) 
 static tr_status send_sealed(tr_secure *secure, tr_connection connection, bool reliable, const void *data,
                              size_t size) {
     const tr_transport *below = &secure->below;
-    tr_secure_link *link = tr_roster_find(&secure->links, connection);
+    tr_secure_link *link = tr_connections_find(&secure->links, connection);
     if (tr_transport_check_send(link && link->stage == TR_AUTHENTICATED, reliable, size, 0, secure->error)) {
         return TR_ERR_TRANSPORT;
     }
-    const size_t sealed_size = tr_channel_seal(&link->channel, reliable, data, size, secure->sealed);
+    const size_t sealed_size = tr_cipher_seal(&link->cipher, reliable, data, size, secure->sealed);
     if (sealed_size == 0) {
         return tr_error_set(secure->error, TR_ERR_TRANSPORT, "the connection has refused too many messages in a row");
     }
@@ -182,7 +182,7 @@ static tr_status send_sealed(tr_secure *secure, tr_connection connection, bool r
         return tr_error_set(secure->admit ? NULL : secure->error, status, "the transport below refused a message");
     }
     if (reliable) {
-        tr_channel_commit(&link->channel);
+        tr_cipher_commit(&link->cipher);
     }
     return TR_OK;
 }

@@ -5,7 +5,7 @@
 #include "embed.h"
 #include "key_exchange.h"
 
-#include "net/src/roster.h"
+#include "net/src/connections.h"
 
 typedef enum tr_secure_stage {
     TR_AWAITS_CHALLENGE,
@@ -21,7 +21,7 @@ typedef struct tr_secure_link {
     uint64_t deadline; /* for the handshake; 0 until a poll gives the time */
     uint64_t serial;   /* orders the callers of one instant */
     tr_key_exchange exchange;
-    tr_channel channel;
+    tr_cipher cipher;
 } tr_secure_link;
 
 struct tr_secure {
@@ -31,7 +31,7 @@ struct tr_secure {
     tr_seat identity;
     bool per_seat;
     tr_admit_fn *admit; /* if embedded */
-    tr_roster links;
+    tr_connections links;
     uint64_t serial, next_deadline;
     tr_error *error, own_error;
     uint8_t opened[TR_MAX_MESSAGE], sealed[TR_MAX_MESSAGE + TR_MAX_OVERHEAD];

@@ -1,31 +1,31 @@
 /* Sealing and opening the messages of one authenticated connection. */
-#ifndef TR_SECURE_CHANNEL_H
-#define TR_SECURE_CHANNEL_H
+#ifndef TR_SECURE_CIPHER_H
+#define TR_SECURE_CIPHER_H
 
 #include <treering/secure.h>
 
 enum { TR_REPLAY_WINDOW = 1024 };
 
-typedef struct tr_channel {
+typedef struct tr_cipher {
     tr_key send_key, receive_key;
     uint64_t packets_sent, messages_sent;
     uint32_t attempts;                    /* sealings of the next reliable message so far */
     uint64_t next_packet, next_message;   /* one past the highest received */
     uint64_t seen[TR_REPLAY_WINDOW / 64]; /* a ring of bits, for the packets just before next_packet */
-} tr_channel;
+} tr_cipher;
 
 /* Writes up to TR_MAX_OVERHEAD more than `size` bytes, and returns how many, or 0 if the nonces are used up. */
-size_t tr_channel_seal(tr_channel *channel, bool reliable, const void *data, size_t size, uint8_t *sealed);
+size_t tr_cipher_seal(tr_cipher *cipher, bool reliable, const void *data, size_t size, uint8_t *sealed);
 /* The reliable message that was sealed last has been accepted for sending. */
-void tr_channel_commit(tr_channel *channel);
+void tr_cipher_commit(tr_cipher *cipher);
 
 typedef enum tr_opening {
     TR_OPENED,
-    TR_REJECTED, /* forged, damaged, repeated or too old; the channel is unchanged */
+    TR_REJECTED, /* forged, damaged, repeated or too old; the cipher is unchanged */
     TR_GAP       /* genuine, but a reliable message before it is missing */
 } tr_opening;
 
 /* `data` has room for TR_MAX_MESSAGE bytes. */
-tr_opening tr_channel_open(tr_channel *channel, const uint8_t *sealed, size_t sealed_size, uint8_t *data, size_t *size);
+tr_opening tr_cipher_open(tr_cipher *cipher, const uint8_t *sealed, size_t sealed_size, uint8_t *data, size_t *size);
 
 #endif

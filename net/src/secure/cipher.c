@@ -1,4 +1,4 @@
-#include "channel.h"
+#include "cipher.h"
 
 #include "sim/src/bits.h"
 
@@ -22,13 +22,13 @@ static void make_nonce(uint8_t nonce[NONCE_SIZE], bool reliable, uint64_t counte
     tr_store_le(tr_store_le(nonce, counter << 1 | reliable, 8), attempt, ATTEMPT_SIZE);
 }
 
-size_t tr_channel_seal(tr_channel *channel, bool reliable, const void *data, size_t size, uint8_t *sealed) {
-    if (reliable && channel->attempts == UINT32_MAX) {
+size_t tr_cipher_seal(tr_cipher *cipher, bool reliable, const void *data, size_t size, uint8_t *sealed) {
+    if (reliable && cipher->attempts == UINT32_MAX) {
         return 0;
     }
     /* A refused message leaves its counter to the next, which may differ. The attempt keeps their nonces apart. */
-    const uint32_t attempt = reliable ? channel->attempts++ : 0;
-    const uint64_t counter = reliable ? channel->messages_sent : channel->packets_sent++;
+    const uint32_t attempt = reliable ? cipher->attempts++ : 0;
+    const uint64_t counter = reliable ? cipher->messages_sent : cipher->packets_sent++;
     uint8_t nonce[NONCE_SIZE];
     make_nonce(nonce, reliable, counter, attempt);
     memcpy(sealed, nonce, COUNTER_SIZE);
@@ -36,13 +36,13 @@ size_t tr_channel_seal(tr_channel *channel, bool reliable, const void *data, siz
         tr_store_le(sealed + COUNTER_SIZE, attempt, ATTEMPT_SIZE);
     }
     crypto_aead_chacha20poly1305_ietf_encrypt(sealed + header_size(reliable), NULL, size ? data : "", size, NULL, 0,
-                                              NULL, nonce, channel->send_key.bytes);
+                                              NULL, nonce, cipher->send_key.bytes);
     return header_size(reliable) + size + TAG_SIZE;
 }
 
-void tr_channel_commit(tr_channel *channel) {
-    channel->messages_sent++;
-    channel->attempts = 0;
+void tr_cipher_commit(tr_cipher *cipher) {
+    cipher->messages_sent++;
+    cipher->attempts = 0;
 }
 
 /* The counter nearest to `expected` that ends in these bits. */
@@ -51,31 +51,30 @@ static uint64_t widen(uint64_t low_bits, uint64_t expected) {
     return least + (low_bits - least) % COUNTER_RANGE;
 }
 
-static uint64_t *word_of(tr_channel *channel, uint64_t counter) {
-    return &channel->seen[counter % TR_REPLAY_WINDOW / 64];
+static uint64_t *word_of(tr_cipher *cipher, uint64_t counter) {
+    return &cipher->seen[counter % TR_REPLAY_WINDOW / 64];
 }
 
 static uint64_t bit_of(uint64_t counter) {
     return UINT64_C(1) << counter % 64;
 }
 
-static bool is_fresh(tr_channel *channel, uint64_t counter) {
-    return counter >= channel->next_packet ||
-           (channel->next_packet - counter <= TR_REPLAY_WINDOW && !(*word_of(channel, counter) & bit_of(counter)));
+static bool is_fresh(tr_cipher *cipher, uint64_t counter) {
+    return counter >= cipher->next_packet ||
+           (cipher->next_packet - counter <= TR_REPLAY_WINDOW && !(*word_of(cipher, counter) & bit_of(counter)));
 }
 
-static void mark_seen(tr_channel *channel, uint64_t counter) {
-    if (counter >= channel->next_packet + TR_REPLAY_WINDOW) {
-        channel->next_packet = counter + 1 - TR_REPLAY_WINDOW;
+static void mark_seen(tr_cipher *cipher, uint64_t counter) {
+    if (counter >= cipher->next_packet + TR_REPLAY_WINDOW) {
+        cipher->next_packet = counter + 1 - TR_REPLAY_WINDOW;
     }
-    for (; channel->next_packet <= counter; channel->next_packet++) {
-        *word_of(channel, channel->next_packet) &= ~bit_of(channel->next_packet);
+    for (; cipher->next_packet <= counter; cipher->next_packet++) {
+        *word_of(cipher, cipher->next_packet) &= ~bit_of(cipher->next_packet);
     }
-    *word_of(channel, counter) |= bit_of(counter);
+    *word_of(cipher, counter) |= bit_of(counter);
 }
 
-tr_opening tr_channel_open(tr_channel *channel, const uint8_t *sealed, size_t sealed_size, uint8_t *data,
-                           size_t *size) {
+tr_opening tr_cipher_open(tr_cipher *cipher, const uint8_t *sealed, size_t sealed_size, uint8_t *data, size_t *size) {
     const bool reliable = sealed_size > 0 && sealed[0] & 1;
     const size_t header = header_size(reliable);
     const size_t most = reliable ? TR_MAX_MESSAGE : TR_MAX_PACKET;
@@ -83,20 +82,20 @@ tr_opening tr_channel_open(tr_channel *channel, const uint8_t *sealed, size_t se
         return TR_REJECTED;
     }
     const uint64_t counter =
-        widen(tr_load_le(sealed, COUNTER_SIZE) >> 1, reliable ? channel->next_message : channel->next_packet);
-    if (reliable ? counter < channel->next_message : !is_fresh(channel, counter)) {
+        widen(tr_load_le(sealed, COUNTER_SIZE) >> 1, reliable ? cipher->next_message : cipher->next_packet);
+    if (reliable ? counter < cipher->next_message : !is_fresh(cipher, counter)) {
         return TR_REJECTED;
     }
     uint8_t nonce[NONCE_SIZE];
     make_nonce(nonce, reliable, counter, reliable ? tr_load_le(sealed + COUNTER_SIZE, ATTEMPT_SIZE) : 0);
     if (crypto_aead_chacha20poly1305_ietf_decrypt(data, NULL, NULL, sealed + header, sealed_size - header, NULL, 0,
-                                                  nonce, channel->receive_key.bytes) != 0) {
+                                                  nonce, cipher->receive_key.bytes) != 0) {
         return TR_REJECTED;
     }
     *size = sealed_size - header - TAG_SIZE;
     if (!reliable) {
-        mark_seen(channel, counter);
+        mark_seen(cipher, counter);
         return TR_OPENED;
     }
-    return counter == channel->next_message++ ? TR_OPENED : TR_GAP;
+    return counter == cipher->next_message++ ? TR_OPENED : TR_GAP;
 }
