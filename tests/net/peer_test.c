@@ -381,7 +381,7 @@ static void seat_the_third_as_the_second(tr_peer_desc *desc, void *user) {
 
 Test(peer, refuses_a_second_claim_to_a_seat) {
     table *t = table_open(&(table_desc){.seats = 3, .tweak = seat_the_third_as_the_second});
-    table_play(t, 500);
+    table_play(t, 2000);
     cr_assert_str_eq(table_only_event(t, 1, TR_MATCH_REFUSED)->message,
                      "seat 2: the two have a different idea of who has which seat");
     cr_assert_eq(table_count_events(t, 1, TR_MATCH_STARTED), 0);

@@ -15,12 +15,16 @@ static void propose(tr_dispute *dispute, uint32_t attempt, uint64_t tick) {
     *dispute = (tr_dispute){.reported = dispute->reported,
                             .owes_state = attempt > 0 && attempt <= MOST_ATTEMPTS,
                             .attempt = attempt,
-                            .tick = tick};
+                            .tick = tick,
+                            .active_ns = dispute->active_ns};
 }
 
 void tr_agreement_reset(tr_peer *peer, tr_seat seat) {
     propose(&peer->disputes[seat - 1], 0, 0);
     peer->disputes[seat - 1].reported = false;
+}
+
+void tr_agreement_forget(tr_peer *peer, tr_seat seat) {
     for (uint32_t i = 0; i < peer->check_count; i++) {
         peer->checks[i].known &= ~(1U << seat);
     }
@@ -30,6 +34,7 @@ static void report(tr_peer *peer, tr_seat seat, uint64_t tick) {
     tr_dispute *dispute = &peer->disputes[seat - 1];
     if (!dispute->reported) {
         dispute->reported = true;
+        dispute->active_ns = peer->port.now_ns;
         tr_port_notify(&peer->port, TR_MATCH_DESYNC, seat, peer->first_tick + tick,
                        "seat %d has another checksum at tick %" PRIu64, seat, peer->first_tick + tick);
     }
@@ -83,13 +88,28 @@ tr_status tr_agreement_advance(tr_peer *peer) {
     }
 }
 
-uint32_t tr_agreement_state_limit(const tr_peer *peer) {
+/* The most bytes that another machine's state is allowed. */
+static uint32_t state_limit(const tr_peer *peer) {
     uint64_t size = peer->world->origin.setup.count;
     TR_EACH_TYPE(type, &peer->world->stateful) {
         const tr_arena *arena = peer->world->arenas[type];
         size += (uint64_t)arena->count * (RECORD_BYTES + arena->size);
     }
     return (uint32_t)TR_MIN(2 * size + SMALL_STATE, TR_MAX_TRANSFER);
+}
+
+tr_status tr_agreement_hear_fragment(tr_peer *peer, tr_partner *partner, tr_reader *reader) {
+    const tr_status status = tr_transfer_receive(&peer->port, &partner->incoming, reader, state_limit(peer));
+    if (!status) {
+        peer->disputes[partner->seat - 1].active_ns = peer->port.now_ns;
+    }
+    return status;
+}
+
+bool tr_agreement_is_pending(const tr_peer *peer, const tr_partner *partner) {
+    const tr_dispute *dispute = &peer->disputes[partner->seat - 1];
+    return partner->outgoing.size > 0 ||
+           (dispute->reported && !dispute->closed && peer->port.now_ns - dispute->active_ns < peer->port.timeout_ns);
 }
 
 static tr_status send_state(tr_peer *peer, tr_partner *partner, tr_dispute *dispute) {

@@ -50,7 +50,8 @@ static double spectator_speed(const tr_peer *peer) {
     const double rate = peer->world->origin.tick_rate;
     const double spare =
         ((double)peer->guest.newest - peer->spectator_delay - clock_of(peer)) / rate - SPECTATOR_CUSHION_MS / 1000.0;
-    return 1 + TR_MAX(TR_MIN(spare, 3), -MOST_CORRECTION);
+    const bool more_will_come = peer->guest.sponsor && !tr_guest_has_all(peer);
+    return 1 + TR_MAX(TR_MIN(spare, 3), more_will_come ? -MOST_CORRECTION : 0);
 }
 
 void tr_clock_advance(tr_peer *peer, uint64_t elapsed_ns) {

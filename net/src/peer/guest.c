@@ -21,12 +21,8 @@ void tr_guest_hear_roster(tr_peer *peer, const tr_roster *roster) {
         return;
     }
     TR_EACH_SEAT(seat, peer) {
-        tr_tenure *ours = &tr_state_of(peer, seat)->tenure;
-        const tr_tenure *theirs = &roster->tenures[seat - 1];
-        const bool news =
-            theirs->first != ours->first || (theirs->standing == TR_VACANT) != (ours->standing == TR_VACANT);
-        *ours = *theirs;
-        if (news && (!tr_is_own(peer, seat) || roster->flags & TR_YOU_ARE_SEATED)) {
+        tr_state_of(peer, seat)->tenure = roster->tenures[seat - 1];
+        if (!tr_is_own(peer, seat)) {
             tr_membership_report(peer, seat);
         }
     }
@@ -58,8 +54,8 @@ static void seek_sponsor(tr_peer *peer) {
     tr_guest *guest = &peer->guest;
     const bool played_out = !guest->welcomed || (guest->backlog.count == 0 && tr_peer_now(peer) >= peer->complete);
     TR_EACH_PARTNER(partner, peer) {
-        if (!guest->sponsor && !guest->seated && played_out && tr_peer_now(peer) < peer->last_tick && partner->seat &&
-            partner->roster.flags & TR_IS_MEMBER) {
+        if (!guest->sponsor && !guest->seated && played_out && !tr_guest_has_all(peer) &&
+            partner->roster.flags & TR_IS_MEMBER && tr_is_listening(peer, partner)) {
             guest->backlog.count = 0;
             *guest = (tr_guest){
                 .sponsor = partner, .sponsor_seat = partner->seat, .owes_ask = true, .backlog = guest->backlog};
@@ -73,7 +69,7 @@ static void seek_sponsor(tr_peer *peer) {
     }
 }
 
-static void start_from_world(tr_peer *peer, bool stopped_recording) {
+static void start_from_world(tr_peer *peer, uint64_t checksum, bool stopped_recording) {
     tr_world *world = peer->world;
     const uint64_t tick = tr_peer_now(peer);
     uint8_t packed[TR_MAX_PEERS * TR_MAX_INPUT_SIZE];
@@ -81,7 +77,7 @@ static void start_from_world(tr_peer *peer, bool stopped_recording) {
     tr_input_log_restart(&peer->log, tick, packed);
     peer->complete = peer->reached = tick;
     peer->wrong = 0;
-    peer->latest_check = (tr_tick_sum){tick, 0};
+    peer->latest_check = (tr_tick_sum){tick, checksum};
     memset(peer->checks, 0, peer->check_count * sizeof *peer->checks);
     peer->guest.welcomed = peer->running = true;
     peer->guest.newest = TR_MAX(peer->guest.newest, tick);
@@ -108,10 +104,11 @@ static tr_status take_welcome(tr_peer *peer) {
     if (snapshot) {
         error = timely ? *tr_world_error(world) : (tr_error){TR_ERR_DAMAGED, "its tick is not in the match"};
     }
+    const uint64_t checksum = loaded ? tr_snapshot_checksum(snapshot) : 0;
     tr_snapshot_destroy(snapshot);
     if (loaded) {
         tr_transfer_release(&peer->port, &sponsor->incoming);
-        start_from_world(peer, recording);
+        start_from_world(peer, checksum, recording);
     } else if (error.status == TR_ERR_NO_MEMORY) {
         return tr_port_out_of_memory(&peer->port);
     } else {
@@ -176,6 +173,7 @@ static void take_seats(tr_peer *peer) {
         }
         state->heard_ns = peer->port.now_ns;
         tr_membership_lead_in(peer, seat);
+        tr_membership_report(peer, seat);
     }
     tr_clock_adopt(peer, peer->guest.sponsor);
     peer->member = true;
@@ -196,15 +194,16 @@ tr_status tr_guest_advance(tr_peer *peer) {
     return status;
 }
 
+bool tr_guest_has_all(const tr_peer *peer) {
+    return peer->guest.welcomed && peer->guest.newest == peer->last_tick;
+}
+
 /* It has caught up, and is connected to every member. */
 bool tr_guest_is_ready(const tr_peer *peer) {
     bool ready = peer->seat && peer->guest.welcomed && peer->guest.newest <= tr_peer_now(peer) + peer->window / 4;
     TR_EACH_SEAT(seat, peer) {
-        bool reached = tr_is_own(peer, seat) || tr_state_of(peer, seat)->tenure.standing != TR_SEATED;
-        TR_EACH_PARTNER(partner, peer) {
-            reached |= tr_claims(partner, seat) && partner->roster.flags & TR_IS_MEMBER;
-        }
-        ready = ready && reached;
+        ready = ready && (tr_is_own(peer, seat) || tr_state_of(peer, seat)->tenure.standing != TR_SEATED ||
+                          tr_partners_include(peer, seat));
     }
     return ready;
 }

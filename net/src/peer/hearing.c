@@ -11,11 +11,11 @@ static tr_farewell objection(const tr_peer *peer, const tr_partner *partner, con
     if (!hello->seat) {
         return spectators < peer->max_spectators && peer->seat ? TR_BYE_QUIETLY : TR_BYE_FULL;
     }
-    bool fits = hello->seat_count > 0 && hello->seat + hello->seat_count - 1 <= peer->seats;
+    bool fits = hello->seat_count > 0 && hello->seat + hello->seat_count - 1 <= peer->seats &&
+                (!partner->identity || partner->identity == hello->seat);
     const bool founding = peer->member && !peer->running && !hello->guest;
     for (tr_seat seat = hello->seat; fits && seat < hello->seat + hello->seat_count; seat++) {
-        const tr_seat_state *state = tr_state_of(peer, seat);
-        fits = !founding || (!tr_is_own(peer, seat) && !state->holder && state->tenure.standing == TR_SEATED);
+        fits = !founding || (!tr_is_own(peer, seat) && tr_state_of(peer, seat)->tenure.standing == TR_SEATED);
     }
     const bool expected = !founding || !partner->dialled ||
                           (partner->dialled >= hello->seat && partner->dialled < hello->seat + hello->seat_count);
@@ -28,10 +28,11 @@ static void hear_hello(tr_peer *peer, tr_partner *partner, const tr_hello *hello
     /* Our own hello goes first, so that the other side can name a difference too. */
     tr_partner_greet(peer, partner);
     partner->greeted = partner->owes_roster = true;
+    partner->greeted_ns = peer->port.now_ns;
     partner->seat = hello->seat;
     if (differing) {
-        tr_port_notify(&peer->port, TR_MATCH_REFUSED, hello->seat, peer->world->now, "seat %d has a different %s",
-                       hello->seat, differing);
+        tr_port_notify(&peer->port, TR_MATCH_REFUSED, hello->seat, peer->world->now, "%s has a different %s",
+                       tr_name_of_seat(hello->seat).text, differing);
     }
     if (partner->dialled) {
         tr_state_of(peer, partner->dialled)->refused = differing;
@@ -42,9 +43,8 @@ static void hear_hello(tr_peer *peer, tr_partner *partner, const tr_hello *hello
         return;
     }
     partner->seat_count = hello->seat ? hello->seat_count : 0;
-    if (peer->member && !peer->running && hello->seat && !hello->guest) {
-        tr_membership_bind(peer, partner);
-    }
+    partner->founder = hello->seat && !hello->guest;
+    tr_membership_reconcile(peer);
 }
 
 static tr_seat offer_seat(tr_peer *peer) {
@@ -53,8 +53,7 @@ static tr_seat offer_seat(tr_peer *peer) {
         bool empty = !tr_is_own(peer, seat) && !(state->offered && peer->port.now_ns - state->offered_ns < OFFER_NS) &&
                      (!peer->running || state->tenure.standing != TR_SEATED || state->interrupted);
         TR_EACH_PARTNER(partner, peer) {
-            empty = empty && !(tr_claims(partner, seat) &&
-                               tr_channel_silence(&peer->port, &partner->channel) < peer->port.interruption_ns);
+            empty = empty && !(tr_claims(partner, seat) && tr_is_listening(peer, partner));
         }
         if (empty && peer->member) {
             state->offered = true;
@@ -84,7 +83,7 @@ static tr_status hear_stranger(tr_peer *peer, tr_partner *partner, uint8_t kind,
 
 static tr_status hear_roster(tr_peer *peer, tr_partner *partner, tr_reader *reader) {
     tr_roster roster;
-    if (!tr_roster_read(peer, reader, &roster)) {
+    if (!tr_roster_read(peer, partner, reader, &roster)) {
         return TR_ERR_DAMAGED;
     }
     TR_EACH_SEAT(seat, peer) {
@@ -94,6 +93,7 @@ static tr_status hear_roster(tr_peer *peer, tr_partner *partner, tr_reader *read
     }
     partner->roster = roster;
     if (!(roster.flags & TR_IS_MEMBER)) {
+        partner->founder = false;
         tr_membership_unbind(peer, partner);
         peer->guest.sponsor = peer->guest.sponsor == partner ? NULL : peer->guest.sponsor;
     } else if (partner == peer->guest.sponsor) {
@@ -137,9 +137,7 @@ static tr_status hear_partner(tr_peer *peer, tr_partner *partner, uint8_t kind, 
         if (partner == peer->guest.sponsor && !peer->guest.welcomed) {
             return tr_transfer_receive(&peer->port, &partner->incoming, reader, TR_MAX_TRANSFER);
         }
-        return partner->bound
-                   ? tr_transfer_receive(&peer->port, &partner->incoming, reader, tr_agreement_state_limit(peer))
-                   : TR_ERR_DAMAGED;
+        return partner->bound ? tr_agreement_hear_fragment(peer, partner, reader) : TR_ERR_DAMAGED;
     default:
         return kind & TR_PACKET_INPUTS ? tr_inputs_receive(peer, partner, kind, reader) : TR_ERR_DAMAGED;
     }
@@ -150,8 +148,13 @@ tr_status tr_partner_hear(tr_peer *peer, tr_partner *partner, const tr_transport
     const uint8_t kind = tr_channel_open(&peer->port, &partner->channel, event, &reader);
     if (kind == TR_PACKET_BYE) {
         const tr_farewell why = (tr_farewell)tr_get_up_to(&reader, TR_BYE_COUNT - 1);
+        const bool started_without_us = peer->member && !peer->running && partner->bound &&
+                                        partner->roster.flags & TR_IS_RUNNING && why == TR_BYE_SILENT;
         partner->connected = false;
         tr_partner_drop(peer, partner, why);
+        if (started_without_us) {
+            tr_guest_begin(peer);
+        }
         return TR_OK;
     }
     if (!partner->greeted) {

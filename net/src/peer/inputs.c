@@ -3,11 +3,12 @@
 
 enum { SEAT_MASK = 0x0F, HAS_CHECK = 0x10, HAS_TIMING = 0x20, TIMING_INTERVAL = 4 };
 
-bool tr_runs_are_valid(const tr_peer *peer, tr_seat seat, tr_reader runs, bool relayed) {
+bool tr_runs_are_valid(const tr_peer *peer, tr_seat seat, tr_reader runs, uint64_t ticks, bool fed) {
     bool valid = true;
     for (tr_run run; valid && tr_run_read(&runs, peer->log.size, &run);) {
         tr_command_cursor c = tr_commands_in(run.commands.at, tr_reader_left(&run.commands));
-        valid = relayed || run.note.kind == TR_NOTE_NONE || run.note.kind == TR_NOTE_ADMIT;
+        valid = run.length <= ticks && (fed || run.note.kind == TR_NOTE_NONE || run.note.kind == TR_NOTE_ADMIT);
+        ticks -= run.length;
         while (valid && tr_commands_next(peer->world, &c)) {
             valid = c.command.seat == seat && c.command.kind == TR_DELIVER;
         }
@@ -37,15 +38,16 @@ tr_status tr_inputs_receive(tr_peer *peer, tr_partner *partner, uint8_t head, tr
     tr_tick_sum check = {head & HAS_CHECK ? tr_get_near(reader, first) : 0, 0};
     check.checksum = head & HAS_CHECK ? tr_get_number(reader, 8) : 0;
     const tr_timing timing = head & HAS_TIMING ? tr_clock_read(reader, first) : (tr_timing){0};
-    if (reader->failed || first == 0 || first > INT64_MAX || !tr_claims(partner, seat) ||
-        !tr_runs_are_valid(peer, seat, *reader, false)) {
+    if (reader->failed || first == 0 || !tr_claims(partner, seat)) {
         return TR_ERR_DAMAGED;
     }
     /* It may know before we do that the match has started, or that it has a seat. */
     if (!partner->bound || !peer->running) {
         return TR_OK;
     }
-    if (acknowledged > peer->log.known[peer->seat - 1] || first > tr_log_horizon(peer) + 1) {
+    const uint64_t horizon = tr_log_horizon(peer);
+    if (acknowledged > peer->log.known[peer->seat - 1] || first > horizon + 1 || check.tick > horizon ||
+        !tr_runs_are_valid(peer, seat, *reader, horizon + 1 - first, false)) {
         return TR_ERR_DAMAGED;
     }
     const tr_status status = tr_runs_learn(peer, seat, first, *reader);
@@ -94,9 +96,7 @@ static uint64_t send_packet(tr_peer *peer, tr_partner *partner, tr_seat seat, ui
 /* Every packet repeats all the inputs that have not been acknowledged, so a loss costs no round trip. */
 void tr_inputs_send(tr_peer *peer) {
     TR_EACH_PARTNER(partner, peer) {
-        /* Whatever it acknowledges, it could not have sent its own inputs without having ours up to here. */
-        const uint64_t certain = peer->complete - TR_MIN(peer->complete, 2 * (uint64_t)peer->window);
-        const uint64_t first = TR_MAX(partner->acknowledged, certain) + 1;
+        const uint64_t first = TR_MAX(partner->acknowledged, tr_log_floor(peer)) + 1;
         for (tr_seat seat = peer->seat; partner->bound && !partner->owes_hello && tr_is_own(peer, seat); seat++) {
             uint64_t next = send_packet(peer, partner, seat, first, seat == peer->seat);
             while (next <= peer->log.known[seat - 1]) {

@@ -16,6 +16,10 @@ void tr_membership_bind(tr_peer *peer, tr_partner *partner) {
     partner->bound = true;
     partner->acknowledged = tr_state_of(peer, peer->seat)->tenure.first;
     partner->lead_samples = 0;
+    /* What it had as a guest says nothing of what it has now. */
+    TR_EACH_SEAT(seat, peer) {
+        partner->has[seat - 1] = partner->roster.tenures[seat - 1].last;
+    }
     tr_agreement_reset(peer, partner->seat);
     for (tr_seat seat = partner->seat; tr_claims(partner, seat); seat++) {
         tr_seat_state *state = tr_state_of(peer, seat);
@@ -33,16 +37,17 @@ void tr_membership_unbind(tr_peer *peer, tr_partner *partner) {
     for (tr_seat seat = partner->seat; partner->bound && tr_claims(partner, seat); seat++) {
         tr_seat_state *state = tr_state_of(peer, seat);
         state->holder = NULL;
+        tr_agreement_forget(peer, seat);
         state->tenure.standing = peer->running ? TR_FROZEN : TR_SEATED;
         tr_roster_announce(peer);
     }
     partner->bound = false;
 }
 
-void tr_membership_freeze(tr_peer *peer, tr_seat seat) {
+void tr_membership_freeze(tr_peer *peer, tr_seat seat, tr_farewell why) {
     tr_seat_state *state = tr_state_of(peer, seat);
     if (state->holder) {
-        tr_partner_drop(peer, state->holder, TR_BYE_QUIETLY);
+        tr_partner_drop(peer, state->holder, why);
     }
     state->tenure.standing = TR_FROZEN;
     tr_roster_announce(peer);
@@ -50,10 +55,18 @@ void tr_membership_freeze(tr_peer *peer, tr_seat seat) {
 
 void tr_membership_report(tr_peer *peer, tr_seat seat) {
     const tr_tenure *tenure = &tr_state_of(peer, seat)->tenure;
-    if (tenure->standing != TR_VACANT) {
-        tr_port_notify(&peer->port, TR_MATCH_JOINED, seat, peer->first_tick + tenure->first,
-                       "seat %d joins at tick %" PRIu64, seat, peer->first_tick + tenure->first);
-    } else if (tenure->last < peer->last_tick) {
+    tr_tenure *reported = &tr_state_of(peer, seat)->reported;
+    if (tenure->first != reported->first) {
+        *reported = (tr_tenure){TR_SEATED, tenure->first, 0};
+        if (tenure->first > 0) {
+            tr_port_notify(&peer->port, TR_MATCH_JOINED, seat, peer->first_tick + tenure->first,
+                           "seat %d joins at tick %" PRIu64, seat, peer->first_tick + tenure->first);
+        }
+    }
+    const bool ever_taken = tenure->first > 0 || seat <= peer->seats - peer->charter.late_seats;
+    if (tenure->standing == TR_VACANT && ever_taken && tenure->last < peer->last_tick &&
+        (reported->standing != TR_VACANT || reported->last != tenure->last)) {
+        *reported = *tenure;
         tr_port_notify(&peer->port, TR_MATCH_DISCONNECTED, seat, peer->first_tick + tenure->last,
                        "seat %d has disconnected after tick %" PRIu64, seat, peer->first_tick + tenure->last);
     }
@@ -81,67 +94,55 @@ static void vacate(tr_peer *peer, tr_seat seat) {
     tr_roster_announce(peer);
 }
 
+/* The partner has given us up, or has another end to some tenure. Our histories have parted for good. */
+static bool has_parted(const tr_peer *peer, const tr_partner *partner) {
+    bool parted = false;
+    TR_EACH_SEAT(seat, peer) {
+        const tr_tenure *theirs = &partner->roster.tenures[seat - 1];
+        const tr_tenure *ours = &tr_state_of(peer, seat)->tenure;
+        const uint64_t held = ours->standing == TR_VACANT ? ours->last : peer->log.known[seat - 1];
+        parted |= theirs->first == ours->first && ((theirs->standing != TR_SEATED && tr_is_own(peer, seat)) ||
+                                                   (theirs->standing == TR_VACANT && held > theirs->last) ||
+                                                   (ours->standing == TR_VACANT && theirs->last > held));
+    }
+    return parted;
+}
+
+/* Two machines may have dialled each other. The one that came later picks the connection, and the other follows. */
 static bool may_bind(const tr_peer *peer, const tr_partner *partner) {
-    const uint32_t needed = TR_IS_MEMBER | TR_IS_RUNNING;
-    /* Two founders bind each other at their hellos or never. */
-    bool may =
-        !partner->bound && partner->seat &&
-        (tr_state_of(peer, peer->seat)->tenure.first > 0 || tr_state_of(peer, partner->seat)->tenure.first > 0) &&
-        (partner->roster.flags & needed) == needed;
+    if (partner->bound || !(partner->roster.flags & TR_IS_MEMBER)) {
+        return false;
+    }
+    const uint64_t ours = tr_state_of(peer, peer->seat)->tenure.first;
+    const uint64_t theirs = tr_state_of(peer, partner->seat)->tenure.first;
+    const bool we_pick = ours > theirs || (ours == theirs && peer->seat > partner->seat);
+    /* Two founders bind each other before the start or never. */
+    bool may = (ours > 0 || theirs > 0) &&
+               (we_pick ? tr_is_listening(peer, partner) : (partner->roster.flags & TR_YOU_ARE_BOUND) != 0);
     for (tr_seat seat = partner->seat; may && tr_claims(partner, seat); seat++) {
         const tr_seat_state *state = tr_state_of(peer, seat);
         may = !state->holder && !tr_is_own(peer, seat) && state->tenure.standing == TR_SEATED &&
               state->tenure.first == partner->roster.tenures[seat - 1].first;
     }
-    return may;
-}
-
-/* Before the start, a founder waits until every other has accepted it. */
-static void reconcile_founders(tr_peer *peer) {
-    TR_EACH_PARTNER(partner, peer) {
-        const uint32_t flags = partner->roster.flags;
-        if (flags & TR_IS_MEMBER && flags & TR_IS_RUNNING && !(flags & TR_YOU_ARE_BOUND)) {
-            tr_guest_begin(peer);
-            return;
-        }
-    }
-    bool all = true;
-    TR_EACH_SEAT(seat, peer) {
-        const tr_seat_state *state = tr_state_of(peer, seat);
-        all = all && (tr_is_own(peer, seat) || state->tenure.standing == TR_VACANT ||
-                      (state->holder && state->holder->roster.flags & TR_YOU_ARE_BOUND));
-    }
-    if (all) {
-        peer->running = true;
-        TR_EACH_SEAT(seat, peer) {
-            tr_state_of(peer, seat)->heard_ns = peer->port.now_ns;
-        }
-        tr_clock_start(peer);
-        tr_roster_announce(peer);
-        tr_port_notify(&peer->port, TR_MATCH_STARTED, peer->seat, peer->first_tick,
-                       "all %" PRIu32 " seats are connected", peer->seats - peer->charter.late_seats);
-    }
+    return may && !has_parted(peer, partner);
 }
 
 /* Takes over what one member has frozen or decided. It may drop any partner. */
 static void follow(tr_peer *peer, tr_partner *partner) {
+    if (partner->bound && has_parted(peer, partner)) {
+        tr_partner_drop(peer, partner, TR_BYE_QUIETLY);
+    }
     for (tr_seat seat = 1; seat <= peer->seats && partner->bound; seat++) {
         const tr_tenure theirs = partner->roster.tenures[seat - 1];
         const tr_tenure *ours = &tr_state_of(peer, seat)->tenure;
-        const uint64_t known = peer->log.known[seat - 1];
         if (theirs.first != ours->first || theirs.standing == TR_SEATED) {
             continue;
         }
-        const uint64_t held = ours->standing == TR_VACANT ? ours->last : known;
-        if (tr_is_own(peer, seat) || (theirs.standing == TR_VACANT && held > theirs.last)) {
-            /* It has gone on without us. */
-            tr_partner_drop(peer, partner, TR_BYE_QUIETLY);
-            return;
-        }
         if (ours->standing == TR_SEATED) {
-            tr_membership_freeze(peer, seat);
+            tr_membership_freeze(peer, seat, TR_BYE_SILENT);
         }
-        if (partner->bound && ours->standing == TR_FROZEN && theirs.standing == TR_VACANT && known == theirs.last) {
+        if (partner->bound && ours->standing == TR_FROZEN && theirs.standing == TR_VACANT &&
+            peer->log.known[seat - 1] == theirs.last) {
             vacate(peer, seat);
         }
     }
@@ -176,13 +177,33 @@ static void decide_leaves(tr_peer *peer) {
     }
 }
 
-static bool admit(tr_peer *peer, uint64_t tick, tr_note note) {
-    bool empty = note.seat >= 1 && note.count >= 1 && note.seat + note.count - 1 <= peer->seats &&
-                 peer->last_tick - tick > peer->window;
+bool tr_membership_is_settled(const tr_peer *peer, tr_seat seat) {
+    const uint64_t first = tr_state_of(peer, seat)->tenure.first;
+    bool settled = true;
+    TR_EACH_SEAT(other, peer) {
+        const tr_seat_state *state = tr_state_of(peer, other);
+        if (state->tenure.standing == TR_SEATED && !tr_is_own(peer, other)) {
+            const tr_tenure *theirs = state->holder ? &state->holder->roster.tenures[seat - 1] : NULL;
+            settled = settled && theirs &&
+                      (theirs->first > first || (theirs->first == first && theirs->standing == TR_VACANT));
+        }
+    }
+    return settled;
+}
+
+/* The same on every member that has all the inputs of that tick. */
+static bool is_granted(const tr_peer *peer, uint64_t tick, tr_note note) {
+    bool empty = note.kind == TR_NOTE_ADMIT && note.seat >= 1 && note.count >= 1 &&
+                 note.seat + note.count - 1 <= peer->seats && peer->last_tick - tick > peer->window;
     for (tr_seat seat = note.seat; empty && seat < note.seat + note.count; seat++) {
         const tr_tenure *tenure = &tr_state_of(peer, seat)->tenure;
         empty = tenure->standing == TR_VACANT && tenure->last < tick;
     }
+    return empty;
+}
+
+static bool admit(tr_peer *peer, uint64_t tick, tr_note note) {
+    const bool empty = is_granted(peer, tick, note);
     for (tr_seat seat = note.seat; empty && seat < note.seat + note.count; seat++) {
         tr_seat_state *state = tr_state_of(peer, seat);
         state->tenure = (tr_tenure){TR_SEATED, tick + peer->window, 0};
@@ -196,21 +217,23 @@ static bool admit(tr_peer *peer, uint64_t tick, tr_note note) {
     return empty;
 }
 
-/* An admission wipes out the tenure before it, so every member must first have been told how that one ended. */
+/* An admission wipes out the tenure before it, after which we could not help a member that lacks its end. */
 static bool can_complete(tr_peer *peer, uint64_t tick) {
-    bool admits = false;
-    bool known = true;
+    bool can = true;
     TR_EACH_SEAT(seat, peer) {
         if (tr_state_of(peer, seat)->tenure.standing == TR_VACANT) {
             fill(peer, seat, tick, TR_NOTE_NONE);
         }
-        known = known && peer->log.known[seat - 1] >= tick;
-        admits = admits || (known && tr_input_log_extras(&peer->log, seat, tick)->note.kind == TR_NOTE_ADMIT);
+        can = can && peer->log.known[seat - 1] >= tick;
     }
-    for (const tr_partner *partner = NULL; admits && (partner = tr_next_partner(peer, partner));) {
-        known = known && !(partner->bound && partner->owes_roster);
+    TR_EACH_SEAT(sponsor, peer) {
+        const tr_note note = tr_input_log_extras(&peer->log, sponsor, tick)->note;
+        const bool granted = can && is_granted(peer, tick, note);
+        for (tr_seat seat = note.seat; granted && seat < note.seat + note.count; seat++) {
+            can = can && tr_membership_is_settled(peer, seat);
+        }
     }
-    return known;
+    return can;
 }
 
 static void complete_ticks(tr_peer *peer) {
@@ -219,7 +242,7 @@ static void complete_ticks(tr_peer *peer) {
         bool ours = false;
         TR_EACH_SEAT(seat, peer) {
             const tr_note note = tr_input_log_extras(&peer->log, seat, tick)->note;
-            const bool admitted = note.kind == TR_NOTE_ADMIT && admit(peer, tick, note);
+            const bool admitted = admit(peer, tick, note);
             ours = seat == peer->seat ? admitted : ours;
         }
         if (tr_input_log_extras(&peer->log, peer->seat, tick)->note.kind == TR_NOTE_ADMIT) {
@@ -230,7 +253,7 @@ static void complete_ticks(tr_peer *peer) {
 
 void tr_membership_reconcile(tr_peer *peer) {
     if (peer->member && !peer->running) {
-        reconcile_founders(peer);
+        tr_founding_reconcile(peer);
     }
     if (!peer->member || !peer->running) {
         return;

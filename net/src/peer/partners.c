@@ -1,7 +1,17 @@
 #include "state.h"
 
+#include <stdio.h>
+
 #define REDIAL_NS (TR_SECOND_NS / 2)
 #define PING_NS (TR_SECOND_NS / 10)
+
+tr_seat_name tr_name_of_seat(tr_seat seat) {
+    tr_seat_name name = {"a spectator"};
+    if (seat) {
+        (void)snprintf(name.text, sizeof name.text, "seat %d", seat);
+    }
+    return name;
+}
 
 void tr_partner_greet(tr_peer *peer, tr_partner *partner) {
     partner->owes_hello = partner->owes_hello && !tr_hello_send(&peer->port, &partner->channel, &peer->hello);
@@ -25,11 +35,12 @@ static void report_loss(tr_peer *peer, const tr_partner *partner, tr_farewell wh
     tr_port *port = &peer->port;
     const char *phrase = tr_farewell_phrase(why);
     if (tr_farewell_is_refusal(why)) {
-        tr_port_notify(port, TR_MATCH_REFUSED, partner->seat, peer->world->now, "seat %d: %s", partner->seat, phrase);
+        tr_port_notify(port, TR_MATCH_REFUSED, partner->seat, peer->world->now, "%s: %s",
+                       tr_name_of_seat(partner->seat).text, phrase);
     } else if (partner->bound && !peer->running) {
         tr_port_notify(port, TR_MATCH_DISCONNECTED, partner->seat, peer->world->now,
                        "seat %d has disconnected before the start", partner->seat);
-    } else if (partner == peer->guest.sponsor && peer->guest.newest < peer->last_tick) {
+    } else if (partner == peer->guest.sponsor && !tr_guest_has_all(peer)) {
         tr_port_notify(port, TR_MATCH_DROPPED, partner->seat, peer->world->now, "no longer following seat %d: %s",
                        partner->seat, phrase);
     } else if (partner->visit != TR_NO_VISIT && partner->fed < peer->last_tick) {
@@ -76,25 +87,44 @@ static tr_partner *free_place(tr_peer *peer) {
     return place;
 }
 
+void tr_partners_readdress(tr_peer *peer, tr_seat seat) {
+    tr_seat_state *state = tr_state_of(peer, seat);
+    TR_EACH_PARTNER(partner, peer) {
+        partner->dialled = partner->dialled == seat ? 0 : partner->dialled;
+    }
+    state->refused = false;
+    state->redial_ns = 0;
+}
+
+bool tr_partners_include(const tr_peer *peer, tr_seat seat) {
+    bool found = false;
+    TR_EACH_PARTNER(partner, peer) {
+        found |= tr_claims(partner, seat) && partner->roster.flags & TR_IS_MEMBER && tr_is_listening(peer, partner) &&
+                 partner->roster.tenures[seat - 1].first >= tr_state_of(peer, seat)->tenure.first;
+    }
+    return found;
+}
+
 /* Of two members, the later one dials, and of two founders the higher. A guest dials everyone. */
 static bool should_dial(const tr_peer *peer, tr_seat seat) {
     const tr_seat_state *state = tr_state_of(peer, seat);
-    bool should =
-        state->address[0] && !state->refused && !tr_is_own(peer, seat) && peer->port.now_ns >= state->redial_ns;
+    bool should = state->address[0] && !state->refused && !state->holder && !tr_is_own(peer, seat) &&
+                  peer->port.now_ns >= state->redial_ns;
     if (peer->member) {
         const uint64_t first = tr_state_of(peer, peer->seat)->tenure.first;
-        should = should && state->tenure.standing == TR_SEATED && state->address_first == state->tenure.first &&
+        should = should && state->tenure.standing == TR_SEATED &&
+                 (state->address_given || state->address_first == state->tenure.first) &&
                  (!peer->running || first > 0) &&
                  (state->tenure.first < first || (state->tenure.first == first && seat < peer->seat));
     } else {
-        should = should && peer->guest.newest < peer->last_tick &&
-                 (!peer->guest.sponsor || state->tenure.standing == TR_SEATED);
+        should = should && !tr_guest_has_all(peer) && (!peer->guest.sponsor || state->tenure.standing == TR_SEATED);
     }
+    /* A connection that has gone silent may lead to a machine that has since been started again. */
     for (const tr_partner *partner = NULL; should && (partner = tr_next_partner(peer, partner));) {
-        should = !tr_claims(partner, seat) &&
-                 !(partner->dialled && strcmp(tr_state_of(peer, partner->dialled)->address, state->address) == 0);
+        should = !partner->dialled || (partner->greeted && !tr_is_listening(peer, partner)) ||
+                 strcmp(tr_state_of(peer, partner->dialled)->address, state->address) != 0;
     }
-    return should;
+    return should && !tr_partners_include(peer, seat);
 }
 
 static tr_status dial(tr_peer *peer, tr_seat seat, tr_error *error) {
@@ -133,6 +163,7 @@ tr_status tr_partners_handle(void *user, const tr_transport_event *event) {
         partner->channel =
             (tr_channel){.connection = event->connection, .heard_ns = peer->port.now_ns, .stats.connected = true};
         partner->connected = partner->owes_hello = true;
+        partner->identity = event->identity;
     } else if (partner && event->kind == TR_TRANSPORT_DISCONNECTED) {
         report_loss(peer, partner, TR_BYE_QUIETLY);
         tr_partner_forget(peer, partner);
@@ -147,35 +178,59 @@ static bool is_other_member(const tr_peer *peer, tr_seat seat) {
            tr_state_of(peer, seat)->tenure.standing == TR_SEATED;
 }
 
-/* A machine that hears nobody is probably the one that is cut off. It gives up everyone at once, so that its
- * complaints cannot make the others give up each other. */
-static void time_out_members(tr_peer *peer) {
+static void watch_for_interruptions(tr_peer *peer) {
     tr_port *port = &peer->port;
-    bool any_late = false;
-    bool any_heard = false;
+    const tr_partner *sponsor = peer->running && !tr_guest_has_all(peer) ? peer->guest.sponsor : NULL;
     TR_EACH_SEAT(seat, peer) {
         tr_seat_state *state = tr_state_of(peer, seat);
-        const uint64_t silence = port->now_ns - state->heard_ns;
-        if (!is_other_member(peer, seat)) {
-            continue;
-        }
-        if (state->interrupted != (silence > port->interruption_ns)) {
+        const bool followed = sponsor && tr_claims(sponsor, seat);
+        const uint64_t heard_ns = followed ? sponsor->channel.heard_ns : state->heard_ns;
+        if (!followed && !is_other_member(peer, seat)) {
+            state->interrupted = false;
+        } else if (state->interrupted != (port->now_ns - heard_ns > port->interruption_ns)) {
             state->interrupted = !state->interrupted;
             tr_port_notify(port, state->interrupted ? TR_MATCH_INTERRUPTED : TR_MATCH_RESUMED, seat, peer->world->now,
                            "seat %d %s", seat, state->interrupted ? "has gone silent" : "is back");
         }
-        any_late |= silence > port->timeout_ns;
-        any_heard |= silence < port->timeout_ns / 2;
+    }
+}
+
+/* The holder is silent, and a machine that called after that wants its seat: it has been started again. */
+static bool is_replaced(const tr_peer *peer, tr_seat seat) {
+    const tr_seat_state *state = tr_state_of(peer, seat);
+    bool replaced = false;
+    TR_EACH_PARTNER(partner, peer) {
+        replaced |= state->interrupted && state->holder && tr_claims(partner, seat) && partner->visit == TR_IS_FED &&
+                    partner->greeted_ns > state->heard_ns && tr_is_listening(peer, partner);
+    }
+    return replaced;
+}
+
+/* A machine that hears nobody is probably the one that is cut off. It gives up everyone at once, so that its
+ * complaints cannot make the others give up each other. */
+static void time_out_members(tr_peer *peer) {
+    const tr_port *port = &peer->port;
+    bool any_late = false;
+    bool any_heard = false;
+    TR_EACH_SEAT(seat, peer) {
+        const uint64_t silence = port->now_ns - tr_state_of(peer, seat)->heard_ns;
+        any_late |= is_other_member(peer, seat) && silence > port->timeout_ns;
+        any_heard |= is_other_member(peer, seat) && silence < port->timeout_ns / 2;
     }
     TR_EACH_SEAT(seat, peer) {
-        if (any_late && is_other_member(peer, seat) &&
-            (!any_heard || port->now_ns - tr_state_of(peer, seat)->heard_ns > port->timeout_ns)) {
-            tr_membership_freeze(peer, seat);
+        if (!is_other_member(peer, seat)) {
+            continue;
+        }
+        if (any_late && (!any_heard || port->now_ns - tr_state_of(peer, seat)->heard_ns > port->timeout_ns)) {
+            tr_membership_freeze(peer, seat, TR_BYE_SILENT);
+        } else if (is_replaced(peer, seat)) {
+            tr_membership_freeze(peer, seat, TR_BYE_REPLACED);
         }
     }
 }
 
 void tr_partners_tend(tr_peer *peer) {
+    watch_for_interruptions(peer);
     time_out_members(peer);
     TR_EACH_PARTNER(partner, peer) {
         if (!(partner->bound && peer->running) &&

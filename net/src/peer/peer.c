@@ -221,12 +221,11 @@ bool tr_peer_finished(const tr_peer *peer) {
     const uint64_t last = peer->last_tick;
     bool finished = peer->running && peer->latest_check.tick == last;
     TR_EACH_PARTNER(partner, peer) {
-        const bool listening = tr_channel_silence(&peer->port, &partner->channel) < peer->port.interruption_ns;
-        finished =
-            finished &&
-            (!partner->bound ||
-             (partner->acknowledged == last && partner->check_sent == last && partner->check_received == last)) &&
-            (partner->visit == TR_NO_VISIT || !listening || (partner->fed == last && partner->outgoing.size == 0));
+        finished = finished &&
+                   (!partner->bound || (partner->acknowledged == last && partner->check_sent == last &&
+                                        partner->check_received == last && !tr_agreement_is_pending(peer, partner))) &&
+                   (partner->visit == TR_NO_VISIT || !tr_is_listening(peer, partner) ||
+                    (partner->fed == last && partner->outgoing.size == 0));
     }
     return finished;
 }

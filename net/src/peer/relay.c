@@ -52,8 +52,8 @@ bool tr_relay_frozen(tr_peer *peer, tr_partner *partner) {
     for (tr_seat seat = 1; seat <= peer->seats && partner->bound; seat++) {
         const tr_tenure *ours = &tr_state_of(peer, seat)->tenure;
         const tr_tenure *theirs = &partner->roster.tenures[seat - 1];
-        if (ours->standing != TR_SEATED && theirs->standing == TR_FROZEN && theirs->first == ours->first &&
-            tr_input_log_holds(&peer->log, seat, partner->has[seat - 1] + 1)) {
+        if (ours->standing != TR_SEATED && theirs->standing == TR_FROZEN && theirs->first == ours->first) {
+            partner->has[seat - 1] = TR_MAX(partner->has[seat - 1], tr_log_floor(peer));
             done &= send_all(peer, partner, seat, seat, &partner->has[seat - 1],
                              ours->standing == TR_VACANT ? ours->last : peer->log.known[seat - 1]);
         }
@@ -94,7 +94,7 @@ bool tr_relay_check(const tr_peer *peer, tr_reader relay, uint64_t *until) {
     *until = read_head(&relay, &check);
     bool valid = *until <= TR_MIN(peer->last_tick, (uint64_t)INT64_MAX);
     for (section s; valid && read_section(peer, &relay, *until, &s);) {
-        valid = tr_runs_are_valid(peer, s.seat, s.runs, true);
+        valid = tr_runs_are_valid(peer, s.seat, s.runs, *until + 1 - s.first, !peer->member);
     }
     return valid && !relay.failed;
 }

@@ -1,7 +1,8 @@
 #include "state.h"
 
 tr_roster tr_roster_of(const tr_peer *peer) {
-    tr_roster roster = {.flags = (peer->member ? TR_IS_MEMBER : 0U) | (peer->running ? TR_IS_RUNNING : 0U),
+    tr_roster roster = {.flags = (peer->member ? TR_IS_MEMBER : 0U) | (peer->running ? TR_IS_RUNNING : 0U) |
+                                 (tr_founding_is_complete(peer) ? TR_HAS_FOUNDERS : 0U),
                         .admissions = peer->admissions};
     TR_EACH_SEAT(seat, peer) {
         tr_tenure *tenure = &roster.tenures[seat - 1];
@@ -33,16 +34,18 @@ static void note_address(tr_peer *peer, tr_seat seat, uint64_t first, const char
     tr_seat_state *state = tr_state_of(peer, seat);
     if (address[0] && !state->holder &&
         (first > state->address_first || (first == state->address_first && !state->address_given))) {
-        state->refused = state->refused && strcmp(state->address, address) == 0;
+        if (strcmp(state->address, address) != 0) {
+            tr_partners_readdress(peer, seat);
+        }
         memcpy(state->address, address, strlen(address) + 1);
         state->address_first = first;
         state->address_given = false;
     }
 }
 
-bool tr_roster_read(tr_peer *peer, tr_reader *reader, tr_roster *roster) {
+bool tr_roster_read(tr_peer *peer, const tr_partner *partner, tr_reader *reader, tr_roster *roster) {
     char addresses[TR_MAX_PEERS][TR_MAX_ADDRESS + 1];
-    *roster = (tr_roster){.flags = tr_get_up_to(reader, 2 * TR_YOU_ARE_SEATED - 1)};
+    *roster = (tr_roster){.flags = tr_get_up_to(reader, 2 * TR_HAS_FOUNDERS - 1)};
     roster->admissions = tr_get_varint(reader);
     TR_EACH_SEAT(seat, peer) {
         tr_tenure *tenure = &roster->tenures[seat - 1];
@@ -53,8 +56,9 @@ bool tr_roster_read(tr_peer *peer, tr_reader *reader, tr_roster *roster) {
         reader->failed =
             reader->failed || tenure->last > peer->last_tick || tenure->last > INT64_MAX || tenure->first > INT64_MAX;
     }
+    reader->failed = reader->failed || (roster->flags & TR_IS_MEMBER && !partner->seat);
     TR_EACH_SEAT(seat, peer) {
-        if (!reader->failed && roster->flags & TR_IS_MEMBER) {
+        if (!reader->failed && roster->flags & TR_IS_MEMBER && (partner->bound || !peer->member)) {
             note_address(peer, seat, roster->tenures[seat - 1].first, addresses[seat - 1]);
         }
     }

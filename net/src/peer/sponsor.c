@@ -23,7 +23,9 @@ static bool has_fallen_behind(const tr_peer *peer, const tr_partner *guest) {
     return behind;
 }
 
+/* Only final ticks are fed, so that the last of a match goes with its checksum. */
 static void feed(tr_peer *peer, tr_partner *guest) {
+    const uint64_t final = tr_peer_final(peer);
     if (has_fallen_behind(peer, guest)) {
         tr_partner_drop(peer, guest, TR_BYE_BEHIND);
     } else if (guest->visit == TR_IS_ADMITTED) {
@@ -31,9 +33,10 @@ static void feed(tr_peer *peer, tr_partner *guest) {
         if (guest->fed == guest->proposed && tr_roster_send(peer, guest, &guest->admission)) {
             guest->visit = TR_NO_VISIT;
         }
-    } else if (peer->port.now_ns - guest->fed_ns >= FEED_NS || peer->complete == peer->last_tick) {
+    } else if (peer->port.now_ns - guest->fed_ns >= FEED_NS ||
+               final >= TR_MIN(guest->fed + peer->window, peer->last_tick)) {
         guest->fed_ns = peer->port.now_ns;
-        tr_relay_feed(peer, guest, peer->complete);
+        tr_relay_feed(peer, guest, final);
     }
 }
 
@@ -52,10 +55,11 @@ tr_status tr_sponsor_serve(tr_peer *peer) {
 tr_note tr_sponsor_propose(tr_peer *peer, uint64_t tick) {
     TR_EACH_PARTNER(guest, peer) {
         /* As a member it may have to relay inputs from two windows back, so it must have been fed those. */
-        bool due = guest->visit == TR_IS_FED && guest->ready && guest->seat &&
+        bool due = guest->visit == TR_IS_FED && guest->ready && guest->seat && tr_is_listening(peer, guest) &&
                    (guest->welcomed == 0 || tick > guest->welcomed + 2 * (uint64_t)peer->window);
         for (tr_seat seat = guest->seat; due && tr_claims(guest, seat); seat++) {
-            due = tr_state_of(peer, seat)->tenure.standing == TR_VACANT && tr_state_of(peer, seat)->tenure.last < tick;
+            const tr_tenure *tenure = &tr_state_of(peer, seat)->tenure;
+            due = tenure->standing == TR_VACANT && tenure->last < tick && tr_membership_is_settled(peer, seat);
         }
         if (due && peer->last_tick - tick > peer->window) {
             guest->visit = TR_IS_PROPOSED;

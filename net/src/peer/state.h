@@ -29,7 +29,7 @@ typedef struct tr_tenure {
     uint64_t last;  /* if vacant, of its last input; in a roster, otherwise the last that the sender has */
 } tr_tenure;
 
-enum { TR_IS_MEMBER = 1, TR_IS_RUNNING = 2, TR_YOU_ARE_BOUND = 4, TR_YOU_ARE_SEATED = 8 };
+enum { TR_IS_MEMBER = 1, TR_IS_RUNNING = 2, TR_YOU_ARE_BOUND = 4, TR_YOU_ARE_SEATED = 8, TR_HAS_FOUNDERS = 16 };
 
 /* What a machine knows of the seats. It is sent, reliably, whenever it changes. */
 typedef struct tr_roster {
@@ -46,10 +46,12 @@ typedef struct tr_partner {
     tr_seat dialled; /* the seat that we connected to, if it was we who connected */
     bool connected, owes_hello, greeted, answered, owes_roster;
     tr_seat seat, seat_count;   /* that it claims */
+    tr_seat identity;           /* that the transport vouches for, or 0 */
+    bool founder;               /* it wants them for the start of the match */
     bool bound;                 /* it is the member that holds them */
     tr_roster roster;           /* its latest */
     uint64_t has[TR_MAX_PEERS]; /* of each frozen seat, it has the inputs up to here */
-    uint64_t pinged_ns;
+    uint64_t greeted_ns, pinged_ns;
     tr_transfer incoming, outgoing;
 
     uint64_t acknowledged;               /* it has our inputs up to here */
@@ -69,6 +71,7 @@ typedef struct tr_partner {
 
 typedef struct tr_seat_state {
     tr_tenure tenure;
+    tr_tenure reported; /* what the events have said so far */
     tr_partner *holder;
     uint64_t heard_ns, offered_ns, redial_ns;
     bool interrupted, offered;
@@ -97,6 +100,7 @@ typedef struct tr_dispute {
     bool proposed_later; /* by the other side, which may do so once in an attempt */
     uint32_t attempt;
     uint64_t tick;
+    uint64_t active_ns; /* when it last moved on */
     tr_snapshot *ours, *theirs;
 } tr_dispute;
 
@@ -142,7 +146,7 @@ struct tr_peer {
 
     double owed;  /* ticks of time not yet simulated */
     double drift; /* the steady part of the clock's correction */
-    uint64_t sent_ns;
+    uint64_t sent_ns, announced_ns;
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the names are declarators */
@@ -173,6 +177,10 @@ static inline bool tr_claims(const tr_partner *partner, tr_seat seat) {
     return seat >= partner->seat && seat < partner->seat + partner->seat_count;
 }
 
+static inline bool tr_is_listening(const tr_peer *peer, const tr_partner *partner) {
+    return tr_channel_silence(&peer->port, &partner->channel) <= peer->port.interruption_ns;
+}
+
 static inline uint64_t tr_peer_now(const tr_peer *peer) {
     return peer->world->now - peer->first_tick;
 }
@@ -190,7 +198,17 @@ static inline uint64_t tr_log_horizon(const tr_peer *peer) {
     return TR_MIN(tr_peer_final(peer) + UINT64_C(5) * peer->window + 4, peer->last_tick);
 }
 
+/* Every member has every seat's inputs up to here, or it could not have sent its own for the ticks that are complete.
+ */
+static inline uint64_t tr_log_floor(const tr_peer *peer) {
+    return peer->complete - TR_MIN(peer->complete, 2 * (uint64_t)peer->window);
+}
+
 /* partners.c: connections, from dialling to dropping */
+typedef struct tr_seat_name {
+    char text[16];
+} tr_seat_name;
+tr_seat_name tr_name_of_seat(tr_seat seat);
 tr_status tr_partners_dial_given(tr_peer *peer, tr_error *error);
 tr_event_handler tr_partners_handle;
 /* Times out the silent, and dials whom we lack. */
@@ -201,6 +219,10 @@ void tr_partners_send(tr_peer *peer);
 void tr_partner_drop(tr_peer *peer, tr_partner *partner, tr_farewell why);
 void tr_partner_forget(tr_peer *peer, tr_partner *partner);
 void tr_partner_greet(tr_peer *peer, tr_partner *partner);
+/* The seat has a new address, so what came of dialling the old one no longer counts. */
+void tr_partners_readdress(tr_peer *peer, tr_seat seat);
+/* Some partner that we still hear says that it is the member with that seat. */
+bool tr_partners_include(const tr_peer *peer, tr_seat seat);
 
 /* hearing.c */
 tr_status tr_partner_hear(tr_peer *peer, tr_partner *partner, const tr_transport_event *event);
@@ -209,24 +231,33 @@ tr_status tr_partner_hear(tr_peer *peer, tr_partner *partner, const tr_transport
 tr_roster tr_roster_of(const tr_peer *peer);
 bool tr_roster_send(tr_peer *peer, tr_partner *partner, const tr_roster *roster);
 /* Also takes note of the addresses in it. */
-bool tr_roster_read(tr_peer *peer, tr_reader *reader, tr_roster *roster);
+bool tr_roster_read(tr_peer *peer, const tr_partner *partner, tr_reader *reader, tr_roster *roster);
 void tr_roster_announce(tr_peer *peer);
+
+/* founding.c: agreeing to start */
+void tr_founding_reconcile(tr_peer *peer);
+/* Every other founder is bound. */
+bool tr_founding_is_complete(const tr_peer *peer);
 
 /* membership.c: agreeing on who holds which seat */
 void tr_membership_bind(tr_peer *peer, tr_partner *partner);
 void tr_membership_unbind(tr_peer *peer, tr_partner *partner);
-void tr_membership_freeze(tr_peer *peer, tr_seat seat);
+void tr_membership_freeze(tr_peer *peer, tr_seat seat, tr_farewell why);
+/* Every member has said that it knows how the latest tenure of that vacant seat ended. */
+bool tr_membership_is_settled(const tr_peer *peer, tr_seat seat);
 /* Draws the conclusions from the partners' rosters and the log. It can be called at any time. */
 void tr_membership_reconcile(tr_peer *peer);
 /* Writes a seat's stream up to the tick of its join. */
 void tr_membership_lead_in(tr_peer *peer, tr_seat seat);
+/* Gives the events for what has changed in a tenure. */
 void tr_membership_report(tr_peer *peer, tr_seat seat);
 
 /* inputs.c: the packets that members send each other in every tick */
 void tr_inputs_send(tr_peer *peer);
 tr_status tr_inputs_receive(tr_peer *peer, tr_partner *partner, uint8_t head, tr_reader *reader);
-/* Whether runs are whole, and say only what that seat could. `relayed` ones may have joins and leaves. */
-bool tr_runs_are_valid(const tr_peer *peer, tr_seat seat, tr_reader runs, bool relayed);
+/* Whether runs are whole, cover at most `ticks`, and say only what that seat could. Only those that are `fed` to a
+ * guest may have joins and leaves. */
+bool tr_runs_are_valid(const tr_peer *peer, tr_seat seat, tr_reader runs, uint64_t ticks, bool fed);
 /* Adds what is new in valid runs that start at `first`. */
 tr_status tr_runs_learn(tr_peer *peer, tr_seat seat, uint64_t first, tr_reader runs);
 
@@ -252,6 +283,8 @@ void tr_guest_hear_roster(tr_peer *peer, const tr_roster *roster);
 tr_status tr_guest_hear_relay(tr_peer *peer, tr_reader relay);
 tr_status tr_guest_advance(tr_peer *peer);
 bool tr_guest_is_ready(const tr_peer *peer);
+/* It has a state, and every input from there to the end of the match. */
+bool tr_guest_has_all(const tr_peer *peer);
 
 /* clock.c: keeping the clocks together */
 void tr_clock_start(tr_peer *peer);
@@ -272,10 +305,13 @@ void tr_agreement_note(tr_peer *peer, tr_seat seat, tr_tick_sum check);
 /* Hashes the ticks that have become final. A failure is the world's. */
 tr_status tr_agreement_advance(tr_peer *peer);
 tr_status tr_agreement_explain(tr_peer *peer);
-/* The most bytes that another machine's state is allowed. */
-uint32_t tr_agreement_state_limit(const tr_peer *peer);
+/* States are still on their way between us and that member. */
+bool tr_agreement_is_pending(const tr_peer *peer, const tr_partner *partner);
+tr_status tr_agreement_hear_fragment(tr_peer *peer, tr_partner *partner, tr_reader *reader);
 /* For a machine that is new in that seat. */
 void tr_agreement_reset(tr_peer *peer, tr_seat seat);
+/* Drops a leaver's checksums. It may have made ticks final on inputs that no survivor has. */
+void tr_agreement_forget(tr_peer *peer, tr_seat seat);
 
 /* prediction.c: driving the world */
 /* Adds a seat's next tick. False if memory runs out. */
