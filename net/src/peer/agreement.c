@@ -1,5 +1,6 @@
 /* When two machines' checksums differ, each sends the other its state of one tick. The later of their two proposals
- * holds. If that tick has left a machine's history, it proposes its own final tick as a further attempt. */
+ * holds. If that tick has left a machine's history, it makes a further attempt, with a tick that is yet to come: any
+ * that has passed might leave the other's history too before the proposal arrives. */
 #include "state.h"
 
 #include <treering/checksum.h>
@@ -34,7 +35,6 @@ static void report(tr_peer *peer, tr_seat seat, uint64_t tick) {
     tr_dispute *dispute = &peer->disputes[seat - 1];
     if (!dispute->reported) {
         dispute->reported = true;
-        dispute->active_ns = peer->port.now_ns;
         tr_port_notify(&peer->port, TR_MATCH_DESYNC, seat, peer->first_tick + tick,
                        "seat %d has another checksum at tick %" PRIu64, seat, peer->first_tick + tick);
     }
@@ -112,11 +112,16 @@ bool tr_agreement_is_pending(const tr_peer *peer, const tr_partner *partner) {
            (dispute->reported && !dispute->closed && peer->port.now_ns - dispute->active_ns < peer->port.timeout_ns);
 }
 
+/* Each attempt allows a second more for its proposal to arrive. */
+static uint64_t lead_of(const tr_peer *peer, uint32_t attempt) {
+    return (uint64_t)(attempt - 1) * peer->world->origin.tick_rate;
+}
+
 static tr_status send_state(tr_peer *peer, tr_partner *partner, tr_dispute *dispute) {
-    if (peer->first_tick + dispute->tick < peer->world->oldest) {
-        propose(dispute, dispute->attempt + 1, tr_peer_final(peer));
-    }
-    if (!dispute->owes_state) {
+    if (!dispute->ours && peer->first_tick + dispute->tick < peer->world->oldest) {
+        propose(dispute, dispute->attempt + 1,
+                TR_MIN(tr_peer_final(peer) + lead_of(peer, dispute->attempt + 1), peer->last_tick));
+        dispute->owes_proposal = dispute->owes_state;
         return TR_OK;
     }
     dispute->ours =
@@ -168,16 +173,23 @@ static tr_status explain(tr_peer *peer, tr_seat seat, tr_dispute *dispute) {
 
 static tr_status pursue(tr_peer *peer, tr_partner *partner, tr_dispute *dispute) {
     tr_transfer *incoming = &partner->incoming;
-    if (incoming->size > 0 && incoming->purpose != TR_WELCOME && incoming->purpose <= MOST_ATTEMPTS &&
-        incoming->tick <= tr_log_horizon(peer) &&
+    if (incoming->purpose != TR_WELCOME && incoming->purpose <= MOST_ATTEMPTS &&
+        incoming->tick <= TR_MIN(tr_log_horizon(peer) + lead_of(peer, incoming->purpose), peer->last_tick) &&
         (incoming->purpose > dispute->attempt ||
          (incoming->purpose == dispute->attempt && incoming->tick > dispute->tick && !dispute->proposed_later))) {
         report(peer, partner->seat, incoming->tick);
         propose(dispute, incoming->purpose, incoming->tick);
         dispute->proposed_later = true;
     }
+    if (dispute->owes_state || partner->outgoing.size > 0) {
+        dispute->active_ns = peer->port.now_ns;
+    }
     tr_status status =
         dispute->owes_state && dispute->tick <= tr_peer_final(peer) ? send_state(peer, partner, dispute) : TR_OK;
+    if (dispute->owes_proposal && dispute->owes_state) {
+        dispute->owes_proposal =
+            !tr_transfer_announce(&peer->port, &partner->channel, &partner->outgoing, dispute->attempt, dispute->tick);
+    }
     if (!status && tr_transfer_is_whole(incoming)) {
         tr_error error = {0};
         if (!dispute->theirs && incoming->purpose == dispute->attempt && incoming->tick == dispute->tick) {

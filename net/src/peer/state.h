@@ -96,11 +96,11 @@ typedef struct tr_check_slot {
 
 /* A desync with one machine, and the exchange of states that explains it. */
 typedef struct tr_dispute {
-    bool reported, owes_state, explained, closed;
+    bool reported, owes_proposal, owes_state, explained, closed;
     bool proposed_later; /* by the other side, which may do so once in an attempt */
     uint32_t attempt;
     uint64_t tick;
-    uint64_t active_ns; /* when it last moved on */
+    uint64_t active_ns; /* when we last had something to send, or got something */
     tr_snapshot *ours, *theirs;
 } tr_dispute;
 

@@ -19,17 +19,28 @@ tr_status tr_transfer_begin(tr_port *port, tr_transfer *outgoing, const tr_snaps
     return status;
 }
 
+static bool send_fragment(tr_port *port, tr_channel *channel, const tr_transfer *outgoing, uint32_t size) {
+    tr_packet packet;
+    tr_writer *writer = tr_packet_begin(&packet, TR_PACKET_FRAGMENT, true);
+    tr_put_varint(writer, outgoing->purpose);
+    tr_put_varint(writer, outgoing->tick);
+    tr_put_varint(writer, outgoing->size);
+    tr_put_varint(writer, outgoing->sent);
+    if (size > 0) {
+        tr_put_bytes(writer, outgoing->bytes.items + outgoing->sent, size);
+    }
+    return tr_channel_send(port, channel, &packet);
+}
+
+bool tr_transfer_announce(tr_port *port, tr_channel *channel, tr_transfer *outgoing, uint32_t purpose, uint64_t tick) {
+    tr_transfer_release(port, outgoing);
+    return send_fragment(port, channel, &(tr_transfer){.purpose = purpose, .tick = tick}, 0);
+}
+
 void tr_transfer_pump(tr_port *port, tr_channel *channel, tr_transfer *outgoing) {
     for (int i = 0; i < FRAGMENTS_AT_ONCE && outgoing->size > 0; i++) {
         const uint32_t size = TR_MIN(outgoing->size - outgoing->sent, FRAGMENT);
-        tr_packet packet;
-        tr_writer *writer = tr_packet_begin(&packet, TR_PACKET_FRAGMENT, true);
-        tr_put_varint(writer, outgoing->purpose);
-        tr_put_varint(writer, outgoing->tick);
-        tr_put_varint(writer, outgoing->size);
-        tr_put_varint(writer, outgoing->sent);
-        tr_put_bytes(writer, outgoing->bytes.items + outgoing->sent, size);
-        if (!tr_channel_send(port, channel, &packet)) {
+        if (!send_fragment(port, channel, outgoing, size)) {
             return;
         }
         outgoing->sent += size;

@@ -19,6 +19,8 @@ typedef struct tr_transfer {
 
 /* A failure is in the port's error. */
 tr_status tr_transfer_begin(tr_port *port, tr_transfer *outgoing, const tr_snapshot *snapshot, uint32_t purpose);
+/* Sends an empty state, which says that the true one will follow. False if the transport did not take it. */
+bool tr_transfer_announce(tr_port *port, tr_channel *channel, tr_transfer *outgoing, uint32_t purpose, uint64_t tick);
 void tr_transfer_pump(tr_port *port, tr_channel *channel, tr_transfer *outgoing);
 
 /* Takes a fragment of a state of at most `limit` bytes. */
