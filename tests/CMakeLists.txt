@@ -32,6 +32,7 @@ foreach(suite ${suites})
   treering_test(${name} ${program})
 endforeach()
 add_dependencies(tools_demo_test treering_cli)
+add_dependencies(net_peer_desync_test treering_cli)
 add_subdirectory(planted)
 # These spend their time waiting for the next second.
 set_property(TEST tools/check APPEND PROPERTY ENVIRONMENT CRITERION_JOBS=24)

@@ -76,7 +76,7 @@ static void open_table(soak *s, uint64_t seed) {
 }
 
 static bool is_player(const chair *c) {
-    return c->peer && c->asked > 0;
+    return c->peer && (c->asked > 0 || c - c->table->chairs <= c->table->desc.seats);
 }
 
 static uint32_t count_players(const table *t) {
@@ -309,12 +309,7 @@ static void judge(const soak *s, totals *sum) {
 static void play(uint64_t seed, totals *sum) {
     soak s = {.rng = tr_rng_seed(seed, 0), .stormy = seed % 3 == 0};
     open_table(&s, seed);
-    for (uint32_t number = 1; number <= s.t->desc.seats; number++) {
-        for (int tries = 0; s.t->chairs[number].peer && !is_player(&s.t->chairs[number]); tries++) {
-            require_of(s.t, number, tries < 6000, "does not start");
-            table_play(s.t, 10);
-        }
-    }
+    table_start(s.t);
     for (uint32_t acts = 5 + below(&s, 30); acts > 0; acts--) {
         table_play(s.t, one_in(&s, 2) ? below(&s, 50) : below(&s, 1500));
         act(&s);

@@ -12,6 +12,21 @@
 #define SECOND_NS (1000 * MILLISECOND_NS)
 #define PATIENCE_NS (600 * SECOND_NS)
 
+enum { MS = 1000, PERCENT = 10000 };
+
+const tr_conditions table_lossy = {.latency_us = 100 * MS, .loss_ppm = 25 * PERCENT};
+const tr_conditions table_awful = {.latency_us = 80 * MS,
+                                   .jitter_us = 60 * MS,
+                                   .loss_ppm = 30 * PERCENT,
+                                   .burst = 4,
+                                   .duplicate_ppm = 10 * PERCENT,
+                                   .reorder_ppm = 20 * PERCENT,
+                                   .corrupt_ppm = 10 * PERCENT};
+
+void table_give_seat_2_the_game(tr_peer_desc *desc, void *user) {
+    desc->match.game = desc->seat == 2 ? user : desc->match.game;
+}
+
 typedef struct turn {
     uint8_t input[TR_MAX_INPUT_SIZE];
     uint64_t payload[TR_MAX_PAYLOAD / 8];
@@ -199,6 +214,14 @@ tr_match_event table_await(table *t, uint32_t number, tr_match_event_kind kind) 
         }
         if (c->events[seen].kind == kind) {
             return c->events[seen];
+        }
+    }
+}
+
+void table_start(table *t) {
+    for (uint32_t number = 1; number <= t->desc.seats; number++) {
+        if (t->chairs[number].peer && table_count_events(t, number, TR_MATCH_STARTED) == 0) {
+            table_await(t, number, TR_MATCH_STARTED);
         }
     }
 }

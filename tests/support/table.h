@@ -9,8 +9,14 @@
 
 enum { TABLE_MAX_CHAIRS = 64 };
 
+/* 100 ms each way with 25% loss; and every bad condition at once. */
+extern const tr_conditions table_lossy, table_awful;
+
 /* Changes a peer's descriptor before it is used. It must leave `input` and `user` alone. */
 typedef void table_tweak_fn(tr_peer_desc *desc, void *user);
+
+/* `user` is a tr_game. */
+table_tweak_fn table_give_seat_2_the_game;
 
 typedef struct table_desc {
     const tr_game *game; /* default tally */
@@ -79,6 +85,8 @@ void table_kill(table *t, uint32_t number);
 void table_set_side(table *t, uint32_t number, uint32_t side);
 
 void table_play(table *t, uint64_t milliseconds);
+/* Plays until every founder has started. */
+void table_start(table *t);
 /* Plays until the chair has one more event of this kind, and returns it. Fails the test after a virtual minute. */
 tr_match_event table_await(table *t, uint32_t number, tr_match_event_kind kind);
 /* Plays until every peer has finished, and fails the test if that takes ten virtual minutes. */

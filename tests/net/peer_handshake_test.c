@@ -1,0 +1,263 @@
+/* Starting a match, refusing those who do not belong to it, and answering enquiries. */
+#include "support/expect.h"
+#include "support/table.h"
+#include "support/tally.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { MS = 1000 };
+
+static void define_another_type(tr_world *world, void *context) {
+    tally_game.define(world, context);
+    register_number(world, &(tr_type_desc){.name = "Extra"});
+}
+
+static void do_nothing(tr_world *world, void *user) {
+    (void)world, (void)user;
+}
+
+static void define_another_system(tr_world *world, void *context) {
+    tally_game.define(world, context);
+    tr_add_system(world, &(tr_system_desc){.name = "extra", .run = do_nothing});
+}
+
+/* How seat 2 differs. Zero is no difference. */
+typedef struct mismatch {
+    const char *named;
+    const char *name, *setup;
+    void (*define)(tr_world *world, void *context);
+    uint64_t asset_hash, more_ticks;
+    tr_tick first_tick;
+    uint32_t version, tick_rate, more_seats, location, window;
+    bool no_start;
+} mismatch;
+
+static void differ(tr_peer_desc *desc, void *user) {
+    static tr_game game;
+    const mismatch *m = user;
+    if (desc->seat == 2) {
+        game = tally_game;
+        game.name = m->name ? m->name : game.name;
+        game.define = m->define ? m->define : game.define;
+        game.start = m->no_start ? NULL : game.start;
+        game.version = m->version;
+        game.tick_rate = m->tick_rate;
+        game.asset_hash = m->asset_hash;
+        desc->match = (tr_match_desc){.game = &game,
+                                      .seats = 2 + m->more_seats,
+                                      .location = m->location,
+                                      .first_tick = m->first_tick,
+                                      .setup = m->setup,
+                                      .setup_size = m->setup ? strlen(m->setup) : 0};
+        desc->ticks += m->more_ticks;
+        desc->window = m->window;
+    }
+}
+
+Test(peer_handshake, names_each_mismatch_on_both_sides_and_never_starts) {
+    mismatch cases[] = {{"game", .name = "other"},
+                        {"game version", .version = 2},
+                        {"tick rate", .tick_rate = 30},
+                        {"set of field tables", .define = define_another_type},
+                        {"set of systems", .define = define_another_system},
+                        {"asset hash", .asset_hash = 1},
+                        {"seat count", .more_seats = 1},
+                        {"first or last tick", .first_tick = 1},
+                        {"first or last tick", .more_ticks = 1},
+                        {"window", .window = 16},
+                        {"setup", .setup = "x"},
+                        {"first state", .no_start = true},
+                        {"first state", .location = 1}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        table *t = table_open(&(table_desc){.seed = i, .conditions = table_lossy, .tweak = differ, .user = &cases[i]});
+        table_play(t, 5000);
+        for (tr_seat seat = 1; seat <= 2; seat++) {
+            char expected[128];
+            (void)snprintf(expected, sizeof expected, "seat %d has a different %s", 3 - seat, cases[i].named);
+            cr_assert_str_eq(table_only_event(t, seat, TR_MATCH_REFUSED)->message, expected);
+            cr_assert_eq(t->chairs[seat].event_count, 1);
+            cr_assert_eq(t->chairs[seat].asked, 0);
+        }
+        table_close(t);
+    }
+}
+
+static void seat_the_third_as_the_second(tr_peer_desc *desc, void *user) {
+    (void)user;
+    desc->seat = desc->seat == 3 ? 2 : desc->seat;
+}
+
+Test(peer_handshake, refuses_a_second_claim_to_a_seat) {
+    table *t = table_open(&(table_desc){.seats = 3, .tweak = seat_the_third_as_the_second});
+    table_play(t, 2000);
+    cr_assert_str_eq(table_only_event(t, 1, TR_MATCH_REFUSED)->message,
+                     "seat 2: the two have a different idea of who has which seat");
+    cr_assert_eq(table_count_events(t, 1, TR_MATCH_STARTED), 0);
+    table_close(t);
+}
+
+static void give_late_seats_the_game(tr_peer_desc *desc, void *user) {
+    desc->match.game = desc->seat == 1 || desc->seat == 2 ? desc->match.game : user;
+}
+
+Test(peer_handshake, another_version_is_refused_once_in_mid_match_and_changes_nothing) {
+    tr_game game = tally_game;
+    game.version = 2;
+    table *t = table_open(
+        &(table_desc){.seats = 3, .late_seats = 1, .ticks = 300, .tweak = give_late_seats_the_game, .user = &game});
+    table_play(t, 500);
+    const uint32_t player = table_add(t, &(table_arrival){.seat = 3, .knows = 1});
+    const uint32_t spectator = table_add(t, &(table_arrival){.knows = 2});
+    table_play(t, 3000);
+    cr_assert_str_eq(table_only_event(t, 1, TR_MATCH_REFUSED)->message, "seat 3 has a different game version");
+    cr_assert_str_eq(table_only_event(t, 2, TR_MATCH_REFUSED)->message, "a spectator has a different game version");
+    cr_assert_str_eq(table_only_event(t, player, TR_MATCH_REFUSED)->message, "seat 1 has a different game version");
+    cr_assert(tr_now(t->chairs[player].world) == 0 && tr_now(t->chairs[spectator].world) == 0);
+    table_leave(t, player);
+    table_leave(t, spectator);
+    table_require_agreement(t);
+    cr_assert(t->chairs[1].event_count == 2 && table_stats(t, 1).waits == 0);
+    table_close(t);
+}
+
+static tr_secure *layers[TR_MAX_PEERS];
+static uint32_t layer_count;
+
+/* The second machine has another key than the rest. */
+static void add_secure_layer(tr_peer_desc *desc, void *user) {
+    (void)user;
+    const tr_key key = {{layer_count == 1}};
+    tr_secure *layer = layers[layer_count++] =
+        tr_secure_create(&(tr_secure_desc){.transport = desc->transport, .key = &key}, NULL);
+    cr_assert(layer);
+    desc->transport = tr_secure_transport(layer);
+}
+
+Test(peer_handshake, a_wrong_key_takes_no_seat) {
+    tr_key key;
+    if (tr_key_generate(&key, NULL) == TR_ERR_FORMAT) {
+        cr_skip_test("this build has no libsodium");
+    }
+    table *t = table_open(&(table_desc){.tweak = add_secure_layer});
+    table_play(t, 3000);
+    cr_assert_eq(table_only_event(t, 2, TR_MATCH_UNREACHABLE)->seat, 1);
+    cr_assert_eq(tr_secure_error(layers[1])->status, TR_ERR_MISMATCH);
+    cr_assert(t->chairs[1].event_count == 0 && table_stats(t, 1).packets_received == 0);
+    const uint32_t rightful = table_add(t, &(table_arrival){.seat = 2, .knows = 1});
+    table_await(t, rightful, TR_MATCH_STARTED);
+    table_leave(t, 2);
+    table_require_agreement(t);
+    /* The layers go after the peers, and before the network. */
+    table_leave(t, 1);
+    table_leave(t, rightful);
+    while (layer_count > 0) {
+        tr_secure_destroy(layers[--layer_count]);
+    }
+    table_close(t);
+}
+
+static bool (*real_poll)(void *user, uint64_t now_ns, tr_transport_event *event);
+
+static bool poll_vouching_for_seat_3(void *user, uint64_t now_ns, tr_transport_event *event) {
+    const bool any = real_poll(user, now_ns, event);
+    event->identity = 3;
+    return any;
+}
+
+static void vouch_at_seat_1(tr_peer_desc *desc, void *user) {
+    (void)user;
+    real_poll = desc->transport.poll;
+    desc->transport.poll = desc->seat == 1 ? poll_vouching_for_seat_3 : real_poll;
+}
+
+Test(peer_handshake, refuses_a_claim_to_another_seat_than_the_transport_vouches_for) {
+    table *t = table_open(&(table_desc){.seats = 3, .tweak = vouch_at_seat_1});
+    table_play(t, 1000);
+    cr_assert_eq(table_only_event(t, 1, TR_MATCH_REFUSED)->seat, 2);
+    cr_assert(tr_peer_get_link_stats(t->chairs[1].peer, 3).connected);
+    table_close(t);
+}
+
+static void forget_all_but_seat_1(tr_peer_desc *desc, void *user) {
+    (void)user;
+    memset((void *)(desc->addresses + 1), 0, sizeof desc->addresses - sizeof *desc->addresses);
+}
+
+Test(peer_handshake, sixteen_find_each_other_from_one_address_and_start_only_when_all_have) {
+    table *t = table_open(&(table_desc){.seats = 16, .conditions = table_lossy, .tweak = forget_all_but_seat_1});
+    table_require_agreement(t);
+    for (tr_seat seat = 1; seat <= 16; seat++) {
+        cr_assert_eq(table_count_events(t, seat, TR_MATCH_DISCONNECTED), 0);
+    }
+    table_close(t);
+}
+
+static void point_at_the_dead(tr_peer_desc *desc, void *user) {
+    (void)user;
+    desc->addresses[1] = "chair 3";
+}
+
+Test(peer_handshake, nobody_starts_while_two_founders_cannot_reach_each_other) {
+    table *t = table_open(&(table_desc){.seats = 3});
+    table_leave(t, 3);
+    cr_assert_eq(tr_network_kill(t->network, t->chairs[3].address), TR_OK);
+    t->desc.tweak = point_at_the_dead;
+    const uint32_t third = table_add(t, &(table_arrival){.seat = 3});
+    table_play(t, 10000);
+    cr_assert_eq(table_only_event(t, third, TR_MATCH_UNREACHABLE)->seat, 2);
+    cr_assert(t->chairs[1].asked == 0 && t->chairs[2].asked == 0 && t->chairs[third].asked == 0);
+    table_close(t);
+}
+
+Test(peer_handshake, a_founder_that_is_killed_around_the_start_can_be_started_again_as_it_was) {
+    for (uint64_t ms = 0; ms < 900; ms += 15) {
+        table *t = table_open(&(table_desc){.guestbook = true,
+                                            .seats = 4,
+                                            .ticks = 600,
+                                            .seed = ms,
+                                            .conditions = {.latency_us = 60 * MS, .jitter_us = 50 * MS},
+                                            .tweak = forget_all_but_seat_1});
+        table_play(t, ms);
+        table_kill(t, 3);
+        const uint32_t again = table_add(t, &(table_arrival){.seat = 3, .in_place_of = ms % 2 ? 3 : 0});
+        table_require_agreement(t);
+        require(t->chairs[again].asked > 0, "after %d ms it gets no seat", (int)ms);
+        table_close(t);
+    }
+}
+
+static tr_answer enquire(table *t, const char *from, bool wants_seat) {
+    tr_enquiry_desc desc = {.address = t->chairs[1].address, .wants_seat = wants_seat};
+    cr_assert_eq(tr_network_add(t->network, from, &desc.transport), TR_OK);
+    tr_enquiry *enquiry = tr_enquiry_create(&desc, NULL);
+    tr_answer answer;
+    tr_error error;
+    while (tr_enquiry_update(enquiry, tr_network_clock(t->network, NULL), &answer, &error) == TR_ERR_BUSY) {
+        table_play(t, 10);
+    }
+    if (answer.game) {
+        cr_assert_str_eq(answer.game, "tally");
+    } else {
+        require_error(&error, TR_ERR_TRANSPORT, "no answer");
+    }
+    tr_enquiry_destroy(enquiry);
+    return answer;
+}
+
+Test(peer_handshake, an_enquiry_learns_the_match_and_each_empty_seat_is_offered_to_one_at_a_time) {
+    table *t = table_open(&(table_desc){.seats = 4, .late_seats = 2, .ticks = 6000, .first_tick = 77, .window = 16});
+    table_start(t);
+    const tr_answer answer = enquire(t, "a", false);
+    cr_assert(answer.running && !answer.is_server && answer.own_seat == 1 && answer.seat == 0);
+    cr_assert(answer.match.seats == 4 && answer.match.late_seats == 2 && answer.match.first_tick == 77);
+    cr_assert(answer.ticks == 6000 && answer.window == 16);
+    cr_assert_eq(enquire(t, "b", true).seat, 3);
+    cr_assert_eq(enquire(t, "c", true).seat, 4);
+    cr_assert_eq(enquire(t, "d", true).seat, 0);
+    table_play(t, 5000);
+    cr_assert_eq(enquire(t, "e", true).seat, 3);
+    t->chairs[1].paused = true;
+    cr_assert_eq(enquire(t, "f", true).match.seats, 0);
+    table_close(t);
+}
