@@ -48,7 +48,7 @@ bench_result bench_compare(bench_side baseline, bench_side treering, uint32_t ru
         times[0][batch] = bench_time(baseline, runs_per_batch);
         times[1][batch] = bench_time(treering, runs_per_batch);
     }
-    bench_result result = {median(times[0]), median(times[1]), 0};
+    bench_result result = {.baseline = median(times[0]), .treering = median(times[1])};
     result.value = result.baseline / result.treering;
     return result;
 }

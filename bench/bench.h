@@ -14,6 +14,7 @@ typedef struct bench_side {
 typedef struct bench_result {
     double baseline, treering; /* microseconds a run; 0 in a case that times nothing */
     double value;
+    double wire_bytes; /* a second, with encryption and the UDP and IP headers; 0 if not measured */
 } bench_result;
 
 typedef struct bench_case {
@@ -43,6 +44,6 @@ static inline void bench_require(bool ok, const char *what) {
 void *bench_allocate(size_t size);
 
 /* Each list ends at a case without a name. */
-extern const bench_case frame_cases[], replay_cases[];
+extern const bench_case frame_cases[], peer_cases[], replay_cases[];
 
 #endif

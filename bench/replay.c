@@ -118,7 +118,7 @@ static bench_result measure_seek(const void *parameters) {
     const double playing = bench_time((bench_side){play_through, h}, 1);
     const double one_seek = (before + bench_time(seeking, SEEKS / 2)) / 2;
     tr_replay_close(h->replay);
-    return (bench_result){playing, one_seek, one_seek / playing};
+    return (bench_result){playing, one_seek, .value = one_seek / playing};
 }
 
 const bench_case replay_cases[] = {
