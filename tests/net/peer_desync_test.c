@@ -49,8 +49,8 @@ Test(peer_desync, both_sides_get_both_states_before_they_finish_whenever_it_come
     for (uint64_t seed = 0; seed < seed_count(40); seed++) {
         tr_rng rng = tr_rng_seed(seed, 0);
         tr_game game = tally_game;
-        game.context = &(tally_faults){.stray_at = seed % 4 ? 1 + tr_rng_below(&rng, 150) : 150};
-        table *t = table_open(&(table_desc){.ticks = 150,
+        game.context = &(tally_faults){.stray_at = seed % 4 ? 1 + tr_rng_below(&rng, 150) : 900};
+        table *t = table_open(&(table_desc){.ticks = 900,
                                             .seed = seed,
                                             .conditions = table_awful,
                                             .window = 1U << tr_rng_below(&rng, 6),
@@ -59,6 +59,8 @@ Test(peer_desync, both_sides_get_both_states_before_they_finish_whenever_it_come
         table_finish(t);
         require_explained(t, 1, 2);
         require_explained(t, 2, 1);
+        require(seed % 4 == 0 || table_only_event(t, 1, TR_MATCH_DESYNC_EXPLAINED)->tick < 600,
+                "seed %" PRIu64 " took until the end", seed);
         retried += table_only_event(t, 1, TR_MATCH_DESYNC_EXPLAINED)->tick >
                    table_only_event(t, 1, TR_MATCH_DESYNC)->tick + 30;
         table_close(t);

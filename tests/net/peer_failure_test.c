@@ -63,6 +63,18 @@ Test(peer_failure, leaves_a_whole_world_when_a_step_fails_and_goes_on_once_it_pa
     }
 }
 
+Test(peer_failure, a_machine_whose_steps_keep_failing_is_given_up_by_the_others) {
+    tr_game game = tally_game;
+    game.context = &(tally_faults){.fail_at = 50};
+    table *t = table_open(&(table_desc){.seats = 3, .tweak = table_give_seat_2_the_game, .user = &game});
+    t->chairs[2].may_fail = true;
+    const tr_match_event event = table_await(t, 1, TR_MATCH_DISCONNECTED);
+    cr_assert(event.seat == 2 && event.tick == 50);
+    table_leave(t, 2);
+    table_require_agreement(t);
+    table_close(t);
+}
+
 static void give_seat_2_the_heap(tr_peer_desc *desc, void *user) {
     desc->allocator = desc->seat == 2 ? heap_allocator(user) : desc->allocator;
 }

@@ -220,6 +220,33 @@ Test(peer_wire, a_flood_of_calls_takes_no_memory_and_does_not_keep_a_player_out)
     table_close(t);
 }
 
+static tr_status (*real_send)(void *user, tr_connection connection, const void *data, size_t size);
+
+static tr_status send_as_a_running_member(void *user, tr_connection connection, const void *data, size_t size) {
+    uint8_t bytes[TR_MAX_MESSAGE];
+    memcpy(bytes, data, size);
+    bytes[1] |= bytes[0] == 6 ? 3 : 0;
+    return real_send(user, connection, bytes, seal(bytes, size - 4));
+}
+
+static void let_spectators_pose(tr_peer_desc *desc, void *user) {
+    (void)user;
+    real_send = desc->transport.send_reliable;
+    desc->transport.send_reliable = desc->seat ? real_send : send_as_a_running_member;
+}
+
+Test(peer_wire, a_spectator_that_poses_as_a_player_cannot_keep_the_match_from_starting) {
+    table *t = table_open(&(table_desc){.tweak = let_spectators_pose});
+    t->chairs[2].paused = true;
+    const uint32_t spectator = table_add(t, &(table_arrival){.knows = 1});
+    table_play(t, 500);
+    cr_assert_eq(table_stats(t, 1).packets_rejected, 1);
+    table_leave(t, spectator);
+    t->chairs[2].paused = false;
+    table_require_agreement(t);
+    table_close(t);
+}
+
 /* Sits between a machine and its transport, and now and then changes a byte of a packet and seals it again. */
 static struct {
     bool (*real_poll)(void *user, uint64_t now_ns, tr_transport_event *event);
@@ -228,9 +255,18 @@ static struct {
     uint8_t bytes[TR_MAX_MESSAGE];
 } mutation;
 
+/* The rarer kinds are changed more often: fragments of a state, then rosters and relays. */
+static uint32_t odds_against(uint8_t kind) {
+    if (kind == 9) {
+        return 3;
+    }
+    return kind == 6 || kind == 7 ? 12 : 60;
+}
+
 static bool poll_with_mutations(void *user, uint64_t now_ns, tr_transport_event *event) {
     const bool any = mutation.real_poll(user, now_ns, event);
-    if (any && event->kind == TR_TRANSPORT_RECEIVED && event->size > 4 && tr_rng_below(&mutation.rng, 25) == 0) {
+    if (any && event->kind == TR_TRANSPORT_RECEIVED &&
+        tr_rng_below(&mutation.rng, odds_against(*(const uint8_t *)event->data)) == 0) {
         memcpy(mutation.bytes, event->data, event->size);
         mutation.bytes[tr_rng_below(&mutation.rng, (uint32_t)event->size - 4)] ^=
             (uint8_t)(1U << tr_rng_below(&mutation.rng, 8));

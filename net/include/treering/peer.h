@@ -10,7 +10,7 @@
  * The match starts once every seat but the late ones is connected. Whoever comes after that is a guest: it gets a
  * snapshot from one of the players, and follows their ticks. A guest without a seat is a spectator. One with a
  * seat takes it as soon as it has caught up and the seat is empty, so a peer that was killed can simply be started
- * again. */
+ * again, with `rejoin`. */
 #ifndef TREERING_PEER_H
 #define TREERING_PEER_H
 
@@ -67,7 +67,8 @@ TR_API tr_status tr_peer_set_input_delay(tr_peer *peer, uint32_t ticks);
  * the last tick for which every input is known. A guest's can be recorded once it has TR_MATCH_STARTED. */
 TR_API tr_world *tr_peer_world(const tr_peer *peer);
 
-/* A match with a length has reached it, every tick is final, and no other peer still needs this one. */
+/* A match with a length has reached it, every tick is final, no desync is still being explained, and no
+ * other peer still needs this one. */
 TR_API bool tr_peer_finished(const tr_peer *peer);
 
 /* False when there are no more. */

@@ -149,19 +149,29 @@ void tr_peer_destroy(tr_peer *peer) {
     tr_free(&allocator, peer);
 }
 
+/* While no tick runs, the others may be waiting for a packet that was lost. But a machine whose steps keep failing
+ * falls silent, or they would wait for it without end. */
+static void send_inputs(tr_peer *peer, bool ticked) {
+    const tr_port *port = &peer->port;
+    const uint64_t pause = TR_MIN(2 * TR_SECOND_NS / peer->world->origin.tick_rate, TR_SECOND_NS / 10);
+    if (ticked || (port->now_ns - peer->sent_ns >= pause && port->now_ns - peer->well_ns <= port->interruption_ns)) {
+        tr_inputs_send(peer);
+        peer->sent_ns = port->now_ns;
+    }
+}
+
 static tr_status play(tr_peer *peer) {
     const uint64_t reached = peer->reached;
     tr_status status = peer->member ? TR_OK : tr_guest_advance(peer);
-    status = status || !peer->member || !peer->running ? status : tr_sponsor_serve(peer);
-    status = status || !peer->running ? status : tr_prediction_advance(peer);
-    status = status ? status : tr_agreement_explain(peer);
-    /* While no tick runs, the others may be waiting for a packet that was lost. */
-    const uint64_t pause = TR_MIN(2 * TR_SECOND_NS / peer->world->origin.tick_rate, TR_SECOND_NS / 10);
-    if (peer->member && peer->running && (peer->reached != reached || peer->port.now_ns - peer->sent_ns >= pause)) {
-        tr_inputs_send(peer);
-        peer->sent_ns = peer->port.now_ns;
+    if (peer->member && peer->running) {
+        tr_sponsor_serve(peer);
     }
-    return status;
+    status = status || !peer->running ? status : tr_prediction_advance(peer);
+    peer->well_ns = status ? peer->well_ns : peer->port.now_ns;
+    if (peer->member && peer->running) {
+        send_inputs(peer, peer->reached != reached);
+    }
+    return status ? status : tr_agreement_explain(peer);
 }
 
 tr_status tr_peer_update(tr_peer *peer, uint64_t now_ns) {

@@ -2,17 +2,19 @@
 
 #define FEED_NS (TR_SECOND_NS / 20)
 
-static tr_status welcome(tr_peer *peer, tr_partner *guest) {
+/* A guest that cannot be served must not hold up the match. After a lack of memory, it will call again. */
+static void welcome(tr_peer *peer, tr_partner *guest) {
     tr_snapshot *snapshot = tr_snapshot_take(peer->world, peer->world->final, NULL, 0);
-    const tr_status status = snapshot ? tr_transfer_begin(&peer->port, &guest->outgoing, snapshot, TR_WELCOME)
-                                      : tr_port_check(&peer->port, peer->world, peer->world->error.status);
+    const tr_status status =
+        snapshot ? tr_transfer_begin(&peer->port, &guest->outgoing, snapshot, TR_WELCOME) : TR_ERR_NO_MEMORY;
     tr_snapshot_destroy(snapshot);
-    if (!status) {
-        guest->visit = TR_IS_FED;
-        guest->welcomed = guest->fed = tr_peer_final(peer);
-        guest->owes_roster = true;
+    if (status || guest->outgoing.size > TR_MAX_TRANSFER) {
+        tr_partner_drop(peer, guest, status == TR_ERR_NO_MEMORY ? TR_BYE_QUIETLY : TR_BYE_FULL);
+        return;
     }
-    return status;
+    guest->visit = TR_IS_FED;
+    guest->welcomed = guest->fed = tr_peer_final(peer);
+    guest->owes_roster = true;
 }
 
 static bool has_fallen_behind(const tr_peer *peer, const tr_partner *guest) {
@@ -40,16 +42,14 @@ static void feed(tr_peer *peer, tr_partner *guest) {
     }
 }
 
-tr_status tr_sponsor_serve(tr_peer *peer) {
-    tr_status status = TR_OK;
+void tr_sponsor_serve(tr_peer *peer) {
     TR_EACH_PARTNER(guest, peer) {
         if (guest->visit == TR_HAS_ASKED) {
-            status = status ? status : welcome(peer, guest);
+            welcome(peer, guest);
         } else if (guest->visit != TR_NO_VISIT) {
             feed(peer, guest);
         }
     }
-    return status;
 }
 
 tr_note tr_sponsor_propose(tr_peer *peer, uint64_t tick) {

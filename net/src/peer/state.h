@@ -147,6 +147,7 @@ struct tr_peer {
     double owed;  /* ticks of time not yet simulated */
     double drift; /* the steady part of the clock's correction */
     uint64_t sent_ns, announced_ns;
+    uint64_t well_ns; /* the latest update in which no step failed */
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the names are declarators */
@@ -271,7 +272,7 @@ bool tr_relay_check(const tr_peer *peer, tr_reader relay, uint64_t *until);
 tr_status tr_relay_learn(tr_peer *peer, tr_reader relay);
 
 /* sponsor.c: serving guests */
-tr_status tr_sponsor_serve(tr_peer *peer);
+void tr_sponsor_serve(tr_peer *peer);
 /* The note for our own next input. */
 tr_note tr_sponsor_propose(tr_peer *peer, uint64_t tick);
 /* Our proposal of that tick has been decided. */
