@@ -119,8 +119,8 @@ void tr_appointments_keep(tr_world *world, const tr_system_info *system, tr_keep
         /* An earlier one may have cancelled or paused it. */
         const tr_node node = world->walk.items[i];
         const tr_appointment *appointment = tr_appointment_of(node);
-        if (!(tr_node_meta(node)->flags & TR_IS_DEAD) && !appointment->left && appointment->due <= world->now &&
-            !renew_or_dispose(world, node)) {
+        if (!(tr_node_meta(node)->flags & (TR_IS_DEAD | TR_IS_MIRRORED)) && !appointment->left &&
+            appointment->due <= world->now && !renew_or_dispose(world, node)) {
             keep(world, system, node.arena->ids[node.row], appointment->to, tr_arena_value(node.arena, node.row));
         }
     }

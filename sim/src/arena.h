@@ -26,7 +26,8 @@ enum {
     TR_IS_DEAD = 64,    /* out of the tree; the row goes when the world settles */
     TR_IS_BARREN = 128, /* nothing can hang on it */
     TR_IS_ASIDE = 256,  /* its coming and going must leave no trace in the simulation */
-    TR_IS_PARKED = 512
+    TR_IS_PARKED = 512,
+    TR_IS_MIRRORED = 1024 /* on a client: only the server changes it */
 };
 
 typedef struct tr_meta {

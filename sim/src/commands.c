@@ -14,6 +14,11 @@ static const char *objection(const tr_world *world, const tr_command *command) {
     if (command->seat > world->seats) {
         return "there is no such seat";
     }
+    if (command->kind == TR_LAG) {
+        const bool valid =
+            command->seat && !command->type.number && command->lag >= 0 && command->lag >> TR_LAG_SHIFT <= TR_MAX_LAG;
+        return valid ? NULL : "a lag has a seat and no type, and is within the limit";
+    }
     if (command->kind != TR_DELIVER) {
         const bool valid =
             (command->kind == TR_JOIN || command->kind == TR_LEAVE) && command->seat && !command->type.number;
@@ -42,6 +47,7 @@ bool tr_commands_next(const tr_world *world, tr_command_cursor *cursor) {
     const tr_type_info *info = type <= TR_MAX_TYPES && seat <= TR_MAX_SEATS ? world->types[type] : NULL;
     if (type == 0) {
         command->kind = (tr_command_kind)tr_get_number(reader, 1);
+        command->lag = command->kind == TR_LAG ? (tr_fix)tr_get_up_to(reader, TR_MAX_LAG) << TR_LAG_SHIFT : 0;
     } else if (info && info->category == TR_MESSAGE) {
         command->to.bits = tr_get_number(reader, 8);
     }
@@ -69,15 +75,20 @@ bool tr_commands_are_valid(const tr_world *world, const tr_bytes *commands) {
     return !cursor.reader.failed;
 }
 
+static bool changes_seat(const tr_command *command) {
+    return command->kind == TR_JOIN || command->kind == TR_LEAVE;
+}
+
 static tr_status check(tr_world *world, const tr_bytes *commands, const tr_command *command) {
     const char *problem = objection(world, command);
     if (TR_CHECK_RESERVED(command, &world->error)) {
         return tr_raise(world);
     }
     /* Joins and leaves run in separate stages, which could not keep two of one seat in order. */
-    for (tr_command_cursor c = tr_commands_of(commands);
-         command->kind != TR_DELIVER && tr_commands_next_of(world, &c, 0);) {
-        problem = c.command.seat == command->seat ? "that seat already joins or leaves in this tick" : problem;
+    for (tr_command_cursor c = tr_commands_of(commands); changes_seat(command) && tr_commands_next_of(world, &c, 0);) {
+        problem = c.command.seat == command->seat && changes_seat(&c.command)
+                      ? "that seat already joins or leaves in this tick"
+                      : problem;
     }
     if (problem) {
         const char *name = command->type.number ? tr_type_name(world, command->type) : NULL;
@@ -106,6 +117,9 @@ tr_status tr_commands_append(tr_world *world, tr_bytes *commands, const tr_comma
         tr_put_number(&writer, command->kind, 1);
     } else if (info->category == TR_MESSAGE) {
         tr_put_number(&writer, command->to.bits, 8);
+    }
+    if (command->kind == TR_LAG) {
+        tr_put_varint(&writer, (uint64_t)command->lag >> TR_LAG_SHIFT);
     }
     memset(writer.at, 0, info->payload.packed_size);
     if (command->payload) {

@@ -1,13 +1,17 @@
 /* The commands of one tick as bytes, the same in the history, on the wire and in files. Each is its type and its
- * seat as varints, and then: for type 0, its kind in one byte; for a message, its address in eight; and the packed
- * payload. */
+ * seat as varints, and then: for type 0, its kind in one byte, and for a lag its 256ths of a tick as a varint; for a
+ * message, its address in eight; and the packed payload. */
 #ifndef TR_COMMANDS_H
 #define TR_COMMANDS_H
 
 #include "cursor.h"
 #include "world.h"
 
-enum { TR_MAX_COMMAND_SIZE = 2 + 2 + 8 + TR_MAX_PAYLOAD };
+enum {
+    TR_MAX_COMMAND_SIZE = 2 + 2 + 8 + TR_MAX_PAYLOAD,
+    TR_LAG_SHIFT = 24,
+    TR_MAX_LAG = TR_MAX_RECALL << (32 - TR_LAG_SHIFT)
+};
 
 /* Checks a command, and adds it to a tick's. */
 tr_status tr_commands_append(tr_world *world, tr_bytes *commands, const tr_command *command);

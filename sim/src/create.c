@@ -25,7 +25,7 @@ static TR_INLINE tr_status choose_owner(tr_world *world, const tr_node_desc *des
     return TR_OK;
 }
 
-TR_COLD static tr_status grow(tr_world *world, tr_arena *arena) {
+TR_COLD tr_status tr_make_room(tr_world *world, tr_arena *arena) {
     if (arena->count == TR_MAX_NODES) {
         return tr_refuse(world, TR_ERR_LIMIT, "%s is at the limit of %d nodes", arena->info->name, TR_MAX_NODES);
     }
@@ -58,7 +58,7 @@ static TR_INLINE tr_id create(tr_world *world, const tr_node_desc *desc, tr_node
         tr_out_of_memory(world);
         return (tr_id){0};
     }
-    if (arena->count == arena->capacity && grow(world, arena)) {
+    if (arena->count == arena->capacity && tr_make_room(world, arena)) {
         return (tr_id){0};
     }
     record.meta.slot = tr_arena_take_slot(arena);

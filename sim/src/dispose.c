@@ -24,7 +24,7 @@ static void run_destroy_hook(tr_world *world, tr_node node) {
 /* A hook may dispose an ancestor, which finishes the rest of this subtree first. So each stage checks whether it
  * has been done. */
 static inline void finish(tr_world *world, tr_node node) {
-    if (node.arena->info->destroy && !(tr_node_meta(node)->flags & TR_DESTROY_RAN)) {
+    if (node.arena->info->destroy && !(tr_node_meta(node)->flags & (TR_DESTROY_RAN | TR_IS_MIRRORED))) {
         run_destroy_hook(world, node);
     }
     if (!(tr_node_meta(node)->flags & TR_IS_DEAD)) {

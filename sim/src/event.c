@@ -1,20 +1,28 @@
 #include "guard.h"
 #include "hook.h"
 
-tr_status tr_subscribe(tr_world *world, tr_type event, tr_event_fn *subscriber, void *user) {
+static tr_status subscribe(tr_world *world, tr_type event, tr_subscriber subscriber) {
     tr_type_info *info =
         tr_require_unstarted(world, "tr_subscribe") ? NULL : tr_require_category(world, event, TR_EVENT);
     if (!info) {
         return world->error.status;
     }
-    if (!subscriber) {
+    if (!subscriber.call) {
         return tr_refuse(world, TR_ERR_INVALID, "a subscriber to %s needs a function", info->name);
     }
     if (!TR_RESERVE(&world->allocator, info->subscribers, info->subscribers.count + 1)) {
         return tr_out_of_memory(world);
     }
-    info->subscribers.items[info->subscribers.count++] = (tr_subscriber){subscriber, user};
+    info->subscribers.items[info->subscribers.count++] = subscriber;
     return TR_OK;
+}
+
+tr_status tr_subscribe(tr_world *world, tr_type event, tr_event_fn *subscriber, void *user) {
+    return subscribe(world, event, (tr_subscriber){subscriber, user, false});
+}
+
+tr_status tr_subscribe_server_only(tr_world *world, tr_type event, tr_event_fn *subscriber, void *user) {
+    return subscribe(world, event, (tr_subscriber){subscriber, user, true});
 }
 
 tr_status tr_publish(tr_world *world, tr_id node, tr_type event, const void *payload) {
@@ -26,7 +34,10 @@ tr_status tr_publish(tr_world *world, tr_id node, tr_type event, const void *pay
     }
     const tr_caller_frame outer = tr_hook_enter(world, info, node.bits ? node : world->cause);
     for (uint32_t i = 0; i < info->subscribers.count; i++) {
-        info->subscribers.items[i].call(world, node, payload ? payload : zeros, info->subscribers.items[i].user);
+        const tr_subscriber *subscriber = &info->subscribers.items[i];
+        if (!subscriber->server_only || !world->mirror) {
+            subscriber->call(world, node, payload ? payload : zeros, subscriber->user);
+        }
     }
     tr_hook_leave(world, outer);
     return tr_edit_end(world, &edit);

@@ -41,9 +41,9 @@ static bool note_origin(tr_world *world, const tr_match_desc *match) {
 /* These joins are edits, so that the first tick already has its players. */
 static void seat_founders(tr_world *world, uint32_t founders) {
 
-    for (uint32_t rank = 0; rank < world->systems.count && world->systems.items[rank]->stage == TR_STAGE_JOIN; rank++) {
+    for (uint32_t rank = 0; rank < world->systems.count; rank++) {
         const tr_system_info *system = world->systems.items[rank];
-        for (uint32_t seat = 1; seat <= founders && !world->fault.status; seat++) {
+        for (uint32_t seat = 1; seat <= founders && system->stage == TR_STAGE_JOIN && !world->fault.status; seat++) {
             tr_edit edit;
             if (!tr_edit_begin(world, &edit)) {
                 const tr_caller_frame outer = tr_hook_enter(world, world->types[TR_SCENE_TYPE], (tr_id){0});

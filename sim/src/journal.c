@@ -54,8 +54,7 @@ void tr_journal_seal(tr_world *world) {
         tr_arena *arena = world->arenas[delta->type];
         tr_delta_close(arena);
         note_change(world, arena);
-        /* A local type is only journalled so that a hook that fails can be undone. */
-        if (tr_is_local(arena)) {
+        if (arena->info->forgetful) {
             *place = delta->next;
             drop(world, delta);
         } else {
@@ -63,7 +62,7 @@ void tr_journal_seal(tr_world *world) {
         }
     }
     if (world->now == world->oldest) {
-        tr_journal_forget(world, world->moment);
+        tr_journal_forget(world, world->moment, NULL);
     }
 }
 
@@ -100,10 +99,14 @@ void tr_journal_undo(tr_world *world, tr_tick tick, tr_tick newest, const tr_typ
     world->epoch++;
 }
 
-void tr_journal_forget(tr_world *world, tr_moment *moment) {
-    while (moment->deltas) {
-        tr_delta *delta = moment->deltas;
-        moment->deltas = delta->next;
-        drop(world, delta);
+void tr_journal_forget(tr_world *world, tr_moment *moment, const tr_typeset *types) {
+    for (tr_delta **place = &moment->deltas; *place;) {
+        tr_delta *delta = *place;
+        if (types && !tr_typeset_has(types, delta->type)) {
+            place = &delta->next;
+        } else {
+            *place = delta->next;
+            drop(world, delta);
+        }
     }
 }

@@ -13,8 +13,8 @@ void tr_journal_seal(tr_world *world);
 void tr_journal_abort(tr_world *world);
 /* Takes back what the given types, or with NULL all, did after `tick` and up to `newest`. The clock stays. */
 void tr_journal_undo(tr_world *world, tr_tick tick, tr_tick newest, const tr_typeset *types);
-/* Forgets the deltas of a tick that nothing can go back past. */
-void tr_journal_forget(tr_world *world, tr_moment *moment);
+/* Forgets a tick's deltas of the given types, or with NULL all, since nothing can go back past them. */
+void tr_journal_forget(tr_world *world, tr_moment *moment, const tr_typeset *types);
 
 /* Each of these is false if memory runs out. */
 static inline bool tr_journal_open(tr_world *world, tr_arena *arena) {

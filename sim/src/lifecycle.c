@@ -45,13 +45,17 @@ void tr_drive_start(tr_world *world, const tr_system_info *system) {
 void tr_drive_update(tr_world *world, const tr_system_info *system) {
     tr_arena *arena = world->arenas[system->type];
     const uint32_t count = arena->count;
-    if (count > 0 && !(tr_journal_open(world, arena) && tr_delta_save_whole(arena))) {
-        tr_out_of_memory(world);
-        return;
-    }
-    for (uint32_t row = 0; row < count; row++) {
-        if (!(arena->metas.items[row].flags & (TR_IS_FRESH | TR_IS_DEAD))) {
-            call(world, system, arena, row);
+    /* Most of a client's nodes are mirrored, so it saves the rest one by one. */
+    bool ok = count == 0 || world->mirror || (tr_journal_open(world, arena) && tr_delta_save_whole(arena));
+    for (uint32_t row = 0; ok && row < count; row++) {
+        if (!(arena->metas.items[row].flags & (TR_IS_FRESH | TR_IS_DEAD | TR_IS_MIRRORED))) {
+            ok = !world->mirror || tr_journal_save_value(world, arena, row);
+            if (ok) {
+                call(world, system, arena, row);
+            }
         }
+    }
+    if (!ok) {
+        tr_out_of_memory(world);
     }
 }

@@ -12,6 +12,7 @@ bool tr_anchors_create(tr_world *world) {
     *info = (tr_type_info){.name = "anchor",
                            .category = TR_LOCAL,
                            .birth_flags = TR_WAS_MOVED | TR_IS_ASIDE,
+                           .forgetful = true,
                            .hidden = true,
                            .alerted = true};
     world->idle_access[TR_ANCHOR_TYPE] = world->view_access[TR_ANCHOR_TYPE] = TR_MAY_READ | TR_MAY_WRITE;

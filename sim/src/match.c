@@ -41,6 +41,20 @@ static bool match_row(const tr_world *world, const tr_match *match, uint32_t row
     return true;
 }
 
+/* Whether the query would write something there, and all of that is mirrored. */
+static bool writes_only_mirrored(const tr_match *match, const uint32_t *rows) {
+    bool any = false;
+    for (uint32_t t = 0; t < match->term_count; t++) {
+        if (tr_mode_writes(match->terms[t].mode) && rows[t] != TR_NONE) {
+            if (!(match->arenas[t]->metas.items[rows[t]].flags & TR_IS_MIRRORED)) {
+                return false;
+            }
+            any = true;
+        }
+    }
+    return any;
+}
+
 /* How many rows from a matching one on are known to match, from a mere comparison of parents. Components that
  * were added together stay side by side, so this is most often all of them. */
 static uint32_t aligned_length(const tr_match *match, const uint32_t *rows) {
@@ -88,7 +102,7 @@ static bool build(const tr_world *world, tr_match *match) {
     memset(match->matched, 0, sizeof match->matched);
     for (uint32_t row = 0; row < match->arenas[0]->count;) {
         uint32_t rows[TR_MAX_TERMS] = {0};
-        if (!match_row(world, match, row, rows)) {
+        if (!match_row(world, match, row, rows) || (world->mirror && writes_only_mirrored(match, rows))) {
             row++;
             continue;
         }
@@ -101,7 +115,7 @@ static bool build(const tr_world *world, tr_match *match) {
             run[0] = 0;
             memcpy(run + 1, rows, match->term_count * sizeof *rows);
         }
-        const uint32_t length = aligned_length(match, rows);
+        const uint32_t length = world->mirror ? 1 : aligned_length(match, rows);
         for (uint32_t t = 0; t < match->term_count; t++) {
             match->matched[t] += rows[t] == TR_NONE ? 0 : length;
         }

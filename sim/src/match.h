@@ -20,6 +20,10 @@ typedef struct tr_match {
     uint32_t readers;               /* unfinished queries that use `runs` */
 } tr_match;
 
+static inline bool tr_mode_writes(tr_term_mode mode) {
+    return mode == TR_WRITE || mode == TR_OPTIONAL_WRITE;
+}
+
 /* The up-to-date match for valid terms. NULL if memory runs out. */
 tr_match *tr_match_for(tr_world *world, const tr_term *terms, uint32_t term_count);
 void tr_match_free_all(tr_arena *arena);

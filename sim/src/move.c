@@ -25,7 +25,8 @@ static tr_status move(tr_world *world, tr_node node, tr_id parent_id, tr_role ro
     }
     const tr_node parent =
         tr_may(world, tr_id_type(record.parent), TR_MAY_READ) ? tr_find_place(world, arena, parent_id) : (tr_node){0};
-    record.meta.flags = TR_WAS_MOVED | (record.meta.flags & (TR_IS_FRESH | TR_IS_ASIDE | TR_IS_PARKED));
+    record.meta.flags =
+        TR_WAS_MOVED | (record.meta.flags & (TR_IS_FRESH | TR_IS_ASIDE | TR_IS_PARKED | TR_IS_MIRRORED));
     if (!parent.arena || check_ancestors(world, node, parent) ||
         tr_attach_check(world, arena, node.row, parent, role, key, &record)) {
         return world->error.status;

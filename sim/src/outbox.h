@@ -13,6 +13,7 @@ typedef struct tr_post {
     tr_id id;          /* of an effect */
     tr_id node;        /* an effect's cause, or a message's address */
     uint16_t type, rank;
+    tr_seat owner; /* of an effect's cause, for a server */
     bool stamped;
     _Alignas(TR_MAX_PAYLOAD_ALIGN) uint8_t payload[TR_MAX_PAYLOAD]; /* only the type's size is set */
 } tr_post;

@@ -2,10 +2,6 @@
 #include "local.h"
 #include "match.h"
 
-static bool writes(tr_term_mode mode) {
-    return mode == TR_WRITE || mode == TR_OPTIONAL_WRITE;
-}
-
 /* The number of terms, or 0 if they are refused. */
 static uint32_t check_terms(tr_world *world, const tr_query_desc *desc) {
     const tr_term *terms = desc->terms;
@@ -17,7 +13,7 @@ static uint32_t check_terms(tr_world *world, const tr_query_desc *desc) {
                       "term %" PRIu32 " of a query is not valid; the first must be TR_READ or TR_WRITE", count);
             return 0;
         }
-        if (!tr_may_use(world, terms[count].type, writes(terms[count].mode) ? TR_MAY_WRITE : TR_MAY_READ)) {
+        if (!tr_may_use(world, terms[count].type, tr_mode_writes(terms[count].mode) ? TR_MAY_WRITE : TR_MAY_READ)) {
             return 0;
         }
         const tr_type_info *info = world->types[terms[count].type.number];
@@ -68,7 +64,7 @@ tr_span tr_query(tr_world *world, const tr_query_desc *desc) {
     }
     tr_match *match = tr_match_for(world, desc->terms, term_count);
     for (uint32_t t = 0; match && t < term_count; t++) {
-        if (writes(desc->terms[t].mode) && match->matched[t] > 0 && !save_term(world, match, t)) {
+        if (tr_mode_writes(desc->terms[t].mode) && match->matched[t] > 0 && !save_term(world, match, t)) {
             match = NULL;
         }
     }
@@ -108,7 +104,7 @@ bool tr_next(tr_span *span) {
     for (uint32_t t = 0; t < match->term_count; t++) {
         uint8_t *values = run[1 + t] == TR_NONE ? NULL : tr_arena_value(match->arenas[t], run[1 + t]);
         span->read[t] = values;
-        span->write[t] = writes(match->terms[t].mode) ? values : NULL;
+        span->write[t] = tr_mode_writes(match->terms[t].mode) ? values : NULL;
     }
     span->cursor.next += match->term_count + 1;
     if (span->cursor.next == span->cursor.end && match->runs.count > 0 &&

@@ -5,6 +5,7 @@
 #include "hook.h"
 #include "journal.h"
 #include "message.h"
+#include "mirror.h"
 #include "trim.h"
 
 void tr_set_clock(tr_world *world, tr_tick tick) {
@@ -107,14 +108,14 @@ tr_status tr_step(tr_world *world, const void *inputs) {
     world->started = true;
     next->commands.count = 0;
     swap(&next->commands, &world->submitted);
-    const tr_status status = tr_run_tick(world, NULL);
+    const tr_status status = tr_run_tick(world, world->mirror ? world->mirror->runs : NULL);
     if (status) {
         swap(&next->commands, &world->submitted);
     }
     if (world->now - world->oldest > world->history) {
         world->oldest++;
         world->final = TR_MAX(world->final, world->oldest);
-        tr_journal_forget(world, tr_moment_at(world, world->oldest));
+        tr_journal_forget(world, tr_moment_at(world, world->oldest), NULL);
     }
     tr_trim(world);
     if (!status) {

@@ -134,6 +134,7 @@ static tr_status describe(tr_world *world, const tr_system_desc *desc, tr_system
                                .stage = chosen.stage,
                                .type = desc->type.number,
                                .declared = desc->reads_input,
+                               .server_only = desc->server_only,
                                .number = (uint16_t)(world->systems.count + 1),
                                .access = {[TR_SCENE_TYPE] = TR_MAY_READ}};
     memcpy(system->name, desc->name, strlen(desc->name));
@@ -147,7 +148,7 @@ static tr_status describe(tr_world *world, const tr_system_desc *desc, tr_system
     return TR_OK;
 }
 
-tr_system tr_add_system(tr_world *world, const tr_system_desc *desc) {
+tr_system tr_system_add(tr_world *world, const tr_system_desc *desc, bool first) {
     if (tr_require_unstarted(world, "tr_add_system")) {
         return (tr_system){0};
     }
@@ -163,12 +164,17 @@ tr_system tr_add_system(tr_world *world, const tr_system_desc *desc) {
         return (tr_system){0};
     }
     world->types[system->type]->handled |= system->type && system->stage <= TR_STAGE_START;
+    system->stage = first ? TR_STAGE_PAST : system->stage;
     uint32_t at = world->systems.count++;
     for (; at > 0 && world->systems.items[at - 1]->stage > system->stage; at--) {
         world->systems.items[at] = world->systems.items[at - 1];
     }
     world->systems.items[at] = system;
     return (tr_system){system->number};
+}
+
+tr_system tr_add_system(tr_world *world, const tr_system_desc *desc) {
+    return tr_system_add(world, desc, false);
 }
 
 uint32_t tr_system_count(const tr_world *world) {

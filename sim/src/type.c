@@ -2,8 +2,9 @@
 #include "guard.h"
 
 const char *tr_category_phrase(tr_category category) {
-    static const char *const phrases[] = {"a simulated type", "a local type",   "an event type",  "a timer type",
-                                          "a message type",   "a command type", "an effect type", "foreign state"};
+    static const char *const phrases[] = {"a simulated type", "a local type",   "an event type",
+                                          "a timer type",     "a message type", "a command type",
+                                          "an effect type",   "foreign state",  "a past"};
     return phrases[category];
 }
 
@@ -78,17 +79,19 @@ static tr_status build_layouts(tr_type_info *info, const tr_allocator *allocator
 }
 
 static void describe(tr_type_info *info, const tr_type_desc *desc) {
-    static const uint16_t birth_flags[TR_FOREIGN + 1] = {[TR_LOCAL] = TR_WAS_MOVED | TR_IS_ASIDE,
-                                                         [TR_TIMER] = TR_WAS_MOVED | TR_IS_BARREN,
-                                                         [TR_MESSAGE] = TR_WAS_MOVED | TR_IS_BARREN,
-                                                         [TR_FOREIGN] = TR_WAS_MOVED | TR_IS_BARREN | TR_IS_ASIDE};
+    static const uint16_t birth_flags[TR_PAST + 1] = {[TR_LOCAL] = TR_WAS_MOVED | TR_IS_ASIDE,
+                                                      [TR_TIMER] = TR_WAS_MOVED | TR_IS_BARREN,
+                                                      [TR_MESSAGE] = TR_WAS_MOVED | TR_IS_BARREN,
+                                                      [TR_FOREIGN] = TR_WAS_MOVED | TR_IS_BARREN | TR_IS_ASIDE,
+                                                      [TR_PAST] = TR_WAS_MOVED | TR_IS_BARREN};
     const tr_category category = desc->category;
     *info = (tr_type_info){.category = category,
                            .capacity = desc->capacity,
                            .birth_flags = birth_flags[category],
                            .unfit_flags = TR_IS_DYING | TR_IS_BARREN | (category == TR_LOCAL ? 0 : TR_IS_ASIDE),
                            .unpooled = desc->unpooled,
-                           .hidden = category == TR_MESSAGE || category == TR_FOREIGN,
+                           .forgetful = category == TR_LOCAL,
+                           .hidden = category == TR_MESSAGE || category >= TR_FOREIGN,
                            .alerted = tr_has_appointments(category),
                            .awake = desc->awake,
                            .destroy = desc->destroy,
@@ -127,6 +130,7 @@ void tr_type_info_free(tr_type_info *info, const tr_allocator *allocator) {
     tr_layout_release(&info->layout, allocator);
     tr_layout_release(&info->payload, allocator);
     tr_free(allocator, info->subscribers.items);
+    tr_free(allocator, info->replication.rules);
     tr_free(allocator, info);
 }
 
@@ -156,10 +160,24 @@ tr_type tr_type_add(tr_world *world, const tr_type_desc *desc) {
     return (tr_type){(uint16_t)number};
 }
 
+void tr_type_remove(tr_world *world, tr_type type) {
+    const uint32_t number = type.number;
+    tr_world_free_arena(world->arenas[number]);
+    tr_type_info_free(world->types[number], &world->allocator);
+    world->arenas[number] = NULL;
+    world->types[number] = NULL;
+    world->idle_access[number] = world->sim_access[number] = world->view_access[number] = 0;
+    tr_typeset_remove(&world->named, number);
+    tr_typeset_remove(&world->stateful, number);
+    while (!world->types[world->highest_type] || world->types[world->highest_type]->category == TR_LOCAL) {
+        world->highest_type--;
+    }
+}
+
 tr_type tr_register(tr_world *world, const tr_type_desc *desc) {
     if ((uint32_t)desc->category >= TR_FOREIGN) {
         tr_refuse(world, TR_ERR_INVALID,
-                  "tr_register does not take category %d; for foreign state, use tr_register_foreign",
+                  "tr_register does not take category %d; foreign state and pasts have calls of their own",
                   (int)desc->category);
         return (tr_type){0};
     }

@@ -6,12 +6,23 @@
 
 #include <treering/event.h>
 #include <treering/foreign.h>
+#include <treering/recall.h>
+#include <treering/replicate.h>
 #include <treering/type.h>
 
 typedef struct tr_subscriber {
     tr_event_fn *call;
     void *user;
+    bool server_only;
 } tr_subscriber;
+
+/* What tr_replicate has declared. */
+typedef struct tr_replication {
+    tr_predicted predict;
+    tr_audience audience;
+    bool server_only_awake, server_only_destroy;
+    tr_field_rule *rules; /* one for each leaf, without its path; or NULL */
+} tr_replication;
 
 typedef struct tr_type_info {
     char name[TR_MAX_NAME + 1];
@@ -22,14 +33,17 @@ typedef struct tr_type_info {
     uint16_t birth_flags;
     uint16_t unfit_flags; /* a node with one of these cannot be the parent */
     bool unpooled;
-    bool hidden;  /* hangs on the scene, but is not listed among its children */
-    bool alerted; /* its arena keeps `alerts` */
-    bool handled; /* a system is there for its Start, timers, messages or commands */
+    bool forgetful; /* it is never rewound, and only journalled so that a step or hook that fails can be undone */
+    bool hidden;    /* hangs on the scene, but is not listed among its children */
+    bool alerted;   /* its arena keeps `alerts` */
+    bool handled;   /* a system is there for its Start, timers, messages or commands */
     tr_awake_fn *awake;
     tr_destroy_fn *destroy;
     void *user;
     TR_LIST(tr_subscriber) subscribers;
     tr_foreign_desc foreign;
+    tr_past_desc past;
+    tr_replication replication;
 } tr_type_info;
 
 static inline bool tr_has_appointments(tr_category category) {
@@ -38,6 +52,8 @@ static inline bool tr_has_appointments(tr_category category) {
 
 /* tr_register for any category. */
 tr_type tr_type_add(tr_world *world, const tr_type_desc *desc);
+/* Takes back the latest tr_type_add. */
+void tr_type_remove(tr_world *world, tr_type type);
 /* NULL is harmless. */
 void tr_type_info_free(tr_type_info *info, const tr_allocator *allocator);
 

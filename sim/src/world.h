@@ -13,6 +13,7 @@
 typedef enum tr_access { TR_MAY_READ = 1, TR_MAY_WRITE = 2, TR_MAY_PLACE = 4 /* create or move */ } tr_access;
 
 typedef enum tr_stage {
+    TR_STAGE_PAST,
     TR_STAGE_JOIN,
     TR_STAGE_COMMAND,
     TR_STAGE_LEAVE,
@@ -47,6 +48,7 @@ struct tr_system_info {
     tr_leaves watched;
     bool declared;
     bool reads_input;
+    bool server_only;
     uint16_t number;
     tr_typeset reads, writes; /* `reads` includes `writes`; they only count if `declared` */
     uint8_t access[TR_TYPE_END];
@@ -151,6 +153,7 @@ struct tr_world {
     tr_typeset wrong_commands;
     tr_outbox effects, mail;
     tr_typeset heard_effects;
+    tr_outbox *broadcast; /* a server's, for the effects that it sends */
     tr_router_fn *router;
     void *router_user;
     double fraction; /* of the next tick that has passed, as the driver of a match says */
@@ -190,6 +193,8 @@ struct tr_world {
 
     tr_origin origin;
     tr_probe *probe;
+    struct tr_mirror *mirror; /* set in a client's world */
+    uint32_t deepest_past;
     /* Set while the world is being recorded, which forbids edits. It is called once more ticks are final. */
     void (*record)(tr_world *world);
     const char *unrecordable; /* why its driver forbids a recording for now, or NULL */

@@ -61,7 +61,7 @@ static tr_status get_tables(tr_snapshot *outline, tr_reader *reader) {
     for (uint32_t type, last = 0; !status && (type = tr_get_up_to(reader, TR_MAX_TYPES)) != 0; last = type) {
         char name[TR_MAX_NAME + 1];
         tr_get_text(reader, name, sizeof name);
-        const tr_category category = (tr_category)tr_get_up_to(reader, TR_FOREIGN);
+        const tr_category category = (tr_category)tr_get_up_to(reader, TR_PAST);
         if (type <= last || category == TR_LOCAL || category == TR_EVENT || category == TR_EFFECT) {
             return TR_ERR_DAMAGED;
         }

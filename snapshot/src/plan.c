@@ -5,8 +5,14 @@
  * 3. A system that writes a rewound type is re-run.
  * 4. What a re-run system reads or writes is rewound, if it was written in the span.
  * 5. Edits are not re-run. So a rewound type that was edited is influenced, and the types whose tree edits changed
- *    are rewound together. */
+ *    are rewound together.
+ *
+ * A client plans among its predicted types and the systems that it runs. Its edits are the server's word, and stay. It
+ * puts nodes back by id, which takes their subtrees along, so a rewound type whose tree changed is influenced. And
+ * mirrored nodes have moved on, so a re-run system may write what it did not the first time. */
 #include "plan.h"
+
+#include "sim/src/mirror.h"
 
 typedef struct planner {
     tr_plan *plan;
@@ -17,6 +23,9 @@ typedef struct planner {
 } planner;
 
 static void add_rewound(planner *p, uint32_t type, tr_reason reason, uint16_t system, uint32_t via) {
+    if (p->world->mirror && !tr_typeset_has(&p->world->mirror->predicted, type)) {
+        return;
+    }
     if (!tr_typeset_has(&p->plan->rewound, type)) {
         tr_type_entry *entry = &p->plan->types.items[type];
         *entry =
@@ -30,6 +39,10 @@ static void add_rewound(planner *p, uint32_t type, tr_reason reason, uint16_t sy
     }
 }
 
+static bool is_skipped(const planner *p, uint32_t rank) {
+    return p->world->mirror && !p->world->mirror->runs[rank];
+}
+
 static const tr_typeset *reads_of(const planner *p, const tr_system_info *system) {
     return system->declared ? &system->reads : &p->world->stateful;
 }
@@ -39,20 +52,22 @@ static const tr_typeset *writes_of(const planner *p, const tr_system_info *syste
 }
 
 /* Why a system is influenced by what came from outside, or else TR_REWOUND_INFLUENCE. */
-static tr_reason direct_reason(const tr_system_info *system, const tr_mistake *mistake) {
+static tr_reason direct_reason(const tr_world *world, const tr_system_info *system, const tr_mistake *mistake) {
     if (system->stage <= TR_STAGE_MESSAGE && tr_typeset_has(&mistake->commands, system->type)) {
         return TR_REWOUND_COMMAND;
     }
-    return mistake->input && system->reads_input ? TR_REWOUND_INPUT : TR_REWOUND_INFLUENCE;
+    /* A seat's lag is read as its input is, and is sent as a join is. */
+    const bool input = mistake->input || (world->deepest_past && tr_typeset_has(&mistake->commands, TR_SCENE_TYPE));
+    return input && system->reads_input ? TR_REWOUND_INPUT : TR_REWOUND_INFLUENCE;
 }
 
 static void spread_influence(planner *p, const tr_mistake *mistake) {
     for (uint32_t rank = 0; rank < p->world->systems.count; rank++) {
         const tr_system_info *system = p->world->systems.items[rank];
-        if (p->plan->system_influenced.items[rank]) {
+        if (p->plan->system_influenced.items[rank] || is_skipped(p, rank)) {
             continue;
         }
-        const tr_reason reason = direct_reason(system, mistake);
+        const tr_reason reason = direct_reason(p->world, system, mistake);
         const uint32_t via =
             reason == TR_REWOUND_INFLUENCE ? tr_typeset_common(reads_of(p, system), &p->plan->influenced) : 0;
         if (via != TR_NONE || mistake->everything) {
@@ -67,13 +82,15 @@ static void spread_influence(planner *p, const tr_mistake *mistake) {
 static void add_reruns(planner *p) {
     for (uint32_t rank = 0; rank < p->world->systems.count; rank++) {
         const tr_system_info *system = p->world->systems.items[rank];
-        if (p->plan->rerun.items[rank] || (!p->plan->system_influenced.items[rank] &&
-                                           tr_typeset_common(writes_of(p, system), &p->plan->rewound) == TR_NONE)) {
+        if (p->plan->rerun.items[rank] || is_skipped(p, rank) ||
+            (!p->plan->system_influenced.items[rank] &&
+             tr_typeset_common(writes_of(p, system), &p->plan->rewound) == TR_NONE)) {
             continue;
         }
         p->plan->rerun.items[rank] = true;
         TR_EACH_TYPE(type, reads_of(p, system)) {
-            if (tr_typeset_has(&p->plan->written, type)) {
+            if (tr_typeset_has(&p->plan->written, type) ||
+                (p->world->mirror && tr_typeset_has(writes_of(p, system), type))) {
                 add_rewound(p, type, TR_REWOUND_NEEDED, system->number, 0);
             }
         }
@@ -90,16 +107,25 @@ static void untangle(planner *p) {
     }
 }
 
+static void survey_delta(planner *p, const tr_delta *delta) {
+    const bool client = p->world->mirror;
+    const uint32_t count_after = delta->newer ? delta->newer->count : p->world->arenas[delta->type]->count;
+    if (client && delta->edit) {
+        return;
+    }
+    tr_typeset_add(&p->plan->written, delta->type);
+    if (client ? delta->records.count > 0 || delta->count != count_after : delta->edit) {
+        tr_typeset_add(&p->edited, delta->type);
+    }
+}
+
 static void survey_span(planner *p, tr_tick tick) {
     for (tr_tick at = p->world->now; at > tick; at--) {
         const tr_moment *moment = tr_moment_at(p->world, at);
         for (const tr_delta *delta = moment->deltas; delta; delta = delta->next) {
-            tr_typeset_add(&p->plan->written, delta->type);
-            if (delta->edit) {
-                tr_typeset_add(&p->edited, delta->type);
-            }
+            survey_delta(p, delta);
         }
-        if (moment->tangled) {
+        if (moment->tangled && !p->world->mirror) {
             tr_typeset_add_all(&p->tangle, &moment->tangle);
         }
     }

@@ -1,3 +1,5 @@
+#include "rollback.h"
+
 #include "annex.h"
 #include "past.h"
 #include "sim/src/commands.h"
@@ -5,6 +7,7 @@
 #include "sim/src/guard.h"
 #include "sim/src/hook.h"
 #include "sim/src/journal.h"
+#include "sim/src/mirror.h"
 #include "sim/src/step.h"
 #include "sim/src/trim.h"
 
@@ -135,5 +138,27 @@ tr_status tr_roll_back(tr_world *world, const tr_rollback_desc *desc) {
         tr_outboxes_retract(world, world->now, NULL);
     }
     tr_trim(world);
+    return status;
+}
+
+tr_status tr_roll_back_predicted(tr_world *world, const tr_mistake *mistake, tr_tick present,
+                                 tr_put_right_fn *put_right, void *user) {
+    if (!tr_annex_of(world) || !tr_plan_reserve(&world->annex->plan, world)) {
+        return tr_out_of_memory(world);
+    }
+    tr_plan *plan = &world->annex->plan;
+    tr_plan_make(plan, world, mistake);
+    if (put_right(&plan->rewound, user)) {
+        return world->error.status;
+    }
+    tr_mirror_go_back(world, mistake->tick, &plan->rewound);
+    tr_outboxes_retract(world, mistake->tick, plan->rerun.items);
+    const tr_status status = run_again(world, plan, present);
+    if (status) {
+        /* The types that were left ahead have deltas from beyond the clock. */
+        const tr_tick reached = world->now;
+        tr_mirror_go_back(world, mistake->tick, &world->stateful);
+        tr_set_clock(world, reached);
+    }
     return status;
 }

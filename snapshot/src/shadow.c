@@ -2,6 +2,7 @@
 
 #include "past.h"
 #include "sim/src/find.h"
+#include "sim/src/mirror.h"
 
 typedef struct comparison {
     tr_shadow *shadow;
@@ -61,8 +62,10 @@ static bool follow(comparison *c, uint32_t shown_row) {
     const uint8_t *before = c->shadow->values.bytes + (size_t)shown_row * c->arena->size;
     const uint32_t row = stayed(c, shown_row) ? shown_row : tr_row_of(c->world, c->arena, shown->id);
     if (row == TR_NONE) {
+        const tr_mirror *mirror = c->world->mirror;
         return add(c, &(tr_change){.kind = TR_VANISHED,
                                    .type = {c->arena->type},
+                                   .out_of_view = mirror && mirror->has_left_view(mirror, shown->id),
                                    .node = shown->id,
                                    .parent = shown->parent,
                                    .before = before});
@@ -76,7 +79,8 @@ static bool follow(comparison *c, uint32_t shown_row) {
     change.moved = !tr_same(now.parent, shown->parent) || now.key != shown->key || now.owner != shown->owner ||
                    now.component != shown->component;
     change.before = before;
-    change.corrected = correction(c, shown->id, shown_row, before);
+    change.corrected =
+        c->arena->metas.items[row].flags & TR_IS_MIRRORED ? NULL : correction(c, shown->id, shown_row, before);
     return !(change.moved || change.corrected || differs(c->arena, before, change.after)) || add(c, &change);
 }
 

@@ -15,6 +15,7 @@ static const char *fault_of(const validator *v, uint32_t type, const tr_record *
     const tr_id scene = tr_id_make(snapshot->location, TR_SCENE_TYPE, TR_SCENE_HASH);
     const tr_table *parents = snapshot->tables[tr_id_type(record->parent)];
     const uint16_t flags = record->meta.flags;
+    const bool hidden = category == TR_MESSAGE || category == TR_PAST;
     if (tr_catalog_find(&v->catalog, record->id) != record) {
         return "has two nodes with one id";
     }
@@ -23,14 +24,13 @@ static const char *fault_of(const validator *v, uint32_t type, const tr_record *
         return "has a node with an impossible flag, owner or tick";
     }
     if (tr_same(record->parent, scene)) {
-        return category == TR_MESSAGE && flags & TR_IS_COMPONENT ? "has a message that is a component" : NULL;
+        return hidden && flags & TR_IS_COMPONENT ? "has a message or a past that is a component" : NULL;
     }
     if ((snapshot->whole || parents) && !tr_catalog_find(&v->catalog, record->parent)) {
         return "has a node without a parent";
     }
-    return category == TR_MESSAGE || (parents && parents->category != TR_SIMULATED)
-               ? "has a node on a parent that cannot carry it"
-               : NULL;
+    return hidden || (parents && parents->category != TR_SIMULATED) ? "has a node on a parent that cannot carry it"
+                                                                    : NULL;
 }
 
 static int by_claim(const void *a, const void *b) {

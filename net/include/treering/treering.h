@@ -20,8 +20,10 @@
 #include <treering/peer.h>
 #include <treering/present.h>
 #include <treering/query.h>
+#include <treering/recall.h>
 #include <treering/record.h>
 #include <treering/replay.h>
+#include <treering/replicate.h>
 #include <treering/rollback.h>
 #include <treering/secure.h>
 #include <treering/snapshot.h>

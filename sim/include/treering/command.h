@@ -12,7 +12,8 @@ TR_BEGIN_C
 typedef enum tr_command_kind {
     TR_DELIVER = 0, /* a payload of a command or message type */
     TR_JOIN = 1,    /* these two have only a seat, which can do one of them in a tick */
-    TR_LEAVE = 2
+    TR_LEAVE = 2,
+    TR_LAG = 3 /* a seat and its `lag`, for tr_lag_of in this tick */
 } tr_command_kind;
 
 typedef struct tr_command {
@@ -22,6 +23,7 @@ typedef struct tr_command {
     const void *payload; /* default all zero */
     tr_id to;            /* for a message */
     tr_tick tick;        /* the tick that it belongs to, or that sent it; tr_submit ignores this */
+    tr_fix lag;          /* from 0 to TR_MAX_RECALL ticks; kept to a 256th of one */
     uint64_t reserved[2];
 } tr_command;
 

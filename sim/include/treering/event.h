@@ -12,6 +12,8 @@ typedef void tr_event_fn(tr_world *world, tr_id node, const void *payload, void 
 
 /* Before the first step. */
 TR_API tr_status tr_subscribe(tr_world *world, tr_type event, tr_event_fn *subscriber, void *user);
+/* The same, but a client skips this subscriber. */
+TR_API tr_status tr_subscribe_server_only(tr_world *world, tr_type event, tr_event_fn *subscriber, void *user);
 
 /* Calls the subscribers in the order they subscribed. `node` is whom the event is about, and the default cause of
  * what they create; it may be null. `payload` may be NULL for all zero. */

@@ -2,6 +2,7 @@
 #ifndef TREERING_GAME_H
 #define TREERING_GAME_H
 
+#include <treering/replicate.h>
 #include <treering/world.h>
 
 TR_BEGIN_C
@@ -32,6 +33,9 @@ typedef struct tr_game {
     /* Optional, for tools. Makes up a setup from a seed. Returns its size, and stores it if it fits. Default: the seed
      * as 8 little-endian bytes. */
     size_t (*make_setup)(uint64_t seed, void *setup, size_t capacity, void *context);
+    /* Optional, for servers. Picks what a seat sees, with tr_view_add. It may read the world but not change it.
+     * Default: the whole scene. */
+    void (*view)(tr_world *world, tr_seat seat, tr_view *view, void *context);
     uint64_t reserved[16];
 } tr_game;
 

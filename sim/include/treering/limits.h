@@ -12,7 +12,8 @@ enum {
     TR_MAX_FOREIGN_SIZE = 1 << 30,
     TR_MAX_FIELDS = 64,       /* in a descriptor, and one fewer for a payload; a nested struct may have any number */
     TR_MAX_FIELD_NESTING = 8, /* structs within structs */
-    TR_MAX_NAME = 63,         /* bytes in the name of a type, field, system or endpoint */
+    TR_MAX_FIELD_RULES = 32,
+    TR_MAX_NAME = 63, /* bytes in the name of a type, field, system or endpoint */
     TR_MAX_SYSTEMS = 4096,
     TR_MAX_TYPE_LIST = 128, /* types in one list of a descriptor */
     TR_MAX_TERMS = 8,       /* types in a query or a batched lookup */
@@ -21,6 +22,7 @@ enum {
     TR_MAX_SEATS = 256,
     TR_MAX_INPUT_SIZE = 256,
     TR_MAX_HISTORY = 4096, /* ticks */
+    TR_MAX_RECALL = 256,   /* ticks that a past keeps */
     TR_MAX_TICK_RATE = 1000,
     TR_MAX_SETUP_SIZE = 1 << 20,
     TR_MAX_STORED_STATE = 0x7FFFFFFF, /* bytes of one state in a file, before compression */
@@ -29,7 +31,10 @@ enum {
     TR_MAX_SPECTATORS = 32,             /* of one peer */
     TR_MAX_WINDOW = TR_MAX_HISTORY / 2, /* ticks that a match predicts */
     TR_MAX_TRANSFER = 1 << 28,          /* bytes of a compressed state that is sent to a guest */
-    TR_MAX_QUEUED_COMMANDS = 1 << 16,   /* bytes of commands that a peer has yet to send */
+    TR_MAX_QUEUED_COMMANDS = 1 << 16,   /* bytes of commands that one seat has waiting */
+    TR_MAX_CLIENT_COMMANDS = 4,         /* of one client in one tick; the rest wait their turn */
+    TR_MAX_VIEW = 1 << 20,              /* nodes that one client sees */
+    TR_MAX_SENT_VALUE = 8192,           /* bytes in a value that a server sends or a past keeps */
     TR_MAX_PACKET = 1200,               /* bytes in an unreliable message; past it, TR_ERR_TRANSPORT */
     TR_MAX_MESSAGE = 16384,             /* bytes in a reliable message; past it, TR_ERR_TRANSPORT */
     TR_MAX_OVERHEAD = 32,               /* bytes beyond those two that a transport carries for the secure layer */

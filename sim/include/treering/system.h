@@ -61,6 +61,7 @@ typedef struct tr_system_desc {
     tr_message_fn *on_message;
     tr_command_fn *on_command;
     tr_seat_fn *on_join, *on_leave;
+    bool server_only; /* a client skips it */
     uint64_t reserved[8];
 } tr_system_desc;
 

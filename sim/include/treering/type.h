@@ -20,7 +20,8 @@ typedef enum tr_category {
     TR_MESSAGE = 4, /* message.h */
     TR_COMMAND = 5, /* command.h */
     TR_EFFECT = 6,  /* effect.h */
-    TR_FOREIGN = 7  /* registered by tr_register_foreign */
+    TR_FOREIGN = 7, /* registered by tr_register_foreign */
+    TR_PAST = 8     /* registered by tr_register_past */
 } tr_category;
 
 /* Hooks are simulation logic: a re-run runs them again, and a rewind or a load never does. They run under the

@@ -18,6 +18,7 @@ typedef struct tr_change {
     tr_change_kind kind;
     tr_type type;
     bool moved;         /* its parent, role, key or owner has changed */
+    bool out_of_view;   /* on a client: it has vanished from the seat's view, and was not disposed */
     tr_id node;         /* one that appears may be returning, with its local nodes */
     tr_id parent;       /* the last that was shown, if it vanished */
     const void *before; /* the value that was shown; NULL if it appeared */
@@ -75,6 +76,11 @@ TR_API tr_status tr_present(tr_world *world);
 
 /* From 0 up to 1: how far the clock of a match is on its way to the next tick. Zero if no match drives the world. */
 TR_API double tr_tick_fraction(const tr_world *world);
+
+/* tr_read for drawing: copies the value into `value`, with its fixed-point and float fields interpolated. A mirrored
+ * node is drawn between two of the server's states, a little in the past. Any other is drawn between the previous tick
+ * and this one, by the tick fraction, if a match drives the world. */
+TR_API tr_status tr_read_drawn(tr_world *world, tr_id node, tr_type type, void *value);
 
 TR_END_C
 #endif

@@ -1,0 +1,184 @@
+/* A past is a ring of rows: the i-th node of tick T is in row i * depth + T % depth. So it grows by appending, and a
+ * tick overwrites only its own rows. A row holds its tick, the node, the parent and the value, all in packed form. */
+#include "commands.h"
+#include "create.h"
+#include "drivers.h"
+#include "guard.h"
+#include "journal.h"
+#include "replicate.h"
+#include "step.h"
+
+#include <stdio.h>
+
+enum { TICK_AT = 0, NODE_AT = 8, PARENT_AT = 16, VALUE_AT = 24 };
+
+static bool is_kept(const tr_past_desc *past, const tr_arena *source, uint32_t row) {
+    return !(source->metas.items[row].flags & TR_IS_DEAD) &&
+           (!past->on.number || tr_id_type(source->parents[row]) == past->on.number);
+}
+
+static uint64_t row_for(const tr_past_desc *past, tr_tick tick, uint32_t index) {
+    return (uint64_t)index * past->ticks + tick % past->ticks;
+}
+
+static uint8_t *row_to_write(tr_world *world, tr_arena *arena, uint64_t row) {
+    const tr_node_desc desc = {.type = {arena->type}};
+    while (arena->count <= row) {
+        if (!tr_create_under(world, &desc, (tr_node){world->arenas[TR_SCENE_TYPE], 0}).bits) {
+            return NULL;
+        }
+    }
+    if (!tr_journal_save_value(world, arena, (uint32_t)row)) {
+        tr_out_of_memory(world);
+        return NULL;
+    }
+    return tr_arena_value(arena, (uint32_t)row);
+}
+
+static void remember(tr_world *world, void *user) {
+    const tr_past_desc *past = user;
+    const tr_arena *source = world->arenas[past->of.number];
+    /* These say what it touches to a check that traces it. */
+    if (!tr_may_use(world, past->of, TR_MAY_READ) || !tr_may_use(world, past->handle, TR_MAY_WRITE)) {
+        return;
+    }
+    for (uint32_t row = 0, index = 0; row < source->count; row++) {
+        uint8_t *kept = is_kept(past, source, row) ? row_to_write(world, world->arenas[past->handle.number],
+                                                                  row_for(past, world->now - 1, index++))
+                                                   : NULL;
+        if (kept) {
+            tr_store_le(kept + TICK_AT, world->now - 1, 8);
+            tr_store_le(kept + NODE_AT, source->ids[row].bits, 8);
+            tr_store_le(kept + PARENT_AT, source->parents[row].bits, 8);
+            tr_layout_pack(&source->info->layout, kept + VALUE_AT, tr_arena_value(source, row), 1);
+        }
+    }
+}
+
+static bool build_layout(tr_layout *layout, const tr_allocator *allocator, const tr_layout *source) {
+    bool ok = !tr_layout_add_stored(layout, allocator, "tick", TR_KIND_U64, 8, 0) &&
+              !tr_layout_add_stored(layout, allocator, "node", TR_KIND_ID, 8, 0) &&
+              !tr_layout_add_stored(layout, allocator, "parent", TR_KIND_ID, 8, 0);
+    for (uint32_t i = 0; ok && i < source->leaves.count; i++) {
+        const tr_leaf *leaf = &source->leaves.items[i];
+        char path[TR_FIELD_PATH_SIZE];
+        (void)snprintf(path, sizeof path, "value.%s", tr_leaf_name(source, leaf));
+        ok = !tr_layout_add_stored(layout, allocator, path, leaf->kind, leaf->width, leaf->count);
+    }
+    layout->plain = true;
+    return ok;
+}
+
+static tr_status check_desc(tr_world *world, const tr_past_desc *desc) {
+    if (TR_CHECK_RESERVED(desc, &world->error) || tr_check_name(desc->name, "type", &world->error)) {
+        return tr_raise(world);
+    }
+    const tr_type_info *source = tr_require_category(world, desc->of, TR_SIMULATED);
+    if (!source || (desc->on.number && !tr_require_category(world, desc->on, TR_SIMULATED))) {
+        return world->error.status;
+    }
+    if (desc->ticks == 0 || desc->ticks > TR_MAX_RECALL || source->layout.size > TR_MAX_SENT_VALUE) {
+        return tr_refuse(world, desc->ticks ? TR_ERR_LIMIT : TR_ERR_INVALID,
+                         "%s must keep 1 to %d ticks, of values of at most %d bytes", desc->name, TR_MAX_RECALL,
+                         TR_MAX_SENT_VALUE);
+    }
+    return TR_OK;
+}
+
+tr_type tr_register_past(tr_world *world, const tr_past_desc *desc) {
+    if (check_desc(world, desc)) {
+        return (tr_type){0};
+    }
+    tr_layout layout = {0};
+    tr_type type = {0};
+    if (build_layout(&layout, &world->allocator, &world->types[desc->of.number]->layout)) {
+        const tr_field bytes = {.name = "bytes", .kind = TR_KIND_U8, .size = 1, .count = layout.size};
+        type =
+            tr_type_add(world, &(tr_type_desc){desc->name, layout.size, 1, {bytes}, desc->handle, .category = TR_PAST});
+    } else {
+        tr_out_of_memory(world);
+    }
+    tr_type_info *info = world->types[type.number];
+    tr_layout_release(type.number ? &info->layout : &layout, &world->allocator);
+    if (!type.number) {
+        return type;
+    }
+    info->layout = layout;
+    info->past = (tr_past_desc){.of = desc->of, .on = desc->on, .ticks = desc->ticks, .handle = type};
+    const tr_system_desc system = {desc->name, remember, &info->past, .reads = {desc->of}, .writes = {type}};
+    if (!tr_system_add(world, &system, true).number) {
+        tr_type_remove(world, type);
+        return (tr_type){0};
+    }
+    world->deepest_past = TR_MAX(world->deepest_past, desc->ticks);
+    return type;
+}
+
+tr_fix tr_lag_of(tr_world *world, tr_seat seat) {
+    if (tr_input_in(world, world->moment, seat)) {
+        for (tr_command_cursor c = tr_commands_of(&world->moment->commands); tr_commands_next_of(world, &c, 0);) {
+            if (c.command.kind == TR_LAG && c.command.seat == seat) {
+                return c.command.lag;
+            }
+        }
+    }
+    return 0;
+}
+
+/* NULL past the last node of that tick. */
+static const uint8_t *kept_row(const tr_arena *arena, tr_tick tick, uint32_t index) {
+    const uint64_t row = row_for(&arena->info->past, tick, index);
+    const uint8_t *kept = row < arena->count ? tr_arena_value(arena, (uint32_t)row) : NULL;
+    return kept && tr_load_le(kept + TICK_AT, 8) == tick && tr_load_le(kept + NODE_AT, 8) ? kept : NULL;
+}
+
+/* Nearly every node is where it was a tick earlier, or a little before. */
+static const uint8_t *kept_again(const tr_arena *arena, tr_tick tick, uint32_t index, const uint8_t *earlier) {
+    const uint32_t count = arena->count / arena->info->past.ticks + 1;
+    for (uint32_t i = 0; i < count; i++) {
+        const uint8_t *kept = kept_row(arena, tick, (index + count - i) % count);
+        if (kept && memcmp(kept + NODE_AT, earlier + NODE_AT, 8) == 0) {
+            return kept;
+        }
+    }
+    return NULL;
+}
+
+static void visit_present(tr_world *world, const tr_past_desc *past, tr_recall_fn *visit, void *user) {
+    const tr_arena *source = world->arenas[past->of.number];
+    for (uint32_t row = 0, count = source->count; row < count && row < source->count; row++) {
+        if (is_kept(past, source, row)) {
+            visit(world, source->ids[row], source->parents[row], tr_arena_value(source, row), user);
+        }
+    }
+}
+
+tr_status tr_recall(tr_world *world, tr_type past, tr_fix ticks_ago, tr_recall_fn *visit, void *user) {
+    const tr_type_info *info = tr_require_category(world, past, TR_PAST);
+    if (!info || !tr_may_use(world, past, TR_MAY_READ)) {
+        return world->error.status;
+    }
+    if (world->mirror) {
+        visit_present(world, &info->past, visit, user);
+        return TR_OK;
+    }
+    const tr_arena *arena = world->arenas[past.number];
+    const tr_type_info *source = world->types[info->past.of.number];
+    const tr_fix ago = tr_fix_clamp(ticks_ago, TR_FIX_ONE, TR_FIX_ONE * info->past.ticks);
+    const tr_fix whole = (ago + TR_FIX_ONE - 1) / TR_FIX_ONE;
+    const tr_tick tick = world->now - (tr_tick)whole;
+    const tr_fix share = whole * TR_FIX_ONE - ago;
+    const uint8_t *kept;
+    for (uint32_t index = 0; (kept = kept_row(arena, tick, index)); index++) {
+        const uint8_t *next = share ? kept_again(arena, tick + 1, index, kept) : NULL;
+        uint8_t packed[TR_MAX_SENT_VALUE];
+        _Alignas(TR_MAX_VALUE_ALIGN) uint8_t value[TR_MAX_SENT_VALUE];
+        tr_copy(packed, kept + VALUE_AT, source->layout.packed_size);
+        if (next) {
+            tr_interpolate(source, packed, next + VALUE_AT, share);
+        }
+        tr_layout_unpack(&source->layout, value, packed, 1);
+        visit(world, (tr_id){tr_load_le(kept + NODE_AT, 8)}, (tr_id){tr_load_le(kept + PARENT_AT, 8)}, value, user);
+    }
+    return TR_OK;
+}
