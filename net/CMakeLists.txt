@@ -1,5 +1,5 @@
 target_include_directories(treering_interface INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/include)
-file(GLOB sources CONFIGURE_DEPENDS src/*.c src/peer/*.c src/secure/*.c)
+file(GLOB sources CONFIGURE_DEPENDS src/*.c src/peer/*.c src/client/*.c src/server/*.c src/state/*.c src/secure/*.c)
 if(TREERING_SODIUM)
   treering_use(sodium sodium.h)
   list(FILTER sources EXCLUDE REGEX "secure_none\\.c$")

@@ -24,6 +24,10 @@ typedef enum tr_packet_kind {
     TR_PACKET_RELAY = 7,
     TR_PACKET_ASK = 8,
     TR_PACKET_FRAGMENT = 9,
+    TR_PACKET_STATE = 16,
+    TR_PACKET_REPORT = 17,
+    TR_PACKET_COMMANDS = 18,
+    TR_PACKET_WAIT = 19,
     TR_PACKET_INPUTS = 0x80 /* with flags in the other bits */
 } tr_packet_kind;
 

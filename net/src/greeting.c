@@ -1,6 +1,7 @@
 #include "greeting.h"
 
 #include "sim/src/hash.h"
+#include "sim/src/replicate.h"
 
 #include <treering/checksum.h>
 
@@ -25,6 +26,9 @@ tr_status tr_hello_make(tr_hello *hello, tr_world *world, const tr_charter *char
         if (info->category != TR_LOCAL && info->category != TR_EVENT) {
             terms[TR_AGREE_FIELDS] = chain(terms[TR_AGREE_FIELDS] + type, tr_hash_text(info->name) + info->category,
                                            tr_layout_hash(&info->layout));
+        }
+        if (charter->mode == TR_SERVER_MODE && tr_is_replicable(info->category)) {
+            terms[TR_AGREE_FIELDS] = chain(terms[TR_AGREE_FIELDS], tr_replication_hash(info), 0);
         }
     }
     for (uint32_t rank = 0; rank < world->systems.count; rank++) {
@@ -100,6 +104,9 @@ const char *tr_farewell_phrase(tr_farewell why) {
                                                       [TR_BYE_SILENT] = "it was silent for too long",
                                                       [TR_BYE_BEHIND] = "it fell too far behind",
                                                       [TR_BYE_REPLACED] = "another connection has taken the seat",
-                                                      [TR_BYE_ENDED] = "the match has ended"};
+                                                      [TR_BYE_ENDED] = "the match has ended",
+                                                      [TR_BYE_FLOOD] = "it sent too much",
+                                                      [TR_BYE_HARMFUL] = "its input or commands failed a step",
+                                                      [TR_BYE_KICKED] = "the server has turned it out"};
     return phrases[why];
 }

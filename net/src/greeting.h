@@ -54,6 +54,9 @@ typedef enum tr_farewell {
     TR_BYE_BEHIND,
     TR_BYE_REPLACED,
     TR_BYE_ENDED,
+    TR_BYE_FLOOD,
+    TR_BYE_HARMFUL,
+    TR_BYE_KICKED,
     TR_BYE_COUNT
 } tr_farewell;
 

@@ -135,9 +135,7 @@ tr_status tr_mirror_expel(tr_world *world, tr_node root, tr_expel_fn *warn, void
     while (world->walk.count > base) {
         const tr_node node = world->walk.items[--world->walk.count];
         tr_node_meta(node)->flags |= TR_DESTROY_RAN;
-        if (tr_node_meta(node)->flags & TR_IS_MIRRORED) {
-            warn(node.arena->ids[node.row], user);
-        }
+        warn(node.arena->ids[node.row], tr_node_meta(node)->flags & TR_IS_MIRRORED, user);
     }
     const tr_status status = tr_dispose(world, root.arena->ids[root.row]);
     tr_settle(world);

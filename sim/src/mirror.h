@@ -29,8 +29,8 @@ bool tr_mirror_fits(const tr_world *world, const tr_record *record, tr_node pare
 tr_status tr_mirror_place(tr_world *world, const tr_record *record, tr_node parent, tr_node *node);
 tr_status tr_mirror_write(tr_world *world, tr_node node, const uint8_t *packed);
 
-/* Removes a subtree, after telling `warn` of each mirrored node in it. */
-typedef void tr_expel_fn(tr_id node, void *user);
+/* Removes a subtree, after telling `warn` of each node in it. */
+typedef void tr_expel_fn(tr_id node, bool mirrored, void *user);
 tr_status tr_mirror_expel(tr_world *world, tr_node root, tr_expel_fn *warn, void *user);
 
 /* Forgets all history up to `tick`, and that of `types` after it too, so that their present stands for that tick. */

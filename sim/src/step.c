@@ -47,7 +47,7 @@ static void run_system(tr_world *world, uint32_t rank, tr_sequence *sequence) {
     }
 }
 
-tr_status tr_run_tick(tr_world *world, const bool *only) {
+static tr_status run_tick(tr_world *world, const bool *only, bool trial) {
     const uint8_t *access = world->access;
     tr_sequence sequence;
     tr_edit before;
@@ -70,7 +70,7 @@ tr_status tr_run_tick(tr_world *world, const bool *only) {
     world->rank = TR_EDIT_RANK;
     world->access = access;
     world->sequence = &world->moment->edits;
-    if (world->fault.status) {
+    if (world->fault.status || trial) {
         tr_edit_abort(world, &before);
         tr_set_clock(world, world->now - 1);
         return tr_take_fault(world);
@@ -79,6 +79,10 @@ tr_status tr_run_tick(tr_world *world, const bool *only) {
     world->furthest = TR_MAX(world->furthest, world->now);
     world->error.status = TR_OK;
     return TR_OK;
+}
+
+tr_status tr_run_tick(tr_world *world, const bool *only) {
+    return run_tick(world, only, false);
 }
 
 void tr_release_final(tr_world *world) {
@@ -94,7 +98,7 @@ static void swap(tr_bytes *a, tr_bytes *b) {
     *b = held;
 }
 
-tr_status tr_step(tr_world *world, const void *inputs) {
+static tr_status step(tr_world *world, const void *inputs, bool trial) {
     if (tr_require_clock(world, "tr_step")) {
         return world->error.status;
     }
@@ -108,8 +112,8 @@ tr_status tr_step(tr_world *world, const void *inputs) {
     world->started = true;
     next->commands.count = 0;
     swap(&next->commands, &world->submitted);
-    const tr_status status = tr_run_tick(world, world->mirror ? world->mirror->runs : NULL);
-    if (status) {
+    const tr_status status = run_tick(world, world->mirror ? world->mirror->runs : NULL, trial);
+    if (status || trial) {
         swap(&next->commands, &world->submitted);
     }
     if (world->now - world->oldest > world->history) {
@@ -122,6 +126,14 @@ tr_status tr_step(tr_world *world, const void *inputs) {
         tr_release_final(world);
     }
     return status;
+}
+
+tr_status tr_step(tr_world *world, const void *inputs) {
+    return step(world, inputs, false);
+}
+
+tr_status tr_try_step(tr_world *world, const void *inputs) {
+    return step(world, inputs, true);
 }
 
 const void *tr_input_in(tr_world *world, const tr_moment *moment, tr_seat seat) {

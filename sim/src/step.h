@@ -20,4 +20,7 @@ void tr_release_final(tr_world *world);
  * NULL for all. A tick that fails is undone. */
 tr_status tr_run_tick(tr_world *world, const bool *only);
 
+/* tr_step, but even a step that succeeds is undone. */
+tr_status tr_try_step(tr_world *world, const void *inputs);
+
 #endif

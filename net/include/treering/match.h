@@ -47,8 +47,10 @@ typedef struct tr_match_stats {
     uint64_t packets_received, bytes_received;
     uint64_t packets_rejected; /* damaged or senseless */
     uint64_t checksums_compared;
-    double speed; /* of the clock, which is kept in step with the others': 1 is the game's tick rate */
-    uint64_t reserved[21];
+    double speed;              /* of the clock, which is kept in step with the others': 1 is the game's tick rate */
+    uint64_t late_inputs;      /* that a server had to guess: all its clients', or this client's */
+    uint64_t discarded_writes; /* mirrored nodes that a client's systems changed, and that it put back */
+    uint64_t reserved[19];
 } tr_match_stats;
 
 /* One connection. The estimates are smoothed over about a second. Bytes are those handed to the transport. */
@@ -61,6 +63,13 @@ typedef struct tr_link_stats {
     uint64_t packets_received, bytes_received;
     uint64_t reserved[8];
 } tr_link_stats;
+
+/* Sums up the nodes that a seat sees: ids, parents, roles, keys, owners, and every field that it may receive. */
+typedef struct tr_view_summary {
+    uint64_t checksum;
+    uint32_t nodes;
+    uint64_t reserved[2];
+} tr_view_summary;
 
 TR_END_C
 #endif

@@ -5,6 +5,7 @@
 #include <treering/blend.h>
 #include <treering/check.h>
 #include <treering/checksum.h>
+#include <treering/client.h>
 #include <treering/command.h>
 #include <treering/diff.h>
 #include <treering/effect.h>
@@ -26,6 +27,7 @@
 #include <treering/replicate.h>
 #include <treering/rollback.h>
 #include <treering/secure.h>
+#include <treering/server.h>
 #include <treering/snapshot.h>
 #include <treering/system.h>
 #include <treering/timer.h>

@@ -1,0 +1,84 @@
+/* A client. It predicts the types that the game selects (replicate.h), and mirrors the rest. The whole loop is:
+ *
+ *     while (playing) {
+ *         tr_client_update(client, now_ns());
+ *         tr_present(tr_client_world(client));
+ *         draw(tr_client_world(client));      with tr_read_drawn
+ *     }
+ *
+ * Its world is empty until TR_MATCH_STARTED. Its systems see zero as the input of every other seat. A connection that
+ * is lost is made again, unless the server has ended or refused it. */
+#ifndef TREERING_CLIENT_H
+#define TREERING_CLIENT_H
+
+#include <treering/command.h>
+#include <treering/game.h>
+#include <treering/match.h>
+#include <treering/transport.h>
+
+TR_BEGIN_C
+
+typedef struct tr_client tr_client;
+
+/* The pointers are valid during the callback. */
+typedef struct tr_misprediction {
+    tr_tick tick;
+    tr_id node;
+    tr_type type;
+    /* The first that differs, such as "at.x"; or "(exists)", "(place)", "(owner)" or "(started)"; or "(mirrored)" for a
+     * node that has only now become predicted. */
+    const char *field;
+    const void *predicted, *actual; /* the node's value on each side; NULL where it does not exist */
+    uint64_t reserved[4];
+} tr_misprediction;
+
+/* Called for each node that differs, before the rollback. It must not use the world, except for its type names. */
+typedef void tr_misprediction_fn(const tr_misprediction *misprediction, void *user);
+
+typedef struct tr_client_desc {
+    tr_match_desc match; /* as the server has it; an enquiry can tell */
+    uint64_t ticks;      /* the same */
+    const char *address;
+    tr_seat seat; /* default: the one that the transport proves, else any */
+    tr_transport transport;
+    /* Asked once for each tick, except those that a client skips to catch up with the server. */
+    tr_input_fn *input;
+    tr_misprediction_fn *on_misprediction; /* optional */
+    void *user;
+    uint32_t
+        window; /* ticks predicted before it waits; must exceed the round trip; default a second's, and at least 32 */
+    uint32_t interpolation_ms; /* how far mirrored nodes are drawn behind the newest state; default three states */
+    uint32_t interruption_ms, timeout_ms; /* as in tr_peer_desc */
+    tr_allocator allocator;
+    uint64_t reserved[16];
+} tr_client_desc;
+
+/* Begins to connect. */
+TR_API tr_client *tr_client_create(const tr_client_desc *desc, tr_error *error);
+/* Leaves the match. NULL is harmless. */
+TR_API void tr_client_destroy(tr_client *client);
+TR_API const tr_error *tr_client_error(const tr_client *client);
+
+/* Call once per frame, at any frame rate, with a steady clock. After a failure the tree is whole, and a later call puts
+ * the prediction right. */
+TR_API tr_status tr_client_update(tr_client *client, uint64_t now_ns);
+/* Sends a command with the next input that is asked for, and predicts it in that tick. While the connection lasts, the
+ * server handles it once: then, or as soon as it arrives. */
+TR_API tr_status tr_client_submit(tr_client *client, const tr_command *command);
+
+/* The client owns it. Read it freely. tr_final_tick is that of the newest state that has been compared. */
+TR_API tr_world *tr_client_world(const tr_client *client);
+/* Zero until the server has given one. */
+TR_API tr_seat tr_client_seat(const tr_client *client);
+/* A match with a length has reached it, and the client has all of its last state. */
+TR_API bool tr_client_finished(const tr_client *client);
+/* False when there are no more. */
+TR_API bool tr_client_poll(tr_client *client, tr_match_event *event);
+TR_API tr_match_stats tr_client_get_stats(const tr_client *client);
+TR_API tr_link_stats tr_client_get_link_stats(const tr_client *client);
+/* Of the client's world. Once it has finished, this equals tr_server_get_view. */
+TR_API tr_view_summary tr_client_get_view(const tr_client *client);
+
+TR_END_C
+
+#endif

@@ -1,0 +1,65 @@
+/* A server. It simulates everything, never rewinds, and sends each client what that client's seat sees. The whole
+ * loop is:
+ *
+ *     while (!tr_server_finished(server)) {
+ *         tr_server_update(server, now_ns());
+ *         sleep_a_millisecond();
+ *     }
+ *
+ * Every seat starts empty. If the transport proves who a caller is, as the secure layer does with `per_seat`, a client
+ * gets that seat only, and takes it over from its own earlier connection. Otherwise it may have any empty one. */
+#ifndef TREERING_SERVER_H
+#define TREERING_SERVER_H
+
+#include <treering/command.h>
+#include <treering/game.h>
+#include <treering/match.h>
+#include <treering/transport.h>
+
+TR_BEGIN_C
+
+typedef struct tr_server tr_server;
+
+typedef struct tr_server_desc {
+    tr_match_desc match; /* with 1 to TR_MAX_SEATS seats; `late_seats` is ignored. Clients know the setup. */
+    tr_transport transport;
+    uint64_t ticks;       /* the length of the match; default endless */
+    uint32_t min_clients; /* the first tick waits for so many; default none */
+    uint32_t state_rate;  /* states a second to each client; default 30, and at most the tick rate */
+    /* For each client; default 100,000. What it predicts, and effects, are sent even if they alone are more. */
+    uint32_t bytes_per_second;
+    tr_predict_fn *predict; /* for an input that is late; default: the last one is repeated */
+    void *user;
+    uint32_t interruption_ms, timeout_ms; /* as in tr_peer_desc */
+    tr_allocator allocator;
+    uint64_t reserved[16];
+} tr_server_desc;
+
+TR_API tr_server *tr_server_create(const tr_server_desc *desc, tr_error *error);
+/* Tells the clients that the match has ended. NULL is harmless. */
+TR_API void tr_server_destroy(tr_server *server);
+TR_API const tr_error *tr_server_error(const tr_server *server);
+
+/* Call at least once a tick, with a steady clock. It receives, runs the ticks that are due, and sends. If one client's
+ * input or commands fail a step, that client is dropped and play goes on. After any other failure the world is whole,
+ * and the next call tries again. */
+TR_API tr_status tr_server_update(tr_server *server, uint64_t now_ns);
+/* A command or message of the server's own, for the next tick. */
+TR_API tr_status tr_server_submit(tr_server *server, const tr_command *command);
+/* Ends a seat's connection, and tells the client not to come back. TR_ERR_ABSENT if it has none. */
+TR_API tr_status tr_server_kick(tr_server *server, tr_seat seat);
+
+/* The server owns it. Read and record it freely; every tick is final. */
+TR_API tr_world *tr_server_world(const tr_server *server);
+/* A match with a length has reached it, and every connected client has all of its last state. */
+TR_API bool tr_server_finished(const tr_server *server);
+/* False when there are no more. */
+TR_API bool tr_server_poll(tr_server *server, tr_match_event *event);
+TR_API tr_match_stats tr_server_get_stats(const tr_server *server);
+TR_API tr_link_stats tr_server_get_link_stats(const tr_server *server, tr_seat seat);
+/* Of what a connected seat could see when its latest state was made. */
+TR_API tr_view_summary tr_server_get_view(const tr_server *server, tr_seat seat);
+
+TR_END_C
+
+#endif

@@ -1,0 +1,178 @@
+/* The client's loop: take in the server's word, put the prediction right, and run the ticks that are due. */
+#include "state.h"
+
+#include "sim/src/commands.h"
+#include "sim/src/guard.h"
+#include "sim/src/step.h"
+#include "snapshot/src/rollback.h"
+
+#include <treering/history.h>
+
+/* One input for each seat, of which only the client's is not zero. */
+static const void *inputs_for(const tr_client *client, uint64_t tick) {
+    const tr_layout *layout = &client->world->input;
+    memset(client->step_inputs.bytes, 0, tr_inputs_size(client->world));
+    tr_layout_unpack(layout, client->step_inputs.bytes + (size_t)(client->seat - 1) * layout->size,
+                     tr_client_input(client, tick)->packed, 1);
+    return client->step_inputs.bytes;
+}
+
+/* Takes up the complete state as it is. The inputs that could no longer arrive in time are not asked for: they are what
+ * the server will guess. */
+static tr_status restart(tr_client *client) {
+    tr_world *world = client->world;
+    tr_stay *stay = &client->stay;
+    const uint64_t tick = stay->complete.tick;
+    const tr_seat_input last = stay->running ? *tr_client_input(client, client->asked) : (tr_seat_input){0};
+    tr_mirror_restart(world, tr_client_tick(client, tick));
+    world->submitted.count = 0;
+    client->broken = true;
+    client->reached = tick;
+    const uint64_t hopeless = tr_client_clock_start(client);
+    for (client->asked = tick; client->asked <= hopeless; client->asked++) {
+        *tr_client_input(client, client->asked) = last;
+    }
+    client->asked = hopeless;
+    tr_store_inputs(world, world->moment, inputs_for(client, tick));
+    if (!stay->running) {
+        stay->running = true;
+        tr_port_notify(&client->port, TR_MATCH_STARTED, client->seat, world->now, "playing seat %d", client->seat);
+    }
+    return tr_place_predicted(&client->mirror.predicted, client);
+}
+
+static tr_status correct(tr_client *client) {
+    const uint64_t depth = client->reached - client->stay.complete.tick;
+    tr_mistake mistake = {.tick = tr_client_tick(client, client->stay.complete.tick),
+                          .everything = client->broken,
+                          .types = client->doubted};
+    if (!client->broken && tr_compare_prediction(client, &mistake.types)) {
+        return client->world->error.status;
+    }
+    if (!client->broken && tr_typeset_next(&mistake.types, 0) == TR_NONE) {
+        return TR_OK;
+    }
+    tr_match_stats *stats = &client->port.stats;
+    stats->rollbacks++;
+    stats->rollback_ticks += depth;
+    stats->deepest_rollback = TR_MAX(stats->deepest_rollback, depth);
+    return tr_roll_back_predicted(client->world, &mistake, tr_client_tick(client, client->reached), tr_place_predicted,
+                                  client);
+}
+
+/* Up to the complete state, the server's effects take the place of the predicted ones. */
+static tr_status confirm_effects(tr_client *client, tr_tick tick) {
+    tr_world *world = client->world;
+    tr_stay *stay = &client->stay;
+    tr_outbox *outbox = &world->effects;
+    if (!TR_RESERVE(&world->allocator, outbox->posts, outbox->posts.count + stay->effects.count)) {
+        return tr_out_of_memory(world);
+    }
+    uint32_t kept = outbox->settled;
+    for (uint32_t i = kept; i < outbox->posts.count; i++) {
+        const tr_post *post = &outbox->posts.items[i];
+        if (post->tick > tick || !tr_is_sent(world->types[post->type])) {
+            memmove(&outbox->posts.items[kept++], post, sizeof *post);
+        }
+    }
+    for (uint32_t i = 0; i < stay->effects.count; i++) {
+        outbox->posts.items[kept++] = stay->effects.items[i];
+    }
+    outbox->posts.count = kept;
+    outbox->shuffled |= stay->effects.count > 0;
+    stay->effects.count = 0;
+    tr_outbox_settle(outbox, tick);
+    return TR_OK;
+}
+
+static tr_status reconcile(tr_client *client) {
+    tr_stay *stay = &client->stay;
+    const tr_tick tick = tr_client_tick(client, stay->complete.tick);
+    const bool ready = stay->running || stay->clock.has_lead || stay->complete.tick == client->last_tick;
+    if (!stay->complete.number || !ready || (stay->compared == stay->complete.number && !client->broken)) {
+        return TR_OK;
+    }
+    tr_status status = !stay->running || stay->complete.tick > client->reached ? restart(client) : correct(client);
+    client->broken = status != TR_OK;
+    status = status ? status : confirm_effects(client, tick);
+    if (!status) {
+        /* What a client's systems send to other scenes is the server's to deliver. */
+        client->world->mail.posts.count = 0;
+        stay->compared = stay->replica.needed_number = stay->complete.number;
+        client->finished |= stay->complete.settled && stay->complete.tick == client->last_tick;
+        status = tr_finalize(client->world, tick);
+    }
+    return status;
+}
+
+/* The commands are predicted only if they could be sent. */
+static void send_commands(tr_client *client, uint64_t tick) {
+    tr_world *world = client->world;
+    tr_bytes *queue = &client->commands;
+    tr_command_cursor c = tr_commands_of(queue);
+    for (uint32_t count = 0; count < TR_MAX_CLIENT_COMMANDS && tr_commands_next(world, &c); count++) {
+    }
+    const uint32_t size = queue->count - (uint32_t)tr_reader_left(&c.reader);
+    tr_packet packet;
+    tr_writer *writer = tr_packet_begin(&packet, TR_PACKET_COMMANDS, true);
+    tr_put_varint(writer, tick);
+    tr_put_bytes(writer, queue->items, size);
+    if (size > 0 && TR_RESERVE(&world->allocator, world->submitted, world->submitted.count + size) &&
+        tr_channel_send(&client->port, &client->channel, &packet)) {
+        (void)tr_bytes_append(&world->submitted, &world->allocator, queue->items, size);
+        queue->count -= size;
+        memmove(queue->items, queue->items + size, queue->count);
+    }
+}
+
+static tr_status ask_for_input(tr_client *client, uint64_t tick) {
+    tr_world *world = client->world;
+    tr_seat_input *kept = tr_client_input(client, tick);
+    _Alignas(TR_MAX_VALUE_ALIGN) uint8_t input[TR_MAX_INPUT_SIZE] = {0};
+    const double lag = ((double)tick - client->stay.clock.view) * (1 << (32 - TR_LAG_SHIFT));
+    kept->lag = world->deepest_past ? (uint32_t)TR_MIN(TR_MAX(lag, 0), TR_MAX_LAG) : 0;
+    if (tr_submit_lag(world, client->seat, kept->lag)) {
+        return world->error.status;
+    }
+    tr_world_hold(world, TR_HOLD_MATCH);
+    client->input(world, client->seat, tr_client_tick(client, tick), input, client->user);
+    tr_world_hold(world, TR_HOLD_NONE);
+    tr_layout_pack(&world->input, kept->packed, input, 1);
+    client->asked = tick;
+    send_commands(client, tick);
+    return TR_OK;
+}
+
+static tr_status run_ticks(tr_client *client) {
+    tr_client_clock *clock = &client->stay.clock;
+    tr_status status = TR_OK;
+    while (!status && clock->owed >= 1) {
+        const uint64_t tick = client->reached + 1;
+        if (client->reached == client->last_tick || tick - client->stay.complete.tick > client->window) {
+            client->port.stats.waits += client->reached != client->last_tick;
+            clock->owed = 0;
+            break;
+        }
+        status = tick > client->asked ? ask_for_input(client, tick) : TR_OK;
+        status = status ? status : tr_step(client->world, inputs_for(client, tick));
+        client->reached += !status;
+        clock->owed -= !status;
+    }
+    /* A step that is undone takes with it the mirrored nodes that came back during it. */
+    client->broken = status != TR_OK;
+    return status;
+}
+
+tr_status tr_client_advance(tr_client *client) {
+    tr_world *world = client->world;
+    tr_stay *stay = &client->stay;
+    tr_world_hold(world, TR_HOLD_NONE);
+    tr_status status = stay->cleared ? TR_OK : tr_expel_all(client);
+    stay->cleared = !status;
+    status = status || !stay->running ? status : tr_place_mirrored(client);
+    status = status ? status : reconcile(client);
+    status = status || !stay->running ? status : run_ticks(client);
+    tr_world_hold(world, TR_HOLD_MATCH);
+    world->fraction = stay->clock.owed < 1 ? stay->clock.owed : 0;
+    return tr_port_check(&client->port, world, status);
+}

@@ -1,0 +1,126 @@
+#include "replica.h"
+
+static uint64_t tag_of(tr_id node) {
+    return tr_mix(node.bits) & TR_TAG_MASK;
+}
+
+tr_slot *tr_replica_find(const tr_replica *replica, tr_id node) {
+    const uint64_t tag = tag_of(node);
+    for (uint64_t probe = tag;;) {
+        const uint32_t handle = tr_index_next(&replica->by_id, tag, &probe);
+        if (handle == TR_NONE || tr_same(replica->slots.items[handle].id, node)) {
+            return handle == TR_NONE ? NULL : &replica->slots.items[handle];
+        }
+    }
+}
+
+const tr_version *tr_slot_version(const tr_slot *slot, uint64_t number) {
+    for (uint32_t i = slot ? slot->versions.count : 0; i-- > 0;) {
+        if (slot->versions.items[i].number <= number) {
+            return &slot->versions.items[i];
+        }
+    }
+    return NULL;
+}
+
+static void unindex(tr_replica *replica, tr_id node) {
+    const tr_slot *slot = tr_replica_find(replica, node);
+    if (slot) {
+        tr_index_remove(&replica->by_id, tag_of(node), (uint32_t)(slot - replica->slots.items));
+    }
+}
+
+/* A node that comes back into view may do so under another handle. */
+static void change_node(tr_replica *replica, uint32_t handle, tr_id node, uint32_t size) {
+    tr_slot *slot = &replica->slots.items[handle];
+    if (tr_replica_find(replica, slot->id) == slot) {
+        unindex(replica, slot->id);
+    }
+    unindex(replica, node);
+    tr_index_add(&replica->by_id, tag_of(node), handle);
+    slot->id = node;
+    slot->size = size;
+    slot->versions.count = 0;
+    slot->baseline = 0;
+}
+
+static void drop_old_versions(const tr_replica *replica, tr_slot *slot) {
+    const tr_version *versions = slot->versions.items;
+    uint32_t old = slot->versions.count == TR_MAX_VERSIONS;
+    while (old + 1 < slot->versions.count && versions[old].number < slot->baseline &&
+           versions[old + 1].number <= replica->needed_number && versions[old + 1].tick <= replica->needed_tick) {
+        old++;
+    }
+    if (old > 0) {
+        slot->versions.count -= old;
+        memmove(slot->versions.items, versions + old, slot->versions.count * sizeof *versions);
+        memmove(slot->values.bytes, slot->values.bytes + (size_t)old * slot->size,
+                (size_t)slot->versions.count * slot->size);
+    }
+}
+
+static bool reserve_handle(tr_replica *replica, const tr_allocator *allocator, uint32_t handle) {
+    if (!TR_RESERVE(allocator, replica->slots, handle + 1) || !TR_RESERVE(allocator, replica->wanted, handle + 1) ||
+        !TR_RESERVE(allocator, replica->stack, handle + 1) || !tr_index_reserve_one(&replica->by_id, allocator)) {
+        return false;
+    }
+    replica->slots.count = TR_MAX(replica->slots.count, handle + 1);
+    return true;
+}
+
+bool tr_replica_add(tr_replica *replica, const tr_allocator *allocator, uint32_t handle, const tr_version *version,
+                    const uint8_t *value, uint32_t size) {
+    if (!reserve_handle(replica, allocator, handle)) {
+        return false;
+    }
+    tr_slot *slot = &replica->slots.items[handle];
+    if (tr_slot_newest(slot) && tr_slot_newest(slot)->number >= version->number) {
+        return true;
+    }
+    if (slot->versions.count == TR_MIN(slot->versions.capacity, TR_MAX_VERSIONS)) {
+        drop_old_versions(replica, slot);
+    }
+    const bool another = tr_version_exists(version) && !tr_same(version->record.id, slot->id);
+    const uint32_t kept = another ? 0 : slot->versions.count;
+    if (!TR_RESERVE(allocator, slot->versions, kept + 1) ||
+        !tr_values_reserve(&slot->values, allocator, slot->versions.capacity, another ? size : slot->size, kept)) {
+        return false;
+    }
+    if (another) {
+        change_node(replica, handle, version->record.id, size);
+    }
+    tr_copy(slot->values.bytes + (size_t)kept * slot->size, value, size);
+    slot->versions.items[slot->versions.count++] = *version;
+    tr_replica_want(replica, slot);
+    return true;
+}
+
+bool tr_slot_sample(const tr_slot *slot, const tr_type_info *info, tr_tick tick, double fraction, uint8_t *packed) {
+    const tr_version *newest = tr_slot_newest(slot);
+    const tr_version *from = newest;
+    if (!tr_version_exists(newest)) {
+        return false;
+    }
+    while (from > slot->versions.items && from->tick > tick && tr_version_exists(from - 1)) {
+        from--;
+    }
+    tr_copy(packed, tr_slot_value(slot, from), slot->size);
+    const tr_tick start = TR_MAX(from->tick, from->still);
+    if (from < newest && start <= tick && tick < from[1].tick) {
+        const double share = ((double)(tick - start) + fraction) / (double)(from[1].tick - start);
+        tr_interpolate(info, packed, tr_slot_value(slot, from + 1), (tr_fix)(share * (double)TR_FIX_ONE));
+    }
+    return true;
+}
+
+void tr_replica_release(tr_replica *replica, const tr_allocator *allocator) {
+    for (uint32_t handle = 0; handle < replica->slots.count; handle++) {
+        tr_free(allocator, replica->slots.items[handle].versions.items);
+        tr_free(allocator, replica->slots.items[handle].values.block);
+    }
+    tr_free(allocator, replica->slots.items);
+    tr_free(allocator, replica->by_id.entries);
+    tr_free(allocator, replica->wanted.items);
+    tr_free(allocator, replica->stack.items);
+    *replica = (tr_replica){0};
+}

@@ -1,0 +1,70 @@
+/* A replica is what the server has said of each node in view: its recent versions, by handle. */
+#ifndef TR_CLIENT_REPLICA_H
+#define TR_CLIENT_REPLICA_H
+
+#include "net/src/state/wire.h"
+
+typedef struct tr_version {
+    uint64_t number; /* of its state */
+    tr_tick tick;
+    tr_tick still; /* it is known to have been true up to this tick */
+    tr_record record;
+    tr_update_kind kind;
+} tr_version;
+
+/* All its versions are of one node, and the last ones may say that it has left. */
+typedef struct tr_slot {
+    tr_id id;
+    TR_LIST(tr_version) versions; /* oldest first */
+    tr_values values;             /* packed, beside them */
+    uint32_t size;
+    uint64_t baseline; /* the newest that the server has used */
+    /* placement.c */
+    tr_id mirrored; /* the node that it has put in the world, if that is not predicted */
+    bool wanted, listed;
+    uint64_t round;
+} tr_slot;
+
+typedef struct tr_replica {
+    TR_LIST(tr_slot) slots;
+    tr_index by_id;
+    /* Each has room for every handle. */
+    TR_LIST(uint32_t) wanted, stack;
+    /* No version is dropped that is needed from this state on, or to draw from this tick on. */
+    uint64_t needed_number;
+    tr_tick needed_tick;
+} tr_replica;
+
+void tr_replica_release(tr_replica *replica, const tr_allocator *allocator);
+/* NULL if there is none. */
+tr_slot *tr_replica_find(const tr_replica *replica, tr_id node);
+/* The newest version up to that state, or NULL. */
+const tr_version *tr_slot_version(const tr_slot *slot, uint64_t number);
+/* Ignores a version that is not the newest. `size` is 0 for one that has left. False if memory runs out. */
+bool tr_replica_add(tr_replica *replica, const tr_allocator *allocator, uint32_t handle, const tr_version *version,
+                    const uint8_t *value, uint32_t size);
+/* Writes the node's value as of a time between its versions. False if it has none. */
+bool tr_slot_sample(const tr_slot *slot, const tr_type_info *info, tr_tick tick, double fraction, uint8_t *packed);
+
+static inline bool tr_version_exists(const tr_version *version) {
+    return version && version->kind < TR_UPDATE_GONE;
+}
+
+static inline const tr_version *tr_slot_newest(const tr_slot *slot) {
+    return slot && slot->versions.count > 0 ? &slot->versions.items[slot->versions.count - 1] : NULL;
+}
+
+static inline const uint8_t *tr_slot_value(const tr_slot *slot, const tr_version *version) {
+    return slot->values.bytes + (size_t)(version - slot->versions.items) * slot->size;
+}
+
+/* Asks for the world to be brought in line with the slot. */
+static inline void tr_replica_want(tr_replica *replica, tr_slot *slot) {
+    slot->wanted = true;
+    if (!slot->listed) {
+        slot->listed = true;
+        replica->wanted.items[replica->wanted.count++] = (uint32_t)(slot - replica->slots.items);
+    }
+}
+
+#endif

@@ -1,0 +1,101 @@
+/* A feed is what a server knows of one client's copy of the world. */
+#ifndef TR_SERVER_FEED_H
+#define TR_SERVER_FEED_H
+
+#include "net/src/state/wire.h"
+
+/* The node under one handle. Its times are state numbers, and 0 is never. */
+typedef struct tr_entry {
+    tr_record record; /* its id is null while the handle is free */
+    uint8_t *values;  /* packed: as last seen, and then the baseline */
+    uint64_t surveyed, appeared, changed, record_changed;
+    uint64_t delivered, baseline;
+    tr_tick still; /* the latest tick at which it equalled the baseline, or 0 */
+    uint32_t size;
+    uint32_t sends, baseline_sends;
+    /* A *unit* is a child with its components. It travels in one packet if it can, so that it arrives whole. */
+    uint32_t parent, unit, first_dirty, next_dirty;
+    uint32_t priority;
+    uint64_t urgency; /* the priorities of the states in which the unit has had to wait */
+    bool present, alive;
+    bool whole; /* its descendants are in view too */
+    bool core;
+    bool owed_as_core; /* it has been in a core unit since it was last delivered */
+} tr_entry;
+
+typedef struct tr_feed {
+    tr_seat seat;
+    TR_LIST(tr_entry) entries;
+    TR_LIST(uint32_t) free_handles; /* the lowest last */
+    tr_index by_id;
+    uint64_t number, sequence; /* the latest used */
+    TR_LIST(tr_post) effects;  /* oldest first, until a state with them is complete */
+    tr_tick effects_taken;
+    /* ledger.c: the packets in flight, oldest first, each with the values that it carries. */
+    tr_bytes ledger;
+    uint32_t ledger_start, in_flight;
+    int64_t allowance; /* bytes */
+    bool starved;      /* the latest state left something out */
+} tr_feed;
+
+/* A unit that has something to send. */
+typedef struct tr_unit {
+    uint32_t first;
+    uint32_t handle;
+    uint64_t urgency;
+    bool core;
+} tr_unit;
+
+typedef struct tr_sight {
+    tr_node node;
+    uint32_t parent; /* its handle */
+} tr_sight;
+
+/* Serves each feed in turn. */
+struct tr_view {
+    tr_world *world;
+    tr_feed *feed;
+    tr_status status;
+    TR_LIST(tr_sight) stack;
+    TR_LIST(tr_unit) units;
+};
+
+void tr_feed_release(tr_feed *feed, const tr_allocator *allocator);
+
+static inline bool tr_entry_is_dirty(const tr_entry *entry) {
+    return entry->delivered < entry->changed;
+}
+
+/* survey.c */
+
+typedef void tr_view_fn(tr_world *world, tr_seat seat, tr_view *view, void *context);
+
+/* Begins a state: brings the entries up to date, and lists the units to send. A failure is the world's. */
+tr_status tr_feed_survey(tr_feed *feed, tr_view *view, tr_view_fn *pick, void *context);
+/* TR_NONE if the node has none. */
+uint32_t tr_feed_handle_of(const tr_feed *feed, tr_id node);
+
+/* ledger.c. A packet's page is opened, gets a line for each entry, and is then closed, or dropped by cutting the ledger
+ * back. The first two are false if memory runs out. */
+
+bool tr_ledger_open(tr_feed *feed, const tr_allocator *allocator);
+bool tr_ledger_add(tr_feed *feed, const tr_allocator *allocator, uint32_t handle);
+void tr_ledger_close(tr_feed *feed, uint32_t lines); /* which began at that byte */
+void tr_ledger_acknowledge(tr_feed *feed, const tr_acks *acks);
+
+/* So many packets in flight mean that the client has stopped answering. */
+enum { TR_CONGESTED = 2 * TR_ACK_BITS };
+
+/* audience.c */
+
+/* After a survey, queues those of the world's new effects that are for the seat. False if memory runs out. */
+bool tr_feed_take_effects(tr_feed *feed, const tr_world *world);
+void tr_feed_forget_effects(tr_feed *feed, tr_tick through);
+
+/* sender.c */
+
+/* Sends the state that the survey began, with `share` more bytes to spend. False if memory runs out. */
+bool tr_feed_send(tr_feed *feed, tr_view *view, tr_port *port, tr_channel *channel, tr_state_header header,
+                  uint32_t share);
+
+#endif

@@ -1,0 +1,215 @@
+/* Packing one state into packets, within the budget. */
+#include "feed.h"
+
+#include <stdlib.h>
+
+typedef struct sender {
+    tr_feed *feed;
+    const tr_world *world;
+    tr_port *port;
+    tr_channel *channel;
+    tr_state_header header;
+    bool open, empty;
+    bool stopped; /* the state has all the packets that it may, or memory has run out */
+    bool out_of_memory;
+    uint32_t lines; /* where the open packet's begin in the ledger */
+    tr_bit_writer bits;
+    tr_update_context context;
+    tr_packet packet;
+} sender;
+
+/* A point in the open packet to go back to. */
+typedef struct mark {
+    tr_bit_writer bits;
+    tr_update_context context;
+    uint32_t ledger;
+} mark;
+
+static bool require_memory(sender *s, bool granted) {
+    s->out_of_memory |= !granted;
+    s->stopped |= !granted;
+    return granted;
+}
+
+static bool open_packet(sender *s) {
+    s->stopped |= !s->open && s->header.index == TR_MAX_STATE_PACKETS;
+    if (s->open || s->stopped || !require_memory(s, tr_ledger_open(s->feed, &s->port->allocator))) {
+        return !s->stopped;
+    }
+    tr_writer *writer = tr_packet_begin(&s->packet, TR_PACKET_STATE, false);
+    s->header.sequence = s->feed->sequence + 1;
+    tr_put_state_header(writer, &s->header);
+    if (s->header.index == 0) {
+        tr_meter_write(s->port, s->channel, writer);
+    }
+    /* The last byte is kept for the end mark. */
+    s->bits = (tr_bit_writer){writer->at, writer->end - 1, 0, 0, false};
+    s->context = (tr_update_context){.tick = s->world->now, .location = s->world->location};
+    s->lines = s->feed->ledger.count;
+    s->open = s->empty = true;
+    return true;
+}
+
+static int64_t bytes_written(const sender *s) {
+    return s->open ? s->bits.at - s->packet.bytes + 1 + TR_SEAL_SIZE : 0;
+}
+
+/* One that the transport does not take counts as lost. */
+static bool close_packet(sender *s) {
+    if (!s->open) {
+        return false;
+    }
+    s->feed->allowance -= bytes_written(s);
+    *s->bits.at = (uint8_t)s->bits.held;
+    s->packet.writer.at = s->bits.at + 1;
+    s->open = false;
+    s->header.index++;
+    tr_ledger_close(s->feed, s->lines);
+    return tr_channel_send(s->port, s->channel, &s->packet);
+}
+
+static void put_entry(sender *s, uint32_t handle) {
+    const tr_entry *entry = &s->feed->entries.items[handle];
+    tr_update update = {.kind = TR_UPDATE_WHOLE, .handle = handle, .record = entry->record};
+    if (!entry->present) {
+        update.kind = entry->alive ? TR_UPDATE_UNSEEN : TR_UPDATE_GONE;
+    } else if (entry->baseline && entry->sends - entry->baseline_sends < TR_MAX_VERSIONS - 1) {
+        update.kind = entry->record_changed > entry->baseline ? TR_UPDATE_RECORD : TR_UPDATE_VALUE;
+        update.age = s->feed->number - entry->baseline;
+        update.moved_for = entry->still ? s->world->now - entry->still : 0;
+    }
+    tr_put_update(&s->bits, &s->context, &update);
+    if (entry->present) {
+        tr_put_value(&s->bits, &s->world->types[tr_id_type(entry->record.id)]->layout, entry->values,
+                     update.kind == TR_UPDATE_WHOLE ? NULL : entry->values + entry->size);
+    }
+    s->bits.failed |= !require_memory(s, tr_ledger_add(s->feed, &s->port->allocator, handle));
+}
+
+static void put_unit(sender *s, uint32_t first) {
+    for (uint32_t at = first; at != TR_NONE && !s->bits.failed; at = s->feed->entries.items[at].next_dirty) {
+        put_entry(s, at);
+    }
+}
+
+static void put_effect(sender *s, uint32_t index) {
+    const tr_post *post = &s->feed->effects.items[index];
+    const tr_layout *layout = &s->world->types[post->type]->payload;
+    const tr_record effect = {post->id, post->node, .place.tick = post->tick,
+                              .meta.flags = post->stamped ? TR_IS_FRESH : 0};
+    uint8_t packed[TR_MAX_PAYLOAD];
+    tr_layout_pack(layout, packed, post->payload, 1);
+    tr_put_update(&s->bits, &s->context, &(tr_update){.kind = TR_UPDATE_EFFECT, .record = effect});
+    tr_put_value(&s->bits, layout, packed, NULL);
+}
+
+typedef void put_fn(sender *s, uint32_t what);
+
+/* Writes all of it into the open packet, or nothing. */
+static bool fit(sender *s, put_fn *put, uint32_t what) {
+    const mark before = {s->bits, s->context, s->feed->ledger.count};
+    put(s, what);
+    const bool fitted = !s->bits.failed;
+    if (!fitted) {
+        s->bits = before.bits;
+        s->context = before.context;
+        s->feed->ledger.count = before.ledger;
+    }
+    s->empty &= !fitted;
+    return fitted;
+}
+
+/* False if it is too large for a packet of its own, or the state has stopped. */
+static bool add(sender *s, put_fn *put, uint32_t what) {
+    while (open_packet(s)) {
+        if (fit(s, put, what)) {
+            return true;
+        }
+        if (s->empty || s->stopped) {
+            break;
+        }
+        close_packet(s);
+    }
+    return false;
+}
+
+/* A value that no packet holds goes reliably, in the place of the empty packet that it did not fit. */
+static void add_oversize(sender *s, uint32_t handle) {
+    s->packet.reliable = true;
+    s->packet.writer.end = s->packet.bytes + sizeof s->packet.bytes - TR_SEAL_SIZE;
+    s->bits.end = s->packet.writer.end - 1;
+    const bool fitted = fit(s, put_entry, handle);
+    if (close_packet(s) && fitted) {
+        s->feed->entries.items[handle].delivered = s->feed->number;
+    }
+}
+
+static void add_unit(sender *s, const tr_unit *unit) {
+    tr_entry *entries = s->feed->entries.items;
+    for (uint32_t at = add(s, put_unit, unit->first) ? TR_NONE : unit->first; at != TR_NONE && !s->stopped;
+         at = entries[at].next_dirty) {
+        if (!add(s, put_entry, at) && !s->stopped) {
+            add_oversize(s, at);
+        }
+    }
+    entries[unit->handle].urgency = s->stopped ? unit->urgency : 0;
+}
+
+static int most_urgent_first(const void *a, const void *b) {
+    const tr_unit *x = a;
+    const tr_unit *y = b;
+    if (x->urgency != y->urgency) {
+        return x->urgency > y->urgency ? -1 : 1;
+    }
+    return (x->handle > y->handle) - (x->handle < y->handle);
+}
+
+static void add_core(sender *s, const tr_view *view) {
+    for (uint32_t i = 0; i < s->feed->effects.count; i++) {
+        add(s, put_effect, i);
+    }
+    for (uint32_t i = 0; i < view->units.count; i++) {
+        if (view->units.items[i].core) {
+            add_unit(s, &view->units.items[i]);
+        }
+    }
+    if (open_packet(s)) {
+        s->packet.bytes[1] |= TR_ENDS_CORE;
+    }
+}
+
+/* Handles cost the fewest bits in their own order, which serves while everything fits. */
+static void add_rest(sender *s, tr_view *view) {
+    tr_feed *feed = s->feed;
+    if ((feed->starved || feed->number == 1) && view->units.count > 1) {
+        qsort(view->units.items, view->units.count, sizeof(tr_unit), most_urgent_first);
+    }
+    feed->starved = false;
+    for (uint32_t i = 0; i < view->units.count && !feed->starved; i++) {
+        if (!view->units.items[i].core) {
+            feed->starved = s->stopped || bytes_written(s) >= feed->allowance || feed->in_flight >= TR_CONGESTED;
+            if (!feed->starved) {
+                add_unit(s, &view->units.items[i]);
+            }
+        }
+    }
+}
+
+bool tr_feed_send(tr_feed *feed, tr_view *view, tr_port *port, tr_channel *channel, tr_state_header header,
+                  uint32_t share) {
+    /* Not initialized as a whole, which would clear the packet's 16 KiB. */
+    sender s;
+    s.feed = feed;
+    s.world = view->world;
+    s.port = port;
+    s.channel = channel;
+    s.header = header;
+    s.header.number = feed->number;
+    s.header.flags |= view->units.count == 0 ? TR_IS_SETTLED : 0;
+    s.open = s.empty = s.stopped = s.out_of_memory = false;
+    feed->allowance = TR_MIN(TR_MAX(feed->allowance, -TR_MAX_MESSAGE), 0) + share;
+    add_core(&s, view);
+    add_rest(&s, view);
+    close_packet(&s);
+    return !s.out_of_memory;
+}

@@ -1,0 +1,268 @@
+/* Walking what a seat sees, and noting how it differs from what was seen before. */
+#include "feed.h"
+
+#include "sim/src/find.h"
+
+static uint64_t tag_of(tr_id node) {
+    return tr_mix(node.bits) & TR_TAG_MASK;
+}
+
+uint32_t tr_feed_handle_of(const tr_feed *feed, tr_id node) {
+    const uint64_t tag = tag_of(node);
+    uint64_t probe = tag;
+    uint32_t handle;
+    do {
+        handle = tr_index_next(&feed->by_id, tag, &probe);
+    } while (handle != TR_NONE && !tr_same(feed->entries.items[handle].record.id, node));
+    return handle;
+}
+
+static uint32_t add_entry(tr_view *view, tr_node node) {
+    tr_feed *feed = view->feed;
+    const tr_allocator *allocator = &view->world->allocator;
+    const uint32_t size = node.arena->info->layout.packed_size;
+    if (feed->free_handles.count == 0 && feed->entries.count == TR_MAX_VIEW) {
+        view->status = TR_ERR_LIMIT;
+        return TR_NONE;
+    }
+    const bool room = TR_RESERVE(allocator, feed->entries, feed->entries.count + 1) &&
+                      TR_RESERVE(allocator, feed->free_handles, feed->entries.count + 1) &&
+                      tr_index_reserve_one(&feed->by_id, allocator);
+    uint8_t *values = room ? tr_alloc_zero(allocator, 2, size) : NULL;
+    if (!values) {
+        view->status = TR_ERR_NO_MEMORY;
+        return TR_NONE;
+    }
+    const uint32_t handle =
+        feed->free_handles.count ? feed->free_handles.items[--feed->free_handles.count] : feed->entries.count++;
+    feed->entries.items[handle] = (tr_entry){.record.id = node.arena->ids[node.row], .values = values, .size = size};
+    tr_index_add(&feed->by_id, tag_of(node.arena->ids[node.row]), handle);
+    return handle;
+}
+
+static bool owns(const tr_view *view, tr_node node) {
+    return tr_node_meta(node)->owner == view->feed->seat;
+}
+
+static bool may_see(const tr_view *view, tr_node node) {
+    const tr_type_info *info = node.arena->info;
+    return tr_is_sent(info) && tr_is_audience(info->replication.audience, owns(view, node));
+}
+
+static void compare(const tr_view *view, tr_entry *entry, tr_node node) {
+    const uint64_t number = view->feed->number;
+    uint8_t packed[TR_MAX_SENT_VALUE];
+    tr_record record;
+    tr_load_sent_record(node, &record);
+    tr_pack_for_seat(node.arena->info, packed, tr_arena_value(node.arena, node.row), owns(view, node));
+    if (!entry->present) {
+        entry->present = true;
+        entry->appeared = entry->changed = number;
+        entry->baseline = 0;
+    }
+    _Static_assert(sizeof record == 56, "a record has no padding");
+    if (memcmp(&record, &entry->record, sizeof record) != 0) {
+        entry->record = record;
+        entry->record_changed = entry->changed = number;
+    }
+    if (memcmp(packed, entry->values, entry->size) != 0) {
+        tr_copy(entry->values, packed, entry->size);
+        entry->changed = number;
+    }
+    if (entry->changed <= entry->baseline) {
+        entry->still = view->world->now;
+    }
+}
+
+/* Returns its handle, or TR_NONE after a failure. */
+static uint32_t see(tr_view *view, tr_sight sight, uint32_t priority) {
+    tr_feed *feed = view->feed;
+    uint32_t handle = tr_feed_handle_of(feed, sight.node.arena->ids[sight.node.row]);
+    handle = handle == TR_NONE ? add_entry(view, sight.node) : handle;
+    if (handle == TR_NONE) {
+        return TR_NONE;
+    }
+    tr_entry *entries = feed->entries.items;
+    tr_entry *entry = &entries[handle];
+    if (entry->surveyed != feed->number) {
+        compare(view, entry, sight.node);
+        entry->surveyed = feed->number;
+        entry->parent = sight.parent;
+        entry->unit =
+            entry->record.meta.flags & TR_IS_COMPONENT && sight.parent != TR_NONE ? entries[sight.parent].unit : handle;
+        entry->priority = 0;
+        entry->whole = entry->core = false;
+        uint32_t needed = tr_is_predicted(sight.node.arena->info, owns(view, sight.node)) ? handle : TR_NONE;
+        for (; needed != TR_NONE && !entries[needed].core; needed = entries[needed].parent) {
+            entries[needed].core = true;
+        }
+    }
+    entry->priority = TR_MAX(entry->priority, priority);
+    return handle;
+}
+
+static void push(tr_view *view, tr_node node, uint32_t parent) {
+    if (TR_RESERVE(&view->world->allocator, view->stack, view->stack.count + 1)) {
+        view->stack.items[view->stack.count++] = (tr_sight){node, parent};
+    } else {
+        view->status = TR_ERR_NO_MEMORY;
+    }
+}
+
+/* Last first, so that they are seen in order, and get their handles in order. */
+static void push_beneath(tr_view *view, tr_node node, uint32_t handle) {
+    for (uint32_t i = node.arena->beneath.count; i-- > 0;) {
+        const tr_link *link = node.arena->beneath.items[i];
+        tr_arena *arena = view->world->arenas[link->type];
+        const uint32_t first = tr_is_sent(arena->info) ? tr_link_get(link, tr_node_meta(node)->slot) : TR_NONE;
+        if (first != TR_NONE && link->role == TR_COMPONENT) {
+            push(view, (tr_node){arena, first}, handle);
+        } else if (first != TR_NONE) {
+            uint32_t slot = first;
+            do {
+                slot = arena->siblings.items[slot].previous;
+                push(view, (tr_node){arena, arena->slot_rows.items[slot]}, handle);
+            } while (slot != first);
+        }
+    }
+}
+
+static void see_subtrees(tr_view *view, uint32_t priority) {
+    const tr_feed *feed = view->feed;
+    while (view->stack.count > 0 && !view->status) {
+        const tr_sight sight = view->stack.items[--view->stack.count];
+        const uint32_t handle = may_see(view, sight.node) ? see(view, sight, 0) : TR_NONE;
+        tr_entry *entry = handle == TR_NONE ? NULL : &feed->entries.items[handle];
+        if (entry && (!entry->whole || entry->priority < priority)) {
+            entry->whole = true;
+            entry->priority = TR_MAX(entry->priority, priority);
+            push_beneath(view, sight.node, handle);
+        }
+    }
+}
+
+/* Sees the ancestors, and leaves the node on the stack; or nothing, if one of them is hidden. */
+static void see_ancestors(tr_view *view, tr_node node, uint32_t priority) {
+    const tr_feed *feed = view->feed;
+    uint32_t parent = TR_NONE;
+    for (; node.arena->type != TR_SCENE_TYPE && parent == TR_NONE; node = tr_parent_node(view->world, node)) {
+        if (!may_see(view, node)) {
+            view->stack.count = 0;
+            return;
+        }
+        push(view, node, TR_NONE);
+        parent = tr_feed_handle_of(feed, node.arena->parents[node.row]);
+        parent = parent != TR_NONE && feed->entries.items[parent].surveyed == feed->number ? parent : TR_NONE;
+    }
+    while (view->stack.count > 1 && !view->status) {
+        parent = see(view, (tr_sight){view->stack.items[--view->stack.count].node, parent}, priority);
+    }
+    if (!view->status) {
+        view->stack.items[0].parent = parent;
+    }
+}
+
+tr_status tr_view_add(tr_view *view, tr_id node, uint32_t priority) {
+    const tr_node root = view->status ? (tr_node){0} : tr_find(view->world, node, TR_MAY_READ);
+    if (!root.arena) {
+        return view->status ? view->status : TR_ERR_GONE;
+    }
+    priority = TR_MAX(priority, 1);
+    view->stack.count = 0;
+    if (root.arena->type == TR_SCENE_TYPE) {
+        push_beneath(view, root, TR_NONE);
+    } else {
+        see_ancestors(view, root, priority);
+    }
+    see_subtrees(view, priority);
+    return view->status;
+}
+
+/* A handle is free once the client knows that its node has left. */
+static void note_absence(tr_view *view, uint32_t handle) {
+    tr_feed *feed = view->feed;
+    tr_entry *entry = &feed->entries.items[handle];
+    if (entry->present) {
+        entry->present = entry->core = false;
+        entry->alive = tr_alive(view->world, entry->record.id);
+        entry->changed = feed->number;
+    } else if (entry->record.id.bits && !tr_entry_is_dirty(entry)) {
+        tr_index_remove(&feed->by_id, tag_of(entry->record.id), handle);
+        tr_free(&view->world->allocator, entry->values);
+        *entry = (tr_entry){.appeared = UINT64_MAX, .unit = handle};
+    }
+    if (!entry->record.id.bits) {
+        feed->free_handles.items[feed->free_handles.count++] = handle;
+    }
+}
+
+static void chain_units(tr_view *view) {
+    tr_feed *feed = view->feed;
+    tr_entry *entries = feed->entries.items;
+    feed->free_handles.count = 0;
+    for (uint32_t handle = feed->entries.count; handle-- > 0;) {
+        if (entries[handle].surveyed != feed->number) {
+            note_absence(view, handle);
+        }
+        entries[handle].first_dirty = TR_NONE;
+    }
+    for (uint32_t handle = feed->entries.count; handle-- > 0;) {
+        tr_entry *entry = &entries[handle];
+        tr_entry *unit = &entries[entry->unit];
+        entry->owed_as_core = (entry->owed_as_core && tr_entry_is_dirty(entry)) || unit->core;
+        if (tr_entry_is_dirty(entry)) {
+            entry->next_dirty = unit->first_dirty;
+            unit->first_dirty = handle;
+        }
+    }
+}
+
+static void list_units(tr_view *view) {
+    tr_entry *entries = view->feed->entries.items;
+    view->units.count = 0;
+    for (uint32_t handle = 0; handle < view->feed->entries.count; handle++) {
+        tr_unit unit = {.first = entries[handle].first_dirty, .handle = handle};
+        for (uint32_t at = unit.first; at != TR_NONE; at = entries[at].next_dirty) {
+            /* A node that lingers looks worse than one that lags, and costs a byte to remove. */
+            unit.urgency = TR_MAX(unit.urgency, entries[at].present ? entries[at].priority : UINT32_MAX);
+            unit.core |= entries[at].owed_as_core;
+        }
+        if (unit.first != TR_NONE) {
+            unit.urgency = entries[handle].urgency += unit.urgency;
+            view->units.items[view->units.count++] = unit;
+        }
+    }
+}
+
+tr_status tr_feed_survey(tr_feed *feed, tr_view *view, tr_view_fn *pick, void *context) {
+    tr_world *world = view->world;
+    view->feed = feed;
+    view->status = TR_OK;
+    feed->number++;
+    if (pick) {
+        pick(world, feed->seat, view, context);
+    } else {
+        tr_view_add(view, tr_scene(world), 1);
+    }
+    if (view->status == TR_ERR_LIMIT) {
+        return tr_refuse(world, TR_ERR_LIMIT, "seat %d sees more than the limit of %d nodes", feed->seat, TR_MAX_VIEW);
+    }
+    if (view->status || !TR_RESERVE(&world->allocator, view->units, feed->entries.count)) {
+        return tr_out_of_memory(world);
+    }
+    chain_units(view);
+    list_units(view);
+    return TR_OK;
+}
+
+void tr_feed_release(tr_feed *feed, const tr_allocator *allocator) {
+    for (uint32_t handle = 0; handle < feed->entries.count; handle++) {
+        tr_free(allocator, feed->entries.items[handle].values);
+    }
+    tr_free(allocator, feed->entries.items);
+    tr_free(allocator, feed->free_handles.items);
+    tr_free(allocator, feed->by_id.entries);
+    tr_free(allocator, feed->effects.items);
+    tr_free(allocator, feed->ledger.items);
+    *feed = (tr_feed){0};
+}

@@ -1,0 +1,163 @@
+/* The items of a state, and field-level differences. */
+#include "wire.h"
+
+enum { ID_BITS = TR_LOCATION_SHIFT };
+
+typedef enum parent_code { ON_SCENE, ON_PREVIOUS, BESIDE_PREVIOUS, ON_OTHER } parent_code;
+
+static tr_id scene_of(const tr_update_context *context) {
+    return tr_id_make(context->location, TR_SCENE_TYPE, TR_SCENE_HASH);
+}
+
+static tr_id get_id(tr_bit_reader *reader, const tr_update_context *context) {
+    return (tr_id){(uint64_t)context->location << TR_LOCATION_SHIFT | tr_get_bits(reader, ID_BITS)};
+}
+
+static void put_record(tr_bit_writer *writer, tr_update_context *context, const tr_record *record) {
+    const tr_id known[] = {
+        [ON_SCENE] = scene_of(context), [ON_PREVIOUS] = context->id, [BESIDE_PREVIOUS] = context->parent};
+    uint32_t code = ON_SCENE;
+    while (code < ON_OTHER && !tr_same(known[code], record->parent)) {
+        code++;
+    }
+    tr_put_bits(writer, record->id.bits, ID_BITS);
+    tr_put_bits(writer, code, 2);
+    tr_put_bits(writer, record->parent.bits, code == ON_OTHER ? ID_BITS : 0);
+    tr_put_small(writer, record->meta.owner);
+    tr_put_bits(writer, (record->meta.flags & TR_IS_FRESH) != 0, 1);
+    tr_put_bits(writer, record->meta.flags & TR_IS_COMPONENT, 1);
+    if (!(record->meta.flags & TR_IS_COMPONENT)) {
+        tr_put_small(writer, record->place.key);
+        tr_put_small(writer, context->tick - record->place.tick);
+        tr_put_small(writer, (record->place.rank + 1) & TR_EDIT_RANK);
+        tr_put_small(writer, record->place.ordinal);
+    }
+    context->id = record->id;
+    context->parent = record->parent;
+}
+
+static void get_record(tr_bit_reader *reader, tr_update_context *context, tr_record *record) {
+    const tr_id known[] = {
+        [ON_SCENE] = scene_of(context), [ON_PREVIOUS] = context->id, [BESIDE_PREVIOUS] = context->parent};
+    record->id = get_id(reader, context);
+    const uint64_t code = tr_get_bits(reader, 2);
+    record->parent = code == ON_OTHER ? get_id(reader, context) : known[code];
+    record->meta.owner = (tr_seat)tr_get_small_up_to(reader, TR_MAX_SEATS);
+    record->meta.flags = tr_get_bits(reader, 1) ? TR_IS_FRESH : 0;
+    if (tr_get_bits(reader, 1)) {
+        record->meta.flags |= TR_IS_COMPONENT;
+    } else {
+        record->place.key = tr_get_small(reader);
+        record->place.tick = context->tick - tr_get_small_up_to(reader, context->tick);
+        record->place.rank = (uint32_t)(tr_get_small_up_to(reader, TR_MAX_SYSTEMS) - 1) & TR_EDIT_RANK;
+        record->place.ordinal = (uint32_t)tr_get_small_up_to(reader, UINT32_MAX);
+    }
+    context->id = record->id;
+    context->parent = record->parent;
+}
+
+static void put_effect(tr_bit_writer *writer, const tr_update_context *context, const tr_record *effect) {
+    tr_put_bits(writer, effect->id.bits, ID_BITS);
+    tr_put_wide(writer, effect->parent.bits, 64);
+    tr_put_small(writer, context->tick - effect->place.tick);
+    tr_put_bits(writer, effect->meta.flags != 0, 1);
+}
+
+static void get_effect(tr_bit_reader *reader, const tr_update_context *context, tr_record *effect) {
+    effect->id = get_id(reader, context);
+    effect->parent.bits = tr_get_wide(reader, 64);
+    effect->place.tick = context->tick - tr_get_small_up_to(reader, context->tick);
+    effect->meta.flags = tr_get_bits(reader, 1) ? TR_IS_FRESH : 0;
+}
+
+void tr_put_update(tr_bit_writer *writer, tr_update_context *context, const tr_update *update) {
+    tr_put_bits(writer, 1, 1);
+    tr_put_small(writer, update->kind);
+    if (update->kind == TR_UPDATE_EFFECT) {
+        put_effect(writer, context, &update->record);
+        return;
+    }
+    tr_put_small(writer, tr_fold(update->handle - context->handle - 1, 32));
+    context->handle = update->handle;
+    if (update->kind <= TR_UPDATE_RECORD) {
+        tr_put_small(writer, update->age == context->age ? 0 : update->age);
+        tr_put_small(writer, update->moved_for);
+        context->age = update->age;
+    }
+    if (update->kind == TR_UPDATE_RECORD || update->kind == TR_UPDATE_WHOLE) {
+        put_record(writer, context, &update->record);
+    }
+}
+
+bool tr_get_update(tr_bit_reader *reader, tr_update_context *context, tr_update *update) {
+    if (!tr_get_bits(reader, 1)) {
+        return false;
+    }
+    *update = (tr_update){.kind = (tr_update_kind)tr_get_small_up_to(reader, TR_UPDATE_UNSEEN)};
+    if (update->kind == TR_UPDATE_EFFECT) {
+        get_effect(reader, context, &update->record);
+        return !reader->bytes.failed;
+    }
+    update->handle = context->handle += (uint32_t)tr_unfold(tr_get_small_up_to(reader, UINT32_MAX)) + 1;
+    if (update->kind <= TR_UPDATE_RECORD) {
+        const uint64_t age = tr_get_small(reader);
+        update->age = context->age = age ? age : context->age;
+        update->moved_for = tr_get_small_up_to(reader, context->tick);
+    }
+    if (update->kind == TR_UPDATE_RECORD || update->kind == TR_UPDATE_WHOLE) {
+        get_record(reader, context, &update->record);
+    }
+    reader->bytes.failed |= update->handle >= TR_MAX_VIEW;
+    return !reader->bytes.failed;
+}
+
+static uint32_t element_width(const tr_leaf *leaf) {
+    return leaf->kind == TR_KIND_TEXT ? 1 : leaf->width;
+}
+
+/* The difference is not zero: its length in bits less one, and then its bits without the top one. */
+static void put_difference(tr_bit_writer *writer, uint64_t difference, uint32_t width) {
+    const uint64_t folded = tr_fold(difference, 8 * width);
+    const uint32_t rest = tr_bit_length(folded) - 1;
+    tr_put_bits(writer, rest, tr_bit_length(8 * width - 1));
+    tr_put_wide(writer, folded, rest);
+}
+
+static uint64_t get_difference(tr_bit_reader *reader, uint32_t width) {
+    const uint32_t rest = (uint32_t)tr_get_bits(reader, tr_bit_length(8 * width - 1));
+    return tr_unfold(UINT64_C(1) << rest | tr_get_wide(reader, rest));
+}
+
+void tr_put_value(tr_bit_writer *writer, const tr_layout *layout, const uint8_t *value, const uint8_t *baseline) {
+    static const uint8_t zeros[TR_MAX_SENT_VALUE];
+    baseline = baseline ? baseline : zeros;
+    for (uint32_t i = 0; i < layout->leaves.count; i++) {
+        const uint32_t size = tr_leaf_size(&layout->leaves.items[i]);
+        const uint32_t width = element_width(&layout->leaves.items[i]);
+        const bool changed = size == width || memcmp(value, baseline, size) != 0;
+        tr_put_bits(writer, changed, size > width);
+        for (uint32_t at = 0; changed && at < size; at += width) {
+            const uint64_t difference = tr_load_le(value + at, width) - tr_load_le(baseline + at, width);
+            tr_put_bits(writer, difference != 0, 1);
+            if (difference) {
+                put_difference(writer, difference, width);
+            }
+        }
+        value += size;
+        baseline += size;
+    }
+}
+
+void tr_get_value(tr_bit_reader *reader, const tr_layout *layout, uint8_t *value) {
+    for (uint32_t i = 0; i < layout->leaves.count; i++) {
+        const uint32_t size = tr_leaf_size(&layout->leaves.items[i]);
+        const uint32_t width = element_width(&layout->leaves.items[i]);
+        const bool changed = size == width || tr_get_bits(reader, 1);
+        for (uint32_t at = 0; changed && at < size; at += width) {
+            if (tr_get_bits(reader, 1)) {
+                tr_store_le(value + at, tr_load_le(value + at, width) + get_difference(reader, width), width);
+            }
+        }
+        value += size;
+    }
+}
