@@ -22,7 +22,7 @@ if(NOT TREERING_SODIUM)
   list(REMOVE_ITEM suites net/secure_test.c)
 endif()
 if(NOT TREERING_SODIUM OR NOT TREERING_ENET)
-  list(REMOVE_ITEM suites net/udp_test.c)
+  list(REMOVE_ITEM suites net/udp_test.c tools/host_test.c)
 endif()
 foreach(suite ${suites})
   string(REGEX REPLACE "_test.c$" "" name ${suite})
@@ -35,6 +35,9 @@ add_dependencies(tools_demo_test treering_cli)
 add_subdirectory(planted)
 # These spend their time waiting for the next second.
 set_property(TEST tools/check APPEND PROPERTY ENVIRONMENT CRITERION_JOBS=24)
+if(TEST tools/host)
+  set_property(TEST tools/host APPEND PROPERTY ENVIRONMENT CRITERION_JOBS=4)
+endif()
 
 # Every public header must compile with nothing before it, in both languages. The typedef keeps a unit from being empty.
 enable_language(CXX)

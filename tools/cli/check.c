@@ -96,25 +96,15 @@ static void on_touch(const char *system, const char *type, bool writes, void *us
     json_decref(name);
 }
 
-static void put_path(FILE *to, const char *before, const char *path) {
-    if (path) {
-        (void)fprintf(to, "%s'", before);
-        for (; *path; path++) {
-            (void)fprintf(to, *path == '\'' ? "'\\%c'" : "%c", *path);
-        }
-        (void)fputc('\'', to);
-    }
-}
-
 static json_t *command_for(const check *c) {
     char command[4096] = "";
     FILE *to = fmemopen(command, sizeof command - 1, "w");
     if (to) {
-        put_path(to, "", c->common.program);
+        cli_put_word(to, "", c->common.program);
         (void)fputs(" check", to);
-        put_path(to, " --game ", c->common.game_path);
-        put_path(to, " --replay ", c->replay_path);
-        put_path(to, " --compare-hashes ", c->compared.path);
+        cli_put_word(to, " --game ", c->common.game_path);
+        cli_put_word(to, " --replay ", c->replay_path);
+        cli_put_word(to, " --compare-hashes ", c->compared.path);
         (void)fprintf(to, " --seed %" PRIu64, c->seed);
         if (!c->replay) {
             (void)fprintf(to, " --seats %" PRIu64, c->seats);

@@ -25,6 +25,8 @@ json_t *cli_json_hex(uint64_t value);
 json_t *cli_json_count(uint64_t value);
 /* Prints and frees the report. Returns `code` unless that fails. */
 cli_exit cli_print_json(json_t *report, cli_exit code);
+/* Writes `word` after a prefix, as a shell must be given it. With NULL, it writes neither. */
+void cli_put_word(FILE *to, const char *before, const char *word);
 /* Closes a stream. False if that, or any use of it, has failed. */
 bool cli_close(FILE *stream);
 /* Writes the whole of an open file to a path. On failure, errno says why. */
@@ -45,6 +47,14 @@ typedef struct cli_option {
     uint64_t min, max;
     bool *given; /* optional; such an option has no default */
 } cli_option;
+
+/* For a command whose options come from several files. */
+enum { CLI_MAX_OPTIONS = 24 };
+typedef struct cli_table {
+    cli_option options[CLI_MAX_OPTIONS];
+    size_t count;
+} cli_table;
+void cli_table_add(cli_table *table, const cli_option *options, size_t count);
 
 /* What every command takes. */
 typedef struct cli_common {
@@ -76,11 +86,21 @@ void *cli_make_setup(const tr_game *game, uint64_t seed, size_t *size);
 /* clock.c: after each call, time() reads otherwise than before it */
 void cli_advance_clock(void);
 
+/* real_time.c */
+#define CLI_SECOND_NS UINT64_C(1000000000)
+/* On a steady clock. */
+uint64_t cli_now(void);
+/* From now on, SIGINT and SIGTERM only make cli_stopped true. */
+void cli_catch_stop(void);
+bool cli_stopped(void);
+/* Sleeps between two updates of a match. False once it should stop. */
+bool cli_next_frame(void);
+
 /* differences.c */
 /* Prints the first few differences, or with `report` adds them to it. Sets `*count` to how many there are. */
 cli_exit cli_list_differences(const tr_snapshot *a, const tr_snapshot *b, json_t *report, uint64_t *count);
 
 typedef cli_exit cli_command_fn(int argc, char **argv);
-cli_command_fn cli_demo, cli_info, cli_dump, cli_verify, cli_diff, cli_check;
+cli_command_fn cli_demo, cli_host, cli_join, cli_info, cli_dump, cli_verify, cli_diff, cli_check;
 
 #endif

@@ -10,6 +10,8 @@ static const struct {
     cli_command_fn *run;
 } commands[] = {
     {"demo", "bots play a predicted match over a simulated network, checked against a straight run", cli_demo},
+    {"host", "starts a match over UDP, in which a bot plays seat 1", cli_host},
+    {"join", "a bot plays in the match at an address, or watches it", cli_join},
     {"check", "the determinism check: names the first tick, system and field that differ", cli_check},
     {"info", "what a replay or snapshot holds", cli_info},
     {"dump", "the tree and its values at a tick", cli_dump},
@@ -24,7 +26,7 @@ static void print_usage(FILE *to) {
         (void)fprintf(to, "  %-8s%s\n", commands[i].name, commands[i].summary);
     }
     (void)fputs("\n`treering COMMAND --help` lists a command's options.\n"
-                "Exit status: 0 success, 1 a check failed, 2 bad usage or unreadable input.\n",
+                "Exit status: 0 success, 1 a check or match failed, 2 bad usage or unreadable input.\n",
                 to);
 }
 

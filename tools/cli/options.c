@@ -1,5 +1,6 @@
 #include "cli.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
@@ -7,7 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_OPTIONS = 24, FIRST_CODE = 256 };
+enum { MAX_OPTIONS = CLI_MAX_OPTIONS + 2, FIRST_CODE = 256 };
+
+void cli_table_add(cli_table *table, const cli_option *options, size_t count) {
+    assert(table->count + count <= CLI_MAX_OPTIONS);
+    memcpy(table->options + table->count, options, count * sizeof *options);
+    table->count += count;
+}
 
 static bool read_value(const cli_option *option, const char *text) {
     char *end = NULL;

@@ -71,6 +71,19 @@ cli_exit cli_print_json(json_t *report, cli_exit code) {
     return failed ? cli_complain(CLI_BAD_USAGE, "cannot write the report") : code;
 }
 
+void cli_put_word(FILE *to, const char *before, const char *word) {
+    static const char plain[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789/._-";
+    if (word && word[0] && !word[strspn(word, plain)]) {
+        (void)fprintf(to, "%s%s", before, word);
+    } else if (word) {
+        (void)fprintf(to, "%s'", before);
+        for (; *word; word++) {
+            (void)fprintf(to, *word == '\'' ? "'\\%c'" : "%c", *word);
+        }
+        (void)fputc('\'', to);
+    }
+}
+
 bool cli_close(FILE *stream) {
     const bool ok = !ferror(stream);
     return fclose(stream) == 0 && ok;

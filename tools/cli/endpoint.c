@@ -1,0 +1,69 @@
+#include "endpoint.h"
+
+#include <string.h>
+
+#define LOOPBACK "127.0.0.1"
+#define EVERYWHERE "0.0.0.0"
+
+void endpoint_add_options(endpoint_options *options, cli_table *table) {
+    const cli_option own[] = {
+        {"port", "P", "UDP port to listen on, or 0 for any free one", .whole = &options->port, .max = UINT16_MAX},
+        {"bind", "ADDRESS", EVERYWHERE " lets other machines in (default " LOOPBACK ")", .text = &options->bind},
+    };
+    key_add_options(&options->key, table);
+    cli_table_add(table, own, CLI_COUNT_OF(own));
+    conditions_add_options(&options->conditions, table);
+}
+
+cli_exit endpoint_open(endpoint *end, const endpoint_options *options, tr_udp_desc desc, uint64_t seed) {
+    tr_error error;
+    *end = (endpoint){.options = options};
+    const cli_exit code = key_obtain(&options->key, &end->key);
+    if (code) {
+        return code;
+    }
+    desc.bind = options->bind;
+    desc.port = (uint16_t)options->port;
+    desc.key = &end->key;
+    end->udp = tr_udp_create(&desc, &error);
+    if (!end->udp) {
+        return cli_complain(CLI_BAD_USAGE, "%s", error.message);
+    }
+    /* The port keeps processes with the same command line from losing the same packets. */
+    end->lag = tr_lag_create(&(tr_lag_desc){.transport = tr_udp_transport(end->udp),
+                                            .conditions = conditions_of(&options->conditions),
+                                            .seed = seed + tr_udp_port(end->udp)},
+                             &error);
+    if (!end->lag) {
+        return cli_complain(CLI_CHECK_FAILED, "%s", error.message);
+    }
+    end->transport = tr_lag_transport(end->lag);
+    return CLI_OK;
+}
+
+void endpoint_close(endpoint *end) {
+    tr_lag_destroy(end->lag);
+    tr_udp_destroy(end->udp);
+    *end = (endpoint){0};
+}
+
+void endpoint_announce(const endpoint *end, const cli_common *common, const tr_key *key) {
+    const char *bind = end->options->bind ? end->options->bind : LOOPBACK;
+    const bool everywhere = strcmp(bind, EVERYWHERE) == 0;
+    const bool local = strncmp(bind, "127.", 4) == 0 || strcmp(bind, "localhost") == 0;
+    const int port = tr_udp_port(end->udp);
+    cli_complain(CLI_OK, "listening on %s:%d", bind, port);
+    if (!key) {
+        return;
+    }
+    FILE *to = common->json ? stderr : stdout;
+    char hex[2 * sizeof *key + 1];
+    tr_key_format(key, hex);
+    (void)fprintf(to, "To join%s:\n", everywhere ? ", with this machine's address for HOST" : "");
+    cli_put_word(to, "  ", common->program);
+    (void)fprintf(to, " join %s:%d --key %s%s", everywhere ? "HOST" : bind, port, hex,
+                  local ? "" : " --bind " EVERYWHERE);
+    cli_put_word(to, " --game ", common->game_path);
+    (void)fputc('\n', to);
+    (void)fflush(to);
+}

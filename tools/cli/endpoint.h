@@ -1,0 +1,35 @@
+/* This process's end of a match: a UDP port, with simulated conditions on what it sends. */
+#ifndef ENDPOINT_H
+#define ENDPOINT_H
+
+#include "conditions.h"
+#include "key.h"
+
+enum { ENDPOINT_USUAL_PORT = 7777 };
+
+typedef struct endpoint_options {
+    key_options key;
+    uint64_t port;
+    const char *bind; /* NULL for loopback */
+    conditions_options conditions;
+} endpoint_options;
+
+typedef struct endpoint {
+    const endpoint_options *options;
+    tr_key key;
+    tr_udp *udp;
+    tr_lag *lag;
+    tr_transport transport;
+} endpoint;
+
+void endpoint_add_options(endpoint_options *options, cli_table *table);
+
+/* `desc` has what the options do not decide, such as `per_seat`. Close the endpoint even if this fails. */
+cli_exit endpoint_open(endpoint *end, const endpoint_options *options, tr_udp_desc desc, uint64_t seed);
+void endpoint_close(endpoint *end);
+
+/* Says where it listens. With `key`, it also prints the command to join with: on standard output, unless that is
+ * kept for JSON. */
+void endpoint_announce(const endpoint *end, const cli_common *common, const tr_key *key);
+
+#endif

@@ -1,0 +1,74 @@
+#include "enquirer.h"
+
+#include <string.h>
+
+#define PAUSE_NS (CLI_SECOND_NS / 4)
+
+void enquirer_release(enquirer *e) {
+    tr_enquiry_destroy(e->enquiry);
+    e->enquiry = NULL;
+}
+
+/* It goes on polling, so that the last connection closes properly. */
+bool enquirer_pause(const enquirer *e) {
+    const tr_transport *transport = &e->end->transport;
+    for (const uint64_t until = cli_now() + PAUSE_NS; cli_now() < until && cli_next_frame();) {
+        for (tr_transport_event event = {0}; transport->poll(transport->user, cli_now(), &event);) {
+            if (event.kind == TR_TRANSPORT_CONNECTED) {
+                transport->disconnect(transport->user, event.connection);
+            }
+        }
+    }
+    return !cli_stopped();
+}
+
+static cli_exit ask_once(enquirer *e, bool wants_seat, uint64_t deadline, bool *answered) {
+    const tr_error *below = tr_udp_error(e->end->udp);
+    tr_error error;
+    enquirer_release(e);
+    e->enquiry = tr_enquiry_create(
+        &(tr_enquiry_desc){.transport = e->end->transport, .address = e->address, .wants_seat = wants_seat}, &error);
+    if (!e->enquiry) {
+        return cli_complain(CLI_BAD_USAGE, "%s", below->status ? below->message : error.message);
+    }
+    tr_status status;
+    do {
+        status = tr_enquiry_update(e->enquiry, cli_now(), &e->answer, &error);
+    } while (status == TR_ERR_BUSY && cli_now() < deadline && cli_next_frame());
+    *answered = status == TR_OK;
+    if (status == TR_ERR_BUSY || status == TR_ERR_TRANSPORT) {
+        return below->status == TR_ERR_MISMATCH ? cli_complain(CLI_CHECK_FAILED, "%s: %s", e->address, below->message)
+                                                : CLI_OK;
+    }
+    if (status) {
+        return cli_complain(CLI_CHECK_FAILED, "%s: %s", e->address, error.message);
+    }
+    return strcmp(e->answer.game, e->game->name) != 0
+               ? cli_complain(CLI_CHECK_FAILED, "%s plays a different game, '%s' and not '%s'; name it with --game",
+                              e->address, e->answer.game, e->game->name)
+               : CLI_OK;
+}
+
+cli_exit enquirer_ask(enquirer *e, bool wants_seat) {
+    const uint64_t deadline = cli_now() + e->patience_ns;
+    bool full = false;
+    do {
+        bool answered = false;
+        const cli_exit code = ask_once(e, wants_seat, deadline, &answered);
+        if (code || (answered && (!wants_seat || e->answer.seat))) {
+            return code;
+        }
+        /* The seat of a process that was just killed takes a moment to come free. */
+        if (answered && !full) {
+            cli_complain(CLI_OK, "no seat is free; waiting for one");
+        }
+        full |= answered;
+    } while (enquirer_pause(e) && cli_now() < deadline);
+    if (cli_stopped()) {
+        return CLI_OK;
+    }
+    return full ? cli_complain(CLI_CHECK_FAILED, "the match at %s is full; --spectate watches it", e->address)
+                : cli_complain(CLI_CHECK_FAILED, "nobody answered at %s within %g s%s", e->address,
+                               (double)e->patience_ns / CLI_SECOND_NS,
+                               e->end->options->bind ? "" : "; to reach another machine, add --bind 0.0.0.0");
+}

@@ -1,0 +1,117 @@
+/* `treering join`: a seat in the match at an address, which says what that match is. */
+#include "enquirer.h"
+#include "live_match.h"
+
+#include <string.h>
+
+enum { PATIENCE_SECONDS = 10 };
+
+typedef struct joiner {
+    cli_common common;
+    live_options live;
+    uint64_t seat;
+    bool has_seat, spectate;
+    enquirer asking;
+} joiner;
+
+static tr_peer_desc describe(const joiner *j) {
+    const tr_answer *answer = &j->asking.answer;
+    tr_peer_desc desc = {.match = answer->match,
+                         .seat = j->has_seat ? (tr_seat)j->seat : answer->seat,
+                         .transport = j->asking.end->transport,
+                         .window = answer->window,
+                         .ticks = answer->ticks};
+    desc.match.game = j->common.game;
+    desc.rejoin = answer->running || desc.seat > answer->match.seats - answer->match.late_seats;
+    desc.addresses[answer->own_seat - 1] = j->asking.address;
+    return desc;
+}
+
+static cli_exit check_seat(const joiner *j) {
+    const tr_answer *answer = &j->asking.answer;
+    if (!answer->own_seat) {
+        return cli_complain(CLI_CHECK_FAILED, "%s is only a spectator; give a player's address", j->asking.address);
+    }
+    if (j->seat > answer->match.seats) {
+        return cli_complain(CLI_CHECK_FAILED, "the match has no seat %" PRIu64 ", only 1 to %" PRIu32, j->seat,
+                            answer->match.seats);
+    }
+    return j->seat == answer->own_seat
+               ? cli_complain(CLI_CHECK_FAILED, "seat %" PRIu64 " is taken by %s itself", j->seat, j->asking.address)
+               : CLI_OK;
+}
+
+static cli_exit attempt(joiner *j, live_result *result) {
+    *result = (live_result){0};
+    cli_exit code = enquirer_ask(&j->asking, !j->has_seat && !j->spectate);
+    if (code || cli_stopped()) {
+        return code;
+    }
+    code = check_seat(j);
+    return code ? code : live_play(&j->live, describe(j), result);
+}
+
+/* A refusal over a seat may pass, since the others hold a killed process's for some seconds. A mismatch will not. */
+static cli_exit join_as_peer(joiner *j) {
+    live_result result;
+    for (uint64_t deadline = 0;; enquirer_pause(&j->asking)) {
+        const cli_exit code = attempt(j, &result);
+        if (code || !result.refusal[0]) {
+            return code ? code : live_report(&j->common, &result);
+        }
+        if (strstr(result.refusal, " has a different ") || (deadline && cli_now() >= deadline)) {
+            return cli_complain(CLI_CHECK_FAILED, "cannot join: %s", result.refusal);
+        }
+        if (!deadline) {
+            cli_complain(CLI_OK, "%s; trying again", result.refusal);
+            deadline = cli_now() + j->asking.patience_ns;
+        }
+    }
+}
+
+static cli_exit join(joiner *j) {
+    /* It asks for no seat yet, since one is kept for whoever asks, even with the wrong game. */
+    const cli_exit code = enquirer_ask(&j->asking, false);
+    if (code || cli_stopped()) {
+        return code ? code : live_report(&j->common, &(live_result){0});
+    }
+    if (j->asking.answer.is_server) {
+        return cli_complain(CLI_CHECK_FAILED, "%s is a server, not a peer", j->asking.address);
+    }
+    return join_as_peer(j);
+}
+
+cli_exit cli_join(int argc, char **argv) {
+    endpoint end = {0};
+    endpoint_options where = {0};
+    joiner j = {.live.seed = 1, .asking.end = &end};
+    const cli_option own[] = {
+        {NULL, "HOST:PORT", "the host, or once the match runs any player", .text = &j.asking.address},
+        {"seat", "N", "take this seat, and not the first free one", .whole = &j.seat, .min = 1, .max = TR_MAX_PEERS,
+         .given = &j.has_seat},
+        {"spectate", NULL, "watch, without a seat", .flag = &j.spectate},
+    };
+    cli_table table = {0};
+    cli_table_add(&table, own, CLI_COUNT_OF(own));
+    endpoint_add_options(&where, &table);
+    live_add_options(&j.live, &table);
+    cli_exit code;
+    if (!cli_parse(argc, argv, table.options, table.count, &j.common, &code)) {
+        return code;
+    }
+    if (!key_is_given(&where.key)) {
+        return cli_complain(CLI_BAD_USAGE, "join needs the match's key: give --key or --key-file");
+    }
+    if (j.has_seat && j.spectate) {
+        return cli_complain(CLI_BAD_USAGE, "give --seat or --spectate, not both");
+    }
+    j.asking.game = j.common.game;
+    j.asking.patience_ns = live_wait_ns(&j.live, PATIENCE_SECONDS);
+    cli_catch_stop();
+    code = live_check(&j.live, j.common.game, !j.spectate);
+    code = code ? code : endpoint_open(&end, &where, (tr_udp_desc){0}, j.live.seed);
+    code = code ? code : join(&j);
+    enquirer_release(&j.asking);
+    endpoint_close(&end);
+    return code;
+}

@@ -1,0 +1,235 @@
+#include "live_match.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { WAIT_SECONDS = 120, STALL_SECONDS = 30, EXPLAIN_SECONDS = 10, LINGER_SECONDS = 2, PATH_SIZE = 4096 };
+
+typedef struct player {
+    const live_options *options;
+    const tr_peer_desc *desc;
+    live_result *result;
+    tr_peer *peer;
+    tr_status submitted;
+    uint64_t created_ns, started_ns;
+    uint64_t progress_ns; /* when result->tick last moved */
+    uint64_t leave_ns;    /* after a desync */
+} player;
+
+void live_add_options(live_options *options, cli_table *table) {
+    const cli_option own[] = {
+        {"seed", "N", "for the bot and the conditions, and a host's game", .whole = &options->seed, .max = UINT64_MAX},
+        {"wait", "SECONDS", "for the start (default 120), and for an answer or a free seat (default 10)",
+         .decimal = &options->wait_seconds, .max = 1000000, .given = &options->has_wait},
+        {"record", "FILE", "save the match as a replay", .text = &options->record},
+        {"failures", "FOLDER", "where a desync leaves both states (default: here)", .text = &options->failures},
+    };
+    cli_table_add(table, own, CLI_COUNT_OF(own));
+}
+
+uint64_t live_wait_ns(const live_options *options, uint64_t seconds) {
+    return options->has_wait ? (uint64_t)(options->wait_seconds * CLI_SECOND_NS) : seconds * CLI_SECOND_NS;
+}
+
+cli_exit live_check(const live_options *options, const tr_game *game, bool needs_bot) {
+    if (needs_bot && !game->bot) {
+        return cli_complain(CLI_BAD_USAGE, "the game '%s' has no bot to play with", game->name);
+    }
+    return options->failures && access(options->failures, W_OK | X_OK) != 0
+               ? cli_complain(CLI_BAD_USAGE, "cannot write into '%s': %s", options->failures, strerror(errno))
+               : CLI_OK;
+}
+
+static void ask_bot(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user) {
+    player *p = user;
+    const tr_game *game = p->desc->match.game;
+    _Alignas(TR_MAX_PAYLOAD_ALIGN) uint8_t payload[TR_MAX_PAYLOAD] = {0};
+    tr_bot_turn turn = {.input = input, .payload = payload};
+    (void)tick;
+    p->result->seat = seat;
+    game->bot(world, seat, p->options->seed, &turn, game->context);
+    if (turn.command.number && !p->submitted) {
+        p->submitted = tr_peer_submit(p->peer, &(tr_command){.type = turn.command, .payload = payload});
+    }
+}
+
+static bool is_recording(const player *p) {
+    return tr_record_status(tr_peer_world(p->peer)) != TR_ERR_INVALID;
+}
+
+static cli_exit about_recording(const player *p, tr_status status) {
+    return status ? cli_complain(CLI_BAD_USAGE, "%s", tr_world_error(tr_peer_world(p->peer))->message) : CLI_OK;
+}
+
+static cli_exit start_recording(const player *p) {
+    const tr_record_desc desc = {.file.path = p->options->record};
+    return desc.file.path && !is_recording(p) ? about_recording(p, tr_record_start(tr_peer_world(p->peer), &desc))
+                                              : CLI_OK;
+}
+
+/* The names hold both seats, since several processes may share the folder. */
+static void save_states(const player *p, tr_seat other) {
+    const tr_snapshot *states[2];
+    char paths[2][PATH_SIZE];
+    tr_error error = {0};
+    if (tr_peer_get_desync(p->peer, other, &states[0], &states[1])) {
+        error = *tr_peer_error(p->peer);
+    }
+    for (size_t i = 0; i < 2 && !error.status; i++) {
+        (void)snprintf(paths[i], sizeof paths[i], "%s/desync-%d-%d-%s.snapshot",
+                       p->options->failures ? p->options->failures : ".", p->desc->seat, other, i ? "theirs" : "ours");
+        error.status = tr_snapshot_save(states[i], &(tr_file){.path = paths[i]}, &error);
+    }
+    if (error.status) {
+        cli_complain(CLI_OK, "cannot save both states: %s", error.message);
+    } else {
+        cli_complain(CLI_OK, "saved both states for `treering diff`: %s %s", paths[0], paths[1]);
+    }
+}
+
+static bool is_founder(const tr_peer_desc *desc) {
+    return desc->seat && !desc->rejoin;
+}
+
+/* A founder calls the seats below its own, and a guest calls all. Any other refusal is of somebody else. */
+static bool refuses_us(const player *p, const tr_match_event *event) {
+    return event->kind == TR_MATCH_REFUSED && !p->result->started && event->seat &&
+           (!is_founder(p->desc) || event->seat < p->desc->seat);
+}
+
+static cli_exit hear(player *p, const tr_match_event *event, uint64_t now) {
+    live_result *result = p->result;
+    if (refuses_us(p, event)) {
+        (void)snprintf(result->refusal, sizeof result->refusal, "%s", event->message);
+        return CLI_OK;
+    }
+    cli_complain(CLI_OK, "%s%s", event->kind == TR_MATCH_REFUSED ? "refused: " : "", event->message);
+    switch (event->kind) {
+    case TR_MATCH_STARTED:
+        if (result->started) {
+            break;
+        }
+        result->started = true;
+        result->refusal[0] = '\0';
+        /* Founders start only once all are there, whoever has left before. */
+        result->absent = is_founder(p->desc) ? 0 : result->absent;
+        p->started_ns = p->progress_ns = now;
+        return start_recording(p);
+    case TR_MATCH_DISCONNECTED:
+        result->absent |= 1U << event->seat;
+        break;
+    case TR_MATCH_JOINED:
+        result->absent &= ~(1U << event->seat);
+        break;
+    case TR_MATCH_DESYNC:
+        p->leave_ns = result->desync ? p->leave_ns : now + EXPLAIN_SECONDS * CLI_SECOND_NS;
+        result->desync = true;
+        break;
+    case TR_MATCH_DESYNC_EXPLAINED:
+        save_states(p, event->seat);
+        /* Our state may still be on its way to the other side. */
+        p->leave_ns = now + LINGER_SECONDS * CLI_SECOND_NS;
+        break;
+    default:
+        break;
+    }
+    return CLI_OK;
+}
+
+static cli_exit give_up_on_start(const player *p, double seconds) {
+    char missing[4 * TR_MAX_PEERS] = "";
+    size_t count = 0;
+    for (uint32_t seat = 1; is_founder(p->desc) && seat <= p->desc->match.seats; seat++) {
+        if (seat != p->desc->seat && !tr_peer_get_link_stats(p->peer, (tr_seat)seat).connected) {
+            const size_t length = strlen(missing);
+            (void)snprintf(missing + length, sizeof missing - length, "%s %" PRIu32, count++ ? "," : "", seat);
+        }
+    }
+    return cli_complain(CLI_CHECK_FAILED, "the match did not start within %g s%s%s%s", seconds,
+                        count ? "; still waiting for seat" : "", count > 1 ? "s" : "", missing);
+}
+
+static cli_exit check_time(const player *p, uint64_t now) {
+    const live_result *result = p->result;
+    const uint64_t wait = live_wait_ns(p->options, WAIT_SECONDS);
+    const double seconds = (double)wait / CLI_SECOND_NS;
+    if (!result->started) {
+        return now - p->created_ns > wait ? give_up_on_start(p, seconds) : CLI_OK;
+    }
+    if (p->desc->seat && !result->seat && now - p->started_ns > wait) {
+        return cli_complain(CLI_CHECK_FAILED, "seat %d did not come free within %g s", p->desc->seat, seconds);
+    }
+    return now - p->progress_ns > STALL_SECONDS * CLI_SECOND_NS
+               ? cli_complain(CLI_CHECK_FAILED, "the match has stood still for %d s after tick %" PRIu64, STALL_SECONDS,
+                              result->tick)
+               : CLI_OK;
+}
+
+static cli_exit update(player *p, uint64_t now) {
+    live_result *result = p->result;
+    if (tr_peer_update(p->peer, now) || p->submitted) {
+        return cli_complain(CLI_CHECK_FAILED, "%s", tr_peer_error(p->peer)->message);
+    }
+    cli_exit code = CLI_OK;
+    for (tr_match_event event; !code && tr_peer_poll(p->peer, &event);) {
+        code = hear(p, &event, now);
+    }
+    const tr_tick final = tr_final_tick(tr_peer_world(p->peer));
+    p->progress_ns = final == result->tick ? p->progress_ns : now;
+    result->tick = final;
+    if (result->started && p->desc->ticks) {
+        cli_progress("playing", final - p->desc->match.first_tick, p->desc->ticks);
+    }
+    return code;
+}
+
+static bool is_over(const player *p, uint64_t now) {
+    return p->result->refusal[0] || (p->result->desync ? now >= p->leave_ns : tr_peer_finished(p->peer));
+}
+
+static cli_exit play(player *p) {
+    cli_exit code = CLI_OK;
+    while (!code && cli_next_frame()) {
+        const uint64_t now = cli_now();
+        code = update(p, now);
+        if (code || is_over(p, now)) {
+            break;
+        }
+        code = check_time(p, now);
+    }
+    return code;
+}
+
+static cli_exit sum_up(const player *p) {
+    live_result *result = p->result;
+    tr_world *world = tr_peer_world(p->peer);
+    result->finished = p->desc->ticks && result->tick - p->desc->match.first_tick == p->desc->ticks;
+    result->seconds = (double)(cli_now() - p->started_ns) / CLI_SECOND_NS;
+    result->stats = tr_peer_get_stats(p->peer);
+    if (result->finished && p->desc->seat && !result->seat) {
+        cli_complain(CLI_OK, "the match ended before seat %d could be taken, so it was only watched", p->desc->seat);
+    }
+    if (tr_checksum(world, result->tick, &result->checksum)) {
+        return cli_complain(CLI_CHECK_FAILED, "%s", tr_world_error(world)->message);
+    }
+    return is_recording(p) ? about_recording(p, tr_record_stop(world)) : CLI_OK;
+}
+
+cli_exit live_play(const live_options *options, tr_peer_desc desc, live_result *result) {
+    player p = {.options = options, .desc = &desc, .result = result, .created_ns = cli_now()};
+    tr_error error;
+    *result = (live_result){0};
+    desc.input = ask_bot;
+    desc.user = &p;
+    p.peer = tr_peer_create(&desc, &error);
+    if (!p.peer) {
+        return cli_complain(CLI_CHECK_FAILED, "%s", error.message);
+    }
+    /* A guest has nothing to record until it has started. */
+    cli_exit code = is_founder(&desc) ? start_recording(&p) : CLI_OK;
+    code = code ? code : play(&p);
+    code = code || !result->started ? code : sum_up(&p);
+    tr_peer_destroy(p.peer);
+    return code;
+}

@@ -1,0 +1,48 @@
+#include "live_match.h"
+
+static json_t *as_json(const tr_game *game, const live_result *result) {
+    const tr_match_stats *stats = &result->stats;
+    if (!result->started) {
+        return json_pack("{s:n, s:o, s:b}", "checksum", "game", cli_json_text(game->name), "finished", false);
+    }
+    json_t *absent = json_array();
+    for (uint32_t seat = 1; seat <= TR_MAX_PEERS; seat++) {
+        if (result->absent >> seat & 1) {
+            json_array_append_new(absent, json_integer(seat));
+        }
+    }
+    return json_pack("{s:o, s:o, s:b, s:o, s:o?, s:b, s:o, s:I, s:I, s:I, s:f, s:f}", "checksum",
+                     cli_json_hex(result->checksum), "game", cli_json_text(game->name), "finished", result->finished,
+                     "tick", cli_json_count(result->tick), "seat", result->seat ? json_integer(result->seat) : NULL,
+                     "desync", result->desync, "absent", absent, "rollbacks", (json_int_t)stats->rollbacks, "max_depth",
+                     (json_int_t)stats->deepest_rollback, "waits", (json_int_t)stats->waits, "bytes_per_second",
+                     (double)stats->bytes_sent / result->seconds, "packets_per_second",
+                     (double)stats->packets_sent / result->seconds);
+}
+
+static void print_text(const tr_game *game, const live_result *result) {
+    const tr_match_stats *stats = &result->stats;
+    char role[16] = "watched";
+    if (result->seat) {
+        (void)snprintf(role, sizeof role, "seat %d", result->seat);
+    }
+    cli_say("%s, %s: %s at tick %" PRIu64 "; %" PRIu64 " rollbacks, the deepest of %" PRIu64 " ticks; sent %.0f B/s",
+            game->name, role, result->finished ? "finished" : "stopped", result->tick, stats->rollbacks,
+            stats->deepest_rollback, (double)stats->bytes_sent / result->seconds);
+    cli_say("checksum %016" PRIx64, result->checksum);
+}
+
+cli_exit live_report(const cli_common *common, const live_result *result) {
+    cli_exit code = CLI_OK;
+    if (common->json) {
+        code = cli_print_json(as_json(common->game, result), code);
+    } else if (result->started) {
+        print_text(common->game, result);
+    }
+    if (!result->started) {
+        cli_complain(CLI_OK, "stopped before the match started");
+    }
+    return result->desync && !code
+               ? cli_complain(CLI_CHECK_FAILED, "the peers have desynced; `treering check` can find the cause")
+               : code;
+}
