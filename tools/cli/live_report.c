@@ -41,6 +41,8 @@ cli_exit live_report(const cli_common *common, const live_result *result) {
     }
     if (!result->started) {
         cli_complain(CLI_OK, "stopped before the match started");
+    } else if (result->finished && result->absent) {
+        cli_complain(CLI_OK, "not every seat stayed to the end; one that was only cut off has another checksum");
     }
     return result->desync && !code
                ? cli_complain(CLI_CHECK_FAILED, "the peers have desynced; `treering check` can find the cause")
