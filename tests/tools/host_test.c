@@ -12,7 +12,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#define POOR "--latency 30 --jitter 10 --loss 10"
+#define POOR "--latency 80 --jitter 10 --loss 10"
 #define LISTENING "listening on 127.0.0.1:"
 #define STARTED "seats are connected"
 /* Longer than any test that stops it. */
@@ -66,7 +66,7 @@ static int hold_a_port(void) {
 
 typedef struct ending {
     char checksum[17];
-    json_int_t seat, tick, rollbacks;
+    json_int_t seat, tick, max_depth;
 } ending;
 
 static ending require_ending(process *p, int status, const char *members) {
@@ -77,7 +77,7 @@ static ending require_ending(process *p, int status, const char *members) {
     require_members(report, members);
     ending end = {.seat = json_integer_value(json_object_get(report, "seat")),
                   .tick = json_integer_value(json_object_get(report, "tick")),
-                  .rollbacks = json_integer_value(json_object_get(report, "rollbacks"))};
+                  .max_depth = json_integer_value(json_object_get(report, "max_depth"))};
     const char *checksum = json_string_value(json_object_get(report, "checksum"));
     (void)snprintf(end.checksum, sizeof end.checksum, "%s", checksum ? checksum : "");
     json_decref(report);
@@ -118,7 +118,7 @@ Test(host, four_processes_agree_under_loss_and_delay) {
     }
     const ending end = require_agreement(players, 4);
     cr_assert_eq(end.tick, 180);
-    cr_assert_gt(end.rollbacks, 0);
+    cr_assert_geq(end.max_depth, 4, "80 ms should take more than four ticks");
     require_command("verify a.replay", 0, end.checksum);
 }
 
