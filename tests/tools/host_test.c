@@ -140,8 +140,6 @@ Test(host, a_process_killed_before_the_start_gets_its_seat_again) {
     sleep_ms(1000);
     kill_command(players[1]);
     players[1] = join(options);
-    /* Otherwise the match could start with the dead process in it, which is another case. */
-    sleep_ms(6000);
     players[2] = join("--game none.so --seat 3 --wait 100");
     require_agreement(players, 3);
 }
