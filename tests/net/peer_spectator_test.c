@@ -138,6 +138,17 @@ Test(peer_spectator, follows_another_player_when_its_own_leaves) {
     table_require_agreement(t);
 }
 
+Test(peer_spectator, hears_of_a_leave_even_if_the_seat_is_given_away_at_once) {
+    start((table_desc){.guestbook = true, .ticks = 400});
+    const uint32_t spectator = table_add(t, &(table_arrival){.knows = 1});
+    table_add(t, &(table_arrival){.seat = 2, .rejoin = true, .knows = 1});
+    table_play(t, 2000);
+    table_leave(t, 2);
+    table_require_agreement(t);
+    cr_assert_eq(table_only_event(t, spectator, TR_MATCH_DISCONNECTED)->tick, t->chairs[2].asked);
+    table_only_event(t, spectator, TR_MATCH_JOINED);
+}
+
 Test(peer_spectator, plays_out_its_delay_after_the_players_have_finished_and_left) {
     start((table_desc){.ticks = 300});
     const uint32_t spectator = table_add(t, &(table_arrival){.spectator_delay = 180});

@@ -57,6 +57,8 @@ tr_note tr_sponsor_propose(tr_peer *peer, uint64_t tick) {
         /* As a member it may have to relay inputs from two windows back, so it must have been fed those. */
         bool due = guest->visit == TR_IS_FED && guest->ready && guest->seat && tr_is_listening(peer, guest) &&
                    (guest->welcomed == 0 || tick > guest->welcomed + 2 * (uint64_t)peer->window);
+        /* The roster with the leave goes out first, or other guests would never hear of it. */
+        due = due && !guest->owes_roster;
         for (tr_seat seat = guest->seat; due && tr_claims(guest, seat); seat++) {
             const tr_tenure *tenure = &tr_state_of(peer, seat)->tenure;
             due = tenure->standing == TR_VACANT && tenure->last < tick && tr_membership_is_settled(peer, seat);
