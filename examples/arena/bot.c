@@ -87,6 +87,8 @@ void arena_bot(tr_world *world, tr_seat seat, uint64_t seed, tr_bot_turn *turn, 
     keys->move_y = toward(heading.y);
     keys->aim = (uint8_t)tr_fix_floor(tr_fix_div(angle, TR_FIX_PI) * 128 + TR_FIX(0.5));
     keys->buttons =
-        (uint8_t)((enemy.distance < TR_FIX(16) ? ARENA_FIRE : 0) | (tr_rng_below(&rng, 20) == 0 ? ARENA_USE : 0));
+        (uint8_t)((enemy.distance < TR_FIX(16) ? ARENA_FIRE : 0) | (tr_rng_below(&rng, 20) == 0 ? ARENA_USE : 0) |
+                  (enemy.distance < TR_FIX(10) && tr_rng_below(&rng, 4) == 0 ? ARENA_ZAP : 0) |
+                  (enemy.distance > TR_FIX(14) ? ARENA_SHINE : 0));
     shop(world, self, &rng, turn);
 }

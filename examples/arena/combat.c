@@ -76,7 +76,7 @@ static void strike(tr_world *world, tr_id node, void *value, void *user) {
     const Position *position = tr_read(world, node, POSITION);
     const tr_id victim = position ? player_at(world, position->at, bullet->shooter) : (tr_id){0};
     if (victim.bits) {
-        tr_publish(world, victim, DAMAGE, &(Damage){bullet->shooter, bullet->damage});
+        tr_publish(world, victim, DAMAGE, &(Damage){.attacker = bullet->shooter, .points = bullet->damage});
     }
     const bool stopped = position && (victim.bits || is_solid(world, position->at));
     if (stopped) {

@@ -6,9 +6,12 @@ static void define(tr_world *world, void *context) {
     arena_add_ambience(world);
     arena_add_movement(world);
     arena_add_combat(world);
+    arena_add_laser(world);
     arena_add_lives(world);
     arena_add_items(world);
     arena_add_perks(world);
+    arena_add_sight(world);
+    arena_declare_replication(world);
 }
 
 static void start(tr_world *world, const void *setup, size_t setup_size, void *context) {
@@ -41,4 +44,5 @@ const tr_game arena_game = {
     .define = define,
     .start = start,
     .bot = arena_bot,
+    .view = arena_view,
 };

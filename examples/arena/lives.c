@@ -18,6 +18,8 @@ void arena_equip_player(tr_world *world, tr_id node, void *value, void *user) {
     tr_add_component(world, node, AIM, NULL);
     tr_add_component(world, node, HEALTH, &(Health){.points = ARENA_FULL_HEALTH});
     tr_add_component(world, node, BAG, NULL);
+    tr_add_component(world, node, LASER, NULL);
+    tr_add_component(world, node, TORCH, &(Torch){.charge = ARENA_FULL_CHARGE});
     const Stats stats = arena_stats_for(&(Perks){0});
     tr_add_component(world, node, PERKS, NULL);
     tr_add_component(world, node, STATS, &stats);
@@ -99,7 +101,7 @@ static void revive(tr_world *world, tr_id node, tr_id timer, const void *payload
     }
 }
 
-#define PLAYER_PARTS PLAYER, POSITION, VELOCITY, AIM, HEALTH, PERKS, STATS, BAG, WEAPON, MAGAZINE
+#define PLAYER_PARTS PLAYER, POSITION, VELOCITY, AIM, HEALTH, PERKS, STATS, BAG, WEAPON, MAGAZINE, LASER, TORCH
 
 void arena_add_lives(tr_world *world) {
     tr_subscribe(world, DAMAGE, harm, NULL);

@@ -64,7 +64,17 @@ static void collide(tr_world *world, void *user) {
     }
 }
 
+static void knock_back(tr_world *world, tr_id victim, const void *payload, void *user) {
+    (void)user;
+    const tr_vec2 push = ((const Damage *)payload)->push;
+    Velocity *velocity = push.x || push.y ? tr_write(world, victim, VELOCITY) : NULL;
+    if (velocity) {
+        velocity->by = tr_vec2_add(velocity->by, push);
+    }
+}
+
 void arena_add_movement(tr_world *world) {
+    tr_subscribe(world, DAMAGE, knock_back, NULL);
     tr_add_system(
         world, &(tr_system_desc){
                    .name = "steer", .run = steer, .reads_input = true, .reads = {PLAYER}, .writes = {AIM, VELOCITY}});

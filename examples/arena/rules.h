@@ -10,9 +10,14 @@ void arena_register_types(tr_world *world);
 void arena_add_ambience(tr_world *world);
 void arena_add_movement(tr_world *world);
 void arena_add_combat(tr_world *world);
+void arena_add_laser(tr_world *world);
 void arena_add_lives(tr_world *world);
 void arena_add_items(tr_world *world);
 void arena_add_perks(tr_world *world);
+void arena_add_sight(tr_world *world);
+
+void arena_declare_replication(tr_world *world);
+void arena_view(tr_world *world, tr_seat seat, tr_view *view, void *context);
 
 tr_awake_fn arena_equip_player;
 Stats arena_stats_for(const Perks *perks);

@@ -44,4 +44,14 @@ void arena_register_types(tr_world *world) {
     tr_register(
         world, &(tr_type_desc){TR_STRUCT(Buy), .handle = BUY, .category = TR_COMMAND, .fields = {TR_FIELD(Buy, perk)}});
     tr_register(world, &(tr_type_desc){TR_STRUCT(Damage), .handle = DAMAGE, .category = TR_EVENT});
+    tr_register(world, &(tr_type_desc){TR_STRUCT(Laser), .handle = LASER,
+                                       .fields = {TR_FIELD(Laser, shots), TR_FIELD(Laser, cooldown)}});
+    tr_register(world, &(tr_type_desc){"Zap", sizeof(Beam), _Alignof(Beam), .handle = ZAP, .category = TR_EVENT});
+    tr_register(world, &(tr_type_desc){
+                           TR_STRUCT(Beam), .handle = BEAM, .category = TR_EFFECT,
+                           .fields = {TR_FIELD(Beam, from), TR_FIELD(Beam, direction), TR_FIX_FIELD(Beam, length)}});
+    tr_register(world, &(tr_type_desc){TR_STRUCT(Torch), .handle = TORCH,
+                                       .fields = {TR_FIELD(Torch, charge), TR_FIELD(Torch, lit)}});
+    tr_register_past(world,
+                     &(tr_past_desc){"Whereabouts", .of = POSITION, .on = PLAYER, .ticks = 32, .handle = WHEREABOUTS});
 }

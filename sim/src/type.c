@@ -177,7 +177,7 @@ void tr_type_remove(tr_world *world, tr_type type) {
 tr_type tr_register(tr_world *world, const tr_type_desc *desc) {
     if ((uint32_t)desc->category >= TR_FOREIGN) {
         tr_refuse(world, TR_ERR_INVALID,
-                  "tr_register does not take category %d; foreign state and pasts have calls of their own",
+                  "tr_register does not take category %d; see tr_register_foreign and tr_register_past",
                   (int)desc->category);
         return (tr_type){0};
     }

@@ -31,12 +31,12 @@ tr_system_plan tr_plan_of_system(const tr_world *world, tr_system system) {
     return (tr_system_plan){0};
 }
 
-static int explain(tr_reason reason, const char *system, const char *via, char *text, size_t size) {
+static int explain(tr_reason reason, bool client, const char *system, const char *via, char *text, size_t size) {
     switch (reason) {
     case TR_REWOUND_FULL:
         return snprintf(text, size, "the rollback was a full one");
     case TR_REWOUND_CORRECTED:
-        return snprintf(text, size, "corrected by the caller");
+        return snprintf(text, size, client ? "corrected by the server" : "corrected by the caller");
     case TR_REWOUND_INPUT:
         return snprintf(text, size, "written by '%s', which reads input", system);
     case TR_REWOUND_COMMAND:
@@ -56,5 +56,5 @@ static int explain(tr_reason reason, const char *system, const char *via, char *
 size_t tr_plan_explain(const tr_world *world, const tr_type_plan *plan, char *text, size_t size) {
     const char *system = tr_system_name(world, plan->system);
     const char *via = tr_type_name(world, plan->via);
-    return (size_t)explain(plan->reason, system ? system : "?", via ? via : "?", text, size);
+    return (size_t)explain(plan->reason, world->mirror != NULL, system ? system : "?", via ? via : "?", text, size);
 }

@@ -248,7 +248,7 @@ Test(command, misuse_is_refused_with_the_cause_and_queues_nothing) {
                  {{BUY, .reserved = {0, 1}}, "reserved"},
                  {{.kind = TR_JOIN}, "a seat and no type"},
                  {{BUY, 1, .kind = TR_LEAVE}, "a seat and no type"},
-                 {{.seat = 1, .kind = (tr_command_kind)3}, "a seat and no type"}};
+                 {{.seat = 1, .kind = (tr_command_kind)4}, "a seat and no type"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         require_refusal(world, tr_submit(world, &cases[i].command), TR_ERR_INVALID, cases[i].words);
     }

@@ -83,6 +83,10 @@ bool cli_next_keyframe(const tr_replay *replay, tr_tick tick, tr_tick *keyframe)
 /* The caller frees it. */
 void *cli_make_setup(const tr_game *game, uint64_t seed, size_t *size);
 
+/* recording.c: each does nothing without a path, or if it has been done */
+cli_exit cli_start_recording(tr_world *world, const char *path);
+cli_exit cli_stop_recording(tr_world *world);
+
 /* clock.c: after each call, time() reads otherwise than before it */
 void cli_advance_clock(void);
 

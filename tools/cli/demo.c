@@ -1,35 +1,49 @@
 /* `treering demo`: its options and its report. */
 
-#include "bot_match.h"
+#include "demo.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static double mean_depth(const tr_match_stats *stats) {
     return stats->rollbacks ? (double)stats->rollback_ticks / (double)stats->rollbacks : 0;
 }
 
-static void print_text(const bot_match_options *options, const bot_match_result *result) {
-    cli_say("%s: %" PRIu64 " peers, %" PRIu64 " ticks, seed %" PRIu64 "; %g ms each way, %g ms jitter, %g%% loss",
-            options->game->name, options->peers, options->ticks, options->seed, options->latency_ms, options->jitter_ms,
-            options->loss_percent);
-    printf("\nseat  checksum          rollbacks  mean depth  deepest  waits  sent B/s  packets/s\n");
+static void print_peers(const demo_options *options, const demo_result *result) {
+    printf("\nseat  checksum          rollbacks  mean depth  deepest  waits  sent B/s  packets/s%s\n",
+           options->served ? "  received B/s  nodes  converged" : "");
     for (uint32_t i = 0; i < options->peers; i++) {
-        const tr_match_stats *stats = &result->peers[i].stats;
-        printf("%4" PRIu32 "  %016" PRIx64 "  %9" PRIu64 "  %10.1f  %7" PRIu64 "  %5" PRIu64 "  %8.0f  %9.0f\n", i + 1,
-               result->peers[i].checksum, stats->rollbacks, mean_depth(stats), stats->deepest_rollback, stats->waits,
+        const peer_result *peer = &result->peers[i];
+        const tr_match_stats *stats = &peer->stats;
+        printf("%4" PRIu32 "  %016" PRIx64 "  %9" PRIu64 "  %10.1f  %7" PRIu64 "  %5" PRIu64 "  %8.0f  %9.0f", i + 1,
+               peer->checksum, stats->rollbacks, mean_depth(stats), stats->deepest_rollback, stats->waits,
                (double)stats->bytes_sent / result->seconds, (double)stats->packets_sent / result->seconds);
+        if (options->served) {
+            printf("  %12.0f  %5" PRIu32 "  %9s", (double)stats->bytes_received / result->seconds, peer->nodes,
+                   peer->converged ? "yes" : "NO");
+        }
+        printf("\n");
     }
-    printf("\n%-10s  %5s  %7s  why\n", "type", "nodes", "rewinds");
-    for (const type_result *type = result->types; type < result->types + result->type_count; type++) {
-        printf("%-10s  %5" PRIu32 "  %7" PRIu64 "  %s\n", type->name, type->nodes, type->rewinds,
-               type->rewinds ? type->reason : "never rewound");
-    }
-    printf("\n%s the straight run, %016" PRIx64 ".\n",
-           result->agreed ? "Every peer agrees with" : "NOT every peer agrees with", result->reference);
 }
 
-static json_t *as_json(const bot_match_options *options, const bot_match_result *result) {
+static void print_text(const demo_options *options, const demo_result *result) {
+    const conditions_options *conditions = &options->conditions;
+    cli_say("%s: %" PRIu64 " %s, %" PRIu64 " ticks, seed %" PRIu64 "; %g ms each way, %g ms jitter, %g%% loss",
+            options->game->name, options->peers, options->served ? "clients" : "peers", options->ticks, options->seed,
+            conditions->latency_ms, conditions->jitter_ms, conditions->loss_percent);
+    print_peers(options, result);
+    printf("\n%-11s  %5s  %7s  why\n", "type", "nodes", "rewinds");
+    for (const type_result *type = result->types; type < result->types + result->type_count; type++) {
+        printf("%-11s  %5" PRIu32 "  %7" PRIu64 "  %s\n", type->name, type->nodes, type->rewinds,
+               type->rewinds ? type->reason : "never rewound");
+    }
+    printf("\n%s %s, %016" PRIx64 ".\n", result->agreed ? "Every" : "NOT every",
+           options->served ? "client has converged on the server" : "peer agrees with the straight run",
+           result->reference);
+}
+
+static json_t *as_json(const demo_options *options, const demo_result *result) {
     json_t *peers = json_array();
     json_t *types = json_array();
     for (uint32_t i = 0; i < options->peers; i++) {
@@ -40,6 +54,13 @@ static json_t *as_json(const bot_match_options *options, const bot_match_result 
                              "mean_depth", mean_depth(stats), "max_depth", (json_int_t)stats->deepest_rollback, "waits",
                              (json_int_t)stats->waits, "bytes_per_second", (double)stats->bytes_sent / result->seconds,
                              "packets_per_second", (double)stats->packets_sent / result->seconds));
+        if (options->served) {
+            json_object_update_new(json_array_get(peers, i),
+                                   json_pack("{s:b, s:I, s:f, s:I}", "converged", result->peers[i].converged, "nodes",
+                                             (json_int_t)result->peers[i].nodes, "bytes_received_per_second",
+                                             (double)stats->bytes_received / result->seconds, "late_inputs",
+                                             (json_int_t)stats->late_inputs));
+        }
     }
     for (const type_result *type = result->types; type < result->types + result->type_count; type++) {
         json_array_append_new(types, json_pack("{s:s, s:I, s:I, s:s?}", "name", type->name, "nodes",
@@ -50,33 +71,67 @@ static json_t *as_json(const bot_match_options *options, const bot_match_result 
                      "reference", cli_json_hex(result->reference), "peers", peers, "types", types);
 }
 
-cli_exit cli_demo(int argc, char **argv) {
-    bot_match_options options = {
-        .peers = 4, .ticks = 3600, .seed = 1, .latency_ms = 60, .jitter_ms = 10, .loss_percent = 5};
+static cli_exit play(const demo_options *options, demo_result *result) {
+    tr_error error;
+    tr_match_desc match = {.game = options->game, .seats = (uint32_t)options->peers};
+    void *setup = cli_make_setup(options->game, options->seed, &match.setup_size);
+    if (!setup) {
+        return CLI_CHECK_FAILED;
+    }
+    match.setup = setup;
+    tr_network *network = tr_network_create(
+        &(tr_network_desc){.seed = options->seed, .conditions = conditions_of(&options->conditions)}, &error);
+    const cli_exit code = network
+                              ? (options->served ? demo_play_served : demo_play_peers)(options, &match, network, result)
+                              : cli_complain(CLI_CHECK_FAILED, "%s", error.message);
+    result->seconds = network ? (double)tr_network_clock(network, NULL) / CLI_SECOND_NS : 0;
+    tr_network_destroy(network);
+    free(setup);
+    return code;
+}
 
-    const cli_option table[] = {
-        {"peers", "N", "players, from 2 to 16", .whole = &options.peers, .min = 2, .max = TR_MAX_PEERS},
+static cli_exit check_options(demo_options *options, const char *mode) {
+    options->served = strcmp(mode, "server") == 0;
+    if (!options->served && strcmp(mode, "peer") != 0) {
+        return cli_complain(CLI_BAD_USAGE, "--mode is 'peer' or 'server', not '%s'", mode);
+    }
+    if (!options->served && (options->peers < 2 || options->peers > TR_MAX_PEERS)) {
+        return cli_complain(CLI_BAD_USAGE,
+                            "--peers takes a whole number from 2 to %d, not '%" PRIu64 "', unless --mode is server",
+                            TR_MAX_PEERS, options->peers);
+    }
+    return options->game->bot
+               ? CLI_OK
+               : cli_complain(CLI_BAD_USAGE, "the game '%s' has no bot to play a demo with", options->game->name);
+}
+
+cli_exit cli_demo(int argc, char **argv) {
+    demo_options options = {
+        .peers = 4, .ticks = 3600, .seed = 1, .conditions = {.latency_ms = 60, .jitter_ms = 10, .loss_percent = 5}};
+    const char *mode = "peer";
+    const cli_option own[] = {
+        {"mode", "MODE", "peer (the default), or server", .text = &mode},
+        {"peers", "N", "players: 2 to 16 peers, or 1 to 256 clients", .whole = &options.peers, .min = 1,
+         .max = TR_MAX_SEATS},
         {"ticks", "N", "length of the match", .whole = &options.ticks, .min = 1, .max = 10000000},
-        {"latency", "MS", "delay one way", .decimal = &options.latency_ms, .max = 5000},
-        {"jitter", "MS", "how far each delay may be from that", .decimal = &options.jitter_ms, .max = 5000},
-        {"loss", "PERCENT", "share of packets lost", .decimal = &options.loss_percent, .max = 100},
         {"seed", "N", "for the game, the bots and the network", .whole = &options.seed, .max = UINT64_MAX},
         {"record", "FILE", "save the match as a replay", .text = &options.record},
     };
+    cli_table table = {0};
+    cli_table_add(&table, own, CLI_COUNT_OF(own));
+    conditions_add_options(&options.conditions, &table);
     cli_common common;
     cli_exit code;
-    if (!cli_parse(argc, argv, table, CLI_COUNT_OF(table), &common, &code)) {
+    if (!cli_parse(argc, argv, table.options, table.count, &common, &code)) {
         return code;
     }
     options.game = common.game;
-    if (!options.game->bot) {
-        return cli_complain(CLI_BAD_USAGE, "the game '%s' has no bot to play a demo with", options.game->name);
-    }
-    bot_match_result *result = calloc(1, sizeof *result);
+    code = check_options(&options, mode);
+    demo_result *result = code ? NULL : calloc(1, sizeof *result);
     if (!result) {
-        return cli_complain(CLI_CHECK_FAILED, "out of memory");
+        return code ? code : cli_complain(CLI_CHECK_FAILED, "out of memory");
     }
-    code = bot_match_play(&options, result);
+    code = play(&options, result);
     if (code == CLI_OK) {
         if (common.json) {
             code = cli_print_json(as_json(&options, result), code);
@@ -84,7 +139,8 @@ cli_exit cli_demo(int argc, char **argv) {
             print_text(&options, result);
         }
         if (!result->agreed) {
-            code = cli_complain(CLI_CHECK_FAILED, "a peer's checksum differs from the straight run's");
+            code = cli_complain(CLI_CHECK_FAILED, options.served ? "a client has not converged on what the server has"
+                                                                 : "a peer's checksum differs from the straight run's");
         }
     }
     free(result);

@@ -54,20 +54,6 @@ static void ask_bot(tr_world *world, tr_seat seat, tr_tick tick, void *input, vo
     }
 }
 
-static bool is_recording(const player *p) {
-    return tr_record_status(tr_peer_world(p->peer)) != TR_ERR_INVALID;
-}
-
-static cli_exit about_recording(const player *p, tr_status status) {
-    return status ? cli_complain(CLI_BAD_USAGE, "%s", tr_world_error(tr_peer_world(p->peer))->message) : CLI_OK;
-}
-
-static cli_exit start_recording(const player *p) {
-    const tr_record_desc desc = {.file.path = p->options->record};
-    return desc.file.path && !is_recording(p) ? about_recording(p, tr_record_start(tr_peer_world(p->peer), &desc))
-                                              : CLI_OK;
-}
-
 /* The names hold both seats, since several processes may share the folder. */
 static void save_states(const player *p, tr_seat other) {
     const tr_snapshot *states[2];
@@ -115,7 +101,7 @@ static cli_exit hear(player *p, const tr_match_event *event, uint64_t now) {
         /* Founders start only once all are there, whoever has left before. */
         result->absent = is_founder(p->desc) ? 0 : result->absent;
         p->started_ns = p->progress_ns = now;
-        return start_recording(p);
+        return cli_start_recording(tr_peer_world(p->peer), p->options->record);
     case TR_MATCH_DISCONNECTED:
         result->absent |= 1U << event->seat;
         break;
@@ -213,7 +199,7 @@ static cli_exit sum_up(const player *p) {
     if (tr_checksum(world, result->tick, &result->checksum)) {
         return cli_complain(CLI_CHECK_FAILED, "%s", tr_world_error(world)->message);
     }
-    return is_recording(p) ? about_recording(p, tr_record_stop(world)) : CLI_OK;
+    return cli_stop_recording(world);
 }
 
 cli_exit live_play(const live_options *options, tr_peer_desc desc, live_result *result) {
@@ -227,7 +213,7 @@ cli_exit live_play(const live_options *options, tr_peer_desc desc, live_result *
         return cli_complain(CLI_CHECK_FAILED, "%s", error.message);
     }
     /* A guest has nothing to record until it has started. */
-    cli_exit code = is_founder(&desc) ? start_recording(&p) : CLI_OK;
+    cli_exit code = is_founder(&desc) ? cli_start_recording(tr_peer_world(p.peer), options->record) : CLI_OK;
     code = code ? code : play(&p);
     code = code || !result->started ? code : sum_up(&p);
     tr_peer_destroy(p.peer);

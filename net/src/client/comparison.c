@@ -2,7 +2,6 @@
 #include "state.h"
 
 #include "sim/src/guard.h"
-#include "snapshot/src/past.h"
 
 static void report(const tr_client *client, tr_id node, const char *field, const void *predicted,
                    const uint8_t *actual) {
@@ -40,10 +39,8 @@ static const char *difference_in_records(const tr_record *predicted, const tr_re
 }
 
 static bool agrees(const tr_client *client, const tr_slot *slot, const tr_version *version) {
-    const tr_world *world = client->world;
-    const tr_past past =
-        tr_past_of(world->arenas[tr_id_type(slot->id)], tr_client_tick(client, client->stay.complete.tick));
-    const uint32_t row = tr_past_row(world, &past, slot->id);
+    const tr_past past = client->pasts[tr_id_type(slot->id)];
+    const uint32_t row = tr_past_row(client->world, &past, slot->id);
     const uint8_t *predicted = row == TR_NONE ? NULL : tr_past_value(&past, row);
     const char *field = "(exists)";
     if (predicted) {
@@ -84,7 +81,7 @@ tr_status tr_compare_prediction(tr_client *client, tr_typeset *wrong) {
     const tr_replica *replica = &client->stay.replica;
     const tr_tick tick = tr_client_tick(client, client->stay.complete.tick);
     TR_EACH_TYPE(type, &client->mirror.predicted) {
-        const tr_past past = tr_past_of(world->arenas[type], tick);
+        const tr_past past = client->pasts[type] = tr_past_of(world->arenas[type], tick);
         if (!tr_past_index_records(&past) || !tr_past_index_values(&past)) {
             return tr_out_of_memory(world);
         }

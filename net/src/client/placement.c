@@ -22,6 +22,9 @@ bool tr_is_for_mirroring(const tr_client *client, const tr_slot *slot) {
 }
 
 const tr_version *tr_predicted_version(const tr_client *client, const tr_slot *slot) {
+    if (!slot || !tr_typeset_has(&client->mirror.predicted, tr_id_type(slot->id))) {
+        return NULL;
+    }
     const tr_version *version = tr_slot_version(slot, client->stay.complete.number);
     return tr_version_exists(version) && tr_client_predicts(client, slot->id, version->record.meta.owner) &&
                    !tr_is_for_mirroring(client, slot)

@@ -4,6 +4,7 @@
 
 #include "replica.h"
 #include "sim/src/mirror.h"
+#include "snapshot/src/past.h"
 
 #include <treering/client.h>
 
@@ -85,6 +86,7 @@ struct tr_client {
     TR_LIST(tr_received) received;
     tr_bytes received_values;
     TR_LIST(tr_id) phantoms;
+    tr_past pasts[TR_TYPE_END]; /* during a comparison */
 };
 
 static inline tr_tick tr_client_tick(const tr_client *client, uint64_t tick) {

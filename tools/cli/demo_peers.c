@@ -1,12 +1,9 @@
-#include "bot_match.h"
+#include "demo.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define SECOND_NS UINT64_C(1000000000)
-enum { FRAME_RATE = 60, PATIENCE_SECONDS = 900 };
 
 typedef struct sent_command {
     tr_type type;
@@ -14,8 +11,8 @@ typedef struct sent_command {
 } sent_command;
 
 typedef struct table {
-    const bot_match_options *options;
-    bot_match_result *result;
+    const demo_options *options;
+    demo_result *result;
     tr_match_desc match;
 
     tr_network *network;
@@ -52,10 +49,7 @@ static void ask_bot(tr_world *world, tr_seat seat, tr_tick tick, void *input, vo
 }
 
 static cli_exit seat_peers(table *t) {
-    const bot_match_options *options = t->options;
-    const tr_conditions conditions = {.latency_us = (uint32_t)(options->latency_ms * 1e3),
-                                      .jitter_us = (uint32_t)(options->jitter_ms * 1e3),
-                                      .loss_ppm = (uint32_t)(options->loss_percent * 1e4)};
+    const demo_options *options = t->options;
     tr_error error;
     char addresses[TR_MAX_PEERS][16];
     tr_peer_desc desc = {.match = t->match,
@@ -64,10 +58,6 @@ static cli_exit seat_peers(table *t) {
                          .ticks = options->ticks,
                          .interruption_ms = UINT32_MAX,
                          .timeout_ms = UINT32_MAX};
-    t->network = tr_network_create(&(tr_network_desc){.seed = options->seed, .conditions = conditions}, &error);
-    if (!t->network) {
-        return cli_complain(CLI_CHECK_FAILED, "%s", error.message);
-    }
     for (uint32_t i = 0; i < t->match.seats; i++) {
         desc.seat = (tr_seat)(i + 1);
         desc.addresses[i] = addresses[i];
@@ -83,28 +73,6 @@ static cli_exit seat_peers(table *t) {
     return CLI_OK;
 }
 
-/* Leaves out the types that have no state to rewind. */
-static tr_type next_stateful(const tr_world *world, tr_type type) {
-    for (;;) {
-        type = tr_next_type(world, type);
-        const tr_category category = tr_category_of(world, type);
-        if (category == TR_SIMULATED || category == TR_TIMER || category == TR_MESSAGE || category == TR_FOREIGN) {
-            return type;
-        }
-    }
-}
-
-static void note_plan(const table *t, const tr_world *world) {
-    type_result *row = t->result->types;
-    for (tr_type type = {0}; (type = next_stateful(world, type)).number; row++) {
-        const tr_type_plan plan = tr_plan_of_type(world, type);
-        if (plan.reason != TR_KEPT) {
-            tr_plan_explain(world, &plan, row->reason, sizeof row->reason);
-            cli_clean(row->reason);
-        }
-    }
-}
-
 static cli_exit update(table *t, uint32_t index) {
     tr_peer *peer = t->peers[index];
     const uint64_t rollbacks = tr_peer_get_stats(peer).rollbacks;
@@ -112,7 +80,7 @@ static cli_exit update(table *t, uint32_t index) {
         return cli_complain(CLI_CHECK_FAILED, "seat %" PRIu32 ": %s", index + 1, tr_peer_error(peer)->message);
     }
     if (tr_peer_get_stats(peer).rollbacks != rollbacks) {
-        note_plan(t, tr_peer_world(peer));
+        demo_note_plan(t->result, tr_peer_world(peer));
     }
     for (tr_match_event event; tr_peer_poll(peer, &event);) {
         if (event.kind != TR_MATCH_STARTED) {
@@ -123,16 +91,13 @@ static cli_exit update(table *t, uint32_t index) {
     return CLI_OK;
 }
 
-/* The peers' frames are spread evenly over each sixtieth of a second. */
 static cli_exit play(table *t) {
-    const uint64_t turns_per_second = (uint64_t)FRAME_RATE * t->match.seats;
+
     uint64_t progress = 0;
-    uint64_t progress_turn = 0;
+    uint64_t progress_ns = 0;
     for (uint64_t turn = 0, finished = 0; finished < t->match.seats; turn++) {
         const uint32_t index = (uint32_t)(turn % t->match.seats);
-        const uint64_t time = turn / turns_per_second * SECOND_NS +
-                              (turn % turns_per_second * SECOND_NS + turns_per_second - 1) / turns_per_second;
-        tr_network_advance(t->network, time - tr_network_clock(t->network, NULL));
+        demo_take_turn(t->network, turn, t->match.seats);
         const cli_exit code = update(t, index);
         if (code != CLI_OK) {
             return code;
@@ -140,14 +105,14 @@ static cli_exit play(table *t) {
         finished = tr_peer_finished(t->peers[index]) ? finished + 1 : 0;
         if (tr_final_tick(tr_peer_world(t->peers[index])) > progress) {
             progress = tr_final_tick(tr_peer_world(t->peers[index]));
-            progress_turn = turn;
+            progress_ns = tr_network_clock(t->network, NULL);
             cli_progress("playing", progress, t->options->ticks);
-        } else if (turn - progress_turn > PATIENCE_SECONDS * turns_per_second) {
+        } else if (tr_network_clock(t->network, NULL) - progress_ns > DEMO_PATIENCE_SECONDS * CLI_SECOND_NS) {
             return cli_complain(CLI_CHECK_FAILED,
                                 "the match is stuck after tick %" PRIu64 ": too few packets get through", progress);
         }
     }
-    t->result->seconds = (double)tr_network_clock(t->network, NULL) / 1e9;
+
     return CLI_OK;
 }
 
@@ -175,7 +140,7 @@ static cli_exit run_straight(const table *t) {
 }
 
 static cli_exit judge(const table *t) {
-    bot_match_result *result = t->result;
+    demo_result *result = t->result;
     result->agreed = !t->desynced;
     for (uint32_t i = 0; i < t->match.seats; i++) {
         tr_world *world = tr_peer_world(t->peers[i]);
@@ -184,51 +149,33 @@ static cli_exit judge(const table *t) {
         }
         result->peers[i].stats = tr_peer_get_stats(t->peers[i]);
         result->agreed = result->agreed && result->peers[i].checksum == result->reference;
-        result->type_count = 0;
-        for (tr_type type = {0}; (type = next_stateful(world, type)).number;) {
-            type_result *row = &result->types[result->type_count++];
-            (void)snprintf(row->name, sizeof row->name, "%s", tr_type_name(world, type));
-            cli_clean(row->name);
-            row->nodes = tr_count(world, type);
-            row->rewinds += tr_plan_of_type(world, type).rewinds;
-        }
+        demo_add_rewinds(result, world);
     }
+    demo_count_nodes(result, tr_peer_world(t->peers[0]));
     return CLI_OK;
 }
 
-static cli_exit about_recording(tr_world *world, tr_status status) {
-    return status ? cli_complain(CLI_BAD_USAGE, "%s", tr_world_error(world)->message) : CLI_OK;
-}
-
-cli_exit bot_match_play(const bot_match_options *options, bot_match_result *result) {
-    table t = {.options = options, .result = result};
-    t.match = (tr_match_desc){.game = options->game, .seats = (uint32_t)options->peers};
-    void *setup = cli_make_setup(options->game, options->seed, &t.match.setup_size);
-    if (!setup) {
-        return CLI_CHECK_FAILED;
-    }
-    t.match.setup = setup;
+cli_exit demo_play_peers(const demo_options *options, const tr_match_desc *match, tr_network *network,
+                         demo_result *result) {
+    table t = {.options = options, .result = result, .match = *match, .network = network};
     t.inputs = calloc(options->ticks * options->peers, options->game->input.size + 1);
     t.commands = calloc(options->ticks * options->peers, sizeof(sent_command *));
     cli_exit code =
         t.inputs && t.commands ? seat_peers(&t) : cli_complain(CLI_CHECK_FAILED, "out of memory for the inputs");
-    tr_world *recorded = code || !options->record ? NULL : tr_peer_world(t.peers[0]);
-    code = recorded
-               ? about_recording(recorded, tr_record_start(recorded, &(tr_record_desc){.file.path = options->record}))
-               : code;
+    code = code ? code : cli_start_recording(tr_peer_world(t.peers[0]), options->record);
     code = code ? code : play(&t);
-    code = code || !recorded ? code : about_recording(recorded, tr_record_stop(recorded));
+    code = code ? code : cli_stop_recording(tr_peer_world(t.peers[0]));
     code = code ? code : run_straight(&t);
     code = code ? code : judge(&t);
     for (size_t i = 0; i < TR_MAX_PEERS; i++) {
         tr_peer_destroy(t.peers[i]);
     }
-    tr_network_destroy(t.network);
+
     for (size_t i = 0; t.commands && i < options->ticks * options->peers; i++) {
         free(t.commands[i]);
     }
     free(t.commands);
     free(t.inputs);
-    free(setup);
+
     return code;
 }
