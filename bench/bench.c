@@ -17,6 +17,24 @@ void *bench_allocate(size_t size) {
     return block;
 }
 
+tr_world *bench_world(const tr_world_desc *desc) {
+    tr_error error;
+    tr_world *world = tr_world_create(desc, &error);
+    bench_require(world != NULL, error.message);
+    return world;
+}
+
+uint32_t *bench_shuffled(uint32_t count, uint64_t seed) {
+    uint32_t *order = bench_allocate(count * sizeof *order);
+    tr_rng rng = tr_rng_seed(seed, 0);
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t other = (uint32_t)tr_rng_below(&rng, i + 1);
+        order[i] = order[other];
+        order[other] = i;
+    }
+    return order;
+}
+
 static double microseconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -48,7 +66,13 @@ bench_result bench_compare(bench_side baseline, bench_side treering, uint32_t ru
         times[0][batch] = bench_time(baseline, runs_per_batch);
         times[1][batch] = bench_time(treering, runs_per_batch);
     }
-    bench_result result = {median(times[0]), median(times[1]), 0};
+    bench_result result = {.baseline = median(times[0]), .treering = median(times[1])};
     result.value = result.baseline / result.treering;
+    return result;
+}
+
+bench_result bench_compare_cost(bench_side baseline, bench_side treering, uint32_t runs_per_batch) {
+    bench_result result = bench_compare(baseline, treering, runs_per_batch);
+    result.value = result.treering / result.baseline;
     return result;
 }

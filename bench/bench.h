@@ -2,9 +2,7 @@
 #ifndef BENCH_H
 #define BENCH_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include <treering/world.h>
 
 typedef struct bench_side {
     void (*run)(void *state);
@@ -14,6 +12,7 @@ typedef struct bench_side {
 typedef struct bench_result {
     double baseline, treering; /* microseconds a run; 0 in a case that times nothing */
     double value;
+    const char *skipped; /* why nothing was measured, or NULL */
 } bench_result;
 
 typedef struct bench_case {
@@ -31,6 +30,9 @@ double bench_time(bench_side side, uint32_t runs);
 /* Runs both sides equally often in alternating batches, and takes the medians. `value` is baseline / treering. */
 bench_result bench_compare(bench_side baseline, bench_side treering, uint32_t runs_per_batch);
 
+/* The same, but `value` is treering / baseline. */
+bench_result bench_compare_cost(bench_side baseline, bench_side treering, uint32_t runs_per_batch);
+
 /* Ends the program with status 1. */
 _Noreturn void bench_fail(const char *what);
 
@@ -40,9 +42,18 @@ static inline void bench_require(bool ok, const char *what) {
     }
 }
 
+static inline void bench_require_ok(tr_world *world, tr_status status) {
+    if (status) {
+        bench_fail(tr_world_error(world)->message);
+    }
+}
+
 void *bench_allocate(size_t size);
+tr_world *bench_world(const tr_world_desc *desc);
+/* The numbers below `count` in a random order, for the caller to free. */
+uint32_t *bench_shuffled(uint32_t count, uint64_t seed);
 
 /* Each list ends at a case without a name. */
-extern const bench_case frame_cases[], replay_cases[];
+extern const bench_case frame_cases[], everyday_cases[], memory_cases[], growth_cases[], replay_cases[];
 
 #endif

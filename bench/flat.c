@@ -38,7 +38,7 @@ unit flat_unit(const flat *f, uint32_t index) {
 
 static void run_scattered(flat *f) {
     uint32_t picks[MAX_PICKS];
-    const uint32_t count = pick_hit(f->load.units, f->tick, picks);
+    const uint32_t count = pick_hit(&f->load, f->tick, picks);
     for (uint32_t i = 0; i < count; i++) {
         hit(&f->positions[picks[i]], &f->healths[picks[i]], f->input);
     }
@@ -65,17 +65,19 @@ static void step(flat *f) {
         steer_all(f->velocities + units, PILOTS, f->input);
         move_all(f->positions + units, f->velocities + units, PILOTS);
     }
+}
+
+static void save(flat *f) {
     memcpy(f->ring + f->tick % RING * f->size, f->state, f->size);
 }
 
-flat *flat_create(const workload *load) {
+static flat *first_state(const workload *load) {
     flat *f = bench_allocate(sizeof *f);
     const uint32_t count = load->units + (load->work == WORK_SELECTIVE ? PILOTS : 0);
     f->load = *load;
     f->size = count * sizeof(unit);
     f->state = aligned_alloc(64, f->size);
-    f->ring = aligned_alloc(64, RING * f->size);
-    bench_require(f->state && f->ring, "out of memory");
+    bench_require(f->state != NULL, "out of memory");
     f->positions = (void *)f->state;
     f->velocities = (void *)(f->positions + count);
     f->healths = (void *)(f->velocities + count);
@@ -83,8 +85,26 @@ flat *flat_create(const workload *load) {
     for (uint32_t i = 0; i < count; i++) {
         set_unit(f, i, unit_born(i, 0));
     }
-    memcpy(f->ring, f->state, f->size);
+    return f;
+}
+
+flat *flat_create(const workload *load) {
+    flat *f = first_state(load);
+    f->ring = aligned_alloc(64, RING * f->size);
+    bench_require(f->ring != NULL, "out of memory");
+    save(f);
     while (f->tick < FRAME_DEPTH) {
+        step(f);
+        save(f);
+    }
+    return f;
+}
+
+flat *flat_after(const workload *load, uint32_t frames) {
+    flat *f = first_state(load);
+    while (f->tick < frames + FRAME_DEPTH) {
+        /* Frame N is the last to run tick N. */
+        f->input += f->input < frames;
         step(f);
     }
     return f;
@@ -97,6 +117,7 @@ void flat_frame(void *state) {
     memcpy(f->state, f->ring + f->tick % RING * f->size, f->size);
     for (int i = 0; i <= FRAME_DEPTH; i++) {
         step(f);
+        save(f);
     }
     f->checksum = XXH3_64bits(f->state, f->size);
 }

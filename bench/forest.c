@@ -1,5 +1,6 @@
 /* The rollback frame on treering. Every frame corrects the input of the last FRAME_DEPTH ticks. */
 #include "bench.h"
+#include "kind.h"
 #include "workload.h"
 
 #include <stdlib.h>
@@ -9,11 +10,6 @@ typedef struct Input {
     uint32_t value;
 } Input;
 
-/* A unit's type, and its components'. */
-typedef struct kind {
-    tr_type unit, position, velocity, health, stats;
-} kind;
-
 struct forest {
     workload load;
     tr_world *world;
@@ -22,28 +18,6 @@ struct forest {
     uint64_t moves; /* runs of the system that moves the units */
     uint64_t checksum;
 };
-
-static kind register_kind(tr_world *world, const char *const names[5]) {
-    tr_type_desc descs[] = {{0},
-                            {TR_STRUCT(Position), .fields = {TR_FIELD(Position, at)}},
-                            {TR_STRUCT(Velocity), .fields = {TR_FIELD(Velocity, by)}},
-                            {TR_STRUCT(Health), .fields = {TR_FIELD(Health, points), TR_FIELD(Health, most)}},
-                            {TR_STRUCT(Stats), .fields = {TR_ARRAY(Stats, values)}}};
-    tr_type types[5];
-    for (size_t i = 0; i < 5; i++) {
-        descs[i].name = names[i];
-        types[i] = tr_register(world, &descs[i]);
-    }
-    return (kind){types[0], types[1], types[2], types[3], types[4]};
-}
-
-static void add_unit(tr_world *world, const kind *k, unit u) {
-    const tr_id id = tr_add_child(world, tr_scene(world), k->unit, NULL);
-    tr_add_component(world, id, k->position, &u.position);
-    tr_add_component(world, id, k->velocity, &u.velocity);
-    tr_add_component(world, id, k->health, &u.health);
-    tr_add_component(world, id, k->stats, &u.stats);
-}
 
 static const tr_id *ids_of(tr_world *world, tr_type type) {
     tr_span s = tr_query(world, &(tr_query_desc){.terms = {{type, TR_READ}}});
@@ -60,7 +34,7 @@ static void hit_batched(tr_world *world, void *user) {
     uint32_t picks[MAX_PICKS];
     tr_id picked[MAX_PICKS];
     void *values[2 * MAX_PICKS];
-    const uint32_t count = pick_hit(f->load.units, tr_now(world), picks);
+    const uint32_t count = pick_hit(&f->load, tr_now(world), picks);
     const uint32_t input = input_of(world);
     const tr_id *ids = ids_of(world, f->units.unit);
     for (uint32_t i = 0; i < count; i++) {
@@ -75,7 +49,7 @@ static void hit_batched(tr_world *world, void *user) {
 static void hit_singly(tr_world *world, void *user) {
     const forest *f = user;
     uint32_t picks[MAX_PICKS];
-    const uint32_t count = pick_hit(f->load.units, tr_now(world), picks);
+    const uint32_t count = pick_hit(&f->load, tr_now(world), picks);
     const uint32_t input = input_of(world);
     const tr_id *ids = ids_of(world, f->units.unit);
     for (uint32_t i = 0; i < count; i++) {
@@ -155,20 +129,14 @@ static void add_systems(forest *f) {
     }
 }
 
-static void require_ok(const forest *f, tr_status status) {
-    bench_require(status == TR_OK, status ? tr_world_error(f->world)->message : "");
-}
-
-forest *forest_create(const workload *load) {
+forest *forest_create(const workload *load, const tr_allocator *allocator) {
     forest *f = bench_allocate(sizeof *f);
-    tr_error error;
     f->load = *load;
-    f->world = tr_world_create(&(tr_world_desc){.history = FRAME_DEPTH,
-                                                .seats = 1,
-                                                .input = {TR_STRUCT(Input), .fields = {TR_FIELD(Input, value)}}},
-                               &error);
-    bench_require(f->world != NULL, error.message);
-    f->units = register_kind(f->world, (const char *[]){"Unit", "Position", "Velocity", "Health", "Stats"});
+    f->world = bench_world(&(tr_world_desc){.history = FRAME_DEPTH,
+                                            .seats = 1,
+                                            .input = {TR_STRUCT(Input), .fields = {TR_FIELD(Input, value)}},
+                                            .allocator = allocator ? *allocator : (tr_allocator){0}});
+    f->units = register_units(f->world);
     f->pilots = register_kind(f->world,
                               (const char *[]){"Pilot", "PilotPosition", "PilotVelocity", "PilotHealth", "PilotStats"});
     add_systems(f);
@@ -176,7 +144,7 @@ forest *forest_create(const workload *load) {
         add_unit(f->world, i < load->units ? &f->units : &f->pilots, unit_born(i, 0));
     }
     while (tr_now(f->world) < FRAME_DEPTH) {
-        require_ok(f, tr_step(f->world, NULL));
+        bench_require_ok(f->world, tr_step(f->world, NULL));
     }
     return f;
 }
@@ -188,10 +156,10 @@ void forest_frame(void *state) {
     for (size_t i = 0; i < FRAME_DEPTH; i++) {
         inputs[i].value = f->input;
     }
-    require_ok(f,
-               tr_roll_back(f->world, &(tr_rollback_desc){.tick = tr_now(f->world) - FRAME_DEPTH, .inputs = inputs}));
-    require_ok(f, tr_step(f->world, inputs));
-    require_ok(f, tr_checksum(f->world, tr_now(f->world), &f->checksum));
+    bench_require_ok(f->world, tr_roll_back(f->world, &(tr_rollback_desc){.tick = tr_now(f->world) - FRAME_DEPTH,
+                                                                          .inputs = inputs}));
+    bench_require_ok(f->world, tr_step(f->world, inputs));
+    bench_require_ok(f->world, tr_checksum(f->world, tr_now(f->world), &f->checksum));
 }
 
 static void verify_kind(tr_world *world, const kind *k, const flat *baseline, uint32_t first, uint32_t count) {
@@ -199,10 +167,7 @@ static void verify_kind(tr_world *world, const kind *k, const flat *baseline, ui
     const tr_id *ids = ids_of(world, k->unit);
     for (uint32_t i = 0; i < count; i++) {
         const unit expected = flat_unit(baseline, first + i);
-        const unit found = {*(const Position *)tr_read(world, ids[i], k->position),
-                            *(const Velocity *)tr_read(world, ids[i], k->velocity),
-                            *(const Health *)tr_read(world, ids[i], k->health),
-                            *(const Stats *)tr_read(world, ids[i], k->stats)};
+        const unit found = read_unit(world, k, ids[i]);
         bench_require(memcmp(&expected, &found, sizeof found) == 0, "the two sides ended with different values");
     }
 }
@@ -216,6 +181,12 @@ void forest_verify(const forest *f, const flat *baseline) {
     } else {
         bench_require(tr_plan_of_system(f->world, (tr_system){1}).reruns == reruns, "a frame skipped its re-run");
     }
+}
+
+void forest_verify_alone(const forest *f) {
+    flat *straight = flat_after(&f->load, f->input);
+    forest_verify(f, straight);
+    flat_destroy(straight);
 }
 
 void forest_destroy(forest *f) {

@@ -6,7 +6,7 @@
 
 /* NULL past the last. */
 static const bench_case *case_at(size_t index) {
-    static const bench_case *const lists[] = {frame_cases, replay_cases};
+    static const bench_case *const lists[] = {frame_cases, everyday_cases, memory_cases, growth_cases, replay_cases};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
         for (const bench_case *c = lists[i]; c->name; c++) {
             if (index-- == 0) {
@@ -37,6 +37,15 @@ static void print_usage(FILE *to) {
 /* With `results`, adds to that array. Otherwise prints a row. */
 static void run_case(const bench_case *c, json_t *results) {
     const bench_result r = c->measure(c->parameters);
+    if (r.skipped) {
+        if (results) {
+            json_array_append_new(results,
+                                  json_pack("{s:s, s:n, s:s}", "name", c->name, "value", "skipped", r.skipped));
+        } else {
+            printf("%-22s skipped: %s\n", c->name, r.skipped);
+        }
+        return;
+    }
     const bool met = c->at_most ? r.value <= c->target : r.value >= c->target;
     if (results) {
         json_array_append_new(results, json_pack("{s:s, s:f, s:s*, s:f, s:b, s:b, s:f, s:f}", "name", c->name, "value",
@@ -45,7 +54,7 @@ static void run_case(const bench_case *c, json_t *results) {
         return;
     }
     printf(r.treering > 0 ? "%-22s %11.1f %11.1f" : "%-46s", c->name, r.baseline, r.treering);
-    printf(" %9.*g  %s %-8.9g  %s%s%s\n", c->unit ? 9 : 3, r.value, c->at_most ? "<=" : ">=", c->target,
+    printf(" %9.*g  %s %-8.9g  %s%s%s\n", r.value < 1000 ? 3 : 9, r.value, c->at_most ? "<=" : ">=", c->target,
            met ? "met" : "MISSED", c->unit ? ", in " : "", c->unit ? c->unit : "");
     (void)fflush(stdout);
 }

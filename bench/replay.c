@@ -25,10 +25,6 @@ static bool read_bytes(void *user, uint64_t offset, void *bytes, size_t size) {
     return fseeko(h->stream, (off_t)offset, SEEK_SET) == 0 && fread(bytes, size, 1, h->stream) == 1;
 }
 
-static void require_ok(tr_world *world, tr_status status) {
-    bench_require(!status, tr_world_error(world)->message);
-}
-
 static void step_bots(tr_world *world) {
     ArenaInput inputs[SEATS] = {0};
     for (tr_seat seat = 1; seat <= (tr_seat)SEATS; seat++) {
@@ -36,10 +32,11 @@ static void step_bots(tr_world *world) {
         tr_bot_turn turn = {.input = &inputs[seat - 1], .payload = payload};
         arena_game.bot(world, seat, SEED, &turn, arena_game.context);
         if (turn.command.number) {
-            require_ok(world, tr_submit(world, &(tr_command){.type = turn.command, .seat = seat, .payload = payload}));
+            bench_require_ok(world,
+                             tr_submit(world, &(tr_command){.type = turn.command, .seat = seat, .payload = payload}));
         }
     }
-    require_ok(world, tr_step(world, inputs));
+    bench_require_ok(world, tr_step(world, inputs));
 }
 
 /* Both cases use the same file, which lasts until the program ends. */
@@ -53,14 +50,14 @@ static hour *recorded_hour(void) {
     bench_require(world != NULL, error.message);
     h.stream = tmpfile();
     bench_require(h.stream != NULL, "cannot make a temporary file");
-    require_ok(world, tr_record_start(world, &(tr_record_desc){.file = {.write = write_bytes, .user = &h}}));
+    bench_require_ok(world, tr_record_start(world, &(tr_record_desc){.file = {.write = write_bytes, .user = &h}}));
     for (tr_tick tick = 0; tick <= TICKS; tick++) {
         if (tick > 0) {
             step_bots(world);
         }
-        require_ok(world, tr_checksum(world, tick, &h.checksums[tick]));
+        bench_require_ok(world, tr_checksum(world, tick, &h.checksums[tick]));
     }
-    require_ok(world, tr_record_stop(world));
+    bench_require_ok(world, tr_record_stop(world));
     tr_world_destroy(world);
     return &h;
 }
@@ -79,7 +76,7 @@ static void seek(const hour *h, tr_tick tick) {
 static void require_as_played(const hour *h) {
     tr_world *world = tr_replay_world(h->replay);
     uint64_t checksum = 0;
-    require_ok(world, tr_checksum(world, tr_now(world), &checksum));
+    bench_require_ok(world, tr_checksum(world, tr_now(world), &checksum));
     bench_require(checksum == h->checksums[tr_now(world)], "the replay differs from the match");
 }
 
@@ -118,7 +115,7 @@ static bench_result measure_seek(const void *parameters) {
     const double playing = bench_time((bench_side){play_through, h}, 1);
     const double one_seek = (before + bench_time(seeking, SEEKS / 2)) / 2;
     tr_replay_close(h->replay);
-    return (bench_result){playing, one_seek, one_seek / playing};
+    return (bench_result){playing, one_seek, .value = one_seek / playing};
 }
 
 const bench_case replay_cases[] = {

@@ -1,25 +1,17 @@
 #include "workload.h"
 
-unit unit_born(uint32_t index, tr_tick tick) {
-    const int64_t i = index;
-    return (unit){{{i * TR_FIX_ONE, (int64_t)tick, -i}},
-                  {{i % 7 + 1, i % 5 - 2, 3}},
-                  {1000000, 1000000},
-                  {{index, tick, 2, 3, 4, 5, 6, 7}}};
-}
-
 /* A cheap generator, so that it hides as little as possible of either side's own cost. */
 static uint32_t draw(uint64_t *state, uint32_t bound) {
     *state = *state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
     return (uint32_t)((*state >> 32) * bound >> 32);
 }
 
-uint32_t pick_hit(uint32_t units, tr_tick tick, uint32_t *picks) {
+uint32_t pick_hit(const workload *load, tr_tick tick, uint32_t *picks) {
     uint64_t state = tr_rng_seed(tick, 0).state;
-    for (uint32_t i = 0; i < units / 100; i++) {
-        picks[i] = draw(&state, units);
+    for (uint32_t i = 0; i < load->hits; i++) {
+        picks[i] = draw(&state, load->units);
     }
-    return units / 100;
+    return load->hits;
 }
 
 void pick_replaced(uint32_t units, tr_tick tick, uint32_t *picks) {

@@ -18,3 +18,11 @@ need() {
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get -qq -o DPkg::Lock::Timeout=300 install --no-install-recommends "${missing[@]}" </dev/null >/dev/null
 } >&2
+
+# want_entt FOLDER: installs EnTT there for the benchmarks, if micromamba is at hand. Debian 12 has no package of it.
+want_entt() {
+    [[ ! -d $1/include/entt ]] && command -v micromamba >/dev/null || return 0
+    echo "treering: installing EnTT in $1"
+    micromamba create --yes --quiet --no-deps --prefix "$1" --override-channels --channel conda-forge entt </dev/null ||
+        echo "treering: going on without EnTT"
+} >&2

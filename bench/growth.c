@@ -1,0 +1,192 @@
+/* Checks against quadratic cost. Each does the same amount of work in a small world and in a large one, so a
+ * linear operation gives about 1, apart from cache misses, and a quadratic one the ratio of the sizes. */
+#include "bench.h"
+#include "workload.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { FEW = 5000, MANY = 100000, FEW_TYPES = 10, MANY_TYPES = 1000 };
+
+typedef struct Count {
+    uint64_t value;
+} Count;
+
+static const tr_type HOLDER = {1}, ITEM = {2};
+
+typedef struct trial {
+    tr_world *world;
+    uint32_t size;
+    uint32_t *order; /* the numbers below `size`, shuffled */
+    tr_id holder;
+    tr_id *items;
+    uint64_t fired;
+    uint64_t checksum; /* of the first state */
+} trial;
+
+typedef struct growth {
+    void (*set_up)(trial *t);
+    void (*run)(trial *t);
+    uint32_t sizes[2];
+    uint32_t rounds[2]; /* of `run`, in one timed run */
+} growth;
+
+static void register_count(tr_world *world, const char *name, tr_category category) {
+    const tr_type type = tr_register(world, &(tr_type_desc){name, sizeof(Count), _Alignof(Count),
+                                                            .fields = {TR_FIELD(Count, value)}, .category = category});
+    bench_require(type.number, tr_world_error(world)->message);
+}
+
+static void step(const trial *t) {
+    bench_require_ok(t->world, tr_step(t->world, NULL));
+}
+
+static uint64_t checksum(const trial *t) {
+    uint64_t sum = 0;
+    bench_require_ok(t->world, tr_checksum(t->world, tr_now(t->world), &sum));
+    return sum;
+}
+
+static void step_and_rewind(const trial *t, uint32_t items_after_step) {
+    step(t);
+    bench_require(tr_count(t->world, ITEM) == items_after_step, "the step left the wrong number of nodes");
+    bench_require_ok(t->world, tr_rewind(t->world, 0));
+    bench_require(checksum(t) == t->checksum, "the rewind did not bring back the first state");
+}
+
+static void dispose_items(tr_world *world, void *user) {
+    const trial *t = user;
+    for (uint32_t i = 0; i < t->size; i++) {
+        tr_dispose(world, t->items[t->order[i]]);
+    }
+}
+
+static void set_up_children(trial *t) {
+    register_count(t->world, "Item", TR_SIMULATED);
+    tr_add_system(t->world, &(tr_system_desc){"dispose", dispose_items, t, .reads = {HOLDER}, .writes = {ITEM}});
+    for (uint32_t i = 0; i < t->size; i++) {
+        t->items[i] = tr_add_child(t->world, t->holder, ITEM, &(Count){i});
+    }
+}
+
+static void run_children(trial *t) {
+    step_and_rewind(t, 0);
+}
+
+static void spawn_items(tr_world *world, void *user) {
+    const trial *t = user;
+    for (uint32_t i = 0; i < t->size; i++) {
+        tr_spawn(world, t->holder, ITEM, &(Count){i});
+    }
+}
+
+static void set_up_cause(trial *t) {
+    register_count(t->world, "Item", TR_SIMULATED);
+    tr_add_system(t->world, &(tr_system_desc){"spawn", spawn_items, t, .reads = {HOLDER}, .writes = {ITEM}});
+}
+
+static void run_cause(trial *t) {
+    step_and_rewind(t, t->size);
+}
+
+static void fire(tr_world *world, tr_id node, tr_id timer, const void *payload, void *user) {
+    (void)node, (void)timer;
+    bench_require(((const Count *)payload)->value == tr_now(world), "a timer fired in the wrong tick");
+    ((trial *)user)->fired++;
+}
+
+static void set_up_timers(trial *t) {
+    register_count(t->world, "Alarm", TR_TIMER);
+    tr_add_system(t->world, &(tr_system_desc){"fire", .user = t, .type = ITEM, .on_timer = fire, .writes = {ITEM}});
+}
+
+/* One timer is due in each tick, so any cost per tick of those that wait adds up to a square. */
+static void run_timers(trial *t) {
+    t->fired = 0;
+    for (uint32_t i = 0; i < t->size; i++) {
+        const uint32_t after = t->order[i] + 1;
+        tr_timer_start(t->world,
+                       &(tr_timer_desc){ITEM, t->holder, after, .payload = &(Count){tr_now(t->world) + after}});
+    }
+    for (uint32_t i = 0; i < t->size; i++) {
+        step(t);
+    }
+    bench_require(t->fired == t->size && checksum(t) == t->checksum, "not every timer fired once");
+}
+
+static void count_up(tr_world *world, void *user) {
+    ((Count *)tr_write(world, ((const trial *)user)->holder, HOLDER))->value++;
+}
+
+static void set_up_types(trial *t) {
+    for (uint32_t number = 2; number <= t->size; number++) {
+        char name[TR_MAX_NAME + 1];
+        (void)snprintf(name, sizeof name, "Item%u", (unsigned)number);
+        register_count(t->world, name, TR_SIMULATED);
+        tr_add_child(t->world, tr_scene(t->world), (tr_type){(uint16_t)number}, NULL);
+    }
+    tr_add_system(t->world, &(tr_system_desc){"count", count_up, t, .writes = {HOLDER}});
+    while (tr_now(t->world) < FRAME_DEPTH) {
+        step(t);
+    }
+}
+
+/* One rollback frame. */
+static void run_types(trial *t) {
+    tr_world *world = t->world;
+    bench_require_ok(
+        world, tr_roll_back(world, &(tr_rollback_desc){.tick = tr_now(world) - FRAME_DEPTH, .corrected = {HOLDER}}));
+    step(t);
+    bench_require(checksum(t) != t->checksum &&
+                      ((const Count *)tr_read(world, t->holder, HOLDER))->value == tr_now(world),
+                  "the count is not that of a straight run");
+}
+
+typedef struct side {
+    trial trial;
+    void (*run)(trial *t);
+    uint32_t rounds;
+} side;
+
+static void run_rounds(void *state) {
+    side *s = state;
+    for (uint32_t i = 0; i < s->rounds; i++) {
+        s->run(&s->trial);
+    }
+}
+
+static bench_result measure(const void *parameters) {
+    const growth *g = parameters;
+    side sides[2];
+    for (size_t i = 0; i < 2; i++) {
+        sides[i] =
+            (side){{bench_world(&(tr_world_desc){.history = FRAME_DEPTH}), .size = g->sizes[i]}, g->run, g->rounds[i]};
+        trial *t = &sides[i].trial;
+        t->order = bench_shuffled(t->size, 1);
+        t->items = bench_allocate(t->size * sizeof *t->items);
+        register_count(t->world, "Holder", TR_SIMULATED);
+        t->holder = tr_add_child(t->world, tr_scene(t->world), HOLDER, NULL);
+        g->set_up(t);
+        t->checksum = checksum(t);
+    }
+    const bench_result result =
+        bench_compare_cost((bench_side){run_rounds, &sides[0]}, (bench_side){run_rounds, &sides[1]}, 1);
+    for (size_t i = 0; i < 2; i++) {
+        tr_world_destroy(sides[i].trial.world);
+        free(sides[i].trial.order);
+        free(sides[i].trial.items);
+    }
+    return result;
+}
+
+const bench_case growth_cases[] = {
+    {"growth-children", 5, measure, &(const growth){set_up_children, run_children, {FEW, MANY}, {MANY / FEW, 1}},
+     .at_most = true},
+    {"growth-cause", 5, measure, &(const growth){set_up_cause, run_cause, {FEW, MANY}, {MANY / FEW, 1}},
+     .at_most = true},
+    {"growth-timers", 5, measure, &(const growth){set_up_timers, run_timers, {FEW, MANY}, {MANY / FEW, 1}},
+     .at_most = true},
+    {"growth-types", 1.5, measure, &(const growth){set_up_types, run_types, {FEW_TYPES, MANY_TYPES}, {2000, 2000}},
+     .at_most = true},
+    {0},
+};

@@ -1,0 +1,5 @@
+#include "store.h"
+
+const store *entt_store(void) {
+    return NULL;
+}
