@@ -67,7 +67,8 @@ static void churn(tr_world *world, void *user) {
     }
     /* The last born fills the first hole, which puts each where the baseline has it. */
     for (uint32_t i = CHURN; i-- > 0;) {
-        add_unit(world, &f->units, unit_born(picks[i], tr_now(world)));
+        const unit u = unit_born(picks[i], tr_now(world));
+        add_unit(world, &f->units, &u);
     }
 }
 
@@ -141,7 +142,8 @@ forest *forest_create(const workload *load, const tr_allocator *allocator) {
                               (const char *[]){"Pilot", "PilotPosition", "PilotVelocity", "PilotHealth", "PilotStats"});
     add_systems(f);
     for (uint32_t i = 0; i < load->units + (load->work == WORK_SELECTIVE ? PILOTS : 0); i++) {
-        add_unit(f->world, i < load->units ? &f->units : &f->pilots, unit_born(i, 0));
+        const unit u = unit_born(i, 0);
+        add_unit(f->world, i < load->units ? &f->units : &f->pilots, &u);
     }
     while (tr_now(f->world) < FRAME_DEPTH) {
         bench_require_ok(f->world, tr_step(f->world, NULL));

@@ -18,12 +18,12 @@ kind register_units(tr_world *world) {
     return register_kind(world, (const char *[]){"Unit", "Position", "Velocity", "Health", "Stats"});
 }
 
-tr_id add_unit(tr_world *world, const kind *k, unit u) {
+tr_id add_unit(tr_world *world, const kind *k, const unit *u) {
     const tr_id id = tr_add_child(world, tr_scene(world), k->unit, NULL);
-    tr_add_component(world, id, k->position, &u.position);
-    tr_add_component(world, id, k->velocity, &u.velocity);
-    tr_add_component(world, id, k->health, &u.health);
-    tr_add_component(world, id, k->stats, &u.stats);
+    tr_add_component(world, id, k->position, &u->position);
+    tr_add_component(world, id, k->velocity, &u->velocity);
+    tr_add_component(world, id, k->health, &u->health);
+    tr_add_component(world, id, k->stats, &u->stats);
     return id;
 }
 

@@ -15,7 +15,7 @@ typedef struct kind {
 kind register_kind(tr_world *world, const char *const names[5]);
 kind register_units(tr_world *world);
 
-tr_id add_unit(tr_world *world, const kind *k, unit u);
+tr_id add_unit(tr_world *world, const kind *k, const unit *u);
 unit read_unit(tr_world *world, const kind *k, tr_id id);
 
 #endif

@@ -64,7 +64,8 @@ static void destroy(void *state) {
 
 static void spawn_job(grove *g) {
     for (uint32_t i = 0; i < g->units; i++) {
-        g->ids[i] = add_unit(g->world, &g->types, unit_born(i, 0));
+        const unit u = unit_born(i, 0);
+        g->ids[i] = add_unit(g->world, &g->types, &u);
     }
 }
 
