@@ -145,6 +145,10 @@ static inline tr_index *tr_arena_id_index(tr_arena *arena, tr_id id) {
     return &arena->by_id[id.bits >> TR_TAG_BITS & (TR_ID_INDEXES - 1)];
 }
 
+static inline void tr_arena_prefetch_id(tr_arena *arena, tr_id id) {
+    tr_index_prefetch(tr_arena_id_index(arena, id), id.bits);
+}
+
 static inline uint64_t tr_key_tag(tr_id parent, uint64_t key) {
     return tr_mix(parent.bits + tr_mix(key)) & TR_TAG_MASK;
 }
@@ -166,6 +170,22 @@ static inline void tr_arena_prefetch_value(const tr_arena *arena, uint32_t row) 
     const uint8_t *value = arena->values + (size_t)row * arena->size;
     TR_PREFETCH(value);
     TR_PREFETCH(value + TR_MIN(arena->size, 64) - 1);
+}
+
+/* For work that goes through the rows in order. */
+static TR_INLINE void tr_arena_prefetch_onward(const tr_arena *arena, uint32_t row) {
+    tr_prefetch_onward(arena->values + (size_t)row * arena->size);
+    if (row % 4 == 0) {
+        const tr_meta *meta = &arena->metas.items[row];
+        tr_prefetch_onward(meta);
+        tr_prefetch_onward(&arena->ids[row]);
+        tr_prefetch_onward(&arena->parents[row]);
+        if (arena->has_children) {
+            tr_prefetch_onward(&arena->places.items[row]);
+        } else {
+            tr_link_prefetch(tr_arena_link_of(arena, arena->parents[row], meta), meta->parent_slot + 32);
+        }
+    }
 }
 
 static inline void tr_arena_load(const tr_arena *arena, uint32_t row, tr_record *record) {

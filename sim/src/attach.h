@@ -61,7 +61,7 @@ static TR_INLINE void tr_attach(tr_world *world, tr_arena *arena, const tr_recor
     }
 }
 
-static inline void tr_detach(tr_world *world, tr_node node) {
+static TR_INLINE void tr_detach(tr_world *world, tr_node node) {
     tr_arena *arena = node.arena;
     const tr_meta *meta = tr_node_meta(node);
     tr_arena_unindex(arena, node.row);

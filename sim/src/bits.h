@@ -59,6 +59,9 @@ static inline void tr_copy(uint8_t *to, const uint8_t *from, uint32_t size) {
     } else if (size - 8 < 8) {
         memcpy(to, from, 8);
         memcpy(to + size - 8, from + size - 8, 8);
+    } else if (size - 32 <= 32) {
+        memcpy(to, from, 32);
+        memcpy(to + size - 32, from + size - 32, 32);
     } else if (size > 0) {
         memcpy(to, from, size);
     }

@@ -42,6 +42,20 @@ static void wake(tr_world *world, const tr_arena *arena, uint32_t row) {
     tr_hook_leave(world, outer);
 }
 
+/* Gives the record its slot. All the room must be reserved. */
+static TR_INLINE void append(tr_world *world, tr_arena *arena, tr_record *record, const void *initial) {
+    record->meta.slot = tr_arena_take_slot(arena);
+    arena->count++;
+    tr_attach(world, arena, record);
+    uint8_t *value = arena->values + (size_t)record->row * arena->size;
+    tr_arena_prefetch_onward(arena, record->row);
+    if (initial) {
+        tr_copy(value, initial, arena->size);
+    } else if (arena->size > 0) {
+        memset(value, 0, arena->size);
+    }
+}
+
 /* Inlined, so that the form for components is compiled without all that does not apply to it. */
 static TR_INLINE tr_id create(tr_world *world, const tr_node_desc *desc, tr_node parent) {
     tr_arena *arena = world->arenas[desc->type.number];
@@ -61,15 +75,7 @@ static TR_INLINE tr_id create(tr_world *world, const tr_node_desc *desc, tr_node
     if (arena->count == arena->capacity && grow(world, arena)) {
         return (tr_id){0};
     }
-    record.meta.slot = tr_arena_take_slot(arena);
-    arena->count++;
-    tr_attach(world, arena, &record);
-    uint8_t *value = arena->values + (size_t)record.row * arena->size;
-    if (desc->value) {
-        tr_copy(value, desc->value, arena->size);
-    } else if (arena->size > 0) {
-        memset(value, 0, arena->size);
-    }
+    append(world, arena, &record, desc->value);
     if (arena->info->awake) {
         wake(world, arena, record.row);
     }
@@ -99,10 +105,48 @@ tr_id tr_create(tr_world *world, const tr_node_desc *desc) {
     return create_any(world, desc, desc->parent.bits ? desc->parent : tr_scene(world));
 }
 
-tr_id tr_add_component(tr_world *world, tr_id parent, tr_type type, const void *value) {
+TR_NOINLINE static tr_id add_any_component(tr_world *world, tr_id parent, tr_type type, const void *value) {
     const tr_node found = find_parent(world, type, parent);
     return found.arena ? create(world, &(tr_node_desc){.type = type, .role = TR_COMPONENT, .value = value}, found)
                        : (tr_id){0};
+}
+
+/* The child that the running system has just made, if `id` names it and it is nothing special. */
+static TR_INLINE tr_node latest_child(const tr_world *world, tr_id id) {
+    const uint64_t type = tr_id_type_at(id, world->location);
+    if (!world->system || type >= TR_TYPE_END || !(world->access[type] & TR_MAY_READ)) {
+        return (tr_node){0};
+    }
+    const tr_node node = {world->arenas[type], world->arenas[type]->count - 1};
+    const bool found = node.row != TR_NONE && tr_same(node.arena->ids[node.row], id) &&
+                       !(tr_node_meta(node)->flags & ~TR_IS_FRESH) && tr_was_just_attached(world, node);
+    return found ? node : (tr_node){0};
+}
+
+/* Most components go on a child that was just made, and need no hook, no memory and no hashing. This does what
+ * `create` would for those, in half the instructions. */
+tr_id tr_add_component(tr_world *world, tr_id parent, tr_type type, const void *value) {
+    const tr_node holder = latest_child(world, parent);
+    if (!TR_LIKELY(holder.arena && type.number - 1U < TR_MAX_TYPES && world->access[type.number] & TR_MAY_PLACE)) {
+        return add_any_component(world, parent, type, value);
+    }
+    tr_arena *arena = world->arenas[type.number];
+    const tr_link *link = tr_arena_link(arena, holder.arena->type, TR_COMPONENT);
+    const uint32_t parent_slot = tr_node_meta(holder)->slot;
+    const tr_id id = tr_implied_id(world, type.number, parent);
+    if (!TR_LIKELY(link && tr_link_page(link, parent_slot) && tr_link_get(link, parent_slot) == TR_NONE &&
+                   arena->open && arena->count < arena->capacity && !arena->info->awake &&
+                   !(arena->info->birth_flags & ~TR_IS_FRESH) && world->sequence->ordinal < UINT32_MAX &&
+                   tr_implied_id_is_free(world, arena, link, id))) {
+        return add_any_component(world, parent, type, value);
+    }
+    tr_seat owner = 0;
+    if (choose_owner(world, &(tr_node_desc){0}, holder, &owner)) {
+        return (tr_id){0};
+    }
+    const uint16_t flags = (arena->info->birth_flags & TR_IS_FRESH) | TR_IS_COMPONENT | TR_IS_IMPLIED;
+    append(world, arena, &(tr_record){id, parent, .meta = {0, parent_slot, owner, flags}, .row = arena->count}, value);
+    return id;
 }
 
 tr_id tr_add_child(tr_world *world, tr_id parent, tr_type type, const void *value) {

@@ -192,7 +192,7 @@ static void prefetch_return(tr_arena *arena, const tr_record *record) {
     tr_link_prefetch(tr_arena_link_of(arena, record->parent, &record->meta), record->meta.parent_slot);
     TR_PREFETCH(&arena->slot_rows.items[record->meta.slot]);
     if (!(record->meta.flags & TR_IS_IMPLIED)) {
-        tr_index_prefetch(tr_arena_id_index(arena, record->id), record->id.bits);
+        tr_arena_prefetch_id(arena, record->id);
     }
 }
 

@@ -95,7 +95,9 @@ static inline uint8_t *tr_delta_add_image(tr_arena *arena, uint32_t row, uint8_t
     const uint32_t at = delta->rows.count++;
     delta->rows.items[at] = row;
     tr_bitset_add(&arena->saved_values, row);
-    tr_copy(delta->values.bytes + (size_t)at * size, value, size);
+    uint8_t *image = delta->values.bytes + (size_t)at * size;
+    tr_prefetch_onward(image);
+    tr_copy(image, value, size);
     return value;
 }
 
@@ -103,13 +105,15 @@ static inline void tr_delta_add_value(tr_arena *arena, uint32_t row) {
     tr_delta_add_image(arena, row, tr_arena_value(arena, row));
 }
 
-static inline void tr_delta_add_row(tr_arena *arena, uint32_t row) {
-    if (!tr_value_is_saved(arena, row)) {
-        tr_delta_add_value(arena, row);
-    }
+static TR_INLINE void tr_delta_add_row(tr_arena *arena, uint32_t row) {
     if (!tr_record_is_saved(arena, row)) {
         tr_bitset_add(&arena->saved_records, row);
-        tr_arena_load(arena, row, &arena->open->records.items[arena->open->records.count++]);
+        tr_record *image = &arena->open->records.items[arena->open->records.count++];
+        tr_prefetch_onward(image);
+        tr_arena_load(arena, row, image);
+    }
+    if (!tr_value_is_saved(arena, row)) {
+        tr_delta_add_value(arena, row);
     }
 }
 

@@ -3,14 +3,35 @@
 #include "hook.h"
 #include "subtree.h"
 
+TR_NOINLINE static bool reserve_removal(tr_world *world, tr_arena *arena) {
+    tr_unsettle(world, arena);
+    return tr_journal_open(world, arena) && tr_delta_reserve_values(arena, 1) && tr_delta_reserve_records(arena, 1) &&
+           TR_RESERVE(arena->allocator, arena->dead, arena->doomed) &&
+           (!arena->has_children || tr_delta_reserve_splices(arena, 0));
+}
+
 /* Saves a row and keeps room for all that its removal will add to the journal, so that nothing can fail once
  * the first node has gone. */
 static inline bool doom(tr_world *world, tr_node node) {
     tr_arena *arena = node.arena;
-    tr_unsettle(world, arena);
-    arena->doomed++;
-    return tr_journal_save_row(world, arena, node.row) && TR_RESERVE(arena->allocator, arena->dead, arena->doomed) &&
-           (!arena->has_children || tr_delta_reserve_splices(arena, 0));
+    const tr_delta *delta = arena->open;
+    const uint32_t doomed = ++arena->doomed;
+    const bool ready = doomed > 1 && delta && !arena->has_children && doomed <= arena->dead.capacity &&
+                       delta->records.count + doomed < delta->records.capacity && tr_delta_has_room(arena, 1);
+    if (!TR_LIKELY(ready) && !reserve_removal(world, arena)) {
+        return false;
+    }
+    if (arena->dead.count > 0 && arena->dead.items[arena->dead.count - 1] + 1 == node.row) {
+        tr_arena_prefetch_onward(arena, node.row);
+    }
+    tr_delta_add_row(arena, node.row);
+    return true;
+}
+
+static TR_INLINE void remove_node(tr_world *world, tr_node node) {
+    tr_node_meta(node)->flags |= TR_IS_DEAD;
+    node.arena->dead.items[node.arena->dead.count++] = node.row;
+    tr_detach(world, node);
 }
 
 static void run_destroy_hook(tr_world *world, tr_node node) {
@@ -28,32 +49,42 @@ static inline void finish(tr_world *world, tr_node node) {
         run_destroy_hook(world, node);
     }
     if (!(tr_node_meta(node)->flags & TR_IS_DEAD)) {
-        tr_detach(world, node);
-        tr_node_meta(node)->flags |= TR_IS_DEAD;
-        node.arena->dead.items[node.arena->dead.count++] = node.row;
+        remove_node(world, node);
     }
 }
 
-static tr_status dispose_walk(tr_world *world, uint32_t base, tr_edit *edit) {
-    const uint32_t end = world->walk.count;
-    const tr_arena *hooked = NULL;
+TR_NOINLINE static void finish_with_hooks(tr_world *world, uint32_t base, uint32_t end) {
     for (uint32_t at = base; at < end; at++) {
-        hooked = world->walk.items[at].arena->info->destroy ? world->walk.items[at].arena : hooked;
-    }
-    if (hooked && tr_edit_begin_hooked(world, edit, hooked->info)) {
-        return world->error.status;
-    }
-    for (uint32_t at = base; at < end; at++) {
-        if (!doom(world, world->walk.items[at])) {
-            return tr_out_of_memory(world);
-        }
-    }
-    tr_birth_forget(world, world->walk.items[base]);
-    for (uint32_t at = base; hooked && at < end; at++) {
         tr_node_meta(world->walk.items[at])->flags |= TR_IS_DYING;
     }
     for (uint32_t at = end; at-- > base;) {
         finish(world, world->walk.items[at]);
+    }
+}
+
+static tr_status dispose_walk(tr_world *world, uint32_t base, tr_edit *edit) {
+    /* Only a hook can move the walk, so these hold until one runs. */
+    const tr_node *first = world->walk.items + base;
+    const tr_node *end = world->walk.items + world->walk.count;
+    const tr_type_info *hooked = NULL;
+    for (const tr_node *node = end; node > first && !hooked; node--) {
+        hooked = node[-1].arena->info->destroy ? node[-1].arena->info : NULL;
+    }
+    if (hooked && tr_edit_begin_hooked(world, edit, hooked)) {
+        return world->error.status;
+    }
+    for (const tr_node *node = first; node < end; node++) {
+        if (!doom(world, *node)) {
+            return tr_out_of_memory(world);
+        }
+    }
+    tr_birth_forget(world, *first);
+    if (hooked) {
+        finish_with_hooks(world, base, world->walk.count);
+        return TR_OK;
+    }
+    while (end > first) {
+        remove_node(world, *--end);
     }
     return TR_OK;
 }
@@ -66,6 +97,8 @@ tr_status tr_dispose(tr_world *world, tr_id node) {
     if (tr_node_meta(root)->flags & TR_IS_DYING) {
         return tr_miss(world, TR_ERR_GONE, node, 0);
     }
+    /* Nodes are often disposed in the order that a query gave them. */
+    tr_arena_prefetch_id(root.arena, root.arena->ids[TR_MIN(root.row + 1, root.arena->count - 1)]);
     const uint32_t base = world->walk.count;
     if (!tr_may(world, tr_id_type(root.arena->parents[root.row]), TR_MAY_READ) || tr_push_subtree(world, root)) {
         return world->error.status;

@@ -15,6 +15,11 @@ static inline uint32_t tr_id_type(tr_id id) {
     return (uint32_t)(id.bits >> TR_HASH_BITS) & 1023;
 }
 
+/* The type of an id of that location, and for any other id a number above all types. */
+static inline uint64_t tr_id_type_at(tr_id id, uint32_t location) {
+    return id.bits >> TR_HASH_BITS ^ (uint64_t)location << (TR_LOCATION_SHIFT - TR_HASH_BITS);
+}
+
 static inline uint32_t tr_id_location(tr_id id) {
     return (uint32_t)(id.bits >> TR_LOCATION_SHIFT);
 }

@@ -39,8 +39,13 @@ static inline uint32_t tr_index_next(const tr_index *index, uint64_t tag, uint64
     }
     for (;;) {
         const uint64_t entry = index->entries[(*probe)++ & index->mask];
-        if (TR_LIKELY(entry >> TR_SLOT_BITS == tag) || entry == 0) {
-            return tr_index_slot(entry);
+        /* Only an entry with this tag leaves a number that small. */
+        const uint64_t slot = entry - (tag << TR_SLOT_BITS) - 1;
+        if (TR_LIKELY(slot < (1U << TR_SLOT_BITS) - 1)) {
+            return (uint32_t)slot;
+        }
+        if (entry == 0) {
+            return TR_NONE;
         }
     }
 }

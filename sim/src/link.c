@@ -22,41 +22,12 @@ void tr_link_free_pages(tr_link *link, const tr_allocator *allocator, const tr_b
     (void)TR_RESIZE(allocator, link->pages, end);
 }
 
-/* With `next` equal to `slot`, starts a ring of one. */
-static void insert_before(tr_siblings *siblings, uint32_t slot, uint32_t next) {
-    const uint32_t previous = next == slot ? slot : siblings[next].previous;
-    siblings[slot] = (tr_siblings){previous, next};
-    siblings[previous].next = slot;
-    siblings[next].previous = slot;
-}
-
-tr_splice tr_siblings_append(tr_siblings *siblings, tr_link *link, uint32_t parent_slot, uint32_t slot) {
-    uint32_t first = tr_link_get(link, parent_slot);
-    if (first == TR_NONE) {
-        first = slot;
-        tr_link_set(link, parent_slot, slot);
-    }
-    insert_before(siblings, slot, first);
-    return (tr_splice){link, parent_slot, slot, TR_NONE, false};
-}
-
-tr_splice tr_siblings_remove(tr_siblings *siblings, tr_link *link, uint32_t parent_slot, uint32_t slot) {
-    const tr_siblings around = siblings[slot];
-    const bool first = tr_link_get(link, parent_slot) == slot;
-    siblings[around.previous].next = around.next;
-    siblings[around.next].previous = around.previous;
-    if (first) {
-        tr_link_set(link, parent_slot, around.next == slot ? TR_NONE : around.next);
-    }
-    return (tr_splice){link, parent_slot, slot, around.next, first};
-}
-
 void tr_siblings_undo(tr_siblings *siblings, const tr_splice *splice) {
     if (splice->next == TR_NONE) {
         tr_siblings_remove(siblings, splice->link, splice->parent_slot, splice->slot);
         return;
     }
-    insert_before(siblings, splice->slot, splice->next);
+    tr_siblings_insert(siblings, splice->slot, splice->next);
     if (splice->first) {
         tr_link_set(splice->link, splice->parent_slot, splice->slot);
     }

@@ -59,8 +59,35 @@ typedef struct tr_splice {
     bool first;    /* the removed child led the list */
 } tr_splice;
 
-tr_splice tr_siblings_append(tr_siblings *siblings, tr_link *link, uint32_t parent_slot, uint32_t slot);
-tr_splice tr_siblings_remove(tr_siblings *siblings, tr_link *link, uint32_t parent_slot, uint32_t slot);
+/* With `next` equal to `slot`, starts a ring of one. */
+static inline void tr_siblings_insert(tr_siblings *siblings, uint32_t slot, uint32_t next) {
+    const uint32_t previous = next == slot ? slot : siblings[next].previous;
+    siblings[slot] = (tr_siblings){previous, next};
+    siblings[previous].next = slot;
+    siblings[next].previous = slot;
+}
+
+static inline tr_splice tr_siblings_append(tr_siblings *siblings, tr_link *link, uint32_t parent_slot, uint32_t slot) {
+    uint32_t first = tr_link_get(link, parent_slot);
+    if (first == TR_NONE) {
+        first = slot;
+        tr_link_set(link, parent_slot, slot);
+    }
+    tr_siblings_insert(siblings, slot, first);
+    return (tr_splice){link, parent_slot, slot, TR_NONE, false};
+}
+
+static inline tr_splice tr_siblings_remove(tr_siblings *siblings, tr_link *link, uint32_t parent_slot, uint32_t slot) {
+    const tr_siblings around = siblings[slot];
+    const bool first = tr_link_get(link, parent_slot) == slot;
+    siblings[around.previous].next = around.next;
+    siblings[around.next].previous = around.previous;
+    if (first) {
+        tr_link_set(link, parent_slot, around.next == slot ? TR_NONE : around.next);
+    }
+    return (tr_splice){link, parent_slot, slot, around.next, first};
+}
+
 void tr_siblings_undo(tr_siblings *siblings, const tr_splice *splice);
 
 #endif

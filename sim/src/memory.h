@@ -18,6 +18,12 @@
 #define TR_INLINE inline
 #endif
 
+/* For an array that is walked in order. With dozens of them used in turn, the processor does not look far enough
+ * ahead by itself. The address may be past the end, so it is computed as a number. */
+static inline void tr_prefetch_onward(const void *address) {
+    TR_PREFETCH((const void *)((uintptr_t)address + 512)); /* NOLINT(performance-no-int-to-ptr) */
+}
+
 #define TR_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define TR_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define TR_MAX(a, b) ((a) > (b) ? (a) : (b))

@@ -7,8 +7,9 @@
 static void remove_dead_rows(tr_arena *arena) {
     const uint32_t count = arena->count - arena->dead.count;
     uint32_t last = arena->count;
-    for (uint32_t i = 0; i < arena->dead.count; i++) {
-        const uint32_t hole = arena->dead.items[i];
+    const uint32_t *dead = arena->dead.items;
+    for (uint32_t i = 0, end = arena->dead.count; i < end; i++) {
+        const uint32_t hole = dead[i];
         tr_arena_free_slot(arena, hole);
         if (hole >= count) {
             continue;

@@ -7,24 +7,11 @@ static inline tr_status push(tr_world *world, tr_arena *arena, uint32_t row) {
     if (!TR_RESERVE(&world->allocator, world->walk, world->walk.count + 1)) {
         return tr_out_of_memory(world);
     }
-    tr_arena_prefetch_record(arena, row);
-    tr_arena_prefetch_value(arena, row);
     world->walk.items[world->walk.count++] = (tr_node){arena, row};
     return TR_OK;
 }
 
-static inline tr_status push_linked(tr_world *world, const tr_link *link, uint32_t parent_slot) {
-    const uint32_t first = tr_hanging(world, link, parent_slot);
-    if (first == TR_NONE) {
-        return TR_OK;
-    }
-    if (!tr_may(world, link->type, TR_MAY_WRITE)) {
-        return world->error.status;
-    }
-    tr_arena *arena = world->arenas[link->type];
-    if (link->role == TR_COMPONENT) {
-        return push(world, arena, first);
-    }
+TR_NOINLINE static tr_status push_children(tr_world *world, tr_arena *arena, uint32_t first) {
     tr_status status = TR_OK;
     uint32_t slot = first;
     do {
@@ -34,22 +21,36 @@ static inline tr_status push_linked(tr_world *world, const tr_link *link, uint32
     return status;
 }
 
+static inline tr_status push_beneath(tr_world *world, tr_node node) {
+    const uint32_t slot = tr_node_meta(node)->slot;
+    tr_link *const *links = node.arena->beneath.items;
+    for (tr_link *const *end = links + node.arena->beneath.count; links < end; links++) {
+        const tr_link *link = *links;
+        const uint32_t first = tr_hanging(world, link, slot);
+        if (first == TR_NONE) {
+            continue;
+        }
+        tr_arena *arena = world->arenas[link->type];
+        if (!tr_may(world, link->type, TR_MAY_WRITE) ||
+            (link->role == TR_COMPONENT ? push(world, arena, first) : push_children(world, arena, first))) {
+            return world->error.status;
+        }
+    }
+    return TR_OK;
+}
+
 tr_status tr_push_subtree(tr_world *world, tr_node root) {
     const uint32_t base = world->walk.count;
-    tr_status status = push(world, root.arena, root.row);
-    for (uint32_t at = base; at < world->walk.count && !status; at++) {
-        const tr_node node = world->walk.items[at];
-        for (uint32_t i = 0; i < node.arena->beneath.count; i++) {
-            tr_link_prefetch(node.arena->beneath.items[i], tr_node_meta(node)->slot);
-        }
-        for (uint32_t i = 0; i < node.arena->beneath.count && !status; i++) {
-            status = push_linked(world, node.arena->beneath.items[i], tr_node_meta(node)->slot);
+    if (push(world, root.arena, root.row)) {
+        return world->error.status;
+    }
+    for (uint32_t at = base; at < world->walk.count; at++) {
+        if (world->walk.items[at].arena->beneath.count > 0 && push_beneath(world, world->walk.items[at])) {
+            world->walk.count = base;
+            return world->error.status;
         }
     }
-    if (status) {
-        world->walk.count = base;
-    }
-    return status;
+    return TR_OK;
 }
 
 tr_status tr_push_saved_subtree(tr_world *world, tr_node root) {

@@ -20,27 +20,23 @@ TR_NOINLINE static uint32_t search_row(tr_world *world, tr_id id, tr_type type, 
     return row;
 }
 
-/* The slot of a readable node in the id index, else TR_NONE. */
-static inline uint32_t quick_slot(const tr_world *world, tr_id id) {
-    const bool readable = tr_id_location(id) == world->location && world->access[tr_id_type(id)];
-    return TR_LIKELY(readable) ? tr_indexed_slot(world->arenas[tr_id_type(id)], id) : TR_NONE;
-}
-
-static inline uint32_t quick_row(const tr_arena *arena, uint32_t node_type, uint32_t slot) {
-    if (node_type == arena->type) {
-        return arena->slot_rows.items[slot];
-    }
-    return tr_link_get(tr_arena_link(arena, node_type, TR_COMPONENT), slot);
-}
-
 /* The common case, or TR_NONE: an allowed access, through a node in the id index, to an arena in one piece. */
 static TR_INLINE uint32_t common_row(const tr_world *world, tr_id id, tr_type type, tr_access access) {
-    if (TR_LIKELY(type.number - 1U < TR_MAX_TYPES && world->access[type.number] & access &&
-                  world->arenas[type.number]->split == 0)) {
-        const uint32_t slot = quick_slot(world, id);
-        return TR_LIKELY(slot != TR_NONE) ? quick_row(world->arenas[type.number], tr_id_type(id), slot) : TR_NONE;
+    const uint64_t node_type = tr_id_type_at(id, world->location);
+    if (!TR_LIKELY(type.number - 1U < TR_MAX_TYPES && world->access[type.number] & access && node_type < TR_TYPE_END &&
+                   world->access[node_type] && world->arenas[type.number]->split == 0)) {
+        return TR_NONE;
     }
-    return TR_NONE;
+    const tr_arena *arena = world->arenas[type.number];
+    const uint32_t slot = tr_indexed_slot(world->arenas[node_type], id);
+    if (TR_LIKELY(slot < arena->count)) {
+        /* A guess that the row is the slot, as it is until disposals reorder rows. It overlaps two cache misses. */
+        TR_PREFETCH(arena->values + (size_t)slot * arena->size);
+    }
+    if (TR_LIKELY(node_type != type.number)) {
+        return tr_link_get(tr_arena_link(arena, (uint32_t)node_type, TR_COMPONENT), slot);
+    }
+    return slot == TR_NONE ? TR_NONE : arena->slot_rows.items[slot];
 }
 
 TR_NOINLINE static void *any_value(tr_world *world, tr_id node, tr_type type, tr_access access) {
@@ -101,7 +97,7 @@ static void find_slots(const tr_world *world, batch *b) {
         return;
     }
     for (uint32_t i = 0; i < count; i++) {
-        tr_index_prefetch(tr_arena_id_index(arena, nodes[i]), nodes[i].bits);
+        tr_arena_prefetch_id(arena, nodes[i]);
     }
     for (uint32_t i = 0; i < count; i++) {
         b->slots[i] = nodes[i].bits >> TR_HASH_BITS == kind ? tr_indexed_slot(arena, nodes[i]) : TR_NONE;
