@@ -1,4 +1,4 @@
-/* Checks against quadratic cost. Each does the same amount of work in a small world and in a large one, so a
+/* Checks against quadratic cost. Each does the same amount of work in small worlds and in one large one, so a
  * linear operation gives about 1, apart from cache misses, and a quadratic one the ratio of the sizes. */
 #include "bench.h"
 #include "workload.h"
@@ -27,8 +27,9 @@ typedef struct trial {
 typedef struct growth {
     void (*set_up)(trial *t);
     void (*run)(trial *t);
-    uint32_t sizes[2];
-    uint32_t rounds[2]; /* of `run`, in one timed run */
+    uint32_t small, large; /* sizes */
+    uint32_t small_worlds;
+    uint32_t runs_per_batch;
 } growth;
 
 static void register_count(tr_world *world, const char *name, tr_category category) {
@@ -143,50 +144,57 @@ static void run_types(trial *t) {
 }
 
 typedef struct side {
-    trial trial;
-    void (*run)(trial *t);
-    uint32_t rounds;
+    const growth *growth;
+    trial trials[MANY / FEW];
+    uint32_t count;
 } side;
 
-static void run_rounds(void *state) {
+static void run_all(void *state) {
     side *s = state;
-    for (uint32_t i = 0; i < s->rounds; i++) {
-        s->run(&s->trial);
+    for (uint32_t i = 0; i < s->count; i++) {
+        s->growth->run(&s->trials[i]);
     }
+}
+
+static void begin(trial *t, const growth *g, uint32_t size) {
+    *t = (trial){bench_world(&(tr_world_desc){.history = FRAME_DEPTH}), size, bench_shuffled(size, 1),
+                 .items = bench_allocate(size * sizeof *t->items)};
+    register_count(t->world, "Holder", TR_SIMULATED);
+    t->holder = tr_add_child(t->world, tr_scene(t->world), HOLDER, NULL);
+    g->set_up(t);
+    t->checksum = checksum(t);
+}
+
+static void end(trial *t) {
+    tr_world_destroy(t->world);
+    free(t->order);
+    free(t->items);
 }
 
 static bench_result measure(const void *parameters) {
     const growth *g = parameters;
-    side sides[2];
-    for (size_t i = 0; i < 2; i++) {
-        sides[i] =
-            (side){{bench_world(&(tr_world_desc){.history = FRAME_DEPTH}), .size = g->sizes[i]}, g->run, g->rounds[i]};
-        trial *t = &sides[i].trial;
-        t->order = bench_shuffled(t->size, 1);
-        t->items = bench_allocate(t->size * sizeof *t->items);
-        register_count(t->world, "Holder", TR_SIMULATED);
-        t->holder = tr_add_child(t->world, tr_scene(t->world), HOLDER, NULL);
-        g->set_up(t);
-        t->checksum = checksum(t);
+    side small = {g, .count = g->small_worlds};
+    side large = {g, .count = 1};
+    for (uint32_t i = 0; i < small.count; i++) {
+        begin(&small.trials[i], g, g->small);
     }
+    begin(&large.trials[0], g, g->large);
     const bench_result result =
-        bench_compare_cost((bench_side){run_rounds, &sides[0]}, (bench_side){run_rounds, &sides[1]}, 1);
-    for (size_t i = 0; i < 2; i++) {
-        tr_world_destroy(sides[i].trial.world);
-        free(sides[i].trial.order);
-        free(sides[i].trial.items);
+        bench_compare_cost((bench_side){run_all, &small}, (bench_side){run_all, &large}, g->runs_per_batch);
+    for (uint32_t i = 0; i < small.count; i++) {
+        end(&small.trials[i]);
     }
+    end(&large.trials[0]);
     return result;
 }
 
 const bench_case growth_cases[] = {
-    {"growth-children", 5, measure, &(const growth){set_up_children, run_children, {FEW, MANY}, {MANY / FEW, 1}},
+    {"growth-children", 5, measure, &(const growth){set_up_children, run_children, FEW, MANY, MANY / FEW, 2},
      .at_most = true},
-    {"growth-cause", 5, measure, &(const growth){set_up_cause, run_cause, {FEW, MANY}, {MANY / FEW, 1}},
+    {"growth-cause", 5, measure, &(const growth){set_up_cause, run_cause, FEW, MANY, MANY / FEW, 2}, .at_most = true},
+    {"growth-timers", 5, measure, &(const growth){set_up_timers, run_timers, FEW, MANY, MANY / FEW, 2},
      .at_most = true},
-    {"growth-timers", 5, measure, &(const growth){set_up_timers, run_timers, {FEW, MANY}, {MANY / FEW, 1}},
-     .at_most = true},
-    {"growth-types", 1.5, measure, &(const growth){set_up_types, run_types, {FEW_TYPES, MANY_TYPES}, {2000, 2000}},
+    {"growth-types", 1.5, measure, &(const growth){set_up_types, run_types, FEW_TYPES, MANY_TYPES, 1, 10000},
      .at_most = true},
     {0},
 };

@@ -66,12 +66,28 @@ static bool survey(tr_world *world, tr_arena *arena, uint32_t group) {
     return true;
 }
 
+/* The same for 64 such groups. */
+static bool survey_region(tr_world *world, tr_arena *arena, uint32_t region, uint32_t groups) {
+    tr_tick soonest = UINT64_MAX;
+    for (uint32_t group = region * 64; group < TR_MIN(region * 64 + 64, groups); group++) {
+        if ((arena->alerts.words[group] || arena->soonest.items[group] <= world->now) && !survey(world, arena, group)) {
+            return false;
+        }
+        soonest = TR_MIN(soonest, arena->soonest.items[group]);
+    }
+    arena->soonest_in_region.items[region] = soonest;
+    arena->alerts.summary[region] = 0;
+    return true;
+}
+
 static bool push_due(tr_world *world, tr_arena *arena) {
     const uint32_t groups = (arena->count + 63) / 64;
-    bool ok = TR_RESERVE(&world->allocator, arena->soonest, groups);
-    for (uint32_t group = 0; ok && group < groups; group++) {
-        if (arena->alerts.words[group] || arena->soonest.items[group] <= world->now) {
-            ok = survey(world, arena, group);
+    const uint32_t regions = (groups + 63) / 64;
+    bool ok = TR_RESERVE(&world->allocator, arena->soonest, groups) &&
+              TR_RESERVE(&world->allocator, arena->soonest_in_region, regions);
+    for (uint32_t region = 0; ok && region < regions; region++) {
+        if (arena->alerts.summary[region] || arena->soonest_in_region.items[region] <= world->now) {
+            ok = survey_region(world, arena, region, groups);
         }
     }
     return ok;

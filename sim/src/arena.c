@@ -43,6 +43,7 @@ void tr_arena_destroy(tr_arena *arena) {
                             arena->unseen.words,
                             arena->alerts.words,
                             arena->soonest.items,
+                            arena->soonest_in_region.items,
                             arena};
     for (size_t i = 0; i < TR_COUNT_OF(blocks); i++) {
         tr_free(allocator, blocks[i]);

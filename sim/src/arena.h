@@ -94,7 +94,8 @@ typedef struct tr_arena {
     tr_bitset unseen; /* the same for the presentation, which allocates it */
     /* Rows for the type's own handler to look at, since a node has arrived there. Only if `info->alerted`. */
     tr_bitset alerts;
-    TR_LIST(tr_tick) soonest; /* for each 64 rows: no appointment is due earlier, unless its row is alerted */
+    TR_LIST(tr_tick) soonest;           /* for each 64 rows: no appointment is due earlier, unless its row is alerted */
+    TR_LIST(tr_tick) soonest_in_region; /* the same for each 4,096 */
 
     struct tr_delta *newest; /* the chain of this type's deltas */
     struct tr_delta *spare;

@@ -113,19 +113,21 @@ static bool build(const tr_world *world, tr_match *match) {
 
 static tr_match *find_or_add(tr_world *world, const tr_term *terms, uint32_t term_count) {
     tr_arena *lead = world->arenas[terms[0].type.number];
+    const uint32_t candidates = tr_gather_candidates(world, terms, term_count);
     for (tr_match *match = lead->matches; match; match = match->next) {
         uint32_t same = 0;
         while (same < term_count && match->terms[same].type.number == terms[same].type.number &&
                match->terms[same].mode == terms[same].mode) {
             same++;
         }
-        if (same == term_count && match->term_count == term_count) {
+        if (same == term_count && match->term_count == term_count && match->candidates == candidates) {
             return match;
         }
     }
     tr_match *match = tr_alloc(&world->allocator, 1, sizeof *match);
     if (match) {
-        *match = (tr_match){.next = lead->matches, .term_count = term_count, .arenas = {lead}};
+        *match =
+            (tr_match){.next = lead->matches, .term_count = term_count, .arenas = {lead}, .candidates = candidates};
         for (uint32_t t = 0; t < term_count; t++) {
             match->terms[t] = terms[t];
             match->arenas[t] = world->arenas[terms[t].type.number];
@@ -143,12 +145,14 @@ tr_match *tr_match_for(tr_world *world, const tr_term *terms, uint32_t term_coun
     if (match->epoch != world->epoch) {
         match->epoch = world->epoch;
         match->readers = 0;
+        match->lent = false;
     }
     uint64_t shape = 1;
     for (uint32_t t = 0; t < term_count; t++) {
         shape += match->arenas[t]->shape;
     }
     if (match->shape == shape) {
+        match->lent |= match->gathered;
         return match;
     }
     if (match->readers > 0) {
@@ -159,7 +163,9 @@ tr_match *tr_match_for(tr_world *world, const tr_term *terms, uint32_t term_coun
         memset(&match->runs, 0, sizeof match->runs);
         match->readers = 0;
     }
-    match->shape = build(world, match) ? shape : 0;
+    match->gathered = false;
+    match->shape = build(world, match) && (match->lent || tr_gather_plan(match)) ? shape : 0;
+    match->lent |= match->gathered;
     return match->shape ? match : NULL;
 }
 
@@ -167,6 +173,9 @@ void tr_match_free_all(tr_arena *arena) {
     while (arena->matches) {
         tr_match *match = arena->matches;
         arena->matches = match->next;
+        for (uint32_t t = 0; t < match->term_count; t++) {
+            tr_gather_release(&match->gathers[t], arena->allocator);
+        }
         tr_free(arena->allocator, match->runs.items);
         tr_free(arena->allocator, match);
     }

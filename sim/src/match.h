@@ -3,9 +3,7 @@
 #ifndef TR_MATCH_H
 #define TR_MATCH_H
 
-#include "world.h"
-
-#include <treering/query.h>
+#include "gather.h"
 
 typedef struct tr_match {
     struct tr_match *next;
@@ -18,6 +16,10 @@ typedef struct tr_match {
     uint64_t shape;                 /* the sum of the arenas' when it was built, plus one */
     uint64_t epoch;                 /* in which `readers` counts */
     uint32_t readers;               /* unfinished queries that use `runs` */
+    uint32_t candidates;            /* see gather.h; systems that differ in these have matches of their own */
+    bool gathered;                  /* `runs` names places in the copies */
+    bool lent; /* in this epoch a query has been given such runs, so the copies must stay as they are */
+    tr_gather gathers[TR_MAX_TERMS];
 } tr_match;
 
 /* The up-to-date match for valid terms. NULL if memory runs out. */

@@ -85,6 +85,14 @@ tr_span tr_query(tr_world *world, const tr_query_desc *desc) {
     return span;
 }
 
+static uint8_t *values_of(const tr_match *match, uint32_t term, uint32_t first, uint32_t count) {
+    if (TR_LIKELY(first < TR_GATHERED)) {
+        return tr_arena_value(match->arenas[term], first);
+    }
+    return first == TR_NONE ? NULL
+                            : tr_gather_values(&match->gathers[term], match->arenas[term], first - TR_GATHERED, count);
+}
+
 bool tr_next(tr_span *span) {
     const uint32_t *run = span->cursor.next;
     span->count = 0;
@@ -106,7 +114,7 @@ bool tr_next(tr_span *span) {
         span->parents = &span->cursor.parent;
     }
     for (uint32_t t = 0; t < match->term_count; t++) {
-        uint8_t *values = run[1 + t] == TR_NONE ? NULL : tr_arena_value(match->arenas[t], run[1 + t]);
+        uint8_t *values = values_of(match, t, run[1 + t], run[0]);
         span->read[t] = values;
         span->write[t] = writes(match->terms[t].mode) ? values : NULL;
     }
