@@ -22,6 +22,10 @@ typedef struct tr_match {
     tr_gather gathers[TR_MAX_TERMS];
 } tr_match;
 
+static inline bool tr_mode_writes(tr_term_mode mode) {
+    return mode == TR_WRITE || mode == TR_OPTIONAL_WRITE;
+}
+
 /* The up-to-date match for valid terms. NULL if memory runs out. */
 tr_match *tr_match_for(tr_world *world, const tr_term *terms, uint32_t term_count);
 void tr_match_free_all(tr_arena *arena);
