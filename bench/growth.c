@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FEW = 5000, MANY = 100000, FEW_TYPES = 10, MANY_TYPES = 1000 };
+enum { FEW = 5000, MANY = 100000, FEW_TYPES = 10, MANY_TYPES = 1000, TIMER_GAP = 8 };
 
 typedef struct Count {
     uint64_t value;
@@ -101,15 +101,15 @@ static void set_up_timers(trial *t) {
     tr_add_system(t->world, &(tr_system_desc){"fire", .user = t, .type = ITEM, .on_timer = fire, .writes = {ITEM}});
 }
 
-/* One timer is due in each tick, so any cost per tick of those that wait adds up to a square. */
+/* One timer is due every few ticks, so any cost per tick of those that wait adds up to a square. */
 static void run_timers(trial *t) {
     t->fired = 0;
     for (uint32_t i = 0; i < t->size; i++) {
-        const uint32_t after = t->order[i] + 1;
+        const uint32_t after = (t->order[i] + 1) * TIMER_GAP;
         tr_timer_start(t->world,
                        &(tr_timer_desc){ITEM, t->holder, after, .payload = &(Count){tr_now(t->world) + after}});
     }
-    for (uint32_t i = 0; i < t->size; i++) {
+    for (uint32_t i = 0; i < t->size * TIMER_GAP; i++) {
         step(t);
     }
     bench_require(t->fired == t->size && checksum(t) == t->checksum, "not every timer fired once");
@@ -192,7 +192,7 @@ const bench_case growth_cases[] = {
     {"growth-children", 5, measure, &(const growth){set_up_children, run_children, FEW, MANY, MANY / FEW, 2},
      .at_most = true},
     {"growth-cause", 5, measure, &(const growth){set_up_cause, run_cause, FEW, MANY, MANY / FEW, 2}, .at_most = true},
-    {"growth-timers", 5, measure, &(const growth){set_up_timers, run_timers, FEW, MANY, MANY / FEW, 2},
+    {"growth-timers", 5, measure, &(const growth){set_up_timers, run_timers, FEW, MANY, MANY / FEW, 1},
      .at_most = true},
     {"growth-types", 1.5, measure, &(const growth){set_up_types, run_types, FEW_TYPES, MANY_TYPES, 1, 10000},
      .at_most = true},

@@ -107,7 +107,7 @@ bool tr_gather_plan(tr_match *match) {
 uint8_t *tr_gather_values(const tr_gather *gather, const tr_arena *arena, uint32_t first, uint32_t count) {
     const uint32_t size = arena->size;
     const uint32_t *rows = gather->rows.items + first;
-    const uint8_t *values = arena->values;
+    const uint8_t *values = tr_arena_value(arena, 0);
     uint8_t *copy = gather->copy.bytes + (size_t)first * size;
     for (uint32_t i = 0; i < count; i++) {
         tr_copy(copy + (size_t)i * size, values + (size_t)rows[i] * size, size);

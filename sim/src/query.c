@@ -50,17 +50,11 @@ static bool save_term(tr_world *world, const tr_match *match, uint32_t term) {
     return true;
 }
 
-tr_span tr_query(tr_world *world, const tr_query_desc *desc) {
-    /* Cleared in parts: compilers clear the whole with a string instruction that costs more than the query. */
-    tr_span span;
-    span.count = 0;
-    span.ids = span.parents = NULL;
-    memset(span.read, 0, sizeof span.read);
-    memset(span.write, 0, sizeof span.write);
-    memset(&span.cursor, 0, sizeof span.cursor);
+/* NULL if there is nothing to visit. */
+static tr_match *begin(tr_world *world, const tr_query_desc *desc) {
     const uint32_t term_count = check_terms(world, desc);
     if (term_count == 0) {
-        return span;
+        return NULL;
     }
     tr_match *match = tr_match_for(world, desc->terms, term_count);
     for (uint32_t t = 0; match && t < term_count; t++) {
@@ -70,7 +64,16 @@ tr_span tr_query(tr_world *world, const tr_query_desc *desc) {
     }
     if (!match) {
         tr_out_of_memory(world);
-    } else if (match->runs.count > 0) {
+    }
+    return match && match->runs.count > 0 ? match : NULL;
+}
+
+tr_span tr_query(tr_world *world, const tr_query_desc *desc) {
+    tr_match *match = begin(world, desc);
+    /* A copy, since compilers clear a struct this large with a string instruction that costs more than the query. */
+    static const tr_span empty;
+    tr_span span = empty;
+    if (match) {
         match->readers++;
         span.cursor.world = world;
         span.cursor.match = match;
@@ -89,12 +92,8 @@ static uint8_t *values_of(const tr_match *match, uint32_t term, uint32_t first, 
                             : tr_gather_values(&match->gathers[term], match->arenas[term], first - TR_GATHERED, count);
 }
 
-bool tr_next(tr_span *span) {
+TR_NOINLINE static bool enter_run(tr_span *span) {
     const uint32_t *run = span->cursor.next;
-    span->count = 0;
-    if (run == span->cursor.end) {
-        return false;
-    }
     if (span->cursor.epoch != span->cursor.world->epoch) {
         tr_refuse(span->cursor.world, TR_ERR_STALE_QUERY,
                   "a query was used after its system returned, or after an edit changed the tree");
@@ -120,4 +119,9 @@ bool tr_next(tr_span *span) {
         match->readers -= match->readers > 0;
     }
     return true;
+}
+
+bool tr_next(tr_span *span) {
+    span->count = 0;
+    return span->cursor.next != span->cursor.end && enter_run(span);
 }

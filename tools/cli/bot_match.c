@@ -100,7 +100,6 @@ static void note_plan(const table *t, const tr_world *world) {
         const tr_type_plan plan = tr_plan_of_type(world, type);
         if (plan.reason != TR_KEPT) {
             tr_plan_explain(world, &plan, row->reason, sizeof row->reason);
-            cli_clean(row->reason);
         }
     }
 }
@@ -189,6 +188,7 @@ static cli_exit judge(const table *t) {
             type_result *row = &result->types[result->type_count++];
             (void)snprintf(row->name, sizeof row->name, "%s", tr_type_name(world, type));
             cli_clean(row->name);
+            cli_clean(row->reason);
             row->nodes = tr_count(world, type);
             row->rewinds += tr_plan_of_type(world, type).rewinds;
         }

@@ -14,7 +14,8 @@
  * and the next begins never changes a result. It does not visit nodes created meanwhile. It does visit nodes
  * disposed meanwhile: their values can still be used, and tr_alive tells them apart.
  *
- * Spans follow the pointer rule in node.h. A query may be nested, or left unfinished. */
+ * Spans follow the pointer rule in node.h. A query may be nested, or left unfinished. For a type that the
+ * system cannot write, a span may hold copies of the values. */
 #ifndef TREERING_QUERY_H
 #define TREERING_QUERY_H
 
