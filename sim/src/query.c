@@ -50,11 +50,17 @@ static bool save_term(tr_world *world, const tr_match *match, uint32_t term) {
     return true;
 }
 
-/* NULL if there is nothing to visit. */
-static tr_match *begin(tr_world *world, const tr_query_desc *desc) {
+tr_span tr_query(tr_world *world, const tr_query_desc *desc) {
+    /* Cleared in parts: compilers clear the whole with a string instruction that costs more than the query. */
+    tr_span span;
+    span.count = 0;
+    span.ids = span.parents = NULL;
+    memset(span.read, 0, sizeof span.read);
+    memset(span.write, 0, sizeof span.write);
+    memset(&span.cursor, 0, sizeof span.cursor);
     const uint32_t term_count = check_terms(world, desc);
     if (term_count == 0) {
-        return NULL;
+        return span;
     }
     tr_match *match = tr_match_for(world, desc->terms, term_count);
     for (uint32_t t = 0; match && t < term_count; t++) {
@@ -64,16 +70,7 @@ static tr_match *begin(tr_world *world, const tr_query_desc *desc) {
     }
     if (!match) {
         tr_out_of_memory(world);
-    }
-    return match && match->runs.count > 0 ? match : NULL;
-}
-
-tr_span tr_query(tr_world *world, const tr_query_desc *desc) {
-    tr_match *match = begin(world, desc);
-    /* A copy, since compilers clear a struct this large with a string instruction that costs more than the query. */
-    static const tr_span empty;
-    tr_span span = empty;
-    if (match) {
+    } else if (match->runs.count > 0) {
         match->readers++;
         span.cursor.world = world;
         span.cursor.match = match;
