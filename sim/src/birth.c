@@ -30,9 +30,10 @@ static bool hash_birth(tr_world *world, const tr_node_desc *desc, tr_id parent, 
             return false;
         }
         ordinal = (*births)++;
-        if (ordinal > 0) {
+        tr_arena *arena = world->arenas[desc->type.number]; /* an effect has none */
+        if (ordinal > 0 && arena) {
             /* A second birth for one reason suggests a burst, whose next id is known already. */
-            tr_arena_prefetch_id(world->arenas[desc->type.number], (tr_id){tr_mix(reason + (ordinal + 1) * TR_GOLDEN)});
+            tr_arena_prefetch_id(arena, (tr_id){tr_mix(reason + (ordinal + 1) * TR_GOLDEN)});
         }
     }
     *hash = tr_mix(reason + ordinal * TR_GOLDEN);
