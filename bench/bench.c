@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { BATCHES = 9 };
-
 _Noreturn void bench_fail(const char *what) {
     (void)fprintf(stderr, "bench: %s\n", what);
     exit(1);
@@ -53,20 +51,20 @@ static int ascending(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static double median(double *times) {
-    qsort(times, BATCHES, sizeof *times, ascending);
-    return times[BATCHES / 2];
+double bench_median(double *times) {
+    qsort(times, BENCH_BATCHES, sizeof *times, ascending);
+    return times[BENCH_BATCHES / 2];
 }
 
 bench_result bench_compare(bench_side baseline, bench_side treering, uint32_t runs_per_batch) {
-    double times[2][BATCHES];
+    double times[2][BENCH_BATCHES];
     bench_time(baseline, runs_per_batch);
     bench_time(treering, runs_per_batch);
-    for (int batch = 0; batch < BATCHES; batch++) {
+    for (int batch = 0; batch < BENCH_BATCHES; batch++) {
         times[0][batch] = bench_time(baseline, runs_per_batch);
         times[1][batch] = bench_time(treering, runs_per_batch);
     }
-    bench_result result = {.baseline = median(times[0]), .treering = median(times[1])};
+    bench_result result = {.baseline = bench_median(times[0]), .treering = bench_median(times[1])};
     result.value = result.baseline / result.treering;
     return result;
 }

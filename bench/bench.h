@@ -24,6 +24,11 @@ typedef struct bench_case {
     const char *unit; /* NULL for a ratio */
 } bench_case;
 
+enum { BENCH_BATCHES = 9 };
+
+/* Of so many times, which it sorts. */
+double bench_median(double *times);
+
 /* Microseconds a run. */
 double bench_time(bench_side side, uint32_t runs);
 
@@ -54,6 +59,6 @@ tr_world *bench_world(const tr_world_desc *desc);
 uint32_t *bench_shuffled(uint32_t count, uint64_t seed);
 
 /* Each list ends at a case without a name. */
-extern const bench_case frame_cases[], everyday_cases[], memory_cases[], growth_cases[], replay_cases[];
+extern const bench_case frame_cases[], everyday_cases[], memory_cases[], growth_cases[], replay_cases[], served_cases[];
 
 #endif

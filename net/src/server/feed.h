@@ -16,9 +16,10 @@ typedef struct tr_entry {
     /* A *unit* is a child with its components. It travels in one packet if it can, so that it arrives whole. */
     uint32_t parent, unit, first_dirty, next_dirty;
     uint32_t priority;
+    uint32_t whole;   /* the priority with which its descendants are in view, or 0 */
     uint64_t urgency; /* the priorities of the states in which the unit has had to wait */
     bool present, alive;
-    bool whole; /* its descendants are in view too */
+
     bool core;
     bool owed_as_core; /* it has been in a core unit since it was last delivered */
 } tr_entry;
@@ -48,7 +49,8 @@ typedef struct tr_unit {
 
 typedef struct tr_sight {
     tr_node node;
-    uint32_t parent; /* its handle */
+    uint32_t parent; /* its handle; TR_NONE for the scene, or if the game has named this node */
+    uint32_t priority;
 } tr_sight;
 
 /* Serves each feed in turn. */
@@ -56,7 +58,7 @@ struct tr_view {
     tr_world *world;
     tr_feed *feed;
     tr_status status;
-    TR_LIST(tr_sight) stack;
+    TR_LIST(tr_sight) queue;
     TR_LIST(tr_unit) units;
 };
 
@@ -64,6 +66,12 @@ void tr_feed_release(tr_feed *feed, const tr_allocator *allocator);
 
 static inline bool tr_entry_is_dirty(const tr_entry *entry) {
     return entry->delivered < entry->changed;
+}
+
+static inline void tr_entry_prefetch(const tr_entry *entry) {
+    for (size_t at = 0; at < sizeof *entry; at += 64) {
+        TR_PREFETCH((const uint8_t *)entry + at);
+    }
 }
 
 /* survey.c */

@@ -58,6 +58,10 @@ static void deliver(tr_feed *feed, const page *sent) {
     line delivered;
     for (uint32_t at = sizeof *sent; at < sent->size; at += (uint32_t)sizeof delivered + delivered.size) {
         memcpy(&delivered, bytes + at, sizeof delivered);
+        tr_entry_prefetch(&feed->entries.items[delivered.handle]);
+    }
+    for (uint32_t at = sizeof *sent; at < sent->size; at += (uint32_t)sizeof delivered + delivered.size) {
+        memcpy(&delivered, bytes + at, sizeof delivered);
         tr_entry *entry = &feed->entries.items[delivered.handle];
         if (sent->number >= entry->appeared) {
             entry->delivered = TR_MAX(entry->delivered, sent->number);

@@ -68,7 +68,7 @@ void tr_server_destroy(tr_server *server) {
     tr_port_release(&server->port);
     void *const blocks[] = {
         server->callers.items,         server->chairs,           server->commands.items,   server->inputs.block,
-        server->broadcast.posts.items, server->view.stack.items, server->view.units.items, server};
+        server->broadcast.posts.items, server->view.queue.items, server->view.units.items, server};
     for (size_t i = 0; i < TR_COUNT_OF(blocks); i++) {
         tr_free(&allocator, blocks[i]);
     }

@@ -1,4 +1,6 @@
-/* Walking what a seat sees, and noting how it differs from what was seen before. */
+/* Walking what a seat sees, and noting how it differs from what was seen before.
+ *
+ * The time goes to cache misses. So the walk is level by level, and a node is prefetched when it joins the queue. */
 #include "feed.h"
 
 #include "sim/src/find.h"
@@ -35,7 +37,8 @@ static uint32_t add_entry(tr_view *view, tr_node node) {
     }
     const uint32_t handle =
         feed->free_handles.count ? feed->free_handles.items[--feed->free_handles.count] : feed->entries.count++;
-    feed->entries.items[handle] = (tr_entry){.record.id = node.arena->ids[node.row], .values = values, .size = size};
+    feed->entries.items[handle] =
+        (tr_entry){.record.id = node.arena->ids[node.row], .values = values, .size = size, .first_dirty = TR_NONE};
     tr_index_add(&feed->by_id, tag_of(node.arena->ids[node.row]), handle);
     return handle;
 }
@@ -90,8 +93,8 @@ static uint32_t see(tr_view *view, tr_sight sight, uint32_t priority) {
         entry->parent = sight.parent;
         entry->unit =
             entry->record.meta.flags & TR_IS_COMPONENT && sight.parent != TR_NONE ? entries[sight.parent].unit : handle;
-        entry->priority = 0;
-        entry->whole = entry->core = false;
+        entry->priority = entry->whole = 0;
+        entry->core = false;
         uint32_t needed = tr_is_predicted(sight.node.arena->info, owns(view, sight.node)) ? handle : TR_NONE;
         for (; needed != TR_NONE && !entries[needed].core; needed = entries[needed].parent) {
             entries[needed].core = true;
@@ -101,81 +104,94 @@ static uint32_t see(tr_view *view, tr_sight sight, uint32_t priority) {
     return handle;
 }
 
-static void push(tr_view *view, tr_node node, uint32_t parent) {
-    if (TR_RESERVE(&view->world->allocator, view->stack, view->stack.count + 1)) {
-        view->stack.items[view->stack.count++] = (tr_sight){node, parent};
+static void enqueue(tr_view *view, tr_node node, uint32_t parent, uint32_t priority) {
+    if (TR_RESERVE(&view->world->allocator, view->queue, view->queue.count + 1)) {
+        tr_arena_prefetch_record(node.arena, node.row);
+        tr_arena_prefetch_value(node.arena, node.row);
+        view->queue.items[view->queue.count++] = (tr_sight){node, parent, priority};
     } else {
         view->status = TR_ERR_NO_MEMORY;
     }
 }
 
-/* Last first, so that they are seen in order, and get their handles in order. */
-static void push_beneath(tr_view *view, tr_node node, uint32_t handle) {
-    for (uint32_t i = node.arena->beneath.count; i-- > 0;) {
+static void enqueue_beneath(tr_view *view, tr_node node, uint32_t handle, uint32_t priority) {
+    for (uint32_t i = 0; i < node.arena->beneath.count; i++) {
         const tr_link *link = node.arena->beneath.items[i];
         tr_arena *arena = view->world->arenas[link->type];
         const uint32_t first = tr_is_sent(arena->info) ? tr_link_get(link, tr_node_meta(node)->slot) : TR_NONE;
         if (first != TR_NONE && link->role == TR_COMPONENT) {
-            push(view, (tr_node){arena, first}, handle);
+            enqueue(view, (tr_node){arena, first}, handle, priority);
         } else if (first != TR_NONE) {
             uint32_t slot = first;
             do {
-                slot = arena->siblings.items[slot].previous;
-                push(view, (tr_node){arena, arena->slot_rows.items[slot]}, handle);
+                enqueue(view, (tr_node){arena, arena->slot_rows.items[slot]}, handle, priority);
+                slot = arena->siblings.items[slot].next;
             } while (slot != first);
         }
     }
 }
 
-static void see_subtrees(tr_view *view, uint32_t priority) {
-    const tr_feed *feed = view->feed;
-    while (view->stack.count > 0 && !view->status) {
-        const tr_sight sight = view->stack.items[--view->stack.count];
-        const uint32_t handle = may_see(view, sight.node) ? see(view, sight, 0) : TR_NONE;
-        tr_entry *entry = handle == TR_NONE ? NULL : &feed->entries.items[handle];
-        if (entry && (!entry->whole || entry->priority < priority)) {
-            entry->whole = true;
-            entry->priority = TR_MAX(entry->priority, priority);
-            push_beneath(view, sight.node, handle);
-        }
-    }
-}
-
-/* Sees the ancestors, and leaves the node on the stack; or nothing, if one of them is hidden. */
-static void see_ancestors(tr_view *view, tr_node node, uint32_t priority) {
-    const tr_feed *feed = view->feed;
-    uint32_t parent = TR_NONE;
-    for (; node.arena->type != TR_SCENE_TYPE && parent == TR_NONE; node = tr_parent_node(view->world, node)) {
-        if (!may_see(view, node)) {
-            view->stack.count = 0;
-            return;
-        }
-        push(view, node, TR_NONE);
-        parent = tr_feed_handle_of(feed, node.arena->parents[node.row]);
-        parent = parent != TR_NONE && feed->entries.items[parent].surveyed == feed->number ? parent : TR_NONE;
-    }
-    while (view->stack.count > 1 && !view->status) {
-        parent = see(view, (tr_sight){view->stack.items[--view->stack.count].node, parent}, priority);
-    }
-    if (!view->status) {
-        view->stack.items[0].parent = parent;
-    }
-}
-
 tr_status tr_view_add(tr_view *view, tr_id node, uint32_t priority) {
-    const tr_node root = view->status ? (tr_node){0} : tr_find(view->world, node, TR_MAY_READ);
+    const tr_node root = tr_find(view->world, node, TR_MAY_READ);
     if (!root.arena) {
-        return view->status ? view->status : TR_ERR_GONE;
+        return view->world->error.status;
     }
-    priority = TR_MAX(priority, 1);
-    view->stack.count = 0;
     if (root.arena->type == TR_SCENE_TYPE) {
-        push_beneath(view, root, TR_NONE);
+        enqueue_beneath(view, root, TR_NONE, TR_MAX(priority, 1));
     } else {
-        see_ancestors(view, root, priority);
+        enqueue(view, root, TR_NONE, TR_MAX(priority, 1));
     }
-    see_subtrees(view, priority);
     return view->status;
+}
+
+/* Sees the ancestors that have not been seen, and fills in the parent. False if one of them is hidden. */
+static bool see_ancestors(tr_view *view, tr_sight *sight) {
+    const tr_feed *feed = view->feed;
+    const uint32_t base = view->queue.count;
+    bool visible = true;
+    for (tr_node node = sight->node; visible && tr_id_type(node.arena->parents[node.row]) != TR_SCENE_TYPE;) {
+        const uint32_t parent = tr_feed_handle_of(feed, node.arena->parents[node.row]);
+        if (parent != TR_NONE && feed->entries.items[parent].surveyed == feed->number) {
+            sight->parent = parent;
+            break;
+        }
+        node = tr_parent_node(view->world, node);
+        visible = may_see(view, node);
+        enqueue(view, node, TR_NONE, 0);
+    }
+    while (view->queue.count > base) {
+        const tr_node ancestor = view->queue.items[--view->queue.count].node;
+        sight->parent =
+            visible && !view->status ? see(view, (tr_sight){ancestor, sight->parent, 0}, sight->priority) : TR_NONE;
+    }
+    return visible && !view->status;
+}
+
+static void see_queue(tr_view *view) {
+    for (uint32_t at = 0; at < view->queue.count && !view->status; at++) {
+        tr_sight sight = view->queue.items[at];
+        const bool visible = may_see(view, sight.node) && (sight.parent != TR_NONE || see_ancestors(view, &sight));
+        const uint32_t handle = visible ? see(view, sight, 0) : TR_NONE;
+        tr_entry *entry = handle == TR_NONE ? NULL : &view->feed->entries.items[handle];
+        if (entry && entry->whole < sight.priority) {
+            entry->whole = sight.priority;
+            entry->priority = TR_MAX(entry->priority, sight.priority);
+            enqueue_beneath(view, sight.node, handle, sight.priority);
+        }
+    }
+}
+
+/* In order, which is far quicker than missing each where the walk comes to it. */
+static void prepare_entries(tr_feed *feed) {
+    enum { AHEAD = 8, LINE = 64 };
+    for (uint32_t at = 0; feed->by_id.entries && at <= feed->by_id.mask; at += LINE / sizeof *feed->by_id.entries) {
+        tr_index_prefetch(&feed->by_id, at);
+    }
+    for (uint32_t handle = 0; handle < feed->entries.count; handle++) {
+        tr_entry_prefetch(&feed->entries.items[TR_MIN(handle + AHEAD, feed->entries.count - 1)]);
+        TR_PREFETCH(feed->entries.items[handle].values);
+        feed->entries.items[handle].first_dirty = TR_NONE;
+    }
 }
 
 /* A handle is free once the client knows that its node has left. */
@@ -189,7 +205,7 @@ static void note_absence(tr_view *view, uint32_t handle) {
     } else if (entry->record.id.bits && !tr_entry_is_dirty(entry)) {
         tr_index_remove(&feed->by_id, tag_of(entry->record.id), handle);
         tr_free(&view->world->allocator, entry->values);
-        *entry = (tr_entry){.appeared = UINT64_MAX, .unit = handle};
+        *entry = (tr_entry){.appeared = UINT64_MAX, .unit = handle, .first_dirty = TR_NONE};
     }
     if (!entry->record.id.bits) {
         feed->free_handles.items[feed->free_handles.count++] = handle;
@@ -204,7 +220,6 @@ static void chain_units(tr_view *view) {
         if (entries[handle].surveyed != feed->number) {
             note_absence(view, handle);
         }
-        entries[handle].first_dirty = TR_NONE;
     }
     for (uint32_t handle = feed->entries.count; handle-- > 0;) {
         tr_entry *entry = &entries[handle];
@@ -239,11 +254,14 @@ tr_status tr_feed_survey(tr_feed *feed, tr_view *view, tr_view_fn *pick, void *c
     view->feed = feed;
     view->status = TR_OK;
     feed->number++;
+    view->queue.count = 0;
     if (pick) {
         pick(world, feed->seat, view, context);
     } else {
         tr_view_add(view, tr_scene(world), 1);
     }
+    prepare_entries(feed);
+    see_queue(view);
     if (view->status == TR_ERR_LIMIT) {
         return tr_refuse(world, TR_ERR_LIMIT, "seat %d sees more than the limit of %d nodes", feed->seat, TR_MAX_VIEW);
     }
