@@ -47,6 +47,11 @@ typedef struct tr_unit {
     bool core;
 } tr_unit;
 
+typedef struct tr_pick {
+    tr_id node;
+    uint32_t priority;
+} tr_pick;
+
 typedef struct tr_sight {
     tr_node node;
     uint32_t parent; /* its handle; TR_NONE for the scene, or if the game has named this node */
@@ -58,6 +63,7 @@ struct tr_view {
     tr_world *world;
     tr_feed *feed;
     tr_status status;
+    TR_LIST(tr_pick) picks;
     TR_LIST(tr_sight) queue;
     TR_LIST(tr_unit) units;
 };

@@ -31,10 +31,10 @@ static bool require_memory(sender *s, bool granted) {
     return granted;
 }
 
-static bool open_packet(sender *s) {
-    s->stopped |= !s->open && s->header.index == TR_MAX_STATE_PACKETS;
-    if (s->open || s->stopped || !require_memory(s, tr_ledger_open(s->feed, &s->port->allocator))) {
-        return !s->stopped;
+static bool begin_packet(sender *s) {
+    s->stopped = s->header.index == TR_MAX_STATE_PACKETS;
+    if (s->stopped || !require_memory(s, tr_ledger_open(s->feed, &s->port->allocator))) {
+        return false;
     }
     tr_writer *writer = tr_packet_begin(&s->packet, TR_PACKET_STATE, false);
     s->header.sequence = s->feed->sequence + 1;
@@ -48,6 +48,10 @@ static bool open_packet(sender *s) {
     s->lines = s->feed->ledger.count;
     s->open = s->empty = true;
     return true;
+}
+
+static bool open_packet(sender *s) {
+    return !s->stopped && (s->open || begin_packet(s));
 }
 
 static int64_t bytes_written(const sender *s) {

@@ -66,9 +66,15 @@ void tr_server_destroy(tr_server *server) {
     tr_port_flush(&server->port);
     tr_world_destroy(server->world);
     tr_port_release(&server->port);
-    void *const blocks[] = {
-        server->callers.items,         server->chairs,           server->commands.items,   server->inputs.block,
-        server->broadcast.posts.items, server->view.queue.items, server->view.units.items, server};
+    void *const blocks[] = {server->callers.items,
+                            server->chairs,
+                            server->commands.items,
+                            server->inputs.block,
+                            server->broadcast.posts.items,
+                            server->view.picks.items,
+                            server->view.queue.items,
+                            server->view.units.items,
+                            server};
     for (size_t i = 0; i < TR_COUNT_OF(blocks); i++) {
         tr_free(&allocator, blocks[i]);
     }

@@ -1,9 +1,11 @@
 /* Walking what a seat sees, and noting how it differs from what was seen before.
  *
- * The time goes to cache misses. So the walk is level by level, and a node is prefetched when it joins the queue. */
+ * The time goes to cache misses. So the walk is level by level, and prefetches further along its queue. */
 #include "feed.h"
 
 #include "sim/src/find.h"
+
+enum { AHEAD = 8 };
 
 static uint64_t tag_of(tr_id node) {
     return tr_mix(node.bits) & TR_TAG_MASK;
@@ -78,24 +80,23 @@ static void compare(const tr_view *view, tr_entry *entry, tr_node node) {
 }
 
 /* Returns its handle, or TR_NONE after a failure. */
-static uint32_t see(tr_view *view, tr_sight sight, uint32_t priority) {
+static uint32_t see(tr_view *view, tr_node node, uint32_t parent, uint32_t priority) {
     tr_feed *feed = view->feed;
-    uint32_t handle = tr_feed_handle_of(feed, sight.node.arena->ids[sight.node.row]);
-    handle = handle == TR_NONE ? add_entry(view, sight.node) : handle;
+    uint32_t handle = tr_feed_handle_of(feed, node.arena->ids[node.row]);
+    handle = handle == TR_NONE ? add_entry(view, node) : handle;
     if (handle == TR_NONE) {
         return TR_NONE;
     }
     tr_entry *entries = feed->entries.items;
     tr_entry *entry = &entries[handle];
     if (entry->surveyed != feed->number) {
-        compare(view, entry, sight.node);
+        compare(view, entry, node);
         entry->surveyed = feed->number;
-        entry->parent = sight.parent;
-        entry->unit =
-            entry->record.meta.flags & TR_IS_COMPONENT && sight.parent != TR_NONE ? entries[sight.parent].unit : handle;
+        entry->parent = parent;
+        entry->unit = entry->record.meta.flags & TR_IS_COMPONENT && parent != TR_NONE ? entries[parent].unit : handle;
         entry->priority = entry->whole = 0;
         entry->core = false;
-        uint32_t needed = tr_is_predicted(sight.node.arena->info, owns(view, sight.node)) ? handle : TR_NONE;
+        uint32_t needed = tr_is_predicted(node.arena->info, owns(view, node)) ? handle : TR_NONE;
         for (; needed != TR_NONE && !entries[needed].core; needed = entries[needed].parent) {
             entries[needed].core = true;
         }
@@ -106,8 +107,7 @@ static uint32_t see(tr_view *view, tr_sight sight, uint32_t priority) {
 
 static void enqueue(tr_view *view, tr_node node, uint32_t parent, uint32_t priority) {
     if (TR_RESERVE(&view->world->allocator, view->queue, view->queue.count + 1)) {
-        tr_arena_prefetch_record(node.arena, node.row);
-        tr_arena_prefetch_value(node.arena, node.row);
+
         view->queue.items[view->queue.count++] = (tr_sight){node, parent, priority};
     } else {
         view->status = TR_ERR_NO_MEMORY;
@@ -131,17 +131,25 @@ static void enqueue_beneath(tr_view *view, tr_node node, uint32_t handle, uint32
     }
 }
 
-tr_status tr_view_add(tr_view *view, tr_id node, uint32_t priority) {
-    const tr_node root = tr_find(view->world, node, TR_MAY_READ);
-    if (!root.arena) {
-        return view->world->error.status;
+void tr_view_add(tr_view *view, tr_id node, uint32_t priority) {
+    tr_arena *arena = tr_arena_of(view->world, node);
+    if (!TR_RESERVE(&view->world->allocator, view->picks, view->picks.count + 1)) {
+        view->status = TR_ERR_NO_MEMORY;
+    } else if (arena) {
+        tr_index_prefetch(tr_arena_id_index(arena, node), node.bits);
+        view->picks.items[view->picks.count++] = (tr_pick){node, TR_MAX(priority, 1)};
     }
-    if (root.arena->type == TR_SCENE_TYPE) {
-        enqueue_beneath(view, root, TR_NONE, TR_MAX(priority, 1));
-    } else {
-        enqueue(view, root, TR_NONE, TR_MAX(priority, 1));
+}
+
+static void enqueue_picks(tr_view *view) {
+    for (uint32_t i = 0; i < view->picks.count; i++) {
+        const tr_pick pick = view->picks.items[i];
+        tr_arena *arena = view->world->arenas[tr_id_type(pick.node)];
+        const tr_node root = {arena, tr_row_of(view->world, arena, pick.node)};
+        if (root.row != TR_NONE) {
+            (arena->type == TR_SCENE_TYPE ? enqueue_beneath : enqueue)(view, root, TR_NONE, pick.priority);
+        }
     }
-    return view->status;
 }
 
 /* Sees the ancestors that have not been seen, and fills in the parent. False if one of them is hidden. */
@@ -161,21 +169,33 @@ static bool see_ancestors(tr_view *view, tr_sight *sight) {
     }
     while (view->queue.count > base) {
         const tr_node ancestor = view->queue.items[--view->queue.count].node;
-        sight->parent =
-            visible && !view->status ? see(view, (tr_sight){ancestor, sight->parent, 0}, sight->priority) : TR_NONE;
+        sight->parent = visible && !view->status ? see(view, ancestor, sight->parent, sight->priority) : TR_NONE;
     }
     return visible && !view->status;
 }
 
+/* Rows for a node far along the queue, and for a nearer one what its rows lead to. */
+static void prefetch_from(const tr_view *view, uint32_t at) {
+    const tr_node far = view->queue.items[TR_MIN(at + 2 * AHEAD, view->queue.count - 1)].node;
+    const tr_node near = view->queue.items[TR_MIN(at + AHEAD, view->queue.count - 1)].node;
+    tr_arena_prefetch_record(far.arena, far.row);
+    tr_arena_prefetch_value(far.arena, far.row);
+    tr_index_prefetch(&view->feed->by_id, tag_of(near.arena->ids[near.row]));
+    for (uint32_t i = 0; i < near.arena->beneath.count; i++) {
+        tr_link_prefetch(near.arena->beneath.items[i], tr_node_meta(near)->slot);
+    }
+}
+
 static void see_queue(tr_view *view) {
     for (uint32_t at = 0; at < view->queue.count && !view->status; at++) {
+        prefetch_from(view, at);
         tr_sight sight = view->queue.items[at];
         const bool visible = may_see(view, sight.node) && (sight.parent != TR_NONE || see_ancestors(view, &sight));
-        const uint32_t handle = visible ? see(view, sight, 0) : TR_NONE;
+        const uint32_t handle = visible ? see(view, sight.node, sight.parent, sight.priority) : TR_NONE;
         tr_entry *entry = handle == TR_NONE ? NULL : &view->feed->entries.items[handle];
         if (entry && entry->whole < sight.priority) {
             entry->whole = sight.priority;
-            entry->priority = TR_MAX(entry->priority, sight.priority);
+
             enqueue_beneath(view, sight.node, handle, sight.priority);
         }
     }
@@ -183,10 +203,7 @@ static void see_queue(tr_view *view) {
 
 /* In order, which is far quicker than missing each where the walk comes to it. */
 static void prepare_entries(tr_feed *feed) {
-    enum { AHEAD = 8, LINE = 64 };
-    for (uint32_t at = 0; feed->by_id.entries && at <= feed->by_id.mask; at += LINE / sizeof *feed->by_id.entries) {
-        tr_index_prefetch(&feed->by_id, at);
-    }
+
     for (uint32_t handle = 0; handle < feed->entries.count; handle++) {
         tr_entry_prefetch(&feed->entries.items[TR_MIN(handle + AHEAD, feed->entries.count - 1)]);
         TR_PREFETCH(feed->entries.items[handle].values);
@@ -254,12 +271,13 @@ tr_status tr_feed_survey(tr_feed *feed, tr_view *view, tr_view_fn *pick, void *c
     view->feed = feed;
     view->status = TR_OK;
     feed->number++;
-    view->queue.count = 0;
+    view->picks.count = view->queue.count = 0;
     if (pick) {
         pick(world, feed->seat, view, context);
     } else {
         tr_view_add(view, tr_scene(world), 1);
     }
+    enqueue_picks(view);
     prepare_entries(feed);
     see_queue(view);
     if (view->status == TR_ERR_LIMIT) {

@@ -43,8 +43,8 @@ typedef struct tr_view tr_view;
 
 /* Shows the seat a subtree, and its ancestors without their other descendants. When the byte budget is short, the
  * subtrees are sent in proportion to their `priority`, which is at least 1. A node that is added twice has the
- * higher one. A stale id gives TR_ERR_GONE and does no harm. */
-TR_API tr_status tr_view_add(tr_view *view, tr_id node, uint32_t priority);
+ * higher one. A stale id is ignored. */
+TR_API void tr_view_add(tr_view *view, tr_id node, uint32_t priority);
 
 TR_END_C
 
