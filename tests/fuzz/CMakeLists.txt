@@ -1,0 +1,31 @@
+# docs/fuzzing.md describes these. They need neither Criterion nor the tools.
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "_main.c$")
+add_library(fuzz_targets STATIC ${sources} ../support/expect.c ../support/forge.c ../support/heap.c ../support/tape.c)
+target_include_directories(fuzz_targets PUBLIC .. ${PROJECT_SOURCE_DIR})
+target_compile_definitions(fuzz_targets PUBLIC _POSIX_C_SOURCE=200809L TEST_WITHOUT_CRITERION)
+target_compile_options(fuzz_targets PUBLIC -Wall)
+target_link_libraries(fuzz_targets PUBLIC treering)
+
+add_executable(fuzz_corpus corpus_main.c)
+target_link_libraries(fuzz_corpus PRIVATE fuzz_targets)
+
+# Other builds only compile the fuzzer's entry points.
+add_library(fuzz_entry OBJECT fuzzer_main.c)
+target_link_libraries(fuzz_entry PUBLIC fuzz_targets)
+if(TREERING_FUZZ)
+  add_executable(fuzzer)
+  target_link_libraries(fuzzer PRIVATE fuzz_entry -fsanitize=fuzzer)
+  # Only the library's coverage steers the search, and tracing the checks would slow it.
+  target_compile_options(treering_objects PRIVATE -fsanitize=fuzzer-no-link)
+  target_link_options(fuzz_corpus PRIVATE -fsanitize=fuzzer-no-link)
+endif()
+
+set(targets snapshot replay member guest client server)
+if(TREERING_SODIUM)
+  list(APPEND targets secure)
+endif()
+foreach(target ${targets})
+  add_test(NAME fuzz/${target} COMMAND fuzz_corpus run ${target} ${CMAKE_CURRENT_SOURCE_DIR}/corpus/${target})
+  set_tests_properties(fuzz/${target} PROPERTIES TIMEOUT 600)
+endforeach()
