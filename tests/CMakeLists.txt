@@ -19,7 +19,7 @@ endfunction()
 # tests/sim/tree_test.c becomes the program sim_tree_test and the test sim/tree.
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.c)
 if(NOT TREERING_SODIUM)
-  list(REMOVE_ITEM suites net/secure_test.c)
+  list(REMOVE_ITEM suites net/secure_test.c net/server_key_test.c)
 endif()
 if(NOT TREERING_SODIUM OR NOT TREERING_ENET)
   list(REMOVE_ITEM suites net/udp_test.c tools/host_test.c)

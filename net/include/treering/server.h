@@ -26,7 +26,8 @@ typedef struct tr_server_desc {
     uint64_t ticks;       /* the length of the match; default endless */
     uint32_t min_clients; /* the first tick waits for so many; default none */
     uint32_t state_rate;  /* states a second to each client; default 30, and at most the tick rate */
-    /* For each client; default 100,000. What it predicts, and effects, are sent even if they alone are more. */
+    /* For each client; default 100,000. What it predicts, and effects, are sent even if they alone are more, and the
+     * other nodes always have a quarter. */
     uint32_t bytes_per_second;
     tr_predict_fn *predict; /* for an input that is late; default: the last one is repeated */
     void *user;

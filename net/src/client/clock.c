@@ -7,7 +7,7 @@
 #define WORSE 0.5
 #define BETTER 0.02
 #define MARGIN_TICKS 1.0
-#define SPARE_PER_LATE_INPUT 0.5
+#define SPARE_PER_LATE_RUN 0.5
 #define SPARE_LEAK_PER_SECOND 0.2
 #define MOST_SPARE_SECONDS 0.2
 #define SETTLING_SECONDS 0.5
@@ -56,11 +56,16 @@ void tr_client_clock_steer(tr_client *client, const tr_state_header *header) {
         clock->lead = clock->has_lead ? clock->lead : lead;
         clock->has_lead = true;
     }
-    if (header->late_inputs > stay->late_inputs) {
+    const bool late = header->late_inputs > stay->late_inputs;
+    if (late) {
         client->port.stats.late_inputs += header->late_inputs - stay->late_inputs;
         stay->late_inputs = header->late_inputs;
-        clock->spare = TR_MIN(clock->spare + SPARE_PER_LATE_INPUT, MOST_SPARE_SECONDS * rate_of(client));
     }
+    /* A long run of them is a stall or a new latency, which spare lead does nothing for. */
+    if (late && !clock->was_late) {
+        clock->spare = TR_MIN(clock->spare + SPARE_PER_LATE_RUN, MOST_SPARE_SECONDS * rate_of(client));
+    }
+    clock->was_late = late;
 }
 
 /* An input leaves with the first update after its tick is due, up to a frame late. */

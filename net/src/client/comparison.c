@@ -38,7 +38,7 @@ static const char *difference_in_records(const tr_record *predicted, const tr_re
     return flags & TR_IS_FRESH ? "(started)" : NULL;
 }
 
-static bool agrees(const tr_client *client, const tr_slot *slot, const tr_version *version) {
+static bool agrees(tr_client *client, const tr_slot *slot, const tr_version *version) {
     const tr_past past = client->pasts[tr_id_type(slot->id)];
     const uint32_t row = tr_past_row(client->world, &past, slot->id);
     const uint8_t *predicted = row == TR_NONE ? NULL : tr_past_value(&past, row);
@@ -53,6 +53,7 @@ static bool agrees(const tr_client *client, const tr_slot *slot, const tr_versio
                                                      client->stay.complete.tick == client->last_tick);
         field = difference_in_records(&record, &version->record);
         field = field ? field : in_value;
+        client->misordered |= !field && record.place.ordinal != version->record.place.ordinal;
     }
     if (field) {
         report(client, slot->id, field, predicted, tr_slot_value(slot, version));

@@ -181,6 +181,29 @@ tr_status tr_place_mirrored(tr_client *client) {
     return place_wanted(&(placer){.client = client});
 }
 
+tr_status tr_place_in_order(tr_client *client) {
+    tr_world *world = client->world;
+    const tr_replica *replica = &client->stay.replica;
+    for (uint32_t handle = 0; client->misordered && handle < replica->slots.count; handle++) {
+        const tr_version *version = tr_predicted_version(client, &replica->slots.items[handle]);
+        tr_node node = version ? tr_mirror_find(world, version->record.id) : (tr_node){0};
+        if (!node.arena) {
+            continue;
+        }
+        tr_record record;
+        tr_arena_load(node.arena, node.row, &record);
+        const tr_place *place = &version->record.place;
+        const bool differs = record.place.tick == place->tick && record.place.rank == place->rank &&
+                             record.place.ordinal != place->ordinal && !(record.meta.flags & TR_IS_COMPONENT);
+        record.place.ordinal = place->ordinal;
+        if (differs && tr_mirror_place(world, &record, tr_parent_node(world, node), &node)) {
+            return world->error.status;
+        }
+    }
+    client->misordered = false;
+    return TR_OK;
+}
+
 /* Removing one moves rows of this type, and of others, so it looks at each row again until it keeps it. */
 static tr_status expel_rows(tr_client *client, tr_arena *arena, bool all) {
     for (uint32_t row = arena->count; row-- > 0;) {

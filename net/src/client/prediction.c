@@ -46,7 +46,7 @@ static tr_status correct(tr_client *client) {
     tr_mistake mistake = {.tick = tr_client_tick(client, client->stay.complete.tick),
                           .everything = client->broken,
                           .types = client->doubted};
-    if (!client->broken && tr_compare_prediction(client, &mistake.types)) {
+    if (!client->broken && (tr_compare_prediction(client, &mistake.types) || tr_place_in_order(client))) {
         return client->world->error.status;
     }
     if (!client->broken && tr_typeset_next(&mistake.types, 0) == TR_NONE) {

@@ -32,7 +32,7 @@ typedef struct tr_arrival {
 
 /* clock.c. All in ticks. The steady clock is the caller's, and the others are kept at an offset from it. */
 typedef struct tr_client_clock {
-    bool has_lead, has_spacing;
+    bool has_lead, has_spacing, was_late;
     double lead;    /* what the server's clock reads when a report arrives, less the steady clock when it left */
     double spare;   /* more lead, since inputs have been late */
     double frame;   /* between updates */
@@ -80,6 +80,7 @@ struct tr_client {
     tr_values step_inputs;
     tr_bytes commands;  /* that wait for a tick */
     tr_typeset doubted; /* predicted types to put right, whatever the comparison says */
+    bool misordered;    /* a node was predicted right, but for its turn among those attached with it */
     bool broken;        /* a rollback has failed halfway */
     uint64_t round;
 
@@ -116,6 +117,9 @@ tr_status tr_receive_state(tr_client *client, tr_reader *reader);
 tr_status tr_place_mirrored(tr_client *client);
 /* Also gives the predicted nodes of those types their versions in the complete state. `user` is the client. */
 tr_status tr_place_predicted(const tr_typeset *types, void *user);
+/* Gives the predicted nodes the server's order among the siblings that one system attached in one tick. A client cannot
+ * foresee it, since it makes only some of them, so it is no reason to roll back. */
+tr_status tr_place_in_order(tr_client *client);
 /* Removes a subtree. What the server still has of it comes back when it can. */
 tr_status tr_expel(tr_client *client, tr_node root);
 tr_status tr_expel_all(tr_client *client);

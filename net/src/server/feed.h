@@ -94,7 +94,8 @@ void tr_feed_forget_effects(tr_feed *feed, tr_tick through);
 
 /* sender.c */
 
-/* Sends the state that the survey began, with `share` more bytes to spend. False if memory runs out. */
+/* Sends the state that the survey began, with `share` more bytes to spend. It clears TR_IS_SETTLED if that is not
+ * so. False if memory runs out. */
 bool tr_feed_send(tr_feed *feed, tr_view *view, tr_port *port, tr_channel *channel, tr_state_header header,
                   uint32_t share);
 

@@ -36,7 +36,8 @@ static bool open_packet(sender *s) {
     if (s->open || s->stopped || !require_memory(s, tr_ledger_open(s->feed, &s->port->allocator))) {
         return !s->stopped;
     }
-    tr_writer *writer = tr_packet_begin(&s->packet, TR_PACKET_STATE, false);
+    /* The word that all has been delivered must not overtake an oversize value. */
+    tr_writer *writer = tr_packet_begin(&s->packet, TR_PACKET_STATE, s->header.flags & TR_IS_SETTLED);
     s->header.sequence = s->feed->sequence + 1;
     tr_put_state_header(writer, &s->header);
     if (s->header.index == 0) {
@@ -205,10 +206,13 @@ bool tr_feed_send(tr_feed *feed, tr_view *view, tr_port *port, tr_channel *chann
     s.channel = channel;
     s.header = header;
     s.header.number = feed->number;
-    s.header.flags |= view->units.count == 0 ? TR_IS_SETTLED : 0;
+    s.header.flags &= view->units.count == 0 ? UINT8_MAX : UINT8_MAX - TR_IS_SETTLED;
     s.open = s.empty = s.stopped = s.out_of_memory = false;
     feed->allowance = TR_MIN(TR_MAX(feed->allowance, -TR_MAX_MESSAGE), 0) + share;
+    /* A core that is too large is not held against the rest, which would then never be sent. */
+    const int64_t reserved = feed->allowance - share + (share + 3) / 4;
     add_core(&s, view);
+    feed->allowance = TR_MAX(feed->allowance, reserved + bytes_written(&s));
     add_rest(&s, view);
     close_packet(&s);
     return !s.out_of_memory;

@@ -95,7 +95,8 @@ static tr_status step(tr_server *server) {
 
 static tr_status send_state(tr_server *server, tr_chair *chair) {
     tr_caller *caller = chair->caller;
-    const tr_state_header header = {.flags = caller->has_offset ? TR_HAS_OFFSET : 0,
+    const bool last = tr_server_now(server) == server->last_tick;
+    const tr_state_header header = {.flags = (caller->has_offset ? TR_HAS_OFFSET : 0) | (last ? TR_IS_SETTLED : 0),
                                     .tick = tr_server_now(server),
                                     .newest_input = TR_MAX(chair->inbox.newest, tr_server_now(server)),
                                     .late_inputs = chair->inbox.late,

@@ -25,7 +25,7 @@ enum {
 
 typedef enum tr_state_flag {
     TR_ENDS_CORE = 1,
-    TR_IS_SETTLED = 2, /* the client has acknowledged all that it sees */
+    TR_IS_SETTLED = 2, /* the match is over, and all that the client sees is delivered; sent reliably */
     TR_HAS_OFFSET = 4
 } tr_state_flag;
 

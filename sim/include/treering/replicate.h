@@ -20,7 +20,7 @@ typedef enum tr_audience { TR_TO_VIEWERS = 0, TR_TO_OWNER = 1, TR_TO_NOBODY = 2 
 
 typedef struct tr_field_rule {
     const char *field;    /* a path such as "ammo" or "legs[1].at" */
-    tr_audience audience; /* the others see zero */
+    tr_audience audience; /* the others see zero, or what their own prediction has written */
     tr_fix tolerance;     /* a predicted number that is no further off than this is left as it is */
     tr_fix jump;          /* a value in which it changes by more than this is not interpolated; default no limit */
     uint64_t reserved[2];

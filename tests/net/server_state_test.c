@@ -1,0 +1,375 @@
+/* What a server sends to whom, and when. */
+#include "support/venue.h"
+
+#include "net/src/channel.h"
+
+#include <string.h>
+
+enum { PERCENT = 10000, MANY = 1500 };
+
+static void converge_and_close(venue *v) {
+    cr_assert_eq(venue_require_convergence(v), v->guest_count);
+    venue_close(v);
+}
+
+static Crate *write_crate(tr_world *world, uint64_t key) {
+    return tr_write(world, yard_crate(world, key), CRATE);
+}
+
+static const Crate *crate_in(tr_world *world, uint64_t key) {
+    return tr_read(world, yard_crate(world, key), CRATE);
+}
+
+static void add_three(tr_world *world) {
+    for (uint32_t key = 1; key <= 3; key++) {
+        tr_add_child(world, yard_add_crate(world, key, (Crate){.n = key}), CRATE, NULL);
+    }
+}
+
+Test(state, oracle_sees_a_wrong_field_a_missing_node_and_a_leak) {
+    tr_world *worlds[2];
+    yard.start = add_three;
+    for (int i = 0; i < 2; i++) {
+        worlds[i] = tr_game_start(&(tr_match_desc){&yard_game, .seats = 1}, 0, NULL, NULL);
+    }
+    const oracle_verdict same = oracle_judge(&yard_rules, worlds[0], worlds[1], 1);
+    cr_assert(same.visible == 8 && !same.difference[0], "%s", same.difference);
+    cr_assert(strstr(oracle_judge(&yard_rules, worlds[0], worlds[1], 2).difference, "client has Purse"));
+    tr_dispose(worlds[1], yard_crate(worlds[1], 3));
+    cr_assert(strstr(oracle_judge(&yard_rules, worlds[0], worlds[1], 1).difference, "key 3"));
+    write_crate(worlds[1], 1)->n = 9;
+    cr_assert(strstr(oracle_judge(&yard_rules, worlds[0], worlds[1], 1).difference, ".n = 9"));
+    tr_world_destroy(worlds[0]);
+    tr_world_destroy(worlds[1]);
+}
+
+static void hide_one_and_dispose_another(tr_world *world) {
+    write_crate(world, 1)->hidden_from = 1 << 1;
+    tr_dispose(world, yard_crate(world, 2));
+}
+
+static void show_again(tr_world *world) {
+    *write_crate(world, 1) = (Crate){.n = 50};
+}
+
+Test(state, tells_leaving_view_from_disposal_for_a_whole_subtree) {
+    yard.start = add_three;
+    venue *v = venue_open(&(venue_desc){.conditions = {50000, .loss_ppm = 20 * PERCENT}});
+    venue_play(v, 1500);
+    const tr_id hidden = yard_crate(v->world, 1);
+    yard.whim = hide_one_and_dispose_another;
+    venue_play(v, 1000);
+    const sighting first = onlooker_total(&v->guests[1]->onlooker, CRATE);
+    const sighting second = onlooker_total(&v->guests[2]->onlooker, CRATE);
+    cr_assert(first.vanished == 4 && first.left_view == 2 && second.vanished == 2 && second.left_view == 0);
+    cr_assert_eq(onlooker_find(&v->guests[1]->onlooker, hidden).left_view, 1);
+    yard.whim = show_again;
+    venue_play(v, 1000);
+    cr_assert_eq(onlooker_find(&v->guests[1]->onlooker, hidden).appeared, 2);
+    converge_and_close(v);
+}
+
+static uint64_t secret;
+static bool leaks;
+
+/* All that is hidden from seat 1 turns on the secret: values, how many nodes there are, and when they come and go. */
+static void keep_secrets(tr_world *world) {
+    tr_rng rng = tr_rng_seed(secret, tr_now(world));
+    const tr_id other = yard_find(world, PAWN, 2);
+    if (!other.bits || !yard_find(world, PAWN, 1).bits) {
+        return;
+    }
+    yard_write_pawn(world, 2)->stash = (uint32_t)tr_rng_next(&rng);
+    yard_write_pawn(world, 2)->bruises = leaks ? (uint32_t)secret : 0;
+    yard_write_pawn(world, 1)->jam = 1 + tr_rng_below(&rng, 1000);
+    set_number(world, other, PURSE, (int32_t)tr_rng_below(&rng, 1000));
+    /* These come first, since a child's place counts what its system attached before it in that tick. */
+    if (tr_now(world) % 25 == 0) {
+        yard_add_crate(world, 100 + tr_now(world), (Crate){.speed = 1});
+        tr_timer_start(world, &(tr_timer_desc){FUSE, other, .after = 30});
+    }
+    const uint64_t key = 10 + tr_rng_below(&rng, 20);
+    if (tr_dispose(world, yard_crate(world, key))) {
+        const tr_id crate = yard_add_crate(world, key, (Crate){.speed = tr_rng_below(&rng, 99), .hidden_from = 1 << 1});
+        tr_emit(world, &(tr_effect_desc){BANG, .cause = crate});
+    }
+    if (tr_rng_below(&rng, 8) == 0) {
+        tr_add_child(world, tr_add_child(world, yard_crate(world, 1), PLOT, NULL), CRATE, &(Crate){.n = 5});
+    }
+}
+
+static void hear(uint64_t kept, tape heard[2]) {
+    secret = kept;
+    yard = (struct yard_script){.start = add_three, .routine = keep_secrets};
+    venue *v =
+        venue_open(&(venue_desc){.ticks = 200, .conditions.latency_us = 40000, .bots = true, .wiretapped = true});
+    cr_assert_eq(venue_require_convergence(v), 2);
+    for (int i = 0; i < 2; i++) {
+        heard[i] = v->guests[i + 1]->tap.heard;
+        v->guests[i + 1]->tap.heard = (tape){0};
+    }
+    venue_close(v);
+}
+
+/* Whether each seat gets the same bytes for two secrets. */
+static void compare_runs(bool same[2]) {
+    tape runs[2][2];
+    hear(1, runs[0]);
+    hear(2, runs[1]);
+    for (int i = 0; i < 2; i++) {
+        cr_assert_gt(runs[0][i].size, 2000);
+        same[i] = runs[0][i].size == runs[1][i].size && !memcmp(runs[0][i].bytes, runs[1][i].bytes, runs[0][i].size);
+        tape_free(&runs[0][i]);
+        tape_free(&runs[1][i]);
+    }
+}
+
+Test(state, gives_a_client_the_same_bytes_whatever_is_hidden_from_it) {
+    bool same[2];
+    compare_runs(same);
+    cr_assert(same[0] && !same[1]);
+    leaks = true;
+    compare_runs(same);
+    cr_assert_not(same[0]);
+}
+
+static void stock_purses(tr_world *world) {
+    for (tr_seat seat = 1; seat <= 2; seat++) {
+        yard_write_pawn(world, seat)->stash = 10U * seat;
+        set_number(world, yard_find(world, PAWN, seat), PURSE, 100 * seat);
+    }
+}
+
+static void swap_pawns(tr_world *world) {
+    const tr_id first = yard_find(world, PAWN, 1);
+    tr_set_owner(world, yard_find(world, PAWN, 2), 1);
+    tr_set_owner(world, first, 2);
+}
+
+Test(state, moves_private_nodes_and_fields_to_a_new_owner) {
+    venue *v = venue_open(&(venue_desc){.conditions = {50000, .loss_ppm = 10 * PERCENT}});
+    tr_world *world = v->guests[1]->world;
+    venue_play(v, 1000);
+    for (uint32_t round = 1; round <= 2; round++) {
+        yard.whim = round == 1 ? stock_purses : swap_pawns;
+        venue_play(v, 1000);
+        cr_assert(yard_pawn(world, 1).stash == 10 * round && yard_pawn(world, 2).stash == 0);
+        cr_assert(tr_count(world, PURSE) == 1 &&
+                  number_of(world, yard_find(world, PAWN, 1), PURSE) == 100 * (int)round);
+    }
+    converge_and_close(v);
+}
+
+static tr_audience bang_audience;
+
+static void aim_bangs(tr_world *world) {
+    tr_replicate(world, &(tr_replication_desc){BANG, .audience = bang_audience});
+}
+
+static void bang_for_each(tr_world *world) {
+    if (tr_now(world) > 90 && tr_now(world) <= 190) {
+        tr_emit(world, &(tr_effect_desc){BANG, .cause = yard_find(world, PAWN, 1)});
+    }
+}
+
+Test(state, sends_each_effect_once_to_its_audience_despite_loss) {
+    yard = (struct yard_script){aim_bangs, .routine = bang_for_each};
+    for (bang_audience = TR_TO_VIEWERS; bang_audience <= TR_TO_NOBODY; bang_audience++) {
+        venue *v = venue_open(&(venue_desc){.conditions = {50000, 20000, 30 * PERCENT, .duplicate_ppm = 20 * PERCENT}});
+        venue_finish(v);
+        cr_assert_eq(onlooker_total(&v->guests[1]->onlooker, BANG).confirmed, bang_audience == TR_TO_NOBODY ? 0 : 100);
+        cr_assert_eq(onlooker_total(&v->guests[2]->onlooker, BANG).confirmed, bang_audience ? 0 : 100);
+        converge_and_close(v);
+    }
+}
+
+static uint32_t states_in(const tape *heard, size_t at) {
+    uint32_t count = 0;
+    size_t size;
+    for (const uint8_t *message; (message = wiretap_next(heard, &at, &size));) {
+        count += message[0] == TR_PACKET_STATE;
+    }
+    return count;
+}
+
+Test(state, comes_at_a_rate_of_its_own) {
+    const uint32_t rates[][2] = {{0, 30}, {1, 1}, {7, 7}, {45, 45}, {500, 60}};
+    for (size_t i = 0; i < COUNT_OF(rates); i++) {
+        venue *v = venue_open(&(venue_desc){.ticks = 400, .wiretapped = true, .server.state_rate = rates[i][0]});
+        venue_play(v, 2000);
+        const size_t start = v->guests[1]->tap.heard.size;
+        venue_play(v, 3000);
+        cr_assert_eq(states_in(&v->guests[1]->tap.heard, start), 3 * rates[i][1]);
+        converge_and_close(v);
+    }
+}
+
+static void add_many(tr_world *world) {
+    for (uint32_t key = 1; key <= MANY; key++) {
+        yard_add_crate(world, key, (Crate){.x = TR_FIX(0.37) * key, .n = key * 2654435761U});
+    }
+}
+
+static void touch_one_field(tr_world *world) {
+    write_crate(world, 1 + tr_now(world) % MANY)->n++;
+}
+
+static uint64_t bytes_in_a_second(venue *v) {
+    const uint64_t before = tr_server_get_link_stats(v->server, 1).bytes_sent;
+    venue_play(v, 1000);
+    return tr_server_get_link_stats(v->server, 1).bytes_sent - before;
+}
+
+Test(state, carries_a_world_of_many_packets_through_loss_and_then_only_what_changes) {
+    yard.start = add_many;
+    venue *v = venue_open(
+        &(venue_desc){.seats = 1, .ticks = 360, .conditions = {50000, 20000, 25 * PERCENT}, .unwatched = true});
+    cr_assert_gt(bytes_in_a_second(v), 20 * TR_MAX_PACKET);
+    venue_play(v, 2000);
+    cr_assert_eq(tr_count(v->guests[1]->world, CRATE), MANY);
+    const uint64_t idle = bytes_in_a_second(v);
+    yard.routine = touch_one_field;
+    cr_assert(idle < UINT64_C(30) * 32 && bytes_in_a_second(v) < idle + UINT64_C(30) * 64);
+    converge_and_close(v);
+}
+
+static void carve_slab(tr_world *world) {
+    tr_id node = tr_first_child(world, tr_scene(world), SLAB);
+    node = node.bits ? node : tr_add_child(world, tr_scene(world), SLAB, NULL);
+    tr_rng rng = tr_rng_seed(1, tr_now(world));
+    Slab *slab = tr_write(world, node, SLAB);
+    for (size_t i = 0; i < (tr_now(world) % 20 ? 1 : YARD_SLAB_WORDS); i++) {
+        slab->words[i] = tr_rng_next(&rng);
+    }
+}
+
+static void carve_slab_last(tr_world *world) {
+    if (tr_now(world) == 120) {
+        carve_slab(world);
+    }
+}
+
+Test(state, carries_a_value_larger_than_a_packet_before_a_client_finishes) {
+    for (uint64_t seed = 1; seed <= 12; seed++) {
+        yard.routine = seed % 2 ? carve_slab : carve_slab_last;
+        converge_and_close(venue_open(
+            &(venue_desc){.ticks = 120, .seed = seed, .conditions = {50000, 20000, 40 * PERCENT}, .unwatched = true}));
+    }
+}
+
+enum { RACERS = 200, URGENT = 20 };
+static uint64_t updates[2];
+
+static void add_racers(tr_world *world) {
+    for (uint32_t key = 1; key <= RACERS; key++) {
+        yard_add_crate(world, key, (Crate){.speed = TR_FIX(0.01) + key, .priority = key > RACERS - URGENT ? 5 : 1});
+    }
+}
+
+static void count_update(tr_world *world, const tr_change *change, void *user) {
+    (void)user;
+    updates[tr_key_of(world, change->node) > RACERS - URGENT] += change->kind == TR_CHANGED;
+}
+
+Test(state, shares_a_short_budget_by_priority) {
+    yard.start = add_racers;
+    venue *v = venue_open(&(venue_desc){.seats = 1, .ticks = 420, .server.bytes_per_second = 6000});
+    tr_world *world = v->guests[1]->world;
+    venue_play(v, 2000);
+    require_ok(world, tr_listen(world, &(tr_listener_desc){CRATE, .on_change = count_update}));
+    for (int second = 0; second < 4; second++) {
+        const uint64_t bytes = bytes_in_a_second(v);
+        cr_assert(bytes > 5800 && bytes < 6100, "%d bytes", (int)bytes);
+    }
+    const double ratio = (double)updates[1] / URGENT / ((double)updates[0] / (RACERS - URGENT));
+    cr_assert(ratio > 3.5 && ratio < 6, "%f", ratio);
+    for (uint32_t key = 1; key <= RACERS; key++) {
+        cr_assert_lt(crate_in(v->world, key)->x - crate_in(world, key)->x, TR_FIX(0.01) * 60);
+    }
+    converge_and_close(v);
+}
+
+static void add_carts_and_a_crate(tr_world *world) {
+    for (int i = 0; i < 100; i++) {
+        tr_add_child(world, tr_scene(world), CART, NULL);
+    }
+    yard_add_crate(world, 1, (Crate){.speed = TR_FIX_ONE});
+}
+
+static void rattle_carts(tr_world *world) {
+    for (tr_id cart = tr_first_child(world, tr_scene(world), CART); cart.bits; cart = tr_next_sibling(world, cart)) {
+        ((Cart *)tr_write(world, cart, CART))->x += TR_FIX(0.3);
+    }
+}
+
+Test(state, keeps_mirrored_nodes_moving_when_the_predicted_ones_alone_are_over_the_budget) {
+    yard = (struct yard_script){.start = add_carts_and_a_crate, .routine = rattle_carts};
+    venue *v = venue_open(&(venue_desc){.seats = 1, .server.bytes_per_second = 3000});
+    venue_play(v, 2000);
+    cr_assert_gt(bytes_in_a_second(v), 3 * 3000);
+    const Crate *crate = crate_in(v->guests[1]->world, 1);
+    cr_assert(crate && crate_in(v->world, 1)->x - crate->x < TR_FIX(6));
+    converge_and_close(v);
+}
+
+static void add_slider(tr_world *world) {
+    yard_add_crate(world, 1, (Crate){.speed = TR_FIX_ONE});
+}
+
+static void teleport(tr_world *world) {
+    write_crate(world, 1)->x += TR_FIX(1000);
+}
+
+static struct {
+    double crate, pawn;
+    uint32_t frames, jumps;
+} drawn;
+
+static double drawn_x(tr_world *world, tr_id node) {
+    union {
+        Crate crate;
+        Pawn pawn;
+    } value;
+    require_ok(world, tr_read_drawn(world, node, tr_type_of(node), &value));
+    return tr_fix_to_double(value.crate.x);
+}
+
+/* Each moves a tick's worth in 2.4 frames, give or take what a clock is corrected by. */
+static void require_smooth(guest *g) {
+    const double crate = drawn_x(g->world, yard_crate(g->world, 1));
+    const double pawn = drawn_x(g->world, yard_find(g->world, PAWN, 1)) / tr_fix_to_double(YARD_STEP);
+    const double steps[] = {(crate - drawn.crate) * 2.4, (pawn - drawn.pawn) * 2.4};
+    const bool jumped = steps[0] > 2000;
+    const bool may_wait = crate_in(g->world, 1)->x > TR_FIX(1000) && !drawn.jumps;
+    require(!drawn.frames || jumped || (steps[0] < 1.11 && (steps[0] > 0.89 || may_wait)), "crate: %f", steps[0]);
+    require(!drawn.frames || (steps[1] > 0.89 && steps[1] < 1.11), "pawn: %f", steps[1]);
+    require(crate <= tr_fix_to_double(crate_in(g->world, 1)->x), "it is drawn ahead of the newest state");
+    drawn.jumps += jumped;
+    drawn.frames++;
+    drawn.crate = crate;
+    drawn.pawn = pawn;
+}
+
+Test(state, is_drawn_smoothly_through_jitter_and_loss_but_not_across_a_jump) {
+    yard.start = add_slider;
+    venue *v = venue_open(&(venue_desc){.seats = 1, .ticks = 480, .conditions = {60000, 15000, 5 * PERCENT}});
+    v->guests[1]->frame_rate = 144;
+    v->guests[1]->held.yard.move = 1;
+    venue_play(v, 2500);
+    v->after_frame = require_smooth;
+    venue_play(v, 3000);
+    yard.whim = teleport;
+    venue_play(v, 1000);
+    v->after_frame = NULL;
+    cr_assert(drawn.jumps == 1 && drawn.frames > 500);
+    converge_and_close(v);
+}
+
+Test(state, is_drawn_as_far_behind_as_the_client_asks) {
+    yard.start = add_slider;
+    venue *v = venue_open(&(venue_desc){.seats = 1, .conditions.latency_us = 50000, .client.interpolation_ms = 250});
+    venue_play(v, 4000);
+    const double behind = (double)tr_now(v->world) - drawn_x(v->guests[1]->world, yard_crate(v->world, 1));
+    cr_assert_float_eq(behind, (50 + 250) * 0.06, 2, "%f", behind);
+    converge_and_close(v);
+}
