@@ -1,5 +1,6 @@
 /* Random games with random declarations and views, served over a bad network to clients that come and go. */
 #include "model/random_game.h"
+#include "support/heap.h"
 #include "support/venue.h"
 
 #include <inttypes.h>
@@ -39,7 +40,9 @@ static void view(tr_world *world, tr_seat seat, tr_view *shown, void *context) {
         for (tr_span s = tr_query(world, &(tr_query_desc){.terms = {{{type}, TR_READ}}}); tr_next(&s);) {
             for (uint32_t i = 0; i < s.count; i++) {
                 const uint32_t priority = priority_of(context, world, seat, s.ids[i]);
-                require(!priority || !tr_view_add(shown, s.ids[i], priority), "a node could not be added");
+                if (priority) {
+                    tr_view_add(shown, s.ids[i], priority);
+                }
             }
         }
     }
@@ -131,8 +134,55 @@ static uint32_t require_effects_of_the_server(const venue *v, const guest *g, co
     return confirmed;
 }
 
+static tr_map values_had; /* on the server: a hash of each id with each of its values */
+
+static uint64_t pair(tr_id node, const void *value) {
+    return tr_rng_seed(node.bits, ((const rg_value *)value)->n).state;
+}
+
+static void note_value(tr_world *world, const tr_change *change, void *user) {
+    (void)world;
+    require(!change->after || tr_map_put(&values_had, user, pair(change->node, change->after)), "out of memory");
+}
+
+static void require_mirrored_values_of_the_server(guest *g) {
+    const served_game *game = g->venue->desc.game->context;
+    for (tr_type type = {1}; type.number <= RG_TYPES; type.number++) {
+        tr_span s = tr_query(g->world, &(tr_query_desc){.terms = {{type, TR_READ}}});
+        while (!game->predicted[type.number] && tr_next(&s)) {
+            for (uint32_t i = 0; i < s.count; i++) {
+                require(tr_map_get(&values_had, pair(s.ids[i], (const rg_value *)s.read[0] + i)),
+                        "seed %" PRIu64 ", %s: a T%d has a value that it never had on the server", game->random.seed,
+                        g->address, type.number);
+            }
+        }
+    }
+}
+
+static void watch_values(venue *v) {
+    for (tr_type type = {1}; type.number <= RG_TYPES; type.number++) {
+        require_ok(v->world,
+                   tr_listen(v->world, &(tr_listener_desc){type, note_value, .user = &v->onlooker.allocator}));
+    }
+    onlooker_watch(&v->onlooker);
+    v->after_frame = require_mirrored_values_of_the_server;
+}
+
+/* Plays with one allocation in a few failing, on any side. */
+static void play_short_of_memory(venue *v, heap *h, tr_rng *rng) {
+    v->may_fail = true;
+    for (uint32_t number = 1; number <= v->guest_count; number++) {
+        v->guests[number]->may_fail = true;
+    }
+    for (int i = 0; i < 60; i++) {
+        h->fail_from = h->fail_from > h->allocations ? h->fail_from : h->allocations + 1 + tr_rng_below(rng, 10);
+        venue_play(v, 5);
+    }
+    h->fail_from = 0;
+}
+
 typedef struct tally {
-    uint64_t converged, rollbacks, discarded, effects, reconnections;
+    uint64_t converged, rollbacks, discarded, effects, reconnections, failures;
 } tally;
 
 static void soak(uint64_t seed, tally *sum) {
@@ -152,10 +202,20 @@ static void soak(uint64_t seed, tally *sum) {
     desc.server.state_rate = 10 + tr_rng_below(&rng, 51);
     desc.server.bytes_per_second = 2000U << tr_rng_below(&rng, 7);
     desc.server.timeout_ms = desc.client.timeout_ms = seed % 2 ? 1000 : 2500;
+    heap h = {.recovers = true};
+    const bool short_of_memory = desc.unwatched = seed % 5 == 0;
+    desc.server.allocator = desc.client.allocator = heap_allocator(&h);
     venue *v = venue_open(&desc);
+    if (!short_of_memory) {
+        watch_values(v);
+    }
     guest *seated[SEATS + 1] = {NULL, v->guests[1], v->guests[2]};
     while (tr_now(v->world) < desc.first_tick + TICKS - 100) {
-        venue_play(v, 300);
+        if (short_of_memory) {
+            play_short_of_memory(v, &h, &rng);
+        } else {
+            venue_play(v, 300);
+        }
         disturb(v, &rng, seated);
     }
     sum->converged += venue_require_convergence(v);
@@ -165,8 +225,11 @@ static void soak(uint64_t seed, tally *sum) {
         sum->rollbacks += g->client ? venue_stats(g).rollbacks : 0;
         sum->discarded += g->client ? venue_stats(g).discarded_writes : 0;
         sum->reconnections += count_events(&g->events, TR_MATCH_STARTED) > 1;
+        sum->failures += g->failures;
     }
+    tr_map_release(&values_had, &v->onlooker.allocator);
     venue_close(v);
+    require(h.bytes == 0, "seed %" PRIu64 ": memory has leaked", seed);
 }
 
 Test(server_soak, every_client_that_stays_converges) {
@@ -176,6 +239,7 @@ Test(server_soak, every_client_that_stays_converges) {
         soak(seed, &sum);
     }
     if (!getenv("S"))
-        cr_assert(sum.converged >= seeds && sum.rollbacks && sum.discarded && sum.effects && sum.reconnections,
+        cr_assert(sum.converged >= seeds && sum.rollbacks && sum.discarded && sum.effects && sum.reconnections &&
+                      sum.failures,
                   "the soak was too tame");
 }

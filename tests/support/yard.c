@@ -70,19 +70,24 @@ static void vet_note(tr_world *world, tr_seat seat, const void *payload, void *u
 
 static void boom(tr_world *world, tr_id node, tr_id timer, const void *payload, void *user) {
     (void)timer, (void)payload, (void)user;
-    ((Pawn *)tr_write(world, node, PAWN))->booms++;
+    Pawn *pawn = tr_write(world, node, PAWN);
+    if (pawn) {
+        pawn->booms++;
+    }
 }
 
 static void act(tr_world *world, tr_id node, void *value, void *user) {
     (void)user;
     Pawn *pawn = value;
     const YardInput input = input_of(world, node);
-    const tr_id cart = tr_first_child(world, tr_scene(world), CART);
-    if (input.buttons & YARD_BOARD && !pawn->jam && cart.bits && !tr_move(world, node, cart)) {
-        pawn->ride = cart;
-        ((Cart *)tr_write(world, cart, CART))->driver = node;
+    const tr_id nearest = tr_first_child(world, tr_scene(world), CART);
+    const bool boards = input.buttons & YARD_BOARD && !pawn->jam && nearest.bits && !tr_move(world, node, nearest);
+    pawn->ride = boards ? nearest : pawn->ride;
+    Cart *cart = pawn->ride.bits ? tr_write(world, pawn->ride, CART) : NULL;
+    if (cart) {
+        cart->driver = node;
     }
-    *(pawn->ride.bits ? &((Cart *)tr_write(world, cart, CART))->x : &pawn->x) += input.move * YARD_STEP;
+    *(cart ? &cart->x : &pawn->x) += input.move * YARD_STEP;
     pawn->presses += input.buttons & YARD_PRESS;
     if (input.buttons & YARD_FIRE && !pawn->jam) {
         tr_create(world, &(tr_node_desc){.type = SHELL, .stamp = ++pawn->shots, .value = &(Shell){.x = pawn->x}});

@@ -50,6 +50,36 @@ Test(demo, agrees_for_16_peers_at_250_ms_and_30_percent_loss_without_rewinding_t
     require_agreement("demo --json --peers 16 --ticks 60 --latency 250 --loss 30", 16);
 }
 
+Test(demo, converges_with_a_server_at_250_ms_and_30_percent_loss_without_rewinding_the_weather) {
+    json_t *report = require_report("demo --mode server --json --peers 6 --ticks 300 --latency 250 --loss 30", 0);
+    json_t *clients = json_object_get(report, "peers");
+    json_t *types = json_object_get(report, "types");
+    json_int_t rollbacks = 0;
+    cr_assert_eq(strspn(json_string_value(json_object_get(report, "reference")), "0123456789abcdef"), 16);
+    cr_assert_eq(json_array_size(clients), 6);
+    for (size_t i = 0; i < 6; i++) {
+        require_members(json_array_get(clients, i), "{\"converged\": true}");
+        rollbacks += json_integer_value(json_object_get(json_array_get(clients, i), "rollbacks"));
+    }
+    cr_assert(rollbacks > 0 && rewinds_of(types, "Position") > 0 && rewinds_of(types, "Drift") == 0);
+    json_decref(report);
+}
+
+Test(demo, never_rolls_back_a_lone_client_and_repeats_itself_with_a_server) {
+    const char *arguments = "demo --mode server --json --peers 1 --ticks 200 --latency 100 --jitter 0 --loss 0";
+    json_t *report = require_report(arguments, 0);
+    json_t *again = require_report(arguments, 0);
+    require_members(json_array_get(json_object_get(report, "peers"), 0), "{\"converged\": true, \"rollbacks\": 0}");
+    cr_assert(json_equal(report, again));
+    json_decref(report);
+    json_decref(again);
+}
+
+Test(demo, exits_with_1_when_no_client_reaches_the_server) {
+    const command_result result = run_command("demo --mode server --json --peers 2 --ticks 60 --loss 100");
+    cr_assert(result.status == 1 && !strstr(result.out, "\"converged\": true"), "%d: %s", result.status, result.out);
+}
+
 Test(demo, prints_the_same_for_the_same_seed_only) {
     const command_result first = run_command("demo --json --ticks 40 --seed 7");
     const command_result again = run_command("demo --json --ticks 40 --seed 7");
@@ -77,6 +107,7 @@ Test(demo, exits_with_2_and_names_the_cause_of_bad_usage) {
                                     {"dance", "no command 'dance'"},
                                     {"demo --peers 1", "--peers takes a whole number from 2 to 16, not '1'"},
                                     {"demo --peers 17", "not '17'"},
+                                    {"demo --mode both", "not 'both'"},
                                     {"demo --ticks 0", "--ticks takes"},
                                     {"demo --ticks 1.5", "not '1.5'"},
                                     {"demo --seed -1", "not '-1'"},

@@ -196,7 +196,7 @@ tr_status tr_place_in_order(tr_client *client) {
         const bool differs = record.place.tick == place->tick && record.place.rank == place->rank &&
                              record.place.ordinal != place->ordinal && !(record.meta.flags & TR_IS_COMPONENT);
         record.place.ordinal = place->ordinal;
-        if (differs && tr_mirror_place(world, &record, tr_parent_node(world, node), &node)) {
+        if (differs && tr_mirror_place(world, &record, tr_mirror_find(world, record.parent), &node)) {
             return world->error.status;
         }
     }

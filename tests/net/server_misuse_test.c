@@ -1,0 +1,253 @@
+/* Bad descriptors, bad calls, bad packets and too little memory. */
+#include "support/heap.h"
+#include "support/venue.h"
+
+#include "net/src/channel.h"
+
+#include <string.h>
+
+static void no_input(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user) {
+    (void)world, (void)seat, (void)tick, (void)input, (void)user;
+}
+
+static void add_huge_type(tr_world *world) {
+    const tr_field bytes = {.name = "bytes", .kind = TR_KIND_U8, .size = 1, .count = TR_MAX_SENT_VALUE + 1};
+    tr_register(world, &(tr_type_desc){"Huge", bytes.count, 1, .fields = {bytes}});
+}
+
+static void require_no_server(tr_server_desc desc, tr_status status, const char *words) {
+    tr_error error;
+    cr_assert_null(tr_server_create(&desc, &error));
+    require_error(&error, status, words);
+}
+
+static void require_no_client(tr_client_desc desc, tr_status status, const char *words) {
+    tr_error error;
+    cr_assert_null(tr_client_create(&desc, &error));
+    require_error(&error, status, words);
+}
+
+Test(misuse, of_a_descriptor_is_refused_with_its_cause) {
+    tr_network *network = tr_network_create(&(tr_network_desc){0}, NULL);
+    const tr_match_desc match = {&yard_game, .seats = 2};
+    tr_transport t;
+    cr_assert_eq(tr_network_add(network, "here", &t), TR_OK);
+    require_no_server((tr_server_desc){.match = match}, TR_ERR_INVALID, "transport");
+    require_no_server((tr_server_desc){{.game = &yard_game}, .transport = t}, TR_ERR_INVALID, "needs a seat");
+    require_no_server((tr_server_desc){{.seats = 1}, .transport = t}, TR_ERR_INVALID, "game");
+    require_no_server((tr_server_desc){{&yard_game, .seats = 257}, .transport = t}, TR_ERR_LIMIT, "256");
+    require_no_server((tr_server_desc){match, t, .min_clients = 3}, TR_ERR_INVALID, "more clients");
+    require_no_server((tr_server_desc){match, t, .reserved = {1}}, TR_ERR_INVALID, "reserved");
+    require_no_client((tr_client_desc){match, .address = "there", .transport = t}, TR_ERR_INVALID, "input function");
+    require_no_client((tr_client_desc){match, .transport = t, .input = no_input}, TR_ERR_INVALID, "address");
+    tr_client_desc client = {match, .address = "there", .seat = 3, .transport = t, .input = no_input};
+    require_no_client(client, TR_ERR_INVALID, "no seat 3");
+    client.seat = 1;
+    client.window = TR_MAX_WINDOW + 1;
+    require_no_client(client, TR_ERR_LIMIT, "window");
+    yard.define = add_huge_type;
+    require_no_server((tr_server_desc){match, .transport = t}, TR_ERR_LIMIT, "Huge");
+    tr_server_destroy(NULL);
+    tr_client_destroy(NULL);
+    tr_network_destroy(network);
+}
+
+Test(misuse, of_a_declaration_is_refused_with_its_cause) {
+    tr_world *world = make_world(NULL);
+    const tr_type plain = register_number(world, &(tr_type_desc){.name = "Plain"});
+    const tr_type effect = register_number(world, &(tr_type_desc){"Effect", .category = TR_EFFECT});
+    const tr_type local = register_number(world, &(tr_type_desc){"Local", .category = TR_LOCAL});
+    const struct {
+        tr_replication_desc desc;
+        const char *words;
+    } cases[] = {{{.type = local}, "Local"},
+                 {{plain, TR_PREDICT_OWN, .audience = TR_TO_NOBODY}, "cannot be predicted"},
+                 {{plain, .predict = (tr_predicted)3}, "no valid prediction"},
+                 {{effect, .predict = TR_PREDICT_ALL}, "only an audience"},
+                 {{plain, .fields = {{.field = "m"}}}, "no field m"},
+                 {{plain, .fields = {{"n", .tolerance = -1}}}, "Plain.n"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        require_refusal(world, tr_replicate(world, &cases[i].desc), TR_ERR_INVALID, cases[i].words);
+    }
+    run_ticks(world, 1);
+    cr_assert_neq(tr_replicate(world, &(tr_replication_desc){.type = plain}), TR_OK);
+    tr_world_destroy(world);
+}
+
+static venue *v;
+
+static void call_from_a_system(tr_world *world) {
+    (void)world;
+    cr_assert_eq(tr_server_update(v->server, 0), TR_ERR_BUSY);
+    cr_assert_eq(tr_server_kick(v->server, 1), TR_ERR_BUSY);
+    cr_assert_eq(tr_server_submit(v->server, &(tr_command){.type = NOTE}), TR_ERR_BUSY);
+}
+
+Test(misuse, of_a_running_match_is_refused_and_does_no_harm) {
+    v = venue_open(&(venue_desc){0});
+    tr_client *client = v->guests[1]->client;
+    cr_assert_eq(tr_client_submit(client, &(tr_command){.type = NOTE}), TR_ERR_BUSY);
+    venue_play(v, 500);
+    yard.whim = call_from_a_system;
+    const tr_command bad[] = {{NOTE, .seat = 2}, {.type = PAWN}, {.kind = TR_LEAVE}, {.kind = TR_LAG}};
+    for (size_t i = 0; i < COUNT_OF(bad); i++) {
+        cr_assert_eq(tr_client_submit(client, &bad[i]), TR_ERR_INVALID, "case %zu", i);
+    }
+    cr_assert_eq(tr_server_submit(v->server, &(tr_command){.seat = 1, .kind = TR_LEAVE}), TR_ERR_INVALID);
+    cr_assert(tr_server_kick(v->server, 0) == TR_ERR_ABSENT && tr_server_kick(v->server, 3) == TR_ERR_ABSENT);
+    tr_world *const worlds[] = {v->world, v->guests[1]->world};
+    for (size_t i = 0; i < COUNT_OF(worlds); i++) {
+        cr_assert_eq(tr_step(worlds[i], NULL), TR_ERR_BUSY);
+        cr_assert_eq(tr_dispose(worlds[i], yard_find(worlds[i], PAWN, 1)), TR_ERR_BUSY);
+    }
+    tape file = {0};
+    cr_assert_neq(tr_record_start(worlds[1], &(tr_record_desc){.file = tape_file(&file)}), TR_OK);
+    cr_assert_not_null(strstr(tr_world_error(worlds[1])->message, "record the server"));
+    cr_assert_eq(venue_require_convergence(v), 2);
+    cr_assert_null(yard.whim);
+    venue_close(v);
+}
+
+static void stir(tr_world *world) {
+    tr_rng rng = tr_rng_seed(3, tr_now(world));
+    const uint64_t key = 1 + tr_rng_below(&rng, 12);
+    if (tr_dispose(world, yard_crate(world, key))) {
+        const tr_id crate = yard_add_crate(world, key, (Crate){.speed = 1});
+        tr_add_component(world, crate, CART, NULL);
+        tr_create(world, &(tr_node_desc){.type = TENT, .parent = crate, .owner = 1});
+    }
+}
+
+static void open_stirred(venue_desc desc) {
+    yard.routine = stir;
+    desc.bots = true;
+    desc.conditions.latency_us = 30000;
+    v = venue_open(&desc);
+}
+
+static void update_now(const guest *g) {
+    const tr_status status = tr_client_update(g->client, tr_network_clock(v->network, g->address));
+    require(!status || g->may_fail, "%s", tr_client_error(g->client)->message);
+}
+
+Test(bad_packet, that_is_cut_short_changes_nothing_on_either_side) {
+    open_stirred((venue_desc){.wiretapped = true});
+    guest *g = v->guests[1];
+    venue_play(v, 1000);
+    size_t size;
+    size_t heard = g->tap.heard.size;
+    size_t said = g->tap.said.size;
+    uint64_t cuts = 0;
+    for (int frame = 0; frame < 30; frame++) {
+        venue_play(v, 16);
+        update_now(g);
+        const uint64_t checksum = checksum_now(g->world);
+        g->tap.keeps = false;
+        for (const uint8_t *message; (message = wiretap_next(&g->tap.heard, &heard, &size));) {
+            for (size_t length = 1; length < size; length++, cuts++) {
+                wiretap_plant(&g->tap, message, length);
+                update_now(g);
+            }
+        }
+        g->tap.keeps = true;
+        cr_assert_eq(checksum_now(g->world), checksum);
+    }
+    cr_assert(cuts > 500 && venue_stats(g).packets_rejected == cuts);
+    cuts = 0;
+    for (const uint8_t *message; (message = wiretap_next(&g->tap.said, &said, &size));) {
+        for (size_t length = 1; length < size && message[0] == TR_PACKET_REPORT; length++, cuts++) {
+            wiretap_send(&g->tap, message, length);
+        }
+    }
+    cr_assert_eq(venue_require_convergence(v), 2);
+    cr_assert(cuts > 300 && tr_server_get_stats(v->server).packets_rejected == cuts);
+    venue_close(v);
+}
+
+/* The latest message, with a few bytes changed and its kind kept. Returns its size. */
+static size_t garble(tr_rng *rng, const tape *t, size_t *at, uint8_t *bytes) {
+    size_t size = 0;
+    for (const uint8_t *message; (message = wiretap_next(t, at, &size));) {
+        memcpy(bytes, message, size);
+    }
+    for (uint32_t n = size > 1 ? 1 + tr_rng_below(rng, 3) : 0; n > 0; n--) {
+        bytes[1 + tr_rng_below(rng, (uint32_t)size - 1)] ^=
+            (uint8_t)(tr_rng_below(rng, 2) ? 1U << tr_rng_below(rng, 8) : tr_rng_next(rng));
+    }
+    return size;
+}
+
+Test(bad_packet, from_a_client_harms_no_other) {
+    for (uint64_t seed = 1; seed <= seed_count(6); seed++) {
+        open_stirred((venue_desc){.ticks = 240, .seed = seed, .wiretapped = true});
+        guest *g = v->guests[1];
+        tr_rng rng = tr_rng_seed(seed, 1);
+        uint8_t bytes[TR_MAX_MESSAGE];
+        g->may_fail = true;
+        for (size_t at = 0; tr_now(v->world) < 230; venue_play(v, 10)) {
+            const size_t size = garble(&rng, &g->tap.said, &at, bytes);
+            if (size > 0) {
+                wiretap_send(&g->tap, bytes, size);
+            }
+        }
+        venue_leave(g);
+        cr_assert_eq(venue_require_convergence(v), 1);
+        cr_assert_gt(tr_server_get_stats(v->server).packets_rejected, 0);
+        venue_close(v);
+    }
+}
+
+/* One that makes sense is the server's word, so the client may end anywhere. Its onlooker checks its tree. */
+Test(bad_packet, from_the_server_leaves_a_client_with_a_whole_tree) {
+    uint64_t rejected = 0;
+    for (uint64_t seed = 1; seed <= seed_count(40); seed++) {
+        open_stirred((venue_desc){.seats = 1, .seed = seed, .wiretapped = true});
+        guest *g = v->guests[1];
+        tr_rng rng = tr_rng_seed(seed, 1);
+        uint8_t bytes[TR_MAX_MESSAGE];
+        g->may_fail = true;
+        venue_play(v, 300);
+        for (size_t at = 0; tr_now(v->world) < 90; venue_play(v, 10)) {
+            const size_t size = garble(&rng, &g->tap.heard, &at, bytes);
+            /* The next number, or it would be taken for a duplicate. */
+            if (size > 4) {
+                bytes[4]++;
+                wiretap_plant(&g->tap, bytes, size);
+            }
+        }
+        rejected += venue_stats(g).packets_rejected;
+        venue_close(v);
+    }
+    cr_assert_gt(rejected, 0);
+}
+
+static void fail_now_and_then(heap *h, tr_rng *rng) {
+    h->recovers = true;
+    h->fail_from = h->fail_from > h->allocations ? h->fail_from : h->allocations + 1 + tr_rng_below(rng, 12);
+}
+
+Test(no_memory, now_and_then_keeps_neither_side_from_converging) {
+    uint32_t failures[2] = {0};
+    for (uint64_t seed = 1; seed <= seed_count(30); seed++) {
+        heap heaps[2] = {0};
+        tr_rng rng = tr_rng_seed(seed, 1);
+        open_stirred((venue_desc){.seats = 1,
+                                  .ticks = 180,
+                                  .seed = seed,
+                                  .unwatched = true,
+                                  .server.allocator = heap_allocator(&heaps[0]),
+                                  .client.allocator = heap_allocator(&heaps[1])});
+        guest *g = v->guests[1];
+        v->may_fail = g->may_fail = true;
+        for (; tr_now(v->world) < 150; venue_play(v, 5)) {
+            fail_now_and_then(&heaps[seed % 2], &rng);
+        }
+        heaps[seed % 2].fail_from = 0;
+        require(venue_require_convergence(v) == 1, "seed %d", (int)seed);
+        failures[0] += v->failures;
+        failures[1] += g->failures;
+        venue_close(v);
+        cr_assert(heaps[0].bytes == 0 && heaps[1].bytes == 0);
+    }
+    cr_assert(failures[0] > 0 && failures[1] > 0);
+}

@@ -1,0 +1,211 @@
+/* Pasts, against a plain record of every tick. */
+#include "support/expect.h"
+#include "support/tape.h"
+
+#include <string.h>
+
+enum { DEPTH = 7, TICKS = 60, MOST = 40 };
+
+typedef struct Spot {
+    tr_fix x;
+    int32_t n;
+} Spot;
+
+typedef struct Nudge {
+    uint8_t by;
+} Nudge;
+
+static const tr_type SPOT = {1}, HOLDER = {2}, SCORE = {3}, TRAIL = {4};
+
+typedef struct frame {
+    uint32_t count;
+    struct {
+        tr_id node, parent;
+        Spot spot;
+    } rows[MOST];
+} frame;
+
+static void note(tr_world *world, tr_id node, tr_id parent, const void *value, void *user) {
+    (void)world;
+    frame *f = user;
+    require(f->count < MOST, "too many spots");
+    f->rows[f->count].node = node;
+    f->rows[f->count].parent = parent;
+    f->rows[f->count++].spot = *(const Spot *)value;
+}
+
+static frame recall(tr_world *world, tr_fix ticks_ago) {
+    frame f = {0};
+    require_ok(world, tr_recall(world, TRAIL, ticks_ago, note, &f));
+    return f;
+}
+
+/* Spots come, go and move. Those on the scene are not kept. */
+static void wander(tr_world *world, void *user) {
+    (void)user;
+    tr_rng rng = tr_rng_seed(((const Nudge *)tr_input(world, 1))->by, tr_now(world));
+    for (int i = 0; i < 3; i++) {
+        const uint64_t key = 1 + tr_rng_below(&rng, 20);
+        if (tr_dispose(world, tr_find_child(world, tr_scene(world), HOLDER, key))) {
+            tr_add_component(world, tr_create(world, &(tr_node_desc){.type = HOLDER, .key = key}), SPOT, NULL);
+        }
+    }
+    for (tr_span s = tr_query(world, &(tr_query_desc){.terms = {{SPOT, TR_WRITE}}}); tr_next(&s);) {
+        for (uint32_t i = 0; i < s.count; i++) {
+            ((Spot *)s.write[0])[i] = (Spot){TR_FIX_ONE * tr_rng_below(&rng, 99), (int32_t)tr_rng_below(&rng, 99)};
+        }
+    }
+}
+
+static void score(tr_world *world, void *user) {
+    (void)user;
+    const frame f = recall(world, TR_FIX(2.5) + tr_lag_of(world, 1));
+    Number *total = tr_write(world, tr_scene(world), SCORE);
+    for (uint32_t i = 0; i < f.count; i++) {
+        total->n = (total->n * 31 + (int32_t)(f.rows[i].spot.x >> 28)) % 1000003;
+    }
+}
+
+static void define(tr_world *world, void *context) {
+    (void)context;
+    tr_register(world, &(tr_type_desc){TR_STRUCT(Spot), .fields = {TR_FIX_FIELD(Spot, x), TR_FIELD(Spot, n)}});
+    register_number(world, &(tr_type_desc){.name = "Holder"});
+    register_number(world, &(tr_type_desc){.name = "Score"});
+    tr_register_past(world, &(tr_past_desc){"Trail", SPOT, HOLDER, .ticks = DEPTH});
+    tr_add_system(world, &(tr_system_desc){"wander", wander, .reads_input = true, .writes = {SPOT, HOLDER}});
+    tr_add_system(world, &(tr_system_desc){"score", score, .reads_input = true, .reads = {TRAIL}, .writes = {SCORE}});
+}
+
+static void start(tr_world *world, const void *setup, size_t setup_size, void *context) {
+    (void)setup, (void)setup_size, (void)context;
+    tr_add_component(world, tr_scene(world), SCORE, NULL);
+    tr_add_child(world, tr_scene(world), SPOT, NULL);
+}
+
+static const tr_game game = {
+    .name = "trail", .input = {TR_STRUCT(Nudge), .fields = {TR_FIELD(Nudge, by)}}, .define = define, .start = start};
+
+static tr_world *open_world(void) {
+    tr_error error;
+    tr_world *world = tr_game_start(&(tr_match_desc){&game, .seats = 1}, 16, NULL, &error);
+    require(world, "%s", error.message);
+    return world;
+}
+
+static frame present_of(tr_world *world) {
+    frame f = {0};
+    for (tr_span s = tr_query(world, &(tr_query_desc){.terms = {{SPOT, TR_READ}}}); tr_next(&s);) {
+        for (uint32_t i = 0; i < s.count; i++) {
+            if (!tr_same(s.parents[i], tr_scene(world))) {
+                note(world, s.ids[i], s.parents[i], (const Spot *)s.read[0] + i, &f);
+            }
+        }
+    }
+    return f;
+}
+
+/* A quarter of the way to the next tick, for those that are still there then. */
+static frame moved_on(frame f, const frame *next) {
+    for (uint32_t i = 0; i < f.count; i++) {
+        for (uint32_t j = 0; j < next->count; j++) {
+            f.rows[i].spot.x +=
+                tr_same(f.rows[i].node, next->rows[j].node) ? (next->rows[j].spot.x - f.rows[i].spot.x) / 4 : 0;
+        }
+    }
+    return f;
+}
+
+static void require_recalled(tr_world *world, tr_fix ago, frame expected) {
+    const frame f = recall(world, ago);
+    bool same = f.count == expected.count;
+    for (uint32_t i = 0; same && i < f.count; i++) {
+        same = tr_same(f.rows[i].node, expected.rows[i].node) && tr_same(f.rows[i].parent, expected.rows[i].parent) &&
+               f.rows[i].spot.x == expected.rows[i].spot.x && f.rows[i].spot.n == expected.rows[i].spot.n;
+    }
+    require(same, "tick %d, %f ago", (int)tr_now(world), tr_fix_to_double(ago));
+}
+
+static void require_past(tr_world *world, const frame *record) {
+    const tr_tick now = tr_now(world);
+    for (uint32_t ago = 1; ago <= DEPTH; ago++) {
+        require_recalled(world, TR_FIX_ONE * ago, ago <= now ? record[now - ago] : (frame){0});
+        if (ago > 1 && ago <= now) {
+            require_recalled(world, TR_FIX_ONE * ago - TR_FIX(0.25),
+                             moved_on(record[now - ago], &record[now - ago + 1]));
+        }
+    }
+    require_recalled(world, TR_FIX_MIN, record[now - 1]);
+    require_recalled(world, TR_FIX_MAX, recall(world, TR_FIX_ONE * DEPTH));
+}
+
+Test(recall, gives_every_whole_and_fractional_tick_also_after_a_rollback_and_a_reload) {
+    static frame record[TICKS + 1];
+    tr_world *straight = open_world();
+    tr_world *mistaken = open_world();
+    for (uint32_t tick = 1; tick <= TICKS; tick++) {
+        run_ticks(straight, 1);
+        record[tick] = present_of(straight);
+        require_past(straight, record);
+        require_ok(mistaken, tr_step(mistaken, &(Nudge){9}));
+        if (tick % 10 == 0) {
+            cr_assert_neq(checksum_now(mistaken), checksum_now(straight));
+            require_ok(mistaken, tr_roll_back(mistaken, &(tr_rollback_desc){tick - 10, .inputs = (Nudge[10]){{0}}}));
+            require_past(mistaken, record);
+            cr_assert_eq(checksum_now(mistaken), checksum_now(straight));
+        }
+    }
+    tape file = {0};
+    const tr_file saved = tape_file(&file);
+    tr_snapshot *taken = tr_snapshot_take(straight, TICKS - 5, NULL, 0);
+    cr_assert_eq(tr_snapshot_save(taken, &saved, NULL), TR_OK);
+    const tr_file stored = tape_file(&file);
+    tr_snapshot *opened = tr_snapshot_open(&stored, NULL, NULL);
+    tr_world *loaded = open_world();
+    cr_assert(opened && !tr_snapshot_load(loaded, opened, NULL, 0));
+    require_past(loaded, record);
+    run_ticks(loaded, 5);
+    cr_assert_eq(checksum_now(loaded), checksum_now(straight));
+    tr_snapshot_destroy(taken);
+    tr_snapshot_destroy(opened);
+    tape_free(&file);
+    tr_world_destroy(loaded);
+    tr_world_destroy(mistaken);
+    tr_world_destroy(straight);
+}
+
+Test(recall, follows_a_lag_that_a_rollback_corrects) {
+    tr_world *worlds[] = {open_world(), open_world()};
+    const tr_command lag = {.seat = 1, .kind = TR_LAG, .tick = 21, .lag = TR_FIX(1.25)};
+    for (int i = 0; i < 2; i++) {
+        run_ticks(worlds[i], 20);
+        require_ok(worlds[i], i ? TR_OK : tr_submit(worlds[i], &lag));
+        run_ticks(worlds[i], 1);
+        cr_assert_eq(tr_lag_of(worlds[i], 1), i ? 0 : lag.lag);
+        run_ticks(worlds[i], 3);
+    }
+    cr_assert_neq(checksum_now(worlds[0]), checksum_now(worlds[1]));
+    require_ok(worlds[1], tr_roll_back(worlds[1], &(tr_rollback_desc){20, .commands = &lag, .command_count = 1}));
+    cr_assert_eq(checksum_now(worlds[0]), checksum_now(worlds[1]));
+    tr_world_destroy(worlds[0]);
+    tr_world_destroy(worlds[1]);
+}
+
+Test(recall, passes_the_determinism_check) {
+    tr_check_report report;
+    cr_assert_eq(tr_check(&(tr_check_desc){&game, .seed = 1, .ticks = 100}, &report), TR_OK, "%s", report.message);
+}
+
+Test(recall, refuses_a_bad_depth_a_wrong_type_and_writing_to_a_past) {
+    tr_world *world = make_world(NULL);
+    const tr_type type = register_number(world, &(tr_type_desc){.name = "Plain"});
+    cr_assert_not(tr_register_past(world, &(tr_past_desc){"Past", .of = type}).number);
+    require_error(tr_world_error(world), TR_ERR_INVALID, "1 to 256 ticks");
+    cr_assert_not(tr_register_past(world, &(tr_past_desc){"Past", type, .ticks = TR_MAX_RECALL + 1}).number);
+    require_error(tr_world_error(world), TR_ERR_LIMIT, "1 to 256 ticks");
+    const tr_type past = tr_register_past(world, &(tr_past_desc){"Past", type, .ticks = TR_MAX_RECALL});
+    cr_assert_not(tr_register_past(world, &(tr_past_desc){"Deeper", past, .ticks = 1}).number);
+    require_refusal(world, tr_recall(world, type, 0, note, NULL), TR_ERR_INVALID, "Plain");
+    cr_assert_not(tr_add_child(world, tr_scene(world), past, NULL).bits);
+    require_error(tr_world_error(world), TR_ERR_INVALID, "Past");
+    tr_world_destroy(world);
+}
