@@ -16,8 +16,9 @@ target_link_libraries(fuzz_entry PUBLIC fuzz_targets)
 if(TREERING_FUZZ)
   add_executable(fuzzer)
   target_link_libraries(fuzzer PRIVATE fuzz_entry -fsanitize=fuzzer)
-  # Only the library's coverage steers the search, and tracing the checks would slow it.
-  target_compile_options(treering_objects PRIVATE -fsanitize=fuzzer-no-link)
+  # Only the library's coverage steers the search. Tracing comparisons takes a third of the time, and the seeds already
+  # hold the magic numbers that it would find.
+  target_compile_options(treering_objects PRIVATE -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp)
   target_link_options(fuzz_corpus PRIVATE -fsanitize=fuzzer-no-link)
 endif()
 
