@@ -158,13 +158,18 @@ tr_snapshot *tr_replay_keyframe(tr_replay *replay, tr_tick tick) {
     return snapshot;
 }
 
+/* Parts that overlap are refused. Which of them gave a tick would depend on the seeks before. */
 static tr_status load_block(tr_replay *replay, tr_tick tick) {
-    tr_part part = {.next = replay->offsets.items[tr_replay_keyframe_before(replay, tick - 1)]};
-    if (replay->block_part.size > 0 && replay->block_part.tick < tick) {
-        part.next = TR_MAX(part.next, replay->block_part.next);
+    const uint32_t keyframe = tr_replay_keyframe_before(replay, tick - 1);
+    const tr_tick latest = keyframe + 1 < replay->ticks.count ? replay->ticks.items[keyframe + 1] : replay->last_tick;
+    tr_tick before = replay->ticks.items[keyframe];
+    tr_part part = {.next = replay->offsets.items[keyframe]};
+    if (replay->block_part.size > 0 && replay->block_part.tick > before && replay->block_part.tick < tick) {
+        part = replay->block_part;
     }
     replay->block_part.size = 0;
     while (part.kind != TR_PART_TICKS || part.tick < tick) {
+        before = part.kind == TR_PART_TICKS ? TR_MAX(before, part.tick) : before;
         if (find_part(replay, part.next, &part)) {
             return replay->error.status;
         }
@@ -173,6 +178,9 @@ static tr_status load_block(tr_replay *replay, tr_tick tick) {
         return replay->error.status;
     }
     tr_tick_block_begin(&replay->block);
+    if (replay->block.entry.tick < before || part.tick > latest) {
+        return tr_part_refuse(&replay->container, &part, "has ticks that belong to another");
+    }
     replay->block_part = part;
     replay->block_first = replay->block.entry.tick + 1;
     return TR_OK;
