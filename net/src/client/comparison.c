@@ -90,8 +90,8 @@ tr_status tr_compare_prediction(tr_client *client, tr_typeset *wrong) {
             tr_typeset_add(wrong, type);
         }
     }
-    for (uint32_t handle = 0; handle < replica->slots.count; handle++) {
-        const tr_slot *slot = &replica->slots.items[handle];
+    for (uint32_t i = 0; i < replica->slots.count; i++) {
+        const tr_slot *slot = &replica->slots.items[i];
         const tr_version *version = tr_predicted_version(client, slot);
         if (version && !agrees(client, slot, version)) {
             tr_typeset_add(wrong, tr_id_type(slot->id));

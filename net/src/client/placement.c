@@ -184,8 +184,8 @@ tr_status tr_place_mirrored(tr_client *client) {
 tr_status tr_place_in_order(tr_client *client) {
     tr_world *world = client->world;
     const tr_replica *replica = &client->stay.replica;
-    for (uint32_t handle = 0; client->misordered && handle < replica->slots.count; handle++) {
-        const tr_version *version = tr_predicted_version(client, &replica->slots.items[handle]);
+    for (uint32_t i = 0; client->misordered && i < replica->slots.count; i++) {
+        const tr_version *version = tr_predicted_version(client, &replica->slots.items[i]);
         tr_node node = version ? tr_mirror_find(world, version->record.id) : (tr_node){0};
         if (!node.arena) {
             continue;
@@ -232,8 +232,8 @@ tr_status tr_expel_all(tr_client *client) {
 
 static void want_predicted(tr_client *client, const tr_typeset *types) {
     tr_replica *replica = &client->stay.replica;
-    for (uint32_t handle = 0; handle < replica->slots.count; handle++) {
-        tr_slot *slot = &replica->slots.items[handle];
+    for (uint32_t i = 0; i < replica->slots.count; i++) {
+        tr_slot *slot = &replica->slots.items[i];
         if (client->broken || tr_typeset_has(types, tr_id_type(slot->id))) {
             tr_replica_want(replica, slot);
         }

@@ -18,7 +18,7 @@ static verdict read_value(tr_client *client, tr_bit_reader *bits, uint64_t numbe
     tr_update *update = &item->update;
     const uint8_t *baseline = NULL;
     if (update->kind <= TR_UPDATE_RECORD) {
-        const tr_slot *slot = update->handle < replica->slots.count ? &replica->slots.items[update->handle] : NULL;
+        const tr_slot *slot = tr_replica_at(replica, update->handle);
         const tr_version *version = tr_slot_version(slot, number - update->age);
         if (!slot || !tr_version_exists(version) || version->number != number - update->age) {
             return slot && tr_slot_newest(slot) && tr_slot_newest(slot)->number >= number ? OUTDATED : SENSELESS;
@@ -65,7 +65,7 @@ static bool take_version(tr_client *client, const tr_state_header *header, const
     const tr_update *update = &item->update;
     const tr_version version = {header->number, tr_client_tick(client, header->tick), 0, update->record, update->kind};
     if (update->kind <= TR_UPDATE_RECORD) {
-        tr_slot *slot = &replica->slots.items[update->handle];
+        tr_slot *slot = tr_replica_at(replica, update->handle);
         slot->baseline = TR_MAX(slot->baseline, header->number - update->age);
         /* Whatever has come since the baseline was the same, up to that tick. */
         for (uint32_t i = 0; update->moved_for && i < slot->versions.count; i++) {

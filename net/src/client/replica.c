@@ -7,11 +7,16 @@ static uint64_t tag_of(tr_id node) {
 tr_slot *tr_replica_find(const tr_replica *replica, tr_id node) {
     const uint64_t tag = tag_of(node);
     for (uint64_t probe = tag;;) {
-        const uint32_t handle = tr_index_next(&replica->by_id, tag, &probe);
-        if (handle == TR_NONE || tr_same(replica->slots.items[handle].id, node)) {
-            return handle == TR_NONE ? NULL : &replica->slots.items[handle];
+        const uint32_t at = tr_index_next(&replica->by_id, tag, &probe);
+        if (at == TR_NONE || tr_same(replica->slots.items[at].id, node)) {
+            return at == TR_NONE ? NULL : &replica->slots.items[at];
         }
     }
+}
+
+tr_slot *tr_replica_at(const tr_replica *replica, uint32_t handle) {
+    const uint32_t *place = tr_map_get(&replica->by_handle, handle);
+    return place ? &replica->slots.items[*place - 1] : NULL;
 }
 
 const tr_version *tr_slot_version(const tr_slot *slot, uint64_t number) {
@@ -31,13 +36,12 @@ static void unindex(tr_replica *replica, tr_id node) {
 }
 
 /* A node that comes back into view may do so under another handle. */
-static void change_node(tr_replica *replica, uint32_t handle, tr_id node, uint32_t size) {
-    tr_slot *slot = &replica->slots.items[handle];
+static void change_node(tr_replica *replica, tr_slot *slot, tr_id node, uint32_t size) {
     if (tr_replica_find(replica, slot->id) == slot) {
         unindex(replica, slot->id);
     }
     unindex(replica, node);
-    tr_index_add(&replica->by_id, tag_of(node), handle);
+    tr_index_add(&replica->by_id, tag_of(node), (uint32_t)(slot - replica->slots.items));
     slot->id = node;
     slot->size = size;
     slot->versions.count = 0;
@@ -59,21 +63,25 @@ static void drop_old_versions(const tr_replica *replica, tr_slot *slot) {
     }
 }
 
-static bool reserve_handle(tr_replica *replica, const tr_allocator *allocator, uint32_t handle) {
-    if (!TR_RESERVE(allocator, replica->slots, handle + 1) || !TR_RESERVE(allocator, replica->wanted, handle + 1) ||
-        !TR_RESERVE(allocator, replica->stack, handle + 1) || !tr_index_reserve_one(&replica->by_id, allocator)) {
-        return false;
+/* NULL if memory runs out. */
+static tr_slot *reserve_slot(tr_replica *replica, const tr_allocator *allocator, uint32_t handle) {
+    const uint32_t room = replica->slots.count + 1;
+    const bool reserved = TR_RESERVE(allocator, replica->slots, room) && TR_RESERVE(allocator, replica->wanted, room) &&
+                          TR_RESERVE(allocator, replica->stack, room) &&
+                          tr_index_reserve_one(&replica->by_id, allocator);
+    uint32_t *place = reserved ? tr_map_put(&replica->by_handle, allocator, handle) : NULL;
+    if (place && *place == 0) {
+        *place = ++replica->slots.count;
     }
-    replica->slots.count = TR_MAX(replica->slots.count, handle + 1);
-    return true;
+    return place ? &replica->slots.items[*place - 1] : NULL;
 }
 
 bool tr_replica_add(tr_replica *replica, const tr_allocator *allocator, uint32_t handle, const tr_version *version,
                     const uint8_t *value, uint32_t size) {
-    if (!reserve_handle(replica, allocator, handle)) {
+    tr_slot *slot = reserve_slot(replica, allocator, handle);
+    if (!slot) {
         return false;
     }
-    tr_slot *slot = &replica->slots.items[handle];
     if (tr_slot_newest(slot) && tr_slot_newest(slot)->number >= version->number) {
         return true;
     }
@@ -87,7 +95,7 @@ bool tr_replica_add(tr_replica *replica, const tr_allocator *allocator, uint32_t
         return false;
     }
     if (another) {
-        change_node(replica, handle, version->record.id, size);
+        change_node(replica, slot, version->record.id, size);
     }
     tr_copy(slot->values.bytes + (size_t)kept * slot->size, value, size);
     slot->versions.items[slot->versions.count++] = *version;
@@ -114,11 +122,12 @@ bool tr_slot_sample(const tr_slot *slot, const tr_type_info *info, tr_tick tick,
 }
 
 void tr_replica_release(tr_replica *replica, const tr_allocator *allocator) {
-    for (uint32_t handle = 0; handle < replica->slots.count; handle++) {
-        tr_free(allocator, replica->slots.items[handle].versions.items);
-        tr_free(allocator, replica->slots.items[handle].values.block);
+    for (uint32_t i = 0; i < replica->slots.count; i++) {
+        tr_free(allocator, replica->slots.items[i].versions.items);
+        tr_free(allocator, replica->slots.items[i].values.block);
     }
     tr_free(allocator, replica->slots.items);
+    tr_map_release(&replica->by_handle, allocator);
     tr_free(allocator, replica->by_id.entries);
     tr_free(allocator, replica->wanted.items);
     tr_free(allocator, replica->stack.items);

@@ -3,6 +3,7 @@
 #define TR_CLIENT_REPLICA_H
 
 #include "net/src/state/wire.h"
+#include "sim/src/map.h"
 
 typedef struct tr_version {
     uint64_t number; /* of its state */
@@ -26,9 +27,10 @@ typedef struct tr_slot {
 } tr_slot;
 
 typedef struct tr_replica {
-    TR_LIST(tr_slot) slots;
+    TR_LIST(tr_slot) slots; /* in order of arrival, so that one high handle costs no more than a low one */
+    tr_map by_handle;       /* the slot's place, from 1 */
     tr_index by_id;
-    /* Each has room for every handle. */
+    /* Each has room for every slot. */
     TR_LIST(uint32_t) wanted, stack;
     /* No version is dropped that is needed from this state on, or to draw from this tick on. */
     uint64_t needed_number;
@@ -38,6 +40,7 @@ typedef struct tr_replica {
 void tr_replica_release(tr_replica *replica, const tr_allocator *allocator);
 /* NULL if there is none. */
 tr_slot *tr_replica_find(const tr_replica *replica, tr_id node);
+tr_slot *tr_replica_at(const tr_replica *replica, uint32_t handle);
 /* The newest version up to that state, or NULL. */
 const tr_version *tr_slot_version(const tr_slot *slot, uint64_t number);
 /* Ignores a version that is not the newest. `size` is 0 for one that has left. False if memory runs out. */
