@@ -243,21 +243,28 @@ static void define_types(tr_world *world) {
 
 static void define(tr_world *world, void *context) {
     define_types(world);
-    const tr_system_desc systems[] = {
-        {.name = "join", .on_join = join, .writes = {HERO, BODY, BAG, PULSE}},
-        {.name = "leave", .on_leave = leave, .user = context},
-        {.name = "trade", .type = TRADE, .on_command = trade, .user = context, .reads = {BAG}, .writes = {HERO, ITEM}},
-        {.name = "read note", .type = NOTE, .on_message = read_note, .writes = {HERO}},
-        {.name = "pulse", .type = PULSE, .on_timer = pulse, .reads = {HERO}, .writes = {NOTE}},
-        {.name = "burst", .type = FUSE, .on_timer = burst, .writes = {SHOT, BODY}},
-        {.name = "light", .type = SHOT, .start = light, .writes = {FUSE}},
-        {.name = "steer", .type = HERO, .update = steer, .reads_input = true, .writes = {BODY, SHOT, PULSE}},
-        {.name = "drift", .type = CLOUD, .update = drift, .writes = {CLOUD}},
-        {.name = "ripple", .run = ripple, .writes = {POND}},
-        {"audit", audit, context, TR_LATE_UPDATE, true, {HERO, SHOT, BODY, BAG, ITEM, TRAIL}, {LEDGER}},
-        {.name = "promote", .type = HERO, .field = "score", .watch = promote, .writes = {LEDGER}}};
+    const tr_system_desc *const systems[] = {
+        &(tr_system_desc){.name = "join", .on_join = join, .writes = {HERO, BODY, BAG, PULSE}},
+        &(tr_system_desc){.name = "leave", .on_leave = leave, .user = context},
+        &(tr_system_desc){.name = "trade",
+                          .type = TRADE,
+                          .on_command = trade,
+                          .user = context,
+                          .reads = {BAG},
+                          .writes = {HERO, ITEM}},
+        &(tr_system_desc){.name = "read note", .type = NOTE, .on_message = read_note, .writes = {HERO}},
+        &(tr_system_desc){.name = "pulse", .type = PULSE, .on_timer = pulse, .reads = {HERO}, .writes = {NOTE}},
+        &(tr_system_desc){.name = "burst", .type = FUSE, .on_timer = burst, .writes = {SHOT, BODY}},
+        &(tr_system_desc){.name = "light", .type = SHOT, .start = light, .writes = {FUSE}},
+        &(tr_system_desc){
+            .name = "steer", .type = HERO, .update = steer, .reads_input = true, .writes = {BODY, SHOT, PULSE}},
+        &(tr_system_desc){.name = "drift", .type = CLOUD, .update = drift, .writes = {CLOUD}},
+        &(tr_system_desc){.name = "ripple", .run = ripple, .writes = {POND}},
+        &(tr_system_desc){
+            "audit", audit, context, TR_LATE_UPDATE, true, {HERO, SHOT, BODY, BAG, ITEM, TRAIL}, {LEDGER}},
+        &(tr_system_desc){.name = "promote", .type = HERO, .field = "score", .watch = promote, .writes = {LEDGER}}};
     for (size_t i = 0; i < COUNT_OF(systems); i++) {
-        tr_add_system(world, &systems[i]);
+        tr_add_system(world, systems[i]);
     }
     const tr_replication_desc rules[] = {
         {HERO, TR_PREDICT_OWN, .fields = {{"ammo", .audience = TR_TO_OWNER}}},
