@@ -21,14 +21,14 @@ uint32_t tr_gather_candidates(const tr_world *world, const tr_term *terms, uint3
     return candidates;
 }
 
-/* A bit for each term that keeps `next` from continuing `run`. All bits if no copy can help. */
-static uint32_t breaks(const tr_match *match, const uint32_t *run, const uint32_t *next) {
+/* A bit for each term that keeps the run `after` from continuing `before`. All bits if no copy can help. */
+static uint32_t breaks(const tr_match *match, const uint32_t *before, const uint32_t *after) {
     uint32_t broken = 0;
     for (uint32_t t = 0; t < match->term_count; t++) {
-        if ((run[1 + t] == TR_NONE) != (next[1 + t] == TR_NONE)) {
+        if ((before[1 + t] == TR_NONE) != (after[1 + t] == TR_NONE)) {
             return UINT32_MAX;
         }
-        broken |= (uint32_t)(run[1 + t] != TR_NONE && next[1 + t] != run[1 + t] + run[0]) << t;
+        broken |= (uint32_t)(before[1 + t] != TR_NONE && after[1 + t] != before[1 + t] + before[0]) << t;
     }
     return broken;
 }
