@@ -33,9 +33,10 @@ uint32_t *bench_shuffled(uint32_t count, uint64_t seed) {
     return order;
 }
 
+/* Processor time, so that being preempted counts against neither side. */
 static double microseconds(void) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
     return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
 }
 
