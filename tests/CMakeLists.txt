@@ -22,7 +22,7 @@ if(NOT TREERING_SODIUM)
   list(REMOVE_ITEM suites net/secure_test.c)
 endif()
 if(NOT TREERING_SODIUM OR NOT TREERING_ENET)
-  list(REMOVE_ITEM suites net/udp_test.c tools/host_test.c)
+  list(REMOVE_ITEM suites net/udp_test.c tools/host_test.c tools/serve_test.c)
 endif()
 foreach(suite ${suites})
   string(REGEX REPLACE "_test.c$" "" name ${suite})
@@ -36,7 +36,7 @@ add_subdirectory(planted)
 # These spend their time waiting for the next second.
 set_property(TEST tools/check APPEND PROPERTY ENVIRONMENT CRITERION_JOBS=24)
 if(TEST tools/host)
-  set_property(TEST tools/host APPEND PROPERTY ENVIRONMENT CRITERION_JOBS=4)
+  set_property(TEST tools/host tools/serve APPEND PROPERTY ENVIRONMENT CRITERION_JOBS=4)
 endif()
 
 # Every public header must compile with nothing before it, in both languages. The typedef keeps a unit from being empty.

@@ -204,13 +204,19 @@ Test(secure, tells_a_server_which_seat_its_client_proved) {
     tear_down();
 }
 
+Test(secure, lets_a_servers_own_secret_in_as_no_seat) {
+    build((tr_secure_desc){.key = &key}, (tr_secure_desc){.key = &key, .per_seat = true});
+    dial(&a, "b");
+    cr_assert(a.connected == 1 && b.connected == 1 && b.identity == 0);
+    tear_down();
+}
+
 Test(secure, refuses_a_seat_that_the_key_does_not_prove) {
     tr_key seats;
     cr_assert_eq(tr_key_for_seat(&key, 1, &seats, NULL), TR_OK);
     const tr_secure_desc server = {.key = &key, .per_seat = true};
     const tr_secure_desc pairs[][2] = {{{.key = &seats, .identity = 2}, server},
                                        {{.key = &seats}, server},
-                                       {{.key = &key}, server},
                                        {{.key = &key, .identity = 1}, server},
                                        {{.key = &key, .identity = 1}, {.key = &key}}};
     for (size_t i = 0; i < COUNT_OF(pairs); i++) {

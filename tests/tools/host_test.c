@@ -1,7 +1,7 @@
 /* `treering host` and `join`, as real processes on loopback. A test waits for what they print, and a sleep only makes
  * the case that it is after more likely. */
-#include "support/command.h"
 #include "support/expect.h"
+#include "support/live.h"
 #include "support/scratch.h"
 
 #include <arpa/inet.h>
@@ -13,43 +13,14 @@
 #include <unistd.h>
 
 #define POOR "--latency 80 --jitter 10 --loss 10"
-#define LISTENING "listening on 127.0.0.1:"
 #define STARTED "seats are connected"
 /* Longer than any test that stops it. */
 #define LONG_MATCH "--ticks 18000"
 
-/* Each test has its own, so that a port that passes from one test to another lets nobody in. */
-static char key[65];
-static int port;
-
-static void make_key(char hex[65]) {
-    tr_key made;
-    require(tr_key_generate(&made, NULL) == TR_OK, "cannot make a key");
-    tr_key_format(&made, hex);
-}
-
-static void set_up(void) {
-    scratch_enter();
-    make_key(key);
-    link_planted("none");
-}
-
-static void tear_down(void) {
-    kill_commands();
-    scratch_leave();
-}
-
-TestSuite(host, .init = set_up, .fini = tear_down);
+TestSuite(host, .init = live_set_up, .fini = live_tear_down);
 
 static process *host(const char *options) {
-    process *p = start_command("host --json --port 0 --key %s %s", key, options);
-    const command_result so_far = await_words(p, LISTENING);
-    port = (int)strtol(strstr(so_far.err, LISTENING) + strlen(LISTENING), NULL, 10);
-    return p;
-}
-
-static process *join(const char *options) {
-    return start_command("join 127.0.0.1:%d --json --key %s %s", port, key, options);
+    return start_listener("host", options);
 }
 
 /* A socket that answers nothing. */
@@ -60,7 +31,7 @@ static int hold_a_port(void) {
     require(held >= 0 && bind(held, (struct sockaddr *)&address, size) == 0 &&
                 getsockname(held, (struct sockaddr *)&address, &size) == 0,
             "cannot bind to a port");
-    port = ntohs(address.sin_port);
+    live_port = ntohs(address.sin_port);
     return held;
 }
 
@@ -70,11 +41,7 @@ typedef struct ending {
 } ending;
 
 static ending require_ending(process *p, int status, const char *members) {
-    const command_result result = await_exit(p);
-    json_t *report = json_loads(result.out, 0, NULL);
-    require(result.status == status && report, "'%s' gave %d:\n%s%s", p->arguments, result.status, result.out,
-            result.err);
-    require_members(report, members);
+    json_t *report = await_report(p, status, members);
     ending end = {.seat = json_integer_value(json_object_get(report, "seat")),
                   .tick = json_integer_value(json_object_get(report, "tick")),
                   .max_depth = json_integer_value(json_object_get(report, "max_depth"))};
@@ -84,7 +51,8 @@ static ending require_ending(process *p, int status, const char *members) {
     return end;
 }
 
-/* All finish with one checksum, and between them hold the seats from 1 on. Gives the first's ending. */
+/* All finish with one checksum, and between them hold the seats from 1 on. Gives the first's ending, with the
+ * deepest rollback of all: one that starts late hears the others early. */
 static ending require_agreement(process *const *players, size_t count) {
     ending first = {0};
     uint32_t seats = 0;
@@ -93,17 +61,11 @@ static ending require_agreement(process *const *players, size_t count) {
         first = i ? first : end;
         require(strspn(end.checksum, "0123456789abcdef") == 16 && strcmp(end.checksum, first.checksum) == 0,
                 "one ends on '%s' and another on '%s'", first.checksum, end.checksum);
+        first.max_depth = end.max_depth > first.max_depth ? end.max_depth : first.max_depth;
         seats |= 1U << end.seat;
     }
     require(seats == (2U << count) - 2, "the seats taken are %#x, as bits", seats);
     return first;
-}
-
-static void require_failure(process *p, int status, const char *words) {
-    const command_result result = await_exit(p);
-    require(result.status == status && strstr(result.err, words) && !result.out[0] && !strstr(result.err, key),
-            "'%s' should give %d and '%s', but gave %d:\n%s%s", p->arguments, status, words, result.status, result.out,
-            result.err);
 }
 
 static void write_file(const char *path, const char *text) {
@@ -114,7 +76,7 @@ static void write_file(const char *path, const char *text) {
 Test(host, four_processes_agree_under_loss_and_delay) {
     process *players[4] = {host("--peers 4 --ticks 180 --seed 5 --record a.replay " POOR)};
     for (size_t i = 1; i < 4; i++) {
-        players[i] = join(POOR);
+        players[i] = start_joiner(POOR);
     }
     const ending end = require_agreement(players, 4);
     cr_assert_eq(end.tick, 180);
@@ -123,12 +85,12 @@ Test(host, four_processes_agree_under_loss_and_delay) {
 }
 
 Test(host, a_killed_process_rejoins_with_the_same_command_and_all_agree) {
-    process *players[4] = {host("--peers 4 --ticks 720 " POOR), join(POOR), join(POOR),
-                           join("--record a.replay " POOR)};
+    process *players[4] = {host("--peers 4 --ticks 720 " POOR), start_joiner(POOR), start_joiner(POOR),
+                           start_joiner("--record a.replay " POOR)};
     await_words(players[3], STARTED);
     sleep_ms(1000);
     kill_command(players[3]);
-    players[3] = join("--record a.replay " POOR);
+    players[3] = start_joiner("--record a.replay " POOR);
     await_words(players[0], "has disconnected after tick");
     await_words(players[0], "joins at tick");
     require_command("verify a.replay", 0, require_agreement(players, 4).checksum);
@@ -136,28 +98,28 @@ Test(host, a_killed_process_rejoins_with_the_same_command_and_all_agree) {
 
 Test(host, a_process_killed_before_the_start_gets_its_seat_again) {
     const char *options = "--game none.so --seat 2 --wait 100";
-    process *players[3] = {host("--peers 3 --ticks 240 --game none.so"), join(options)};
+    process *players[3] = {host("--peers 3 --ticks 240 --game none.so"), start_joiner(options)};
     sleep_ms(1000);
     kill_command(players[1]);
-    players[1] = join(options);
-    players[2] = join("--game none.so --seat 3 --wait 100");
+    players[1] = start_joiner(options);
+    players[2] = start_joiner("--game none.so --seat 3 --wait 100");
     require_agreement(players, 3);
 }
 
 Test(host, joiners_may_start_before_the_host) {
     const int held = hold_a_port();
-    process *players[3] = {NULL, join("--wait 100"), join("--wait 100")};
+    process *players[3] = {NULL, start_joiner("--wait 100"), start_joiner("--wait 100")};
     sleep_ms(700);
     close(held);
-    players[0] = start_command("host --json --peers 3 --ticks 30 --port %d --key %s", port, key);
+    players[0] = start_command("host --json --peers 3 --ticks 30 --port %d --key %s", live_port, live_key);
     require_agreement(players, 3);
 }
 
 Test(host, a_spectator_ends_on_the_players_checksum) {
     process *players[2] = {host("--ticks 300")};
-    process *spectator = join("--spectate --record a.replay");
+    process *spectator = start_joiner("--spectate --record a.replay");
     sleep_ms(500);
-    players[1] = join("--seat 2");
+    players[1] = start_joiner("--seat 2");
     const ending played = require_agreement(players, 2);
     const ending watched = require_ending(spectator, 0, "{\"finished\": true, \"seat\": null}");
     cr_assert_str_eq(watched.checksum, played.checksum);
@@ -178,15 +140,15 @@ Test(host, without_a_key_it_prints_a_command_that_joins) {
 Test(host, a_key_file_may_be_saved_as_editors_and_tools_save_it) {
     char texts[3][128];
     process *players[4] = {host("--peers 4 --ticks 30 --game none.so")};
-    (void)snprintf(texts[0], sizeof texts[0], "\xef\xbb\xbf%s\r\n", key);
-    (void)snprintf(texts[1], sizeof texts[1], "\n  %.60s\n%s \t\n\n", key, key + 60);
-    for (size_t i = 0; i < sizeof key; i++) {
-        texts[2][i] = (char)toupper(key[i]);
+    (void)snprintf(texts[0], sizeof texts[0], "\xef\xbb\xbf%s\r\n", live_key);
+    (void)snprintf(texts[1], sizeof texts[1], "\n  %.60s\n%s \t\n\n", live_key, live_key + 60);
+    for (size_t i = 0; i < sizeof live_key; i++) {
+        texts[2][i] = (char)toupper(live_key[i]);
     }
     for (size_t i = 0; i < 3; i++) {
         const char path[] = {(char)('a' + i), '\0'};
         write_file(path, texts[i]);
-        players[i + 1] = start_command("join 127.0.0.1:%d --json --game none.so --key-file %s", port, path);
+        players[i + 1] = start_command("join 127.0.0.1:%d --json --game none.so --key-file %s", live_port, path);
     }
     require_agreement(players, 4);
 }
@@ -196,41 +158,41 @@ Test(host, a_wrong_key_or_game_is_named_and_takes_no_seat) {
     make_key(wrong);
     link_planted("seconds");
     process *players[2] = {host("--ticks 30 --game none.so")};
-    require_failure(start_command("join 127.0.0.1:%d --game none.so --key %s", port, wrong), 1, "wrong key");
-    require_failure(join(""), 1, "plays a different game, 'planted' and not 'arena'");
-    require_failure(join("--game seconds.so --seat 2"), 1, "cannot join: seat 1 has a different first state");
-    require_failure(join("--game none.so --seat 3"), 1, "the match has no seat 3");
-    require_failure(join("--game none.so --seat 1"), 1, "seat 1 is taken");
+    require_failure(start_command("join 127.0.0.1:%d --game none.so --key %s", live_port, wrong), 1, "wrong key");
+    require_failure(start_joiner(""), 1, "plays a different game, 'planted' and not 'arena'");
+    require_failure(start_joiner("--game seconds.so --seat 2"), 1, "cannot join: seat 1 has a different first state");
+    require_failure(start_joiner("--game none.so --seat 3"), 1, "the match has no seat 3");
+    require_failure(start_joiner("--game none.so --seat 1"), 1, "seat 1 is taken");
     const command_result so_far = await_words(players[0], "refused: seat 2 has a different first state");
     cr_assert_null(strstr(so_far.err, STARTED));
-    players[1] = join("--game none.so");
+    players[1] = start_joiner("--game none.so");
     require_agreement(players, 2);
 }
 
 Test(host, a_full_match_turns_a_player_away) {
     host(LONG_MATCH " --game none.so");
-    await_words(join("--game none.so"), STARTED);
-    process *named = join("--game none.so --seat 2 --wait 4");
-    require_failure(join("--game none.so --wait 4"), 1, "is full");
+    await_words(start_joiner("--game none.so"), STARTED);
+    process *named = start_joiner("--game none.so --seat 2 --wait 4");
+    require_failure(start_joiner("--game none.so --wait 4"), 1, "is full");
     require_failure(named, 1, "seat 2 did not come free within 4 s");
 }
 
 Test(host, waiting_is_bounded) {
     const int held = hold_a_port();
-    require_failure(join("--wait 0.5"), 1, "nobody answered at 127.0.0.1:");
+    require_failure(start_joiner("--wait 0.5"), 1, "nobody answered at 127.0.0.1:");
     close(held);
     require_failure(host("--peers 3 --wait 0.5"), 1, "did not start within 0.5 s; still waiting for seats 2, 3");
 }
 
 Test(host, a_port_in_use_is_named) {
     const int held = hold_a_port();
-    require_failure(start_command("host --port %d", port), 2, "the port is taken");
+    require_failure(start_command("host --port %d", live_port), 2, "the port is taken");
     close(held);
 }
 
 Test(host, a_signal_stops_it_with_a_report_and_a_whole_replay) {
     process *first = host(LONG_MATCH " --game none.so --record a.replay");
-    process *second = join("--game none.so");
+    process *second = start_joiner("--game none.so");
     await_words(first, STARTED);
     await_words(second, STARTED);
     sleep_ms(300);
@@ -250,7 +212,7 @@ Test(host, a_signal_stops_it_while_it_waits) {
 
 Test(host, a_desync_fails_both_and_leaves_states_to_compare) {
     link_planted("clock");
-    process *players[2] = {host(LONG_MATCH " --game clock.so"), join("--game clock.so")};
+    process *players[2] = {host(LONG_MATCH " --game clock.so"), start_joiner("--game clock.so")};
     for (size_t i = 0; i < 2; i++) {
         await_words(players[i], "differs in Unit, Stats");
         require_ending(players[i], 1, "{\"desync\": true, \"finished\": false}");
@@ -264,11 +226,11 @@ Test(host, bad_usage_exits_with_2_and_never_repeats_the_key) {
     write_file("empty", text);
     write_file("wide", "\xff\xfe");
     write_file("long", memset(text, 'a', sizeof text - 1));
-    require_failure(start_command("host --key %s0", key), 2, "--key: a key is 64 hexadecimal digits, not 65");
-    require_failure(start_command("host --key %sg", key), 2, "byte 65 is not one");
-    require_failure(start_command("host --key %s --key-file empty", key), 2, "not both");
-    require_failure(start_command("join 127.0.0.1 --key %s", key), 2, "is not HOST:PORT");
-    require_failure(start_command("join 127.0.0.1 --key %s --seat 2 --spectate", key), 2, "not both");
+    require_failure(start_command("host --key %s0", live_key), 2, "--key: a key is 64 hexadecimal digits, not 65");
+    require_failure(start_command("host --key %sg", live_key), 2, "byte 65 is not one");
+    require_failure(start_command("host --key %s --key-file empty", live_key), 2, "not both");
+    require_failure(start_command("join 127.0.0.1 --key %s", live_key), 2, "is not HOST:PORT");
+    require_failure(start_command("join 127.0.0.1 --key %s --seat 2 --spectate", live_key), 2, "not both");
     require_failure(host("--record nowhere/a.replay"), 2, "nowhere/a.replay");
     const char *const cases[][2] = {{"host --key-file empty", "empty: a key is 64 hexadecimal digits, not 0"},
                                     {"host --key-file wide", "in ASCII or UTF-8"},

@@ -83,6 +83,14 @@ bool cli_next_keyframe(const tr_replay *replay, tr_tick tick, tr_tick *keyframe)
 /* The caller frees it. */
 void *cli_make_setup(const tr_game *game, uint64_t seed, size_t *size);
 
+/* bot.c */
+typedef struct cli_bot_command {
+    tr_type type; /* null if it sends none */
+    _Alignas(TR_MAX_PAYLOAD_ALIGN) uint8_t payload[TR_MAX_PAYLOAD];
+} cli_bot_command;
+/* The game's bot fills in a seat's input. */
+cli_bot_command cli_ask_bot(const tr_game *game, tr_world *world, tr_seat seat, uint64_t seed, void *input);
+
 /* recording.c: each does nothing without a path, or if it has been done */
 cli_exit cli_start_recording(tr_world *world, const char *path);
 cli_exit cli_stop_recording(tr_world *world);
@@ -105,6 +113,6 @@ bool cli_next_frame(void);
 cli_exit cli_list_differences(const tr_snapshot *a, const tr_snapshot *b, json_t *report, uint64_t *count);
 
 typedef cli_exit cli_command_fn(int argc, char **argv);
-cli_command_fn cli_demo, cli_host, cli_join, cli_info, cli_dump, cli_verify, cli_diff, cli_check;
+cli_command_fn cli_demo, cli_host, cli_serve, cli_join, cli_info, cli_dump, cli_verify, cli_diff, cli_check;
 
 #endif

@@ -5,11 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct sent_command {
-    tr_type type;
-    _Alignas(TR_MAX_PAYLOAD_ALIGN) uint8_t payload[TR_MAX_PAYLOAD];
-} sent_command;
-
 typedef struct table {
     const demo_options *options;
     demo_result *result;
@@ -17,8 +12,8 @@ typedef struct table {
 
     tr_network *network;
     tr_peer *peers[TR_MAX_PEERS];
-    uint8_t *inputs;         /* the true ones, by tick and seat */
-    sent_command **commands; /* the same, or NULL */
+    uint8_t *inputs;            /* the true ones, by tick and seat */
+    cli_bot_command **commands; /* the same, or NULL */
     bool desynced, failed;
 } table;
 
@@ -26,20 +21,17 @@ static uint8_t *inputs_of(const table *t, tr_tick tick) {
     return t->inputs + (tick - 1) * t->match.seats * t->match.game->input.size;
 }
 
-static sent_command **command_of(const table *t, tr_tick tick, tr_seat seat) {
+static cli_bot_command **command_of(const table *t, tr_tick tick, tr_seat seat) {
     return &t->commands[(tick - 1) * t->match.seats + seat - 1];
 }
 
 static void ask_bot(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user) {
     table *t = user;
     const tr_game *game = t->match.game;
-    sent_command sent = {0};
-    tr_bot_turn turn = {.input = input, .payload = sent.payload};
-    game->bot(world, seat, t->options->seed, &turn, game->context);
+    const cli_bot_command sent = cli_ask_bot(game, world, seat, t->options->seed, input);
     memcpy(inputs_of(t, tick) + (size_t)(seat - 1) * game->input.size, input, game->input.size);
-    if (turn.command.number) {
-        sent.type = turn.command;
-        sent_command *kept = *command_of(t, tick, seat) = malloc(sizeof sent);
+    if (sent.type.number) {
+        cli_bot_command *kept = *command_of(t, tick, seat) = malloc(sizeof sent);
         t->failed |=
             !kept || tr_peer_submit(t->peers[seat - 1], &(tr_command){.type = sent.type, .payload = sent.payload});
         if (kept) {
@@ -126,7 +118,7 @@ static cli_exit run_straight(const table *t) {
     while (!status && tr_now(world) < t->options->ticks) {
         const tr_tick tick = tr_now(world) + 1;
         for (tr_seat seat = 1; seat <= tr_seat_count(world) && !status; seat++) {
-            const sent_command *sent = *command_of(t, tick, seat);
+            const cli_bot_command *sent = *command_of(t, tick, seat);
             status = sent ? tr_submit(world, &(tr_command){.type = sent->type, .seat = seat, .payload = sent->payload})
                           : TR_OK;
         }
@@ -159,7 +151,7 @@ cli_exit demo_play_peers(const demo_options *options, const tr_match_desc *match
                          demo_result *result) {
     table t = {.options = options, .result = result, .match = *match, .network = network};
     t.inputs = calloc(options->ticks * options->peers, options->game->input.size + 1);
-    t.commands = calloc(options->ticks * options->peers, sizeof(sent_command *));
+    t.commands = calloc(options->ticks * options->peers, sizeof(cli_bot_command *));
     cli_exit code =
         t.inputs && t.commands ? seat_peers(&t) : cli_complain(CLI_CHECK_FAILED, "out of memory for the inputs");
     code = code ? code : cli_start_recording(tr_peer_world(t.peers[0]), options->record);

@@ -21,12 +21,10 @@ struct table {
 static void ask_bot(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user) {
     const guest *g = user;
     const demo_options *options = g->table->options;
-    _Alignas(TR_MAX_PAYLOAD_ALIGN) uint8_t payload[TR_MAX_PAYLOAD] = {0};
-    tr_bot_turn turn = {.input = input, .payload = payload};
+    const cli_bot_command sent = cli_ask_bot(options->game, world, seat, options->seed, input);
     (void)tick;
-    options->game->bot(world, seat, options->seed, &turn, options->game->context);
-    if (turn.command.number && !g->table->submitted) {
-        g->table->submitted = tr_client_submit(g->client, &(tr_command){.type = turn.command, .payload = payload});
+    if (sent.type.number && !g->table->submitted) {
+        g->table->submitted = tr_client_submit(g->client, &(tr_command){.type = sent.type, .payload = sent.payload});
     }
 }
 

@@ -15,16 +15,11 @@ void endpoint_add_options(endpoint_options *options, cli_table *table) {
     conditions_add_options(&options->conditions, table);
 }
 
-cli_exit endpoint_open(endpoint *end, const endpoint_options *options, tr_udp_desc desc, uint64_t seed) {
+static cli_exit open_layers(endpoint *end, tr_udp_desc desc) {
+    const endpoint_options *options = end->options;
     tr_error error;
-    *end = (endpoint){.options = options};
-    const cli_exit code = key_obtain(&options->key, &end->key);
-    if (code) {
-        return code;
-    }
     desc.bind = options->bind;
     desc.port = (uint16_t)options->port;
-    desc.key = &end->key;
     end->udp = tr_udp_create(&desc, &error);
     if (!end->udp) {
         return cli_complain(CLI_BAD_USAGE, "%s", error.message);
@@ -32,7 +27,7 @@ cli_exit endpoint_open(endpoint *end, const endpoint_options *options, tr_udp_de
     /* The port keeps processes with the same command line from losing the same packets. */
     end->lag = tr_lag_create(&(tr_lag_desc){.transport = tr_udp_transport(end->udp),
                                             .conditions = conditions_of(&options->conditions),
-                                            .seed = seed + tr_udp_port(end->udp)},
+                                            .seed = end->seed + tr_udp_port(end->udp)},
                              &error);
     if (!end->lag) {
         return cli_complain(CLI_CHECK_FAILED, "%s", error.message);
@@ -41,28 +36,49 @@ cli_exit endpoint_open(endpoint *end, const endpoint_options *options, tr_udp_de
     return CLI_OK;
 }
 
+cli_exit endpoint_open(endpoint *end, const endpoint_options *options, tr_udp_desc desc, uint64_t seed) {
+    *end = (endpoint){.options = options, .seed = seed};
+    desc.key = &end->key;
+    const cli_exit code = key_obtain(&options->key, &end->key);
+    return code ? code : open_layers(end, desc);
+}
+
+cli_exit endpoint_claim_seat(endpoint *end, tr_seat seat, const tr_key *key) {
+    endpoint_close(end);
+    return open_layers(end, (tr_udp_desc){.key = key, .identity = seat});
+}
+
 void endpoint_close(endpoint *end) {
     tr_lag_destroy(end->lag);
     tr_udp_destroy(end->udp);
-    *end = (endpoint){0};
+    end->lag = NULL;
+    end->udp = NULL;
 }
 
-void endpoint_announce(const endpoint *end, const cli_common *common, const tr_key *key) {
-    const char *bind = end->options->bind ? end->options->bind : LOOPBACK;
+static const char *bound_address(const endpoint *end) {
+    return end->options->bind ? end->options->bind : LOOPBACK;
+}
+
+void endpoint_announce(const endpoint *end) {
+    cli_complain(CLI_OK, "listening on %s:%d", bound_address(end), tr_udp_port(end->udp));
+}
+
+void endpoint_invite(const endpoint *end, const cli_common *common, tr_seat seat, const tr_key *key) {
+    const char *bind = bound_address(end);
     const bool everywhere = strcmp(bind, EVERYWHERE) == 0;
     const bool local = strncmp(bind, "127.", 4) == 0 || strcmp(bind, "localhost") == 0;
-    const int port = tr_udp_port(end->udp);
-    cli_complain(CLI_OK, "listening on %s:%d", bind, port);
-    if (!key) {
-        return;
-    }
     FILE *to = common->json ? stderr : stdout;
     char hex[2 * sizeof *key + 1];
     tr_key_format(key, hex);
-    (void)fprintf(to, "To join%s:\n", everywhere ? ", with this machine's address for HOST" : "");
+    if (seat <= 1) {
+        (void)fprintf(to, "To join%s:\n", everywhere ? ", with this machine's address for HOST" : "");
+    }
     cli_put_word(to, "  ", common->program);
-    (void)fprintf(to, " join %s:%d --key %s%s", everywhere ? "HOST" : bind, port, hex,
-                  local ? "" : " --bind " EVERYWHERE);
+    (void)fprintf(to, " join %s:%d --key %s", everywhere ? "HOST" : bind, tr_udp_port(end->udp), hex);
+    if (seat) {
+        (void)fprintf(to, " --seat %d", seat);
+    }
+    (void)fputs(local ? "" : " --bind " EVERYWHERE, to);
     cli_put_word(to, " --game ", common->game_path);
     (void)fputc('\n', to);
     (void)fflush(to);

@@ -16,7 +16,8 @@ typedef struct endpoint_options {
 
 typedef struct endpoint {
     const endpoint_options *options;
-    tr_key key;
+    uint64_t seed;
+    tr_key key; /* as it was given or made */
     tr_udp *udp;
     tr_lag *lag;
     tr_transport transport;
@@ -26,10 +27,14 @@ void endpoint_add_options(endpoint_options *options, cli_table *table);
 
 /* `desc` has what the options do not decide, such as `per_seat`. Close the endpoint even if this fails. */
 cli_exit endpoint_open(endpoint *end, const endpoint_options *options, tr_udp_desc desc, uint64_t seed);
+/* Opens a joiner's endpoint anew, to call as that seat. */
+cli_exit endpoint_claim_seat(endpoint *end, tr_seat seat, const tr_key *key);
 void endpoint_close(endpoint *end);
 
-/* Says where it listens. With `key`, it also prints the command to join with: on standard output, unless that is
- * kept for JSON. */
-void endpoint_announce(const endpoint *end, const cli_common *common, const tr_key *key);
+/* Says where it listens. */
+void endpoint_announce(const endpoint *end);
+/* Prints the command to join with: on standard output, unless that is kept for JSON. `seat` is 0 for a key that all
+ * share. A heading comes with that, and with seat 1. */
+void endpoint_invite(const endpoint *end, const cli_common *common, tr_seat seat, const tr_key *key);
 
 #endif

@@ -9,6 +9,21 @@ void enquirer_release(enquirer *e) {
     e->enquiry = NULL;
 }
 
+cli_exit enquirer_claim_seat(enquirer *e, const tr_key *key) {
+    enquirer_release(e);
+    e->claimed = true;
+    return endpoint_claim_seat(e->end, e->seat, key);
+}
+
+/* Nothing in a key says whose it is. */
+static cli_exit try_key_as_seats(enquirer *e, const char *refusal) {
+    if (e->seat && !e->claimed) {
+        return enquirer_claim_seat(e, &e->end->key);
+    }
+    return cli_complain(CLI_CHECK_FAILED, "%s: %s%s", e->address, refusal,
+                        e->seat ? "" : "; a key for one seat of a server needs --seat");
+}
+
 /* It goes on polling, so that the last connection closes properly. */
 bool enquirer_pause(const enquirer *e) {
     const tr_transport *transport = &e->end->transport;
@@ -37,8 +52,7 @@ static cli_exit ask_once(enquirer *e, bool wants_seat, uint64_t deadline, bool *
     } while (status == TR_ERR_BUSY && cli_now() < deadline && cli_next_frame());
     *answered = status == TR_OK;
     if (status == TR_ERR_BUSY || status == TR_ERR_TRANSPORT) {
-        return below->status == TR_ERR_MISMATCH ? cli_complain(CLI_CHECK_FAILED, "%s: %s", e->address, below->message)
-                                                : CLI_OK;
+        return below->status == TR_ERR_MISMATCH ? try_key_as_seats(e, below->message) : CLI_OK;
     }
     if (status) {
         return cli_complain(CLI_CHECK_FAILED, "%s: %s", e->address, error.message);
@@ -52,6 +66,7 @@ static cli_exit ask_once(enquirer *e, bool wants_seat, uint64_t deadline, bool *
 cli_exit enquirer_ask(enquirer *e, bool wants_seat) {
     const uint64_t deadline = cli_now() + e->patience_ns;
     bool full = false;
+    bool served = false;
     do {
         bool answered = false;
         const cli_exit code = ask_once(e, wants_seat, deadline, &answered);
@@ -63,11 +78,13 @@ cli_exit enquirer_ask(enquirer *e, bool wants_seat) {
             cli_complain(CLI_OK, "no seat is free; waiting for one");
         }
         full |= answered;
+        served |= answered && e->answer.is_server;
     } while (enquirer_pause(e) && cli_now() < deadline);
     if (cli_stopped()) {
         return CLI_OK;
     }
-    return full ? cli_complain(CLI_CHECK_FAILED, "the match at %s is full; --spectate watches it", e->address)
+    return full ? cli_complain(CLI_CHECK_FAILED, "the match at %s is full%s", e->address,
+                               served ? "" : "; --spectate watches it")
                 : cli_complain(CLI_CHECK_FAILED, "nobody answered at %s within %g s%s", e->address,
                                (double)e->patience_ns / CLI_SECOND_NS,
                                e->end->options->bind ? "" : "; to reach another machine, add --bind 0.0.0.0");

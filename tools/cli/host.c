@@ -12,8 +12,11 @@ static cli_exit host(const cli_common *common, const endpoint *end, const live_o
     }
     desc.match.setup = setup;
     desc.transport = end->transport;
-    endpoint_announce(end, common, key_is_given(&end->options->key) ? NULL : &end->key);
-    const cli_exit code = live_play(live, desc, &result);
+    endpoint_announce(end);
+    if (!key_is_given(&end->options->key)) {
+        endpoint_invite(end, common, 0, &end->key);
+    }
+    const cli_exit code = live_play_peer(live, desc, &result);
     free(setup);
     return code ? code : live_report(common, &result);
 }

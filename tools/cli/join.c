@@ -14,7 +14,7 @@ typedef struct joiner {
     enquirer asking;
 } joiner;
 
-static tr_peer_desc describe(const joiner *j) {
+static tr_peer_desc describe_peer(const joiner *j) {
     const tr_answer *answer = &j->asking.answer;
     tr_peer_desc desc = {.match = answer->match,
                          .seat = j->has_seat ? (tr_seat)j->seat : answer->seat,
@@ -27,16 +27,27 @@ static tr_peer_desc describe(const joiner *j) {
     return desc;
 }
 
+static tr_client_desc describe_client(const joiner *j) {
+    const tr_answer *answer = &j->asking.answer;
+    tr_client_desc desc = {.match = answer->match,
+                           .ticks = answer->ticks,
+                           .address = j->asking.address,
+                           .seat = (tr_seat)j->seat,
+                           .transport = j->asking.end->transport};
+    desc.match.game = j->common.game;
+    return desc;
+}
+
 static cli_exit check_seat(const joiner *j) {
     const tr_answer *answer = &j->asking.answer;
-    if (!answer->own_seat) {
+    if (!answer->own_seat && !answer->is_server) {
         return cli_complain(CLI_CHECK_FAILED, "%s is only a spectator; give a player's address", j->asking.address);
     }
     if (j->seat > answer->match.seats) {
         return cli_complain(CLI_CHECK_FAILED, "the match has no seat %" PRIu64 ", only 1 to %" PRIu32, j->seat,
                             answer->match.seats);
     }
-    return j->seat == answer->own_seat
+    return j->has_seat && j->seat == answer->own_seat
                ? cli_complain(CLI_CHECK_FAILED, "seat %" PRIu64 " is taken by %s itself", j->seat, j->asking.address)
                : CLI_OK;
 }
@@ -48,11 +59,15 @@ static cli_exit attempt(joiner *j, live_result *result) {
         return code;
     }
     code = check_seat(j);
-    return code ? code : live_play(&j->live, describe(j), result);
+    if (code) {
+        return code;
+    }
+    return j->asking.answer.is_server ? live_play_client(&j->live, describe_client(j), result)
+                                      : live_play_peer(&j->live, describe_peer(j), result);
 }
 
 /* A refusal over a seat may pass, since the others hold a killed process's for some seconds. A mismatch will not. */
-static cli_exit join_as_peer(joiner *j) {
+static cli_exit keep_trying(joiner *j) {
     live_result result;
     for (uint64_t deadline = 0;; enquirer_pause(&j->asking)) {
         const cli_exit code = attempt(j, &result);
@@ -69,16 +84,31 @@ static cli_exit join_as_peer(joiner *j) {
     }
 }
 
+static cli_exit prepare_for_server(joiner *j) {
+    if (j->spectate || j->live.record) {
+        return cli_complain(CLI_BAD_USAGE, "%s is a server, %s", j->asking.address,
+                            j->spectate ? "which has no spectators"
+                                        : "and a client sees too little to --record; give that to `serve`");
+    }
+    if (!j->has_seat || j->asking.claimed) {
+        return CLI_OK;
+    }
+    /* The key is the secret. The seat's own also takes the seat over from a connection that has died. */
+    tr_key key;
+    tr_error error;
+    return tr_key_for_seat(&j->asking.end->key, j->asking.seat, &key, &error)
+               ? cli_complain(CLI_CHECK_FAILED, "%s", error.message)
+               : enquirer_claim_seat(&j->asking, &key);
+}
+
 static cli_exit join(joiner *j) {
     /* It asks for no seat yet, since one is kept for whoever asks, even with the wrong game. */
-    const cli_exit code = enquirer_ask(&j->asking, false);
+    cli_exit code = enquirer_ask(&j->asking, false);
     if (code || cli_stopped()) {
         return code ? code : live_report(&j->common, &(live_result){0});
     }
-    if (j->asking.answer.is_server) {
-        return cli_complain(CLI_CHECK_FAILED, "%s is a server, not a peer", j->asking.address);
-    }
-    return join_as_peer(j);
+    code = j->asking.answer.is_server ? prepare_for_server(j) : CLI_OK;
+    return code ? code : keep_trying(j);
 }
 
 cli_exit cli_join(int argc, char **argv) {
@@ -86,10 +116,10 @@ cli_exit cli_join(int argc, char **argv) {
     endpoint_options where = {0};
     joiner j = {.live.seed = 1, .asking.end = &end};
     const cli_option own[] = {
-        {NULL, "HOST:PORT", "the host, or once the match runs any player", .text = &j.asking.address},
-        {"seat", "N", "take this seat, and not the first free one", .whole = &j.seat, .min = 1, .max = TR_MAX_PEERS,
+        {NULL, "HOST:PORT", "a server, a host, or once its match runs any peer", .text = &j.asking.address},
+        {"seat", "N", "take this seat, and not the first free one", .whole = &j.seat, .min = 1, .max = TR_MAX_SEATS,
          .given = &j.has_seat},
-        {"spectate", NULL, "watch, without a seat", .flag = &j.spectate},
+        {"spectate", NULL, "watch peers, without a seat", .flag = &j.spectate},
     };
     cli_table table = {0};
     cli_table_add(&table, own, CLI_COUNT_OF(own));
@@ -105,6 +135,7 @@ cli_exit cli_join(int argc, char **argv) {
     if (j.has_seat && j.spectate) {
         return cli_complain(CLI_BAD_USAGE, "give --seat or --spectate, not both");
     }
+    j.asking.seat = (tr_seat)j.seat;
     j.asking.game = j.common.game;
     j.asking.patience_ns = live_wait_ns(&j.live, PATIENCE_SECONDS);
     cli_catch_stop();

@@ -8,7 +8,7 @@ enum { DIGITS = 2 * sizeof(tr_key), MOST_BYTES = 4096 };
 
 void key_add_options(key_options *options, cli_table *table) {
     const cli_option own[] = {
-        {"key", "HEX", "the match's key, as 64 hexadecimal digits", .text = &options->hex},
+        {"key", "HEX", "a match's or seat's key, or a server's secret: 64 hexadecimal digits", .text = &options->hex},
         {"key-file", "FILE", "the same from a file, which keeps it out of the process list", .text = &options->path},
     };
     cli_table_add(table, own, CLI_COUNT_OF(own));

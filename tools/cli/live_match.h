@@ -1,8 +1,10 @@
-/* This process plays one peer of a match in real time, with the game's bot, or watches it. */
+/* This process plays one peer or client of a match in real time, with the game's bot, or watches it. */
 #ifndef LIVE_MATCH_H
 #define LIVE_MATCH_H
 
 #include "cli.h"
+
+enum { LIVE_WAIT_SECONDS = 120, LIVE_STALL_SECONDS = 30 };
 
 typedef struct live_options {
     uint64_t seed;
@@ -15,24 +17,29 @@ typedef struct live_result {
     bool started;  /* if not, there is nothing else but `refusal` */
     bool finished; /* it reached the last tick */
     bool desync;
-    tr_seat seat; /* 0 if it only watched */
-    tr_tick tick; /* the last final one */
+    bool served;    /* it was a client, so `checksum` is of its view */
+    uint32_t nodes; /* in that view */
+    tr_seat seat;   /* 0 if it only watched */
+    tr_tick tick;   /* the last final one */
     uint64_t checksum;
     uint32_t absent; /* bit s is set if seat s was empty at the end */
     double seconds;
     tr_match_stats stats;
-    char refusal[256]; /* why a peer that it called would not have it */
+    char refusal[256]; /* why a peer or server that it called would not have it */
 } live_result;
 
-/* live_match.c */
+/* live_options.c */
 void live_add_options(live_options *options, cli_table *table);
 /* What --wait says, or else `seconds`. */
 uint64_t live_wait_ns(const live_options *options, uint64_t seconds);
 /* Refuses what would only fail once others are waiting. */
 cli_exit live_check(const live_options *options, const tr_game *game, bool needs_bot);
+
+/* live_peer.c and live_client.c */
 /* `desc` needs no input function. Events go to standard error. Anything but CLI_OK has been complained of, and leaves
  * no result. */
-cli_exit live_play(const live_options *options, tr_peer_desc desc, live_result *result);
+cli_exit live_play_peer(const live_options *options, tr_peer_desc desc, live_result *result);
+cli_exit live_play_client(const live_options *options, tr_client_desc desc, live_result *result);
 
 /* live_report.c */
 /* Prints the result, and gives the command's exit status. */

@@ -1,23 +1,39 @@
 #include "live_match.h"
 
-static json_t *as_json(const tr_game *game, const live_result *result) {
-    const tr_match_stats *stats = &result->stats;
-    if (!result->started) {
-        return json_pack("{s:n, s:o, s:b}", "checksum", "game", cli_json_text(game->name), "finished", false);
-    }
+static bool has_converged(const live_result *result) {
+    return result->finished && result->nodes > 0;
+}
+
+static json_t *peer_members(const live_result *result) {
     json_t *absent = json_array();
     for (uint32_t seat = 1; seat <= TR_MAX_PEERS; seat++) {
         if (result->absent >> seat & 1) {
             json_array_append_new(absent, json_integer(seat));
         }
     }
-    return json_pack("{s:o, s:o, s:b, s:o, s:o?, s:b, s:o, s:I, s:I, s:I, s:f, s:f}", "checksum",
-                     cli_json_hex(result->checksum), "game", cli_json_text(game->name), "finished", result->finished,
-                     "tick", cli_json_count(result->tick), "seat", result->seat ? json_integer(result->seat) : NULL,
-                     "desync", result->desync, "absent", absent, "rollbacks", (json_int_t)stats->rollbacks, "max_depth",
-                     (json_int_t)stats->deepest_rollback, "waits", (json_int_t)stats->waits, "bytes_per_second",
-                     (double)stats->bytes_sent / result->seconds, "packets_per_second",
-                     (double)stats->packets_sent / result->seconds);
+    return json_pack("{s:b, s:o}", "desync", result->desync, "absent", absent);
+}
+
+static json_t *client_members(const live_result *result) {
+    return json_pack("{s:b, s:I, s:f, s:I}", "converged", has_converged(result), "nodes", (json_int_t)result->nodes,
+                     "bytes_received_per_second", (double)result->stats.bytes_received / result->seconds, "late_inputs",
+                     (json_int_t)result->stats.late_inputs);
+}
+
+static json_t *as_json(const tr_game *game, const live_result *result) {
+    const tr_match_stats *stats = &result->stats;
+    if (!result->started) {
+        return json_pack("{s:n, s:o, s:b}", "checksum", "game", cli_json_text(game->name), "finished", false);
+    }
+    json_t *report =
+        json_pack("{s:o, s:o, s:b, s:o, s:o?, s:I, s:I, s:I, s:f, s:f}", "checksum", cli_json_hex(result->checksum),
+                  "game", cli_json_text(game->name), "finished", result->finished, "tick", cli_json_count(result->tick),
+                  "seat", result->seat ? json_integer(result->seat) : NULL, "rollbacks", (json_int_t)stats->rollbacks,
+                  "max_depth", (json_int_t)stats->deepest_rollback, "waits", (json_int_t)stats->waits,
+                  "bytes_per_second", (double)stats->bytes_sent / result->seconds, "packets_per_second",
+                  (double)stats->packets_sent / result->seconds);
+    json_object_update_new(report, result->served ? client_members(result) : peer_members(result));
+    return report;
 }
 
 static void print_text(const tr_game *game, const live_result *result) {
@@ -29,7 +45,12 @@ static void print_text(const tr_game *game, const live_result *result) {
     cli_say("%s, %s: %s at tick %" PRIu64 "; %" PRIu64 " rollbacks, the deepest of %" PRIu64 " ticks; sent %.0f B/s",
             game->name, role, result->finished ? "finished" : "stopped", result->tick, stats->rollbacks,
             stats->deepest_rollback, (double)stats->bytes_sent / result->seconds);
-    cli_say("checksum %016" PRIx64, result->checksum);
+    if (result->served) {
+        cli_say("view %016" PRIx64 ", %" PRIu32 " nodes, %s", result->checksum, result->nodes,
+                has_converged(result) ? "converged" : "not converged");
+    } else {
+        cli_say("checksum %016" PRIx64, result->checksum);
+    }
 }
 
 cli_exit live_report(const cli_common *common, const live_result *result) {

@@ -25,12 +25,13 @@ TR_API tr_status tr_key_parse(const char *hex, tr_key *key, tr_error *error);
 TR_API void tr_key_format(const tr_key *key, char hex[65]);
 
 /* Peers all give the same `key`. A server gives its secret and `per_seat`, and only accepts connections. Its clients
- * give their seat's key and their `identity`, and only make connections. */
+ * give their seat's key and their `identity`, and only make connections. A caller that has the secret itself may give
+ * that, and no identity. */
 typedef struct tr_secure_desc {
     tr_transport transport; /* the one below, which must outlive the layer */
     const tr_key *key;      /* copied */
     tr_seat identity;       /* the seat that tr_key_for_seat made `key` for */
-    bool per_seat;          /* each caller must prove the key of the seat that it claims */
+    bool per_seat;          /* a caller that claims a seat must prove that seat's key */
     tr_allocator allocator;
     uint64_t reserved[8];
 } tr_secure_desc;

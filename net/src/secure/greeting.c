@@ -64,8 +64,8 @@ static tr_status answer_challenge(tr_secure *secure, tr_secure_link *link) {
 static tr_status judge_answer(tr_secure *secure, tr_secure_link *link, const tr_answer *answer) {
     const tr_seat claimed = (tr_seat)tr_load_le(answer->identity, sizeof answer->identity);
     tr_key key = secure->key;
-    /* A key that all share proves no seat. */
-    const bool proved = (secure->per_seat ? !tr_key_for_seat(&secure->key, claimed, &key, NULL) : claimed == 0) &&
+    /* A key that all share proves no seat, and nor does a server's secret. */
+    const bool proved = (claimed == 0 || (secure->per_seat && !tr_key_for_seat(&secure->key, claimed, &key, NULL))) &&
                         tr_key_exchange_accept(&link->exchange, &key, answer, &link->cipher);
     sodium_memzero(&key, sizeof key);
     if (!proved || (secure->admit && !secure->admit(secure->below.user, link->connection))) {

@@ -1,10 +1,8 @@
 #include "live_match.h"
 
-#include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
-enum { WAIT_SECONDS = 120, STALL_SECONDS = 30, EXPLAIN_SECONDS = 10, LINGER_SECONDS = 2, PATH_SIZE = 4096 };
+enum { EXPLAIN_SECONDS = 10, LINGER_SECONDS = 2, PATH_SIZE = 4096 };
 
 typedef struct player {
     const live_options *options;
@@ -17,40 +15,13 @@ typedef struct player {
     uint64_t leave_ns;    /* after a desync */
 } player;
 
-void live_add_options(live_options *options, cli_table *table) {
-    const cli_option own[] = {
-        {"seed", "N", "for the bot and the conditions, and a host's game", .whole = &options->seed, .max = UINT64_MAX},
-        {"wait", "SECONDS", "for the start (default 120), and for an answer or a free seat (default 10)",
-         .decimal = &options->wait_seconds, .max = 1000000, .given = &options->has_wait},
-        {"record", "FILE", "save the match as a replay", .text = &options->record},
-        {"failures", "FOLDER", "where a desync leaves both states (default: here)", .text = &options->failures},
-    };
-    cli_table_add(table, own, CLI_COUNT_OF(own));
-}
-
-uint64_t live_wait_ns(const live_options *options, uint64_t seconds) {
-    return options->has_wait ? (uint64_t)(options->wait_seconds * CLI_SECOND_NS) : seconds * CLI_SECOND_NS;
-}
-
-cli_exit live_check(const live_options *options, const tr_game *game, bool needs_bot) {
-    if (needs_bot && !game->bot) {
-        return cli_complain(CLI_BAD_USAGE, "the game '%s' has no bot to play with", game->name);
-    }
-    return options->failures && access(options->failures, W_OK | X_OK) != 0
-               ? cli_complain(CLI_BAD_USAGE, "cannot write into '%s': %s", options->failures, strerror(errno))
-               : CLI_OK;
-}
-
 static void ask_bot(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user) {
     player *p = user;
-    const tr_game *game = p->desc->match.game;
-    _Alignas(TR_MAX_PAYLOAD_ALIGN) uint8_t payload[TR_MAX_PAYLOAD] = {0};
-    tr_bot_turn turn = {.input = input, .payload = payload};
+    const cli_bot_command sent = cli_ask_bot(p->desc->match.game, world, seat, p->options->seed, input);
     (void)tick;
     p->result->seat = seat;
-    game->bot(world, seat, p->options->seed, &turn, game->context);
-    if (turn.command.number && !p->submitted) {
-        p->submitted = tr_peer_submit(p->peer, &(tr_command){.type = turn.command, .payload = payload});
+    if (sent.type.number && !p->submitted) {
+        p->submitted = tr_peer_submit(p->peer, &(tr_command){.type = sent.type, .payload = sent.payload});
     }
 }
 
@@ -138,7 +109,7 @@ static cli_exit give_up_on_start(const player *p, double seconds) {
 
 static cli_exit check_time(const player *p, uint64_t now) {
     const live_result *result = p->result;
-    const uint64_t wait = live_wait_ns(p->options, WAIT_SECONDS);
+    const uint64_t wait = live_wait_ns(p->options, LIVE_WAIT_SECONDS);
     const double seconds = (double)wait / CLI_SECOND_NS;
     if (!result->started) {
         return now - p->created_ns > wait ? give_up_on_start(p, seconds) : CLI_OK;
@@ -146,9 +117,9 @@ static cli_exit check_time(const player *p, uint64_t now) {
     if (p->desc->seat && !result->seat && now - p->started_ns > wait) {
         return cli_complain(CLI_CHECK_FAILED, "seat %d did not come free within %g s", p->desc->seat, seconds);
     }
-    return now - p->progress_ns > STALL_SECONDS * CLI_SECOND_NS
-               ? cli_complain(CLI_CHECK_FAILED, "the match has stood still for %d s after tick %" PRIu64, STALL_SECONDS,
-                              result->tick)
+    return now - p->progress_ns > LIVE_STALL_SECONDS * CLI_SECOND_NS
+               ? cli_complain(CLI_CHECK_FAILED, "the match has stood still for %d s after tick %" PRIu64,
+                              LIVE_STALL_SECONDS, result->tick)
                : CLI_OK;
 }
 
@@ -202,7 +173,7 @@ static cli_exit sum_up(const player *p) {
     return cli_stop_recording(world);
 }
 
-cli_exit live_play(const live_options *options, tr_peer_desc desc, live_result *result) {
+cli_exit live_play_peer(const live_options *options, tr_peer_desc desc, live_result *result) {
     player p = {.options = options, .desc = &desc, .result = result, .created_ns = cli_now()};
     tr_error error;
     *result = (live_result){0};

@@ -1,0 +1,111 @@
+#include "live_match.h"
+
+#include <string.h>
+
+typedef struct player {
+    const live_options *options;
+    const tr_client_desc *desc;
+    live_result *result;
+    tr_client *client;
+    tr_status submitted;
+    bool dismissed;
+    uint64_t started_ns;
+    uint64_t progress_ns; /* when it was created, or result->tick last moved */
+} player;
+
+static void ask_bot(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user) {
+    player *p = user;
+    const cli_bot_command sent = cli_ask_bot(p->desc->match.game, world, seat, p->options->seed, input);
+    (void)tick;
+    if (sent.type.number && !p->submitted) {
+        p->submitted = tr_client_submit(p->client, &(tr_command){.type = sent.type, .payload = sent.payload});
+    }
+}
+
+static cli_exit hear(player *p, const tr_match_event *event, uint64_t now) {
+    live_result *result = p->result;
+    if (event->kind == TR_MATCH_REFUSED && !result->started) {
+        (void)snprintf(result->refusal, sizeof result->refusal, "%s", event->message);
+        p->dismissed = true;
+        return CLI_OK;
+    }
+    if (event->kind == TR_MATCH_STARTED && !result->started) {
+        result->started = true;
+        p->started_ns = p->progress_ns = now;
+    }
+    p->dismissed |= event->kind == TR_MATCH_DISCONNECTED || event->kind == TR_MATCH_REFUSED;
+    const bool turned_out =
+        p->dismissed && !tr_client_finished(p->client) && !strstr(event->message, "the match has ended");
+    return cli_complain(turned_out ? CLI_CHECK_FAILED : CLI_OK, "%s", event->message);
+}
+
+static cli_exit update(player *p, uint64_t now) {
+    live_result *result = p->result;
+    if (tr_client_update(p->client, now) || p->submitted) {
+        return cli_complain(CLI_CHECK_FAILED, "%s", tr_client_error(p->client)->message);
+    }
+    cli_exit code = CLI_OK;
+    for (tr_match_event event; !code && tr_client_poll(p->client, &event);) {
+        code = hear(p, &event, now);
+    }
+    const tr_tick final = tr_final_tick(tr_client_world(p->client));
+    p->progress_ns = final == result->tick ? p->progress_ns : now;
+    result->tick = final;
+    if (result->started && p->desc->ticks) {
+        cli_progress("playing", final - p->desc->match.first_tick, p->desc->ticks);
+    }
+    return code;
+}
+
+static cli_exit give_up(const player *p, uint64_t wait_ns) {
+    const double seconds = (double)wait_ns / CLI_SECOND_NS;
+    return p->result->started
+               ? cli_complain(CLI_CHECK_FAILED, "the server has sent no new state for %g s after tick %" PRIu64,
+                              seconds, p->result->tick)
+               : cli_complain(CLI_CHECK_FAILED, "the match did not start within %g s", seconds);
+}
+
+/* Having finished, it stays until it is dismissed: a server reports the views of those who are still there. */
+static cli_exit play(player *p) {
+    while (cli_next_frame()) {
+        const uint64_t now = cli_now();
+        const cli_exit code = update(p, now);
+        if (code || p->dismissed) {
+            return code;
+        }
+        const uint64_t wait_ns = live_wait_ns(p->options, p->result->started ? LIVE_STALL_SECONDS : LIVE_WAIT_SECONDS);
+        if (now - p->progress_ns > wait_ns) {
+            return tr_client_finished(p->client) ? CLI_OK : give_up(p, wait_ns);
+        }
+    }
+    return CLI_OK;
+}
+
+static void sum_up(const player *p) {
+    live_result *result = p->result;
+    const tr_view_summary view = tr_client_get_view(p->client);
+    result->finished = tr_client_finished(p->client);
+    result->seat = tr_client_seat(p->client);
+    result->checksum = view.checksum;
+    result->nodes = view.nodes;
+    result->seconds = (double)(cli_now() - p->started_ns) / CLI_SECOND_NS;
+    result->stats = tr_client_get_stats(p->client);
+}
+
+cli_exit live_play_client(const live_options *options, tr_client_desc desc, live_result *result) {
+    player p = {.options = options, .desc = &desc, .result = result, .progress_ns = cli_now()};
+    tr_error error;
+    *result = (live_result){.served = true};
+    desc.input = ask_bot;
+    desc.user = &p;
+    p.client = tr_client_create(&desc, &error);
+    if (!p.client) {
+        return cli_complain(CLI_CHECK_FAILED, "%s", error.message);
+    }
+    const cli_exit code = play(&p);
+    if (!code && result->started) {
+        sum_up(&p);
+    }
+    tr_client_destroy(p.client);
+    return code;
+}

@@ -1,0 +1,155 @@
+/* `treering serve`: a dedicated server. */
+#include "endpoint.h"
+
+#include <stdlib.h>
+
+/* Spare connections are for enquiries, and for clients whose last connection has yet to time out. */
+enum { SETTLING_SECONDS = 10, SPARE_CONNECTIONS = 64 };
+
+typedef struct service {
+    cli_common common;
+    uint64_t seats, ticks, min_clients, seed;
+    double wait_seconds;
+    bool has_wait;
+    const char *record;
+    endpoint end;
+    tr_server *server;
+} service;
+
+static cli_exit invite(const service *s) {
+    endpoint_announce(&s->end);
+    for (uint32_t seat = 1; seat <= s->seats; seat++) {
+        tr_key key;
+        tr_error error;
+        if (tr_key_for_seat(&s->end.key, (tr_seat)seat, &key, &error)) {
+            return cli_complain(CLI_CHECK_FAILED, "%s", error.message);
+        }
+        endpoint_invite(&s->end, &s->common, (tr_seat)seat, &key);
+    }
+    return CLI_OK;
+}
+
+static bool has_run_out(const service *s) {
+    return s->ticks && tr_now(tr_server_world(s->server)) == s->ticks;
+}
+
+static cli_exit run(const service *s) {
+    const uint64_t created_ns = cli_now();
+    uint64_t playing_ns = created_ns;
+    bool started = false;
+    while (!tr_server_finished(s->server) && cli_next_frame()) {
+        const uint64_t now = cli_now();
+        playing_ns = has_run_out(s) ? playing_ns : now;
+        if (tr_server_update(s->server, now)) {
+            return cli_complain(CLI_CHECK_FAILED, "%s", tr_server_error(s->server)->message);
+        }
+        for (tr_match_event event; tr_server_poll(s->server, &event);) {
+            started |= event.kind == TR_MATCH_STARTED;
+            cli_complain(CLI_OK, "%s", event.message);
+        }
+        if (!started && s->has_wait && (double)(now - created_ns) > s->wait_seconds * CLI_SECOND_NS) {
+            return cli_complain(CLI_CHECK_FAILED, "the match did not start within %g s; --min-clients is %" PRIu64,
+                                s->wait_seconds, s->min_clients);
+        }
+        if (now - playing_ns > SETTLING_SECONDS * CLI_SECOND_NS) {
+            return cli_complain(CLI_OK, "not every client had the last state after %d s", SETTLING_SECONDS);
+        }
+        if (started && s->ticks) {
+            cli_progress("serving", tr_now(tr_server_world(s->server)), s->ticks);
+        }
+    }
+    return CLI_OK;
+}
+
+/* Prints each client's view, or adds it to a JSON array. */
+static void list_views(const service *s, json_t *list) {
+    for (uint32_t seat = 1; seat <= s->seats; seat++) {
+        if (!tr_server_get_link_stats(s->server, (tr_seat)seat).connected) {
+            continue;
+        }
+        const tr_view_summary view = tr_server_get_view(s->server, (tr_seat)seat);
+        if (list) {
+            json_array_append_new(list, json_pack("{s:I, s:o, s:I}", "seat", (json_int_t)seat, "checksum",
+                                                  cli_json_hex(view.checksum), "nodes", (json_int_t)view.nodes));
+        } else {
+            cli_say("seat %" PRIu32 ": view %016" PRIx64 ", %" PRIu32 " nodes", seat, view.checksum, view.nodes);
+        }
+    }
+}
+
+static cli_exit report(const service *s) {
+    tr_world *world = tr_server_world(s->server);
+    const char *game = s->common.game->name;
+    const uint64_t late_inputs = tr_server_get_stats(s->server).late_inputs;
+    uint64_t checksum;
+    if (tr_checksum(world, tr_now(world), &checksum)) {
+        return cli_complain(CLI_CHECK_FAILED, "%s", tr_world_error(world)->message);
+    }
+    if (s->common.json) {
+        json_t *clients = json_array();
+        list_views(s, clients);
+        return cli_print_json(json_pack("{s:o, s:o, s:b, s:o, s:I, s:o}", "checksum", cli_json_hex(checksum), "game",
+                                        cli_json_text(game), "finished", has_run_out(s), "tick",
+                                        cli_json_count(tr_now(world)), "late_inputs", (json_int_t)late_inputs,
+                                        "clients", clients),
+                              CLI_OK);
+    }
+    cli_say("%s, server: %s at tick %" PRIu64 "; %" PRIu64 " late inputs", game,
+            has_run_out(s) ? "finished" : "stopped", tr_now(world), late_inputs);
+    list_views(s, NULL);
+    cli_say("checksum %016" PRIx64, checksum);
+    return CLI_OK;
+}
+
+static cli_exit create_server(service *s) {
+    tr_server_desc desc = {.match = {.game = s->common.game, .seats = (uint32_t)s->seats},
+                           .transport = s->end.transport,
+                           .ticks = s->ticks,
+                           .min_clients = (uint32_t)s->min_clients};
+    tr_error error;
+    void *setup = cli_make_setup(s->common.game, s->seed, &desc.match.setup_size);
+    if (!setup) {
+        return CLI_CHECK_FAILED;
+    }
+    desc.match.setup = setup;
+    s->server = tr_server_create(&desc, &error);
+    free(setup);
+    return s->server ? CLI_OK : cli_complain(CLI_CHECK_FAILED, "%s", error.message);
+}
+
+cli_exit cli_serve(int argc, char **argv) {
+    service s = {.seats = 4, .min_clients = 1, .seed = 1};
+    endpoint_options where = {.port = ENDPOINT_USUAL_PORT};
+    const cli_option own[] = {
+        {"peers", "N", "seats, from 1 to 256", .whole = &s.seats, .min = 1, .max = TR_MAX_SEATS},
+        {"ticks", "N", "length of the match, or 0 to serve until stopped", .whole = &s.ticks, .max = 10000000},
+        {"min-clients", "N", "the first tick waits for so many", .whole = &s.min_clients, .max = TR_MAX_SEATS},
+        {"wait", "SECONDS", "for those clients (default: no limit)", .decimal = &s.wait_seconds, .max = 1000000,
+         .given = &s.has_wait},
+        {"seed", "N", "for the game and the conditions", .whole = &s.seed, .max = UINT64_MAX},
+        {"record", "FILE", "save the match as a replay", .text = &s.record},
+    };
+    cli_table table = {0};
+    cli_table_add(&table, own, CLI_COUNT_OF(own));
+    endpoint_add_options(&where, &table);
+    cli_exit code;
+    if (!cli_parse(argc, argv, table.options, table.count, &s.common, &code)) {
+        return code;
+    }
+    if (s.min_clients > s.seats) {
+        return cli_complain(CLI_BAD_USAGE, "--min-clients is %" PRIu64 ", but --peers gives only %" PRIu64 " seats",
+                            s.min_clients, s.seats);
+    }
+    const tr_udp_desc udp = {.per_seat = true, .max_connections = 2 * (uint32_t)s.seats + SPARE_CONNECTIONS};
+    cli_catch_stop();
+    code = endpoint_open(&s.end, &where, udp, s.seed);
+    code = code ? code : create_server(&s);
+    code = code ? code : cli_start_recording(tr_server_world(s.server), s.record);
+    code = code ? code : invite(&s);
+    code = code ? code : run(&s);
+    code = code ? code : cli_stop_recording(tr_server_world(s.server));
+    code = code ? code : report(&s);
+    tr_server_destroy(s.server);
+    endpoint_close(&s.end);
+    return code;
+}
