@@ -81,12 +81,16 @@ tr_span tr_query(tr_world *world, const tr_query_desc *desc) {
     return span;
 }
 
-bool tr_next(tr_span *span) {
-    const uint32_t *run = span->cursor.next;
-    span->count = 0;
-    if (run == span->cursor.end) {
-        return false;
+static uint8_t *values_of(const tr_match *match, uint32_t term, uint32_t first, uint32_t count) {
+    if (TR_LIKELY(first < TR_GATHERED)) {
+        return tr_arena_value(match->arenas[term], first);
     }
+    return first == TR_NONE ? NULL
+                            : tr_gather_values(&match->gathers[term], match->arenas[term], first - TR_GATHERED, count);
+}
+
+TR_NOINLINE static bool enter_run(tr_span *span) {
+    const uint32_t *run = span->cursor.next;
     if (span->cursor.epoch != span->cursor.world->epoch) {
         tr_refuse(span->cursor.world, TR_ERR_STALE_QUERY,
                   "a query was used after its system returned, or after an edit changed the tree");
@@ -102,7 +106,7 @@ bool tr_next(tr_span *span) {
         span->parents = &span->cursor.parent;
     }
     for (uint32_t t = 0; t < match->term_count; t++) {
-        uint8_t *values = run[1 + t] == TR_NONE ? NULL : tr_arena_value(match->arenas[t], run[1 + t]);
+        uint8_t *values = values_of(match, t, run[1 + t], run[0]);
         span->read[t] = values;
         span->write[t] = tr_mode_writes(match->terms[t].mode) ? values : NULL;
     }
@@ -112,4 +116,9 @@ bool tr_next(tr_span *span) {
         match->readers -= match->readers > 0;
     }
     return true;
+}
+
+bool tr_next(tr_span *span) {
+    span->count = 0;
+    return span->cursor.next != span->cursor.end && enter_run(span);
 }

@@ -27,7 +27,6 @@ void demo_note_plan(demo_result *result, const tr_world *world) {
         const tr_type_plan plan = tr_plan_of_type(world, type);
         if (plan.reason != TR_KEPT) {
             tr_plan_explain(world, &plan, row->reason, sizeof row->reason);
-            cli_clean(row->reason);
         }
     }
 }
@@ -44,6 +43,7 @@ void demo_count_nodes(demo_result *result, tr_world *world) {
         type_result *row = &result->types[result->type_count++];
         (void)snprintf(row->name, sizeof row->name, "%s", tr_type_name(world, type));
         cli_clean(row->name);
+        cli_clean(row->reason);
         row->nodes = tr_count(world, type);
     }
 }
