@@ -1,4 +1,4 @@
-target_include_directories(treering_interface INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/include)
+target_include_directories(treering_interface INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 file(GLOB sources CONFIGURE_DEPENDS src/*.c src/peer/*.c src/client/*.c src/server/*.c src/state/*.c src/secure/*.c)
 if(TREERING_SODIUM)
   treering_use(sodium sodium.h)

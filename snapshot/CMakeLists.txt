@@ -1,4 +1,4 @@
-target_include_directories(treering_interface INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/include)
+target_include_directories(treering_interface INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 file(GLOB sources CONFIGURE_DEPENDS src/*.c)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64|i.86)$")
   set_source_files_properties(src/block_hash_avx2.c TARGET_DIRECTORY treering_objects PROPERTIES COMPILE_OPTIONS -mavx2)

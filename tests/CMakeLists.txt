@@ -74,3 +74,8 @@ foreach(example ${examples})
 endforeach()
 
 include(docs/programs.cmake)
+
+# A sanitized library cannot be used by programs that were built without the sanitizers.
+if(TREERING_INSTALL AND PROJECT_IS_TOP_LEVEL AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CMAKE_C_FLAGS MATCHES "-fsanitize")
+  add_subdirectory(install)
+endif()

@@ -1,4 +1,4 @@
-# Sourced by tools/run, tools/matrix and .ci/run.
+# Sourced by tools/run, tools/matrix, tools/abi and .ci/run.
 
 # need PACKAGE...: installs those of the Debian packages that are missing. Everything it says goes to standard error.
 need() {

@@ -1,0 +1,31 @@
+# Fetches treering, and fails if that changes one of this project's settings.
+function(list_settings result)
+  get_cmake_property(names VARIABLES)
+  list(FILTER names INCLUDE REGEX "^(CMAKE_|BUILD_|CPACK_)")
+  # These describe each project, and change nothing.
+  list(FILTER names EXCLUDE REGEX "^CMAKE_(PROJECT_|CURRENT_|PARENT_LIST_FILE|MATCH_|.*_REQUIRED_VERSION)")
+  list(REMOVE_DUPLICATES names)
+  foreach(name ${names})
+    list(APPEND settings "${name}=${${name}}")
+  endforeach()
+  foreach(name COMPILE_OPTIONS COMPILE_DEFINITIONS INCLUDE_DIRECTORIES LINK_OPTIONS)
+    get_directory_property(value ${name})
+    list(APPEND settings "${name}=${value}")
+  endforeach()
+  set(${result} "${settings}" PARENT_SCOPE)
+endfunction()
+
+include(FetchContent)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+FetchContent_Declare(treering GIT_REPOSITORY ${URL} GIT_TAG main)
+list_settings(before)
+FetchContent_MakeAvailable(treering)
+list_settings(after)
+if(NOT before STREQUAL after)
+  list(REMOVE_ITEM after ${before})
+  message(FATAL_ERROR "treering has changed its parent's settings: ${after}")
+endif()
+
+# This links only if treering has heeded CMAKE_POSITION_INDEPENDENT_CODE.
+add_library(coins_plugin SHARED game.c)
+target_link_libraries(coins_plugin PRIVATE treering::treering)
