@@ -12,6 +12,7 @@ typedef struct bench_side {
 typedef struct bench_result {
     double baseline, treering; /* microseconds a run; 0 in a case that times nothing */
     double value;
+    double wire_bytes;   /* a second, with encryption and the UDP and IP headers; 0 if not measured */
     const char *skipped; /* why nothing was measured, or NULL */
 } bench_result;
 
@@ -59,6 +60,7 @@ tr_world *bench_world(const tr_world_desc *desc);
 uint32_t *bench_shuffled(uint32_t count, uint64_t seed);
 
 /* Each list ends at a case without a name. */
-extern const bench_case frame_cases[], everyday_cases[], memory_cases[], growth_cases[], replay_cases[], served_cases[];
+extern const bench_case frame_cases[], everyday_cases[], memory_cases[], growth_cases[], peer_cases[], replay_cases[],
+    served_cases[];
 
 #endif

@@ -96,11 +96,11 @@ typedef struct tr_check_slot {
 
 /* A desync with one machine, and the exchange of states that explains it. */
 typedef struct tr_dispute {
-    bool reported, owes_state, explained, closed;
+    bool reported, owes_proposal, owes_state, explained, closed;
     bool proposed_later; /* by the other side, which may do so once in an attempt */
     uint32_t attempt;
     uint64_t tick;
-    uint64_t active_ns; /* when it last moved on */
+    uint64_t active_ns; /* when we last had something to send, or got something */
     tr_snapshot *ours, *theirs;
 } tr_dispute;
 
@@ -147,6 +147,7 @@ struct tr_peer {
     double owed;  /* ticks of time not yet simulated */
     double drift; /* the steady part of the clock's correction */
     uint64_t sent_ns, announced_ns;
+    uint64_t well_ns; /* the latest update in which no step failed */
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the names are declarators */
@@ -271,7 +272,7 @@ bool tr_relay_check(const tr_peer *peer, tr_reader relay, uint64_t *until);
 tr_status tr_relay_learn(tr_peer *peer, tr_reader relay);
 
 /* sponsor.c: serving guests */
-tr_status tr_sponsor_serve(tr_peer *peer);
+void tr_sponsor_serve(tr_peer *peer);
 /* The note for our own next input. */
 tr_note tr_sponsor_propose(tr_peer *peer, uint64_t tick);
 /* Our proposal of that tick has been decided. */
