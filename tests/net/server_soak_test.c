@@ -4,7 +4,6 @@
 #include "support/venue.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 enum { SEATS = 3, TICKS = 360, PERCENT = 10000 };
 
@@ -235,11 +234,10 @@ static void soak(uint64_t seed, tally *sum) {
 Test(server_soak, every_client_that_stays_converges) {
     const uint64_t seeds = seed_count(12);
     tally sum = {0};
-    for (uint64_t seed = getenv("S") ? atoi(getenv("S")) : 1, n = 0; n < seeds; n++, seed++) {
+    for (uint64_t seed = 1; seed <= seeds; seed++) {
         soak(seed, &sum);
     }
-    if (!getenv("S"))
-        cr_assert(sum.converged >= seeds && sum.rollbacks && sum.discarded && sum.effects && sum.reconnections &&
-                      sum.failures,
-                  "the soak was too tame");
+    cr_assert(sum.converged >= seeds && sum.rollbacks && sum.discarded && sum.effects && sum.reconnections &&
+                  sum.failures,
+              "the soak was too tame");
 }

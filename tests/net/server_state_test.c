@@ -69,6 +69,24 @@ Test(state, tells_leaving_view_from_disposal_for_a_whole_subtree) {
     converge_and_close(v);
 }
 
+static void add_large_family(tr_world *world) {
+    add_three(world);
+    for (int i = 0; i < 300; i++) {
+        tr_add_child(world, yard_crate(world, 1), CRATE, NULL);
+    }
+}
+
+Test(state, reports_descendants_as_out_of_view_before_their_own_news_has_come) {
+    yard.start = add_large_family;
+    venue *v = venue_open(&(venue_desc){.seats = 1, .ticks = 240, .server.bytes_per_second = 4000});
+    venue_play(v, 3000);
+    yard.whim = hide_one_and_dispose_another;
+    venue_finish(v);
+    const sighting crates = onlooker_total(&v->guests[1]->onlooker, CRATE);
+    cr_assert(crates.vanished == 304 && crates.left_view == 302, "%u of %u", crates.left_view, crates.vanished);
+    converge_and_close(v);
+}
+
 static uint64_t secret;
 static bool leaks;
 

@@ -14,8 +14,13 @@ static bool sample(const tr_mirror *mirror, tr_id node, uint8_t *packed) {
                           tr_client_tick(client, (uint64_t)view), view - (double)(uint64_t)view, packed);
 }
 
+/* A node goes with an ancestor, whose news may come first. Versions of different ages can form a loop. */
 static bool has_left_view(const tr_mirror *mirror, tr_id node) {
-    const tr_version *newest = tr_slot_newest(tr_replica_find(&((const tr_client *)mirror)->stay.replica, node));
+    const tr_replica *replica = &((const tr_client *)mirror)->stay.replica;
+    const tr_version *newest = tr_slot_newest(tr_replica_find(replica, node));
+    for (uint32_t depth = 0; depth < replica->slots.count && tr_version_exists(newest); depth++) {
+        newest = tr_slot_newest(tr_replica_find(replica, newest->record.parent));
+    }
     return newest && newest->kind == TR_UPDATE_UNSEEN;
 }
 
