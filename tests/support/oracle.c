@@ -11,6 +11,7 @@
 typedef struct line {
     char text[160];
     uint32_t depth;
+    tr_id child; /* the node, if that is its role */
     bool is_node, hidden, picked, shown;
 } line;
 
@@ -42,17 +43,30 @@ static bool is_withheld(const listing *l, const char *field) {
     return audience == TR_TO_NOBODY || (audience == TR_TO_OWNER && !owns);
 }
 
+/* A snapshot sorts the siblings afresh, so it would not show that the world has linked them in another order. */
+static bool is_linked_in_order(const listing *l, const tr_walk_node *node) {
+    for (size_t at = count_of(l); at-- > 0 && line_at(l, at)->depth >= node->depth;) {
+        const line *before = line_at(l, at);
+        if (before->depth == node->depth && tr_type_of(before->child).number == node->type.number) {
+            return tr_same(tr_next_sibling(l->world, before->child), node->id);
+        }
+    }
+    return tr_same(tr_first_child(l->world, node->parent, node->type), node->id);
+}
+
 static bool list_node(const tr_walk_node *node, void *user) {
     listing *l = user;
     l->node = *node;
-    line added = {.depth = node->depth, .is_node = true};
+    line added = {.depth = node->depth, .child = node->role == TR_CHILD ? node->id : (tr_id){0}, .is_node = true};
     /* Each world has foreign state of its own. */
     added.hidden = node->category == TR_FOREIGN ||
                    (!l->is_client && node->category != TR_SIMULATED && node->category != TR_TIMER) ||
                    is_withheld(l, NULL);
     added.picked = !added.hidden && (l->is_client || l->rules->picks(l->world, l->seat, node->id, l->rules->user));
-    (void)snprintf(added.text, sizeof added.text, "%s %" PRIx64 " on %" PRIx64 ", role %d, key %" PRIu64 ", owner %d",
-                   node->type_name, node->id.bits, node->parent.bits, node->role, node->key, node->owner);
+    const bool astray = l->is_client && !added.hidden && added.child.bits && !is_linked_in_order(l, node);
+    (void)snprintf(added.text, sizeof added.text, "%s%s %" PRIx64 " on %" PRIx64 ", role %d, key %" PRIu64 ", owner %d",
+                   astray ? "out of order " : "", node->type_name, node->id.bits, node->parent.bits, node->role,
+                   node->key, node->owner);
     tape_append(&l->lines, &added, sizeof added);
     return true;
 }
