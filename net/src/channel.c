@@ -89,10 +89,11 @@ tr_status tr_port_require_idle(tr_port *port, const tr_world *world, const char 
     return TR_OK;
 }
 
-void tr_port_notify(tr_port *port, tr_match_event_kind kind, tr_seat seat, tr_tick tick, const char *format, ...) {
+tr_match_event *tr_port_notify(tr_port *port, tr_match_event_kind kind, tr_seat seat, tr_tick tick, const char *format,
+                               ...) {
     /* Strangers can cause these without end, so they may not push out the other kinds. */
     if ((kind == TR_MATCH_REFUSED || kind == TR_MATCH_DROPPED) && port->notices.count >= TR_MAX_NOTICES / 16) {
-        return;
+        return &port->spare_notice;
     }
     if (port->notices.count == TR_MAX_NOTICES) {
         tr_port_take_notice(port, &(tr_match_event){0});
@@ -103,6 +104,7 @@ void tr_port_notify(tr_port *port, tr_match_event_kind kind, tr_seat seat, tr_ti
     va_start(arguments, format);
     (void)vsnprintf(event->message, sizeof event->message, format, arguments);
     va_end(arguments);
+    return event;
 }
 
 bool tr_port_take_notice(tr_port *port, tr_match_event *event) {

@@ -71,6 +71,7 @@ typedef struct tr_port {
     bool unhandled;                  /* the event is to be offered again, since memory ran out */
     TR_LIST(tr_match_event) notices; /* a ring */
     uint32_t first_notice;
+    tr_match_event spare_notice; /* takes those that are not kept */
     tr_error error;
 } tr_port;
 
@@ -93,8 +94,9 @@ tr_status tr_port_check(tr_port *port, tr_world *world, tr_status status);
 /* TR_ERR_BUSY if an update, the world's own code or one of its listeners is running. */
 tr_status tr_port_require_idle(tr_port *port, const tr_world *world, const char *call);
 
-void tr_port_notify(tr_port *port, tr_match_event_kind kind, tr_seat seat, tr_tick tick, const char *format, ...)
-    TR_PRINTF(5);
+/* Returns the event, for a caller that knows `why`. */
+tr_match_event *tr_port_notify(tr_port *port, tr_match_event_kind kind, tr_seat seat, tr_tick tick, const char *format,
+                               ...) TR_PRINTF(5);
 bool tr_port_take_notice(tr_port *port, tr_match_event *event);
 
 tr_status tr_channel_dial(tr_port *port, tr_channel *channel, const char *address, tr_error *error);

@@ -46,19 +46,8 @@ bool tr_hello_read(tr_reader *reader, tr_hello *hello);
 /* The name of the first term that differs, or NULL. */
 const char *tr_hello_disagreement(const tr_hello *ours, const tr_hello *theirs);
 
-typedef enum tr_farewell {
-    TR_BYE_QUIETLY,
-    TR_BYE_FULL,
-    TR_BYE_SEAT,
-    TR_BYE_SILENT,
-    TR_BYE_BEHIND,
-    TR_BYE_REPLACED,
-    TR_BYE_ENDED,
-    TR_BYE_FLOOD,
-    TR_BYE_HARMFUL,
-    TR_BYE_KICKED,
-    TR_BYE_COUNT
-} tr_farewell;
+/* Those that a bye carries. A mismatch needs none, since each side sees it in the other's hello. */
+enum { TR_BYE_COUNT = TR_BYE_MISMATCH };
 
 /* Says why, unless quietly, and disconnects. */
 void tr_farewell_send(tr_port *port, tr_channel *channel, tr_farewell why);

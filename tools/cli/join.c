@@ -2,8 +2,6 @@
 #include "enquirer.h"
 #include "live_match.h"
 
-#include <string.h>
-
 enum { PATIENCE_SECONDS = 10 };
 
 typedef struct joiner {
@@ -71,14 +69,14 @@ static cli_exit keep_trying(joiner *j) {
     live_result result;
     for (uint64_t deadline = 0;; enquirer_pause(&j->asking)) {
         const cli_exit code = attempt(j, &result);
-        if (code || !result.refusal[0]) {
+        if (code || !result.refusal.kind) {
             return code ? code : live_report(&j->common, &result);
         }
-        if (strstr(result.refusal, " has a different ") || (deadline && cli_now() >= deadline)) {
-            return cli_complain(CLI_CHECK_FAILED, "cannot join: %s", result.refusal);
+        if (result.refusal.why == TR_BYE_MISMATCH || (deadline && cli_now() >= deadline)) {
+            return cli_complain(CLI_CHECK_FAILED, "cannot join: %s", result.refusal.message);
         }
         if (!deadline) {
-            cli_complain(CLI_OK, "%s; trying again", result.refusal);
+            cli_complain(CLI_OK, "%s; trying again", result.refusal.message);
             deadline = cli_now() + j->asking.patience_ns;
         }
     }

@@ -1,7 +1,5 @@
 #include "live_match.h"
 
-#include <string.h>
-
 typedef struct player {
     const live_options *options;
     const tr_client_desc *desc;
@@ -25,7 +23,7 @@ static void ask_bot(tr_world *world, tr_seat seat, tr_tick tick, void *input, vo
 static cli_exit hear(player *p, const tr_match_event *event, uint64_t now) {
     live_result *result = p->result;
     if (event->kind == TR_MATCH_REFUSED && !result->started) {
-        (void)snprintf(result->refusal, sizeof result->refusal, "%s", event->message);
+        result->refusal = *event;
         p->dismissed = true;
         return CLI_OK;
     }
@@ -34,8 +32,7 @@ static cli_exit hear(player *p, const tr_match_event *event, uint64_t now) {
         p->started_ns = p->progress_ns = now;
     }
     p->dismissed |= event->kind == TR_MATCH_DISCONNECTED || event->kind == TR_MATCH_REFUSED;
-    const bool turned_out =
-        p->dismissed && !tr_client_finished(p->client) && !strstr(event->message, "the match has ended");
+    const bool turned_out = p->dismissed && !tr_client_finished(p->client) && event->why != TR_BYE_ENDED;
     return cli_complain(turned_out ? CLI_CHECK_FAILED : CLI_OK, "%s", event->message);
 }
 

@@ -25,7 +25,7 @@ typedef struct live_result {
     uint32_t absent; /* bit s is set if seat s was empty at the end */
     double seconds;
     tr_match_stats stats;
-    char refusal[256]; /* why a peer or server that it called would not have it */
+    tr_match_event refusal; /* why a peer or server that it called would not have it */
 } live_result;
 
 /* live_options.c */

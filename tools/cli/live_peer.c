@@ -58,7 +58,7 @@ static bool refuses_us(const player *p, const tr_match_event *event) {
 static cli_exit hear(player *p, const tr_match_event *event, uint64_t now) {
     live_result *result = p->result;
     if (refuses_us(p, event)) {
-        (void)snprintf(result->refusal, sizeof result->refusal, "%s", event->message);
+        result->refusal = *event;
         return CLI_OK;
     }
     cli_complain(CLI_OK, "%s%s", event->kind == TR_MATCH_REFUSED ? "refused: " : "", event->message);
@@ -68,7 +68,7 @@ static cli_exit hear(player *p, const tr_match_event *event, uint64_t now) {
             break;
         }
         result->started = true;
-        result->refusal[0] = '\0';
+        result->refusal = (tr_match_event){0};
         /* Founders start only once all are there, whoever has left before. */
         result->absent = is_founder(p->desc) ? 0 : result->absent;
         p->started_ns = p->progress_ns = now;
@@ -142,7 +142,7 @@ static cli_exit update(player *p, uint64_t now) {
 }
 
 static bool is_over(const player *p, uint64_t now) {
-    return p->result->refusal[0] || (p->result->desync ? now >= p->leave_ns : tr_peer_finished(p->peer));
+    return p->result->refusal.kind || (p->result->desync ? now >= p->leave_ns : tr_peer_finished(p->peer));
 }
 
 static cli_exit play(player *p) {

@@ -28,11 +28,27 @@ typedef enum tr_match_event_kind {
     TR_MATCH_DROPPED = 10     /* a connection that held no seat has ended, such as a spectator's, on either side */
 } tr_match_event_kind;
 
+/* Why a connection has ended, on either side of it. */
+typedef enum tr_farewell {
+    TR_BYE_QUIETLY = 0, /* it was closed or lost without a reason */
+    TR_BYE_FULL = 1,
+    TR_BYE_SEAT = 2, /* the seat is taken, does not exist, or is not the caller's */
+    TR_BYE_SILENT = 3,
+    TR_BYE_BEHIND = 4,   /* a guest could not keep up */
+    TR_BYE_REPLACED = 5, /* a newer connection has taken the seat */
+    TR_BYE_ENDED = 6,    /* the match has */
+    TR_BYE_FLOOD = 7,
+    TR_BYE_HARMFUL = 8, /* a client's input or commands failed a step */
+    TR_BYE_KICKED = 9,
+    TR_BYE_MISMATCH = 10 /* the two have different games or matches, so trying again will not help */
+} tr_farewell;
+
 /* The latest 512 wait to be polled. */
 typedef struct tr_match_event {
     tr_match_event_kind kind;
     tr_seat seat;
     tr_tick tick;
+    tr_farewell why; /* if it is about the end of one connection */
     char message[256];
     uint64_t reserved[4];
 } tr_match_event;

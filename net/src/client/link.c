@@ -21,10 +21,11 @@ tr_status tr_link_call(tr_client *client, tr_error *error) {
 }
 
 /* The world stays as it is, to be looked at, until the next connection has a seat. */
-static void part(tr_client *client, tr_match_event_kind kind, const char *what, const char *why) {
+static void part(tr_client *client, tr_match_event_kind kind, tr_farewell why, const char *what, const char *cause) {
     const bool final = client->finished || kind == TR_MATCH_REFUSED || kind == TR_MATCH_DISCONNECTED;
     tr_port_notify(&client->port, final && kind != TR_MATCH_REFUSED ? TR_MATCH_DISCONNECTED : kind, client->seat,
-                   client->world->now, "%s %s", what, why);
+                   client->world->now, "%s %s", what, cause)
+        ->why = why;
     if (client->channel.connection.number) {
         tr_farewell_send(&client->port, &client->channel, TR_BYE_QUIETLY);
     }
@@ -33,11 +34,11 @@ static void part(tr_client *client, tr_match_event_kind kind, const char *what, 
     client->phase = final ? TR_CLIENT_DONE : TR_CLIENT_APART;
 }
 
-static void lose(tr_client *client, const char *why) {
+static void lose(tr_client *client, tr_farewell why) {
     if (client->phase == TR_CLIENT_SEATED) {
-        part(client, TR_MATCH_DROPPED, "the server is lost:", why);
+        part(client, TR_MATCH_DROPPED, why, "the server is lost:", tr_farewell_phrase(why));
     } else {
-        part(client, TR_MATCH_UNREACHABLE, "the server cannot be reached:", why);
+        part(client, TR_MATCH_UNREACHABLE, why, "the server cannot be reached:", tr_farewell_phrase(why));
     }
 }
 
@@ -45,11 +46,11 @@ static tr_status hear_farewell(tr_client *client, tr_reader *reader) {
     const tr_farewell why = (tr_farewell)tr_get_up_to(reader, TR_BYE_COUNT - 1);
     /* A seat that it had may be held by its own dead connection, until that times out. */
     if (reader->failed || why == TR_BYE_SILENT || (why == TR_BYE_FULL && client->seat)) {
-        lose(client, tr_farewell_phrase(why));
+        lose(client, why);
     } else if (client->phase == TR_CLIENT_SEATED) {
-        part(client, TR_MATCH_DISCONNECTED, "the server has closed the connection:", tr_farewell_phrase(why));
+        part(client, TR_MATCH_DISCONNECTED, why, "the server has closed the connection:", tr_farewell_phrase(why));
     } else {
-        part(client, TR_MATCH_REFUSED, "the server has refused:", tr_farewell_phrase(why));
+        part(client, TR_MATCH_REFUSED, why, "the server has refused:", tr_farewell_phrase(why));
     }
     return TR_OK;
 }
@@ -61,7 +62,7 @@ static tr_status hear_welcome(tr_client *client, tr_reader *reader) {
     }
     const char *term = tr_hello_disagreement(&client->hello, &theirs);
     if (term) {
-        part(client, TR_MATCH_REFUSED, "the server has a different", term);
+        part(client, TR_MATCH_REFUSED, TR_BYE_MISMATCH, "the server has a different", term);
         return TR_OK;
     }
     if (theirs.seat == 0 || theirs.seat > client->world->seats) {
@@ -109,7 +110,7 @@ tr_status tr_link_handle(void *user, const tr_transport_event *event) {
         client->channel.heard_ns = client->port.now_ns;
     } else if (event->kind == TR_TRANSPORT_DISCONNECTED) {
         client->channel.connection.number = 0;
-        lose(client, tr_farewell_phrase(TR_BYE_QUIETLY));
+        lose(client, TR_BYE_QUIETLY);
     } else {
         return hear(client, event);
     }
@@ -122,7 +123,7 @@ void tr_link_tend(tr_client *client) {
     if (client->phase == TR_CLIENT_APART && port->now_ns - client->call_ns >= CALL_PAUSE_NS) {
         tr_link_call(client, NULL);
     } else if (client->channel.connection.number && silence >= port->timeout_ns) {
-        lose(client, tr_farewell_phrase(TR_BYE_SILENT));
+        lose(client, TR_BYE_SILENT);
     } else if (client->phase == TR_CLIENT_SEATED && client->interrupted != (silence >= port->interruption_ns)) {
         client->interrupted = !client->interrupted;
         tr_port_notify(port, client->interrupted ? TR_MATCH_INTERRUPTED : TR_MATCH_RESUMED, client->seat,

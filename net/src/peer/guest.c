@@ -113,7 +113,8 @@ static tr_status take_welcome(tr_peer *peer) {
         return tr_port_out_of_memory(&peer->port);
     } else {
         tr_port_notify(&peer->port, TR_MATCH_REFUSED, sponsor->seat, world->now,
-                       "cannot use the state of seat %d: %.200s", sponsor->seat, error.message);
+                       "cannot use the state of seat %d: %.200s", sponsor->seat, error.message)
+            ->why = TR_BYE_MISMATCH;
         tr_state_of(peer, sponsor->dialled ? sponsor->dialled : sponsor->seat)->refused = true;
         tr_partner_drop(peer, sponsor, TR_BYE_QUIETLY);
     }

@@ -32,7 +32,8 @@ static void hear_hello(tr_peer *peer, tr_partner *partner, const tr_hello *hello
     partner->seat = hello->seat;
     if (differing) {
         tr_port_notify(&peer->port, TR_MATCH_REFUSED, hello->seat, peer->world->now, "%s has a different %s",
-                       tr_name_of_seat(hello->seat).text, differing);
+                       tr_name_of_seat(hello->seat).text, differing)
+            ->why = TR_BYE_MISMATCH;
     }
     if (partner->dialled) {
         tr_state_of(peer, partner->dialled)->refused = differing;

@@ -36,15 +36,19 @@ static void report_loss(tr_peer *peer, const tr_partner *partner, tr_farewell wh
     const char *phrase = tr_farewell_phrase(why);
     if (tr_farewell_is_refusal(why)) {
         tr_port_notify(port, TR_MATCH_REFUSED, partner->seat, peer->world->now, "%s: %s",
-                       tr_name_of_seat(partner->seat).text, phrase);
+                       tr_name_of_seat(partner->seat).text, phrase)
+            ->why = why;
     } else if (partner->bound && !peer->running) {
         tr_port_notify(port, TR_MATCH_DISCONNECTED, partner->seat, peer->world->now,
-                       "seat %d has disconnected before the start", partner->seat);
+                       "seat %d has disconnected before the start", partner->seat)
+            ->why = why;
     } else if (partner == peer->guest.sponsor && !tr_guest_has_all(peer)) {
         tr_port_notify(port, TR_MATCH_DROPPED, partner->seat, peer->world->now, "no longer following seat %d: %s",
-                       partner->seat, phrase);
+                       partner->seat, phrase)
+            ->why = why;
     } else if (partner->visit != TR_NO_VISIT && partner->fed < peer->last_tick) {
-        tr_port_notify(port, TR_MATCH_DROPPED, partner->seat, peer->world->now, "a guest has gone: %s", phrase);
+        tr_port_notify(port, TR_MATCH_DROPPED, partner->seat, peer->world->now, "a guest has gone: %s", phrase)->why =
+            why;
     } else if (partner->dialled && !partner->greeted && !tr_state_of(peer, partner->dialled)->unreachable) {
         tr_state_of(peer, partner->dialled)->unreachable = true;
         tr_port_notify(port, TR_MATCH_UNREACHABLE, partner->dialled, peer->world->now, "cannot reach seat %d",

@@ -11,7 +11,7 @@ typedef enum greeting { CHALLENGE = 1, ANSWER = 2, WELCOME = 3, WRONG_KEY = 4, F
 
 static tr_status say(const tr_secure *secure, const tr_secure_link *link, greeting kind, const void *body,
                      size_t size) {
-    uint8_t bytes[HEADER_SIZE + sizeof(tr_answer)];
+    uint8_t bytes[HEADER_SIZE + sizeof(tr_key_answer)];
     tr_writer writer = {bytes, bytes + sizeof bytes, false};
     tr_put_number(&writer, MAGIC, 4);
     tr_put_number(&writer, VERSION, 1);
@@ -46,7 +46,7 @@ static bool is_own_challenge(const tr_secure *secure, const tr_challenge *challe
 }
 
 static tr_status answer_challenge(tr_secure *secure, tr_secure_link *link) {
-    tr_answer answer;
+    tr_key_answer answer;
     if (is_own_challenge(secure, &link->exchange.challenge)) {
         return tr_error_set(secure->error, TR_ERR_TRANSPORT, "the connection leads back to this side itself");
     }
@@ -61,7 +61,7 @@ static tr_status answer_challenge(tr_secure *secure, tr_secure_link *link) {
     return TR_OK;
 }
 
-static tr_status judge_answer(tr_secure *secure, tr_secure_link *link, const tr_answer *answer) {
+static tr_status judge_answer(tr_secure *secure, tr_secure_link *link, const tr_key_answer *answer) {
     const tr_seat claimed = (tr_seat)tr_load_le(answer->identity, sizeof answer->identity);
     tr_key key = secure->key;
     /* A key that all share proves no seat, and nor does a server's secret. */
@@ -109,7 +109,7 @@ tr_status tr_secure_greet(tr_secure *secure, tr_secure_link *link, const uint8_t
     const uint64_t version = tr_get_number(&reader, 1);
     const uint64_t kind = tr_get_number(&reader, 1);
     if (link->stage == TR_AWAITS_ANSWER) {
-        tr_answer answer;
+        tr_key_answer answer;
         const bool sound = version == VERSION && kind == ANSWER && read_body(reader, &answer, sizeof answer);
         return sound ? judge_answer(secure, link, &answer) : TR_ERR_TRANSPORT;
     }

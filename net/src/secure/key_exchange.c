@@ -8,7 +8,7 @@
 
 typedef struct transcript {
     tr_challenge challenge;
-    tr_answer answer;
+    tr_key_answer answer;
     uint8_t shared[TR_POINT_SIZE];
 } transcript;
 _Static_assert(sizeof(transcript) == 3 * TR_POINT_SIZE + 2 + TR_PROOF_SIZE, "it is hashed, so it has no padding");
@@ -19,13 +19,13 @@ static void make_pair(uint8_t scalar[TR_POINT_SIZE], uint8_t point[TR_POINT_SIZE
 }
 
 /* It leaves out the shared point, so that a listener turns a wrong key away without computing that. */
-static void prove(const tr_key_exchange *exchange, const tr_key *key, const tr_answer *answer,
+static void prove(const tr_key_exchange *exchange, const tr_key *key, const tr_key_answer *answer,
                   uint8_t proof[TR_PROOF_SIZE]) {
     const transcript said = {.challenge = exchange->challenge, .answer = *answer};
     tr_key_derive(key, "treering answer", &said, offsetof(transcript, answer.proof), proof, TR_PROOF_SIZE);
 }
 
-static bool agree(tr_key_exchange *exchange, const tr_key *key, const tr_answer *answer, bool listening,
+static bool agree(tr_key_exchange *exchange, const tr_key *key, const tr_key_answer *answer, bool listening,
                   tr_cipher *cipher) {
     transcript said = {.challenge = exchange->challenge, .answer = *answer};
     const uint8_t *theirs = listening ? answer->point : exchange->challenge.point;
@@ -46,16 +46,17 @@ void tr_key_exchange_challenge(tr_key_exchange *exchange) {
     make_pair(exchange->scalar, exchange->challenge.point);
 }
 
-bool tr_key_exchange_answer(tr_key_exchange *exchange, const tr_key *key, tr_seat identity, tr_answer *answer,
+bool tr_key_exchange_answer(tr_key_exchange *exchange, const tr_key *key, tr_seat identity, tr_key_answer *answer,
                             tr_cipher *cipher) {
-    *answer = (tr_answer){0};
+    *answer = (tr_key_answer){0};
     tr_store_le(answer->identity, identity, sizeof answer->identity);
     make_pair(exchange->scalar, answer->point);
     prove(exchange, key, answer, answer->proof);
     return agree(exchange, key, answer, false, cipher);
 }
 
-bool tr_key_exchange_accept(tr_key_exchange *exchange, const tr_key *key, const tr_answer *answer, tr_cipher *cipher) {
+bool tr_key_exchange_accept(tr_key_exchange *exchange, const tr_key *key, const tr_key_answer *answer,
+                            tr_cipher *cipher) {
     uint8_t expected[TR_PROOF_SIZE];
     prove(exchange, key, answer, expected);
     return crypto_verify_16(expected, answer->proof) == 0 && agree(exchange, key, answer, true, cipher);

@@ -11,11 +11,11 @@ typedef struct tr_challenge {
     uint8_t point[TR_POINT_SIZE];
 } tr_challenge;
 
-typedef struct tr_answer {
+typedef struct tr_key_answer {
     uint8_t identity[2];
     uint8_t point[TR_POINT_SIZE];
     uint8_t proof[TR_PROOF_SIZE];
-} tr_answer;
+} tr_key_answer;
 
 typedef struct tr_welcome {
     uint8_t proof[TR_PROOF_SIZE];
@@ -29,10 +29,11 @@ typedef struct tr_key_exchange {
 
 void tr_key_exchange_challenge(tr_key_exchange *exchange);
 /* The caller's part, which keys its cipher. False if the challenge is a weak point. */
-bool tr_key_exchange_answer(tr_key_exchange *exchange, const tr_key *key, tr_seat identity, tr_answer *answer,
+bool tr_key_exchange_answer(tr_key_exchange *exchange, const tr_key *key, tr_seat identity, tr_key_answer *answer,
                             tr_cipher *cipher);
 /* The listener's part, which keys its cipher. False unless the answer was made with this key, for this challenge. */
-bool tr_key_exchange_accept(tr_key_exchange *exchange, const tr_key *key, const tr_answer *answer, tr_cipher *cipher);
+bool tr_key_exchange_accept(tr_key_exchange *exchange, const tr_key *key, const tr_key_answer *answer,
+                            tr_cipher *cipher);
 bool tr_key_exchange_is_welcome(const tr_key_exchange *exchange, const tr_welcome *welcome);
 
 #endif

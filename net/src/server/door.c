@@ -8,11 +8,12 @@ static double packets_per_second(const tr_server *server) {
     return PACKETS_PER_TICK * server->world->origin.tick_rate + SPARE_PACKETS;
 }
 
-static void forget(tr_server *server, tr_caller *caller, const char *why) {
+static void forget(tr_server *server, tr_caller *caller, tr_farewell why) {
     if (caller->seat) {
         tr_chair *chair = tr_chair_of(server, caller->seat);
         tr_port_notify(&server->port, TR_MATCH_DISCONNECTED, caller->seat, server->world->now, "seat %d has left: %s",
-                       caller->seat, why);
+                       caller->seat, tr_farewell_phrase(why))
+            ->why = why;
         chair->caller = NULL;
         chair->owes_leave = chair->joined;
         tr_feed_release(&chair->feed, &server->port.allocator);
@@ -23,7 +24,7 @@ static void forget(tr_server *server, tr_caller *caller, const char *why) {
 
 void tr_door_drop(tr_server *server, tr_caller *caller, tr_farewell why) {
     tr_farewell_send(&server->port, &caller->channel, why);
-    forget(server, caller, tr_farewell_phrase(why));
+    forget(server, caller, why);
 }
 
 static tr_seat empty_seat(const tr_server *server) {
@@ -81,10 +82,12 @@ static tr_status greet(tr_server *server, tr_caller *caller, tr_reader *reader) 
     const tr_farewell why = term ? TR_BYE_QUIETLY : objection(server, caller, seat);
     if (term) {
         tr_hello_send(&server->port, &caller->channel, &server->hello);
-        tr_port_notify(&server->port, TR_MATCH_REFUSED, 0, server->world->now, "a caller has another %s", term);
+        tr_port_notify(&server->port, TR_MATCH_REFUSED, 0, server->world->now, "a caller has a different %s", term)
+            ->why = TR_BYE_MISMATCH;
     } else if (why) {
         tr_port_notify(&server->port, TR_MATCH_REFUSED, 0, server->world->now, "a caller was turned away: %s",
-                       tr_farewell_phrase(why));
+                       tr_farewell_phrase(why))
+            ->why = why;
     } else {
         return seat_caller(server, caller, seat);
     }
@@ -155,7 +158,7 @@ tr_status tr_door_handle(void *user, const tr_transport_event *event) {
         return caller ? TR_OK : admit(server, event);
     }
     if (caller && event->kind == TR_TRANSPORT_DISCONNECTED) {
-        forget(server, caller, tr_farewell_phrase(TR_BYE_QUIETLY));
+        forget(server, caller, TR_BYE_QUIETLY);
         return TR_OK;
     }
     return caller ? hear(server, caller, event) : TR_OK;

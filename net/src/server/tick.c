@@ -88,7 +88,8 @@ static tr_status step(tr_server *server) {
             return status;
         }
         tr_port_notify(port, TR_MATCH_REFUSED, culprit, server->world->now, "seat %d has caused this: %.200s", culprit,
-                       port->error.message);
+                       port->error.message)
+            ->why = TR_BYE_HARMFUL;
         tr_door_drop(server, tr_chair_of(server, culprit)->caller, TR_BYE_HARMFUL);
     }
 }
