@@ -181,7 +181,7 @@ Test(seats, cost_bounded_memory_and_hold_up_nobody_when_silent) {
     const uint64_t sent = tr_server_get_link_stats(v->server, 2).bytes_sent;
     venue_play(v, 14000);
     cr_assert(h.bytes == bytes && bytes < 4 << 20, "from %zu to %zu bytes", bytes, h.bytes);
-    cr_assert_lt(tr_server_get_link_stats(v->server, 2).bytes_sent - sent, 14 * 1000);
+    cr_assert_lt(tr_server_get_link_stats(v->server, 2).bytes_sent - sent, 14000);
     cr_assert_eq(tr_now(v->world), 2250);
     require_undisturbed(v->guests[1]);
     v->guests[2]->tap.mute = false;

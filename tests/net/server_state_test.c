@@ -242,7 +242,7 @@ Test(state, carries_a_world_of_many_packets_through_loss_and_then_only_what_chan
     yard.start = add_many;
     venue *v = venue_open(
         &(venue_desc){.seats = 1, .ticks = 360, .conditions = {50000, 20000, 25 * PERCENT}, .unwatched = true});
-    cr_assert_gt(bytes_in_a_second(v), 20 * TR_MAX_PACKET);
+    cr_assert_gt(bytes_in_a_second(v), UINT64_C(20) * TR_MAX_PACKET);
     venue_play(v, 2000);
     cr_assert_eq(tr_count(v->guests[1]->world, CRATE), MANY);
     const uint64_t idle = bytes_in_a_second(v);
@@ -324,7 +324,7 @@ Test(state, keeps_mirrored_nodes_moving_when_the_predicted_ones_alone_are_over_t
     yard = (struct yard_script){.start = add_carts_and_a_crate, .routine = rattle_carts};
     venue *v = venue_open(&(venue_desc){.seats = 1, .server.bytes_per_second = 3000});
     venue_play(v, 2000);
-    cr_assert_gt(bytes_in_a_second(v), 3 * 3000);
+    cr_assert_gt(bytes_in_a_second(v), 9000);
     const Crate *crate = crate_in(v->guests[1]->world, 1);
     cr_assert(crate && crate_in(v->world, 1)->x - crate->x < TR_FIX(6));
     converge_and_close(v);
