@@ -161,17 +161,18 @@ static void register_types(tr_world *world) {
 static void define(tr_world *world, void *context) {
     (void)context;
     register_types(world);
-    const tr_system_desc systems[] = {
-        {"join", .on_join = join},
-        {"leave", .on_leave = leave},
-        {"take_note", .type = NOTE, .on_command = take_note, .writes = {PAWN}},
-        {"vet_note", .type = NOTE, .on_command = vet_note, .server_only = true},
-        {"boom", .type = FUSE, .on_timer = boom, .writes = {PAWN}},
-        {"act", .type = PAWN, .update = act, .reads_input = true, .writes = {SHELL, CART, FUSE}},
-        {"fly", .type = SHELL, .update = fly, .writes = {SHELL}},
-        {"camp", .type = TENT, .update = camp, .reads_input = true, .reads = {PAWN}, .writes = {CRATE}},
-        {"slide", .type = CRATE, .update = slide, .writes = {CRATE}},
-        {"preside", .run = preside, .server_only = true}};
+    tr_add_system(world, &(tr_system_desc){"join", .on_join = join});
+    tr_add_system(world, &(tr_system_desc){"leave", .on_leave = leave});
+    tr_add_system(world, &(tr_system_desc){"take_note", .type = NOTE, .on_command = take_note, .writes = {PAWN}});
+    tr_add_system(world, &(tr_system_desc){"vet_note", .type = NOTE, .on_command = vet_note, .server_only = true});
+    tr_add_system(world, &(tr_system_desc){"boom", .type = FUSE, .on_timer = boom, .writes = {PAWN}});
+    tr_add_system(world, &(tr_system_desc){"act", .type = PAWN, .update = act, .reads_input = true,
+                                           .writes = {SHELL, CART, FUSE}});
+    tr_add_system(world, &(tr_system_desc){"fly", .type = SHELL, .update = fly, .writes = {SHELL}});
+    tr_add_system(world, &(tr_system_desc){"camp", .type = TENT, .update = camp, .reads_input = true, .reads = {PAWN},
+                                           .writes = {CRATE}});
+    tr_add_system(world, &(tr_system_desc){"slide", .type = CRATE, .update = slide, .writes = {CRATE}});
+    tr_add_system(world, &(tr_system_desc){"preside", .run = preside, .server_only = true});
     const tr_replication_desc declarations[] = {
         {PAWN, TR_PREDICT_OWN, .fields = {{"stash", TR_TO_OWNER}, {"jam", TR_TO_NOBODY}}},
         {SHELL, .predict = TR_PREDICT_OWN},
@@ -181,9 +182,6 @@ static void define(tr_world *world, void *context) {
         {CRATE, .fields = {{"x", .jump = TR_FIX(50)}, {"priority", TR_TO_NOBODY}, {"hidden_from", TR_TO_NOBODY}}},
         {PURSE, .audience = TR_TO_OWNER},
         {PLOT, .audience = TR_TO_NOBODY}};
-    for (size_t i = 0; i < COUNT_OF(systems); i++) {
-        tr_add_system(world, &systems[i]);
-    }
     for (size_t i = 0; i < COUNT_OF(declarations); i++) {
         tr_replicate(world, &declarations[i]);
     }
