@@ -32,7 +32,7 @@ static void try_player(tr_world *world, tr_id node, tr_id player, const void *po
 static void judge(tr_world *world, tr_id shooter, const void *beam, void *user) {
     (void)user;
     Trace trace = {.beam = *(const Beam *)beam, .shooter = shooter};
-    tr_recall(world, WHEREABOUTS, tr_lag_of(world, tr_owner_of(world, shooter)), try_player, &trace);
+    tr_recall(world, WHEREABOUTS, tr_seat_lag(world, tr_owner_of(world, shooter)), try_player, &trace);
     if (trace.victim.bits) {
         const tr_vec2 at = tr_vec2_add(trace.beam.from, tr_vec2_scale(trace.beam.direction, trace.beam.length));
         tr_publish(world, trace.victim, DAMAGE,

@@ -14,7 +14,7 @@ static const char *objection(const tr_world *world, const tr_command *command) {
     if (command->seat > world->seats) {
         return "there is no such seat";
     }
-    if (command->kind == TR_LAG) {
+    if (command->kind == TR_SEAT_LAG) {
         const bool valid =
             command->seat && !command->type.number && command->lag >= 0 && command->lag >> TR_LAG_SHIFT <= TR_MAX_LAG;
         return valid ? NULL : "a lag has a seat and no type, and is within the limit";
@@ -47,7 +47,7 @@ bool tr_commands_next(const tr_world *world, tr_command_cursor *cursor) {
     const tr_type_info *info = type <= TR_MAX_TYPES && seat <= TR_MAX_SEATS ? world->types[type] : NULL;
     if (type == 0) {
         command->kind = (tr_command_kind)tr_get_number(reader, 1);
-        command->lag = command->kind == TR_LAG ? (tr_fix)tr_get_up_to(reader, TR_MAX_LAG) << TR_LAG_SHIFT : 0;
+        command->lag = command->kind == TR_SEAT_LAG ? (tr_fix)tr_get_up_to(reader, TR_MAX_LAG) << TR_LAG_SHIFT : 0;
     } else if (info && info->category == TR_MESSAGE) {
         command->to.bits = tr_get_number(reader, 8);
     }
@@ -118,7 +118,7 @@ tr_status tr_commands_append(tr_world *world, tr_bytes *commands, const tr_comma
     } else if (info->category == TR_MESSAGE) {
         tr_put_number(&writer, command->to.bits, 8);
     }
-    if (command->kind == TR_LAG) {
+    if (command->kind == TR_SEAT_LAG) {
         tr_put_varint(&writer, (uint64_t)command->lag >> TR_LAG_SHIFT);
     }
     memset(writer.at, 0, info->payload.packed_size);

@@ -114,10 +114,10 @@ tr_type tr_register_past(tr_world *world, const tr_past_desc *desc) {
     return type;
 }
 
-tr_fix tr_lag_of(tr_world *world, tr_seat seat) {
+tr_fix tr_seat_lag(tr_world *world, tr_seat seat) {
     if (tr_input_in(world, world->moment, seat)) {
         for (tr_command_cursor c = tr_commands_of(&world->moment->commands); tr_commands_next_of(world, &c, 0);) {
-            if (c.command.kind == TR_LAG && c.command.seat == seat) {
+            if (c.command.kind == TR_SEAT_LAG && c.command.seat == seat) {
                 return c.command.lag;
             }
         }

@@ -76,6 +76,7 @@ Test(peer_handshake, names_each_mismatch_on_both_sides_and_never_starts) {
             char expected[128];
             (void)snprintf(expected, sizeof expected, "seat %d has a different %s", 3 - seat, cases[i].named);
             cr_assert_str_eq(table_only_event(t, seat, TR_MATCH_REFUSED)->message, expected);
+            cr_assert_eq(table_only_event(t, seat, TR_MATCH_REFUSED)->why, TR_BYE_MISMATCH);
             cr_assert_eq(t->chairs[seat].event_count, 1);
             cr_assert_eq(t->chairs[seat].asked, 0);
         }

@@ -27,7 +27,7 @@ Test(keys, let_no_client_ask_for_another_seat_whether_taken_or_empty) {
                              venue_add(v, &(venue_arrival){.identity = 4})};
     cr_assert_eq(venue_require_convergence(v), 2);
     for (size_t i = 0; i < COUNT_OF(guests); i++) {
-        cr_assert(has_event(&guests[i]->events, TR_MATCH_REFUSED, "who has which seat"));
+        cr_assert(has_event(&guests[i]->events, TR_MATCH_REFUSED, TR_BYE_SEAT, "who has which seat"));
     }
     cr_assert(count_events(&v->events, TR_MATCH_JOINED) == 2 && count_events(&v->events, TR_MATCH_RESUMED) == 0);
 }
@@ -55,6 +55,6 @@ Test(keys, let_a_restarted_client_take_over_its_own_pawn_at_once) {
 Test(keys, tell_a_replaced_connection_not_to_come_back) {
     venue_add(v, &(venue_arrival){.seat = 1});
     cr_assert_eq(venue_require_convergence(v), 2);
-    cr_assert(has_event(&v->guests[1]->events, TR_MATCH_DISCONNECTED, "another connection"));
+    cr_assert(has_event(&v->guests[1]->events, TR_MATCH_DISCONNECTED, TR_BYE_REPLACED, "another connection"));
     cr_assert_eq(count_events(&v->events, TR_MATCH_RESUMED), 1);
 }

@@ -89,7 +89,7 @@ Test(misuse, of_a_running_match_is_refused_and_does_no_harm) {
     cr_assert_eq(tr_client_submit(client, &(tr_command){.type = NOTE}), TR_ERR_BUSY);
     venue_play(v, 500);
     yard.whim = call_from_a_system;
-    const tr_command bad[] = {{NOTE, .seat = 2}, {.type = PAWN}, {.kind = TR_LEAVE}, {.kind = TR_LAG}};
+    const tr_command bad[] = {{NOTE, .seat = 2}, {.type = PAWN}, {.kind = TR_LEAVE}, {.kind = TR_SEAT_LAG}};
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
         cr_assert_eq(tr_client_submit(client, &bad[i]), TR_ERR_INVALID, "case %zu", i);
     }

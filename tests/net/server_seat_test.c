@@ -64,13 +64,14 @@ Test(seats, are_refused_with_the_reason) {
     const guest *any = venue_add(v, &(venue_arrival){0});
     const guest *stranger = venue_add(v, &(venue_arrival){.match = &other});
     cr_assert_eq(venue_require_convergence(v), 2);
-    cr_assert(has_event(&taken->events, TR_MATCH_REFUSED, "no room") && taken->events.count == 1);
-    cr_assert(has_event(&any->events, TR_MATCH_REFUSED, "no room"));
-    cr_assert(has_event(&stranger->events, TR_MATCH_REFUSED, "version") && tr_client_seat(stranger->client) == 0);
+    cr_assert(has_event(&taken->events, TR_MATCH_REFUSED, TR_BYE_FULL, "no room") && taken->events.count == 1);
+    cr_assert(has_event(&any->events, TR_MATCH_REFUSED, TR_BYE_FULL, "no room"));
+    cr_assert(has_event(&stranger->events, TR_MATCH_REFUSED, TR_BYE_MISMATCH, "version") &&
+              tr_client_seat(stranger->client) == 0);
     venue_leave(v->guests[2]);
     const guest *late = venue_add(v, &(venue_arrival){.seat = 2});
     venue_play(v, 1000);
-    cr_assert(has_event(&late->events, TR_MATCH_REFUSED, "has ended"));
+    cr_assert(has_event(&late->events, TR_MATCH_REFUSED, TR_BYE_ENDED, "has ended"));
 }
 
 static void tell_all(tr_world *world) {
@@ -82,7 +83,7 @@ Test(seats, are_refused_to_a_client_with_other_declarations) {
     yard.define = tell_all;
     const guest *g = venue_add(v, &(venue_arrival){0});
     venue_play(v, 1000);
-    cr_assert(has_event(&g->events, TR_MATCH_REFUSED, "different") && tr_count(v->world, PAWN) == 1);
+    cr_assert(has_event(&g->events, TR_MATCH_REFUSED, TR_BYE_MISMATCH, "different") && tr_count(v->world, PAWN) == 1);
 }
 
 Test(seats, are_kept_through_an_interruption_and_taken_again_after_a_timeout) {
@@ -99,7 +100,7 @@ Test(seats, are_kept_through_an_interruption_and_taken_again_after_a_timeout) {
         cr_assert_eq(count_events(&g->events, TR_MATCH_STARTED), i + 1);
         cr_assert(count_events(&g->events, TR_MATCH_RESUMED) == 1 && count_events(&v->events, TR_MATCH_RESUMED) == 1);
     }
-    cr_assert(has_event(&v->events, TR_MATCH_DISCONNECTED, "silent") && venue_stats(g).waits > 0);
+    cr_assert(has_event(&v->events, TR_MATCH_DISCONNECTED, TR_BYE_SILENT, "silent") && venue_stats(g).waits > 0);
     cr_assert_eq(venue_require_convergence(v), 2);
 }
 
@@ -108,7 +109,7 @@ Test(seats, are_left_for_good_after_a_kick) {
     cr_assert_eq(tr_server_kick(v->server, 2), TR_OK);
     cr_assert_eq(tr_server_kick(v->server, 2), TR_ERR_ABSENT);
     cr_assert_eq(venue_require_convergence(v), 1);
-    cr_assert(has_event(&v->guests[2]->events, TR_MATCH_DISCONNECTED, "turned it out"));
+    cr_assert(has_event(&v->guests[2]->events, TR_MATCH_DISCONNECTED, TR_BYE_KICKED, "turned it out"));
     cr_assert(tr_count(v->world, PAWN) == 1 && count_events(&v->events, TR_MATCH_JOINED) == 2);
 }
 
@@ -139,10 +140,10 @@ Test(seats, are_lost_only_by_those_whose_command_or_input_fails_a_step) {
     cr_assert_eq(submit_note(v->guests[2], YARD_BAD_NOTE), TR_OK);
     v->guests[5]->tapped.yard.buttons = YARD_POISON;
     cr_assert_eq(venue_require_convergence(v), 3);
-    cr_assert(has_event(&v->events, TR_MATCH_REFUSED, "a bad note") &&
-              has_event(&v->events, TR_MATCH_REFUSED, "a bad input"));
-    cr_assert(has_event(&v->guests[2]->events, TR_MATCH_DISCONNECTED, "failed a step"));
-    cr_assert(has_event(&v->guests[5]->events, TR_MATCH_DISCONNECTED, "failed a step"));
+    cr_assert(has_event(&v->events, TR_MATCH_REFUSED, TR_BYE_HARMFUL, "a bad note") &&
+              has_event(&v->events, TR_MATCH_REFUSED, TR_BYE_HARMFUL, "a bad input"));
+    cr_assert(has_event(&v->guests[2]->events, TR_MATCH_DISCONNECTED, TR_BYE_HARMFUL, "failed a step"));
+    cr_assert(has_event(&v->guests[5]->events, TR_MATCH_DISCONNECTED, TR_BYE_HARMFUL, "failed a step"));
     cr_assert_eq(venue_stats(v->guests[1]).rollbacks, 0);
 }
 
@@ -221,8 +222,8 @@ Test(seats, are_lost_by_those_who_flood_at_bounded_cost_to_the_rest) {
         venue_play(v, 20);
     }
     cr_assert_eq(venue_require_convergence(v), 1);
-    cr_assert(has_event(&v->guests[2]->events, TR_MATCH_DISCONNECTED, "too much"));
-    cr_assert(has_event(&v->guests[3]->events, TR_MATCH_DISCONNECTED, "too much"));
+    cr_assert(has_event(&v->guests[2]->events, TR_MATCH_DISCONNECTED, TR_BYE_FLOOD, "too much"));
+    cr_assert(has_event(&v->guests[3]->events, TR_MATCH_DISCONNECTED, TR_BYE_FLOOD, "too much"));
     cr_assert_lt(h.peak, bytes + 4 * (size_t)TR_MAX_QUEUED_COMMANDS);
     require_undisturbed(v->guests[1]);
 }

@@ -59,7 +59,7 @@ static void wander(tr_world *world, void *user) {
 
 static void score(tr_world *world, void *user) {
     (void)user;
-    const frame f = recall(world, TR_FIX(2.5) + tr_lag_of(world, 1));
+    const frame f = recall(world, TR_FIX(2.5) + tr_seat_lag(world, 1));
     Number *total = tr_write(world, tr_scene(world), SCORE);
     for (uint32_t i = 0; i < f.count; i++) {
         total->n = (total->n * 31 + (int32_t)(f.rows[i].spot.x >> 28)) % 1000003;
@@ -175,12 +175,12 @@ Test(recall, gives_every_whole_and_fractional_tick_also_after_a_rollback_and_a_r
 
 Test(recall, follows_a_lag_that_a_rollback_corrects) {
     tr_world *worlds[] = {open_world(), open_world()};
-    const tr_command lag = {.seat = 1, .kind = TR_LAG, .tick = 21, .lag = TR_FIX(1.25)};
+    const tr_command lag = {.seat = 1, .kind = TR_SEAT_LAG, .tick = 21, .lag = TR_FIX(1.25)};
     for (int i = 0; i < 2; i++) {
         run_ticks(worlds[i], 20);
         require_ok(worlds[i], i ? TR_OK : tr_submit(worlds[i], &lag));
         run_ticks(worlds[i], 1);
-        cr_assert_eq(tr_lag_of(worlds[i], 1), i ? 0 : lag.lag);
+        cr_assert_eq(tr_seat_lag(worlds[i], 1), i ? 0 : lag.lag);
         run_ticks(worlds[i], 3);
     }
     cr_assert_neq(checksum_now(worlds[0]), checksum_now(worlds[1]));

@@ -62,8 +62,9 @@ struct tr_server {
     tr_view view;
 };
 
-#define TR_EACH_CHAIR(seat, server) \
-    for (tr_seat seat = 1; (seat) <= (server)->world->seats; (seat)++) /* NOLINT(bugprone-macro-parentheses) */
+#define TR_EACH_CHAIR(seat, server)                                                                                   \
+    for (tr_seat seat = 1; (seat) <= (tr_seat)(server)->world->seats; (seat)++) /* NOLINT(bugprone-macro-parentheses) \
+                                                                                 */
 
 static inline tr_chair *tr_chair_of(const tr_server *server, tr_seat seat) {
     return &server->chairs[seat - 1];

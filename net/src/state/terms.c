@@ -30,8 +30,9 @@ tr_world *tr_served_world_start(const tr_match_desc *match, uint32_t history, co
 }
 
 tr_status tr_submit_lag(tr_world *world, tr_seat seat, uint32_t lag) {
-    const tr_command command = {
-        .kind = TR_LAG, .seat = seat, .lag = TR_MIN((tr_fix)lag << TR_LAG_SHIFT, world->deepest_past * TR_FIX_ONE)};
+    const tr_command command = {.kind = TR_SEAT_LAG,
+                                .seat = seat,
+                                .lag = TR_MIN((tr_fix)lag << TR_LAG_SHIFT, world->deepest_past * TR_FIX_ONE)};
     return command.lag ? tr_commands_append(world, &world->submitted, &command) : TR_OK;
 }
 

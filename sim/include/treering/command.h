@@ -13,7 +13,7 @@ typedef enum tr_command_kind {
     TR_DELIVER = 0, /* a payload of a command or message type */
     TR_JOIN = 1,    /* these two have only a seat, which can do one of them in a tick */
     TR_LEAVE = 2,
-    TR_LAG = 3 /* a seat and its `lag`, for tr_lag_of in this tick */
+    TR_SEAT_LAG = 3 /* a seat and its `lag`, for tr_seat_lag in this tick */
 } tr_command_kind;
 
 typedef struct tr_command {

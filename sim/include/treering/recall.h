@@ -1,6 +1,6 @@
 /* Lag compensation: a system looks at a type as a seat saw it.
  *
- *     tr_recall(world, PAST_HITBOX, tr_lag_of(world, shooter), test_hit, &ray);
+ *     tr_recall(world, PAST_HITBOX, tr_seat_lag(world, shooter), test_hit, &ray);
  *
  * The past is simulated state of its own type, so it is hashed, saved and rolled back like any other. */
 #ifndef TREERING_RECALL_H
@@ -25,7 +25,7 @@ TR_API tr_type tr_register_past(tr_world *world, const tr_past_desc *desc);
 
 /* How many ticks before this one lies the world that the seat was looking at when it made its input. A server
  * records it, and limits it to the deepest past. Elsewhere it is 0. It counts as reading input. */
-TR_API tr_fix tr_lag_of(tr_world *world, tr_seat seat);
+TR_API tr_fix tr_seat_lag(tr_world *world, tr_seat seat);
 
 /* The node may have gone since. `value` is valid during the call, which must not change the world. */
 typedef void tr_recall_fn(tr_world *world, tr_id node, tr_id parent, const void *value, void *user);

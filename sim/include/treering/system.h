@@ -42,6 +42,7 @@ typedef struct tr_system_desc {
     void *user;
     tr_phase phase;
     bool reads_input;
+    bool server_only;                /* a client skips it */
     tr_type reads[TR_MAX_TYPE_LIST]; /* each list ends at its first null */
     tr_type writes[TR_MAX_TYPE_LIST];
 
@@ -61,7 +62,7 @@ typedef struct tr_system_desc {
     tr_message_fn *on_message;
     tr_command_fn *on_command;
     tr_seat_fn *on_join, *on_leave;
-    bool server_only; /* a client skips it */
+
     uint64_t reserved[8];
 } tr_system_desc;
 
