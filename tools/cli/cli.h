@@ -67,6 +67,9 @@ typedef struct cli_common {
 /* Reads the arguments after the command's name, argv[1], and loads the game. False if the command should end with
  * `*code`: they were bad, or asked for help. */
 bool cli_parse(int argc, char **argv, const cli_option *own, size_t count, cli_common *common, cli_exit *code);
+/* The same from argv[1] on, for a command without --game and --json. The last option must have a name. */
+bool cli_parse_options(const char *command, int argc, char **argv, const cli_option *options, size_t count,
+                       cli_exit *code);
 
 /* games.c: each gives NULL once it has complained */
 const tr_game *cli_load_game(const char *path);
@@ -75,6 +78,8 @@ const tr_game *cli_load_game_again(const char *path);
 typedef enum cli_need { CLI_NO_WORLD, CLI_WORLD_IF_ANY, CLI_WORLD } cli_need;
 /* With CLI_WORLD_IF_ANY, a file of another game than the bundled one opens without a world. */
 tr_replay *cli_open_replay(const char *path, const cli_common *common, cli_need need);
+/* Says so if it is cut short, or of another version than `game`, which may be NULL. */
+void cli_warn_of_replay(const tr_replay *replay, const char *path, const tr_game *game);
 /* The state at a tick of the file: its keyframe, or else the game's simulation if that has the recorded checksum.
  * Otherwise `*state` is NULL. The caller destroys it. */
 cli_exit cli_state_at(tr_replay *replay, const char *path, tr_tick tick, tr_snapshot **state);

@@ -83,3 +83,16 @@ void endpoint_invite(const endpoint *end, const cli_common *common, tr_seat seat
     (void)fputc('\n', to);
     (void)fflush(to);
 }
+
+cli_exit endpoint_invite_seats(const endpoint *end, const cli_common *common, uint32_t seats) {
+    endpoint_announce(end);
+    for (uint32_t seat = 1; seat <= seats; seat++) {
+        tr_key key;
+        tr_error error;
+        if (tr_key_for_seat(&end->key, (tr_seat)seat, &key, &error)) {
+            return cli_complain(CLI_CHECK_FAILED, "%s", error.message);
+        }
+        endpoint_invite(end, common, (tr_seat)seat, &key);
+    }
+    return CLI_OK;
+}

@@ -36,5 +36,7 @@ void endpoint_announce(const endpoint *end);
 /* Prints the command to join with: on standard output, unless that is kept for JSON. `seat` is 0 for a key that all
  * share. A heading comes with that, and with seat 1. */
 void endpoint_invite(const endpoint *end, const cli_common *common, tr_seat seat, const tr_key *key);
+/* Announces a server, and invites its first so many seats, each with its own key. */
+cli_exit endpoint_invite_seats(const endpoint *end, const cli_common *common, uint32_t seats);
 
 #endif

@@ -9,7 +9,7 @@ void enquirer_release(enquirer *e) {
     e->enquiry = NULL;
 }
 
-cli_exit enquirer_claim_seat(enquirer *e, const tr_key *key) {
+static cli_exit claim_seat(enquirer *e, const tr_key *key) {
     enquirer_release(e);
     e->claimed = true;
     return endpoint_claim_seat(e->end, e->seat, key);
@@ -18,7 +18,7 @@ cli_exit enquirer_claim_seat(enquirer *e, const tr_key *key) {
 /* Nothing in a key says whose it is. */
 static cli_exit try_key_as_seats(enquirer *e, const char *refusal) {
     if (e->seat && !e->claimed) {
-        return enquirer_claim_seat(e, &e->end->key);
+        return claim_seat(e, &e->end->key);
     }
     return cli_complain(CLI_CHECK_FAILED, "%s: %s%s", e->address, refusal,
                         e->seat ? "" : "; a key for one seat of a server needs --seat");
@@ -88,4 +88,58 @@ cli_exit enquirer_ask(enquirer *e, bool wants_seat) {
                 : cli_complain(CLI_CHECK_FAILED, "nobody answered at %s within %g s%s", e->address,
                                (double)e->patience_ns / CLI_SECOND_NS,
                                e->end->options->bind ? "" : "; to reach another machine, add --bind 0.0.0.0");
+}
+
+tr_peer_desc enquirer_describe_peer(const enquirer *e) {
+    const tr_answer *answer = &e->answer;
+    tr_peer_desc desc = {.match = answer->match,
+                         .seat = e->seat ? e->seat : answer->seat,
+                         .transport = e->end->transport,
+                         .window = answer->window,
+                         .ticks = answer->ticks};
+    desc.match.game = e->game;
+    desc.rejoin = answer->running || desc.seat > answer->match.seats - answer->match.late_seats;
+    desc.addresses[answer->own_seat - 1] = e->address;
+    return desc;
+}
+
+tr_client_desc enquirer_describe_client(const enquirer *e) {
+    const tr_answer *answer = &e->answer;
+    tr_client_desc desc = {.match = answer->match,
+                           .ticks = answer->ticks,
+                           .address = e->address,
+                           .seat = e->seat,
+                           .transport = e->end->transport};
+    desc.match.game = e->game;
+    return desc;
+}
+
+cli_exit enquirer_check_seat(const enquirer *e) {
+    const tr_answer *answer = &e->answer;
+    if (!answer->own_seat && !answer->is_server) {
+        return cli_complain(CLI_CHECK_FAILED, "%s is only a spectator; give a player's address", e->address);
+    }
+    if (e->seat > answer->match.seats) {
+        return cli_complain(CLI_CHECK_FAILED, "the match has no seat %d, only 1 to %" PRIu32, e->seat,
+                            answer->match.seats);
+    }
+    return e->seat && e->seat == answer->own_seat
+               ? cli_complain(CLI_CHECK_FAILED, "seat %d is taken by %s itself", e->seat, e->address)
+               : CLI_OK;
+}
+
+cli_exit enquirer_prepare_for_server(enquirer *e, bool records) {
+    if (records) {
+        return cli_complain(CLI_BAD_USAGE,
+                            "%s is a server, and a client sees too little to --record; give that to `serve`",
+                            e->address);
+    }
+    if (!e->seat || e->claimed) {
+        return CLI_OK;
+    }
+    /* The key is the secret. The seat's own also takes the seat over from a connection that has died. */
+    tr_key key;
+    tr_error error;
+    return tr_key_for_seat(&e->end->key, e->seat, &key, &error) ? cli_complain(CLI_CHECK_FAILED, "%s", error.message)
+                                                                : claim_seat(e, &key);
 }

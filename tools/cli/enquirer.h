@@ -17,9 +17,15 @@ typedef struct enquirer {
 
 /* With `wants_seat`, it also waits until a seat is offered. If cli_stopped, CLI_OK comes without an answer. */
 cli_exit enquirer_ask(enquirer *e, bool wants_seat);
-/* From now on it calls as `seat`, which the key proves. */
-cli_exit enquirer_claim_seat(enquirer *e, const tr_key *key);
 void enquirer_release(enquirer *e);
+
+/* These go by the latest answer. */
+/* Once a server has answered, and before a seat is asked for. `records` is refused. */
+cli_exit enquirer_prepare_for_server(enquirer *e, bool records);
+cli_exit enquirer_check_seat(const enquirer *e);
+/* Each lacks only the input function. */
+tr_peer_desc enquirer_describe_peer(const enquirer *e);
+tr_client_desc enquirer_describe_client(const enquirer *e);
 
 /* Before asking again. False once it should stop. */
 bool enquirer_pause(const enquirer *e);

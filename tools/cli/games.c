@@ -57,6 +57,17 @@ const tr_game *cli_load_game_again(const char *path) {
     return entry ? entry() : NULL;
 }
 
+void cli_warn_of_replay(const tr_replay *replay, const char *path, const tr_game *game) {
+    const tr_replay_info info = tr_replay_get_info(replay);
+    if (info.cut) {
+        cli_complain(CLI_OK, "%s is cut short; it is whole up to tick %" PRIu64 ", at byte %" PRIu64, path,
+                     info.last_tick, info.usable_size);
+    }
+    if (game && info.game[0] && (info.game_version != game->version || info.asset_hash != game->asset_hash)) {
+        cli_complain(CLI_OK, "%s was made with another version of the game or of its assets", path);
+    }
+}
+
 tr_replay *cli_open_replay(const char *path, const cli_common *common, cli_need need) {
     const bool optional = need != CLI_WORLD && !common->game_path;
     tr_replay_desc desc = {.file.path = path, .game = need == CLI_NO_WORLD && optional ? NULL : common->game};
@@ -71,15 +82,7 @@ tr_replay *cli_open_replay(const char *path, const cli_common *common, cli_need 
                      error.status == TR_ERR_MISMATCH && !common->game_path ? "; name its game with --game" : "");
         return NULL;
     }
-    const tr_replay_info info = tr_replay_get_info(replay);
-    if (info.cut) {
-        cli_complain(CLI_OK, "%s is cut short; it is whole up to tick %" PRIu64 ", at byte %" PRIu64, path,
-                     info.last_tick, info.usable_size);
-    }
-    if (desc.game && info.game[0] &&
-        (info.game_version != desc.game->version || info.asset_hash != desc.game->asset_hash)) {
-        cli_complain(CLI_OK, "%s was made with another version of the game or of its assets", path);
-    }
+    cli_warn_of_replay(replay, path, desc.game);
     return replay;
 }
 

@@ -14,56 +14,18 @@ typedef struct joiner {
     enquirer asking;
 } joiner;
 
-static tr_peer_desc describe_peer(const joiner *j) {
-    const tr_answer *answer = &j->asking.answer;
-    tr_peer_desc desc = {.match = answer->match,
-                         .seat = j->has_seat ? (tr_seat)j->seat : answer->seat,
-                         .transport = j->asking.end->transport,
-                         .window = answer->window,
-                         .ticks = answer->ticks};
-    desc.match.game = j->common.game;
-    desc.rejoin = answer->running || desc.seat > answer->match.seats - answer->match.late_seats;
-    desc.addresses[answer->own_seat - 1] = j->asking.address;
-    return desc;
-}
-
-static tr_client_desc describe_client(const joiner *j) {
-    const tr_answer *answer = &j->asking.answer;
-    tr_client_desc desc = {.match = answer->match,
-                           .ticks = answer->ticks,
-                           .address = j->asking.address,
-                           .seat = (tr_seat)j->seat,
-                           .transport = j->asking.end->transport};
-    desc.match.game = j->common.game;
-    return desc;
-}
-
-static cli_exit check_seat(const joiner *j) {
-    const tr_answer *answer = &j->asking.answer;
-    if (!answer->own_seat && !answer->is_server) {
-        return cli_complain(CLI_CHECK_FAILED, "%s is only a spectator; give a player's address", j->asking.address);
-    }
-    if (j->seat > answer->match.seats) {
-        return cli_complain(CLI_CHECK_FAILED, "the match has no seat %" PRIu64 ", only 1 to %" PRIu32, j->seat,
-                            answer->match.seats);
-    }
-    return j->has_seat && j->seat == answer->own_seat
-               ? cli_complain(CLI_CHECK_FAILED, "seat %" PRIu64 " is taken by %s itself", j->seat, j->asking.address)
-               : CLI_OK;
-}
-
 static cli_exit attempt(joiner *j, live_result *result) {
     *result = (live_result){0};
     cli_exit code = enquirer_ask(&j->asking, !j->has_seat && !j->spectate);
     if (code || cli_stopped()) {
         return code;
     }
-    code = check_seat(j);
+    code = enquirer_check_seat(&j->asking);
     if (code) {
         return code;
     }
-    return j->asking.answer.is_server ? live_play_client(&j->live, describe_client(j), result)
-                                      : live_play_peer(&j->live, describe_peer(j), result);
+    return j->asking.answer.is_server ? live_play_client(&j->live, enquirer_describe_client(&j->asking), result)
+                                      : live_play_peer(&j->live, enquirer_describe_peer(&j->asking), result);
 }
 
 /* A refusal over a seat may pass, since the others hold a killed process's for some seconds. A mismatch will not. */
@@ -84,30 +46,16 @@ static cli_exit keep_trying(joiner *j) {
     }
 }
 
-static cli_exit prepare_for_server(joiner *j) {
-    if (j->spectate || j->live.record) {
-        return cli_complain(CLI_BAD_USAGE, "%s is a server, %s", j->asking.address,
-                            j->spectate ? "which has no spectators"
-                                        : "and a client sees too little to --record; give that to `serve`");
-    }
-    if (!j->has_seat || j->asking.claimed) {
-        return CLI_OK;
-    }
-    /* The key is the secret. The seat's own also takes the seat over from a connection that has died. */
-    tr_key key;
-    tr_error error;
-    return tr_key_for_seat(&j->asking.end->key, j->asking.seat, &key, &error)
-               ? cli_complain(CLI_CHECK_FAILED, "%s", error.message)
-               : enquirer_claim_seat(&j->asking, &key);
-}
-
 static cli_exit join(joiner *j) {
     /* It asks for no seat yet, since one is kept for whoever asks, even with the wrong game. */
     cli_exit code = enquirer_ask(&j->asking, false);
     if (code || cli_stopped()) {
         return code ? code : live_report(&j->common, &(live_result){0});
     }
-    code = j->asking.answer.is_server ? prepare_for_server(j) : CLI_OK;
+    if (j->asking.answer.is_server) {
+        code = j->spectate ? cli_complain(CLI_BAD_USAGE, "%s is a server, which has no spectators", j->asking.address)
+                           : enquirer_prepare_for_server(&j->asking, j->live.record != NULL);
+    }
     return code ? code : keep_trying(j);
 }
 

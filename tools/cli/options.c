@@ -79,15 +79,9 @@ static cli_exit refuse(const char *command, const cli_option *options, int found
     return cli_complain(CLI_BAD_USAGE, "%s has no option '%s'; try --help", command, text);
 }
 
-bool cli_parse(int argc, char **argv, const cli_option *own, size_t count, cli_common *common, cli_exit *code) {
-    cli_option options[MAX_OPTIONS];
+bool cli_parse_options(const char *command, int argc, char **argv, const cli_option *options, size_t count,
+                       cli_exit *code) {
     struct option table[MAX_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
-    *common = (cli_common){.program = argv[0]};
-    argc--, argv++;
-    memcpy(options, own, count * sizeof *own);
-    options[count++] =
-        (cli_option){"game", "LIB.so", "your game, in place of the bundled one", .text = &common->game_path};
-    options[count++] = (cli_option){"json", NULL, "print the report as JSON", .flag = &common->json};
     for (size_t i = 0, named = 1; i < count; i++) {
         if (options[i].name) {
             table[named++] = (struct option){options[i].name, options[i].flag ? no_argument : required_argument, NULL,
@@ -99,23 +93,36 @@ bool cli_parse(int argc, char **argv, const cli_option *own, size_t count, cli_c
     for (int found, at = 1; *code == CLI_OK && (found = getopt_long(argc, argv, "-:h", table, NULL)) != -1;
          at = optind) {
         if (found == 'h') {
-            print_help(argv[0], options, count);
+            print_help(command, options, count);
             return false;
         }
         if (found == 1) {
-            *code = take_operand(argv[0], options, &operands, optarg);
+            *code = take_operand(command, options, &operands, optarg);
         } else {
             *code = found >= FIRST_CODE ? take(&options[found - FIRST_CODE], optarg)
-                                        : refuse(argv[0], options, found, argv[at]);
+                                        : refuse(command, options, found, argv[at]);
         }
     }
     while (*code == CLI_OK && optind < argc) {
-        *code = take_operand(argv[0], options, &operands, argv[optind++]);
+        *code = take_operand(command, options, &operands, argv[optind++]);
     }
     if (*code == CLI_OK && !options[operands].name) {
-        *code = cli_complain(CLI_BAD_USAGE, "%s needs %s; try --help", argv[0], options[operands].placeholder);
+        *code = cli_complain(CLI_BAD_USAGE, "%s needs %s; try --help", command, options[operands].placeholder);
     }
-    common->game = *code == CLI_OK ? cli_load_game(common->game_path) : NULL;
+    return *code == CLI_OK;
+}
+
+bool cli_parse(int argc, char **argv, const cli_option *own, size_t count, cli_common *common, cli_exit *code) {
+    cli_option options[MAX_OPTIONS];
+    *common = (cli_common){.program = argv[0]};
+    memcpy(options, own, count * sizeof *own);
+    options[count++] =
+        (cli_option){"game", "LIB.so", "your game, in place of the bundled one", .text = &common->game_path};
+    options[count++] = (cli_option){"json", NULL, "print the report as JSON", .flag = &common->json};
+    if (!cli_parse_options(argv[1], argc - 1, argv + 1, options, count, code)) {
+        return false;
+    }
+    common->game = cli_load_game(common->game_path);
     *code = common->game ? CLI_OK : CLI_BAD_USAGE;
     return *code == CLI_OK;
 }

@@ -16,19 +16,6 @@ typedef struct service {
     tr_server *server;
 } service;
 
-static cli_exit invite(const service *s) {
-    endpoint_announce(&s->end);
-    for (uint32_t seat = 1; seat <= s->seats; seat++) {
-        tr_key key;
-        tr_error error;
-        if (tr_key_for_seat(&s->end.key, (tr_seat)seat, &key, &error)) {
-            return cli_complain(CLI_CHECK_FAILED, "%s", error.message);
-        }
-        endpoint_invite(&s->end, &s->common, (tr_seat)seat, &key);
-    }
-    return CLI_OK;
-}
-
 static bool has_run_out(const service *s) {
     return s->ticks && tr_now(tr_server_world(s->server)) == s->ticks;
 }
@@ -145,7 +132,7 @@ cli_exit cli_serve(int argc, char **argv) {
     code = endpoint_open(&s.end, &where, udp, s.seed);
     code = code ? code : create_server(&s);
     code = code ? code : cli_start_recording(tr_server_world(s.server), s.record);
-    code = code ? code : invite(&s);
+    code = code ? code : endpoint_invite_seats(&s.end, &s.common, (uint32_t)s.seats);
     code = code ? code : run(&s);
     code = code ? code : cli_stop_recording(tr_server_world(s.server));
     code = code ? code : report(&s);
