@@ -1,7 +1,7 @@
 /* Items appear on pads, move into bags, and are used up. An item's key is its kind, so a bag holds one of each. */
 #include "rules.h"
 
-enum { RESTOCK_TICKS = 240, MEDKIT_POINTS = 50, SHIELD_POINTS = 40 };
+enum { MEDKIT_POINTS = 50, SHIELD_POINTS = 40 };
 
 static void restock(tr_world *world, void *user) {
     (void)user;
@@ -9,7 +9,7 @@ static void restock(tr_world *world, void *user) {
     while (tr_next(&s)) {
         Pad *pad = s.write[0];
         for (uint32_t i = 0; i < s.count; i++) {
-            if (!tr_first_child(world, s.ids[i], ITEM).bits && ++pad[i].empty_ticks == RESTOCK_TICKS) {
+            if (!tr_first_child(world, s.ids[i], ITEM).bits && ++pad[i].empty_ticks == ARENA_RESTOCK_TICKS) {
                 const Item item = {(ItemKind)(1 + tr_rng_below(&pad[i].rng, ITEM_KIND_END - 1))};
                 tr_create(world, &(tr_node_desc){.type = ITEM, .parent = s.ids[i], .key = item.kind, .value = &item});
                 pad[i].empty_ticks = 0;

@@ -3,8 +3,6 @@
 
 #include <stdio.h>
 
-enum { RESPAWN_TICKS = 90 };
-
 /* Each life starts at another point of a ring, by the golden angle. */
 static Position spawn_point(tr_seat seat, uint32_t deaths) {
     return (Position){tr_vec2_rotate((tr_vec2){TR_FIX(12.5), 0}, TR_FIX(2.39996) * (seat + deaths % 64 * 16))};
@@ -73,8 +71,8 @@ static void kill(tr_world *world, tr_id victim, tr_id killer) {
         winner->kills++;
     }
     loot(world, victim, killer);
-    tr_timer_start(world,
-                   &(tr_timer_desc){.type = RESPAWN, .node = victim, .role = TR_COMPONENT, .after = RESPAWN_TICKS});
+    tr_timer_start(
+        world, &(tr_timer_desc){.type = RESPAWN, .node = victim, .role = TR_COMPONENT, .after = ARENA_RESPAWN_TICKS});
 }
 
 static void die(tr_world *world, void *user) {

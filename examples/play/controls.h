@@ -1,0 +1,20 @@
+/* From keys and the mouse to one input per tick. */
+#ifndef CONTROLS_H
+#define CONTROLS_H
+
+#include "theme.h"
+
+typedef struct controls {
+    uint32_t held;   /* one bit per binding */
+    uint32_t tapped; /* since the last input, so that a press between two ticks is not lost */
+    uint32_t orders[PERK_COUNT];
+    SDL_FPoint pointer;
+} controls;
+
+void controls_handle(controls *k, const SDL_Event *event);
+/* For a player who stands at that point of the window. */
+ArenaInput controls_take_input(controls *k, SDL_FPoint at);
+/* False if nothing more has been ordered. */
+bool controls_take_order(controls *k, Buy *order);
+
+#endif

@@ -1,0 +1,30 @@
+/* One seat's end of a match, whether that is a peer or a client. */
+#ifndef MACHINE_H
+#define MACHINE_H
+
+#include "cli.h"
+#include "controls.h"
+
+typedef struct machine {
+    tr_peer *peer; /* one of these two */
+    tr_client *client;
+    tr_seat seat;       /* 0 until it has been asked for an input */
+    controls *controls; /* NULL for a bot */
+    uint64_t seed;      /* a bot's */
+    tr_status submitted;
+} machine;
+
+/* Set `controls` or `seed` first. The descriptors need no input function. */
+cli_exit machine_start_peer(machine *m, tr_peer_desc desc);
+cli_exit machine_start_client(machine *m, tr_client_desc desc);
+void machine_stop(machine *m);
+
+cli_exit machine_update(machine *m, uint64_t now_ns);
+bool machine_poll(machine *m, tr_match_event *event);
+tr_world *machine_world(const machine *m);
+bool machine_finished(const machine *m);
+tr_match_stats machine_stats(const machine *m);
+/* To the server, or to the peer that is furthest away. */
+tr_link_stats machine_link(const machine *m);
+
+#endif

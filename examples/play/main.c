@@ -1,0 +1,113 @@
+/* `tools/run play`: the bundled game in a window, and a viewer of its replays. */
+#include "game.h"
+#include "viewer.h"
+
+#include <locale.h>
+#include <signal.h>
+#include <string.h>
+
+static const char other_forms[] = "\n`play` is against bots. These have a --help of their own:\n"
+                                  "  play host               hosts a match over UDP\n"
+                                  "  play join HOST:PORT     joins one, or `treering host` or `treering serve`\n"
+                                  "  play FILE               shows a replay\n";
+
+static cli_exit play(match_open_fn *open, const match_options *options) {
+    static window w;
+    static game g;
+    cli_exit code = window_open(&w);
+    code = code ? code : game_open(&g, open, options);
+    const screen shown = game_screen(&g);
+    code = code ? code : window_run(&w, &shown);
+    const cli_exit closed = game_close(&g);
+    window_close(&w);
+    return code ? code : closed;
+}
+
+static cli_exit view(int argc, char **argv) {
+    static window w;
+    static viewer v;
+    const char *path = NULL;
+    uint64_t tick = 0;
+    bool has_tick = false;
+    const cli_option options[] = {
+        {NULL, "FILE", "a replay or snapshot of the bundled game", .text = &path},
+        {"tick", "N", "start paused at this tick", .whole = &tick, .max = UINT64_MAX, .given = &has_tick}};
+    cli_exit code;
+    if (!cli_parse_options("play", argc, argv, options, CLI_COUNT_OF(options), &code)) {
+        return code;
+    }
+    code = viewer_open(&v, path);
+    code = code || !has_tick ? code : viewer_pause_at(&v, tick);
+    code = code ? code : window_open(&w);
+    const screen shown = viewer_screen(&v);
+    code = code ? code : window_run(&w, &shown);
+    window_close(&w);
+    viewer_close(&v);
+    return code;
+}
+
+static cli_exit join(int argc, char **argv, match_options options) {
+    bool has_seat = false;
+    const cli_option own[] = {
+        {NULL, "HOST:PORT", "a server, a host, or once its match runs any peer", .text = &options.address},
+        {"seat", "N", "take this seat, and not the first free one", .whole = &options.seat, .min = 1,
+         .max = TR_MAX_SEATS, .given = &has_seat},
+        {"record", "FILE", "save a match of peers as a replay", .text = &options.record},
+    };
+    cli_table table = {0};
+    cli_table_add(&table, own, CLI_COUNT_OF(own));
+    endpoint_add_options(&options.where, &table);
+    cli_exit code;
+    if (!cli_parse_options("play join", argc, argv, table.options, table.count, &code)) {
+        return code;
+    }
+    return key_is_given(&options.where.key)
+               ? play(match_open_join, &options)
+               : cli_complain(CLI_BAD_USAGE, "play join needs the match's key: give --key or --key-file");
+}
+
+static cli_exit start(int argc, char **argv, match_options options, bool hosts) {
+    const char *mode = "peer";
+    const cli_option own[] = {
+        {"mode", "MODE", "peer (the default), or server", .text = &mode},
+        {"peers", "N", "players, from 2 to 16", .whole = &options.seats, .min = 2, .max = TR_MAX_PEERS},
+        {"ticks", "N", "length of the match, or 0 for no end", .whole = &options.ticks, .max = 10000000},
+        {"seed", "N", "for the game, the bots and the conditions", .whole = &options.seed, .max = UINT64_MAX},
+        {"record", "FILE", "save the match as a replay", .text = &options.record},
+    };
+    cli_table table = {0};
+    cli_table_add(&table, own, CLI_COUNT_OF(own));
+    if (hosts) {
+        options.where.port = ENDPOINT_USUAL_PORT;
+        endpoint_add_options(&options.where, &table);
+    } else {
+        options.where.conditions = (conditions_options){.latency_ms = 50, .jitter_ms = 10, .loss_percent = 5};
+        conditions_add_options(&options.where.conditions, &table);
+    }
+    cli_exit code;
+    if (!cli_parse_options(hosts ? "play host" : "play", argc, argv, table.options, table.count, &code)) {
+        (void)fputs(code || hosts ? "" : other_forms, stdout);
+        return code;
+    }
+    options.served = strcmp(mode, "server") == 0;
+    if (!options.served && strcmp(mode, "peer") != 0) {
+        return cli_complain(CLI_BAD_USAGE, "--mode is 'peer' or 'server', not '%s'", mode);
+    }
+    return play(hosts ? match_open_host : match_open_practice, &options);
+}
+
+int main(int argc, char **argv) {
+    const match_options defaults = {.seats = 4, .seed = 1, .program = argv[0]};
+    const char *first = argc > 1 ? argv[1] : "-";
+    (void)setlocale(LC_CTYPE, "C.UTF-8");
+    /* A limit on file size is then reported as a full disk is. */
+    (void)signal(SIGXFSZ, SIG_IGN);
+    cli_catch_stop();
+    if (strcmp(first, "host") == 0) {
+        return (int)start(argc - 1, argv + 1, defaults, true);
+    }
+    if (strcmp(first, "join") == 0) {
+        return (int)join(argc - 1, argv + 1, defaults);
+    }
+    return (int)(first[0] == '-' ? start(argc, argv, defaults, false) : view(argc, argv));
+}
