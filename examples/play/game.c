@@ -49,14 +49,18 @@ static void handle(void *self, const SDL_Event *event) {
     }
 }
 
+static void post(game *g, const tr_match_event *event, uint64_t now_ns) {
+    cli_complain(CLI_OK, "%s", event->message);
+    memmove(g->notices + 1, g->notices, sizeof g->notices - sizeof *g->notices);
+    g->notices[0] = (notice){*event, now_ns};
+}
+
 static cli_exit hear(game *g, const tr_match_event *event, uint64_t now_ns) {
     const bool is_client = g->match.machines[0].client != NULL;
     if (event->kind == TR_MATCH_REFUSED && !g->started && (is_client || (g->match.options.address && event->seat))) {
         return cli_complain(CLI_CHECK_FAILED, "cannot join: %s", event->message);
     }
-    cli_complain(CLI_OK, "%s", event->message);
-    memmove(g->notices + 1, g->notices, sizeof g->notices - sizeof *g->notices);
-    g->notices[0] = (notice){*event, now_ns};
+    post(g, event, now_ns);
     g->dismissed |= is_client && (event->kind == TR_MATCH_DISCONNECTED || event->kind == TR_MATCH_REFUSED);
     g->started |= event->kind == TR_MATCH_STARTED;
     return event->kind == TR_MATCH_STARTED ? match_record(&g->match) : CLI_OK;
@@ -70,6 +74,10 @@ static cli_exit update(void *self, uint64_t now_ns) {
     code = code ? code : match_update(&g->match, now_ns);
     for (tr_match_event event; !code && machine_poll(own, &event);) {
         code = hear(g, &event, now_ns);
+    }
+    /* A host also hears who comes to its server. */
+    for (tr_match_event event; g->match.server_end.udp && tr_server_poll(g->match.server, &event);) {
+        post(g, &event, now_ns);
     }
     overlay_sample(&g->overlay, own, now_ns);
     return code ? code : stage_present(&g->stage, now_ns);
@@ -136,7 +144,7 @@ static void draw_sight(canvas *c, const game *g) {
     if (g->match.options.served && torch && stage_locate(&g->stage, player, &at)) {
         enum { FAR = 700 };
         const float reach = to_pixels(torch->lit ? ARENA_TORCH_SIGHT : ARENA_SIGHT);
-        canvas_clip(c, &FIELD);
+        canvas_clip(c, &(SDL_FRect){FIELD.x + 2, FIELD.y + 2, FIELD.w - 4, FIELD.h - 4});
         canvas_ring(c, at, reach + FAR / 2.0F, FAR, faded(NIGHT, 0.55F));
         canvas_clip(c, NULL);
     }

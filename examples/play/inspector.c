@@ -59,7 +59,8 @@ static bool on_node(const tr_walk_node *node, void *user) {
         w->top = node->depth;
         in->parent = node->depth ? node->parent : (tr_id){0};
     }
-    if (!w->within && (in->node.bits || node->depth)) {
+    /* The pasts that lag compensation keeps would crowd out the rest of the scene. */
+    if (!w->within && (in->node.bits || node->depth || node->category == TR_PAST)) {
         return true;
     }
     w->depth = node->depth - w->top;

@@ -5,7 +5,7 @@
 
 #define SAMPLE_NS (CLI_SECOND_NS / 20)
 #define LAMP_SECONDS 0.5F
-enum { CONDITIONS_Y = 206, ROUND_TRIP_Y = 256, DEPTH_Y = 344, LAMPS_Y = 432, EFFECTS_Y = 658, GRAPH_HEIGHT = 58 };
+enum { CONDITIONS_Y = 206, ROUND_TRIP_Y = 254, DEPTH_Y = 342, LAMPS_Y = 430, EFFECTS_Y = 660, GRAPH_HEIGHT = 58 };
 
 void overlay_open(overlay *o, const tr_world *world) {
     *o = (overlay){0};
@@ -80,7 +80,7 @@ SDL_FRect overlay_lamp_box(size_t index) {
 /* On two lines, broken at a space. */
 static void draw_reason(canvas *c, const tr_world *world, tr_type type) {
     const tr_type_plan plan = tr_plan_of_type(world, type);
-    const float y = overlay_lamp_box(OVERLAY_TYPES).y;
+    const float y = overlay_lamp_box(OVERLAY_TYPES).y + 4;
     char why[160];
     const int named = snprintf(why, sizeof why, "%s: ", tr_type_name(world, type));
     tr_plan_explain(world, &plan, why + named, sizeof why - (size_t)named);

@@ -40,8 +40,9 @@ static void start(tr_peer *peer) {
     }
     tr_clock_start(peer);
     tr_roster_announce(peer);
-    tr_port_notify(&peer->port, TR_MATCH_STARTED, peer->seat, peer->first_tick, "all %" PRIu32 " seats are connected",
-                   peer->seats - peer->charter.late_seats);
+    const uint32_t founders = peer->seats - peer->charter.late_seats;
+    tr_port_notify(&peer->port, TR_MATCH_STARTED, peer->seat, peer->first_tick,
+                   founders == 1 ? "the match has started" : "all %" PRIu32 " seats are connected", founders);
 }
 
 void tr_founding_reconcile(tr_peer *peer) {

@@ -1,0 +1,82 @@
+/* The window over UDP on loopback, with the command at the other end. */
+#include "desk.h"
+#include "game.h"
+#include "support/expect.h"
+#include "support/live.h"
+
+TestSuite(online, .init = desk_set_up, .fini = desk_tear_down);
+
+static game g;
+
+#define RUN_UNTIL(condition)                                                                            \
+    for (const uint64_t deadline = cli_now() + 60 * CLI_SECOND_NS; !(condition);) {                     \
+        require(cli_now() < deadline && run_real_frame() == CLI_OK, "never came true: %s", #condition); \
+    }
+
+static float confirmed_x(tr_seat seat) {
+    SDL_FPoint at = {0};
+    return stage_locate_confirmed(&g.stage, stage_player(&g.stage, seat), &at) ? at.x : FIELD.w;
+}
+
+/* The other side agrees that the player has walked to the left wall. */
+static void walk_left(void) {
+    const machine *own = &g.match.machines[0];
+    desk_show(game_screen(&g));
+    hold_key(SDL_SCANCODE_A, true);
+    for (int i = 0; i < 10; i++) {
+        tap_key(SDL_SCANCODE_RIGHT, KMOD_NONE);
+    }
+    RUN_UNTIL(own->seat && confirmed_x(own->seat) < FIELD.x + 40 && g.overlay.link.round_trip_ms > 90);
+    draw_frame();
+    cr_assert_gt(count_pixels(PANEL, seat_color(own->seat)), 30);
+}
+
+static cli_exit join(const char *key, uint64_t seat) {
+    static char address[32];
+    (void)snprintf(address, sizeof address, "127.0.0.1:%d", live_port);
+    return game_open(&g, match_open_join, &(match_options){.address = address, .seat = seat, .where.key.hex = key});
+}
+
+Test(online, joins_a_host) {
+    start_listener("host", "--ticks 18000");
+    cr_assert_eq(join(live_key, 0), CLI_OK);
+    walk_left();
+    cr_assert(!g.match.options.served && g.match.machines[0].seat == 2);
+    RUN_UNTIL(g.overlay.stats.checksums_compared > 0);
+    cr_assert_eq(game_close(&g), CLI_OK);
+}
+
+Test(online, joins_a_server_in_a_chosen_seat) {
+    start_listener("serve", "--ticks 18000");
+    cr_assert_eq(join(live_key, 3), CLI_OK);
+    walk_left();
+    cr_assert(g.match.options.served && g.match.machines[0].seat == 3);
+    cr_assert_eq(game_close(&g), CLI_OK);
+}
+
+Test(online, is_refused_with_another_key) {
+    char key[65];
+    make_key(key);
+    start_listener("host", "--ticks 18000");
+    cr_assert_eq(join(key, 0), CLI_CHECK_FAILED);
+    cr_assert_eq(game_close(&g), CLI_OK);
+}
+
+static void host(bool served) {
+    const match_options options = {.served = served, .seats = 2, .where.key.hex = live_key, .program = "play"};
+    cr_assert_eq(game_open(&g, match_open_host, &options), CLI_OK);
+    live_port = tr_udp_port(served ? g.match.server_end.udp : g.match.end.udp);
+    start_joiner("");
+    desk_show(game_screen(&g));
+    RUN_UNTIL(g.stage.scores[1].seated && g.stage.scores[2].seated);
+    walk_left();
+    cr_assert_eq(game_close(&g), CLI_OK);
+}
+
+Test(online, hosts_peers) {
+    host(false);
+}
+
+Test(online, hosts_a_server) {
+    host(true);
+}
