@@ -24,6 +24,7 @@ static void press(controls *k, SDL_Scancode key, Uint8 button, bool down) {
     for (size_t i = 0; i < SDL_arraysize(bindings); i++) {
         if (bindings[i].key == key && bindings[i].button == button) {
             k->held = down ? k->held | 1U << i : k->held & ~(1U << i);
+            k->used |= down;
             k->tapped |= (uint32_t)down << i;
         }
     }

@@ -9,6 +9,7 @@ typedef struct controls {
     uint32_t tapped; /* since the last input, so that a press between two ticks is not lost */
     uint32_t orders[PERK_COUNT];
     SDL_FPoint pointer;
+    bool used; /* a binding has been pressed */
 } controls;
 
 void controls_handle(controls *k, const SDL_Event *event);

@@ -126,6 +126,9 @@ static void draw_state(canvas *c, const game *g) {
         hud_draw_banner(c, "DISCONNECTED", g->notices[0].event.message);
     } else if (!health) {
         hud_draw_banner(c, "WAITING", g->started ? "for the seat" : "for the match to start");
+    } else if (g->match.network && !g->match.controls.used) {
+        hud_draw_banner(c, "MOVE OR FIRE TO BEGIN",
+                        "WASD moves, the mouse aims and fires, the arrow keys change the network");
     } else if (tr_component(world, player, RESPAWN).bits) {
         const Player *killer = tr_read(world, health->last_attacker, PLAYER);
         char detail[48] = "";

@@ -11,9 +11,13 @@ static void give_input(tr_world *world, tr_seat seat, tr_tick tick, void *input,
     machine *m = user;
     (void)tick;
     m->seat = seat;
-    if (!m->controls) {
+    if (m->is_bot) {
         const cli_bot_command sent = cli_ask_bot(&arena_game, world, seat, m->seed, input);
         submit(m, sent.type, sent.payload);
+        /* Otherwise a newcomer is shot before having found the keys. */
+        if (!m->controls->used) {
+            ((ArenaInput *)input)->buttons &= (uint8_t) ~(ARENA_FIRE | ARENA_ZAP);
+        }
         return;
     }
     const Position *position = tr_read(world, tr_find_child(world, tr_scene(world), PLAYER, seat), POSITION);

@@ -9,12 +9,13 @@ typedef struct machine {
     tr_peer *peer; /* one of these two */
     tr_client *client;
     tr_seat seat;       /* 0 until it has been asked for an input */
-    controls *controls; /* NULL for a bot */
-    uint64_t seed;      /* a bot's */
+    controls *controls; /* the player's */
+    bool is_bot;
+    uint64_t seed; /* a bot's */
     tr_status submitted;
 } machine;
 
-/* Set `controls` or `seed` first. The descriptors need no input function. */
+/* Set `controls`, and what a bot needs, first. The descriptors need no input function. */
 cli_exit machine_start_peer(machine *m, tr_peer_desc desc);
 cli_exit machine_start_client(machine *m, tr_client_desc desc);
 void machine_stop(machine *m);

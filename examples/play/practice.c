@@ -17,7 +17,7 @@ static cli_exit seat_machines(match *m, tr_match_desc desc) {
     cli_exit code = CLI_OK;
     for (uint32_t i = 0; i < desc.seats && !code; i++) {
         machine *own = &m->machines[m->machine_count++];
-        *own = (machine){.controls = i == 0 ? &m->controls : NULL, .seed = m->options.seed};
+        *own = (machine){.controls = &m->controls, .is_bot = i > 0, .seed = m->options.seed};
         peer.seat = client.seat = (tr_seat)(i + 1);
         peer.addresses[i] = addresses[i];
         (void)snprintf(addresses[i], sizeof addresses[i], "seat %d", peer.seat);

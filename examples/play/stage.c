@@ -34,7 +34,7 @@ static void on_health(tr_world *world, const tr_change *change, void *user) {
     const stage *s = user;
     const Health *before = change->before, *after = change->after;
     Sprite *sprite = before && after ? tr_write(world, change->parent, s->sprite) : NULL;
-    if (sprite && (after->points < before->points || after->shield < before->shield)) {
+    if (sprite && !s->jumped && (after->points < before->points || after->shield < before->shield)) {
         sprite->hurt_ns = s->now_ns;
     }
 }
@@ -70,7 +70,8 @@ static void on_effect(tr_world *world, const tr_effect *effect, void *user) {
     }
     flash->type = effect->type;
     flash->state = s->predicts ? effect->state : TR_CONFIRMED;
-    flash->born_ns = effect->state == TR_PREDICTED ? s->now_ns - age_ns : flash->born_ns;
+    /* One that has changed, such as a bullet that missed after all and hit a wall, starts again. */
+    flash->born_ns = effect->state == TR_PREDICTED || effect->changed ? s->now_ns - age_ns : flash->born_ns;
     flash->settled_ns = s->predicts ? s->now_ns : flash->born_ns;
     if (effect->state == TR_CANCELLED) {
         return;
@@ -111,6 +112,7 @@ static void sweep_flashes(const stage *s) {
 }
 
 cli_exit stage_present(stage *s, uint64_t now_ns) {
+    s->jumped = now_ns - s->now_ns > CLI_SECOND_NS / 2;
     s->now_ns = now_ns;
     if (tr_present(s->world)) {
         note_failure(s);

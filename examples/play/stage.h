@@ -34,6 +34,7 @@ typedef struct stage {
     tr_type sprite, flash;
     bool predicts;   /* otherwise every effect is certain at once */
     uint64_t now_ns; /* of the latest frame */
+    bool jumped;     /* it did not follow from the frame before, as after a seek */
     score scores[TR_MAX_SEATS + 1];
     uint64_t effects[TR_CANCELLED + 1]; /* reports so far, by state */
     uint64_t corrections;               /* jumps that were blended away */

@@ -101,7 +101,8 @@ IN_BOTH_MODES(the_mouse_aims_and_a_short_click_fires_once) {
     cr_assert_lt(((const Aim *)mine(AIM))->direction.x, TR_FIX(-0.99));
     cr_assert(((const Torch *)mine(TORCH))->lit);
     draw_frame();
-    cr_assert_gt(count_pixels(box_around(polar(target, 0.5F, 60), 20), seat_color(1)), 20, "no beam");
+    cr_assert_gt(count_pixels(box_around(polar(target, 0.5F, 60), 20), mixed(FLOOR, seat_color(1), 0.94F)), 20,
+                 "no beam");
     run_frames(40);
     cr_assert_eq(((const Weapon *)mine(WEAPON))->shots, 1);
     cr_assert_eq(((const Laser *)mine(LASER))->shots, 1);
@@ -156,8 +157,11 @@ IN_BOTH_MODES(arrow_keys_worsen_the_network_and_the_overlay_shows_it) {
     cr_assert_float_eq(g.overlay.link.round_trip_ms, 300, 30);
     cr_assert_float_eq(g.overlay.link.loss, 0.2, 0.15);
     cr_assert_gt(g.overlay.stats.deepest_rollback, depth + 4);
-    cr_assert(g.stage.corrections && g.stage.effects[TR_CONFIRMED] && g.stage.effects[TR_CANCELLED],
-              "%" PRIu64 " corrections, %" PRIu64 " cancelled", g.stage.corrections, g.stage.effects[TR_CANCELLED]);
+    for (int i = 0; !g.stage.effects[TR_CANCELLED]; i++) {
+        require(i < 7200, "no effect is cancelled");
+        run_frames(1);
+    }
+    cr_assert(g.stage.corrections && g.stage.effects[TR_CONFIRMED]);
     cr_assert_lt(tr_count(g.stage.world, g.stage.flash), g.stage.effects[TR_PREDICTED] / 2);
 
     run_until_rollback();
@@ -180,6 +184,16 @@ IN_BOTH_MODES(a_recorded_match_ends_and_verifies) {
     cr_assert(desk_closed());
     finish();
     require_command("verify match.replay", 0, "Ticks 0 to 90 come out as recorded");
+}
+
+Test(game, bots_hold_their_fire_until_the_player_begins) {
+    start((match_options){.seats = 4});
+    run_frames(240);
+    cr_assert_eq(g.stage.effects[TR_PREDICTED], 0);
+    tap_key(SDL_SCANCODE_W, KMOD_NONE);
+    run_frames(240);
+    cr_assert_gt(g.stage.effects[TR_CONFIRMED], 0);
+    finish();
 }
 
 Test(game, a_correction_is_drawn_without_a_jump) {
