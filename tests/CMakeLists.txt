@@ -19,7 +19,7 @@ endfunction()
 # tests/sim/tree_test.c becomes the program sim_tree_test and the test sim/tree.
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.c)
 if(NOT TREERING_SODIUM)
-  list(REMOVE_ITEM suites net/secure_test.c)
+  list(REMOVE_ITEM suites net/secure_test.c net/server_key_test.c)
 endif()
 if(NOT TREERING_SODIUM OR NOT TREERING_ENET)
   list(REMOVE_ITEM suites net/udp_test.c tools/host_test.c tools/serve_test.c play/online_test.c)
@@ -87,3 +87,8 @@ foreach(example ${examples})
 endforeach()
 
 include(docs/programs.cmake)
+
+# A sanitized library cannot be used by programs that were built without the sanitizers.
+if(TREERING_INSTALL AND PROJECT_IS_TOP_LEVEL AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CMAKE_C_FLAGS MATCHES "-fsanitize")
+  add_subdirectory(install)
+endif()
