@@ -89,15 +89,12 @@ cli_exit stage_open(stage *s, tr_world *world, bool predicts) {
     *s = (stage){.world = world, .predicts = predicts};
     s->sprite = tr_register(world, &(tr_type_desc){TR_STRUCT(Sprite), .category = TR_LOCAL});
     s->flash = tr_register(world, &(tr_type_desc){TR_STRUCT(Flash), .category = TR_LOCAL});
-    const tr_listener_desc listeners[] = {{POSITION, .on_change = on_position, .user = s},
-                                          {HEALTH, .on_change = on_health, .user = s},
-                                          {PLAYER, .on_change = on_player, .user = s},
-                                          {HIT, .on_effect = on_effect, .user = s},
-                                          {BEAM, .on_effect = on_effect, .user = s}};
-    bool ok = s->sprite.number && s->flash.number;
-    for (size_t i = 0; ok && i < CLI_COUNT_OF(listeners); i++) {
-        ok = tr_listen(world, &listeners[i]) == TR_OK;
-    }
+    const bool ok = s->sprite.number && s->flash.number &&
+                    !tr_listen(world, &(tr_listener_desc){POSITION, .on_change = on_position, .user = s}) &&
+                    !tr_listen(world, &(tr_listener_desc){HEALTH, .on_change = on_health, .user = s}) &&
+                    !tr_listen(world, &(tr_listener_desc){PLAYER, .on_change = on_player, .user = s}) &&
+                    !tr_listen(world, &(tr_listener_desc){HIT, .on_effect = on_effect, .user = s}) &&
+                    !tr_listen(world, &(tr_listener_desc){BEAM, .on_effect = on_effect, .user = s});
     return ok ? CLI_OK : cli_complain(CLI_CHECK_FAILED, "%s", tr_world_error(world)->message);
 }
 
