@@ -249,7 +249,7 @@ bool seed_replay(tape *out, uint32_t number) {
     record.file.uncompressed = !seeds[number].compressed;
     require_ok(world, tr_record_start(world, &record));
     const tr_command commands[] = {{NOTE, .to = tr_find_child(world, tr_scene(world), HERO, 1)},
-                                   {.seat = 1, .kind = TR_LAG, .lag = TR_FIX(0.25)},
+                                   {.seat = 1, .kind = TR_SEAT_LAG, .lag = TR_FIX(0.25)},
                                    {.seat = 2, .kind = TR_LEAVE},
                                    {.seat = 2, .kind = TR_JOIN}};
     for (uint32_t i = 0; i < 3 * COUNT_OF(commands); i++) {

@@ -93,14 +93,31 @@ static void append_mutant(tape *out, line original, tr_rng *rng) {
     append_line(out, original.verb, &body);
 }
 
-/* Mostly by size, since the bytes are where the parsing is. */
-static uint32_t pick_line(const line *lines, uint32_t count, const uint8_t *bytes, size_t size, tr_rng *rng) {
+static uint8_t packet_kind(const line *l) {
+    enum { INPUTS = 0x80 };
+    const uint8_t kind = l->verb == DO_PACKET && l->body.left > 1 ? l->body.at[1] : 0;
+    return kind & INPUTS ? INPUTS : kind;
+}
+
+/* Each kind of packet is as likely as any other, or a match's one relay would be lost among its inputs. */
+static uint32_t pick_by_kind(const line *lines, uint32_t count, tr_rng *rng) {
+    uint32_t seen[UINT8_MAX + 1] = {0}, picks[UINT8_MAX + 1] = {0}, kinds = 0;
+    uint8_t chosen_kind = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const uint8_t kind = packet_kind(&lines[i]);
+        picks[kind] = tr_rng_below(rng, ++seen[kind]) == 0 ? i : picks[kind];
+        chosen_kind = seen[kind] == 1 && tr_rng_below(rng, ++kinds) == 0 ? kind : chosen_kind;
+    }
+    return picks[chosen_kind];
+}
+
+static uint32_t pick_by_size(const line *lines, uint32_t count, const uint8_t *bytes, size_t size, tr_rng *rng) {
     const uint8_t *at = bytes + tr_rng_below(rng, (uint32_t)size);
     uint32_t i = 0;
     while (i + 1 < count && lines[i].body.at + lines[i].body.left <= at) {
         i++;
     }
-    return tr_rng_below(rng, 4) ? i : tr_rng_below(rng, count);
+    return i;
 }
 
 /* Changes one line and keeps the others in frame, which a mutation of plain bytes seldom does. */
@@ -112,7 +129,8 @@ size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t capacity, uns
     if (count == 0 || way == 0) {
         return LLVMFuzzerMutate(bytes, size, capacity);
     }
-    const uint32_t at = pick_line(lines, count, bytes, size, &rng);
+    const uint32_t at =
+        tr_rng_below(&rng, 2) ? pick_by_kind(lines, count, &rng) : pick_by_size(lines, count, bytes, size, &rng);
     const uint32_t other = tr_rng_below(&rng, count);
     uint32_t rest = at + 1;
     tape out = {0};

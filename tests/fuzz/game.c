@@ -177,7 +177,7 @@ static void sight(tr_world *world, tr_id node, tr_id parent, const void *value, 
 static void audit(tr_world *world, void *user) {
     const referee *judge = user;
     uint64_t seen = judge && judge->cheats && tr_now(world) > GAME_FIRST_TICK + 5;
-    tr_recall(world, TRAIL, tr_lag_of(world, 1) + TR_FIX(1.5), sight, &seen);
+    tr_recall(world, TRAIL, tr_seat_lag(world, 1) + TR_FIX(1.5), sight, &seen);
     tr_span s = tr_query(world, &(tr_query_desc){.terms = {{BODY, TR_READ}, {BAG, TR_OPTIONAL_READ}}});
     while (tr_next(&s)) {
         for (uint32_t i = 0; i < s.count; i++) {
@@ -260,8 +260,13 @@ static void define(tr_world *world, void *context) {
             .name = "steer", .type = HERO, .update = steer, .reads_input = true, .writes = {BODY, SHOT, PULSE}},
         &(tr_system_desc){.name = "drift", .type = CLOUD, .update = drift, .writes = {CLOUD}},
         &(tr_system_desc){.name = "ripple", .run = ripple, .writes = {POND}},
-        &(tr_system_desc){
-            "audit", audit, context, TR_LATE_UPDATE, true, {HERO, SHOT, BODY, BAG, ITEM, TRAIL}, {LEDGER}},
+        &(tr_system_desc){.name = "audit",
+                          .run = audit,
+                          .user = context,
+                          .phase = TR_LATE_UPDATE,
+                          .reads_input = true,
+                          .reads = {HERO, SHOT, BODY, BAG, ITEM, TRAIL},
+                          .writes = {LEDGER}},
         &(tr_system_desc){.name = "promote", .type = HERO, .field = "score", .watch = promote, .writes = {LEDGER}}};
     for (size_t i = 0; i < COUNT_OF(systems); i++) {
         tr_add_system(world, systems[i]);

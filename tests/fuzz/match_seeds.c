@@ -180,7 +180,14 @@ bool seed_member(tape *out, uint32_t number) {
                                  {1, 44, 0, 0, 4, {FOUNDERS, {AS_GUEST, LATE_SEAT, 10}}},
                                  {3, 44, 0, 0, 4, {FOUNDERS, {AS_GUEST, LATE_SEAT, 10}}},
                                  {1, 26, 0, 0, 2, {{AS_MEMBER, OPTION_OTHER}, {AS_MEMBER, 2 | OPTION_CHEATS}}},
-                                 {1, 20, 0, 0, 2, {{AS_MEMBER, OPTION_OTHER}, {AS_MEMBER, 2}}}};
+                                 {1, 20, 0, 0, 2, {{AS_MEMBER, OPTION_OTHER}, {AS_MEMBER, 2}}},
+                                 /* Short ones with a relay. */
+                                 {1, 24, 40, 0, 3, {{AS_MEMBER, 0}, {AS_MEMBER, 1}, {AS_MEMBER, 2, 0, 15}}},
+                                 {2, 24, 40, 0, 3, {{AS_MEMBER, 0}, {AS_MEMBER, 1}, {AS_MEMBER, 2, 0, 15}}},
+                                 {1, 24, 40, 0, 3, {{AS_MEMBER, 0}, {AS_MEMBER, 1}, {AS_MEMBER, 2, 0, 16}}},
+                                 {2, 24, 40, 0, 3, {{AS_MEMBER, 0}, {AS_MEMBER, 1}, {AS_MEMBER, 2, 0, 16}}},
+                                 {1, 24, 40, 0, 3, {{AS_MEMBER, 0}, {AS_MEMBER, 1}, {AS_MEMBER, 2, 0, 17}}},
+                                 {2, 24, 40, 0, 3, {{AS_MEMBER, 0}, {AS_MEMBER, 1}, {AS_MEMBER, 2, 0, 17}}}};
     return perform(out, plays, COUNT_OF(plays), number);
 }
 
