@@ -158,7 +158,8 @@ tr_snapshot *tr_replay_keyframe(tr_replay *replay, tr_tick tick) {
     return snapshot;
 }
 
-/* Parts that overlap are refused. Which of them gave a tick would depend on the seeks before. */
+/* A part must follow on from the one before. If two overlapped, which of them gave a tick would depend on the seeks
+ * before. */
 static tr_status load_block(tr_replay *replay, tr_tick tick) {
     const uint32_t keyframe = tr_replay_keyframe_before(replay, tick - 1);
     const tr_tick latest = keyframe + 1 < replay->ticks.count ? replay->ticks.items[keyframe + 1] : replay->last_tick;
@@ -178,8 +179,8 @@ static tr_status load_block(tr_replay *replay, tr_tick tick) {
         return replay->error.status;
     }
     tr_tick_block_begin(&replay->block);
-    if (replay->block.entry.tick < before || part.tick > latest) {
-        return tr_part_refuse(&replay->container, &part, "has ticks that belong to another");
+    if (replay->block.entry.tick != before || part.tick > latest) {
+        return tr_part_refuse(&replay->container, &part, "lacks a tick that it should have, or has one of another's");
     }
     replay->block_part = part;
     replay->block_first = replay->block.entry.tick + 1;
@@ -195,7 +196,7 @@ const tr_tick_entry *tr_replay_entry(tr_replay *replay, tr_tick tick) {
     if (tick < block->entry.tick || block->reader.failed) {
         tr_tick_block_begin(block);
     }
-    bool ok = replay->block_first - 1 < tick && !block->reader.failed;
+    bool ok = !block->reader.failed;
     while (ok && block->entry.tick < tick) {
         ok = tr_tick_block_next(block);
     }

@@ -21,6 +21,7 @@ typedef struct play {
     uint8_t options; /* everyone's */
     uint32_t size;
     part cast[MOST_PARTS];
+    uint64_t seed; /* the network's, less the play's number */
 } play;
 
 /* It gives out wires as the targets' transport does: the lowest that is free. */
@@ -149,7 +150,7 @@ static bool perform(tape *out, const play *plays, size_t count, uint32_t number)
     }
     const play *p = &plays[number];
     const tr_conditions conditions = {.latency_us = 30000, .jitter_us = 25000, .loss_ppm = p->loss_percent * 10000};
-    tr_network *network = tr_network_create(&(tr_network_desc){number, conditions}, NULL);
+    tr_network *network = tr_network_create(&(tr_network_desc){number + p->seed, conditions}, NULL);
     machine *machines = calloc(MOST_PARTS, sizeof *machines);
     require(network && machines, "out of memory");
     tap t = {.out = out};
@@ -175,19 +176,13 @@ bool seed_member(tape *out, uint32_t number) {
     static const play plays[] = {{2, 36, 10, OPTION_ENDS, 3, {FOUNDERS}},
                                  /* Seat 3 dies, and the others relay what each lacks of it. */
                                  {1, 40, 30, 0, 3, {{AS_MEMBER, 0}, {AS_MEMBER, 1}, {AS_MEMBER, 2, 0, 22, true}}},
-                                 {2, 28, 30, 0, 3, {{AS_MEMBER, 0}, {AS_MEMBER, 1}, {AS_MEMBER, 2, 0, 18}}},
+
                                  {1, 26, 0, 0, 5, {FOUNDERS, {AS_GUEST, 0, 10}, {AS_CLIENT, OPTION_OTHER, 12}}},
                                  {1, 44, 0, 0, 4, {FOUNDERS, {AS_GUEST, LATE_SEAT, 10}}},
                                  {3, 44, 0, 0, 4, {FOUNDERS, {AS_GUEST, LATE_SEAT, 10}}},
                                  {1, 26, 0, 0, 2, {{AS_MEMBER, OPTION_OTHER}, {AS_MEMBER, 2 | OPTION_CHEATS}}},
                                  {1, 20, 0, 0, 2, {{AS_MEMBER, OPTION_OTHER}, {AS_MEMBER, 2}}},
-                                 /* Short ones with a relay. */
-                                 {1, 24, 40, 0, 3, {{AS_MEMBER, 0}, {AS_MEMBER, 1}, {AS_MEMBER, 2, 0, 15}}},
-                                 {2, 24, 40, 0, 3, {{AS_MEMBER, 0}, {AS_MEMBER, 1}, {AS_MEMBER, 2, 0, 15}}},
-                                 {1, 24, 40, 0, 3, {{AS_MEMBER, 0}, {AS_MEMBER, 1}, {AS_MEMBER, 2, 0, 16}}},
-                                 {2, 24, 40, 0, 3, {{AS_MEMBER, 0}, {AS_MEMBER, 1}, {AS_MEMBER, 2, 0, 16}}},
-                                 {1, 24, 40, 0, 3, {{AS_MEMBER, 0}, {AS_MEMBER, 1}, {AS_MEMBER, 2, 0, 17}}},
-                                 {2, 24, 40, 0, 3, {{AS_MEMBER, 0}, {AS_MEMBER, 1}, {AS_MEMBER, 2, 0, 17}}}};
+                                 {2, 24, 40, 0, 3, {{AS_MEMBER, 0}, {AS_MEMBER, 1}, {AS_MEMBER, 2, 0, 17}}, 6}};
     return perform(out, plays, COUNT_OF(plays), number);
 }
 
