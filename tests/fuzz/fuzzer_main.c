@@ -77,6 +77,12 @@ static void append_mutant(tape *out, line original, tr_rng *rng) {
         copy_word(&body, rng);
     } else if (way <= 2) {
         *byte ^= (uint8_t)(1 << tr_rng_below(rng, 8));
+        /* A stream of bits is out of step after a flip, and is sound again only if it ends in zeros soon after. */
+        const size_t end = (size_t)(byte - body.bytes) + 2 + tr_rng_below(rng, 16);
+        if (way == 2 && original.verb == DO_PACKET && end < size) {
+            body.size = end;
+            body.bytes[end - 1] = 0;
+        }
     } else if (way == 3) {
         *byte = (uint8_t)(*byte + tr_rng_below(rng, 9) - 4);
     } else if (way == 4) {
