@@ -82,10 +82,11 @@ bool tr_replica_add(tr_replica *replica, const tr_allocator *allocator, uint32_t
     if (!slot) {
         return false;
     }
-    if (tr_slot_newest(slot) && tr_slot_newest(slot)->number >= version->number) {
+    const tr_version *newest = tr_slot_newest(slot);
+    if (newest && newest->number >= version->number) {
         return true;
     }
-    if (slot->versions.count == TR_MIN(slot->versions.capacity, TR_MAX_VERSIONS)) {
+    if (newest && slot->versions.count == TR_MIN(slot->versions.capacity, TR_MAX_VERSIONS)) {
         drop_old_versions(replica, slot);
     }
     const bool another = tr_version_exists(version) && !tr_same(version->record.id, slot->id);
