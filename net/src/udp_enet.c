@@ -8,6 +8,8 @@
 
 #include <enet/enet.h>
 
+#include <errno.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -545,7 +547,11 @@ static tr_status open_host(tr_udp *udp, const tr_udp_desc *desc, tr_error *error
     if (resolve(name, &address, error)) {
         return TR_ERR_TRANSPORT;
     }
+    errno = 0;
     ENetHost *host = udp->host = enet_host_create(&address, count, 1, 0, 0);
+    if (!host && errno == ENOMEM) {
+        return tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a UDP transport");
+    }
     if (!host) {
         return tr_error_set(error, TR_ERR_TRANSPORT,
                             "cannot bind to %.64s:%d: the port is taken or reserved, or the address is not local", name,
@@ -573,6 +579,16 @@ static bool add_secure_layer(tr_udp *udp, const tr_udp_desc *desc, tr_error *err
     return udp->secure;
 }
 
+static void ENET_CALLBACK carry_on(void) {
+}
+
+/* By default ENet aborts when malloc fails. Its callbacks belong to the process, so they are written only once. */
+static bool start_enet(void) {
+    static atomic_flag told = ATOMIC_FLAG_INIT;
+    const ENetCallbacks callbacks = {.no_memory = atomic_flag_test_and_set(&told) ? NULL : carry_on};
+    return enet_initialize_with_callbacks(ENET_VERSION, &callbacks) == 0;
+}
+
 tr_udp *tr_udp_create(const tr_udp_desc *desc, tr_error *error) {
     tr_allocator allocator;
     if (check_desc(desc, error) || tr_allocator_resolve(&desc->allocator, &allocator, error)) {
@@ -583,7 +599,7 @@ tr_udp *tr_udp_create(const tr_udp_desc *desc, tr_error *error) {
         tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a UDP transport");
         return NULL;
     }
-    if (enet_initialize() != 0) {
+    if (!start_enet()) {
         tr_free(&allocator, udp);
         tr_error_set(error, TR_ERR_TRANSPORT, "ENet could not start");
         return NULL;

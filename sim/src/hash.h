@@ -7,6 +7,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+_Static_assert(XXH_VERSION_NUMBER >= 800, "before xxHash 0.8.0, XXH3 gave other results");
+
 static inline uint64_t tr_hash_text(const char *text) {
     return XXH3_64bits(text, strlen(text));
 }

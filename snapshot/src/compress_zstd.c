@@ -7,7 +7,15 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+_Static_assert(ZSTD_VERSION_NUMBER >= 10400, "ZSTD_findFrameCompressedSize needs zstd 1.4.0");
+
 enum { LEVEL = 3 };
+
+/* zstd may change those contexts' signatures in any release, so they are safe only in the one that we compiled
+ * against. A shared library that has been replaced since then has to use malloc. */
+static bool takes_allocator(void) {
+    return ZSTD_versionNumber() == ZSTD_VERSION_NUMBER;
+}
 
 static void *allocate(void *allocator, size_t size) {
     return tr_alloc(allocator, 1, size);
@@ -20,7 +28,8 @@ static void release(void *allocator, void *block) {
 tr_status tr_compress(const tr_allocator *allocator, uint8_t *to, size_t capacity, const uint8_t *from, size_t size,
                       size_t *stored) {
     tr_allocator own = *allocator;
-    ZSTD_CCtx *context = ZSTD_createCCtx_advanced((ZSTD_customMem){allocate, release, &own});
+    ZSTD_CCtx *context =
+        takes_allocator() ? ZSTD_createCCtx_advanced((ZSTD_customMem){allocate, release, &own}) : ZSTD_createCCtx();
     if (!context) {
         return TR_ERR_NO_MEMORY;
     }
@@ -36,7 +45,8 @@ tr_status tr_decompress(const tr_allocator *allocator, uint8_t *to, size_t size,
         return TR_ERR_DAMAGED;
     }
     tr_allocator own = *allocator;
-    ZSTD_DCtx *context = ZSTD_createDCtx_advanced((ZSTD_customMem){allocate, release, &own});
+    ZSTD_DCtx *context =
+        takes_allocator() ? ZSTD_createDCtx_advanced((ZSTD_customMem){allocate, release, &own}) : ZSTD_createDCtx();
     if (!context) {
         return TR_ERR_NO_MEMORY;
     }

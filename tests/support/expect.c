@@ -56,3 +56,7 @@ uint64_t seed_count(uint64_t quick) {
     const char *text = getenv("TREERING_SEEDS");
     return text ? strtoull(text, NULL, 10) : quick;
 }
+
+bool long_run(void) {
+    return seed_count(0) > 0;
+}

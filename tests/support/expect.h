@@ -51,5 +51,7 @@ void set_number(tr_world *world, tr_id node, tr_type type, int32_t n);
 
 /* How many seeds a random test tries: `quick`, or the environment's TREERING_SEEDS. */
 uint64_t seed_count(uint64_t quick);
+/* TREERING_SEEDS also asks for the tests that are too heavy for every run. */
+bool long_run(void);
 
 #endif

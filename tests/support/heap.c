@@ -14,7 +14,7 @@ static void *allocate(void *user, size_t size) {
     h->peak = h->bytes + size > h->peak ? h->bytes + size : h->peak;
     const bool fails =
         h->allocations == h->fail_from || (h->fail_from && h->allocations > h->fail_from && !h->recovers);
-    header *block = fails ? NULL : malloc(sizeof *block + size);
+    header *block = fails || (h->cap && h->bytes + size > h->cap) ? NULL : malloc(sizeof *block + size);
     if (!block) {
         return NULL;
     }

@@ -11,6 +11,7 @@ typedef struct heap {
     uint8_t fill;         /* what new memory holds */
     bool recovers;        /* only the allocation `fail_from` fails */
     size_t peak;          /* the most bytes that were in use or asked for */
+    size_t cap;           /* if not 0, an allocation that would pass so many bytes fails */
 } heap;
 
 tr_allocator heap_allocator(heap *h);

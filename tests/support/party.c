@@ -1,0 +1,73 @@
+#include "party.h"
+
+static const char *const addresses[GALLERY_SEATS + 1] = {"server", "one", "two", "three"};
+
+static void note_starved(party *p, const tr_error *error) {
+    demand(error->status == TR_ERR_NO_MEMORY && p->memory.fail_from, "%s: %s", p->common.name, error->message);
+    p->memory.recovers = true;
+}
+
+void party_open(party *p) {
+    const tr_network_desc desc = {p->seed, p->conditions, .allocator = heap_allocator(&p->memory)};
+    for (tr_error error; !(p->network = tr_network_create(&desc, &error));) {
+        note_starved(p, &error);
+    }
+    for (tr_seat seat = !p->common.served; seat < (tr_seat)GALLERY_SEATS; seat++) {
+        party_add(p, seat);
+    }
+}
+
+void party_add(party *p, tr_seat seat) {
+    machine_desc desc = p->common;
+    desc.seat = seat;
+    desc.host = addresses[!desc.served];
+    while (tr_network_add(p->network, addresses[seat], &desc.transport)) {
+        note_starved(p, tr_network_error(p->network));
+    }
+    desc.below = &p->memory;
+    machine_start(&p->machines[seat], &desc);
+}
+
+void party_remove(party *p, tr_seat seat, bool killed) {
+    if (!killed) {
+        machine_stop(&p->machines[seat]);
+    }
+    demand(!tr_network_kill(p->network, addresses[seat]), "%s", tr_network_error(p->network)->message);
+    machine_stop(&p->machines[seat]);
+}
+
+void party_frame(party *p) {
+    tr_network_advance(p->network, 1000000000 / 60);
+    for (uint32_t seat = 0; seat <= GALLERY_SEATS; seat++) {
+        machine_frame(&p->machines[seat], tr_network_clock(p->network, NULL));
+    }
+}
+
+bool party_finished(const party *p) {
+    bool finished = true;
+    for (uint32_t seat = 0; seat <= GALLERY_SEATS; seat++) {
+        finished = finished && machine_finished(&p->machines[seat]);
+    }
+    return finished;
+}
+
+void party_close(party *p) {
+    for (uint32_t seat = 0; seat <= GALLERY_SEATS; seat++) {
+        machine_stop(&p->machines[seat]);
+    }
+    tr_network_destroy(p->network);
+    demand(p->memory.bytes == 0, "%s: the network leaked %zu bytes", p->common.name, p->memory.bytes);
+}
+
+void demand_agreement(machine machines[GALLERY_SEATS + 1]) {
+    tr_server *server = machines[0].server;
+    const uint64_t straight =
+        server ? 0 : machine_straight_checksum(&machines[1].desc, gallery_ledger(machines[1].world));
+    for (tr_seat seat = 1; seat <= (tr_seat)GALLERY_SEATS; seat++) {
+        machine *m = &machines[seat];
+        demand(!m->peer || machine_checksum(m) == straight, "%s: seat %d differs from the straight run", m->desc.name,
+               seat);
+        demand(!m->client || tr_client_get_view(m->client).checksum == tr_server_get_view(server, seat).checksum,
+               "%s: seat %d has not converged", m->desc.name, seat);
+    }
+}

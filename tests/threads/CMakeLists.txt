@@ -1,0 +1,8 @@
+# A plain program, since Criterion crashes under ThreadSanitizer.
+find_package(Threads REQUIRED)
+add_executable(threads main.c ../support/gallery.c ../support/heap.c ../support/machine.c ../support/party.c)
+target_include_directories(threads PRIVATE ..)
+target_compile_definitions(threads PRIVATE _POSIX_C_SOURCE=200809L)
+target_compile_options(threads PRIVATE -Wall)
+target_link_libraries(threads PRIVATE treering Threads::Threads)
+treering_test(threads threads)
