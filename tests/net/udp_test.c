@@ -6,7 +6,9 @@
 
 #include <enet/enet.h>
 
+#include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -465,4 +467,48 @@ Test(udp, leaks_nothing_whichever_allocation_fails) {
     for (uint64_t n = 1; n <= whole.allocations; n++) {
         cr_assert_eq(create_and_dial(&(heap){.fail_from = n, .fill = 0xA5}), TR_ERR_NO_MEMORY);
     }
+}
+
+static uint64_t enet_allocations, enet_fails_at;
+
+static void *ENET_CALLBACK allocate_for_enet(size_t size) {
+    errno = ENOMEM;
+    return ++enet_allocations == enet_fails_at ? NULL : malloc(size);
+}
+
+/* Stops at the first call that fails. */
+static tr_status dial_and_send(void) {
+    tr_error error;
+    tr_udp *udp = tr_udp_create(&plain, &error);
+    if (!udp) {
+        return error.status;
+    }
+    station s = {tr_udp_transport(udp)};
+    tr_status status = station_dial(&s, b.address);
+    for (int i = 0; i < 20 && !status && !s.connected; i++) {
+        station_poll(&s, 0);
+        station_poll(&b.s, 0);
+    }
+    status = status || !s.connected ? status : station_send_number(&s, true, 0, 4000);
+    station_poll(&s, 0);
+    station_poll(&b.s, 0);
+    station_poll(&s, 0);
+    tr_udp_destroy(udp);
+    station_poll(&b.s, 0);
+    return status;
+}
+
+Test(udp, does_not_abort_whichever_allocation_of_enet_fails) {
+    cr_assert_eq(enet_initialize_with_callbacks(ENET_VERSION, &(ENetCallbacks){allocate_for_enet, .free = free}), 0);
+    open_side(&b, plain);
+    uint32_t reported = 0;
+    for (enet_fails_at = 1; enet_allocations >= enet_fails_at - 1; enet_fails_at++) {
+        enet_allocations = 0;
+        const tr_status status = dial_and_send();
+        require(!status || status == TR_ERR_NO_MEMORY, "allocation %d gave %s", (int)enet_fails_at,
+                tr_status_name(status));
+        reported += status != TR_OK;
+    }
+    enet_fails_at = 0;
+    cr_assert(reported >= 6 && b.s.received > 0);
 }

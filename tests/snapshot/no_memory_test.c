@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static const tr_type HIT = {4}, BUFF = {5}, PING = {6}, BUY = {7}, BANG = {8}, TAPE = {9}, SPRITE = {10};
+static const tr_type HIT = {4}, BUFF = {5}, PING = {6}, BUY = {7}, BANG = {8}, TAPE = {9}, SPRITE = {10}, PAST = {11};
 enum { TICKS = 12, MISTAKE = 3, CORRECTION = 6 };
 
 typedef struct tape {
@@ -81,6 +81,18 @@ static void on_timer(tr_world *w, tr_id node, tr_id timer, const void *payload, 
     tr_timer_pause(w, timer, tr_now(w) > 8);
 }
 
+static void add_up(tr_world *w, tr_id node, tr_id parent, const void *value, void *sum) {
+    (void)w, (void)node, (void)parent;
+    *(int32_t *)sum += number_in(value);
+}
+
+static void look_back(tr_world *w, tr_id node, void *value, void *user) {
+    (void)node, (void)user;
+    int32_t sum = 0;
+    tr_recall(w, PAST, TR_FIX(1.5), add_up, &sum);
+    ((Number *)value)->n += sum % 7;
+}
+
 static void on_ping(tr_world *w, tr_id node, const void *payload, void *user) {
     (void)user;
     tr_publish(w, node, HIT, payload);
@@ -142,6 +154,7 @@ static void define(void) {
         {"ping", .type = PING, .on_message = on_ping, .writes = {UNIT}},
         {"buy", .type = BUY, .on_command = on_buy, .writes = {TAPE}},
         {"join", .on_join = on_join, .writes = {UNIT}},
+        {"look_back", .type = HEAD, .update = look_back, .reads = {PAST}},
         {"unit", .type = UNIT, .watch = on_unit_changed, .writes = {HEAD}},
         {"head", .type = HEAD, .watch = on_head_changed, .writes = {UNIT}}};
     for (size_t i = 0; i < COUNT_OF(types); i++) {
@@ -150,6 +163,7 @@ static void define(void) {
         insist(status_of(tr_register(world, &types[i]).number));
     }
     insist(status_of(tr_register_foreign(world, &(tr_foreign_desc){"Tape", TAPE, &state, save, .load = load}).number));
+    insist(status_of(tr_register_past(world, &(tr_past_desc){"Past", UNIT, .ticks = 3, .handle = PAST}).number));
     insist(status_of((hero = tr_add_child(world, tr_scene(world), UNIT, NULL)).bits));
     for (size_t i = 0; i < COUNT_OF(systems); i++) {
         insist(status_of(tr_add_system(world, &systems[i]).number));

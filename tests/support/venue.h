@@ -9,7 +9,7 @@
 #include "wiretap.h"
 #include "yard.h"
 
-enum { VENUE_MAX_GUESTS = 128, VENUE_MISTAKES = 16 };
+enum { VENUE_MAX_GUESTS = TR_MAX_SEATS + 1, VENUE_MISTAKES = 16 };
 
 typedef struct venue_desc {
     const tr_game *game; /* default yard, with its rules */
