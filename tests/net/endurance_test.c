@@ -59,7 +59,7 @@ static void endure(bool served) {
     const machine *host = &p.machines[!served];
     const machine *stayer = &p.machines[2];
     if (served) {
-        demand_agreement(p.machines);
+        require_machines_agree(p.machines);
     } else {
         cr_assert_eq(machine_checksum(&p.machines[1]), machine_checksum(&p.machines[2]));
     }

@@ -4,6 +4,8 @@
 #include "support/party.h"
 #include "support/take.h"
 
+#include <stdio.h>
+
 enum { TICKS = 110, LAST_BET = 85, ARRIVAL = 10, DEPARTURE = 50, OUTAGE_FRAMES = 8, PATIENCE_FRAMES = 1800 };
 enum { NETWORK = GALLERY_SEATS + 1, LATE = GALLERY_SEATS, LEAVER = 2 };
 
@@ -54,7 +56,7 @@ static void play(party *p, const machine *host, heap *starving) {
 
 static void check_outcome(party *p, const machine *host) {
     const Ledger *ledger = gallery_ledger(host->world);
-    demand_agreement(p->machines);
+    require_machines_agree(p->machines);
     require(ledger->joined[LATE] > 0, "%s: the late seat never joined", p->common.name);
     for (uint32_t seat = 1; seat <= GALLERY_SEATS; seat++) {
         const machine *m = &p->machines[seat];

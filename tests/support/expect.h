@@ -2,20 +2,11 @@
 #ifndef EXPECT_H
 #define EXPECT_H
 
+#include "require.h"
+
 #include <treering/treering.h>
 
-#include <criterion/criterion.h>
-
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-
-/* Criterion sends a message between processes for every assertion that passes, which is too slow for a loop. */
-#define require(condition, ...)          \
-    do {                                 \
-        if (!(condition)) {              \
-            cr_assert_fail(__VA_ARGS__); \
-            __builtin_unreachable();     \
-        }                                \
-    } while (0)
 
 /* The call returns TR_OK. */
 #define require_ok(world, call) require((call) == TR_OK, "%s: %s", #call, tr_world_error(world)->message)

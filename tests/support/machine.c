@@ -7,11 +7,11 @@ static uint32_t count_subtree(const machine *m, tr_id node) {
     enum { MOST = 256 };
     tr_id below[MOST];
     const size_t children = tr_children(m->world, node, below, MOST / 2);
-    demand(children <= MOST / 2, "%s: a node has %zu children", m->desc.name, children);
+    require(children <= MOST / 2, "%s: a node has %zu children", m->desc.name, children);
     const size_t all = children + tr_components(m->world, node, below + children, MOST / 2);
     uint32_t count = 1;
     for (size_t i = 0; i < all; i++) {
-        demand(tr_same(tr_parent_of(m->world, below[i]), node), "%s: a node has the wrong parent", m->desc.name);
+        require(tr_same(tr_parent_of(m->world, below[i]), node), "%s: a node has the wrong parent", m->desc.name);
         count += tr_type_of(below[i]).number <= BANNER.number ? count_subtree(m, below[i]) : 0;
     }
     return count;
@@ -30,10 +30,10 @@ static bool lacked_memory(machine *m, tr_status status, const tr_error *error) {
         return false;
     }
     const bool armed = m->memory.fail_from || (m->desc.below && m->desc.below->fail_from);
-    demand(status == TR_ERR_NO_MEMORY && error->status == status && armed, "%s: %s, with %s: %s", m->desc.name,
-           tr_status_name(status), tr_status_name(error->status), error->message);
-    demand(!m->world || count_subtree(m, tr_scene(m->world)) == 1 + count_nodes(m->world),
-           "%s: a node is not in the tree", m->desc.name);
+    require(status == TR_ERR_NO_MEMORY && error->status == status && armed, "%s: %s, with %s: %s", m->desc.name,
+            tr_status_name(status), tr_status_name(error->status), error->message);
+    require(!m->world || count_subtree(m, tr_scene(m->world)) == 1 + count_nodes(m->world),
+            "%s: a node is not in the tree", m->desc.name);
     m->failures++;
     return true;
 }
@@ -149,13 +149,13 @@ void machine_frame(machine *m, uint64_t now_ns) {
         return;
     }
     for (tr_match_event event; poll_event(m, &event);) {
-        demand(event.kind != TR_MATCH_DESYNC, "%s: %s", m->desc.name, event.message);
+        require(event.kind != TR_MATCH_DESYNC, "%s: %s", m->desc.name, event.message);
         m->events[event.kind]++;
     }
     const tr_status status = tr_present(m->world);
-    demand(lacked_memory(m, status, tr_world_error(m->world)) || m->shown == count_nodes(m->world),
-           "%s: the reports add up to %d nodes, but there are %d", m->desc.name, (int)m->shown,
-           (int)count_nodes(m->world));
+    require(lacked_memory(m, status, tr_world_error(m->world)) || m->shown == count_nodes(m->world),
+            "%s: the reports add up to %d nodes, but there are %d", m->desc.name, (int)m->shown,
+            (int)count_nodes(m->world));
 }
 
 bool machine_finished(const machine *m) {
@@ -179,7 +179,7 @@ void machine_stop(machine *m) {
     tr_server_destroy(m->server);
     tr_client_destroy(m->client);
     tr_secure_destroy(m->secure);
-    demand(m->memory.bytes == 0, "%s: %zu bytes leaked", m->desc.name, m->memory.bytes);
+    require(m->memory.bytes == 0, "%s: %zu bytes leaked", m->desc.name, m->memory.bytes);
     m->peer = NULL;
     m->server = NULL;
     m->client = NULL;
@@ -207,11 +207,11 @@ static bool step_straight(tr_world *world, const machine_desc *desc, const Ledge
 uint64_t machine_straight_checksum(const machine_desc *desc, const Ledger *ledger) {
     tr_error error;
     tr_world *world = tr_game_start(&match, 0, NULL, &error);
-    demand(world, "%s", error.message);
+    require(world, "%s", error.message);
     while (tr_now(world) < desc->ticks && step_straight(world, desc, ledger)) {
     }
     uint64_t checksum = 0;
-    demand(!tr_checksum(world, desc->ticks, &checksum), "%s", tr_world_error(world)->message);
+    require(!tr_checksum(world, desc->ticks, &checksum), "%s", tr_world_error(world)->message);
     tr_world_destroy(world);
     return checksum;
 }

@@ -1,23 +1,12 @@
 /* A machine is one program that plays the gallery: a peer, a server or a client, with its own heap and a presentation.
- * When memory runs out, it checks that its world is whole and goes on. It keeps nothing that grows with time, and needs
- * no test framework: anything else that goes wrong aborts, with a message. */
+ * When memory runs out, it checks that its world is whole and goes on. It keeps nothing that grows with time,
+ * and also builds without Criterion. */
 #ifndef MACHINE_H
 #define MACHINE_H
 
 #include "gallery.h"
 #include "heap.h"
-
-#include <stdio.h>
-#include <stdlib.h>
-
-#define demand(condition, ...)                  \
-    do {                                        \
-        if (!(condition)) {                     \
-            (void)fprintf(stderr, __VA_ARGS__); \
-            (void)fputc('\n', stderr);          \
-            abort();                            \
-        }                                       \
-    } while (0)
+#include "require.h"
 
 /* The last seat is late. In a served match, seat 0 is the server. */
 typedef struct machine_desc {

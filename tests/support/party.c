@@ -3,7 +3,7 @@
 static const char *const addresses[GALLERY_SEATS + 1] = {"server", "one", "two", "three"};
 
 static void note_starved(party *p, const tr_error *error) {
-    demand(error->status == TR_ERR_NO_MEMORY && p->memory.fail_from, "%s: %s", p->common.name, error->message);
+    require(error->status == TR_ERR_NO_MEMORY && p->memory.fail_from, "%s: %s", p->common.name, error->message);
     p->memory.recovers = true;
 }
 
@@ -32,7 +32,7 @@ void party_remove(party *p, tr_seat seat, bool killed) {
     if (!killed) {
         machine_stop(&p->machines[seat]);
     }
-    demand(!tr_network_kill(p->network, addresses[seat]), "%s", tr_network_error(p->network)->message);
+    require(!tr_network_kill(p->network, addresses[seat]), "%s", tr_network_error(p->network)->message);
     machine_stop(&p->machines[seat]);
 }
 
@@ -56,18 +56,18 @@ void party_close(party *p) {
         machine_stop(&p->machines[seat]);
     }
     tr_network_destroy(p->network);
-    demand(p->memory.bytes == 0, "%s: the network leaked %zu bytes", p->common.name, p->memory.bytes);
+    require(p->memory.bytes == 0, "%s: the network leaked %zu bytes", p->common.name, p->memory.bytes);
 }
 
-void demand_agreement(machine machines[GALLERY_SEATS + 1]) {
+void require_machines_agree(machine machines[GALLERY_SEATS + 1]) {
     tr_server *server = machines[0].server;
     const uint64_t straight =
         server ? 0 : machine_straight_checksum(&machines[1].desc, gallery_ledger(machines[1].world));
     for (tr_seat seat = 1; seat <= (tr_seat)GALLERY_SEATS; seat++) {
         machine *m = &machines[seat];
-        demand(!m->peer || machine_checksum(m) == straight, "%s: seat %d differs from the straight run", m->desc.name,
-               seat);
-        demand(!m->client || tr_client_get_view(m->client).checksum == tr_server_get_view(server, seat).checksum,
-               "%s: seat %d has not converged", m->desc.name, seat);
+        require(!m->peer || machine_checksum(m) == straight, "%s: seat %d differs from the straight run", m->desc.name,
+                seat);
+        require(!m->client || tr_client_get_view(m->client).checksum == tr_server_get_view(server, seat).checksum,
+                "%s: seat %d has not converged", m->desc.name, seat);
     }
 }

@@ -1,4 +1,4 @@
-/* The machines of one gallery match, on an in-memory network with a heap of its own. It needs no test framework. */
+/* The machines of one gallery match, on an in-memory network with a heap of its own. */
 #ifndef PARTY_H
 #define PARTY_H
 
@@ -26,6 +26,6 @@ bool party_finished(const party *p);
 void party_close(party *p);
 
 /* Of machines that have finished: peers must be where a straight run ends, and clients must hold their view. */
-void demand_agreement(machine machines[GALLERY_SEATS + 1]);
+void require_machines_agree(machine machines[GALLERY_SEATS + 1]);
 
 #endif

@@ -2,7 +2,7 @@
 find_package(Threads REQUIRED)
 add_executable(threads main.c ../support/gallery.c ../support/heap.c ../support/machine.c ../support/party.c)
 target_include_directories(threads PRIVATE ..)
-target_compile_definitions(threads PRIVATE _POSIX_C_SOURCE=200809L)
+target_compile_definitions(threads PRIVATE _POSIX_C_SOURCE=200809L TEST_WITHOUT_CRITERION)
 target_compile_options(threads PRIVATE -Wall)
 target_link_libraries(threads PRIVATE treering Threads::Threads)
 treering_test(threads threads)

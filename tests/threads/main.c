@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <time.h>
 
 enum { TICKS = 120, PATIENCE_SECONDS = 120, MOST_THREADS = 16 };
@@ -17,12 +18,12 @@ typedef struct crew {
 } crew;
 
 static void hire(crew *c, void *(*work)(void *), void *user) {
-    demand(!pthread_create(&c->threads[c->count++], NULL, work, user), "a thread could not start");
+    require(!pthread_create(&c->threads[c->count++], NULL, work, user), "a thread could not start");
 }
 
 static void wait_for(crew *c) {
     while (c->count > 0) {
-        demand(!pthread_join(c->threads[--c->count], NULL), "a thread could not be joined");
+        require(!pthread_join(c->threads[--c->count], NULL), "a thread could not be joined");
     }
 }
 
@@ -36,22 +37,22 @@ typedef struct solo {
 static void *check_record_and_replay(void *user) {
     solo *s = user;
     tr_check_report report;
-    demand(!tr_check(&(tr_check_desc){.game = &gallery_game, .ticks = TICKS}, &report), "%s", report.message);
+    require(!tr_check(&(tr_check_desc){.game = &gallery_game, .ticks = TICKS}, &report), "%s", report.message);
     tr_error error;
     tr_world *world = tr_game_start(&(tr_match_desc){&gallery_game, .seats = 1}, 0, NULL, &error);
-    demand(world, "%s", error.message);
+    require(world, "%s", error.message);
     tr_status status = tr_record_start(world, &(tr_record_desc){.file.path = s->path, .keyframe_interval = TICKS / 4});
     for (GalleryInput input; !status && tr_now(world) < TICKS; status = tr_step(world, &input)) {
         gallery_turn(1, tr_now(world), &input);
     }
-    demand(!status && !tr_record_stop(world) && !tr_checksum(world, TICKS, &s->checksum), "%s",
-           tr_world_error(world)->message);
+    require(!status && !tr_record_stop(world) && !tr_checksum(world, TICKS, &s->checksum), "%s",
+            tr_world_error(world)->message);
     tr_world_destroy(world);
     tr_replay *replay = tr_replay_open(&(tr_replay_desc){.file.path = s->path, .game = &gallery_game}, &error);
-    demand(replay, "%s", error.message);
-    demand(!tr_replay_verify(replay, TICKS), "%s", tr_replay_error(replay)->message);
+    require(replay, "%s", error.message);
+    require(!tr_replay_verify(replay, TICKS), "%s", tr_replay_error(replay)->message);
     tr_replay_close(replay);
-    demand(!remove(s->path), "%s could not be removed", s->path);
+    require(!remove(s->path), "%s could not be removed", s->path);
     return NULL;
 }
 
@@ -61,13 +62,13 @@ static void *play_in_memory(void *user) {
     party *p = user;
     party_open(p);
     for (uint32_t frame = 0; !party_finished(p); frame++) {
-        demand(frame < 100 * TICKS, "%s: the match is stuck", p->common.name);
+        require(frame < 100 * TICKS, "%s: the match is stuck", p->common.name);
         if (frame == TICKS / 4) {
             party_add(p, GALLERY_SEATS);
         }
         party_frame(p);
     }
-    demand_agreement(p->machines);
+    require_machines_agree(p->machines);
     party_close(p);
     return NULL;
 }
@@ -90,7 +91,7 @@ typedef struct place {
 static uint64_t nap(void) {
     struct timespec now;
     (void)nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
-    demand(!clock_gettime(CLOCK_MONOTONIC, &now), "there is no clock");
+    require(!clock_gettime(CLOCK_MONOTONIC, &now), "there is no clock");
     return (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec;
 }
 
@@ -100,7 +101,7 @@ static void *play_over_udp(void *user) {
     machine *m = &all->machines[at->seat];
     tr_error error;
     tr_udp *udp = all->sockets[at->seat] = tr_udp_create(&(tr_udp_desc){.key = &key}, &error);
-    demand(udp, "%s", error.message);
+    require(udp, "%s", error.message);
     if (at->seat == !all->served) {
         atomic_store_explicit(&all->port, tr_udp_port(udp), memory_order_relaxed);
     }
@@ -114,7 +115,7 @@ static void *play_over_udp(void *user) {
     const uint64_t end = nap() + PATIENCE_SECONDS * SECOND_NS;
     for (bool finished = false; atomic_load_explicit(&all->unfinished, memory_order_relaxed) > 0;) {
         const uint64_t now = nap();
-        demand(now < end, "seat %d is stuck at tick %d", at->seat, (int)tr_now(m->world));
+        require(now < end, "seat %d is stuck at tick %d", at->seat, (int)tr_now(m->world));
         machine_frame(m, now);
         if (!finished && machine_finished(m)) {
             finished = true;
@@ -143,9 +144,9 @@ int main(void) {
     hire(&all, check_record_and_replay, &solos[1]);
     wait_for(&all);
 
-    demand(solos[0].checksum == solos[1].checksum, "two worlds differ");
-    demand_agreement(meetings[0].machines);
-    demand_agreement(meetings[1].machines);
+    require(solos[0].checksum == solos[1].checksum, "two worlds differ");
+    require_machines_agree(meetings[0].machines);
+    require_machines_agree(meetings[1].machines);
     for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
         machine_stop(&places[i].meeting->machines[places[i].seat]);
         tr_udp_destroy(places[i].meeting->sockets[places[i].seat]);

@@ -28,9 +28,9 @@ enum {
     TR_MAX_STORED_STATE = 0x7FFFFFFF, /* bytes of one state in a file, before compression */
     TR_MAX_TICK_COMMANDS = 1 << 20,   /* bytes of commands in one tick */
     TR_MAX_PEERS = 16,
-    TR_MAX_SPECTATORS = 32,             /* of one peer */
+    TR_MAX_SPECTATORS = 32,             /* of one peer; the next gets TR_MATCH_REFUSED */
     TR_MAX_WINDOW = TR_MAX_HISTORY / 2, /* ticks that a match predicts */
-    TR_MAX_TRANSFER = 1 << 28,          /* bytes of a compressed state that is sent to a guest */
+    TR_MAX_TRANSFER = 1 << 28,          /* bytes of a compressed state for a guest; past it, TR_MATCH_REFUSED */
     TR_MAX_QUEUED_COMMANDS = 1 << 16,   /* bytes of commands that one seat has waiting */
     TR_MAX_CLIENT_COMMANDS = 4,         /* of one client in one tick; the rest wait their turn */
     TR_MAX_VIEW = 1 << 20,              /* nodes that one client sees */
