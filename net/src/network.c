@@ -14,6 +14,7 @@ typedef struct endpoint {
     char address[TR_MAX_NAME + 1];
     bool killed;
     uint32_t unanswered; /* calls that it has yet to poll */
+    uint32_t ends;       /* that it owns; its boxes have room for the farewell of each */
     uint32_t side;
     int32_t drift_ppm;
     uint64_t drift_since, clock_then; /* the true time and its own when the drift was set */
@@ -28,6 +29,7 @@ typedef struct end {
     tr_connection connection;
     endpoint *owner, *far;
     bool open;
+    tr_letter *farewell; /* to this end; written in advance, since a disconnection cannot fail */
     tr_path outgoing;
     uint32_t backlog; /* of reliable messages from here that the far end has not polled */
     uint32_t waiting; /* the same measure of unreliable messages on their way here */
@@ -81,6 +83,7 @@ static end *add_end(endpoint *owner, endpoint *far, uint64_t index) {
     if (added) {
         added->owner = owner;
         added->far = far;
+        owner->ends++;
         added->outgoing.rng = tr_rng_seed(network->seed, index);
         owner->unanswered += !is_callers(added);
     }
@@ -102,6 +105,8 @@ static void remove_end(end *near) {
         }
     }
     owner->unanswered -= !is_callers(near) && !near->open;
+    owner->ends--;
+    tr_free(&network->allocator, near->farewell);
     tr_connections_remove(&network->ends, &network->allocator, near);
 }
 
@@ -109,7 +114,7 @@ static void remove_end(end *near) {
 static tr_letter *write_letter(const end *to, tr_transport_event_kind kind, const void *data, size_t size) {
     endpoint *receiver = to->owner;
     tr_network *network = receiver->network;
-    const uint32_t need = receiver->inbox.count + receiver->held.count + 2;
+    const uint32_t need = receiver->inbox.count + receiver->held.count + receiver->ends + 2;
     const bool room =
         TR_RESERVE(&network->allocator, receiver->inbox, need) && TR_RESERVE(&network->allocator, receiver->held, need);
     tr_letter *letter = room ? tr_letter_create(&network->allocator, data, size) : NULL;
@@ -119,6 +124,11 @@ static tr_letter *write_letter(const end *to, tr_transport_event_kind kind, cons
         letter->connection = to->connection;
     }
     return letter;
+}
+
+static bool write_farewell(end *to) {
+    to->farewell = write_letter(to, TR_TRANSPORT_DISCONNECTED, NULL, 0);
+    return to->farewell;
 }
 
 static void post_reliably(end *from, tr_letter *letter, uint64_t sent) {
@@ -138,7 +148,8 @@ static tr_status endpoint_connect(void *user, const char *address, tr_connection
     const bool refused = other->killed || other->unanswered >= MAX_UNANSWERED;
     end *near = add_end(self, other, network->ends_made);
     end *far = near ? add_end(other, self, network->ends_made + 1) : NULL;
-    tr_letter *request = far ? write_letter(far, TR_TRANSPORT_CONNECTED, NULL, 0) : NULL;
+    const bool ready = far && write_farewell(near) && write_farewell(far);
+    tr_letter *request = ready ? write_letter(far, TR_TRANSPORT_CONNECTED, NULL, 0) : NULL;
     tr_letter *reply =
         request ? write_letter(near, refused ? TR_TRANSPORT_DISCONNECTED : TR_TRANSPORT_CONNECTED, NULL, 0) : NULL;
     if (!reply) {
@@ -201,10 +212,12 @@ static tr_status endpoint_send_unreliable(void *user, tr_connection connection, 
 
 static void endpoint_disconnect(void *user, tr_connection connection) {
     end *near = own_end(user, connection);
-    const end *far = near ? far_end(near) : NULL;
-    tr_letter *letter = far ? write_letter(far, TR_TRANSPORT_DISCONNECTED, NULL, 0) : NULL;
-    if (letter) {
-        post_reliably(near, letter, near->owner->network->now);
+    end *far = near ? far_end(near) : NULL;
+    if (far) {
+        tr_network *network = near->owner->network;
+        far->farewell->serial = network->serial++;
+        post_reliably(near, far->farewell, network->now);
+        far->farewell = NULL;
     }
     remove_end(near);
 }
@@ -320,7 +333,9 @@ void tr_network_destroy(tr_network *network) {
         tr_free(&allocator, each);
     }
     for (uint32_t i = 0; i < network->ends.count; i++) {
-        tr_free(&allocator, network->ends.items[i]);
+        end *each = network->ends.items[i];
+        tr_free(&allocator, each->farewell);
+        tr_free(&allocator, each);
     }
     tr_free(&allocator, network->endpoints.items);
     tr_free(&allocator, network->ends.items);

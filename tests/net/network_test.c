@@ -340,3 +340,24 @@ Test(network, leaks_nothing_whichever_allocation_fails) {
         cr_assert_eq(h.bytes, 0);
     }
 }
+
+Test(network, tells_of_every_disconnection_without_memory) {
+    enum { CALLS = 50 };
+    heap h = {.fill = 0xA5};
+    pair p = dial(&(tr_network_desc){.allocator = heap_allocator(&h)});
+    tr_connection calls[CALLS];
+    for (int i = 0; i < CALLS; i++) {
+        require(!p.a.connect(p.a.user, "b", &calls[i]), "cannot dial");
+    }
+    h.fail_from = h.allocations + 1;
+    for (int i = 0; i < CALLS; i++) {
+        p.a.disconnect(p.a.user, calls[i]);
+    }
+    int ended = 0;
+    for (tr_transport_event event; p.b.poll(p.b.user, 0, &event);) {
+        ended += event.kind == TR_TRANSPORT_DISCONNECTED;
+    }
+    cr_assert_eq(ended, CALLS);
+    tr_network_destroy(p.network);
+    cr_assert_eq(h.bytes, 0);
+}
