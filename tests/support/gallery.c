@@ -55,6 +55,7 @@ static void bet(tr_world *world, tr_seat seat, const void *payload, void *user) 
     Ledger *ledger = write_only(world, LEDGER);
     if (ledger) {
         ledger->bets[seat]++;
+        ledger->bet_ticks += tr_now(world);
     }
 }
 
@@ -140,9 +141,9 @@ static void register_types(tr_world *world) {
                                     .fields = {TR_FIX_FIELD(Spot, x), TR_FIELD(Spot, count)}, .handle = spots[i].handle,
                                     .unpooled = spots[i].handle.number == WALLET.number});
     }
-    tr_register(world,
-                &(tr_type_desc){TR_STRUCT(Ledger), .handle = LEDGER,
-                                .fields = {TR_ARRAY(Ledger, joined), TR_ARRAY(Ledger, left), TR_ARRAY(Ledger, bets)}});
+    tr_register(world, &(tr_type_desc){TR_STRUCT(Ledger), .handle = LEDGER,
+                                       .fields = {TR_ARRAY(Ledger, joined), TR_ARRAY(Ledger, left),
+                                                  TR_ARRAY(Ledger, bets), TR_FIELD(Ledger, bet_ticks)}});
     tr_register(world, &(tr_type_desc){TR_STRUCT(Banner), .handle = BANNER, .fields = {TR_ARRAY(Banner, words)}});
     tr_register(world, &(tr_type_desc){"Flight", .handle = FLIGHT, .category = TR_TIMER});
     tr_register(world, &(tr_type_desc){"Quack", .handle = QUACK, .category = TR_MESSAGE});

@@ -11,6 +11,7 @@ enum { GALLERY_SEATS = 3 };
 typedef struct Ledger {
     uint64_t joined[GALLERY_SEATS + 1], left[GALLERY_SEATS + 1]; /* the latest tick in which it did */
     uint32_t bets[GALLERY_SEATS + 1];                            /* commands handled */
+    uint64_t bet_ticks;                                          /* those in which they were, added up */
 } Ledger;
 
 static const tr_type LEDGER = {1}, SHOOTER = {2}, WALLET = {3}, DART = {4}, DUCK = {5}, PLUME = {6}, BANNER = {7},

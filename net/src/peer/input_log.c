@@ -27,6 +27,11 @@ void tr_input_log_restart(tr_input_log *log, uint64_t tick, const uint8_t *packe
     }
 }
 
+bool tr_input_log_reserve(tr_input_log *log, const tr_allocator *allocator, tr_seat seat, uint32_t size) {
+    tr_extras *extras = tr_input_log_extras(log, seat, log->known[seat - 1] + 1);
+    return TR_RESERVE(allocator, extras->commands, TR_MIN(size, (uint32_t)TR_MAX_RUN_COMMANDS));
+}
+
 bool tr_input_log_append(tr_input_log *log, const tr_allocator *allocator, tr_seat seat, const tr_run *run) {
     const uint64_t tick = log->known[seat - 1] + 1;
     tr_extras *extras = tr_input_log_extras(log, seat, tick);

@@ -46,7 +46,9 @@ void tr_input_log_release(tr_input_log *log, const tr_allocator *allocator);
 /* Forgets everything: every seat is known up to `tick`, where its input is in `packed`. */
 void tr_input_log_restart(tr_input_log *log, uint64_t tick, const uint8_t *packed);
 
-/* Adds the first tick of a run. False if memory runs out, which it cannot without commands. */
+/* Makes room in the seat's next tick for as much of so many bytes of commands as one tick carries. */
+bool tr_input_log_reserve(tr_input_log *log, const tr_allocator *allocator, tr_seat seat, uint32_t size);
+/* Adds the first tick of a run. False if memory runs out, which it cannot if its commands have room. */
 bool tr_input_log_append(tr_input_log *log, const tr_allocator *allocator, tr_seat seat, const tr_run *run);
 
 /* Writes as many of the seat's ticks from `first` to `last` as fit, and returns the tick after them. */

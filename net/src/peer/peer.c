@@ -210,7 +210,15 @@ tr_status tr_peer_submit(tr_peer *peer, const tr_command *command) {
         return tr_error_set(error, TR_ERR_LIMIT, "the commands that wait for a tick are at the limit of %d bytes",
                             TR_MAX_QUEUED_COMMANDS);
     }
-    return tr_port_check(&peer->port, peer->world, tr_commands_append(peer->world, queue, &own));
+    const uint32_t before = queue->count;
+    if (tr_port_check(&peer->port, peer->world, tr_commands_append(peer->world, queue, &own))) {
+        return error->status;
+    }
+    if (!tr_input_log_reserve(&peer->log, &peer->port.allocator, own.seat, queue->count)) {
+        queue->count = before;
+        return tr_port_out_of_memory(&peer->port);
+    }
+    return TR_OK;
 }
 
 tr_status tr_peer_set_input_delay(tr_peer *peer, uint32_t ticks) {

@@ -114,13 +114,9 @@ static void ask_for_input(tr_peer *peer, tr_seat seat) {
     peer->input(peer->world, seat, peer->first_tick + tick, input, peer->user);
     tr_world_hold(peer->world, TR_HOLD_NONE);
     tr_layout_pack(&peer->world->input, packed, input, 1);
-    tr_run run = {1, packed, first_commands(peer, queue),
-                  seat == peer->seat ? tr_sponsor_propose(peer, tick) : (tr_note){0}};
-    /* Without memory, the commands wait for the next tick. */
-    if (!tr_prediction_learn(peer, seat, &run)) {
-        run.commands = (tr_reader){0};
-        tr_prediction_learn(peer, seat, &run);
-    }
+    const tr_run run = {1, packed, first_commands(peer, queue),
+                        seat == peer->seat ? tr_sponsor_propose(peer, tick) : (tr_note){0}};
+    (void)tr_prediction_learn(peer, seat, &run);
     const uint32_t taken = (uint32_t)tr_reader_left(&run.commands);
     if (taken > 0) {
         queue->count -= taken;
@@ -128,12 +124,25 @@ static void ask_for_input(tr_peer *peer, tr_seat seat) {
     }
 }
 
+/* An input is asked for only once, so its commands get their room first. tr_peer_submit does the same for new ones. */
+static bool ask_for_inputs(tr_peer *peer) {
+    for (tr_seat seat = peer->seat; tr_is_own(peer, seat); seat++) {
+        if (!tr_input_log_reserve(&peer->log, &peer->port.allocator, seat, tr_state_of(peer, seat)->queue.count)) {
+            return false;
+        }
+    }
+    for (tr_seat seat = peer->seat; tr_is_own(peer, seat); seat++) {
+        ask_for_input(peer, seat);
+    }
+    return true;
+}
+
 static tr_status step(tr_peer *peer) {
     const uint64_t tick = tr_peer_now(peer) + 1;
     const uint64_t wanted = tick + TR_MIN(peer->input_delay, peer->last_tick - tick);
     for (int asked = 0; peer->member && asked < 2 && peer->log.known[peer->seat - 1] < wanted; asked++) {
-        for (tr_seat seat = peer->seat; tr_is_own(peer, seat); seat++) {
-            ask_for_input(peer, seat);
+        if (!ask_for_inputs(peer)) {
+            return tr_out_of_memory(peer->world);
         }
     }
     tr_status status = gather_commands(peer, tick);
