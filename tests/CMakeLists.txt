@@ -41,6 +41,7 @@ if(TREERING_SODIUM AND TREERING_ENET)
   add_subdirectory(threads)
 endif()
 set_property(TEST net/heavy_limits APPEND PROPERTY ENVIRONMENT CRITERION_JOBS=1)
+set_tests_properties(net/heavy_limits PROPERTIES SKIP_REGULAR_EXPRESSION "Tested: 0")
 # These spend their time waiting for the next second.
 set_property(TEST tools/check APPEND PROPERTY ENVIRONMENT CRITERION_JOBS=24)
 if(TEST tools/host)

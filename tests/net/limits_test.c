@@ -19,7 +19,7 @@ static const char *excess = "";
 static const tr_type WIDE = {1}, SENT = {2}, HUGE = {3}, ORDER = {5}, FLASH = {6}, LAST = {TR_MAX_TYPES};
 enum { FIRST_PLAIN = 7 };
 
-static char field_names[TR_MAX_FIELDS][8];
+static char field_names[TR_MAX_FIELDS][12];
 
 static const char *long_name(char letter) {
     static char name[TR_MAX_NAME + 2];
