@@ -3,7 +3,7 @@
 #include "support/party.h"
 
 enum { SECOND = 60, VISIT = 20 * SECOND, STAY = 12 * SECOND, LATE = GALLERY_SEATS, QUARTERS = 4 };
-enum { HEAPS = GALLERY_SEATS + 2, CAP = 4 << 20, ALLOWANCE = 32 << 10 };
+enum { HEAPS = GALLERY_SEATS + 2, CAP = 4 << 20, IN_FLIGHT = 4096 };
 
 /* What each machine, and then the network, held just before the last visit of each quarter of the match. */
 static size_t held[QUARTERS][HEAPS];
@@ -19,14 +19,14 @@ static void visit(party *p, size_t *bytes) {
     party_add(p, LATE);
 }
 
-/* Pooled buffers still creep up to the largest tick that each has met. */
+/* Pooled buffers creep up to the largest tick that each has met, so the second half may add a sixteenth. */
 static void require_flat(party *p) {
     for (uint32_t i = 0; i < HEAPS; i++) {
         if (held[0][i] > 0) {
             cr_log_info("%s, heap %d: %zu %zu %zu %zu bytes, and at most %zu", p->common.name, i, held[0][i],
                         held[1][i], held[2][i], held[3][i], heap_of(p, i)->peak);
-            cr_expect_leq(held[3][i], held[1][i] + ALLOWANCE, "heap %d grew from %zu to %zu", i, held[1][i],
-                          held[3][i]);
+            cr_expect_leq(held[3][i], held[1][i] + held[1][i] / 16 + IN_FLIGHT, "heap %d grew from %zu to %zu", i,
+                          held[1][i], held[3][i]);
         }
     }
 }

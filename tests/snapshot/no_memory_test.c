@@ -154,7 +154,6 @@ static void define(void) {
         {"ping", .type = PING, .on_message = on_ping, .writes = {UNIT}},
         {"buy", .type = BUY, .on_command = on_buy, .writes = {TAPE}},
         {"join", .on_join = on_join, .writes = {UNIT}},
-        {"look_back", .type = HEAD, .update = look_back, .reads = {PAST}},
         {"unit", .type = UNIT, .watch = on_unit_changed, .writes = {HEAD}},
         {"head", .type = HEAD, .watch = on_head_changed, .writes = {UNIT}}};
     for (size_t i = 0; i < COUNT_OF(types); i++) {
@@ -168,6 +167,8 @@ static void define(void) {
     for (size_t i = 0; i < COUNT_OF(systems); i++) {
         insist(status_of(tr_add_system(world, &systems[i]).number));
     }
+    const tr_system_desc recaller = {"look_back", .type = HEAD, .update = look_back, .reads = {PAST}};
+    insist(status_of(tr_add_system(world, &recaller).number));
     insist(tr_subscribe(world, HIT, on_hit, NULL));
     insist(tr_set_router(world, jot_routed, NULL));
     insist(tr_listen(world, &(tr_listener_desc){UNIT, .on_change = jot_change}));

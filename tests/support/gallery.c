@@ -155,26 +155,24 @@ static void register_types(tr_world *world) {
 static void define(tr_world *world, void *context) {
     (void)context;
     register_types(world);
-    const tr_system_desc systems[] = {
-        {"join", .on_join = join},
-        {"leave", .on_leave = leave},
-        {"bet", .type = BET, .on_command = bet, .reads = {SHOOTER}, .writes = {WALLET, LEDGER}},
-        {"shoot", .type = SHOOTER, .update = shoot, .reads_input = true, .writes = {DART, FLIGHT}},
-        {"land", .type = FLIGHT, .on_timer = land, .writes = {DART}},
-        {"judge", .type = SHOOTER, .update = judge, .reads_input = true, .reads = {DUCK, PAST_DUCK}, .writes = {QUACK},
-         .server_only = true},
-        {"fall", .type = QUACK, .on_message = fall, .writes = {DUCK, PLUME}},
-        {"swim", .type = DUCK, .update = swim, .writes = {DUCK}},
-        {"preen", .type = DUCK, .watch = preen, .field = "count", .writes = {PLUME}},
-        {"wave", .run = wave, .writes = {BANNER}}};
+    tr_add_system(world, &(tr_system_desc){"join", .on_join = join});
+    tr_add_system(world, &(tr_system_desc){"leave", .on_leave = leave});
+    tr_add_system(world, &(tr_system_desc){"bet", .type = BET, .on_command = bet, .reads = {SHOOTER},
+                                           .writes = {WALLET, LEDGER}});
+    tr_add_system(world, &(tr_system_desc){"shoot", .type = SHOOTER, .update = shoot, .reads_input = true,
+                                           .writes = {DART, FLIGHT}});
+    tr_add_system(world, &(tr_system_desc){"land", .type = FLIGHT, .on_timer = land, .writes = {DART}});
+    tr_add_system(world, &(tr_system_desc){"judge", .type = SHOOTER, .update = judge, .reads_input = true,
+                                           .reads = {DUCK, PAST_DUCK}, .writes = {QUACK}, .server_only = true});
+    tr_add_system(world, &(tr_system_desc){"fall", .type = QUACK, .on_message = fall, .writes = {DUCK, PLUME}});
+    tr_add_system(world, &(tr_system_desc){"swim", .type = DUCK, .update = swim, .writes = {DUCK}});
+    tr_add_system(world, &(tr_system_desc){"preen", .type = DUCK, .watch = preen, .field = "count", .writes = {PLUME}});
+    tr_add_system(world, &(tr_system_desc){"wave", .run = wave, .writes = {BANNER}});
     const tr_replication_desc declarations[] = {{SHOOTER, .predict = TR_PREDICT_OWN},
                                                 {WALLET, .predict = TR_PREDICT_OWN, .audience = TR_TO_OWNER},
                                                 {DART, .predict = TR_PREDICT_OWN},
                                                 {FLIGHT, .predict = TR_PREDICT_OWN},
                                                 {DUCK, .fields = {{"x", .jump = TR_FIX(4)}}}};
-    for (size_t i = 0; i < sizeof systems / sizeof *systems; i++) {
-        tr_add_system(world, &systems[i]);
-    }
     for (size_t i = 0; i < sizeof declarations / sizeof *declarations; i++) {
         tr_replicate(world, &declarations[i]);
     }
