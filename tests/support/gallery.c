@@ -92,7 +92,7 @@ static void judge(tr_world *world, tr_id node, void *value, void *user) {
     const tr_seat seat = tr_owner_of(world, node);
     if (fires(world, seat) && ((Spot *)value)->count % 3 == 0) {
         tr_id duck = {0};
-        tr_recall(world, PAST_DUCK, tr_lag_of(world, seat), note_first, &duck);
+        tr_recall(world, PAST_DUCK, tr_seat_lag(world, seat), note_first, &duck);
         tr_send(world, duck, QUACK, NULL);
         ((Spot *)value)->x += TR_FIX(1);
     }
