@@ -4,6 +4,8 @@ target_include_directories(arena PUBLIC arena)
 target_link_libraries(arena PUBLIC treering_interface)
 treering_warn(arena)
 
+add_subdirectory(fighter)
+
 # tree.c becomes the program example_tree.
 file(GLOB programs CONFIGURE_DEPENDS *.c)
 foreach(program ${programs})
