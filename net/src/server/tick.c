@@ -88,14 +88,16 @@ static tr_status step(tr_server *server) {
             return status;
         }
         tr_port_notify(port, TR_MATCH_REFUSED, culprit, server->world->now, "seat %d has caused this: %.200s", culprit,
-                       port->error.message);
+                       port->error.message)
+            ->why = TR_BYE_HARMFUL;
         tr_door_drop(server, tr_chair_of(server, culprit)->caller, TR_BYE_HARMFUL);
     }
 }
 
 static tr_status send_state(tr_server *server, tr_chair *chair) {
     tr_caller *caller = chair->caller;
-    const tr_state_header header = {.flags = caller->has_offset ? TR_HAS_OFFSET : 0,
+    const bool last = tr_server_now(server) == server->last_tick;
+    const tr_state_header header = {.flags = (caller->has_offset ? TR_HAS_OFFSET : 0) | (last ? TR_IS_SETTLED : 0),
                                     .tick = tr_server_now(server),
                                     .newest_input = TR_MAX(chair->inbox.newest, tr_server_now(server)),
                                     .late_inputs = chair->inbox.late,
