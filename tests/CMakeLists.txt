@@ -44,6 +44,8 @@ foreach(suite ${suites})
   treering_test(${name} ${program})
 endforeach()
 add_dependencies(tools_demo_test treering_cli)
+target_link_libraries(examples_fighter_test PRIVATE fighter_duel)
+add_dependencies(examples_fighter_test fighter fighter_library)
 add_dependencies(net_peer_desync_test treering_cli)
 add_subdirectory(planted)
 # These spend their time waiting for the next second.

@@ -6,10 +6,10 @@ enum { BUFFER_TICKS = 6 };
 #define BODY_WIDTH TR_FIX(0.6)
 
 const MoveData MOVES[MOVE_COUNT] = {
-    /*       name, startup, active, recovery, hit-stop, stun, damage, reach, push, blockable */
-    [JAB] = {"jab", 4, 2, 9, 6, 14, 8, TR_FIX(1.1), TR_FIX(0.25), true},
-    [KICK] = {"kick", 11, 3, 18, 10, 22, 18, TR_FIX(1.6), TR_FIX(0.6), true},
-    [THROW] = {"throw", 7, 2, 24, 12, 28, 22, TR_FIX(0.8), TR_FIX(1.2), false},
+    /*       name, startup, active, recovery, hit-stop, stun, damage, blockable, reach, push */
+    [JAB] = {"jab", 4, 2, 9, 6, 14, 8, true, TR_FIX(1.1), TR_FIX(0.25)},
+    [KICK] = {"kick", 11, 3, 18, 10, 22, 18, true, TR_FIX(1.6), TR_FIX(0.6)},
+    [THROW] = {"throw", 7, 2, 24, 12, 28, 22, false, TR_FIX(0.8), TR_FIX(1.2)},
 };
 
 bool time_runs(tr_world *world) {

@@ -13,7 +13,8 @@
 
 #include <treering/treering.h>
 
-enum { SEATS = 2, FULL_HEALTH = 100, ROUNDS_TO_WIN = 2, ROUND_TICKS = 30 * 60 };
+#define SEATS 2
+enum { FULL_HEALTH = 100, ROUNDS_TO_WIN = 2, ROUND_TICKS = 30 * 60 };
 #define WALL TR_FIX(4) /* the stage runs from -WALL to WALL */
 
 typedef enum Move { NO_MOVE, JAB, KICK, THROW, MOVE_COUNT } Move;
@@ -23,8 +24,8 @@ typedef struct MoveData {
     uint8_t startup, active, recovery; /* in ticks, as are the next two */
     uint8_t hit_stop, stun;
     uint8_t damage;
-    tr_fix reach, push;
     bool blockable;
+    tr_fix reach, push;
 } MoveData;
 
 extern const MoveData MOVES[MOVE_COUNT];
@@ -49,14 +50,14 @@ typedef struct Press {
 
 typedef struct Fighter {
     tr_fix x;
+    Press attack;
+    Press buffered; /* waits `buffer_left` ticks for the fighter to be free */
     int32_t health;
     Stance stance;
-    uint8_t ticks_left; /* of the attack or the stun */
-    bool landed;        /* the attack has already connected */
-    Press attack;
     Move held;
-    Press buffered; /* waits for the fighter to be free */
+    uint8_t ticks_left; /* of the attack or the stun */
     uint8_t buffer_left;
+    bool landed; /* the attack has already connected */
 } Fighter;
 
 /* The fighters and the round's clock stand still while `frozen` is set. */

@@ -6,11 +6,11 @@ static const tr_field PRESS[] = {TR_FIELD_AS(Press, move, TR_KIND_ENUM), TR_FIEL
 static void register_state(tr_world *world) {
     tr_register(world,
                 &(tr_type_desc){TR_STRUCT(Fighter), .handle = FIGHTER,
-                                .fields = {TR_FIX_FIELD(Fighter, x), TR_FIELD(Fighter, health),
-                                           TR_FIELD_AS(Fighter, stance, TR_KIND_ENUM), TR_FIELD(Fighter, ticks_left),
-                                           TR_FIELD(Fighter, landed), TR_NESTED(Fighter, attack, PRESS),
-                                           TR_FIELD_AS(Fighter, held, TR_KIND_ENUM),
-                                           TR_NESTED(Fighter, buffered, PRESS), TR_FIELD(Fighter, buffer_left)}});
+                                .fields = {TR_FIX_FIELD(Fighter, x), TR_NESTED(Fighter, attack, PRESS),
+                                           TR_NESTED(Fighter, buffered, PRESS), TR_FIELD(Fighter, health),
+                                           TR_FIELD_AS(Fighter, stance, TR_KIND_ENUM),
+                                           TR_FIELD_AS(Fighter, held, TR_KIND_ENUM), TR_FIELD(Fighter, ticks_left),
+                                           TR_FIELD(Fighter, buffer_left), TR_FIELD(Fighter, landed)}});
     tr_register(world, &(tr_type_desc){TR_STRUCT(Pad), .handle = PAD,
                                        .fields = {TR_FIELD(Pad, walk), TR_FIELD(Pad, guard), TR_FIELD(Pad, move)}});
     tr_register(world, &(tr_type_desc){TR_STRUCT(HitStop), .handle = HIT_STOP,
