@@ -26,7 +26,8 @@ typedef struct tr_game {
     void (*define)(tr_world *world, void *context);
     /* Builds the first state from the match's setup: seed, stage, character picks. Then the seats join. */
     void (*start)(tr_world *world, const void *setup, size_t setup_size, void *context);
-    /* Optional. Plays a seat's next tick. It may read the world but not change it. */
+    /* Optional. Plays a seat's next tick. It may read the world but not change it. `seed` is the same for every seat
+     * and tick. */
     void (*bot)(tr_world *world, tr_seat seat, uint64_t seed, tr_bot_turn *turn, void *context);
     void *context;       /* read-only assets */
     uint64_t asset_hash; /* stands for them when peers compare their games */
