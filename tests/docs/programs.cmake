@@ -1,5 +1,16 @@
 # Builds and runs every complete program in the manual: each ```c block that contains `int main`. The first one in
 # docs/model.md becomes the test docs/model_1.
+#
+# A page can also grow a game, in blocks that open with `/* NAME.c */` or `/* NAME.c, continued */`. Its programs can
+# include that file, and the command checks and plays it as a library. Such a page may show no other fragments.
+
+function(treering_test_game name source)
+  add_library(docs_${name} MODULE ${source})
+  target_link_libraries(docs_${name} PRIVATE treering::shared)
+  treering_warn(docs_${name})
+  treering_test(docs/${name}_check treering_cli check --game $<TARGET_FILE:docs_${name}> --seeds 10 --junit ${name}.xml)
+  treering_test(docs/${name}_demo treering_cli demo --game $<TARGET_FILE:docs_${name}> --peers 2)
+endfunction()
 
 # The text is only ever searched and cut, because a CMake list would split it at each semicolon.
 function(treering_test_programs_in page)
@@ -10,6 +21,9 @@ function(treering_test_programs_in page)
   set(opening "\n```c\n")
   string(LENGTH "${opening}" opening_length)
   set(start 0)
+  set(game "")
+  set(game_code "")
+  set(fragment_line 0)
   while(TRUE)
     string(SUBSTRING "${text}" ${start} -1 rest)
     string(FIND "${rest}" "${opening}" offset)
@@ -23,15 +37,23 @@ function(treering_test_programs_in page)
       message(FATAL_ERROR "${page} has a C block that is never closed")
     endif()
     string(SUBSTRING "${rest}" 0 ${length} code)
-    if(NOT code MATCHES "int main")
-      continue()
-    endif()
 
     # The #line makes the compiler's messages point into the page.
     string(SUBSTRING "${text}" 0 ${start} before)
     string(REGEX REPLACE "[^\n]+" "" newlines "${before}")
     string(LENGTH "${newlines}" line)
     math(EXPR line "${line} + 1")
+
+    if(NOT code MATCHES "int main")
+      string(REGEX MATCH "^/\\* ([a-z]+)\\.c(, continued)? \\*/" heading "${code}")
+      if(heading AND (NOT game OR game STREQUAL CMAKE_MATCH_1))
+        set(game ${CMAKE_MATCH_1})
+        string(APPEND game_code "#line ${line} \"${page}\"\n${code}\n")
+      else()
+        set(fragment_line ${line})
+      endif()
+      continue()
+    endif()
     math(EXPR count "${count} + 1")
     set(name ${stem}_${count})
     set(source ${CMAKE_CURRENT_BINARY_DIR}/docs/${name}.c)
@@ -41,6 +63,14 @@ function(treering_test_programs_in page)
     treering_warn(docs_${name})
     treering_test(docs/${name} docs_${name})
   endwhile()
+
+  if(game AND fragment_line)
+    message(FATAL_ERROR "${page}:${fragment_line}: this block is neither a program nor a part of ${game}.c")
+  elseif(game)
+    set(source ${CMAKE_CURRENT_BINARY_DIR}/docs/${game}.c)
+    file(CONFIGURE OUTPUT ${source} CONTENT "@game_code@" @ONLY)
+    treering_test_game(${stem}_${game} ${source})
+  endif()
 endfunction()
 
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
