@@ -49,10 +49,6 @@ static void define(tr_world *world, void *context) {
 
 static void start(tr_world *world, const void *setup, size_t setup_size, void *context) {
     (void)setup, (void)setup_size, (void)context;
-    if (tr_seat_count(world) != SEATS) {
-        tr_fail(world, "a fight has 2 seats");
-        return;
-    }
     tr_add_component(world, tr_scene(world), BOUT, NULL);
     tr_add_component(world, tr_scene(world), HIT_STOP, NULL);
     for (tr_seat seat = 1; seat <= SEATS; seat++) {
@@ -67,6 +63,8 @@ const tr_game fighter_game = {
     .version = 1,
     .input = {TR_STRUCT(Input), .fields = {TR_FIELD(Input, walk), TR_FIELD(Input, guard), TR_FIELD(Input, move)}},
     .define = define,
+    .min_seats = SEATS,
+    .max_seats = SEATS,
     .start = start,
     .bot = play_bot,
 };

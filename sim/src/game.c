@@ -16,6 +16,11 @@ static tr_status check_match(const tr_match_desc *match, tr_error *error) {
     if (match->late_seats > match->seats) {
         return tr_error_set(error, TR_ERR_INVALID, "the match has more late seats than seats");
     }
+    if (match->seats < game->min_seats || (game->max_seats && match->seats > game->max_seats)) {
+        const bool few = match->seats < game->min_seats;
+        return tr_error_set(error, TR_ERR_INVALID, "the game takes at %s %" PRIu32 " seats, not %" PRIu32,
+                            few ? "least" : "most", few ? game->min_seats : game->max_seats, match->seats);
+    }
     if (match->setup_size > TR_MAX_SETUP_SIZE) {
         return tr_error_set(error, TR_ERR_LIMIT, "the setup is past the limit of %d bytes", TR_MAX_SETUP_SIZE);
     }

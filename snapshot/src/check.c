@@ -31,6 +31,11 @@ TR_NOINLINE static tr_status one_level_down(work_fn *work, tr_checker *checker, 
     return (tr_status)padding[0];
 }
 
+static uint32_t default_seats(const tr_game *game) {
+    const uint32_t seats = game ? TR_MAX(game->min_seats, DEFAULT_SEATS) : DEFAULT_SEATS;
+    return game && game->max_seats ? TR_MIN(seats, game->max_seats) : seats;
+}
+
 /* Replaces `*world` with one at the start of the match, on behalf of `run`. */
 static tr_status start_game(tr_checker *checker, tr_check_run run, uint32_t history, tr_world **world) {
     const tr_check_desc *desc = checker->desc;
@@ -39,7 +44,7 @@ static tr_status start_game(tr_checker *checker, tr_check_run run, uint32_t hist
     const tr_game game =
         tr_painted_game(painter, run == TR_CHECK_RELOAD && desc->relocated ? desc->relocated : desc->game);
     const tr_match_desc match = {.game = &game,
-                                 .seats = desc->seats ? desc->seats : DEFAULT_SEATS,
+                                 .seats = desc->seats ? desc->seats : default_seats(desc->game),
                                  .setup = checker->setup.items,
                                  .setup_size = checker->setup.count};
     tr_error error;

@@ -226,11 +226,14 @@ Test(fighter, passes_the_determinism_check) {
 Test(fighter, refuses_other_than_two_seats) {
     tr_error error;
     require(!tr_game_start(&(tr_match_desc){.game = &fighter_game, .seats = 3}, 0, NULL, &error), "it started");
-    require_error(&error, TR_ERR_GAME, "2 seats");
+    require_error(&error, TR_ERR_INVALID, "at most 2 seats");
+    require(!tr_game_start(&(tr_match_desc){.game = &fighter_game, .seats = 1}, 0, NULL, &error), "it started");
+    require_error(&error, TR_ERR_INVALID, "at least 2 seats");
 }
 
 Test(fighter, agrees_in_the_demo_in_both_modes) {
-    require_command("demo --peers 2 --loss 20" LIBRARY, 0, "Every peer agrees");
+    require_command("demo --peers 3" LIBRARY, 2, "takes at most 2");
+    require_command("demo --loss 20" LIBRARY, 0, "Every peer agrees");
     require_command("demo --peers 2 --loss 20 --mode server" LIBRARY, 0, "Every client has converged");
 }
 

@@ -253,7 +253,7 @@ cli_exit cli_check(int argc, char **argv) {
         {"seed", "N", "for the setup and the bots", .whole = &c.first_seed, .max = UINT64_MAX},
         {"seeds", "COUNT", "how many seeds to check, from that one on", .whole = &c.seeds, .min = 1, .max = 1000000},
         {"shard", "I/N", "check only the I-th of every N seeds, from 1", .text = &shard},
-        {"seats", "N", "players", .whole = &c.seats, .min = 1, .max = TR_MAX_SEATS},
+        {"seats", "N", "players", .whole = &c.seats, .min = 1, .max = TR_MAX_SEATS, .counts_seats = true},
         {"replay", "FILE", "take the first state and the inputs from a replay", .text = &c.replay_path},
         {"junit", "FILE", "also write the results as JUnit XML", .text = &c.junit},
         {"failures", "FOLDER", "where a failure leaves its replay (default: here)", .text = &c.folder},

@@ -45,7 +45,9 @@ typedef struct cli_option {
     double *decimal;
     const char **text;
     uint64_t min, max;
-    bool *given; /* optional; such an option has no default */
+    bool *given;       /* optional; such an option has no default */
+    bool *seats_given; /* cli_parse sets this on an option that counts seats */
+    bool counts_seats; /* its default then gives way to what the game takes */
 } cli_option;
 
 /* For a command whose options come from several files. */

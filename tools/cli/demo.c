@@ -112,7 +112,7 @@ cli_exit cli_demo(int argc, char **argv) {
     const cli_option own[] = {
         {"mode", "MODE", "peer (the default), or server", .text = &mode},
         {"peers", "N", "players: 2 to 16 peers, or 1 to 256 clients", .whole = &options.peers, .min = 1,
-         .max = TR_MAX_SEATS},
+         .max = TR_MAX_SEATS, .counts_seats = true},
         {"ticks", "N", "length of the match", .whole = &options.ticks, .min = 1, .max = 10000000},
         {"seed", "N", "for the game, the bots and the network", .whole = &options.seed, .max = UINT64_MAX},
         {"record", "FILE", "save the match as a replay", .text = &options.record},

@@ -49,6 +49,9 @@ static cli_exit take(const cli_option *option, const char *text) {
     if (option->given) {
         *option->given = true;
     }
+    if (option->seats_given) {
+        *option->seats_given = true;
+    }
     if (option->flag) {
         *option->flag = true;
     } else if (option->text) {
@@ -112,10 +115,30 @@ bool cli_parse_options(const char *command, int argc, char **argv, const cli_opt
     return *code == CLI_OK;
 }
 
+static cli_exit fit_seats(const cli_option *option, bool given, const tr_game *game) {
+    const uint64_t most = game->max_seats ? game->max_seats : TR_MAX_SEATS;
+    const uint64_t asked = *option->whole;
+    *option->whole = asked < game->min_seats ? game->min_seats : asked;
+    *option->whole = asked > most ? most : *option->whole;
+    if (given && *option->whole != asked) {
+        return cli_complain(CLI_BAD_USAGE, "--%s is %" PRIu64 ", but the game '%s' takes at %s %" PRIu64, option->name,
+                            asked, game->name, asked > most ? "most" : "least", *option->whole);
+    }
+    return *option->whole > option->max
+               ? cli_complain(CLI_BAD_USAGE, "the game '%s' needs more than %" PRIu64 " seats", game->name, option->max)
+               : CLI_OK;
+}
+
 bool cli_parse(int argc, char **argv, const cli_option *own, size_t count, cli_common *common, cli_exit *code) {
     cli_option options[MAX_OPTIONS];
     *common = (cli_common){.program = argv[0]};
-    memcpy(options, own, count * sizeof *own);
+    bool seats_given = false;
+    const cli_option *seats = NULL;
+    for (size_t i = 0; i < count; i++) {
+        options[i] = own[i];
+        options[i].seats_given = own[i].counts_seats ? &seats_given : NULL;
+        seats = own[i].counts_seats ? &own[i] : seats;
+    }
     options[count++] =
         (cli_option){"game", "LIB.so", "your game, in place of the bundled one", .text = &common->game_path};
     options[count++] = (cli_option){"json", NULL, "print the report as JSON", .flag = &common->json};
@@ -124,5 +147,6 @@ bool cli_parse(int argc, char **argv, const cli_option *own, size_t count, cli_c
     }
     common->game = cli_load_game(common->game_path);
     *code = common->game ? CLI_OK : CLI_BAD_USAGE;
+    *code = *code || !seats ? *code : fit_seats(seats, seats_given, common->game);
     return *code == CLI_OK;
 }

@@ -108,7 +108,7 @@ cli_exit cli_serve(int argc, char **argv) {
     service s = {.seats = 4, .min_clients = 1, .seed = 1};
     endpoint_options where = {.port = ENDPOINT_USUAL_PORT};
     const cli_option own[] = {
-        {"peers", "N", "seats, from 1 to 256", .whole = &s.seats, .min = 1, .max = TR_MAX_SEATS},
+        {"peers", "N", "seats, from 1 to 256", .whole = &s.seats, .min = 1, .max = TR_MAX_SEATS, .counts_seats = true},
         {"ticks", "N", "length of the match, or 0 to serve until stopped", .whole = &s.ticks, .max = 10000000},
         {"min-clients", "N", "the first tick waits for so many", .whole = &s.min_clients, .max = TR_MAX_SEATS},
         {"wait", "SECONDS", "for those clients (default: no limit)", .decimal = &s.wait_seconds, .max = 1000000,

@@ -39,7 +39,7 @@ typedef enum tr_status {
 
 typedef struct tr_error {
     tr_status status;
-    char message[252]; /* names the cause: type, field, system, tick */
+    char message[256]; /* names the cause: type, field, system, tick */
 } tr_error;
 
 /* The enumerator's name, such as "TR_ERR_CYCLE". */

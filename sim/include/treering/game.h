@@ -37,6 +37,7 @@ typedef struct tr_game {
     /* Optional, for servers. Picks what a seat sees, with tr_view_add. It may read the world but not change it.
      * Default: the whole scene. */
     void (*view)(tr_world *world, tr_seat seat, tr_view *view, void *context);
+    uint32_t min_seats, max_seats; /* that a match of it can have; default any number */
     uint64_t reserved[16];
 } tr_game;
 

@@ -43,7 +43,7 @@ typedef struct tr_check_desc {
     const tr_game *game;
     /* The seed makes the setup, and the inputs through the game's bot. A game without one gets random bytes. */
     uint64_t seed;
-    uint32_t seats; /* default 2 */
+    uint32_t seats; /* default 2, or the nearest that the game takes */
     uint64_t ticks; /* default 600, or all of the replay */
     /* Takes the first state, inputs and commands from here instead. It need not have been opened with a game. */
     tr_replay *replay;
