@@ -19,7 +19,10 @@ endfunction()
 # tests/sim/tree_test.c becomes the program sim_tree_test and the test sim/tree.
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.c)
 if(NOT TREERING_SODIUM)
-  list(REMOVE_ITEM suites net/secure_test.c net/server_key_test.c)
+  list(REMOVE_ITEM suites net/secure_test.c net/server_key_test.c net/no_memory_test.c net/endurance_test.c)
+endif()
+if(NOT TREERING_ZSTD)
+  list(REMOVE_ITEM suites snapshot/zstd_version_test.c)
 endif()
 if(NOT TREERING_SODIUM OR NOT TREERING_ENET)
   list(REMOVE_ITEM suites net/udp_test.c tools/host_test.c tools/serve_test.c play/online_test.c)
@@ -44,8 +47,15 @@ foreach(suite ${suites})
   treering_test(${name} ${program})
 endforeach()
 add_dependencies(tools_demo_test treering_cli)
+target_link_libraries(examples_fighter_test PRIVATE fighter_duel)
+add_dependencies(examples_fighter_test fighter fighter_library)
 add_dependencies(net_peer_desync_test treering_cli)
 add_subdirectory(planted)
+if(TREERING_SODIUM AND TREERING_ENET)
+  add_subdirectory(threads)
+endif()
+set_property(TEST net/heavy_limits APPEND PROPERTY ENVIRONMENT CRITERION_JOBS=1)
+set_tests_properties(net/heavy_limits PROPERTIES SKIP_REGULAR_EXPRESSION "Tested: 0")
 # These spend their time waiting for the next second.
 set_property(TEST tools/check APPEND PROPERTY ENVIRONMENT CRITERION_JOBS=24)
 if(TEST tools/host)
@@ -88,7 +98,8 @@ endforeach()
 
 include(docs/programs.cmake)
 
-# A sanitized library cannot be used by programs that were built without the sanitizers.
-if(TREERING_INSTALL AND PROJECT_IS_TOP_LEVEL AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CMAKE_C_FLAGS MATCHES "-fsanitize")
+# An instrumented library cannot be used by programs that were built without the same flags.
+if(TREERING_INSTALL AND PROJECT_IS_TOP_LEVEL AND CMAKE_SYSTEM_NAME STREQUAL "Linux"
+    AND NOT CMAKE_C_FLAGS MATCHES "-fsanitize|--coverage")
   add_subdirectory(install)
 endif()
