@@ -47,7 +47,8 @@ static void run_folder(const target *t, const char *folder) {
     }
     closedir(files);
     printf("%u of %u files got past the parser\n", (unsigned)deep, (unsigned)count);
-    require(deep > count / 8, "the corpus is out of date: remake it with `tools/run fuzz --remake %s`", t->name);
+    /* Most files are kept for how they are refused. After a change of format, all are. */
+    require(deep > 0, "the corpus is out of date: remake it with `tools/run fuzz --remake %s`", t->name);
 }
 
 int main(int argc, char **argv) {

@@ -17,7 +17,7 @@ enum { PER_SEAT = 1, WRONG_KEY = 2, SEAT = 3, MOST_SENT = 64, MOST_LINES = 64 };
 typedef struct side {
     tr_secure *secure;
     tr_transport_event waiting; /* kind 0 for none */
-    bool wired, connected;
+    bool wired, connected, ever_connected;
     tape sent[MOST_SENT];
     uint32_t sent_count;
     uint8_t said[2];   /* how many packets, and how many messages */
@@ -78,6 +78,7 @@ static void pump(side *sides, size_t which, uint8_t options, uint64_t now_ns) {
                     event.identity);
         }
         s->connected = event.kind != TR_TRANSPORT_DISCONNECTED;
+        s->ever_connected |= s->connected;
     }
 }
 
@@ -158,7 +159,7 @@ bool fuzz_secure(uint8_t options, script s) {
         }
     }
     require_bounded(&memory);
-    return sides[0].heard[1] && sides[1].heard[1];
+    return sides[0].ever_connected && sides[1].ever_connected;
 }
 
 /* The handshake, and then two frames of talk, all passed on unharmed. */

@@ -4,7 +4,7 @@
 
 #include "script.h"
 
-/* True if the script got past the parser: a state was loaded, or ticks were played. */
+/* True if the script got past the parser: a state was loaded, ticks were played, or a handshake ended well. */
 typedef bool target_fn(uint8_t options, script s);
 target_fn fuzz_snapshot, fuzz_replay, fuzz_member, fuzz_guest, fuzz_client, fuzz_server, fuzz_secure;
 
