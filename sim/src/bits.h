@@ -45,6 +45,10 @@ static inline uint8_t *tr_store_le(uint8_t *to, uint64_t value, uint32_t size) {
 
 static inline uint64_t tr_load_le(const uint8_t *from, uint32_t size) {
     uint64_t value = 0;
+    if (size == 8 && tr_host_is_little_endian()) {
+        memcpy(&value, from, 8);
+        return value;
+    }
     for (uint32_t i = 0; i < size; i++) {
         value |= (uint64_t)from[i] << (8 * i);
     }

@@ -34,7 +34,14 @@ static inline uint64_t tr_unfold(uint64_t folded) {
 /* At most 56. */
 static inline void tr_put_bits(tr_bit_writer *writer, uint64_t value, uint32_t count) {
     writer->held |= tr_low_bits(value, count) << writer->count;
-    for (writer->count += count; writer->count >= 8; writer->count -= 8, writer->held >>= 8) {
+    writer->count += count;
+    if (TR_LIKELY(writer->end - writer->at >= 8)) {
+        tr_store_le(writer->at, writer->held, 8);
+        writer->at += writer->count / 8;
+        writer->held >>= writer->count / 8 * 8;
+        writer->count %= 8;
+    }
+    for (; writer->count >= 8; writer->count -= 8, writer->held >>= 8) {
         if (writer->at == writer->end) {
             writer->failed = true;
         } else {

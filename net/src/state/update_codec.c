@@ -128,7 +128,7 @@ static uint64_t get_difference(tr_bit_reader *reader, uint32_t width) {
     return tr_unfold(UINT64_C(1) << rest | tr_get_wide(reader, rest));
 }
 
-void tr_put_value(tr_bit_writer *writer, const tr_layout *layout, const uint8_t *value, const uint8_t *baseline) {
+static void put_fields(tr_bit_writer *writer, const tr_layout *layout, const uint8_t *value, const uint8_t *baseline) {
     static const uint8_t zeros[TR_MAX_SENT_VALUE];
     baseline = baseline ? baseline : zeros;
     for (uint32_t i = 0; i < layout->leaves.count; i++) {
@@ -146,6 +146,13 @@ void tr_put_value(tr_bit_writer *writer, const tr_layout *layout, const uint8_t 
         value += size;
         baseline += size;
     }
+}
+
+/* Through a copy that stays in registers: each byte that is stored might alias the caller's. */
+void tr_put_value(tr_bit_writer *writer, const tr_layout *layout, const uint8_t *value, const uint8_t *baseline) {
+    tr_bit_writer copy = *writer;
+    put_fields(&copy, layout, value, baseline);
+    *writer = copy;
 }
 
 void tr_get_value(tr_bit_reader *reader, const tr_layout *layout, uint8_t *value) {
