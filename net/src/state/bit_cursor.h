@@ -61,8 +61,12 @@ static inline uint64_t tr_get_bits(tr_bit_reader *reader, uint32_t count) {
 }
 
 static inline void tr_put_wide(tr_bit_writer *writer, uint64_t value, uint32_t count) {
-    tr_put_bits(writer, value, TR_MIN(count, 32));
-    tr_put_bits(writer, value >> 32, count - TR_MIN(count, 32));
+    if (count > 56) {
+        tr_put_bits(writer, value, 32);
+        value >>= 32;
+        count -= 32;
+    }
+    tr_put_bits(writer, value, count);
 }
 
 static inline uint64_t tr_get_wide(tr_bit_reader *reader, uint32_t count) {
@@ -73,6 +77,10 @@ static inline uint64_t tr_get_wide(tr_bit_reader *reader, uint32_t count) {
 /* Any number, in few bits if it is small: as many ones as it has bits, a zero, and its bits without the top one. */
 static inline void tr_put_small(tr_bit_writer *writer, uint64_t value) {
     const uint32_t length = tr_bit_length(value);
+    if (TR_LIKELY(length <= 28)) {
+        tr_put_bits(writer, tr_low_bits(UINT64_MAX, length) | value << (length + 1), TR_MAX(2 * length, 1));
+        return;
+    }
     tr_put_wide(writer, UINT64_MAX, length);
     tr_put_bits(writer, 0, 1);
     tr_put_wide(writer, value, length - (length > 0));
