@@ -33,7 +33,7 @@ typedef struct Spark {
 
 static const tr_type HERO = {1}, BODY = {2}, BAG = {3}, ITEM = {4}, SHOT = {5}, LEDGER = {6}, HIT = {7}, PULSE = {8},
                      FUSE = {9}, NOTE = {10}, SPARK = {11}, POND = {12}, SAMPLER = {13}, SUMS = {14}, SPRITE = {15},
-                     TRADE = {1000};
+                     TRAIL = {16}, TRADE = {1000};
 
 extern const tr_game frozen_game;
 extern const tr_match_desc frozen_match;

@@ -253,6 +253,20 @@ static void promote(tr_world *world, tr_id node, const void *before, const void 
     }
 }
 
+static void note_trail(tr_world *world, tr_id node, tr_id parent, const void *value, void *digest) {
+    (void)world;
+    const Body *body = value;
+    frozen_fold(digest, node.bits + parent.bits);
+    frozen_fold(digest, (uint64_t)body->at.x);
+    frozen_fold(digest, (uint64_t)body->by.y);
+}
+
+static void look_back(tr_world *world, void *user) {
+    (void)user;
+    Ledger *ledger = tr_write(world, tr_scene(world), LEDGER);
+    tr_recall(world, TRAIL, TR_FIX(1.25) + tr_seat_lag(world, 1), note_trail, &ledger->digest);
+}
+
 static void define_types(tr_world *world) {
     tr_register(world, &(tr_type_desc){TR_STRUCT(Hero), .handle = HERO,
                                        .fields = {TR_FIELD(Hero, score), TR_FIELD(Hero, rank),
@@ -277,6 +291,7 @@ static void define_types(tr_world *world) {
     tr_register(world, &(tr_type_desc){TR_STRUCT(Trade), .handle = TRADE, .category = TR_COMMAND,
                                        .fields = {TR_FIELD(Trade, slot), TR_FIELD(Trade, price)}});
     tr_register(world, &(tr_type_desc){.name = "Sprite", .handle = SPRITE, .category = TR_LOCAL});
+    tr_register_past(world, &(tr_past_desc){"Trail", .of = BODY, .ticks = 5, .handle = TRAIL});
     Pond *pond = calloc(1, sizeof *pond);
     if (!pond) {
         tr_fail(world, "out of memory for the pond");
@@ -309,6 +324,7 @@ static void define(tr_world *world, void *context) {
          .phase = TR_LATE_UPDATE,
          .reads = {HERO, SHOT, BODY, BAG, ITEM},
          .writes = {LEDGER}},
+        {.name = "look back", .run = look_back, .reads_input = true, .reads = {TRAIL}, .writes = {LEDGER}},
         {.name = "ripple", .run = ripple, .phase = TR_LATE_UPDATE, .reads = {LEDGER}, .writes = {POND}},
         {.name = "promote", .type = HERO, .field = "score", .watch = promote, .writes = {HERO}}};
     for (size_t i = 0; i < sizeof systems / sizeof *systems; i++) {
