@@ -150,7 +150,7 @@ void tr_inbox_consume(tr_server *server, tr_seat seat) {
     while (next_command(&queue, tr_server_now(server), taken).at) {
         taken++;
     }
-    if (taken > 0) {
+    if (taken > 0 && queue.at) {
         inbox->commands.count = (uint32_t)tr_reader_left(&queue);
         memmove(inbox->commands.items, queue.at, inbox->commands.count);
     }
