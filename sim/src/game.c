@@ -3,8 +3,6 @@
 
 #include <treering/game.h>
 
-enum { DEFAULT_TICK_RATE = 60 };
-
 static tr_status check_match(const tr_match_desc *match, tr_error *error) {
     const tr_game *game = match ? match->game : NULL;
     if (!game || !game->define) {
@@ -36,7 +34,7 @@ static tr_status check_match(const tr_match_desc *match, tr_error *error) {
 static bool note_origin(tr_world *world, const tr_match_desc *match) {
     const tr_game *game = match->game;
     world->origin = (tr_origin){.version = game->version,
-                                .tick_rate = game->tick_rate ? game->tick_rate : DEFAULT_TICK_RATE,
+                                .tick_rate = game->tick_rate ? game->tick_rate : TR_DEFAULT_TICK_RATE,
                                 .asset_hash = game->asset_hash,
                                 .first_tick = match->first_tick};
     memcpy(world->origin.game, game->name, strlen(game->name));

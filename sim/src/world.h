@@ -78,6 +78,8 @@ typedef struct tr_node {
     uint32_t row;
 } tr_node;
 
+enum { TR_DEFAULT_TICK_RATE = 60 };
+
 /* The match that a world was started for. All zero if it has no tr_game. */
 typedef struct tr_origin {
     char game[TR_MAX_NAME + 1];

@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { LEAST_WINDOW = 32, DEFAULT_TICK_RATE = 60 };
+enum { LEAST_WINDOW = 32 };
 
 static bool sample(const tr_mirror *mirror, tr_id node, uint8_t *packed) {
     const tr_client *client = (const tr_client *)mirror;
@@ -44,7 +44,7 @@ static tr_status check_desc(const tr_client_desc *desc, tr_error *error) {
 
 static uint32_t window_for(const tr_client_desc *desc) {
     const tr_game *game = desc->match.game;
-    const uint32_t second = game && game->tick_rate ? TR_MIN(game->tick_rate, TR_MAX_TICK_RATE) : DEFAULT_TICK_RATE;
+    const uint32_t second = game && game->tick_rate ? TR_MIN(game->tick_rate, TR_MAX_TICK_RATE) : TR_DEFAULT_TICK_RATE;
     return desc->window ? desc->window : TR_MAX(second, LEAST_WINDOW);
 }
 

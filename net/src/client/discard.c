@@ -15,9 +15,8 @@ static void before_system(tr_probe *probe, tr_world *world) {
 
 static bool is_as_sent(const tr_slot *slot, tr_node node) {
     const tr_version *newest = tr_slot_newest(slot);
-    tr_record record = newest->record;
+    const tr_record record = tr_mirrored_record(newest);
     uint8_t packed[TR_MAX_SENT_VALUE];
-    record.meta.flags = (uint16_t)((record.meta.flags & ~TR_IS_FRESH) | TR_IS_MIRRORED);
     tr_layout_pack(&node.arena->info->layout, packed, tr_arena_value(node.arena, node.row), 1);
     return tr_version_exists(newest) && tr_mirror_is_placed(node, &record) &&
            memcmp(packed, tr_slot_value(slot, newest), slot->size) == 0;

@@ -69,8 +69,7 @@ static bool outranks(const placer *p, const tr_version *version, bool mirrored, 
 /* Leaves `*node` without an arena if it does not fit yet. */
 static tr_status hang(placer *p, const tr_version *version, bool mirrored, tr_node *node) {
     tr_world *world = p->client->world;
-    tr_record record = version->record;
-    record.meta.flags = (uint16_t)(mirrored ? (record.meta.flags & ~TR_IS_FRESH) | TR_IS_MIRRORED : record.meta.flags);
+    const tr_record record = mirrored ? tr_mirrored_record(version) : version->record;
     *node = tr_mirror_find(world, record.id);
     if (node->arena && tr_mirror_is_placed(*node, &record)) {
         return TR_OK;

@@ -1,11 +1,7 @@
 #include "replica.h"
 
-static uint64_t tag_of(tr_id node) {
-    return tr_mix(node.bits) & TR_TAG_MASK;
-}
-
 tr_slot *tr_replica_find(const tr_replica *replica, tr_id node) {
-    const uint64_t tag = tag_of(node);
+    const uint64_t tag = tr_handle_tag(node);
     for (uint64_t probe = tag;;) {
         const uint32_t at = tr_index_next(&replica->by_id, tag, &probe);
         if (at == TR_NONE || tr_same(replica->slots.items[at].id, node)) {
@@ -31,7 +27,7 @@ const tr_version *tr_slot_version(const tr_slot *slot, uint64_t number) {
 static void unindex(tr_replica *replica, tr_id node) {
     const tr_slot *slot = tr_replica_find(replica, node);
     if (slot) {
-        tr_index_remove(&replica->by_id, tag_of(node), (uint32_t)(slot - replica->slots.items));
+        tr_index_remove(&replica->by_id, tr_handle_tag(node), (uint32_t)(slot - replica->slots.items));
     }
 }
 
@@ -41,7 +37,7 @@ static void change_node(tr_replica *replica, tr_slot *slot, tr_id node, uint32_t
         unindex(replica, slot->id);
     }
     unindex(replica, node);
-    tr_index_add(&replica->by_id, tag_of(node), (uint32_t)(slot - replica->slots.items));
+    tr_index_add(&replica->by_id, tr_handle_tag(node), (uint32_t)(slot - replica->slots.items));
     slot->id = node;
     slot->size = size;
     slot->versions.count = 0;

@@ -53,6 +53,13 @@ static inline bool tr_version_exists(const tr_version *version) {
     return version && version->kind < TR_UPDATE_GONE;
 }
 
+/* The record that a mirrored node has in the world, where it never waits for its Start. */
+static inline tr_record tr_mirrored_record(const tr_version *version) {
+    tr_record record = version->record;
+    record.meta.flags = (uint16_t)((record.meta.flags & ~TR_IS_FRESH) | TR_IS_MIRRORED);
+    return record;
+}
+
 static inline const tr_version *tr_slot_newest(const tr_slot *slot) {
     return slot && slot->versions.count > 0 ? &slot->versions.items[slot->versions.count - 1] : NULL;
 }

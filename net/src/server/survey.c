@@ -7,12 +7,8 @@
 
 enum { AHEAD = 8 };
 
-static uint64_t tag_of(tr_id node) {
-    return tr_mix(node.bits) & TR_TAG_MASK;
-}
-
 uint32_t tr_feed_handle_of(const tr_feed *feed, tr_id node) {
-    const uint64_t tag = tag_of(node);
+    const uint64_t tag = tr_handle_tag(node);
     uint64_t probe = tag;
     uint32_t handle;
     do {
@@ -41,7 +37,7 @@ static uint32_t add_entry(tr_view *view, tr_node node) {
         feed->free_handles.count ? feed->free_handles.items[--feed->free_handles.count] : feed->entries.count++;
     feed->entries.items[handle] =
         (tr_entry){.record.id = node.arena->ids[node.row], .values = values, .size = size, .first_dirty = TR_NONE};
-    tr_index_add(&feed->by_id, tag_of(node.arena->ids[node.row]), handle);
+    tr_index_add(&feed->by_id, tr_handle_tag(node.arena->ids[node.row]), handle);
     return handle;
 }
 
@@ -180,7 +176,7 @@ static void prefetch_from(const tr_view *view, uint32_t at) {
     const tr_node near = view->queue.items[TR_MIN(at + AHEAD, view->queue.count - 1)].node;
     tr_arena_prefetch_record(far.arena, far.row);
     tr_arena_prefetch_value(far.arena, far.row);
-    tr_index_prefetch(&view->feed->by_id, tag_of(near.arena->ids[near.row]));
+    tr_index_prefetch(&view->feed->by_id, tr_handle_tag(near.arena->ids[near.row]));
     for (uint32_t i = 0; i < near.arena->beneath.count; i++) {
         tr_link_prefetch(near.arena->beneath.items[i], tr_node_meta(near)->slot);
     }
@@ -220,7 +216,7 @@ static void note_absence(tr_view *view, uint32_t handle) {
         entry->alive = tr_alive(view->world, entry->record.id);
         entry->changed = feed->number;
     } else if (entry->record.id.bits && !tr_entry_is_dirty(entry)) {
-        tr_index_remove(&feed->by_id, tag_of(entry->record.id), handle);
+        tr_index_remove(&feed->by_id, tr_handle_tag(entry->record.id), handle);
         tr_free(&view->world->allocator, entry->values);
         *entry = (tr_entry){.appeared = UINT64_MAX, .unit = handle, .first_dirty = TR_NONE};
     }

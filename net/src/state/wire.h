@@ -81,6 +81,11 @@ enum { TR_INPUT_OVERHEAD = 3 };
 void tr_put_input(tr_writer *writer, const tr_seat_input *input, const tr_seat_input *before, uint32_t size);
 void tr_get_input(tr_reader *reader, tr_seat_input *input, uint32_t size);
 
+/* Under which each side indexes a node's handle. Ids of all types share that index, so their own hash will not do. */
+static inline uint64_t tr_handle_tag(tr_id node) {
+    return tr_mix(node.bits) & TR_TAG_MASK;
+}
+
 typedef enum tr_update_kind {
     TR_UPDATE_VALUE,  /* against a baseline */
     TR_UPDATE_RECORD, /* the same, and the record too */
