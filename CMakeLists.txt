@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.21)
-project(treering VERSION 0.1.0 DESCRIPTION "Deterministic rollback engine for games" LANGUAGES C)
+file(STRINGS sim/include/treering/core.h treering_version REGEX "^#define TR_VERSION_")
+list(TRANSFORM treering_version REPLACE "[^0-9]" "")
+list(JOIN treering_version . treering_version)
+project(treering VERSION ${treering_version} DESCRIPTION "Deterministic rollback engine for games" LANGUAGES C)
 
 option(TREERING_TOOLS "Build the command, the examples and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(TREERING_TESTS "Build the tests; without the tools, only the frozen game" ${TREERING_TOOLS})

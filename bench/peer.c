@@ -112,7 +112,7 @@ static tr_match_stats play_in_memory(void) {
 /* The same match through encrypted UDP sockets on loopback. Zero in a build without ENet or libsodium. */
 static double wire_bytes(void) {
     tr_udp *sockets[PEERS];
-    tr_lag *lags[PEERS];
+    tr_conditioner *lags[PEERS];
     tr_transport transports[PEERS];
     tr_key key;
     tr_error error;
@@ -125,17 +125,18 @@ static double wire_bytes(void) {
             return 0;
         }
         bench_require(sockets[i] != NULL, error.message);
-        lags[i] = tr_lag_create(
-            &(tr_lag_desc){.transport = tr_udp_transport(sockets[i]), .conditions.latency_us = LATENCY_US}, &error);
+        lags[i] = tr_conditioner_create(
+            &(tr_conditioner_desc){.transport = tr_udp_transport(sockets[i]), .conditions.latency_us = LATENCY_US},
+            &error);
         bench_require(lags[i] != NULL, error.message);
-        transports[i] = tr_lag_transport(lags[i]);
+        transports[i] = tr_conditioner_transport(lags[i]);
     }
     char address[32];
     (void)snprintf(address, sizeof address, "127.0.0.1:%d", tr_udp_port(sockets[0]));
     play(transports, address, NULL);
     const tr_udp_stats stats = tr_udp_get_stats(sockets[0]);
     for (uint32_t i = 0; i < PEERS; i++) {
-        tr_lag_destroy(lags[i]);
+        tr_conditioner_destroy(lags[i]);
         tr_udp_destroy(sockets[i]);
     }
     return (double)(stats.bytes_sent + UDP_AND_IP_HEADERS * stats.datagrams_sent) / SECONDS;

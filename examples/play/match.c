@@ -73,9 +73,10 @@ cli_exit match_update(match *m, uint64_t now_ns) {
 cli_exit match_apply_conditions(match *m) {
     const tr_conditions conditions = conditions_of(&m->options.where.conditions);
     if (m->network ? tr_network_set_conditions(m->network, &conditions)
-                   : tr_lag_set_conditions(m->end.lag, &conditions)) {
-        return cli_complain(CLI_CHECK_FAILED, "%s",
-                            (m->network ? tr_network_error(m->network) : tr_lag_error(m->end.lag))->message);
+                   : tr_conditioner_set_conditions(m->end.conditioner, &conditions)) {
+        return cli_complain(
+            CLI_CHECK_FAILED, "%s",
+            (m->network ? tr_network_error(m->network) : tr_conditioner_error(m->end.conditioner))->message);
     }
     return CLI_OK;
 }

@@ -14,7 +14,7 @@ tr_status tr_conditions_check(const tr_conditions *conditions, tr_error *error) 
     if (TR_MAX(conditions->latency_us, conditions->jitter_us) > MAX_DELAY_US) {
         return tr_error_set(error, TR_ERR_LIMIT, "latency and jitter are limited to a minute");
     }
-    return TR_CHECK_RESERVED(conditions, error);
+    return TR_REQUIRE_RESERVED(conditions, error);
 }
 
 static bool chance(tr_path *path, uint64_t ppm) {

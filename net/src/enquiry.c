@@ -10,7 +10,7 @@ struct tr_enquiry {
     tr_port port;
     tr_channel channel;
     bool wants_seat, owes_question;
-    tr_status status;
+    tr_status status; /* TR_ERR_BUSY while it waits */
     tr_answer answer;
     char game[TR_MAX_NAME + 1];
     uint8_t setup[MOST_SETUP];
@@ -87,7 +87,7 @@ static tr_status handle(void *user, const tr_transport_event *event) {
 
 tr_enquiry *tr_enquiry_create(const tr_enquiry_desc *desc, tr_error *error) {
     tr_allocator allocator;
-    if (TR_CHECK_RESERVED(desc, error) || tr_allocator_resolve(&desc->allocator, &allocator, error)) {
+    if (TR_REQUIRE_RESERVED(desc, error) || tr_allocator_resolve(&desc->allocator, &allocator, error)) {
         return NULL;
     }
     tr_enquiry *enquiry = tr_alloc_zero(&allocator, 1, sizeof *enquiry);
@@ -108,7 +108,7 @@ tr_enquiry *tr_enquiry_create(const tr_enquiry_desc *desc, tr_error *error) {
 
 static void hang_up(tr_enquiry *enquiry) {
     if (enquiry->channel.connection.number) {
-        tr_farewell_send(&enquiry->port, &enquiry->channel, TR_BYE_QUIETLY);
+        tr_bye_send(&enquiry->port, &enquiry->channel, TR_BYE_QUIETLY);
         enquiry->channel.connection.number = 0;
     }
 }
@@ -139,14 +139,17 @@ static void pursue(tr_enquiry *enquiry, uint64_t now_ns) {
     tr_port_flush(port);
 }
 
-tr_status tr_enquiry_update(tr_enquiry *enquiry, uint64_t now_ns, tr_answer *answer, tr_error *error) {
+tr_status tr_enquiry_update(tr_enquiry *enquiry, uint64_t now_ns) {
     if (enquiry->status == TR_ERR_BUSY) {
         pursue(enquiry, now_ns);
     }
-    *answer = enquiry->status ? (tr_answer){0} : enquiry->answer;
-    if (enquiry->status) {
-        tr_error_set(error, enquiry->status, "%s",
-                     enquiry->status == TR_ERR_BUSY ? "no answer has come yet" : enquiry->port.error.message);
-    }
-    return enquiry->status;
+    return enquiry->status == TR_ERR_BUSY ? TR_OK : enquiry->status;
+}
+
+const tr_answer *tr_enquiry_answer(const tr_enquiry *enquiry) {
+    return enquiry->status ? NULL : &enquiry->answer;
+}
+
+const tr_error *tr_enquiry_error(const tr_enquiry *enquiry) {
+    return &enquiry->port.error;
 }

@@ -87,7 +87,7 @@ const char *tr_hello_disagreement(const tr_hello *ours, const tr_hello *theirs) 
     return NULL;
 }
 
-void tr_farewell_send(tr_port *port, tr_channel *channel, tr_farewell why) {
+void tr_bye_send(tr_port *port, tr_channel *channel, tr_bye why) {
     if (why != TR_BYE_QUIETLY) {
         tr_packet packet;
         tr_put_varint(tr_packet_begin(&packet, TR_PACKET_BYE, true), why);
@@ -96,11 +96,11 @@ void tr_farewell_send(tr_port *port, tr_channel *channel, tr_farewell why) {
     port->transport.disconnect(port->transport.user, channel->connection);
 }
 
-const char *tr_farewell_phrase(tr_farewell why) {
+const char *tr_bye_phrase(tr_bye why) {
     static const char *const phrases[TR_BYE_COUNT] = {[TR_BYE_QUIETLY] = "the connection was closed",
                                                       [TR_BYE_FULL] = "there is no room",
                                                       [TR_BYE_SEAT] =
-                                                          "the two have a different idea of who has which seat",
+                                                          "the seat is taken, or is not the caller's to have",
                                                       [TR_BYE_SILENT] = "it was silent for too long",
                                                       [TR_BYE_BEHIND] = "it fell too far behind",
                                                       [TR_BYE_REPLACED] = "another connection has taken the seat",

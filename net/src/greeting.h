@@ -47,14 +47,14 @@ bool tr_hello_read(tr_reader *reader, tr_hello *hello);
 const char *tr_hello_disagreement(const tr_hello *ours, const tr_hello *theirs);
 
 /* Those that a bye carries. A mismatch needs none, since each side sees it in the other's hello. */
-enum { TR_BYE_COUNT = TR_BYE_MISMATCH };
+enum { TR_BYE_COUNT = TR_BYE_KICKED + 1 };
 
 /* Says why, unless quietly, and disconnects. */
-void tr_farewell_send(tr_port *port, tr_channel *channel, tr_farewell why);
-const char *tr_farewell_phrase(tr_farewell why);
+void tr_bye_send(tr_port *port, tr_channel *channel, tr_bye why);
+const char *tr_bye_phrase(tr_bye why);
 
 /* Trying again would not help. */
-static inline bool tr_farewell_is_refusal(tr_farewell why) {
+static inline bool tr_bye_is_refusal(tr_bye why) {
     return why == TR_BYE_FULL || why == TR_BYE_SEAT;
 }
 

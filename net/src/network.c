@@ -174,7 +174,7 @@ static tr_status endpoint_connect(void *user, const char *address, tr_connection
 static tr_status endpoint_send_reliable(void *user, tr_connection connection, const void *data, size_t size) {
     tr_network *network = ((endpoint *)user)->network;
     end *near = own_end(user, connection);
-    if (tr_transport_check_send(near, true, size, TR_MAX_OVERHEAD, &network->error) ||
+    if (tr_transport_check_send(near && near->open, true, size, TR_MAX_OVERHEAD, &network->error) ||
         tr_backlog_check(near->backlog, &network->error)) {
         return network->error.status;
     }
@@ -193,7 +193,7 @@ static tr_status endpoint_send_reliable(void *user, tr_connection connection, co
 static tr_status endpoint_send_unreliable(void *user, tr_connection connection, const void *data, size_t size) {
     tr_network *network = ((endpoint *)user)->network;
     end *near = own_end(user, connection);
-    if (tr_transport_check_send(near, false, size, TR_MAX_OVERHEAD, &network->error)) {
+    if (tr_transport_check_send(near && near->open, false, size, TR_MAX_OVERHEAD, &network->error)) {
         return network->error.status;
     }
     end *far = far_end(near);
@@ -307,7 +307,7 @@ tr_network *tr_network_create(const tr_network_desc *desc, tr_error *error) {
     static const tr_network_desc defaults;
     tr_allocator allocator;
     desc = desc ? desc : &defaults;
-    if (TR_CHECK_RESERVED(desc, error) || tr_conditions_check(&desc->conditions, error) ||
+    if (TR_REQUIRE_RESERVED(desc, error) || tr_conditions_check(&desc->conditions, error) ||
         tr_allocator_resolve(&desc->allocator, &allocator, error)) {
         return NULL;
     }
@@ -347,7 +347,7 @@ const tr_error *tr_network_error(const tr_network *network) {
 }
 
 tr_status tr_network_add(tr_network *network, const char *address, tr_transport *transport) {
-    if (tr_check_name(address, "endpoint", &network->error)) {
+    if (tr_require_name(address, "endpoint", &network->error)) {
         return network->error.status;
     }
     endpoint *existing = find(network, address);

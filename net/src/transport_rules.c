@@ -8,16 +8,16 @@ tr_status tr_transport_check(const tr_transport *transport, tr_error *error) {
         return tr_error_set(error, TR_ERR_INVALID,
                             "a transport needs connect, disconnect, poll, send_reliable and send_unreliable");
     }
-    return TR_CHECK_RESERVED(transport, error);
+    return TR_REQUIRE_RESERVED(transport, error);
 }
 
 tr_status tr_transport_check_send(bool open, bool reliable, size_t size, size_t overhead, tr_error *error) {
     if (!open) {
         return tr_error_set(error, TR_ERR_TRANSPORT, "the connection is not open");
     }
-    if (size > (reliable ? TR_MAX_MESSAGE : TR_MAX_PACKET) + overhead) {
+    if (size > (reliable ? TR_MAX_RELIABLE : TR_MAX_PACKET) + overhead) {
         return tr_error_set(error, TR_ERR_TRANSPORT, "the message is larger than %s",
-                            reliable ? "TR_MAX_MESSAGE" : "TR_MAX_PACKET");
+                            reliable ? "TR_MAX_RELIABLE" : "TR_MAX_PACKET");
     }
     return TR_OK;
 }

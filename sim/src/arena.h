@@ -101,7 +101,7 @@ typedef struct tr_arena {
     struct tr_delta *newest; /* the chain of this type's deltas */
     struct tr_delta *spare;
     uint32_t spare_count;
-    struct tr_match *matches; /* of the queries that start with this type */
+    struct tr_selection *selections; /* of the queries that start with this type */
     struct tr_arena *next_unsettled;
     bool unsettled;
     bool has_children;
@@ -112,7 +112,7 @@ typedef struct tr_arena {
 } tr_arena;
 
 tr_arena *tr_arena_create(const tr_allocator *allocator, const tr_type_info *info, uint16_t type);
-/* Its deltas and matches must be gone already. */
+/* Its deltas and selections must be gone already. */
 void tr_arena_destroy(tr_arena *arena);
 
 /* Sets the room for rows. Call tr_arena_merge before the values are used as one array again. */

@@ -3,8 +3,7 @@
 #include "subtree.h"
 
 static tr_node find_holder(tr_world *world, tr_id parent, tr_type type) {
-    return tr_may_use(world, type, TR_MAY_READ) ? tr_find_holder(world, world->arenas[type.number], parent)
-                                                : (tr_node){0};
+    return tr_may_list(world, type) ? tr_find_holder(world, world->arenas[type.number], parent) : (tr_node){0};
 }
 
 static tr_id id_or_absent(tr_world *world, tr_id parent, const tr_arena *arena, uint32_t row) {

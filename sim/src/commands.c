@@ -59,9 +59,13 @@ bool tr_commands_next(const tr_world *world, tr_command_cursor *cursor) {
     return packed != NULL;
 }
 
-bool tr_commands_next_of(const tr_world *world, tr_command_cursor *cursor, uint32_t type) {
+static uint32_t topic_of(const tr_command *command) {
+    return command->kind == TR_SEAT_LAG ? TR_LAG_TOPIC : command->type.number;
+}
+
+bool tr_commands_next_of(const tr_world *world, tr_command_cursor *cursor, uint32_t topic) {
     while (tr_commands_next(world, cursor)) {
-        if (cursor->command.type.number == type) {
+        if (topic_of(&cursor->command) == topic) {
             return true;
         }
     }
@@ -81,14 +85,12 @@ static bool changes_seat(const tr_command *command) {
 
 static tr_status check(tr_world *world, const tr_bytes *commands, const tr_command *command) {
     const char *problem = objection(world, command);
-    if (TR_CHECK_RESERVED(command, &world->error)) {
+    if (TR_REQUIRE_RESERVED(command, &world->error)) {
         return tr_raise(world);
     }
     /* Joins and leaves run in separate stages, which could not keep two of one seat in order. */
     for (tr_command_cursor c = tr_commands_of(commands); changes_seat(command) && tr_commands_next_of(world, &c, 0);) {
-        problem = c.command.seat == command->seat && changes_seat(&c.command)
-                      ? "that seat already joins or leaves in this tick"
-                      : problem;
+        problem = c.command.seat == command->seat ? "that seat already joins or leaves in this tick" : problem;
     }
     if (problem) {
         const char *name = command->type.number ? tr_type_name(world, command->type) : NULL;
@@ -134,17 +136,17 @@ tr_status tr_submit(tr_world *world, const tr_command *command) {
                                                 : tr_commands_append(world, &world->submitted, command);
 }
 
-static bool agree_on(const tr_world *world, const tr_bytes *a, const tr_bytes *b, uint32_t type) {
+static bool agree_on(const tr_world *world, const tr_bytes *a, const tr_bytes *b, uint32_t topic) {
     tr_command_cursor x = tr_commands_of(a);
     tr_command_cursor y = tr_commands_of(b);
-    while (tr_commands_next_of(world, &x, type)) {
+    while (tr_commands_next_of(world, &x, topic)) {
         const ptrdiff_t size = x.reader.at - x.start;
-        if (!tr_commands_next_of(world, &y, type) || y.reader.at - y.start != size ||
+        if (!tr_commands_next_of(world, &y, topic) || y.reader.at - y.start != size ||
             memcmp(x.start, y.start, (size_t)size) != 0) {
             return false;
         }
     }
-    return !tr_commands_next_of(world, &y, type);
+    return !tr_commands_next_of(world, &y, topic);
 }
 
 tr_status tr_commands_replace(tr_world *world, tr_tick tick, const tr_bytes *commands) {
@@ -155,15 +157,15 @@ tr_status tr_commands_replace(tr_world *world, tr_tick tick, const tr_bytes *com
     if (!TR_RESERVE(&world->allocator, *held, commands->count)) {
         return tr_out_of_memory(world);
     }
-    tr_typeset types = {0};
+    tr_typeset topics = {0};
     for (int side = 0; side < 2; side++) {
         for (tr_command_cursor c = tr_commands_of(side ? held : commands); tr_commands_next(world, &c);) {
-            tr_typeset_add(&types, c.command.type.number);
+            tr_typeset_add(&topics, topic_of(&c.command));
         }
     }
-    TR_EACH_TYPE(type, &types) {
-        if (!agree_on(world, held, commands, type)) {
-            tr_typeset_add(&world->wrong_commands, type);
+    TR_EACH_TYPE(topic, &topics) {
+        if (!agree_on(world, held, commands, topic)) {
+            tr_typeset_add(&world->wrong_commands, topic);
         }
     }
     held->count = 0;

@@ -37,7 +37,8 @@ static inline tr_command_cursor tr_commands_of(const tr_bytes *commands) {
 
 /* False at the end, and at a command that this world cannot take, which fails the reader. */
 bool tr_commands_next(const tr_world *world, tr_command_cursor *cursor);
-/* The same for those of one type. */
-bool tr_commands_next_of(const tr_world *world, tr_command_cursor *cursor, uint32_t type);
+/* The same for those of one *topic*: a type's number, or 0 for joins and leaves, or this for lags. */
+enum { TR_LAG_TOPIC = TR_MAX_TYPES + 1 };
+bool tr_commands_next_of(const tr_world *world, tr_command_cursor *cursor, uint32_t topic);
 
 #endif

@@ -6,8 +6,8 @@
 #include "local.h"
 
 static TR_INLINE tr_status choose_owner(tr_world *world, const tr_node_desc *desc, tr_node parent, tr_seat *owner) {
-    if (desc->owner > TR_MAX_SEATS && desc->owner != TR_UNOWNED) {
-        return tr_refuse(world, TR_ERR_INVALID, "there is no seat %d to own a node", desc->owner);
+    if (tr_require_owner(world, desc->owner)) {
+        return TR_ERR_INVALID;
     }
     const tr_id cause = desc->cause.bits ? desc->cause : world->cause;
     tr_arena *arena = cause.bits ? tr_arena_of(world, cause) : NULL;
@@ -98,7 +98,7 @@ static tr_id create_any(tr_world *world, const tr_node_desc *desc, tr_id parent)
 
 tr_id tr_create(tr_world *world, const tr_node_desc *desc) {
     if (desc->reserved[0] | desc->reserved[1]) {
-        TR_CHECK_RESERVED(desc, &world->error);
+        TR_REQUIRE_RESERVED(desc, &world->error);
         tr_raise(world);
         return (tr_id){0};
     }

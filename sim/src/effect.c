@@ -5,18 +5,17 @@
 
 static bool post(tr_world *world, tr_outbox *outbox, const tr_effect_desc *desc, tr_id id, tr_id cause) {
     tr_post *added = tr_outbox_add(world, outbox, desc->type.number, cause, desc->payload);
-    tr_arena *arena = cause.bits && outbox == world->broadcast ? tr_arena_of(world, cause) : NULL;
-    const uint32_t row = arena ? tr_row_of(world, arena, cause) : TR_NONE;
+    const tr_node found = outbox == world->broadcast ? tr_find_unchecked(world, cause) : (tr_node){0};
     if (added) {
         added->id = id;
-        added->owner = row == TR_NONE ? 0 : arena->metas.items[row].owner;
+        added->owner = found.arena ? tr_node_meta(found)->owner : 0;
         added->stamped = desc->stamp != 0;
     }
     return added != NULL;
 }
 
 tr_status tr_emit(tr_world *world, const tr_effect_desc *desc) {
-    if (TR_CHECK_RESERVED(desc, &world->error)) {
+    if (TR_REQUIRE_RESERVED(desc, &world->error)) {
         return tr_raise(world);
     }
     const tr_type_info *info = tr_require_category(world, desc->type, TR_EFFECT);

@@ -51,7 +51,7 @@ tr_status tr_error_set(tr_error *error, tr_status status, const char *format, ..
     return status;
 }
 
-tr_status tr_check_name(const char *name, const char *what, tr_error *error) {
+tr_status tr_require_name(const char *name, const char *what, tr_error *error) {
     if (!name || !name[0]) {
         return tr_error_set(error, TR_ERR_INVALID, "the %s has no name", what);
     }
@@ -62,9 +62,12 @@ tr_status tr_check_name(const char *name, const char *what, tr_error *error) {
     return TR_OK;
 }
 
-tr_status tr_check_reserved(const void *reserved, size_t size, tr_error *error) {
-    static const uint8_t zeros[128];
-    if (memcmp(reserved, zeros, size) != 0) {
+tr_status tr_require_reserved(const void *reserved, size_t size, tr_error *error) {
+    uint8_t bits = 0;
+    for (size_t i = 0; i < size; i++) {
+        bits |= ((const uint8_t *)reserved)[i];
+    }
+    if (bits) {
         return tr_error_set(error, TR_ERR_INVALID,
                             "a descriptor's reserved member is not zero: it is uninitialized, or from a newer version");
     }

@@ -16,9 +16,9 @@
 tr_status tr_error_set(tr_error *error, tr_status status, const char *format, ...) TR_PRINTF(3);
 
 /* `what` says whose name it is: "type", "system". */
-tr_status tr_check_name(const char *name, const char *what, tr_error *error);
+tr_status tr_require_name(const char *name, const char *what, tr_error *error);
 
-#define TR_CHECK_RESERVED(desc, error) tr_check_reserved((desc)->reserved, sizeof(desc)->reserved, error)
-tr_status tr_check_reserved(const void *reserved, size_t size, tr_error *error);
+#define TR_REQUIRE_RESERVED(desc, error) tr_require_reserved((desc)->reserved, sizeof(desc)->reserved, error)
+tr_status tr_require_reserved(const void *reserved, size_t size, tr_error *error);
 
 #endif

@@ -91,7 +91,7 @@ static tr_status check_field(const builder *b, const level *in, const tr_field *
             return refuse_field(b, TR_ERR_LAYOUT, "overlaps another");
         }
     }
-    return TR_CHECK_RESERVED(field, b->error);
+    return TR_REQUIRE_RESERVED(field, b->error);
 }
 
 /* Whether a compiler could have left the bytes before `at` unused in order to reach an alignment up to `align`.
@@ -174,7 +174,7 @@ static tr_status add_struct(builder *b, const level *in, uint32_t *align) {
     char *end = b->path + strlen(b->path);
     tr_status status = TR_OK;
     for (uint32_t i = 0; i < in->count && !status; i++) {
-        status = tr_check_name(in->fields[i].name, "field", b->error);
+        status = tr_require_name(in->fields[i].name, "field", b->error);
         if (!status) {
             (void)snprintf(end, (size_t)(b->path + TR_FIELD_PATH_SIZE - end), "%s", in->fields[i].name);
             status = check_field(b, in, &in->fields[i]);

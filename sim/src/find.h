@@ -33,6 +33,13 @@ static inline tr_arena *tr_arena_of(const tr_world *world, tr_id id) {
     return TR_LIKELY(tr_id_location(id) == world->location) ? world->arenas[tr_id_type(id)] : NULL;
 }
 
+/* Finds a node whatever the running code has declared. The arena is NULL if it is not alive. */
+static inline tr_node tr_find_unchecked(const tr_world *world, tr_id id) {
+    tr_arena *arena = tr_arena_of(world, id);
+    const uint32_t row = arena ? tr_row_of(world, arena, id) : TR_NONE;
+    return row == TR_NONE ? (tr_node){0} : (tr_node){arena, row};
+}
+
 /* Checks the declaration and finds the node. If either fails, the arena is NULL and world->error says why. */
 static TR_INLINE tr_node tr_find(tr_world *world, tr_id id, tr_access access) {
     tr_arena *arena = id.bits ? tr_arena_of(world, id) : NULL;

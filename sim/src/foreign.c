@@ -10,7 +10,7 @@ static void mark_unsaved(tr_world *world, tr_type type) {
 
 tr_type tr_register_foreign(tr_world *world, const tr_foreign_desc *desc) {
     tr_type type = {0};
-    if (TR_CHECK_RESERVED(desc, &world->error)) {
+    if (TR_REQUIRE_RESERVED(desc, &world->error)) {
         tr_raise(world);
     } else if (!desc->save || !desc->load) {
         tr_refuse(world, TR_ERR_INVALID, "foreign state needs a save and a load function");
@@ -35,7 +35,7 @@ const void *tr_foreign_read(tr_world *world, tr_type type) {
 
 void *tr_foreign_write(tr_world *world, tr_type type) {
     const tr_type_info *info = tr_require_category(world, type, TR_FOREIGN);
-    if (!info || !tr_may_use(world, type, TR_MAY_WRITE)) {
+    if (!info || !tr_may_use(world, type, TR_MAY_ALTER)) {
         return NULL;
     }
     /* The delta, though empty so far, is what makes an undo load the state again. */
@@ -129,4 +129,14 @@ bool tr_foreign_load_rows(const tr_foreign_desc *foreign, const uint8_t *rows, u
 bool tr_foreign_load(tr_world *world, const tr_arena *arena) {
     tr_typeset_remove(&world->unsaved_foreign, arena->type);
     return tr_foreign_load_rows(&arena->info->foreign, arena->values, arena->count);
+}
+
+const tr_type_info *tr_foreign_load_all(tr_world *world, const tr_typeset *types) {
+    const tr_type_info *refuser = NULL;
+    TR_EACH_TYPE(type, types) {
+        if (world->types[type]->category == TR_FOREIGN && !tr_foreign_load(world, world->arenas[type])) {
+            refuser = refuser ? refuser : world->types[type];
+        }
+    }
+    return refuser;
 }

@@ -19,6 +19,9 @@ bool tr_foreign_load(tr_world *world, const tr_arena *arena);
 /* The same from rows that the caller is about to put in the arena. */
 bool tr_foreign_load_rows(const tr_foreign_desc *foreign, const uint8_t *rows, uint32_t count);
 
+/* The same for those among the types that are foreign. Returns the first that refuses, or NULL. */
+const tr_type_info *tr_foreign_load_all(tr_world *world, const tr_typeset *types);
+
 /* Adds zero rows up to `count`. False if memory runs out. */
 bool tr_foreign_extend(tr_world *world, tr_arena *arena, uint32_t count);
 

@@ -26,9 +26,9 @@ static tr_status check_match(const tr_match_desc *match, tr_error *error) {
         return tr_error_set(error, TR_ERR_LIMIT, "the tick rate is %" PRIu32 "; the limit is %d", game->tick_rate,
                             TR_MAX_TICK_RATE);
     }
-    tr_status status = tr_check_name(game->name, "game", error);
-    status = status ? status : TR_CHECK_RESERVED(game, error);
-    return status ? status : TR_CHECK_RESERVED(match, error);
+    tr_status status = tr_require_name(game->name, "game", error);
+    status = status ? status : TR_REQUIRE_RESERVED(game, error);
+    return status ? status : TR_REQUIRE_RESERVED(match, error);
 }
 
 static bool note_origin(tr_world *world, const tr_match_desc *match) {

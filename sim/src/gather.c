@@ -1,6 +1,6 @@
 #include "gather.h"
 
-#include "match.h"
+#include "selection.h"
 
 enum {
     MAX_SIZE = 64,    /* larger values cost more to copy than a span does to start */
@@ -22,9 +22,9 @@ uint32_t tr_gather_candidates(const tr_world *world, const tr_term *terms, uint3
 }
 
 /* A bit for each term that keeps the run `after` from continuing `before`. All bits if no copy can help. */
-static uint32_t breaks(const tr_match *match, const uint32_t *before, const uint32_t *after) {
+static uint32_t breaks(const tr_selection *selection, const uint32_t *before, const uint32_t *after) {
     uint32_t broken = 0;
-    for (uint32_t t = 0; t < match->term_count; t++) {
+    for (uint32_t t = 0; t < selection->term_count; t++) {
         if ((before[1 + t] == TR_NONE) != (after[1 + t] == TR_NONE)) {
             return UINT32_MAX;
         }
@@ -34,22 +34,22 @@ static uint32_t breaks(const tr_match *match, const uint32_t *before, const uint
 }
 
 /* The terms to copy, or 0. */
-static uint32_t choose_terms(const tr_match *match) {
-    const uint32_t stride = match->term_count + 1;
-    const uint32_t runs = match->runs.count / stride;
-    if (runs < FEWEST_RUNS || runs < match->matched[0] / SHORT_RUN) {
+static uint32_t choose_terms(const tr_selection *selection) {
+    const uint32_t stride = selection->term_count + 1;
+    const uint32_t runs = selection->runs.count / stride;
+    if (runs < FEWEST_RUNS || runs < selection->matched[0] / SHORT_RUN) {
         return 0;
     }
-    for (uint32_t t = 0; t < match->term_count; t++) {
-        if (match->arenas[t]->split > 0) {
+    for (uint32_t t = 0; t < selection->term_count; t++) {
+        if (selection->arenas[t]->split > 0) {
             return 0;
         }
     }
     uint32_t chosen = 0;
     uint32_t remaining = runs;
-    for (uint32_t at = stride; at < match->runs.count; at += stride) {
-        const uint32_t broken = breaks(match, &match->runs.items[at - stride], &match->runs.items[at]);
-        if (!(broken & ~match->candidates)) {
+    for (uint32_t at = stride; at < selection->runs.count; at += stride) {
+        const uint32_t broken = breaks(selection, &selection->runs.items[at - stride], &selection->runs.items[at]);
+        if (!(broken & ~selection->candidates)) {
             chosen |= broken;
             remaining--;
         }
@@ -58,9 +58,9 @@ static uint32_t choose_terms(const tr_match *match) {
 }
 
 /* Notes where a run's values of the chosen terms come from, and makes it name their places instead. */
-static void redirect(tr_match *match, uint32_t chosen, uint32_t *run) {
-    for (uint32_t t = 1; t < match->term_count; t++) {
-        tr_gather *gather = &match->gathers[t];
+static void redirect(tr_selection *selection, uint32_t chosen, uint32_t *run) {
+    for (uint32_t t = 1; t < selection->term_count; t++) {
+        tr_gather *gather = &selection->gathers[t];
         const uint32_t first = run[1 + t];
         if (chosen >> t & 1 && first != TR_NONE) {
             run[1 + t] = TR_GATHERED | gather->rows.count;
@@ -71,36 +71,36 @@ static void redirect(tr_match *match, uint32_t chosen, uint32_t *run) {
     }
 }
 
-bool tr_gather_plan(tr_match *match) {
-    const uint32_t chosen = match->candidates ? choose_terms(match) : 0;
+bool tr_gather_plan(tr_selection *selection) {
+    const uint32_t chosen = selection->candidates ? choose_terms(selection) : 0;
     if (!chosen) {
         return true;
     }
-    for (uint32_t t = 1; t < match->term_count; t++) {
-        const tr_arena *arena = match->arenas[t];
-        tr_gather *gather = &match->gathers[t];
+    for (uint32_t t = 1; t < selection->term_count; t++) {
+        const tr_arena *arena = selection->arenas[t];
+        tr_gather *gather = &selection->gathers[t];
         gather->rows.count = 0;
         if (chosen >> t & 1 &&
-            !(TR_RESERVE(arena->allocator, gather->rows, match->matched[t]) &&
+            !(TR_RESERVE(arena->allocator, gather->rows, selection->matched[t]) &&
               tr_values_reserve(&gather->copy, arena->allocator, gather->rows.capacity, arena->size, 0))) {
             return false;
         }
     }
-    const uint32_t stride = match->term_count + 1;
-    uint32_t *joined = match->runs.items;
-    redirect(match, chosen, joined);
-    for (uint32_t at = stride; at < match->runs.count; at += stride) {
-        uint32_t *run = &match->runs.items[at];
-        redirect(match, chosen, run);
-        if (joined[0] + run[0] <= MAX_JOINED && !breaks(match, joined, run)) {
+    const uint32_t stride = selection->term_count + 1;
+    uint32_t *joined = selection->runs.items;
+    redirect(selection, chosen, joined);
+    for (uint32_t at = stride; at < selection->runs.count; at += stride) {
+        uint32_t *run = &selection->runs.items[at];
+        redirect(selection, chosen, run);
+        if (joined[0] + run[0] <= MAX_JOINED && !breaks(selection, joined, run)) {
             joined[0] += run[0];
         } else {
             joined += stride;
             memmove(joined, run, stride * sizeof *run);
         }
     }
-    match->runs.count = (uint32_t)(joined - match->runs.items) + stride;
-    match->gathered = true;
+    selection->runs.count = (uint32_t)(joined - selection->runs.items) + stride;
+    selection->gathered = true;
     return true;
 }
 

@@ -18,12 +18,12 @@ typedef struct tr_gather {
     tr_values copy;
 } tr_gather;
 
-struct tr_match;
+struct tr_selection;
 
 /* A bit for each term that the running code could be given a copy of. */
 uint32_t tr_gather_candidates(const tr_world *world, const tr_term *terms, uint32_t term_count);
-/* Joins the runs of a match that was just built, if that is worth the copying. False if memory runs out. */
-bool tr_gather_plan(struct tr_match *match);
+/* Joins the runs of a selection that was just built, if that is worth the copying. False if memory runs out. */
+bool tr_gather_plan(struct tr_selection *selection);
 /* Copies the values for `count` places from `first` on, and returns them. */
 uint8_t *tr_gather_values(const tr_gather *gather, const tr_arena *arena, uint32_t first, uint32_t count);
 void tr_gather_release(tr_gather *gather, const tr_allocator *allocator);

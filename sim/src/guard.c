@@ -79,6 +79,12 @@ bool tr_refuse_type(tr_world *world, tr_type type) {
     return false;
 }
 
+bool tr_refuse_category(tr_world *world, const tr_type_info *info) {
+    tr_refuse(world, TR_ERR_INVALID, "%s is %s, which has calls of its own", info->name,
+              tr_category_phrase(info->category));
+    return false;
+}
+
 static tr_type_info *registered(tr_world *world, tr_type type) {
     const bool known = type.number <= TR_MAX_TYPES && tr_typeset_has(&world->named, type.number);
     return known || tr_refuse_type(world, type) ? world->types[type.number] : NULL;
@@ -146,9 +152,7 @@ bool tr_overstep(tr_world *world, uint32_t type, tr_access access) {
     }
     const char *name = info->name;
     if (!(world->idle_access[type] & access)) {
-        tr_refuse(world, TR_ERR_INVALID, "%s is %s, which has calls of its own", name,
-                  tr_category_phrase(info->category));
-        return false;
+        return tr_refuse_category(world, info);
     }
     if (info->category == TR_LOCAL) {
         tr_refuse(world, TR_ERR_UNDECLARED, "uses %s, which is local, and so hidden from the simulation", name);

@@ -37,6 +37,21 @@ static inline bool tr_may_use(tr_world *world, tr_type type, tr_access access) {
                                                       : tr_refuse_type(world, type);
 }
 
+TR_COLD bool tr_refuse_category(tr_world *world, const tr_type_info *info);
+
+/* The same for finding or counting its nodes. */
+static inline bool tr_may_list(tr_world *world, tr_type type) {
+    return tr_may_use(world, type, TR_MAY_READ) && (TR_LIKELY(!tr_is_storage(world->types[type.number])) ||
+                                                    tr_refuse_category(world, world->types[type.number]));
+}
+
+/* A seat, or TR_UNOWNED, or 0. */
+static inline tr_status tr_require_owner(tr_world *world, tr_seat owner) {
+    return owner > TR_MAX_SEATS && owner != TR_UNOWNED
+               ? tr_refuse(world, TR_ERR_INVALID, "there is no seat %d to own a node", owner)
+               : TR_OK;
+}
+
 /* The type if it is of that category. Otherwise NULL, and world->error says why. */
 tr_type_info *tr_require_category(tr_world *world, tr_type type, tr_category category);
 /* A system is there to receive the type. */

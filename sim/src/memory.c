@@ -103,3 +103,10 @@ bool tr_bytes_append(tr_bytes *list, const tr_allocator *allocator, const void *
     }
     return true;
 }
+
+void tr_bytes_drop_front(tr_bytes *list, size_t size) {
+    if (size > 0) {
+        list->count -= (uint32_t)size;
+        memmove(list->items, list->items + size, list->count);
+    }
+}

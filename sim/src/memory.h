@@ -28,6 +28,10 @@ static inline void tr_prefetch_onward(const void *address) {
 #define TR_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define TR_MAX(a, b) ((a) > (b) ? (a) : (b))
 
+static inline double tr_clamp(double value, double least, double most) {
+    return TR_MAX(TR_MIN(value, most), least);
+}
+
 /* Fills in the default for an allocator that is NULL or zero. */
 tr_status tr_allocator_resolve(const tr_allocator *given, tr_allocator *resolved, tr_error *error);
 
@@ -56,6 +60,8 @@ typedef TR_LIST(uint8_t) tr_bytes;
 
 /* False if memory runs out. */
 bool tr_bytes_append(tr_bytes *list, const tr_allocator *allocator, const void *bytes, size_t size);
+/* The list must have so many. */
+void tr_bytes_drop_front(tr_bytes *list, size_t size);
 
 /* Makes room for `need` items. Spare items start as zero. */
 #define TR_RESERVE(allocator, list, need)    \

@@ -37,12 +37,6 @@ bool tr_mirror_begin(tr_mirror *mirror, tr_world *world) {
     return true;
 }
 
-tr_node tr_mirror_find(const tr_world *world, tr_id id) {
-    tr_arena *arena = tr_arena_of(world, id);
-    const uint32_t row = arena ? tr_row_of(world, arena, id) : TR_NONE;
-    return row == TR_NONE ? (tr_node){0} : (tr_node){arena, row};
-}
-
 bool tr_mirror_is_placed(tr_node node, const tr_record *record) {
     tr_record held;
     tr_arena_load(node.arena, node.row, &held);
@@ -68,7 +62,7 @@ bool tr_mirror_fits(const tr_world *world, const tr_record *record, tr_node pare
     }
     *rival = row == TR_NONE || tr_same(arena->ids[row], record->id) ? (tr_node){0} : (tr_node){arena, row};
     return !(tr_node_meta(parent)->flags & arena->info->unfit_flags) &&
-           !(tr_mirror_find(world, record->id).arena && is_within(world, parent, record->id));
+           !(tr_find_unchecked(world, record->id).arena && is_within(world, parent, record->id));
 }
 
 /* Children arrive in any order. Taking back the append that the journal has removes the child wherever it is. */
@@ -91,7 +85,7 @@ static void sort_among_siblings(tr_arena *arena, const tr_record *record) {
 tr_status tr_mirror_place(tr_world *world, const tr_record *record, tr_node parent, tr_node *node) {
     tr_arena *arena = world->arenas[tr_id_type(record->id)];
     tr_record placed = *record;
-    *node = tr_mirror_find(world, record->id);
+    *node = tr_find_unchecked(world, record->id);
     placed.row = node->arena ? node->row : arena->count;
     placed.meta.parent_slot = tr_node_meta(parent)->slot;
     placed.meta.flags |= TR_WAS_MOVED | (arena->info->birth_flags & TR_IS_BARREN);

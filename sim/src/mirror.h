@@ -17,9 +17,6 @@ typedef struct tr_mirror {
 /* Makes the world a client's. The caller frees `runs`. False if memory runs out. */
 bool tr_mirror_begin(tr_mirror *mirror, tr_world *world);
 
-/* Finds a node whatever the running code has declared. The arena is NULL if it is not alive. */
-tr_node tr_mirror_find(const tr_world *world, tr_id id);
-
 /* Whether a node hangs, and is owned and marked, as a record says. Slots and rows do not count. */
 bool tr_mirror_is_placed(tr_node node, const tr_record *record);
 /* Whether the node of the record, which need not exist, can hang on `parent`. If so, `*rival` is the other node that

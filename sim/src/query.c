@@ -1,6 +1,6 @@
 #include "journal.h"
 #include "local.h"
-#include "match.h"
+#include "selection.h"
 
 /* The number of terms, or 0 if they are refused. */
 static uint32_t check_terms(tr_world *world, const tr_query_desc *desc) {
@@ -28,19 +28,19 @@ static uint32_t check_terms(tr_world *world, const tr_query_desc *desc) {
 }
 
 /* Saving everything up front means that tr_next cannot fail. */
-static bool save_term(tr_world *world, const tr_match *match, uint32_t term) {
-    tr_arena *arena = match->arenas[term];
+static bool save_term(tr_world *world, const tr_selection *selection, uint32_t term) {
+    tr_arena *arena = selection->arenas[term];
     if (!tr_journal_open(world, arena)) {
         return false;
     }
-    if (match->matched[term] >= (arena->count + 1) / 2) {
+    if (selection->matched[term] >= (arena->count + 1) / 2) {
         return tr_delta_save_whole(arena);
     }
-    if (!tr_delta_reserve_values(arena, match->matched[term])) {
+    if (!tr_delta_reserve_values(arena, selection->matched[term])) {
         return false;
     }
-    for (uint32_t at = 0; at < match->runs.count; at += match->term_count + 1) {
-        const uint32_t *run = &match->runs.items[at];
+    for (uint32_t at = 0; at < selection->runs.count; at += selection->term_count + 1) {
+        const uint32_t *run = &selection->runs.items[at];
         for (uint32_t i = 0; run[1 + term] != TR_NONE && i < run[0]; i++) {
             if (!tr_value_is_saved(arena, run[1 + term] + i)) {
                 tr_delta_add_value(arena, run[1 + term] + i);
@@ -62,31 +62,32 @@ tr_span tr_query(tr_world *world, const tr_query_desc *desc) {
     if (term_count == 0) {
         return span;
     }
-    tr_match *match = tr_match_for(world, desc->terms, term_count);
-    for (uint32_t t = 0; match && t < term_count; t++) {
-        if (tr_mode_writes(desc->terms[t].mode) && match->matched[t] > 0 && !save_term(world, match, t)) {
-            match = NULL;
+    tr_selection *selection = tr_selection_for(world, desc->terms, term_count);
+    for (uint32_t t = 0; selection && t < term_count; t++) {
+        if (tr_mode_writes(desc->terms[t].mode) && selection->matched[t] > 0 && !save_term(world, selection, t)) {
+            selection = NULL;
         }
     }
-    if (!match) {
+    if (!selection) {
         tr_out_of_memory(world);
-    } else if (match->runs.count > 0) {
-        match->readers++;
+    } else if (selection->runs.count > 0) {
+        selection->readers++;
         span.cursor.world = world;
-        span.cursor.match = match;
-        span.cursor.next = match->runs.items;
-        span.cursor.end = match->runs.items + match->runs.count;
+        span.cursor.selection = selection;
+        span.cursor.next = selection->runs.items;
+        span.cursor.end = selection->runs.items + selection->runs.count;
         span.cursor.epoch = world->epoch;
     }
     return span;
 }
 
-static uint8_t *values_of(const tr_match *match, uint32_t term, uint32_t first, uint32_t count) {
+static uint8_t *values_of(const tr_selection *selection, uint32_t term, uint32_t first, uint32_t count) {
     if (TR_LIKELY(first < TR_GATHERED)) {
-        return tr_arena_value(match->arenas[term], first);
+        return tr_arena_value(selection->arenas[term], first);
     }
-    return first == TR_NONE ? NULL
-                            : tr_gather_values(&match->gathers[term], match->arenas[term], first - TR_GATHERED, count);
+    return first == TR_NONE
+               ? NULL
+               : tr_gather_values(&selection->gathers[term], selection->arenas[term], first - TR_GATHERED, count);
 }
 
 TR_NOINLINE static bool enter_run(tr_span *span) {
@@ -97,23 +98,23 @@ TR_NOINLINE static bool enter_run(tr_span *span) {
         span->cursor.next = span->cursor.end;
         return false;
     }
-    tr_match *match = span->cursor.match;
+    tr_selection *selection = span->cursor.selection;
     span->count = run[0];
-    span->ids = match->arenas[0]->ids + run[1];
-    span->parents = match->arenas[0]->parents + run[1];
-    if (tr_is_local(match->arenas[0])) {
+    span->ids = selection->arenas[0]->ids + run[1];
+    span->parents = selection->arenas[0]->parents + run[1];
+    if (tr_is_local(selection->arenas[0])) {
         span->cursor.parent = tr_public_id(span->cursor.world, span->parents[0]);
         span->parents = &span->cursor.parent;
     }
-    for (uint32_t t = 0; t < match->term_count; t++) {
-        uint8_t *values = values_of(match, t, run[1 + t], run[0]);
+    for (uint32_t t = 0; t < selection->term_count; t++) {
+        uint8_t *values = values_of(selection, t, run[1 + t], run[0]);
         span->read[t] = values;
-        span->write[t] = tr_mode_writes(match->terms[t].mode) ? values : NULL;
+        span->write[t] = tr_mode_writes(selection->terms[t].mode) ? values : NULL;
     }
-    span->cursor.next += match->term_count + 1;
-    if (span->cursor.next == span->cursor.end && match->runs.count > 0 &&
-        span->cursor.end == match->runs.items + match->runs.count) {
-        match->readers -= match->readers > 0;
+    span->cursor.next += selection->term_count + 1;
+    if (span->cursor.next == span->cursor.end && selection->runs.count > 0 &&
+        span->cursor.end == selection->runs.items + selection->runs.count) {
+        selection->readers -= selection->readers > 0;
     }
     return true;
 }

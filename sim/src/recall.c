@@ -39,7 +39,7 @@ static void remember(tr_world *world, void *user) {
     const tr_past_desc *past = user;
     const tr_arena *source = world->arenas[past->of.number];
     /* These say what it touches to a check that traces it. */
-    if (!tr_may_use(world, past->of, TR_MAY_READ) || !tr_may_use(world, past->handle, TR_MAY_WRITE)) {
+    if (!tr_may_use(world, past->of, TR_MAY_READ) || !tr_may_use(world, past->handle, TR_MAY_ALTER)) {
         return;
     }
     for (uint32_t row = 0, index = 0; row < source->count; row++) {
@@ -70,7 +70,7 @@ static bool build_layout(tr_layout *layout, const tr_allocator *allocator, const
 }
 
 static tr_status check_desc(tr_world *world, const tr_past_desc *desc) {
-    if (TR_CHECK_RESERVED(desc, &world->error) || tr_check_name(desc->name, "type", &world->error)) {
+    if (TR_REQUIRE_RESERVED(desc, &world->error) || tr_require_name(desc->name, "type", &world->error)) {
         return tr_raise(world);
     }
     const tr_type_info *source = tr_require_category(world, desc->of, TR_SIMULATED);
@@ -106,7 +106,7 @@ tr_type tr_register_past(tr_world *world, const tr_past_desc *desc) {
     info->layout = layout;
     info->past = (tr_past_desc){.of = desc->of, .on = desc->on, .ticks = desc->ticks, .handle = type};
     const tr_system_desc system = {desc->name, remember, &info->past, .reads = {desc->of}, .writes = {type}};
-    if (!tr_system_add(world, &system, true).number) {
+    if (!tr_add_system_at(world, &system, true).number) {
         tr_type_remove(world, type);
         return (tr_type){0};
     }
@@ -116,8 +116,9 @@ tr_type tr_register_past(tr_world *world, const tr_past_desc *desc) {
 
 tr_fix tr_seat_lag(tr_world *world, tr_seat seat) {
     if (tr_input_in(world, world->moment, seat)) {
-        for (tr_command_cursor c = tr_commands_of(&world->moment->commands); tr_commands_next_of(world, &c, 0);) {
-            if (c.command.kind == TR_SEAT_LAG && c.command.seat == seat) {
+        for (tr_command_cursor c = tr_commands_of(&world->moment->commands);
+             tr_commands_next_of(world, &c, TR_LAG_TOPIC);) {
+            if (c.command.seat == seat) {
                 return c.command.lag;
             }
         }
@@ -132,16 +133,33 @@ static const uint8_t *kept_row(const tr_arena *arena, tr_tick tick, uint32_t ind
     return kept && tr_load_le(kept + TICK_AT, 8) == tick && tr_load_le(kept + NODE_AT, 8) ? kept : NULL;
 }
 
-/* Nearly every node is where it was a tick earlier, or a little before. */
-static const uint8_t *kept_again(const tr_arena *arena, tr_tick tick, uint32_t index, const uint8_t *earlier) {
-    const uint32_t count = arena->count / arena->info->past.ticks + 1;
-    for (uint32_t i = 0; i < count; i++) {
-        const uint8_t *kept = kept_row(arena, tick, (index + count - i) % count);
-        if (kept && memcmp(kept + NODE_AT, earlier + NODE_AT, 8) == 0) {
-            return kept;
+static tr_id node_of(const uint8_t *kept) {
+    return (tr_id){tr_load_le(kept + NODE_AT, 8)};
+}
+
+/* Maps the nodes of `tick` that are not where they were a tick before to their places. False if memory runs out. */
+static bool find_shifted(const tr_arena *arena, tr_tick tick, tr_map *places) {
+    const uint8_t *kept;
+    for (uint32_t index = 0; (kept = kept_row(arena, tick, index)); index++) {
+        const uint8_t *earlier = kept_row(arena, tick - 1, index);
+        if (earlier && tr_same(node_of(earlier), node_of(kept))) {
+            continue;
         }
+        uint32_t *place = tr_map_put(places, arena->allocator, node_of(kept).bits);
+        if (!place) {
+            return false;
+        }
+        *place = index;
     }
-    return NULL;
+    return true;
+}
+
+/* The node's row in `tick`, or NULL. */
+static const uint8_t *kept_again(const tr_arena *arena, tr_tick tick, uint32_t index, tr_id node,
+                                 const tr_map *places) {
+    const uint32_t *place = tr_map_get(places, node.bits);
+    const uint8_t *kept = kept_row(arena, tick, place ? *place : index);
+    return kept && tr_same(node_of(kept), node) ? kept : NULL;
 }
 
 static void visit_present(tr_world *world, const tr_past_desc *past, tr_recall_fn *visit, void *user) {
@@ -168,9 +186,14 @@ tr_status tr_recall(tr_world *world, tr_type past, tr_fix ticks_ago, tr_recall_f
     const tr_fix whole = (ago + TR_FIX_ONE - 1) / TR_FIX_ONE;
     const tr_tick tick = world->now - (tr_tick)whole;
     const tr_fix share = whole * TR_FIX_ONE - ago;
+    /* Borrowed, since a visitor may recall too. */
+    tr_map places = world->recalled;
+    world->recalled = (tr_map){0};
+    tr_map_clear(&places);
+    const bool ok = !share || find_shifted(arena, tick + 1, &places);
     const uint8_t *kept;
-    for (uint32_t index = 0; (kept = kept_row(arena, tick, index)); index++) {
-        const uint8_t *next = share ? kept_again(arena, tick + 1, index, kept) : NULL;
+    for (uint32_t index = 0; ok && (kept = kept_row(arena, tick, index)); index++) {
+        const uint8_t *next = share ? kept_again(arena, tick + 1, index, node_of(kept), &places) : NULL;
         uint8_t packed[TR_MAX_SENT_VALUE];
         _Alignas(TR_MAX_VALUE_ALIGN) uint8_t value[TR_MAX_SENT_VALUE];
         tr_copy(packed, kept + VALUE_AT, source->layout.packed_size);
@@ -178,7 +201,9 @@ tr_status tr_recall(tr_world *world, tr_type past, tr_fix ticks_ago, tr_recall_f
             tr_interpolate(source, packed, next + VALUE_AT, share);
         }
         tr_layout_unpack(&source->layout, value, packed, 1);
-        visit(world, (tr_id){tr_load_le(kept + NODE_AT, 8)}, (tr_id){tr_load_le(kept + PARENT_AT, 8)}, value, user);
+        visit(world, node_of(kept), (tr_id){tr_load_le(kept + PARENT_AT, 8)}, value, user);
     }
-    return TR_OK;
+    tr_map_release(&world->recalled, &world->allocator);
+    world->recalled = places;
+    return ok ? TR_OK : tr_out_of_memory(world);
 }

@@ -6,7 +6,7 @@
 #include "hash.h"
 
 static tr_status check_desc(tr_world *world, const tr_replication_desc *desc) {
-    if (TR_CHECK_RESERVED(desc, &world->error)) {
+    if (TR_REQUIRE_RESERVED(desc, &world->error)) {
         return tr_raise(world);
     }
     const tr_category category = tr_category_of(world, desc->type);
@@ -29,7 +29,7 @@ static tr_status check_desc(tr_world *world, const tr_replication_desc *desc) {
 
 static tr_status take_rule(tr_world *world, const tr_type_info *info, const tr_field_rule *rule, tr_field_rule *rules) {
     const tr_leaves leaves = tr_layout_find(&info->layout, rule->field);
-    if (TR_CHECK_RESERVED(rule, &world->error)) {
+    if (TR_REQUIRE_RESERVED(rule, &world->error)) {
         return tr_raise(world);
     }
     if (leaves.end == 0) {
@@ -89,7 +89,7 @@ uint64_t tr_replication_hash(const tr_type_info *info) {
     const tr_replication *replication = &info->replication;
     uint64_t hash = (uint64_t)replication->predict << 8 | replication->audience;
     for (uint32_t i = 0; replication->rules && i < info->layout.leaves.count; i++) {
-        uint64_t words[] = {hash, replication->rules[i].audience};
+        uint64_t words[] = {hash, replication->rules[i].audience, (uint64_t)replication->rules[i].jump};
         hash = tr_hash_words(words, TR_COUNT_OF(words));
     }
     return hash;

@@ -1,6 +1,6 @@
 #include "settle.h"
 
-#include "match.h"
+#include "selection.h"
 
 /* Holes are filled in the order their nodes died, each with the last living row. Row order is part of the state,
  * so this rule is too. */
@@ -39,5 +39,5 @@ void tr_settle_arenas(tr_world *world) {
         arena->unsettled = false;
     }
     world->unsettled = NULL;
-    tr_match_free_retired(world);
+    tr_selection_free_retired(world);
 }

@@ -66,8 +66,8 @@ tr_status tr_push_saved_subtree(tr_world *world, tr_node root) {
 }
 
 tr_status tr_set_owner(tr_world *world, tr_id node, tr_seat owner) {
-    if (owner > TR_MAX_SEATS && owner != TR_UNOWNED) {
-        return tr_refuse(world, TR_ERR_INVALID, "there is no seat %d to own a node", owner);
+    if (tr_require_owner(world, owner)) {
+        return TR_ERR_INVALID;
     }
     const uint32_t base = world->walk.count;
     const tr_node root = tr_find(world, node, TR_MAY_WRITE);

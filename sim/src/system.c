@@ -108,7 +108,7 @@ static tr_status aim_watcher(tr_world *world, tr_system_info *system, const char
 }
 
 static tr_status check_name(tr_world *world, const tr_system_desc *desc) {
-    if (tr_check_name(desc->name, "system", &world->error) || TR_CHECK_RESERVED(desc, &world->error)) {
+    if (tr_require_name(desc->name, "system", &world->error) || TR_REQUIRE_RESERVED(desc, &world->error)) {
         return tr_raise(world);
     }
     if (world->systems.count == TR_MAX_SYSTEMS) {
@@ -148,7 +148,7 @@ static tr_status describe(tr_world *world, const tr_system_desc *desc, tr_system
     return TR_OK;
 }
 
-tr_system tr_system_add(tr_world *world, const tr_system_desc *desc, bool first) {
+tr_system tr_add_system_at(tr_world *world, const tr_system_desc *desc, bool first) {
     if (tr_require_unstarted(world, "tr_add_system")) {
         return (tr_system){0};
     }
@@ -174,7 +174,7 @@ tr_system tr_system_add(tr_world *world, const tr_system_desc *desc, bool first)
 }
 
 tr_system tr_add_system(tr_world *world, const tr_system_desc *desc) {
-    return tr_system_add(world, desc, false);
+    return tr_add_system_at(world, desc, false);
 }
 
 uint32_t tr_system_count(const tr_world *world) {

@@ -5,7 +5,7 @@
 #include <treering/timer.h>
 
 tr_id tr_timer_start(tr_world *world, const tr_timer_desc *desc) {
-    if (TR_CHECK_RESERVED(desc, &world->error)) {
+    if (TR_REQUIRE_RESERVED(desc, &world->error)) {
         tr_raise(world);
         return (tr_id){0};
     }

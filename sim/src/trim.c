@@ -1,6 +1,6 @@
 #include "trim.h"
 
-#include "match.h"
+#include "selection.h"
 
 /* What must stay, so that undoing any delta still needs no allocation. */
 typedef struct needs {
@@ -67,7 +67,7 @@ static void trim(tr_world *world, tr_arena *arena) {
     }
     trim_index(&arena->by_key, arena->allocator, (uint32_t)TR_MIN(images, peak), peak);
     (void)TR_RESIZE(arena->allocator, arena->dead, 0);
-    tr_match_free_all(arena);
+    tr_selection_free_all(arena);
     /* The world's scratch space grew with the nodes that have gone. */
     (void)TR_RESIZE(&world->allocator, world->walk, 0);
     tr_map_release(&world->births, &world->allocator);

@@ -26,7 +26,7 @@ static tr_status check_category(tr_world *world, const tr_type_desc *desc) {
 }
 
 static tr_status check_desc(tr_world *world, const tr_type_desc *desc, uint32_t number) {
-    if (tr_check_name(desc->name, "type", &world->error) || TR_CHECK_RESERVED(desc, &world->error)) {
+    if (tr_require_name(desc->name, "type", &world->error) || TR_REQUIRE_RESERVED(desc, &world->error)) {
         return tr_raise(world);
     }
     if (number == 0 || number > TR_MAX_TYPES) {
@@ -104,7 +104,7 @@ static bool has_nodes(tr_category category) {
 }
 
 static void enrol(tr_world *world, uint32_t number, tr_type_info *info) {
-    const uint8_t all = TR_MAY_READ | TR_MAY_WRITE | TR_MAY_PLACE;
+    const uint8_t all = TR_MAY_READ | TR_MAY_WRITE | TR_MAY_PLACE | TR_MAY_ALTER;
     world->types[number] = info;
     tr_typeset_add(&world->named, number);
     if (info->category == TR_LOCAL) {
@@ -114,7 +114,8 @@ static void enrol(tr_world *world, uint32_t number, tr_type_info *info) {
     world->highest_type = TR_MAX(world->highest_type, number);
     if (has_nodes(info->category)) {
         world->idle_access[number] = world->sim_access[number] =
-            info->category == TR_SIMULATED ? all : TR_MAY_READ | TR_MAY_WRITE;
+            info->category == TR_SIMULATED ? all
+                                           : TR_MAY_READ | TR_MAY_ALTER | (tr_is_storage(info) ? 0 : TR_MAY_WRITE);
         world->view_access[number] = TR_MAY_READ;
         tr_typeset_add(&world->stateful, number);
     }

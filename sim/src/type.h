@@ -18,7 +18,7 @@ typedef struct tr_subscriber {
 
 /* What tr_replicate has declared. */
 typedef struct tr_replication {
-    tr_predicted predict;
+    tr_predict_mode predict;
     tr_audience audience;
     bool server_only_awake, server_only_destroy;
     tr_field_rule *rules; /* one for each leaf, without its path; or NULL */
@@ -48,6 +48,11 @@ typedef struct tr_type_info {
 
 static inline bool tr_has_appointments(tr_category category) {
     return category == TR_TIMER || category == TR_MESSAGE;
+}
+
+/* Its rows are no nodes to its users. How many there are need not be the same on every machine. */
+static inline bool tr_is_storage(const tr_type_info *info) {
+    return info->category == TR_FOREIGN || info->category == TR_PAST;
 }
 
 /* tr_register for any category. */

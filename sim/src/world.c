@@ -1,6 +1,6 @@
 #include "guard.h"
 #include "local.h"
-#include "match.h"
+#include "selection.h"
 
 tr_arena *tr_scene_arena_create(tr_world *world) {
     tr_arena *arena = tr_arena_create(&world->allocator, world->types[TR_SCENE_TYPE], TR_SCENE_TYPE);
@@ -22,7 +22,7 @@ tr_arena *tr_scene_arena_create(tr_world *world) {
 void tr_world_free_arena(tr_arena *arena) {
     if (arena) {
         tr_delta_free_all(arena);
-        tr_match_free_all(arena);
+        tr_selection_free_all(arena);
         tr_arena_destroy(arena);
     }
 }
@@ -41,7 +41,7 @@ static tr_status check_desc(const tr_world_desc *desc, tr_error *error) {
                                 limits[i].value, limits[i].limit);
         }
     }
-    return TR_CHECK_RESERVED(desc, error);
+    return TR_REQUIRE_RESERVED(desc, error);
 }
 
 static bool allocate_parts(tr_world *world) {
@@ -120,8 +120,9 @@ void tr_world_destroy(tr_world *world) {
     for (uint32_t i = 0; i < world->systems.count; i++) {
         tr_free(&allocator, world->systems.items[i]);
     }
-    tr_match_free_retired(world);
+    tr_selection_free_retired(world);
     tr_layout_release(&world->input, &allocator);
+    tr_map_release(&world->recalled, &allocator);
     tr_map_release(&world->births, &allocator);
     tr_map_release(&world->watch.finder, &allocator);
     void *const blocks[] = {world->systems.items,       world->retired.items,

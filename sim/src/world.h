@@ -10,7 +10,12 @@
 #include <treering/system.h>
 
 /* Bits of an access table, which has one byte per type. */
-typedef enum tr_access { TR_MAY_READ = 1, TR_MAY_WRITE = 2, TR_MAY_PLACE = 4 /* create or move */ } tr_access;
+typedef enum tr_access {
+    TR_MAY_READ = 1,
+    TR_MAY_WRITE = 2, /* a node's value, owner or life */
+    TR_MAY_PLACE = 4, /* create or move */
+    TR_MAY_ALTER = 8  /* the type in some way; all that foreign state and pasts allow, whose rows are only storage */
+} tr_access;
 
 typedef enum tr_stage {
     TR_STAGE_PAST,
@@ -77,8 +82,6 @@ typedef struct tr_node {
     tr_arena *arena;
     uint32_t row;
 } tr_node;
-
-enum { TR_DEFAULT_TICK_RATE = 60 };
 
 /* The match that a world was started for. All zero if it has no tr_game. */
 typedef struct tr_origin {
@@ -151,14 +154,18 @@ struct tr_world {
     tr_typeset to_trim;
 
     tr_bytes submitted; /* commands for the next step */
-    /* Types whose commands were replaced, for the next rollback. The scene's stands for joins and leaves. */
+    /* The topics (commands.h) whose commands were replaced, for the next rollback. */
     tr_typeset wrong_commands;
     tr_outbox effects, mail;
     tr_typeset heard_effects;
     tr_outbox *broadcast; /* a server's, for the effects that it sends */
     tr_router_fn *router;
     void *router_user;
-    double fraction; /* of the next tick that has passed, as the driver of a match says */
+    struct {
+        bool set;
+        tr_tick tick;
+        double fraction; /* of the next tick that has passed */
+    } pace;
 
     uint64_t asides; /* how often a local node has been attached */
     tr_typeset unsaved_foreign;
@@ -197,6 +204,7 @@ struct tr_world {
     tr_probe *probe;
     struct tr_mirror *mirror; /* set in a client's world */
     uint32_t deepest_past;
+    tr_map recalled; /* scratch */
     /* Set while the world is being recorded, which forbids edits. It is called once more ticks are final. */
     void (*record)(tr_world *world);
     const char *unrecordable; /* why its driver forbids a recording for now, or NULL */
@@ -214,12 +222,21 @@ struct tr_world {
 
 /* The arena of the scene, with its one node. */
 tr_arena *tr_scene_arena_create(tr_world *world);
-/* Frees an arena with its history and matches. NULL is harmless. */
+/* Frees an arena with its history and selections. NULL is harmless. */
 void tr_world_free_arena(tr_arena *arena);
 
 /* Hands the world to a driver, or takes it back with TR_HOLD_NONE. All but the set-up also forbid edits.
  * Returns the hold that it replaced. */
 tr_hold tr_world_hold(tr_world *world, tr_hold hold);
+
+/* For the driver of a match, after each update. Once a tick is `overdue` the fraction stays at 1 until it has run, so
+ * that nothing is drawn going back. */
+static inline void tr_world_set_pace(tr_world *world, double owed, bool overdue) {
+    const bool waits = overdue || (world->pace.tick == world->now && world->pace.fraction == 1);
+    world->pace.set = true;
+    world->pace.tick = world->now;
+    world->pace.fraction = waits ? 1 : TR_MIN(owed, 1);
+}
 
 static inline tr_moment *tr_moment_at(const tr_world *world, tr_tick tick) {
     return &world->moments[tick % world->moment_count];

@@ -316,7 +316,7 @@ static tr_status check_desc(const tr_check_desc *desc, tr_allocator *allocator, 
     if (!desc->game) {
         return tr_error_set(error, TR_ERR_INVALID, "the check needs a game");
     }
-    return TR_CHECK_RESERVED(desc, error) ? error->status : tr_allocator_resolve(&desc->allocator, allocator, error);
+    return TR_REQUIRE_RESERVED(desc, error) ? error->status : tr_allocator_resolve(&desc->allocator, allocator, error);
 }
 
 tr_status tr_check(const tr_check_desc *desc, tr_check_report *report) {

@@ -1,5 +1,5 @@
 #include "annex.h"
-#include "past.h"
+#include "as_of.h"
 #include "sim/src/guard.h"
 #include "sim/src/hash.h"
 #include "sim/src/journal.h"
@@ -7,7 +7,7 @@
 #include <treering/checksum.h>
 
 static tr_digests *prepare(tr_world *world, tr_tick tick, const char *call) {
-    if (tr_require_recorded(world, tick, call) || !tr_annex_of(world)) {
+    if (tr_require_flushed(world, tick, call) || !tr_annex_of(world)) {
         return NULL;
     }
     tr_journal_publish(world);

@@ -32,7 +32,8 @@ static void emit(differ *d, const pair *p, const char *field, const char *a, con
                                           tr_describe_path(&d->sides[side], id, path),
                                           field,
                                           a,
-                                          b};
+                                          b,
+                                          {0}};
         d->stopped = !d->report(&difference, d->user);
     }
     d->found = true;

@@ -1,6 +1,6 @@
 #include "digest.h"
 
-#include "past.h"
+#include "as_of.h"
 #include "sim/src/foreign.h"
 #include "sim/src/hash.h"
 
@@ -77,14 +77,13 @@ static uint32_t take_stale(tr_bitset *stale, uint32_t shift, uint32_t *next, uin
     return count;
 }
 
-static uint64_t hash_record_block(const tr_past *past, uint32_t block) {
+static uint64_t hash_record_block(const tr_as_of *past, const tr_record *const *images, uint32_t block) {
     const tr_arena *arena = past->arena;
     uint64_t words[MAX_RECORD_WORDS << RECORD_BLOCK_SHIFT];
     uint64_t *end = words;
     const uint32_t last = TR_MIN((block + 1) << RECORD_BLOCK_SHIFT, past->count);
     for (uint32_t row = block << RECORD_BLOCK_SHIFT; row < last; row++) {
-        const tr_record *image =
-            past->oldest && tr_bitset_has(&arena->stale_records, row) ? tr_past_image(past, row) : NULL;
+        const tr_record *image = images ? images[row] : NULL;
         end = image ? record_words(end, image->id, image->parent, &image->meta, &image->place, 0)
                     : record_words(end, arena->ids[row], arena->parents[row], &arena->metas.items[row],
                                    arena->places.items, row);
@@ -92,7 +91,7 @@ static uint64_t hash_record_block(const tr_past *past, uint32_t block) {
     return tr_hash_words(words, (size_t)(end - words));
 }
 
-static void hash_records(tr_column_digest *column, const tr_past *past) {
+static void hash_records(tr_column_digest *column, const tr_as_of *past, const tr_record *const *images) {
     tr_bitset *stale = &past->arena->stale_records;
     uint32_t blocks[BATCH];
     uint32_t next = next_stale(stale, 0, RECORD_BLOCK_SHIFT);
@@ -103,17 +102,34 @@ static void hash_records(tr_column_digest *column, const tr_past *past) {
             TR_PREFETCH(&column->terms.items[blocks[i]]);
         }
         for (uint32_t i = 0; i < count; i++) {
-            set_term(column, blocks[i], hash_record_block(past, blocks[i]));
+            set_term(column, blocks[i], hash_record_block(past, images, blocks[i]));
         }
     }
 }
 
-static bool needs_overlay(const tr_past *past) {
+/* Points each row that has changed since at its first image, or with `clear` at nothing again. */
+static void note_images(const tr_as_of *past, const tr_record **images, bool clear) {
+    for (const tr_delta *delta = past->arena->newest; delta != past->oldest->older; delta = delta->older) {
+        for (uint32_t i = 0; i < delta->records.count; i++) {
+            images[delta->records.items[i].row] = clear ? NULL : &delta->records.items[i];
+        }
+    }
+}
+
+static bool has_images(const tr_as_of *past) {
+    const tr_delta *delta = past->oldest;
+    while (delta && delta->records.count == 0) {
+        delta = delta->newer;
+    }
+    return delta != NULL;
+}
+
+static bool needs_overlay(const tr_as_of *past) {
     return past->oldest && !past->oldest->whole && past->arena->size > 0;
 }
 
 /* An array in which the stale blocks have their values of the past. */
-static const uint8_t *values_of(tr_digests *digests, const tr_past *past, uint32_t shift) {
+static const uint8_t *values_of(tr_digests *digests, const tr_as_of *past, uint32_t shift) {
     tr_arena *arena = past->arena;
     if (!needs_overlay(past)) {
         return past->oldest && past->oldest->whole ? past->oldest->values.bytes : arena->values;
@@ -125,11 +141,11 @@ static const uint8_t *values_of(tr_digests *digests, const tr_past *past, uint32
         const size_t rows = TR_MIN(1U << shift, arena->count - (block << shift));
         memcpy(digests->past_values.items + at, arena->values + at, rows * arena->size);
     }
-    tr_past_overlay_values(past, digests->past_values.items);
+    tr_as_of_overlay_values(past, digests->past_values.items);
     return digests->past_values.items;
 }
 
-static void hash_values(tr_digests *digests, tr_column_digest *column, const tr_past *past, uint32_t shift) {
+static void hash_values(tr_digests *digests, tr_column_digest *column, const tr_as_of *past, uint32_t shift) {
     const tr_layout *layout = &past->arena->info->layout;
     const uint8_t *values = values_of(digests, past, shift);
     tr_bitset *stale = &past->arena->stale_values;
@@ -154,21 +170,23 @@ static void hash_values(tr_digests *digests, tr_column_digest *column, const tr_
     }
 }
 
-static void mark_span(const tr_past *past) {
+static void mark_span(const tr_as_of *past) {
     for (const tr_delta *delta = past->oldest; delta; delta = delta->newer) {
         tr_delta_mark_stale(delta, past->arena);
     }
 }
 
-static bool hash_rows(tr_digests *digests, tr_digest *digest, const tr_past *past) {
+static bool hash_rows(tr_digests *digests, tr_digest *digest, const tr_as_of *past) {
     tr_arena *arena = past->arena;
     const tr_allocator *allocator = arena->allocator;
     const uint32_t shift = value_block_shift(&arena->info->layout);
     const uint32_t value_blocks = arena->size > 0 ? blocks_for(past->count, shift) : 0;
     const uint32_t record_blocks = blocks_for(past->count, RECORD_BLOCK_SHIFT);
+    const bool imaged = has_images(past);
     if (!TR_RESERVE(allocator, digest->values.terms, value_blocks) ||
         !TR_RESERVE(allocator, digest->records.terms, record_blocks) ||
-        !TR_RESERVE(allocator, digests->packed, arena->size << shift) || !tr_past_index_records(past) ||
+        !TR_RESERVE(allocator, digests->packed, arena->size << shift) ||
+        (imaged && !TR_RESERVE(allocator, digests->images, arena->capacity)) ||
         (needs_overlay(past) &&
          !TR_RESERVE(allocator, digests->past_values, (uint64_t)arena->capacity * arena->size))) {
         return false;
@@ -186,7 +204,13 @@ static bool hash_rows(tr_digests *digests, tr_digest *digest, const tr_past *pas
     if (value_blocks > 0) {
         hash_values(digests, &digest->values, past, shift);
     }
-    hash_records(&digest->records, past);
+    if (imaged) {
+        note_images(past, digests->images.items, false);
+        hash_records(&digest->records, past, digests->images.items);
+        note_images(past, digests->images.items, true);
+    } else {
+        hash_records(&digest->records, past, NULL);
+    }
     tr_bitset_clear(&arena->stale_values);
     tr_bitset_clear(&arena->stale_records);
     /* The digest is now of the past, so whatever has changed since stays stale. */
@@ -195,10 +219,10 @@ static bool hash_rows(tr_digests *digests, tr_digest *digest, const tr_past *pas
 }
 
 bool tr_digest_update(tr_digests *digests, tr_world *world, uint32_t type, tr_tick tick) {
-    const tr_past past = tr_past_of(world->arenas[type], tick);
+    const tr_as_of past = tr_arena_as_of(world->arenas[type], tick);
     const bool foreign = past.arena->info->category == TR_FOREIGN;
     if (!TR_RESERVE(&world->allocator, digests->types, type + 1) ||
-        !(foreign ? tr_past_index_values(&past) : hash_rows(digests, &digests->types.items[type], &past))) {
+        !(foreign ? tr_as_of_index_values(&past) : hash_rows(digests, &digests->types.items[type], &past))) {
         return false;
     }
     if (past.oldest) {
@@ -211,7 +235,7 @@ bool tr_digest_update(tr_digests *digests, tr_world *world, uint32_t type, tr_ti
     /* Saved bytes may hold addresses or padding, so only the state's own hash counts. */
     if (foreign && past.count > 0) {
         words[1] = 1;
-        words[2] = tr_foreign_hash(tr_past_value(&past, 0));
+        words[2] = tr_foreign_hash(tr_as_of_value(&past, 0));
     }
     const uint64_t checksum = past.count > 0 ? tr_hash_words(words, TR_COUNT_OF(words)) : 0;
     digests->sum += checksum - digest->checksum;
@@ -226,6 +250,7 @@ void tr_digests_release(tr_digests *digests, const tr_allocator *allocator) {
     }
     tr_free(allocator, digests->types.items);
     tr_free(allocator, digests->past_values.items);
+    tr_free(allocator, digests->images.items);
     tr_free(allocator, digests->packed.items);
     *digests = (tr_digests){0};
 }

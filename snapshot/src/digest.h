@@ -21,6 +21,7 @@ typedef struct tr_digests {
     TR_LIST(tr_digest) types;
     uint64_t sum; /* of their checksums */
     TR_LIST(uint8_t) past_values;
+    TR_LIST(const tr_record *) images; /* by row; all NULL between uses */
     TR_LIST(uint8_t) packed;
 } tr_digests;
 

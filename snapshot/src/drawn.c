@@ -1,5 +1,5 @@
-#include "past.h"
-#include "sim/src/guard.h"
+#include "as_of.h"
+#include "sim/src/find.h"
 #include "sim/src/mirror.h"
 #include "sim/src/replicate.h"
 
@@ -13,14 +13,14 @@ static bool pack_drawn(tr_world *world, tr_node node, uint8_t *packed) {
     if (tr_node_meta(node)->flags & TR_IS_MIRRORED) {
         return world->mirror->sample(world->mirror, id, packed);
     }
-    const bool between = world->hold >= TR_HOLD_MATCH && world->fraction > 0 && world->now > world->oldest;
+    const bool between = world->pace.set && world->pace.fraction < 1 && world->now > world->oldest;
     const uint8_t *before = between ? tr_read_at(world, id, tr_type_of(id), world->now - 1) : NULL;
     if (before) {
         /* From the present backwards, so that the fields which are not interpolated are the newest. */
         uint8_t earlier[TR_MAX_SENT_VALUE];
         tr_layout_pack(&info->layout, earlier, before, 1);
         tr_layout_pack(&info->layout, packed, tr_arena_value(node.arena, node.row), 1);
-        tr_interpolate(info, packed, earlier, TR_FIX_ONE - (tr_fix)(world->fraction * (double)TR_FIX_ONE));
+        tr_interpolate(info, packed, earlier, TR_FIX_ONE - (tr_fix)(world->pace.fraction * (double)TR_FIX_ONE));
     }
     return before != NULL;
 }
@@ -31,7 +31,7 @@ tr_status tr_read_drawn(tr_world *world, tr_id node, tr_type type, void *value) 
         return world->error.status;
     }
     const tr_node found =
-        tr_mirror_find(world, tr_id_type(node) == type.number ? node : tr_component(world, node, type));
+        tr_find_unchecked(world, tr_id_type(node) == type.number ? node : tr_component(world, node, type));
     const tr_layout *layout = &found.arena->info->layout;
     uint8_t packed[TR_MAX_SENT_VALUE];
     if (layout->size <= TR_MAX_SENT_VALUE && pack_drawn(world, found, packed)) {

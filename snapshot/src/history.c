@@ -1,4 +1,4 @@
-#include "past.h"
+#include "as_of.h"
 #include "sim/src/guard.h"
 #include "sim/src/journal.h"
 

@@ -5,7 +5,7 @@
 #include "sim/src/find.h"
 #include "sim/src/foreign.h"
 #include "sim/src/hook.h"
-#include "sim/src/match.h"
+#include "sim/src/selection.h"
 #include "sim/src/step.h"
 
 #include <stdlib.h>
@@ -117,17 +117,6 @@ static void restart_history(tr_world *world, const tr_snapshot *snapshot) {
     }
 }
 
-/* The first foreign state that refuses its rows, or NULL. */
-static const tr_type_info *load_foreign(tr_world *world) {
-    const tr_type_info *refuser = NULL;
-    TR_EACH_TYPE(type, &world->stateful) {
-        if (world->types[type]->category == TR_FOREIGN && !tr_foreign_load(world, world->arenas[type])) {
-            refuser = refuser ? refuser : world->types[type];
-        }
-    }
-    return refuser;
-}
-
 static tr_status load_whole(tr_world *world, const tr_snapshot *snapshot) {
     tr_arena *old[TR_TYPE_END];
     tr_typeset replaced = world->stateful;
@@ -140,20 +129,20 @@ static tr_status load_whole(tr_world *world, const tr_snapshot *snapshot) {
         world->arenas[type] = NULL;
     }
     const bool built = build_arenas(world, snapshot);
-    const tr_type_info *refuser = built ? load_foreign(world) : NULL;
+    const tr_type_info *refuser = built ? tr_foreign_load_all(world, &world->stateful) : NULL;
     TR_EACH_TYPE(type, &replaced) {
         tr_world_free_arena(built && !refuser ? old[type] : world->arenas[type]);
     }
     if (!built || refuser) {
         memcpy(world->arenas, old, sizeof old);
-        load_foreign(world);
+        tr_foreign_load_all(world, &world->stateful);
         return refuser ? tr_refuse(world, TR_ERR_MISMATCH, "%s refuses the snapshot's bytes", refuser->name)
                        : tr_out_of_memory(world);
     }
     /* Local nodes stay, but their queries may name the arenas that have gone. */
     TR_EACH_TYPE(type, &world->named) {
         if (world->arenas[type]) {
-            tr_match_free_all(world->arenas[type]);
+            tr_selection_free_all(world->arenas[type]);
         }
     }
     restart_history(world, snapshot);

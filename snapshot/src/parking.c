@@ -1,6 +1,6 @@
 /* The life of the local nodes under a simulated node that has vanished. An anchor is parked exactly while it is in
  * the presenter's list. */
-#include "past.h"
+#include "as_of.h"
 #include "presenter.h"
 #include "sim/src/local.h"
 
@@ -80,13 +80,13 @@ tr_status tr_parking_update(tr_presenter *presenter, tr_world *world) {
 
 static tr_status expire(tr_presenter *presenter, tr_world *world, tr_parked *parked, bool *done) {
     tr_arena *arena = world->arenas[tr_id_type(parked->node)];
-    const tr_past earlier = tr_past_of(arena, TR_MIN(TR_MAX(presenter->shown_final, world->oldest), world->final));
-    const tr_past final = tr_past_of(arena, world->final);
-    if (!tr_past_index_records(&earlier)) {
+    const tr_as_of earlier = tr_arena_as_of(arena, TR_MIN(TR_MAX(presenter->shown_final, world->oldest), world->final));
+    const tr_as_of final = tr_arena_as_of(arena, world->final);
+    if (!tr_as_of_index_records(&earlier)) {
         return tr_out_of_memory(world);
     }
-    const bool alive = tr_past_row(world, &final, parked->node) != TR_NONE;
-    parked->was_final = parked->was_final || alive || tr_past_row(world, &earlier, parked->node) != TR_NONE;
+    const bool alive = tr_as_of_row(world, &final, parked->node) != TR_NONE;
+    parked->was_final = parked->was_final || alive || tr_as_of_row(world, &earlier, parked->node) != TR_NONE;
     *done = !alive && (parked->was_final || tr_is_overdue(world, parked->deadline));
     const tr_node anchor = tr_anchor_of(world, parked->node);
     return *done ? tr_dispose(world, anchor.arena->ids[anchor.row]) : TR_OK;

@@ -40,10 +40,6 @@ static tr_status compare_arrivals(tr_replay *a, tr_replay *b, tr_parting *partin
     return TR_OK;
 }
 
-static bool has_keyframe(const tr_replay *replay, tr_tick tick) {
-    return replay->ticks.items[tr_replay_keyframe_before(replay, tick)] == tick;
-}
-
 static tr_status compare_keyframes(tr_replay *a, tr_replay *b, tr_tick tick, bool *differ) {
     tr_snapshot *x = tr_replay_keyframe(a, tick);
     tr_snapshot *y = x ? tr_replay_keyframe(b, tick) : NULL;
@@ -96,8 +92,9 @@ tr_status tr_replay_compare(tr_replay *a, tr_replay *b, tr_parting *parting) {
         bool differ = false;
         status = tick > first ? compare_arrivals(a, b, parting) : TR_OK;
         if (!status && !parting->kind) {
-            status = (has_keyframe(a, tick) && has_keyframe(b, tick) ? compare_keyframes
-                                                                     : compare_checksums)(a, b, tick, &differ);
+            status = (tr_replay_has_keyframe(a, tick) && tr_replay_has_keyframe(b, tick)
+                          ? compare_keyframes
+                          : compare_checksums)(a, b, tick, &differ);
             parting->kind = differ ? TR_PART_IN_STATE : TR_NO_PARTING;
         }
         if (parting->kind || tick == TR_MIN(a->last_tick, b->last_tick)) {

@@ -12,6 +12,7 @@
  * mirrored nodes have moved on, so a re-run system may write what it did not the first time. */
 #include "plan.h"
 
+#include "sim/src/commands.h"
 #include "sim/src/mirror.h"
 
 typedef struct planner {
@@ -52,12 +53,13 @@ static const tr_typeset *writes_of(const planner *p, const tr_system_info *syste
 }
 
 /* Why a system is influenced by what came from outside, or else TR_REWOUND_INFLUENCE. */
-static tr_reason direct_reason(const tr_world *world, const tr_system_info *system, const tr_mistake *mistake) {
-    if (system->stage <= TR_STAGE_MESSAGE && tr_typeset_has(&mistake->commands, system->type)) {
+static tr_reason direct_reason(const tr_system_info *system, const tr_mistake *mistake) {
+    const bool handles = system->stage >= TR_STAGE_JOIN && system->stage <= TR_STAGE_MESSAGE;
+    if (handles && tr_typeset_has(&mistake->commands, system->type)) {
         return TR_REWOUND_COMMAND;
     }
-    /* A seat's lag is read as its input is, and is sent as a join is. */
-    const bool input = mistake->input || (world->deepest_past && tr_typeset_has(&mistake->commands, TR_SCENE_TYPE));
+    /* A seat's lag is read as its input is. */
+    const bool input = mistake->input || tr_typeset_has(&mistake->commands, TR_LAG_TOPIC);
     return input && system->reads_input ? TR_REWOUND_INPUT : TR_REWOUND_INFLUENCE;
 }
 
@@ -67,7 +69,7 @@ static void spread_influence(planner *p, const tr_mistake *mistake) {
         if (p->plan->system_influenced.items[rank] || is_skipped(p, rank)) {
             continue;
         }
-        const tr_reason reason = direct_reason(p->world, system, mistake);
+        const tr_reason reason = direct_reason(system, mistake);
         const uint32_t via =
             reason == TR_REWOUND_INFLUENCE ? tr_typeset_common(reads_of(p, system), &p->plan->influenced) : 0;
         if (via != TR_NONE || mistake->everything) {

@@ -150,8 +150,7 @@ static tr_status verify_tick(tr_replay *replay) {
                             "tick %" PRIu64 " gives checksum %016" PRIx64 ", but %016" PRIx64 " was recorded",
                             world->now, checksum, entry->checksum);
     }
-    if (replay->ticks.items[tr_replay_keyframe_before(replay, world->now)] == world->now &&
-        differs_from_keyframe(replay, &differs)) {
+    if (tr_replay_has_keyframe(replay, world->now) && differs_from_keyframe(replay, &differs)) {
         return replay->error.status;
     }
     return differs

@@ -22,7 +22,7 @@ static tr_presenter *presenter_for(tr_world *world, const char *call) {
 }
 
 static tr_status check_listener(tr_world *world, const tr_listener_desc *desc) {
-    if (TR_CHECK_RESERVED(desc, &world->error)) {
+    if (TR_REQUIRE_RESERVED(desc, &world->error)) {
         return tr_raise(world);
     }
     if (!desc->on_change == !desc->on_effect) {
@@ -129,7 +129,7 @@ tr_status tr_present(tr_world *world) {
 }
 
 double tr_tick_fraction(const tr_world *world) {
-    return world->fraction;
+    return world->pace.fraction;
 }
 
 void tr_presenter_release(tr_presenter *presenter, const tr_allocator *allocator) {

@@ -116,7 +116,7 @@ static tr_status check_start(tr_world *world, const tr_record_desc *desc) {
     if (require_recordable(world, "tr_record_start") || !tr_annex_of(world)) {
         return world->error.status;
     }
-    if (TR_CHECK_RESERVED(desc, &world->error)) {
+    if (TR_REQUIRE_RESERVED(desc, &world->error)) {
         return tr_raise(world);
     }
     if (world->record) {

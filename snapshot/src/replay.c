@@ -42,7 +42,7 @@ static tr_status open_replay(tr_replay *replay, const tr_replay_desc *desc) {
 
 tr_replay *tr_replay_open(const tr_replay_desc *desc, tr_error *error) {
     tr_allocator allocator;
-    if (TR_CHECK_RESERVED(desc, error) || tr_allocator_resolve(&desc->allocator, &allocator, error)) {
+    if (TR_REQUIRE_RESERVED(desc, error) || tr_allocator_resolve(&desc->allocator, &allocator, error)) {
         return NULL;
     }
     tr_replay *replay = tr_alloc_zero(&allocator, 1, sizeof *replay);
@@ -216,7 +216,7 @@ tr_status tr_replay_checksum(tr_replay *replay, tr_tick tick, uint64_t *checksum
         *checksum = entry ? entry->checksum : 0;
         return entry ? TR_OK : replay->error.status;
     }
-    if (replay->ticks.items[tr_replay_keyframe_before(replay, tick)] != tick || !replay->outline->whole) {
+    if (!tr_replay_has_keyframe(replay, tick) || !replay->outline->whole) {
         return tr_error_set(&replay->error, TR_ERR_ABSENT, "tick %" PRIu64 " has no checksum", tick);
     }
     tr_snapshot *keyframe = tr_replay_keyframe(replay, tick);

@@ -37,6 +37,11 @@ tr_status tr_replay_survey(tr_replay *replay, const tr_replay_desc *desc);
 tr_status tr_replay_require_tick(tr_replay *replay, tr_tick tick);
 /* The number of the last keyframe at or before a tick of the replay. */
 uint32_t tr_replay_keyframe_before(const tr_replay *replay, tr_tick tick);
+
+static inline bool tr_replay_has_keyframe(const tr_replay *replay, tr_tick tick) {
+    return replay->ticks.items[tr_replay_keyframe_before(replay, tick)] == tick;
+}
+
 /* What was recorded of a tick after the first. NULL on failure. It is valid until the next call. */
 const tr_tick_entry *tr_replay_entry(tr_replay *replay, tr_tick tick);
 

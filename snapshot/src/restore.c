@@ -1,7 +1,7 @@
 /* Both kinds first save every row that they will write, which can fail, and then write, which cannot. */
 #include "restore.h"
 
-#include "past.h"
+#include "as_of.h"
 #include "sim/src/find.h"
 #include "sim/src/foreign.h"
 #include "sim/src/journal.h"
@@ -28,16 +28,16 @@ static bool add_target(tr_world *world, targets *all, tr_arena *arena, tr_id id,
     return true;
 }
 
-static bool add_changed(tr_world *world, targets *all, const tr_past *past) {
+static bool add_changed(tr_world *world, targets *all, const tr_as_of *past) {
     tr_bitset changed = {0};
-    bool ok = tr_past_index_records(past) && tr_past_index_values(past) &&
+    bool ok = tr_as_of_index_records(past) && tr_as_of_index_values(past) &&
               tr_bitset_resize(&changed, &world->allocator, past->arena->capacity);
     for (const tr_delta *delta = past->oldest; ok && delta; delta = delta->newer) {
         tr_delta_mark_values(delta, &changed);
     }
     for (uint32_t row = tr_bitset_next(&changed, 0); ok && row < past->count; row = tr_bitset_next(&changed, row + 1)) {
         tr_record record;
-        tr_past_record(past, row, &record);
+        tr_as_of_record(past, row, &record);
         ok = add_target(world, all, past->arena, record.id, row);
     }
     tr_free(&world->allocator, changed.words);
@@ -46,20 +46,11 @@ static bool add_changed(tr_world *world, targets *all, const tr_past *past) {
 
 static tr_status require_writable(tr_world *world, const tr_typeset *types) {
     TR_EACH_TYPE(type, types) {
-        if (!tr_may(world, type, TR_MAY_WRITE)) {
+        if (!tr_may(world, type, TR_MAY_ALTER)) {
             return world->error.status;
         }
     }
     return TR_OK;
-}
-
-/* The rows hold what each state once saved, which it must accept. */
-static void reload_foreign(tr_world *world, const tr_typeset *types) {
-    TR_EACH_TYPE(type, types) {
-        if (world->types[type]->category == TR_FOREIGN) {
-            (void)tr_foreign_load(world, world->arenas[type]);
-        }
-    }
 }
 
 /* If one state refuses, all go back to their rows. */
@@ -68,7 +59,7 @@ static tr_status load_foreign_tables(tr_world *world, const tr_snapshot *snapsho
         const tr_table *table = snapshot->tables[type];
         if (table->category == TR_FOREIGN &&
             !tr_foreign_load_rows(&world->types[type]->foreign, table->values, table->count)) {
-            reload_foreign(world, types);
+            tr_foreign_load_all(world, types);
             return tr_refuse(world, TR_ERR_MISMATCH, "%s refuses the snapshot's bytes", table->name);
         }
     }
@@ -77,20 +68,20 @@ static tr_status load_foreign_tables(tr_world *world, const tr_snapshot *snapsho
 
 tr_status tr_restore(tr_world *world, tr_tick tick, const tr_type *types, size_t type_count) {
     tr_typeset chosen;
-    if (tr_require_recorded(world, tick, "tr_restore") || tr_choose_types(world, types, type_count, &chosen) ||
+    if (tr_require_flushed(world, tick, "tr_restore") || tr_choose_types(world, types, type_count, &chosen) ||
         require_writable(world, &chosen)) {
         return world->error.status;
     }
     targets all = {0};
     bool ok = true;
     TR_EACH_TYPE(type, &chosen) {
-        const tr_past past = tr_past_of(world->arenas[type], tick);
+        const tr_as_of past = tr_arena_as_of(world->arenas[type], tick);
         ok = ok && (!past.oldest || add_changed(world, &all, &past));
     }
     for (uint32_t i = 0; ok && i < all.count;) {
-        const tr_past past = tr_past_of(world->arenas[all.items[i].type], tick);
+        const tr_as_of past = tr_arena_as_of(world->arenas[all.items[i].type], tick);
         for (; i < all.count && all.items[i].type == past.arena->type; i++) {
-            tr_copy(tr_arena_value(past.arena, all.items[i].row), tr_past_value(&past, all.items[i].source),
+            tr_copy(tr_arena_value(past.arena, all.items[i].row), tr_as_of_value(&past, all.items[i].source),
                     past.arena->size);
         }
     }
@@ -98,7 +89,7 @@ tr_status tr_restore(tr_world *world, tr_tick tick, const tr_type *types, size_t
     if (!ok) {
         return tr_out_of_memory(world);
     }
-    reload_foreign(world, &chosen);
+    tr_foreign_load_all(world, &chosen);
     return TR_OK;
 }
 

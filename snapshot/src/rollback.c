@@ -1,7 +1,7 @@
 #include "rollback.h"
 
 #include "annex.h"
-#include "past.h"
+#include "as_of.h"
 #include "sim/src/commands.h"
 #include "sim/src/foreign.h"
 #include "sim/src/guard.h"
@@ -16,7 +16,7 @@ static tr_status read_desc(tr_world *world, const tr_rollback_desc *desc, tr_mis
     while (count < TR_MAX_TYPE_LIST && desc->corrected[count].number) {
         count++;
     }
-    if (TR_CHECK_RESERVED(desc, &world->error)) {
+    if (TR_REQUIRE_RESERVED(desc, &world->error)) {
         return tr_raise(world);
     }
     *mistake = (tr_mistake){.tick = desc->tick, .everything = desc->full};

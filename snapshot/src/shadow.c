@@ -1,6 +1,6 @@
 #include "shadow.h"
 
-#include "past.h"
+#include "as_of.h"
 #include "sim/src/find.h"
 #include "sim/src/mirror.h"
 
@@ -8,7 +8,7 @@ typedef struct comparison {
     tr_shadow *shadow;
     const tr_world *world;
     tr_arena *arena;
-    tr_past past; /* as of the tick that was shown; its arena is NULL if that cannot have changed */
+    tr_as_of past; /* as of the tick that was shown; its arena is NULL if that cannot have changed */
     tr_changes *changes;
 
 } comparison;
@@ -19,12 +19,21 @@ static tr_shown_node node_in(const tr_arena *arena, uint32_t row) {
                            meta->flags & TR_IS_COMPONENT};
 }
 
+static tr_change change_of(tr_change_kind kind, const tr_shown_node *node) {
+    return (tr_change){.kind = kind,
+                       .type = tr_type_of(node->id),
+                       .node = node->id,
+                       .parent = node->parent,
+                       .key = node->key,
+                       .role = node->component ? TR_COMPONENT : TR_CHILD,
+                       .owner = node->owner};
+}
+
 tr_change tr_appearance(const tr_arena *arena, uint32_t row) {
-    return (tr_change){.kind = TR_APPEARED,
-                       .type = {arena->type},
-                       .node = arena->ids[row],
-                       .parent = arena->parents[row],
-                       .after = tr_arena_value(arena, row)};
+    const tr_shown_node node = node_in(arena, row);
+    tr_change change = change_of(TR_APPEARED, &node);
+    change.after = tr_arena_value(arena, row);
+    return change;
 }
 
 static bool add(comparison *c, const tr_change *change) {
@@ -45,9 +54,9 @@ static const uint8_t *correction(const comparison *c, tr_id id, uint32_t shown_r
         return NULL;
     }
     const bool in_place =
-        shown_row < c->past.count && !tr_past_image(&c->past, shown_row) && tr_same(c->arena->ids[shown_row], id);
-    const uint32_t row = in_place ? shown_row : tr_past_row(c->world, &c->past, id);
-    const uint8_t *value = row == TR_NONE ? NULL : tr_past_value(&c->past, row);
+        shown_row < c->past.count && !tr_as_of_image(&c->past, shown_row) && tr_same(c->arena->ids[shown_row], id);
+    const uint32_t row = in_place ? shown_row : tr_as_of_row(c->world, &c->past, id);
+    const uint8_t *value = row == TR_NONE ? NULL : tr_as_of_value(&c->past, row);
     return value && differs(c->arena, shown, value) ? value : NULL;
 }
 
@@ -63,21 +72,19 @@ static bool follow(comparison *c, uint32_t shown_row) {
     const uint32_t row = stayed(c, shown_row) ? shown_row : tr_row_of(c->world, c->arena, shown->id);
     if (row == TR_NONE) {
         const tr_mirror *mirror = c->world->mirror;
-        return add(c, &(tr_change){.kind = TR_VANISHED,
-                                   .type = {c->arena->type},
-                                   .out_of_view = mirror && mirror->has_left_view(mirror, shown->id),
-                                   .node = shown->id,
-                                   .parent = shown->parent,
-                                   .before = before});
+        tr_change change = change_of(TR_VANISHED, shown);
+        change.out_of_view = mirror && mirror->has_left_view(mirror, shown->id);
+        change.before = before;
+        return add(c, &change);
     }
     if (row != shown_row && !tr_map_put(&c->shadow->arrivals, &c->world->allocator, row)) {
         return false;
     }
     const tr_shown_node now = node_in(c->arena, row);
-    tr_change change = tr_appearance(c->arena, row);
-    change.kind = TR_CHANGED;
+    tr_change change = change_of(TR_CHANGED, &now);
     change.moved = !tr_same(now.parent, shown->parent) || now.key != shown->key || now.owner != shown->owner ||
                    now.component != shown->component;
+    change.after = tr_arena_value(c->arena, row);
     change.before = before;
     change.corrected =
         c->arena->metas.items[row].flags & TR_IS_MIRRORED ? NULL : correction(c, shown->id, shown_row, before);
@@ -104,8 +111,8 @@ bool tr_shadow_compare(tr_shadow *shadow, tr_world *world, uint32_t type, tr_tic
     comparison c = {.shadow = shadow, .world = world, .arena = arena, .changes = changes};
     bool ok = prepare(shadow, arena);
     if (ok && tr_typeset_has(&world->undone_types, type) && shown >= world->oldest && shown <= world->now) {
-        c.past = tr_past_of(arena, shown);
-        ok = tr_past_index_records(&c.past) && tr_past_index_values(&c.past);
+        c.past = tr_arena_as_of(arena, shown);
+        ok = tr_as_of_index_records(&c.past) && tr_as_of_index_values(&c.past);
     }
     tr_map_clear(&shadow->arrivals);
     const uint32_t shared = TR_MIN(shadow->nodes.count, arena->count);

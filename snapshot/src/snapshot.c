@@ -1,11 +1,11 @@
 /* Taking a snapshot. */
-#include "past.h"
+#include "as_of.h"
 #include "sim/src/guard.h"
 #include "state.h"
 
 #include <treering/checksum.h>
 
-static bool copy_values(tr_table *table, const tr_past *past) {
+static bool copy_values(tr_table *table, const tr_as_of *past) {
     const tr_arena *arena = past->arena;
     uint8_t *values = arena->values;
     if (past->oldest) {
@@ -14,7 +14,7 @@ static bool copy_values(tr_table *table, const tr_past *past) {
             return false;
         }
         memcpy(values, arena->values, (size_t)arena->count * arena->size);
-        tr_past_overlay_values(past, values);
+        tr_as_of_overlay_values(past, values);
     }
     tr_layout_pack(&table->layout, table->values, values, table->count);
     if (past->oldest) {
@@ -58,18 +58,18 @@ tr_snapshot *tr_snapshot_outline(const tr_world *world, const tr_typeset *types)
 
 static bool fill_table(tr_snapshot *snapshot, tr_arena *arena) {
     const tr_allocator *allocator = &snapshot->allocator;
-    const tr_past past = tr_past_of(arena, snapshot->tick);
+    const tr_as_of past = tr_arena_as_of(arena, snapshot->tick);
     tr_table *table = snapshot->tables[arena->type];
     table->count = past.count;
 
     table->records = tr_alloc(allocator, past.count, sizeof *table->records);
     table->values = tr_alloc(allocator, past.count, arena->info->layout.packed_size);
-    if (!table->records || !table->values || !tr_past_index_records(&past)) {
+    if (!table->records || !table->values || !tr_as_of_index_records(&past)) {
         return false;
     }
     for (uint32_t row = 0; row < past.count; row++) {
         tr_record *record = &table->records[row];
-        tr_past_record(&past, row, record);
+        tr_as_of_record(&past, row, record);
         record->meta = (tr_meta){.owner = record->meta.owner, .flags = record->meta.flags & TR_STATE_FLAGS};
     }
     return copy_values(table, &past);
@@ -88,7 +88,7 @@ static bool add_inputs(tr_snapshot *snapshot, const tr_world *world) {
 
 tr_snapshot *tr_snapshot_take(tr_world *world, tr_tick tick, const tr_type *types, size_t type_count) {
     tr_typeset chosen;
-    if (tr_require_recorded(world, tick, "tr_snapshot_take") || tr_choose_types(world, types, type_count, &chosen)) {
+    if (tr_require_flushed(world, tick, "tr_snapshot_take") || tr_choose_types(world, types, type_count, &chosen)) {
         return NULL;
     }
     tr_snapshot *snapshot = tr_snapshot_outline(world, type_count == 0 ? &world->stateful : &chosen);

@@ -101,8 +101,7 @@ tr_status tr_state_write(const tr_snapshot *snapshot, tr_bytes *bytes) {
     TR_EACH_TYPE(type, &snapshot->types) {
         put_table(&writer, snapshot->tables[type]);
     }
-    tr_writer_commit(&writer, bytes);
-    return TR_OK;
+    return tr_writer_commit(&writer, bytes) ? TR_OK : TR_ERR_LIMIT;
 }
 
 static bool allocate_rows(tr_table *table, const tr_allocator *allocator, uint32_t count) {

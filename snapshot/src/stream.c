@@ -63,7 +63,7 @@ static tr_status open_path(tr_stream *stream, const char *path, tr_stream_mode m
 tr_status tr_stream_open(tr_stream *stream, const tr_file *file, tr_stream_mode mode, const tr_allocator *allocator,
                          tr_error *error) {
     *stream = (tr_stream){.file = *file, .allocator = *allocator};
-    if (TR_CHECK_RESERVED(file, error)) {
+    if (TR_REQUIRE_RESERVED(file, error)) {
         return TR_ERR_INVALID;
     }
     if (file->path) {

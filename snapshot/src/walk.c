@@ -1,6 +1,9 @@
 #include "describe.h"
+#include "sim/src/foreign.h"
 
 #include <treering/walk.h>
+
+#include <stdio.h>
 
 #include <stdlib.h>
 
@@ -78,8 +81,10 @@ static bool visit(const walker *w, const tr_record *record, uint32_t depth) {
                                {0}};
     bool go_on = w->on_node(&node, w->user);
     if (w->on_value && table->category == TR_FOREIGN) {
+        char hash[17];
+        (void)snprintf(hash, sizeof hash, "%016" PRIx64, tr_foreign_hash(value));
         return go_on && visit_value(w, "(size)", &(tr_leaf){.kind = TR_KIND_U32, .width = 4}, value) &&
-               visit_value(w, "(hash)", &(tr_leaf){.kind = TR_KIND_RNG, .width = 8}, value + 8);
+               w->on_value(&(tr_walk_value){"(hash)", TR_KIND_U64, hash, value + 8, 8, {0}}, w->user);
     }
     for (tr_element e = {0}; go_on && w->on_value && tr_element_next(&table->layout, &e);) {
         char field[TR_FIELD_PATH_SIZE];

@@ -74,9 +74,9 @@ static void after_system(tr_probe *probe, tr_world *world) {
     TR_EACH_TYPE(type, &world->stateful) {
         /* A system is handed the nodes of its own type without asking. */
         const bool written =
-            probe->touched[type] & TR_MAY_WRITE || (type == system->type && system->stage != TR_STAGE_WATCH);
+            probe->touched[type] & TR_MAY_ALTER || (type == system->type && system->stage != TR_STAGE_WATCH);
         if (probe->touched[type]) {
-            tr_typeset_add(probe->touched[type] & TR_MAY_WRITE ? &touches->writes : &touches->reads, type);
+            tr_typeset_add(probe->touched[type] & TR_MAY_ALTER ? &touches->writes : &touches->reads, type);
         }
         for (tr_ward *ward = witness->wards; ward < witness->wards + TR_WARDS; ward++) {
             ok = ok && (!ward->world || guard(witness, world, ward, type, written && ward->world == world));

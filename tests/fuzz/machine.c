@@ -113,15 +113,13 @@ void machine_open(machine *m, role as, uint8_t options, tr_transport transport, 
 }
 
 static void update_enquiry(machine *m, uint64_t now_ns) {
-    tr_answer answer;
-    tr_error error;
-    if (tr_enquiry_update(m->enquiry, now_ns, &answer, &error)) {
-        require_explained(&error);
-        return;
+    if (tr_enquiry_update(m->enquiry, now_ns)) {
+        require_explained(tr_enquiry_error(m->enquiry));
     }
-    m->answered = true;
-    require(strlen(answer.game) <= TR_MAX_NAME && answer.match.seats <= TR_MAX_SEATS &&
-                answer.seat <= answer.match.seats && answer.match.setup_size < TR_MAX_MESSAGE,
+    const tr_answer *answer = tr_enquiry_answer(m->enquiry);
+    m->answered |= answer != NULL;
+    require(!answer || (strlen(answer->game) <= TR_MAX_NAME && answer->match.seats <= TR_MAX_SEATS &&
+                        answer->seat <= answer->match.seats && answer->match.setup_size < TR_MAX_RELIABLE),
             "an answer is out of range");
 }
 

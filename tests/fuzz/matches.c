@@ -131,7 +131,7 @@ static tr_status swallow(feeder *f, tr_connection connection, const uint8_t *dat
 }
 
 static tr_status swallow_message(void *user, tr_connection connection, const void *data, size_t size) {
-    return swallow(user, connection, data, size, TR_MAX_MESSAGE);
+    return swallow(user, connection, data, size, TR_MAX_RELIABLE);
 }
 
 static tr_status swallow_packet(void *user, tr_connection connection, const void *data, size_t size) {

@@ -54,7 +54,11 @@ static void on_change(tr_world *world, const tr_change *change, void *user) {
     if (change->kind == TR_APPEARED || change->moved) {
         node->parent = change->parent;
         node->owner = tr_owner_of(world, node->id);
+        node->role = tr_role_of(world, node->id);
+        node->key = tr_key_of(world, node->id);
     }
+    check(a, tr_same(change->parent, node->parent) && change->owner == node->owner && change->role == node->role &&
+                 change->key == node->key);
     if (node->shown) {
         const void *then = change->before ? tr_read_at(world, node->id, change->type, a->shown_tick) : NULL;
         check(a, !then || change->corrected || same_value(then, change->before));

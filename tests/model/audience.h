@@ -11,6 +11,8 @@ typedef struct mirrored {
     tr_id id, parent, sprite;
     rg_value value;
     tr_seat owner;
+    tr_role role;
+    uint64_t key;
     bool shown;
     bool buried; /* its sprite has been destroyed */
 } mirrored;

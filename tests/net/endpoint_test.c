@@ -36,7 +36,7 @@ Test(endpoint, knows_the_far_ends_address_while_connected) {
 
 Test(endpoint, refuses_reliable_messages_until_the_far_end_takes_its_backlog) {
     const uint32_t count = station_fill_backlog(&a);
-    cr_assert_eq(count, TR_MAX_BACKLOG / TR_MAX_MESSAGE);
+    cr_assert_eq(count, TR_MAX_BACKLOG / TR_MAX_RELIABLE);
     require_error(tr_network_error(network), TR_ERR_LIMIT, "try again");
     cr_assert_eq(station_send_number(&b, true, 0, 4), TR_OK);
     run(10);
@@ -67,7 +67,7 @@ Test(endpoint, is_killed_without_a_word_to_the_other_side) {
     cr_assert(station_counted_to(&a, 1) && a.disconnected == 0);
     cr_assert(b.received == 0 && b.disconnected == 0);
     cr_assert_eq(station_send_number(&b, true, 0, 4), TR_ERR_TRANSPORT);
-    cr_assert_eq(station_fill_backlog(&a), TR_MAX_BACKLOG / TR_MAX_MESSAGE);
+    cr_assert_eq(station_fill_backlog(&a), TR_MAX_BACKLOG / TR_MAX_RELIABLE);
     cr_assert_eq(tr_network_kill(network, "c"), TR_ERR_INVALID);
 }
 

@@ -264,13 +264,13 @@ Test(network, disconnects_after_the_last_reliable_message) {
 }
 
 Test(network, carries_the_largest_messages_with_a_layers_overhead_and_no_more) {
-    enum { PACKET = TR_MAX_PACKET + TR_MAX_OVERHEAD, MESSAGE = TR_MAX_MESSAGE + TR_MAX_OVERHEAD };
+    enum { PACKET = TR_MAX_PACKET + TR_MAX_OVERHEAD, MESSAGE = TR_MAX_RELIABLE + TR_MAX_OVERHEAD };
     static const uint8_t bytes[MESSAGE + 1];
     const pair p = open_pair(1, (tr_conditions){.corrupt_ppm = 100 * PERCENT});
     cr_assert_eq(p.a.send_unreliable(p.a.user, p.to_b, bytes, PACKET + 1), TR_ERR_TRANSPORT);
     require_error(tr_network_error(p.network), TR_ERR_TRANSPORT, "TR_MAX_PACKET");
     cr_assert_eq(p.a.send_reliable(p.a.user, p.to_b, bytes, MESSAGE + 1), TR_ERR_TRANSPORT);
-    require_error(tr_network_error(p.network), TR_ERR_TRANSPORT, "TR_MAX_MESSAGE");
+    require_error(tr_network_error(p.network), TR_ERR_TRANSPORT, "TR_MAX_RELIABLE");
     cr_assert_eq(p.a.send_unreliable(p.a.user, p.to_b, NULL, 0), TR_OK);
     cr_assert_eq(p.a.send_unreliable(p.a.user, p.to_b, bytes, PACKET), TR_OK);
     cr_assert_eq(p.a.send_reliable(p.a.user, p.to_b, bytes, MESSAGE), TR_OK);
@@ -320,6 +320,8 @@ static tr_status converse(heap *h) {
     tr_status status = tr_network_add(network, "a", &p.a);
     status = status ? status : tr_network_add(network, "b", &p.b);
     status = status ? status : p.a.connect(p.a.user, "b", &p.to_b);
+    tr_network_advance(network, 5000 * MS);
+    cr_assert(status || !is_quiet(&p.a));
     for (uint32_t i = 0; i < 40 && !status; i++) {
         status = (i % 2 ? p.a.send_reliable : p.a.send_unreliable)(p.a.user, p.to_b, &i, sizeof i);
         status = status ? status : tr_network_set_side(network, "b", i / 10 % 2);

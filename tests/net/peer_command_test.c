@@ -409,3 +409,16 @@ Test(peer_command, the_tick_and_its_fraction_together_follow_the_clock) {
         require(fraction >= 0 && fraction < 1 && error > -1e-6 && error < 1e-6, "frame %d is off by %g", frame, error);
     }
 }
+
+Test(peer_command, the_tick_and_its_fraction_never_go_back_in_a_wait) {
+    open_shop((table_desc){.frame_rates = {250}, .window = 4});
+    tr_world *world = t->chairs[1].world;
+    double drawn = 0;
+    for (int frame = 0; frame < 200; frame++) {
+        t->chairs[2].paused = frame >= 50 && frame < 150;
+        table_play(t, 4);
+        cr_assert_geq((double)tr_now(world) + tr_tick_fraction(world), drawn, "in frame %d", frame);
+        cr_assert(frame != 140 || tr_tick_fraction(world) == 1);
+        drawn = (double)tr_now(world) + tr_tick_fraction(world);
+    }
+}

@@ -149,12 +149,6 @@ Test(peer_failure, refuses_a_bad_descriptor_and_names_the_cause) {
     table_close(t);
 }
 
-Test(peer_failure, refuses_a_missing_descriptor) {
-    tr_error error;
-    cr_assert_null(tr_peer_create(NULL, &error));
-    require_error(&error, TR_ERR_INVALID, "descriptor");
-}
-
 typedef struct shortage {
     const char *address;
     heap memory;

@@ -93,7 +93,7 @@ Test(peer_handshake, refuses_a_second_claim_to_a_seat) {
     table *t = table_open(&(table_desc){.seats = 3, .tweak = seat_the_third_as_the_second});
     table_play(t, 2000);
     cr_assert_str_eq(table_only_event(t, 1, TR_MATCH_REFUSED)->message,
-                     "seat 2: the two have a different idea of who has which seat");
+                     "seat 2: the seat is taken, or is not the caller's to have");
     cr_assert_eq(table_count_events(t, 1, TR_MATCH_STARTED), 0);
     table_close(t);
 }
@@ -232,15 +232,14 @@ static tr_answer enquire(table *t, const char *from, bool wants_seat) {
     tr_enquiry_desc desc = {.address = t->chairs[1].address, .wants_seat = wants_seat};
     cr_assert_eq(tr_network_add(t->network, from, &desc.transport), TR_OK);
     tr_enquiry *enquiry = tr_enquiry_create(&desc, NULL);
-    tr_answer answer;
-    tr_error error;
-    while (tr_enquiry_update(enquiry, tr_network_clock(t->network, NULL), &answer, &error) == TR_ERR_BUSY) {
+    while (!tr_enquiry_update(enquiry, tr_network_clock(t->network, NULL)) && !tr_enquiry_answer(enquiry)) {
         table_play(t, 10);
     }
+    const tr_answer answer = tr_enquiry_answer(enquiry) ? *tr_enquiry_answer(enquiry) : (tr_answer){0};
     if (answer.game) {
         cr_assert_str_eq(answer.game, "tally");
     } else {
-        require_error(&error, TR_ERR_TRANSPORT, "no answer");
+        require_error(tr_enquiry_error(enquiry), TR_ERR_TRANSPORT, "no answer");
     }
     tr_enquiry_destroy(enquiry);
     return answer;

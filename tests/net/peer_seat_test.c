@@ -227,3 +227,28 @@ Test(peer_seat, a_guest_is_recorded_from_its_start_through_its_join, .init = scr
     tr_replay_close(replay);
     finish(t);
 }
+
+/* The delays let a sponsor propose the second admission before it has completed the first. */
+static void stagger(tr_peer_desc *desc, void *user) {
+    static const uint32_t delays[] = {0, 16, 0, 24, 0};
+    (void)user;
+    desc->input_delay = desc->rejoin ? 0 : delays[desc->seat];
+}
+
+Test(peer_seat, a_newcomer_gets_the_last_ticks_of_a_leaver_who_is_replaced_at_once) {
+    for (uint64_t ms = 800; ms <= 1050; ms += 25) {
+        table *t = table_open(&(table_desc){.guestbook = true,
+                                            .seats = 4,
+                                            .late_seats = 1,
+                                            .ticks = 600,
+                                            .conditions.latency_us = 50 * MS,
+                                            .tweak = stagger});
+        table_start(t);
+        table_add(t, &(table_arrival){.seat = 3, .rejoin = true, .knows = 1});
+        table_play(t, 2000);
+        table_add(t, &(table_arrival){.seat = 4, .knows = 1});
+        table_play(t, ms);
+        table_leave(t, 3);
+        finish(t);
+    }
+}

@@ -140,7 +140,7 @@ static struct {
     uint32_t due;
     uint64_t sent;
     heap memory;
-    uint8_t bytes[TR_MAX_MESSAGE];
+    uint8_t bytes[TR_MAX_RELIABLE];
 } flood;
 
 /* The same packet again, or a valid one of another kind. */
@@ -223,7 +223,7 @@ Test(peer_wire, a_flood_of_calls_takes_no_memory_and_does_not_keep_a_player_out)
 static tr_status (*real_send)(void *user, tr_connection connection, const void *data, size_t size);
 
 static tr_status send_as_a_running_member(void *user, tr_connection connection, const void *data, size_t size) {
-    uint8_t bytes[TR_MAX_MESSAGE];
+    uint8_t bytes[TR_MAX_RELIABLE];
     memcpy(bytes, data, size);
     bytes[1] |= bytes[0] == 6 ? 3 : 0;
     return real_send(user, connection, bytes, seal(bytes, size - 4));
@@ -252,7 +252,7 @@ static struct {
     bool (*real_poll)(void *user, uint64_t now_ns, tr_transport_event *event);
     tr_rng rng;
     uint64_t changed;
-    uint8_t bytes[TR_MAX_MESSAGE];
+    uint8_t bytes[TR_MAX_RELIABLE];
 } mutation;
 
 /* The rarer kinds are changed more often: fragments of a state, then rosters and relays. */

@@ -150,7 +150,7 @@ Test(key, of_a_seat_follows_the_documented_formula) {
 }
 
 Test(secure, carries_messages_from_empty_to_the_largest_both_ways) {
-    static uint8_t bytes[TR_MAX_MESSAGE + 1];
+    static uint8_t bytes[TR_MAX_RELIABLE + 1];
     for (size_t i = 0; i < sizeof bytes; i++) {
         bytes[i] = (uint8_t)(i * 7);
     }
@@ -159,7 +159,7 @@ Test(secure, carries_messages_from_empty_to_the_largest_both_ways) {
     cr_assert(station_far_end_is(&b, "a") && a.identity == 0 && b.identity == 0);
     for (uint32_t i = 0; i < 4; i++) {
         station *from = i / 2 ? &a : &b, *to = i / 2 ? &b : &a;
-        const size_t most = i % 2 ? TR_MAX_MESSAGE : TR_MAX_PACKET;
+        const size_t most = i % 2 ? TR_MAX_RELIABLE : TR_MAX_PACKET;
         cr_assert_eq(station_send(from, i % 2, bytes, most + 1), TR_ERR_TRANSPORT);
         cr_assert_eq(station_send(from, i % 2, bytes, most), TR_OK);
         run(0);
@@ -336,7 +336,7 @@ Test(secure, rejects_its_own_messages_and_those_of_another_connection) {
 }
 
 Test(secure, is_unchanged_by_flipped_cut_oversized_and_random_messages) {
-    static uint8_t noise[TR_MAX_MESSAGE + TR_MAX_OVERHEAD];
+    static uint8_t noise[TR_MAX_RELIABLE + TR_MAX_OVERHEAD];
     tr_rng rng = tr_rng_seed(1, 1);
     open_relay();
     const sealed genuine[] = {seal(false, 0), seal(true, 1)};

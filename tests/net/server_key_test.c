@@ -27,7 +27,7 @@ Test(keys, let_no_client_ask_for_another_seat_whether_taken_or_empty) {
                              venue_add(v, &(venue_arrival){.identity = 4})};
     cr_assert_eq(venue_require_convergence(v), 2);
     for (size_t i = 0; i < COUNT_OF(guests); i++) {
-        cr_assert(has_event(&guests[i]->events, TR_MATCH_REFUSED, TR_BYE_SEAT, "who has which seat"));
+        cr_assert(has_event(&guests[i]->events, TR_MATCH_REFUSED, TR_BYE_SEAT, "not the caller's"));
     }
     cr_assert(count_events(&v->events, TR_MATCH_JOINED) == 2 && count_events(&v->events, TR_MATCH_RESUMED) == 0);
 }

@@ -62,7 +62,7 @@ Test(misuse, of_a_declaration_is_refused_with_its_cause) {
         const char *words;
     } cases[] = {{{.type = local}, "Local"},
                  {{plain, TR_PREDICT_OWN, .audience = TR_TO_NOBODY}, "cannot be predicted"},
-                 {{plain, .predict = (tr_predicted)3}, "no valid prediction"},
+                 {{plain, .predict = (tr_predict_mode)3}, "no valid prediction"},
                  {{effect, .predict = TR_PREDICT_ALL}, "only an audience"},
                  {{plain, .fields = {{.field = "m"}}}, "no field m"},
                  {{plain, .fields = {{"n", .tolerance = -1}}}, "Plain.n"}};
@@ -182,7 +182,7 @@ Test(bad_packet, from_a_client_harms_no_other) {
         open_stirred((venue_desc){.ticks = 240, .seed = seed, .wiretapped = true});
         guest *g = v->guests[1];
         tr_rng rng = tr_rng_seed(seed, 1);
-        uint8_t bytes[TR_MAX_MESSAGE] = {0};
+        uint8_t bytes[TR_MAX_RELIABLE] = {0};
         g->may_fail = true;
         for (size_t at = 0; tr_now(v->world) < 230; venue_play(v, 10)) {
             const size_t size = garble(&rng, &g->tap.said, &at, bytes);
@@ -204,7 +204,7 @@ Test(bad_packet, from_the_server_leaves_a_client_with_a_whole_tree) {
         open_stirred((venue_desc){.seats = 1, .seed = seed, .wiretapped = true});
         guest *g = v->guests[1];
         tr_rng rng = tr_rng_seed(seed, 1);
-        uint8_t bytes[TR_MAX_MESSAGE] = {0};
+        uint8_t bytes[TR_MAX_RELIABLE] = {0};
         g->may_fail = true;
         venue_play(v, 300);
         for (size_t at = 0; tr_now(v->world) < 90; venue_play(v, 10)) {

@@ -64,7 +64,7 @@ Test(seats, are_refused_with_the_reason) {
     const guest *any = venue_add(v, &(venue_arrival){0});
     const guest *stranger = venue_add(v, &(venue_arrival){.match = &other});
     cr_assert_eq(venue_require_convergence(v), 2);
-    cr_assert(has_event(&taken->events, TR_MATCH_REFUSED, TR_BYE_FULL, "no room") && taken->events.count == 1);
+    cr_assert(has_event(&taken->events, TR_MATCH_REFUSED, TR_BYE_SEAT, "is taken") && taken->events.count == 1);
     cr_assert(has_event(&any->events, TR_MATCH_REFUSED, TR_BYE_FULL, "no room"));
     cr_assert(has_event(&stranger->events, TR_MATCH_REFUSED, TR_BYE_MISMATCH, "version") &&
               tr_client_seat(stranger->client) == 0);
@@ -102,6 +102,22 @@ Test(seats, are_kept_through_an_interruption_and_taken_again_after_a_timeout) {
     }
     cr_assert(has_event(&v->events, TR_MATCH_DISCONNECTED, TR_BYE_SILENT, "silent") && venue_stats(g).waits > 0);
     cr_assert_eq(venue_require_convergence(v), 2);
+}
+
+Test(seats, are_given_up_by_a_client_that_finds_its_own_taken_for_good) {
+    open_and_join((venue_desc){.ticks = 2400});
+    guest *g = v->guests[1];
+    venue_cut_off(g, true);
+    venue_play(v, 6000);
+    venue_add(v, &(venue_arrival){.seat = 1});
+    venue_play(v, 1000);
+    venue_cut_off(g, false);
+    venue_play(v, 8000);
+    cr_assert(has_event(&g->events, TR_MATCH_UNREACHABLE, TR_BYE_SEAT, "is taken") && !venue_turned_away(g));
+    cr_assert_eq(submit_note(g, 1), TR_ERR_BUSY);
+    venue_play(v, 10000);
+    cr_assert(has_event(&g->events, TR_MATCH_REFUSED, TR_BYE_SEAT, "is taken"));
+    cr_assert_eq(submit_note(g, 1), TR_ERR_FINAL);
 }
 
 Test(seats, are_left_for_good_after_a_kick) {

@@ -9,7 +9,7 @@ enum { SEATS = 3, TICKS = 360, PERCENT = 10000 };
 
 typedef struct served_game {
     random_game random; /* first, since it is the game's context */
-    tr_predicted predicted[RG_END];
+    tr_predict_mode predicted[RG_END];
     tr_audience audiences[RG_END], target_audiences[RG_END];
     uint32_t view_ticks, picked_in_eight;
 } served_game;
@@ -60,7 +60,7 @@ static tr_audience audience_of(tr_type type, const char *field, const void *user
     return g->audiences[type.number];
 }
 
-static tr_predicted predicted(tr_type type, const void *user) {
+static tr_predict_mode predicted(tr_type type, const void *user) {
     return type.number < RG_MESSAGES ? ((const served_game *)user)->predicted[type.number] : TR_PREDICT_NONE;
 }
 
@@ -75,7 +75,7 @@ static void make_game(served_game *g, tr_rng *rng, uint64_t seed) {
         g->audiences[type] = (tr_audience)(tr_rng_below(rng, 6) ? 0 : 1 + tr_rng_below(rng, 2));
         g->target_audiences[type] = (tr_audience)tr_rng_below(rng, 3);
         const bool chosen = g->audiences[type] != TR_TO_NOBODY && tr_rng_below(rng, 4) < predicted_in_four;
-        g->predicted[type] = (tr_predicted)(chosen ? 1 + tr_rng_below(rng, 2) : 0);
+        g->predicted[type] = (tr_predict_mode)(chosen ? 1 + tr_rng_below(rng, 2) : 0);
     }
 }
 

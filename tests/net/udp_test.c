@@ -151,7 +151,7 @@ TestSuite(udp, .fini = tear_down);
 Test(udp, carries_messages_from_empty_to_the_largest_with_or_without_a_key) {
     for (uint32_t i = 0; i < 4; i++) {
         const bool reliable = i % 2;
-        const size_t most = (reliable ? TR_MAX_MESSAGE : TR_MAX_PACKET) + (i / 2 ? 0U : TR_MAX_OVERHEAD);
+        const size_t most = (reliable ? TR_MAX_RELIABLE : TR_MAX_PACKET) + (i / 2 ? 0U : TR_MAX_OVERHEAD);
         open_pair(i / 2 ? keyed : plain, false);
         cr_assert(station_far_end_is(&a.s, b.address) && station_far_end_is(&b.s, a.address));
         cr_assert_eq(station_send_number(&a.s, reliable, 0, most + 1), TR_ERR_TRANSPORT);
@@ -343,7 +343,7 @@ Test(udp, drops_no_unreliable_packet_when_the_round_trip_jumps) {
 Test(udp, refuses_reliable_messages_until_its_backlog_is_acknowledged) {
     open_pair(keyed, false);
     const uint32_t count = station_fill_backlog(&a.s);
-    cr_assert_eq(count, TR_MAX_BACKLOG / TR_MAX_MESSAGE);
+    cr_assert_eq(count, TR_MAX_BACKLOG / TR_MAX_RELIABLE);
     require_error(tr_udp_error(a.udp), TR_ERR_LIMIT, "try again");
     cr_assert_eq(station_send_number(&b.s, false, 0, 4), TR_OK);
     await(station_send_number(&a.s, true, count, 4) == TR_OK);
@@ -360,7 +360,7 @@ Test(udp, delivers_reliable_messages_sent_just_before_a_disconnect) {
 
 Test(udp, delivers_reliable_messages_sent_just_before_it_is_destroyed) {
     open_pair(keyed, false);
-    cr_assert(!station_send_number(&a.s, true, 0, TR_MAX_MESSAGE) && !station_send_number(&a.s, true, 1, 4));
+    cr_assert(!station_send_number(&a.s, true, 0, TR_MAX_RELIABLE) && !station_send_number(&a.s, true, 1, 4));
     close_side(&a);
     await(b.s.disconnected == 1);
     cr_assert(station_counted_to(&b.s, 2));
@@ -399,17 +399,18 @@ Test(udp, reports_a_call_that_nobody_answers) {
 Test(udp, takes_a_lag_layer_on_top) {
     open_side(&a, keyed);
     open_side(&b, keyed);
-    tr_lag *lag = tr_lag_create(
-        &(tr_lag_desc){.transport = a.s.transport, .conditions = {.latency_us = 150000, .loss_ppm = 20 * PERCENT}},
-        NULL);
-    a.s.transport = tr_lag_transport(lag);
+    tr_conditioner *conditioner =
+        tr_conditioner_create(&(tr_conditioner_desc){.transport = a.s.transport,
+                                                     .conditions = {.latency_us = 150000, .loss_ppm = 20 * PERCENT}},
+                              NULL);
+    a.s.transport = tr_conditioner_transport(conditioner);
     join(&a, b.address);
     const uint32_t count = station_fill_backlog(&a.s);
     skip_ms(100);
     cr_assert_eq(b.s.received, 0);
     now_ns += 5000 * MS;
     await(station_counted_to(&b.s, count));
-    tr_lag_destroy(lag);
+    tr_conditioner_destroy(conditioner);
 }
 
 Test(udp, refuses_a_malformed_address) {

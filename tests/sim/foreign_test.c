@@ -331,3 +331,22 @@ Test(foreign, misuse_is_refused_with_the_cause) {
     const tr_type_desc desc = {"Plain", .category = TR_FOREIGN};
     require_null(world, tr_register(world, &desc).number, TR_ERR_INVALID, "tr_register_foreign");
 }
+
+static bool note_id(const tr_walk_node *node, void *user) {
+    *(tr_id *)user = node->id;
+    return node->category != TR_FOREIGN;
+}
+
+Test(foreign, has_no_nodes_to_count_find_write_or_dispose) {
+    const uint64_t checksum = checksum_now(world);
+    tr_snapshot *snapshot = tr_snapshot_take(world, tr_now(world), NULL, 0);
+    tr_id row = {0};
+    cr_assert(!tr_snapshot_walk(snapshot, note_id, NULL, &row, NULL) && tr_type_of(row).number == TAPE.number);
+    tr_snapshot_destroy(snapshot);
+    cr_assert_eq(tr_count(world, TAPE), 0);
+    require_error(tr_world_error(world), TR_ERR_INVALID, "calls of its own");
+    cr_assert(!tr_first_child(world, tr_scene(world), TAPE).bits && !tr_write(world, row, TAPE));
+    require_refusal(world, tr_dispose(world, row), TR_ERR_INVALID, "calls of its own");
+    require_refusal(world, tr_set_owner(world, row, 1), TR_ERR_INVALID, "calls of its own");
+    cr_assert_eq(checksum_now(world), checksum);
+}

@@ -190,6 +190,46 @@ Test(recall, follows_a_lag_that_a_rollback_corrects) {
     tr_world_destroy(worlds[1]);
 }
 
+static void add_lag(tr_world *world, void *user) {
+    ((Number *)tr_write(world, tr_scene(world), *(const tr_type *)user))->n += tr_fix_floor(tr_seat_lag(world, 1));
+}
+
+Test(recall, a_corrected_lag_is_followed_without_a_past_too) {
+    tr_world *world = make_world(&(tr_world_desc){.history = 4, .seats = 1});
+    tr_type sum = register_number(world, &(tr_type_desc){.name = "Sum"});
+    tr_add_system(world, &(tr_system_desc){"add", add_lag, &sum, .reads_input = true, .writes = {sum}});
+    tr_add_component(world, tr_scene(world), sum, NULL);
+    run_ticks(world, 2);
+    const tr_command lag = {.seat = 1, .kind = TR_SEAT_LAG, .tick = 1, .lag = TR_FIX(3)};
+    require_ok(world, tr_roll_back(world, &(tr_rollback_desc){0, .commands = &lag, .command_count = 1}));
+    cr_assert_eq(number_of(world, tr_scene(world), sum), 3);
+    tr_world_destroy(world);
+}
+
+Test(recall, a_corrected_leave_that_no_system_handles_rewinds_nothing) {
+    tr_world *world = open_world();
+    const tr_command leave = {.seat = 1, .kind = TR_LEAVE, .tick = 2};
+    run_ticks(world, 4);
+    require_ok(world, tr_roll_back(world, &(tr_rollback_desc){1, .commands = &leave, .command_count = 1}));
+    cr_assert(tr_plan_of_type(world, TRAIL).reason == TR_KEPT && tr_plan_of_type(world, SPOT).reason == TR_KEPT);
+    tr_world_destroy(world);
+}
+
+static void recall_within(tr_world *world, tr_id node, tr_id parent, const void *value, void *user) {
+    cr_assert_gt(recall(world, TR_FIX(5.5)).count, 0);
+    note(world, node, parent, value, user);
+}
+
+Test(recall, can_be_called_from_its_own_visitor) {
+    tr_world *world = open_world();
+    for (run_ticks(world, DEPTH); tr_now(world) < TICKS; run_ticks(world, 1)) {
+        frame f = {0};
+        require_ok(world, tr_recall(world, TRAIL, TR_FIX(2.5), recall_within, &f));
+        require_recalled(world, TR_FIX(2.5), f);
+    }
+    tr_world_destroy(world);
+}
+
 Test(recall, passes_the_determinism_check) {
     tr_check_report report;
     cr_assert_eq(tr_check(&(tr_check_desc){&game, .seed = 1, .ticks = 100}, &report), TR_OK, "%s", report.message);

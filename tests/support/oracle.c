@@ -35,7 +35,7 @@ static line *line_at(const listing *l, size_t index) {
 static bool is_withheld(const listing *l, const char *field) {
     const oracle_rules *rules = l->rules;
     const bool owns = l->node.owner == l->seat;
-    const tr_predicted predicted = field && rules->predicted ? rules->predicted(l->node.type, rules->user) : 0;
+    const tr_predict_mode predicted = field && rules->predicted ? rules->predicted(l->node.type, rules->user) : 0;
     if (l->is_client && predicted != TR_PREDICT_ALL && !(predicted == TR_PREDICT_OWN && owns)) {
         return false;
     }

@@ -11,7 +11,7 @@ typedef struct oracle_rules {
     tr_audience (*audience)(tr_type type, const char *field, const void *user);
     const void *user;
     /* Optional. A client that predicts a node may have written the fields that it does not get. */
-    tr_predicted (*predicted)(tr_type type, const void *user);
+    tr_predict_mode (*predicted)(tr_type type, const void *user);
 } oracle_rules;
 
 typedef struct oracle_verdict {

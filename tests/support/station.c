@@ -42,14 +42,14 @@ tr_status station_send(station *s, bool reliable, const void *data, size_t size)
 }
 
 tr_status station_send_number(station *s, bool reliable, uint32_t number, size_t size) {
-    static uint8_t bytes[2 * TR_MAX_MESSAGE];
+    static uint8_t bytes[2 * TR_MAX_RELIABLE];
     memcpy(bytes, &number, sizeof number);
     return station_send(s, reliable, bytes, size);
 }
 
 uint32_t station_fill_backlog(station *s) {
     for (uint32_t count = 0;; count++) {
-        const tr_status status = station_send_number(s, true, count, TR_MAX_MESSAGE);
+        const tr_status status = station_send_number(s, true, count, TR_MAX_RELIABLE);
         if (status == TR_ERR_LIMIT) {
             return count;
         }

@@ -14,7 +14,7 @@ typedef struct station {
     uint32_t connected, received, disconnected;
     uint32_t numbers[STATION_NUMBERS]; /* the first four bytes of each message */
     size_t size;
-    uint8_t latest[TR_MAX_MESSAGE + TR_MAX_OVERHEAD];
+    uint8_t latest[TR_MAX_RELIABLE + TR_MAX_OVERHEAD];
 } station;
 
 /* Takes every waiting event, then flushes. */

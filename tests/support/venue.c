@@ -24,7 +24,7 @@ uint32_t count_events(const event_log *log, tr_match_event_kind kind) {
     return count;
 }
 
-bool has_event(const event_log *log, tr_match_event_kind kind, tr_farewell why, const char *words) {
+bool has_event(const event_log *log, tr_match_event_kind kind, tr_bye why, const char *words) {
     for (uint32_t i = 0; i < log->count; i++) {
         if (log->items[i].kind == kind && log->items[i].why == why && strstr(log->items[i].message, words)) {
             return true;

@@ -116,6 +116,6 @@ uint32_t venue_require_convergence(venue *v);
 tr_match_stats venue_stats(const guest *g);
 uint32_t count_events(const event_log *log, tr_match_event_kind kind);
 /* Whether one of that kind has these words in its message. */
-bool has_event(const event_log *log, tr_match_event_kind kind, tr_farewell why, const char *words);
+bool has_event(const event_log *log, tr_match_event_kind kind, tr_bye why, const char *words);
 
 #endif

@@ -13,7 +13,7 @@ typedef struct wiretap {
     tape heard, said; /* if it keeps them: each message without its seal, after its size in two bytes */
     bool mute;        /* unreliable messages are not sent */
     uint32_t planted; /* the size of a message that the next poll gives, or 0 */
-    uint8_t message[TR_MAX_MESSAGE];
+    uint8_t message[TR_MAX_RELIABLE];
 } wiretap;
 
 tr_transport wiretap_transport(wiretap *w);

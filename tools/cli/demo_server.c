@@ -51,7 +51,8 @@ static cli_exit seat_clients(table *t, const tr_match_desc *match) {
         return code ? code : cli_complain(CLI_CHECK_FAILED, "%s", error.message);
     }
     const double window =
-        (1 + round_trip_seconds(options)) * (match->game->tick_rate ? match->game->tick_rate : 60) + 4;
+        (1 + round_trip_seconds(options)) * (match->game->tick_rate ? match->game->tick_rate : TR_DEFAULT_TICK_RATE) +
+        4;
     tr_client_desc client = {.match = *match,
                              .ticks = options->ticks,
                              .address = "server",

@@ -25,14 +25,14 @@ static cli_exit open_layers(endpoint *end, tr_udp_desc desc) {
         return cli_complain(CLI_BAD_USAGE, "%s", error.message);
     }
     /* The port keeps processes with the same command line from losing the same packets. */
-    end->lag = tr_lag_create(&(tr_lag_desc){.transport = tr_udp_transport(end->udp),
-                                            .conditions = conditions_of(&options->conditions),
-                                            .seed = end->seed + tr_udp_port(end->udp)},
-                             &error);
-    if (!end->lag) {
+    end->conditioner = tr_conditioner_create(&(tr_conditioner_desc){.transport = tr_udp_transport(end->udp),
+                                                                    .conditions = conditions_of(&options->conditions),
+                                                                    .seed = end->seed + tr_udp_port(end->udp)},
+                                             &error);
+    if (!end->conditioner) {
         return cli_complain(CLI_CHECK_FAILED, "%s", error.message);
     }
-    end->transport = tr_lag_transport(end->lag);
+    end->transport = tr_conditioner_transport(end->conditioner);
     return CLI_OK;
 }
 
@@ -49,9 +49,9 @@ cli_exit endpoint_claim_seat(endpoint *end, tr_seat seat, const tr_key *key) {
 }
 
 void endpoint_close(endpoint *end) {
-    tr_lag_destroy(end->lag);
+    tr_conditioner_destroy(end->conditioner);
     tr_udp_destroy(end->udp);
-    end->lag = NULL;
+    end->conditioner = NULL;
     end->udp = NULL;
 }
 

@@ -19,7 +19,7 @@ typedef struct endpoint {
     uint64_t seed;
     tr_key key; /* as it was given or made */
     tr_udp *udp;
-    tr_lag *lag;
+    tr_conditioner *conditioner;
     tr_transport transport;
 } endpoint;
 

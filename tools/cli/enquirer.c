@@ -48,14 +48,15 @@ static cli_exit ask_once(enquirer *e, bool wants_seat, uint64_t deadline, bool *
     }
     tr_status status;
     do {
-        status = tr_enquiry_update(e->enquiry, cli_now(), &e->answer, &error);
-    } while (status == TR_ERR_BUSY && cli_now() < deadline && cli_next_frame());
-    *answered = status == TR_OK;
-    if (status == TR_ERR_BUSY || status == TR_ERR_TRANSPORT) {
+        status = tr_enquiry_update(e->enquiry, cli_now());
+        *answered = tr_enquiry_answer(e->enquiry) != NULL;
+    } while (!status && !*answered && cli_now() < deadline && cli_next_frame());
+    e->answer = *answered ? *tr_enquiry_answer(e->enquiry) : (tr_answer){0};
+    if (status == TR_ERR_TRANSPORT || (!status && !*answered)) {
         return below->status == TR_ERR_MISMATCH ? try_key_as_seats(e, below->message) : CLI_OK;
     }
     if (status) {
-        return cli_complain(CLI_CHECK_FAILED, "%s: %s", e->address, error.message);
+        return cli_complain(CLI_CHECK_FAILED, "%s: %s", e->address, tr_enquiry_error(e->enquiry)->message);
     }
     return strcmp(e->answer.game, e->game->name) != 0
                ? cli_complain(CLI_CHECK_FAILED, "%s plays a different game, '%s' and not '%s'; name it with --game",

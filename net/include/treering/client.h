@@ -63,7 +63,8 @@ TR_API const tr_error *tr_client_error(const tr_client *client);
  * the prediction right. */
 TR_API tr_status tr_client_update(tr_client *client, uint64_t now_ns);
 /* Sends a command with the next input that is asked for, and predicts it in that tick. While the connection lasts, the
- * server handles it once: then, or as soon as it arrives. */
+ * server handles it once: then, or as soon as it arrives. TR_ERR_BUSY while the client has no seat, and TR_ERR_FINAL
+ * once it will not call again. */
 TR_API tr_status tr_client_submit(tr_client *client, const tr_command *command);
 
 /* The client owns it. Read it freely. tr_final_tick is that of the newest state that has been compared. */

@@ -16,20 +16,20 @@ typedef void tr_input_fn(tr_world *world, tr_seat seat, tr_tick tick, void *inpu
 typedef void tr_predict_fn(tr_seat seat, uint64_t age, void *input, void *user);
 
 typedef enum tr_match_event_kind {
-    TR_MATCH_STARTED = 1,          /* ticks begin, from `tick`; again if this machine takes a new state to catch up */
-    TR_MATCH_REFUSED = 2,          /* a connection was closed because its match is not this one, or has no room */
-    TR_MATCH_DISCONNECTED = 3,     /* `seat` has left; all agree that its last input is for `tick` */
+    TR_MATCH_STARTED = 1, /* ticks begin, from `tick`; again for a guest's new state, or a client's new connection */
+    TR_MATCH_REFUSED = 2, /* a connection was turned away, for the reason in `why` */
+    TR_MATCH_DISCONNECTED = 3,     /* `seat` has left; peers agree that its last input is for `tick` */
     TR_MATCH_DESYNC = 4,           /* `seat` has another checksum for the final `tick`; once per machine */
     TR_MATCH_DESYNC_EXPLAINED = 5, /* both states of `tick` are here; the message names the types and a field */
     TR_MATCH_INTERRUPTED = 6,      /* nothing has come from `seat` for a while */
     TR_MATCH_RESUMED = 7,
     TR_MATCH_JOINED = 8,      /* `seat` is taken from `tick` on */
     TR_MATCH_UNREACHABLE = 9, /* a connection to `seat` could not be made; it is tried again */
-    TR_MATCH_DROPPED = 10     /* a connection that held no seat has ended, such as a spectator's, on either side */
+    TR_MATCH_DROPPED = 10     /* a guest's connection has ended, or a client has lost its own and calls again */
 } tr_match_event_kind;
 
 /* Why a connection has ended, on either side of it. */
-typedef enum tr_farewell {
+typedef enum tr_bye {
     TR_BYE_QUIETLY = 0, /* it was closed or lost without a reason */
     TR_BYE_FULL = 1,
     TR_BYE_SEAT = 2, /* the seat is taken, does not exist, or is not the caller's */
@@ -40,15 +40,15 @@ typedef enum tr_farewell {
     TR_BYE_FLOOD = 7,
     TR_BYE_HARMFUL = 8, /* a client's input or commands failed a step */
     TR_BYE_KICKED = 9,
-    TR_BYE_MISMATCH = 10 /* the two have different games or matches, so trying again will not help */
-} tr_farewell;
+    TR_BYE_MISMATCH = 255 /* the two have different games or matches, so trying again will not help */
+} tr_bye;
 
-/* The latest 512 wait to be polled. */
+/* Up to 512 wait to be polled. Then the oldest gives way, a refusal or a drop before any other. */
 typedef struct tr_match_event {
     tr_match_event_kind kind;
     tr_seat seat;
     tr_tick tick;
-    tr_farewell why; /* if it is about the end of one connection */
+    tr_bye why; /* if it is about the end of one connection */
     char message[256];
     uint64_t reserved[4];
 } tr_match_event;

@@ -1,5 +1,5 @@
 /* An in-memory network on virtual time. The same seed and the same calls give the same deliveries, so a match
- * under bad conditions can be tested in an instant, and again. A tr_lag puts the same conditions on any other
+ * under bad conditions can be tested in an instant, and again. A tr_conditioner puts the same conditions on any other
  * transport. */
 #ifndef TREERING_NETWORK_H
 #define TREERING_NETWORK_H
@@ -9,7 +9,7 @@
 TR_BEGIN_C
 
 typedef struct tr_network tr_network;
-typedef struct tr_lag tr_lag;
+typedef struct tr_conditioner tr_conditioner;
 
 /* Chances are in parts per million, and apply to each message in each direction. A reliable message is never
  * harmed: each loss only delays it by a round trip. */
@@ -31,6 +31,7 @@ typedef struct tr_network_desc {
     uint64_t reserved[8];
 } tr_network_desc;
 
+/* `desc` may be NULL for a perfect network. */
 TR_API tr_network *tr_network_create(const tr_network_desc *desc, tr_error *error);
 /* Destroy whatever uses its transports first. NULL is harmless. */
 TR_API void tr_network_destroy(tr_network *network);
@@ -55,23 +56,23 @@ TR_API tr_status tr_network_set_drift(tr_network *network, const char *address, 
  * All start on side 0. Reliable messages wait for the heal. */
 TR_API tr_status tr_network_set_side(tr_network *network, const char *address, uint32_t side);
 
-typedef struct tr_lag_desc {
+typedef struct tr_conditioner_desc {
     tr_transport transport; /* the one below, which must outlive the layer */
     tr_conditions conditions;
     uint64_t seed;
     tr_allocator allocator;
     uint64_t reserved[8];
-} tr_lag_desc;
+} tr_conditioner_desc;
 
 /* A layer that applies the conditions to what this side sends, on the time given to poll. Connecting is not delayed.
  * It holds up to TR_MAX_BACKLOG bytes of each kind of message for a connection, and loses further unreliable ones. */
-TR_API tr_lag *tr_lag_create(const tr_lag_desc *desc, tr_error *error);
+TR_API tr_conditioner *tr_conditioner_create(const tr_conditioner_desc *desc, tr_error *error);
 /* Hands on the reliable messages that it holds, and disconnects. NULL is harmless. */
-TR_API void tr_lag_destroy(tr_lag *lag);
-TR_API const tr_error *tr_lag_error(const tr_lag *lag);
-TR_API tr_transport tr_lag_transport(tr_lag *lag);
+TR_API void tr_conditioner_destroy(tr_conditioner *conditioner);
+TR_API const tr_error *tr_conditioner_error(const tr_conditioner *conditioner);
+TR_API tr_transport tr_conditioner_transport(tr_conditioner *conditioner);
 /* For messages sent from now on. */
-TR_API tr_status tr_lag_set_conditions(tr_lag *lag, const tr_conditions *conditions);
+TR_API tr_status tr_conditioner_set_conditions(tr_conditioner *conditioner, const tr_conditions *conditions);
 
 TR_END_C
 #endif

@@ -35,7 +35,7 @@ typedef struct tr_transport {
     void (*disconnect)(void *user, tr_connection connection);
     /* False when nothing is waiting. `now_ns` is the time that the caller was given. */
     bool (*poll)(void *user, uint64_t now_ns, tr_transport_event *event);
-    /* At most TR_MAX_MESSAGE bytes. Arrives once, whole and in order. TR_ERR_LIMIT means that about TR_MAX_BACKLOG
+    /* At most TR_MAX_RELIABLE bytes. Arrives once, whole and in order. TR_ERR_LIMIT means that about TR_MAX_BACKLOG
      * bytes are unacknowledged: nothing was sent, and the caller tries again later. */
     tr_status (*send_reliable)(void *user, tr_connection connection, const void *data, size_t size);
     /* At most TR_MAX_PACKET bytes. May be lost, repeated, reordered or damaged. */

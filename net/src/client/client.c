@@ -1,8 +1,6 @@
 /* The client's public calls. */
 #include "state.h"
 
-#include "sim/src/commands.h"
-
 #include <inttypes.h>
 
 enum { LEAST_WINDOW = 32 };
@@ -39,7 +37,7 @@ static tr_status check_desc(const tr_client_desc *desc, tr_error *error) {
         return tr_error_set(error, TR_ERR_INVALID, "there is no seat %d; seats are 1 to %" PRIu32, desc->seat,
                             desc->match.seats);
     }
-    return TR_CHECK_RESERVED(desc, error);
+    return TR_REQUIRE_RESERVED(desc, error);
 }
 
 static uint32_t window_for(const tr_client_desc *desc) {
@@ -71,7 +69,7 @@ static tr_status set_up(tr_client *client, const tr_client_desc *desc, tr_error 
         return tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a client");
     }
     tr_discard_begin(client);
-    return tr_link_call(client, error);
+    return tr_uplink_call(client, error);
 }
 
 tr_client *tr_client_create(const tr_client_desc *desc, tr_error *error) {
@@ -98,7 +96,7 @@ void tr_client_destroy(tr_client *client) {
     }
     const tr_allocator allocator = client->port.allocator;
     if (client->channel.connection.number) {
-        tr_farewell_send(&client->port, &client->channel, TR_BYE_QUIETLY);
+        tr_bye_send(&client->port, &client->channel, TR_BYE_QUIETLY);
         tr_port_flush(&client->port);
     }
     tr_world_destroy(client->world);
@@ -124,7 +122,7 @@ static tr_status play(tr_client *client, double ticks) {
     const uint64_t pause = TR_MIN(2 * TR_SECOND_NS / client->world->origin.tick_rate, TR_SECOND_NS / 30);
     if (client->phase == TR_CLIENT_SEATED &&
         (client->asked != asked || client->port.now_ns - client->sent_ns >= pause)) {
-        tr_link_report(client);
+        tr_uplink_report(client);
     }
     return status;
 }
@@ -137,9 +135,9 @@ tr_status tr_client_update(tr_client *client, uint64_t now_ns) {
     const double ticks = (double)tr_port_set_time(port, now_ns) / TR_SECOND_NS * client->world->origin.tick_rate;
     const bool was_seated = client->phase == TR_CLIENT_SEATED;
     port->updating = true;
-    tr_status status = tr_port_receive(port, tr_link_handle, client);
+    tr_status status = tr_port_receive(port, tr_uplink_handle, client);
     if (!status) {
-        tr_link_tend(client);
+        tr_uplink_tend(client);
         /* The last state may have come just before the server's farewell. */
         status = was_seated || client->phase == TR_CLIENT_SEATED ? play(client, ticks) : TR_OK;
     }
@@ -152,7 +150,8 @@ tr_status tr_client_submit(tr_client *client, const tr_command *command) {
     tr_error *error = &client->port.error;
     tr_command own = *command;
     own.seat = client->seat;
-    if (client->world->busy || client->phase != TR_CLIENT_SEATED) {
+    const bool done = client->phase == TR_CLIENT_DONE;
+    if (client->world->busy || (client->phase != TR_CLIENT_SEATED && !done)) {
         return tr_error_set(error, TR_ERR_BUSY,
                             "tr_client_submit needs a seat, and cannot be called from a system or hook");
     }
@@ -160,14 +159,8 @@ tr_status tr_client_submit(tr_client *client, const tr_command *command) {
         tr_category_of(client->world, command->type) == TR_MESSAGE) {
         return tr_error_set(error, TR_ERR_INVALID, "a client can submit only commands, from its own seat");
     }
-    if (client->asked == client->last_tick) {
-        return tr_error_set(error, TR_ERR_FINAL, "the match has no tick left for a command");
-    }
-    if (client->commands.count > TR_MAX_QUEUED_COMMANDS - TR_MAX_COMMAND_SIZE) {
-        return tr_error_set(error, TR_ERR_LIMIT, "the commands that wait for a tick are at the limit of %d bytes",
-                            TR_MAX_QUEUED_COMMANDS);
-    }
-    return tr_port_check(&client->port, client->world, tr_commands_append(client->world, &client->commands, &own));
+    return tr_port_queue_command(&client->port, client->world, &client->commands, &own,
+                                 done || client->asked == client->last_tick);
 }
 
 const tr_error *tr_client_error(const tr_client *client) {

@@ -15,10 +15,6 @@
 #define LEAP_SECONDS 0.25
 #define STATES_BEHIND 3
 
-static double clamp(double value, double least, double most) {
-    return TR_MAX(TR_MIN(value, most), least);
-}
-
 static double rate_of(const tr_client *client) {
     return client->world->origin.tick_rate;
 }
@@ -78,19 +74,19 @@ static double view_goal(const tr_client *client) {
     const tr_client_clock *clock = &client->stay.clock;
     const double behind =
         client->interpolation_ms ? client->interpolation_ms * rate_of(client) / 1000 : STATES_BEHIND * clock->spacing;
-    return clamp(tr_steady_clock(client) + clock->lag - behind, 0, (double)client->stay.arriving.tick);
+    return tr_clamp(tr_steady_clock(client) + clock->lag - behind, 0, (double)client->stay.arriving.tick);
 }
 
 uint64_t tr_client_clock_start(tr_client *client) {
     tr_client_clock *clock = &client->stay.clock;
     const uint64_t room = TR_MIN(client->window, client->last_tick - client->reached);
-    clock->owed = clock->has_lead ? clamp(present_goal(client) - (double)client->reached, 0, (double)room) : 0;
+    clock->owed = clock->has_lead ? tr_clamp(present_goal(client) - (double)client->reached, 0, (double)room) : 0;
     clock->view = client->stay.running ? clock->view : view_goal(client);
     return client->reached + (uint64_t)TR_MAX(clock->owed - clock->frame - MARGIN_TICKS, 0);
 }
 
 static double speed_for(const tr_client *client, double error) {
-    return 1 + clamp(error / (SETTLING_SECONDS * rate_of(client)), -MOST_CORRECTION, MOST_CORRECTION);
+    return 1 + tr_clamp(error / (SETTLING_SECONDS * rate_of(client)), -MOST_CORRECTION, MOST_CORRECTION);
 }
 
 void tr_client_clock_advance(tr_client *client, double ticks) {

@@ -39,14 +39,14 @@ static const char *difference_in_records(const tr_record *predicted, const tr_re
 }
 
 static bool agrees(tr_client *client, const tr_slot *slot, const tr_version *version) {
-    const tr_past past = client->pasts[tr_id_type(slot->id)];
-    const uint32_t row = tr_past_row(client->world, &past, slot->id);
-    const uint8_t *predicted = row == TR_NONE ? NULL : tr_past_value(&past, row);
+    const tr_as_of past = client->pasts[tr_id_type(slot->id)];
+    const uint32_t row = tr_as_of_row(client->world, &past, slot->id);
+    const uint8_t *predicted = row == TR_NONE ? NULL : tr_as_of_value(&past, row);
     const char *field = "(exists)";
     if (predicted) {
         tr_record record;
         uint8_t packed[TR_MAX_SENT_VALUE];
-        tr_past_record(&past, row, &record);
+        tr_as_of_record(&past, row, &record);
         tr_pack_for_seat(past.arena->info, packed, predicted, version->record.meta.owner == client->seat);
         /* Nothing comes after the last tick to make up for a tolerance. */
         const char *in_value = tr_first_disagreement(past.arena->info, packed, tr_slot_value(slot, version),
@@ -61,16 +61,16 @@ static bool agrees(tr_client *client, const tr_slot *slot, const tr_version *ver
     return !field;
 }
 
-static bool has_strays(const tr_client *client, const tr_past *past) {
+static bool has_strays(const tr_client *client, const tr_as_of *past) {
     bool strays = false;
     for (uint32_t row = 0; row < past->count; row++) {
         tr_record record;
-        tr_past_record(past, row, &record);
+        tr_as_of_record(past, row, &record);
         const tr_slot *slot =
             record.meta.flags & TR_IS_MIRRORED ? NULL : tr_replica_find(&client->stay.replica, record.id);
         if (!(record.meta.flags & TR_IS_MIRRORED) && !tr_predicted_version(client, slot) &&
             !tr_is_for_mirroring(client, slot)) {
-            report(client, record.id, "(exists)", tr_past_value(past, row), NULL);
+            report(client, record.id, "(exists)", tr_as_of_value(past, row), NULL);
             strays = true;
         }
     }
@@ -82,8 +82,8 @@ tr_status tr_compare_prediction(tr_client *client, tr_typeset *wrong) {
     const tr_replica *replica = &client->stay.replica;
     const tr_tick tick = tr_client_tick(client, client->stay.complete.tick);
     TR_EACH_TYPE(type, &client->mirror.predicted) {
-        const tr_past past = client->pasts[type] = tr_past_of(world->arenas[type], tick);
-        if (!tr_past_index_records(&past) || !tr_past_index_values(&past)) {
+        const tr_as_of past = client->pasts[type] = tr_arena_as_of(world->arenas[type], tick);
+        if (!tr_as_of_index_records(&past) || !tr_as_of_index_values(&past)) {
             return tr_out_of_memory(world);
         }
         if (has_strays(client, &past)) {

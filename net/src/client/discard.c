@@ -54,10 +54,10 @@ static bool examine(tr_client *client, tr_node node) {
 static bool miss(tr_client *client, const tr_record *record) {
     tr_slot *slot = tr_replica_find(&client->stay.replica, record->id);
     if (!slot || slot->wanted || !tr_same(slot->mirrored, record->id) ||
-        tr_mirror_find(client->world, record->id).arena) {
+        tr_find_unchecked(client->world, record->id).arena) {
         return false;
     }
-    client->port.stats.discarded_writes += tr_mirror_find(client->world, record->parent).arena != NULL;
+    client->port.stats.discarded_writes += tr_find_unchecked(client->world, record->parent).arena != NULL;
     tr_replica_want(&client->stay.replica, slot);
     return true;
 }
@@ -85,14 +85,14 @@ static void after_system(tr_probe *probe, tr_world *world) {
     for (const tr_delta *delta = world->moment->deltas; delta && world->arenas[delta->type]->open == delta;
          delta = delta->next) {
         tr_arena *arena = world->arenas[delta->type];
-        if (probe->touched[delta->type] & TR_MAY_WRITE && arena->info->category != TR_FOREIGN) {
+        if (probe->touched[delta->type] & TR_MAY_WRITE) {
             found |= examine_delta(client, arena);
         }
     }
     /* Each failure here fails the step. */
     world->access = world->sim_access;
     for (uint32_t i = 0; i < client->phantoms.count && !world->fault.status; i++) {
-        const tr_node phantom = tr_mirror_find(world, client->phantoms.items[i]);
+        const tr_node phantom = tr_find_unchecked(world, client->phantoms.items[i]);
         if (phantom.arena) {
             tr_expel(client, phantom);
         }

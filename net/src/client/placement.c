@@ -70,13 +70,13 @@ static bool outranks(const placer *p, const tr_version *version, bool mirrored, 
 static tr_status hang(placer *p, const tr_version *version, bool mirrored, tr_node *node) {
     tr_world *world = p->client->world;
     const tr_record record = mirrored ? tr_mirrored_record(version) : version->record;
-    *node = tr_mirror_find(world, record.id);
+    *node = tr_find_unchecked(world, record.id);
     if (node->arena && tr_mirror_is_placed(*node, &record)) {
         return TR_OK;
     }
     *node = (tr_node){0};
     tr_node rival;
-    tr_node parent = tr_mirror_find(world, record.parent);
+    tr_node parent = tr_find_unchecked(world, record.parent);
     if (!parent.arena || !tr_mirror_fits(world, &record, parent, &rival) ||
         (rival.arena && !outranks(p, version, mirrored, rival))) {
         return TR_OK;
@@ -84,7 +84,7 @@ static tr_status hang(placer *p, const tr_version *version, bool mirrored, tr_no
     if (rival.arena && tr_expel(p->client, rival)) {
         return world->error.status;
     }
-    return tr_mirror_place(world, &record, tr_mirror_find(world, record.parent), node);
+    return tr_mirror_place(world, &record, tr_find_unchecked(world, record.parent), node);
 }
 
 /* The node that the slot has put in the world may have left, or given up the handle. */
@@ -93,7 +93,7 @@ static tr_status clear_departed(const placer *p, tr_slot *slot) {
     if (!slot->mirrored.bits || (tr_same(slot->mirrored, slot->id) && tr_version_exists(tr_slot_newest(slot)))) {
         return TR_OK;
     }
-    const tr_node node = tr_mirror_find(client->world, slot->mirrored);
+    const tr_node node = tr_find_unchecked(client->world, slot->mirrored);
     tr_slot *heir = tr_replica_find(&client->stay.replica, slot->mirrored);
     if (is_mirrored(node) && tr_version_exists(tr_slot_newest(heir))) {
         heir->mirrored = slot->mirrored;
@@ -121,7 +121,7 @@ static tr_status place(placer *p, tr_slot *slot) {
         slot->mirrored = mirrored ? slot->id : (tr_id){0};
     } else if (version) {
         /* It cannot move yet, but its value need not wait. */
-        node = tr_mirror_find(world, slot->id);
+        node = tr_find_unchecked(world, slot->id);
     }
     if (node.arena && (done || is_mirrored(node)) && tr_mirror_write(world, node, tr_slot_value(slot, version))) {
         return world->error.status;
@@ -185,7 +185,7 @@ tr_status tr_place_in_order(tr_client *client) {
     const tr_replica *replica = &client->stay.replica;
     for (uint32_t i = 0; client->misordered && i < replica->slots.count; i++) {
         const tr_version *version = tr_predicted_version(client, &replica->slots.items[i]);
-        tr_node node = version ? tr_mirror_find(world, version->record.id) : (tr_node){0};
+        tr_node node = version ? tr_find_unchecked(world, version->record.id) : (tr_node){0};
         if (!node.arena) {
             continue;
         }
@@ -195,7 +195,7 @@ tr_status tr_place_in_order(tr_client *client) {
         const bool differs = record.place.tick == place->tick && record.place.rank == place->rank &&
                              record.place.ordinal != place->ordinal && !(record.meta.flags & TR_IS_COMPONENT);
         record.place.ordinal = place->ordinal;
-        if (differs && tr_mirror_place(world, &record, tr_mirror_find(world, record.parent), &node)) {
+        if (differs && tr_mirror_place(world, &record, tr_find_unchecked(world, record.parent), &node)) {
             return world->error.status;
         }
     }

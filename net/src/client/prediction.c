@@ -42,7 +42,6 @@ static tr_status restart(tr_client *client) {
 }
 
 static tr_status correct(tr_client *client) {
-    const uint64_t depth = client->reached - client->stay.complete.tick;
     tr_mistake mistake = {.tick = tr_client_tick(client, client->stay.complete.tick),
                           .everything = client->broken,
                           .types = client->doubted};
@@ -52,10 +51,7 @@ static tr_status correct(tr_client *client) {
     if (!client->broken && tr_typeset_next(&mistake.types, 0) == TR_NONE) {
         return TR_OK;
     }
-    tr_match_stats *stats = &client->port.stats;
-    stats->rollbacks++;
-    stats->rollback_ticks += depth;
-    stats->deepest_rollback = TR_MAX(stats->deepest_rollback, depth);
+    tr_port_count_rollback(&client->port, client->reached - client->stay.complete.tick);
     return tr_roll_back_predicted(client->world, &mistake, tr_client_tick(client, client->reached), tr_place_predicted,
                                   client);
 }
@@ -120,8 +116,7 @@ static void send_commands(tr_client *client, uint64_t tick) {
     if (size > 0 && TR_RESERVE(&world->allocator, world->submitted, world->submitted.count + size) &&
         tr_channel_send(&client->port, &client->channel, &packet)) {
         (void)tr_bytes_append(&world->submitted, &world->allocator, queue->items, size);
-        queue->count -= size;
-        memmove(queue->items, queue->items + size, queue->count);
+        tr_bytes_drop_front(queue, size);
     }
 }
 
@@ -143,12 +138,13 @@ static tr_status ask_for_input(tr_client *client, uint64_t tick) {
     return TR_OK;
 }
 
-static tr_status run_ticks(tr_client *client) {
+static tr_status run_ticks(tr_client *client, bool *overdue) {
     tr_client_clock *clock = &client->stay.clock;
     tr_status status = TR_OK;
     while (!status && clock->owed >= 1) {
         const uint64_t tick = client->reached + 1;
-        if (client->reached == client->last_tick || tick - client->stay.complete.tick > client->window) {
+        *overdue = client->reached == client->last_tick || tick - client->stay.complete.tick > client->window;
+        if (*overdue) {
             client->port.stats.waits += client->reached != client->last_tick;
             clock->owed = 0;
             break;
@@ -171,8 +167,9 @@ tr_status tr_client_advance(tr_client *client) {
     stay->cleared = !status;
     status = status || !stay->running ? status : tr_place_mirrored(client);
     status = status ? status : reconcile(client);
-    status = status || !stay->running ? status : run_ticks(client);
+    bool overdue = false;
+    status = status || !stay->running ? status : run_ticks(client, &overdue);
     tr_world_hold(world, TR_HOLD_MATCH);
-    world->fraction = stay->clock.owed < 1 ? stay->clock.owed : 0;
+    tr_world_set_pace(world, stay->clock.owed, overdue);
     return tr_port_check(&client->port, world, status);
 }

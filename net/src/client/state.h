@@ -3,8 +3,9 @@
 #define TR_CLIENT_STATE_H
 
 #include "replica.h"
+#include "sim/src/find.h"
 #include "sim/src/mirror.h"
-#include "snapshot/src/past.h"
+#include "snapshot/src/as_of.h"
 
 #include <treering/client.h>
 
@@ -73,6 +74,7 @@ struct tr_client {
     tr_channel channel;
     bool owes_hello, interrupted, finished;
     uint64_t call_ns, sent_ns;
+    uint32_t refusals; /* of its seat, since it last had it */
     tr_stay stay;
 
     uint64_t reached, asked; /* the present, and the last tick that has an input */
@@ -81,13 +83,13 @@ struct tr_client {
     tr_bytes commands;  /* that wait for a tick */
     tr_typeset doubted; /* predicted types to put right, whatever the comparison says */
     bool misordered;    /* a node was predicted right, but for its turn among those attached with it */
-    bool broken;        /* a rollback has failed halfway */
+    bool broken;        /* a rollback or a step has failed */
     uint64_t round;
 
     TR_LIST(tr_received) received;
     tr_bytes received_values;
     TR_LIST(tr_id) phantoms;
-    tr_past pasts[TR_TYPE_END]; /* during a comparison */
+    tr_as_of pasts[TR_TYPE_END]; /* during a comparison */
 };
 
 static inline tr_tick tr_client_tick(const tr_client *client, uint64_t tick) {
@@ -102,11 +104,11 @@ static inline bool tr_client_predicts(const tr_client *client, tr_id node, tr_se
     return tr_is_predicted(client->world->types[tr_id_type(node)], owner == client->seat);
 }
 
-/* link.c */
-tr_event_handler tr_link_handle;
-tr_status tr_link_call(tr_client *client, tr_error *error);
-void tr_link_tend(tr_client *client);
-void tr_link_report(tr_client *client);
+/* uplink.c */
+tr_event_handler tr_uplink_handle;
+tr_status tr_uplink_call(tr_client *client, tr_error *error);
+void tr_uplink_tend(tr_client *client);
+void tr_uplink_report(tr_client *client);
 void tr_stay_release(tr_stay *stay, const tr_allocator *allocator);
 
 /* receiver.c. TR_ERR_DAMAGED, and no change, for a packet that makes no sense. */

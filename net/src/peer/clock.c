@@ -14,8 +14,8 @@ enum { PARTS_OF_TICK = 16, SMOOTHING = 8, SPECTATOR_CUSHION_MS = 100 };
 #define STEADY_RANGE_SECONDS 0.04
 #define MOST_CORRECTION 0.1
 
-static double clamp(double value, double most) {
-    return TR_MAX(TR_MIN(value, most), -most);
+static double within(double value, double most) {
+    return tr_clamp(value, -most, most);
 }
 
 static double clock_of(const tr_peer *peer) {
@@ -40,9 +40,9 @@ static double member_speed(tr_peer *peer, double seconds) {
     offset = count ? offset / count / peer->world->origin.tick_rate : 0;
     const double correction = CORRECTION_PER_SECOND * offset;
     /* A large offset is a jump, not drift. */
-    const double steady = offset == clamp(offset, STEADY_RANGE_SECONDS) ? correction : 0;
+    const double steady = offset == within(offset, STEADY_RANGE_SECONDS) ? correction : 0;
     peer->drift += (STEADY_RATE * steady - STEADY_LEAK * peer->drift) * TR_MIN(seconds, 1);
-    return 1 - clamp(correction + peer->drift, MOST_CORRECTION);
+    return 1 - within(correction + peer->drift, MOST_CORRECTION);
 }
 
 /* A spectator keeps a small cushion beyond its delay, and hurries, up to four times, when it has more. */
@@ -93,8 +93,8 @@ void tr_clock_note(tr_peer *peer, tr_partner *partner, const tr_timing *timing) 
     if (partner->bound && peer->running && partner->roster.flags & TR_IS_RUNNING) {
         const double most = 4.0 * peer->window;
         partner->lead_samples += partner->lead_samples < SMOOTHING;
-        partner->lead += (clamp(clock_of(peer) - timing->clock, most) - partner->lead) / partner->lead_samples;
-        partner->channel.stats.advantage = timing->lead != 0 ? (partner->lead - clamp(timing->lead, most)) / 2 : 0;
+        partner->lead += (within(clock_of(peer) - timing->clock, most) - partner->lead) / partner->lead_samples;
+        partner->channel.stats.advantage = timing->lead != 0 ? (partner->lead - within(timing->lead, most)) / 2 : 0;
     }
 }
 

@@ -126,7 +126,7 @@ static tr_status use_backlog(tr_peer *peer) {
     while (guest->backlog_read < guest->backlog.count) {
         tr_reader rest =
             tr_reader_of(guest->backlog.items + guest->backlog_read, guest->backlog.count - guest->backlog_read);
-        const tr_reader relay = tr_get_blob(&rest, TR_MAX_MESSAGE);
+        const tr_reader relay = tr_get_blob(&rest, TR_MAX_RELIABLE);
         tr_reader head = relay;
         if (tr_get_varint(&head) > tr_log_horizon(peer)) {
             break;
@@ -137,8 +137,7 @@ static tr_status use_backlog(tr_peer *peer) {
         guest->backlog_read = (uint32_t)(rest.at - guest->backlog.items);
     }
     if (guest->backlog_read > guest->backlog.count / 2) {
-        guest->backlog.count -= guest->backlog_read;
-        memmove(guest->backlog.items, guest->backlog.items + guest->backlog_read, guest->backlog.count);
+        tr_bytes_drop_front(&guest->backlog, guest->backlog_read);
         guest->backlog_read = 0;
     }
     peer->complete = UINT64_MAX;

@@ -3,7 +3,7 @@
 
 #define OFFER_NS (5 * TR_SECOND_NS)
 
-static tr_farewell objection(const tr_peer *peer, const tr_partner *partner, const tr_hello *hello) {
+static tr_bye objection(const tr_peer *peer, const tr_partner *partner, const tr_hello *hello) {
     uint32_t spectators = 0;
     TR_EACH_PARTNER(other, peer) {
         spectators += other->greeted && !other->seat;
@@ -24,7 +24,7 @@ static tr_farewell objection(const tr_peer *peer, const tr_partner *partner, con
 
 static void hear_hello(tr_peer *peer, tr_partner *partner, const tr_hello *hello) {
     const char *differing = tr_hello_disagreement(&peer->hello, hello);
-    const tr_farewell why = differing ? TR_BYE_QUIETLY : objection(peer, partner, hello);
+    const tr_bye why = differing ? TR_BYE_QUIETLY : objection(peer, partner, hello);
     /* Our own hello goes first, so that the other side can name a difference too. */
     tr_partner_greet(peer, partner);
     partner->greeted = partner->owes_roster = true;
@@ -148,7 +148,7 @@ tr_status tr_partner_hear(tr_peer *peer, tr_partner *partner, const tr_transport
     tr_reader reader;
     const uint8_t kind = tr_channel_open(&peer->port, &partner->channel, event, &reader);
     if (kind == TR_PACKET_BYE) {
-        const tr_farewell why = (tr_farewell)tr_get_up_to(&reader, TR_BYE_COUNT - 1);
+        const tr_bye why = (tr_bye)tr_get_up_to(&reader, TR_BYE_COUNT - 1);
         const bool started_without_us = peer->member && !peer->running && partner->bound &&
                                         partner->roster.flags & TR_IS_RUNNING && why == TR_BYE_SILENT;
         partner->connected = false;

@@ -44,7 +44,7 @@ void tr_membership_unbind(tr_peer *peer, tr_partner *partner) {
     partner->bound = false;
 }
 
-void tr_membership_freeze(tr_peer *peer, tr_seat seat, tr_farewell why) {
+void tr_membership_freeze(tr_peer *peer, tr_seat seat, tr_bye why) {
     tr_seat_state *state = tr_state_of(peer, seat);
     if (state->holder) {
         tr_partner_drop(peer, state->holder, why);

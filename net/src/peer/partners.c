@@ -31,10 +31,10 @@ void tr_partner_forget(tr_peer *peer, tr_partner *partner) {
 }
 
 /* A member's going is reported once its last tick is agreed. */
-static void report_loss(tr_peer *peer, const tr_partner *partner, tr_farewell why) {
+static void report_loss(tr_peer *peer, const tr_partner *partner, tr_bye why) {
     tr_port *port = &peer->port;
-    const char *phrase = tr_farewell_phrase(why);
-    if (tr_farewell_is_refusal(why)) {
+    const char *phrase = tr_bye_phrase(why);
+    if (tr_bye_is_refusal(why)) {
         tr_port_notify(port, TR_MATCH_REFUSED, partner->seat, peer->world->now, "%s: %s",
                        tr_name_of_seat(partner->seat).text, phrase)
             ->why = why;
@@ -54,14 +54,14 @@ static void report_loss(tr_peer *peer, const tr_partner *partner, tr_farewell wh
         tr_port_notify(port, TR_MATCH_UNREACHABLE, partner->dialled, peer->world->now, "cannot reach seat %d",
                        partner->dialled);
     }
-    if (partner->dialled && tr_farewell_is_refusal(why)) {
+    if (partner->dialled && tr_bye_is_refusal(why)) {
         tr_state_of(peer, partner->dialled)->refused = true;
     }
 }
 
-void tr_partner_drop(tr_peer *peer, tr_partner *partner, tr_farewell why) {
+void tr_partner_drop(tr_peer *peer, tr_partner *partner, tr_bye why) {
     report_loss(peer, partner, why);
-    tr_farewell_send(&peer->port, &partner->channel, partner->connected ? why : TR_BYE_QUIETLY);
+    tr_bye_send(&peer->port, &partner->channel, partner->connected ? why : TR_BYE_QUIETLY);
     tr_partner_forget(peer, partner);
 }
 

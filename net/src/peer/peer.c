@@ -1,4 +1,3 @@
-#include "sim/src/commands.h"
 #include "state.h"
 
 enum { DEFAULT_WINDOW = 32, DEFAULT_SPECTATORS = 8 };
@@ -47,7 +46,7 @@ static tr_status check_desc(const tr_peer_desc *desc, uint32_t window, tr_error 
     }
     tr_status status = check_seats(desc, error);
     status = status ? status : check_delay(desc->input_delay, window, error);
-    return status ? status : TR_CHECK_RESERVED(desc, error);
+    return status ? status : TR_REQUIRE_RESERVED(desc, error);
 }
 
 static void describe(tr_peer *peer, const tr_peer_desc *desc, uint32_t window) {
@@ -102,10 +101,6 @@ static tr_status set_up(tr_peer *peer, const tr_peer_desc *desc, tr_error *error
 }
 
 tr_peer *tr_peer_create(const tr_peer_desc *desc, tr_error *error) {
-    if (!desc) {
-        tr_error_set(error, TR_ERR_INVALID, "a peer needs a descriptor");
-        return NULL;
-    }
     const uint32_t window = desc->window ? desc->window : DEFAULT_WINDOW;
     tr_allocator allocator;
     if (check_desc(desc, window, error) || tr_allocator_resolve(&desc->allocator, &allocator, error)) {
@@ -131,7 +126,7 @@ void tr_peer_destroy(tr_peer *peer) {
     }
     const tr_allocator allocator = peer->port.allocator;
     TR_EACH_PARTNER(partner, peer) {
-        tr_farewell_send(&peer->port, &partner->channel, TR_BYE_QUIETLY);
+        tr_bye_send(&peer->port, &partner->channel, TR_BYE_QUIETLY);
         tr_partner_forget(peer, partner);
     }
     tr_port_flush(&peer->port);
@@ -203,15 +198,9 @@ tr_status tr_peer_submit(tr_peer *peer, const tr_command *command) {
         return tr_error_set(error, TR_ERR_INVALID, "a peer can submit only commands and messages, from its own seat");
     }
     tr_bytes *queue = &tr_state_of(peer, own.seat)->queue;
-    if (peer->log.known[own.seat - 1] == peer->last_tick) {
-        return tr_error_set(error, TR_ERR_FINAL, "the match has no tick left for a command");
-    }
-    if (queue->count > TR_MAX_QUEUED_COMMANDS - TR_MAX_COMMAND_SIZE) {
-        return tr_error_set(error, TR_ERR_LIMIT, "the commands that wait for a tick are at the limit of %d bytes",
-                            TR_MAX_QUEUED_COMMANDS);
-    }
     const uint32_t before = queue->count;
-    if (tr_port_check(&peer->port, peer->world, tr_commands_append(peer->world, queue, &own))) {
+    if (tr_port_queue_command(&peer->port, peer->world, queue, &own,
+                              peer->log.known[own.seat - 1] == peer->last_tick)) {
         return error->status;
     }
     if (!tr_input_log_reserve(&peer->log, &peer->port.allocator, own.seat, queue->count)) {

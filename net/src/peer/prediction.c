@@ -65,7 +65,7 @@ static tr_status gather_commands(tr_peer *peer, uint64_t tick) {
 
 static tr_status correct(tr_peer *peer) {
     const uint64_t now = tr_peer_now(peer);
-    tr_match_stats *stats = &peer->port.stats;
+
     tr_status status = TR_OK;
     if (peer->wrong != 0 && peer->wrong <= now) {
         for (uint64_t tick = peer->wrong; tick <= now && !status; tick++) {
@@ -79,9 +79,7 @@ static tr_status correct(tr_peer *peer) {
         if (status) {
             return status;
         }
-        stats->rollbacks++;
-        stats->rollback_ticks += now - peer->wrong + 1;
-        stats->deepest_rollback = TR_MAX(stats->deepest_rollback, now - peer->wrong + 1);
+        tr_port_count_rollback(&peer->port, now - peer->wrong + 1);
     }
     peer->wrong = 0;
     return TR_OK;
@@ -117,11 +115,7 @@ static void ask_for_input(tr_peer *peer, tr_seat seat) {
     const tr_run run = {1, packed, first_commands(peer, queue),
                         seat == peer->seat ? tr_sponsor_propose(peer, tick) : (tr_note){0}};
     (void)tr_prediction_learn(peer, seat, &run);
-    const uint32_t taken = (uint32_t)tr_reader_left(&run.commands);
-    if (taken > 0) {
-        queue->count -= taken;
-        memmove(queue->items, queue->items + taken, queue->count);
-    }
+    tr_bytes_drop_front(queue, tr_reader_left(&run.commands));
 }
 
 /* An input is asked for only once, so its commands get their room first. tr_peer_submit does the same for new ones. */
@@ -167,8 +161,10 @@ static uint64_t furthest_allowed(const tr_peer *peer) {
 tr_status tr_prediction_advance(tr_peer *peer) {
     tr_world_hold(peer->world, TR_HOLD_NONE);
     tr_status status = confirm(peer);
+    bool overdue = false;
     while (!status && (tr_peer_now(peer) < peer->reached || peer->owed >= 1)) {
-        if (tr_peer_now(peer) >= furthest_allowed(peer)) {
+        overdue = tr_peer_now(peer) >= furthest_allowed(peer);
+        if (overdue) {
             /* Time spent waiting is given up. Making it up would only fill the window again. */
             peer->port.stats.waits += peer->member && tr_peer_now(peer) != peer->last_tick;
             peer->owed = TR_MIN(peer->owed, 0.5);
@@ -177,6 +173,6 @@ tr_status tr_prediction_advance(tr_peer *peer) {
         status = step(peer);
     }
     tr_world_hold(peer->world, TR_HOLD_MATCH);
-    peer->world->fraction = peer->owed < 1 ? peer->owed : 0;
+    tr_world_set_pace(peer->world, peer->owed, overdue);
     return tr_port_check(&peer->port, peer->world, status);
 }

@@ -2,8 +2,8 @@
  *
  * A *member* holds seats, and sends their inputs to every other member. A *guest* follows one member, its
  * *sponsor*. A *partner* is whoever is at the other end of a connection. */
-#ifndef TR_STATE_H
-#define TR_STATE_H
+#ifndef TR_PEER_STATE_H
+#define TR_PEER_STATE_H
 
 #include "input_log.h"
 #include "net/src/greeting.h"
@@ -217,7 +217,7 @@ void tr_partners_tend(tr_peer *peer);
 /* Hellos, rosters, pings and transfers. */
 void tr_partners_send(tr_peer *peer);
 /* Forgets a partner, after saying why if it is still connected. */
-void tr_partner_drop(tr_peer *peer, tr_partner *partner, tr_farewell why);
+void tr_partner_drop(tr_peer *peer, tr_partner *partner, tr_bye why);
 void tr_partner_forget(tr_peer *peer, tr_partner *partner);
 void tr_partner_greet(tr_peer *peer, tr_partner *partner);
 /* The seat has a new address, so what came of dialling the old one no longer counts. */
@@ -243,7 +243,7 @@ bool tr_founding_is_complete(const tr_peer *peer);
 /* membership.c: agreeing on who holds which seat */
 void tr_membership_bind(tr_peer *peer, tr_partner *partner);
 void tr_membership_unbind(tr_peer *peer, tr_partner *partner);
-void tr_membership_freeze(tr_peer *peer, tr_seat seat, tr_farewell why);
+void tr_membership_freeze(tr_peer *peer, tr_seat seat, tr_bye why);
 /* Every member has said that it knows how the latest tenure of that vacant seat ended. */
 bool tr_membership_is_settled(const tr_peer *peer, tr_seat seat);
 /* Draws the conclusions from the partners' rosters and the log. It can be called at any time. */

@@ -77,7 +77,7 @@ static void mark_seen(tr_cipher *cipher, uint64_t counter) {
 tr_opening tr_cipher_open(tr_cipher *cipher, const uint8_t *sealed, size_t sealed_size, uint8_t *data, size_t *size) {
     const bool reliable = sealed_size > 0 && sealed[0] & 1;
     const size_t header = header_size(reliable);
-    const size_t most = reliable ? TR_MAX_MESSAGE : TR_MAX_PACKET;
+    const size_t most = reliable ? TR_MAX_RELIABLE : TR_MAX_PACKET;
     if (sealed_size < header + TAG_SIZE || sealed_size > header + most + TAG_SIZE) {
         return TR_REJECTED;
     }

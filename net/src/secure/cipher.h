@@ -25,7 +25,7 @@ typedef enum tr_opening {
     TR_GAP       /* genuine, but a reliable message before it is missing */
 } tr_opening;
 
-/* `data` has room for TR_MAX_MESSAGE bytes. */
+/* `data` has room for TR_MAX_RELIABLE bytes. */
 tr_opening tr_cipher_open(tr_cipher *cipher, const uint8_t *sealed, size_t sealed_size, uint8_t *data, size_t *size);
 
 #endif

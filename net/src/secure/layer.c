@@ -223,7 +223,7 @@ static tr_status check_keys(const tr_secure_desc *desc, tr_error *error) {
 
 tr_secure *tr_secure_create(const tr_secure_desc *desc, tr_error *error) {
     tr_allocator allocator;
-    if (TR_CHECK_RESERVED(desc, error) || tr_transport_check(&desc->transport, error) || check_keys(desc, error) ||
+    if (TR_REQUIRE_RESERVED(desc, error) || tr_transport_check(&desc->transport, error) || check_keys(desc, error) ||
         tr_allocator_resolve(&desc->allocator, &allocator, error) || tr_sodium_start(error)) {
         return NULL;
     }

@@ -34,7 +34,7 @@ struct tr_secure {
     tr_connections links;
     uint64_t serial, next_deadline;
     tr_error *error, own_error;
-    uint8_t opened[TR_MAX_MESSAGE], sealed[TR_MAX_MESSAGE + TR_MAX_OVERHEAD];
+    uint8_t opened[TR_MAX_RELIABLE], sealed[TR_MAX_RELIABLE + TR_MAX_OVERHEAD];
 };
 
 /* After a failure of either, the link must be closed. */

@@ -8,11 +8,11 @@ static double packets_per_second(const tr_server *server) {
     return PACKETS_PER_TICK * server->world->origin.tick_rate + SPARE_PACKETS;
 }
 
-static void forget(tr_server *server, tr_caller *caller, tr_farewell why) {
+static void forget(tr_server *server, tr_caller *caller, tr_bye why) {
     if (caller->seat) {
         tr_chair *chair = tr_chair_of(server, caller->seat);
         tr_port_notify(&server->port, TR_MATCH_DISCONNECTED, caller->seat, server->world->now, "seat %d has left: %s",
-                       caller->seat, tr_farewell_phrase(why))
+                       caller->seat, tr_bye_phrase(why))
             ->why = why;
         chair->caller = NULL;
         chair->owes_leave = chair->joined;
@@ -22,8 +22,8 @@ static void forget(tr_server *server, tr_caller *caller, tr_farewell why) {
     tr_connections_remove(&server->callers, &server->port.allocator, caller);
 }
 
-void tr_door_drop(tr_server *server, tr_caller *caller, tr_farewell why) {
-    tr_farewell_send(&server->port, &caller->channel, why);
+void tr_door_drop(tr_server *server, tr_caller *caller, tr_bye why) {
+    tr_bye_send(&server->port, &caller->channel, why);
     forget(server, caller, why);
 }
 
@@ -37,13 +37,13 @@ static tr_seat empty_seat(const tr_server *server) {
 }
 
 /* Why the caller cannot have the seat, or TR_BYE_QUIETLY. */
-static tr_farewell objection(const tr_server *server, const tr_caller *caller, tr_seat seat) {
+static tr_bye objection(const tr_server *server, const tr_caller *caller, tr_seat seat) {
     if (seat > server->world->seats || (caller->identity && seat != caller->identity)) {
         return TR_BYE_SEAT;
     }
     const tr_chair *chair = seat ? tr_chair_of(server, seat) : NULL;
     if (!chair || (chair->caller && !caller->identity)) {
-        return TR_BYE_FULL;
+        return chair ? TR_BYE_SEAT : TR_BYE_FULL;
     }
     return tr_server_now(server) == server->last_tick && !(chair->caller && chair->joined) ? TR_BYE_ENDED
                                                                                            : TR_BYE_QUIETLY;
@@ -79,14 +79,14 @@ static tr_status greet(tr_server *server, tr_caller *caller, tr_reader *reader) 
     const char *term = tr_hello_disagreement(&server->hello, &theirs);
     tr_seat seat = theirs.seat ? theirs.seat : caller->identity;
     seat = seat ? seat : empty_seat(server);
-    const tr_farewell why = term ? TR_BYE_QUIETLY : objection(server, caller, seat);
+    const tr_bye why = term ? TR_BYE_QUIETLY : objection(server, caller, seat);
     if (term) {
         tr_hello_send(&server->port, &caller->channel, &server->hello);
         tr_port_notify(&server->port, TR_MATCH_REFUSED, 0, server->world->now, "a caller has a different %s", term)
             ->why = TR_BYE_MISMATCH;
     } else if (why) {
         tr_port_notify(&server->port, TR_MATCH_REFUSED, 0, server->world->now, "a caller was turned away: %s",
-                       tr_farewell_phrase(why))
+                       tr_bye_phrase(why))
             ->why = why;
     } else {
         return seat_caller(server, caller, seat);

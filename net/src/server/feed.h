@@ -82,8 +82,6 @@ static inline void tr_entry_prefetch(const tr_entry *entry) {
 
 /* survey.c */
 
-typedef void tr_view_fn(tr_world *world, tr_seat seat, tr_view *view, void *context);
-
 /* Begins a state: brings the entries up to date, and lists the units to send. A failure is the world's. */
 tr_status tr_feed_survey(tr_feed *feed, tr_view *view, tr_view_fn *pick, void *context);
 /* TR_NONE if the node has none. */

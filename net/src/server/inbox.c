@@ -4,6 +4,9 @@
 #include "sim/src/commands.h"
 #include "sim/src/guard.h"
 
+/* The most that one tick's commands take in the queue. */
+enum { TICK_ROOM = TR_MAX_CLIENT_COMMANDS * (2 * TR_MAX_VARINT + TR_MAX_COMMAND_SIZE) };
+
 bool tr_inbox_open(tr_inbox *inbox, const tr_server *server) {
     const size_t horizon = server->horizon;
     *inbox = (tr_inbox){
@@ -78,8 +81,7 @@ tr_status tr_inbox_take_commands(tr_server *server, tr_seat seat, tr_reader *rea
     tr_bytes *queue = &tr_chair_of(server, seat)->inbox.commands;
     const uint64_t asked = tr_get_varint(reader);
     const uint64_t tick = TR_MIN(asked, tr_server_now(server) + server->horizon);
-    tr_writer writer = tr_writer_onto(queue, &server->port.allocator,
-                                      (uint64_t)TR_MAX_CLIENT_COMMANDS * (2 * TR_MAX_VARINT + TR_MAX_COMMAND_SIZE));
+    tr_writer writer = tr_writer_onto(queue, &server->port.allocator, TICK_ROOM);
     tr_command_cursor c = tr_commands_in(reader->at, tr_reader_left(reader));
     for (uint32_t count = 0; tr_commands_next(server->world, &c); count++) {
         if (count == TR_MAX_CLIENT_COMMANDS || c.command.seat != seat ||
@@ -92,7 +94,8 @@ tr_status tr_inbox_take_commands(tr_server *server, tr_seat seat, tr_reader *rea
     if (reader->failed || c.reader.failed) {
         return TR_ERR_DAMAGED;
     }
-    if (queue->count > TR_MAX_QUEUED_COMMANDS) {
+    /* A client that keeps to the rules is up to a horizon ahead, as when the server has stalled. */
+    if (queue->count > TR_MAX_QUEUED_COMMANDS + server->horizon * TICK_ROOM) {
         return TR_ERR_LIMIT;
     }
     return tr_writer_commit(&writer, queue) ? TR_OK : TR_ERR_NO_MEMORY;
@@ -150,8 +153,5 @@ void tr_inbox_consume(tr_server *server, tr_seat seat) {
     while (next_command(&queue, tr_server_now(server), taken).at) {
         taken++;
     }
-    if (taken > 0 && queue.at) {
-        inbox->commands.count = (uint32_t)tr_reader_left(&queue);
-        memmove(inbox->commands.items, queue.at, inbox->commands.count);
-    }
+    tr_bytes_drop_front(&inbox->commands, inbox->commands.count - tr_reader_left(&queue));
 }

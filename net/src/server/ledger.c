@@ -14,8 +14,7 @@ typedef struct line {
 
 bool tr_ledger_open(tr_feed *feed, const tr_allocator *allocator) {
     if (feed->ledger_start > feed->ledger.count / 2) {
-        feed->ledger.count -= feed->ledger_start;
-        memmove(feed->ledger.items, feed->ledger.items + feed->ledger_start, feed->ledger.count);
+        tr_bytes_drop_front(&feed->ledger, feed->ledger_start);
         feed->ledger_start = 0;
     }
     return tr_bytes_append(&feed->ledger, allocator, &(page){0}, sizeof(page));

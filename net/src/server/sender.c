@@ -212,7 +212,7 @@ bool tr_feed_send(tr_feed *feed, tr_view *view, tr_port *port, tr_channel *chann
     s.header.number = feed->number;
     s.header.flags &= view->units.count == 0 ? UINT8_MAX : UINT8_MAX - TR_IS_SETTLED;
     s.open = s.empty = s.stopped = s.out_of_memory = false;
-    feed->allowance = TR_MIN(TR_MAX(feed->allowance, -TR_MAX_MESSAGE), 0) + share;
+    feed->allowance = TR_MIN(TR_MAX(feed->allowance, -TR_MAX_RELIABLE), 0) + share;
     /* A core that is too large is not held against the rest, which would then never be sent. */
     const int64_t reserved = feed->allowance - share + (share + 3) / 4;
     add_core(&s, view);

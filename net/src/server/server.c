@@ -1,8 +1,6 @@
 /* The server's public calls. */
 #include "state.h"
 
-#include "sim/src/commands.h"
-
 enum { DEFAULT_STATE_RATE = 30, DEFAULT_BYTES_PER_SECOND = 100000, LEAST_HORIZON = 32 };
 
 static tr_status set_up(tr_server *server, const tr_server_desc *desc, tr_error *error) {
@@ -39,7 +37,7 @@ static tr_status set_up(tr_server *server, const tr_server_desc *desc, tr_error 
 
 tr_server *tr_server_create(const tr_server_desc *desc, tr_error *error) {
     tr_allocator allocator;
-    if (TR_CHECK_RESERVED(desc, error) || tr_allocator_resolve(&desc->allocator, &allocator, error)) {
+    if (TR_REQUIRE_RESERVED(desc, error) || tr_allocator_resolve(&desc->allocator, &allocator, error)) {
         return NULL;
     }
     tr_server *server = tr_alloc_zero(&allocator, 1, sizeof *server);
@@ -108,14 +106,8 @@ tr_status tr_server_submit(tr_server *server, const tr_command *command) {
     if (command->kind != TR_DELIVER) {
         return tr_error_set(error, TR_ERR_INVALID, "a server can submit only commands and messages");
     }
-    if (tr_server_now(server) == server->last_tick) {
-        return tr_error_set(error, TR_ERR_FINAL, "the match has no tick left for a command");
-    }
-    if (server->commands.count > TR_MAX_QUEUED_COMMANDS - TR_MAX_COMMAND_SIZE) {
-        return tr_error_set(error, TR_ERR_LIMIT, "the commands that wait for a tick are at the limit of %d bytes",
-                            TR_MAX_QUEUED_COMMANDS);
-    }
-    return tr_port_check(&server->port, server->world, tr_commands_append(server->world, &server->commands, command));
+    return tr_port_queue_command(&server->port, server->world, &server->commands, command,
+                                 tr_server_now(server) == server->last_tick);
 }
 
 static const tr_chair *taken_chair(const tr_server *server, tr_seat seat) {
@@ -147,7 +139,7 @@ bool tr_server_finished(const tr_server *server) {
     bool finished = tr_server_now(server) == server->last_tick;
     TR_EACH_CHAIR(seat, server) {
         const tr_chair *chair = taken_chair(server, seat);
-        finished = finished && (!chair || !chair->joined || chair->owes_leave || chair->caller->finished);
+        finished = finished && (!chair || !tr_chair_is_playing(chair) || chair->caller->finished);
     }
     return finished;
 }

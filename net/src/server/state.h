@@ -70,6 +70,10 @@ static inline tr_chair *tr_chair_of(const tr_server *server, tr_seat seat) {
     return &server->chairs[seat - 1];
 }
 
+static inline bool tr_chair_is_playing(const tr_chair *chair) {
+    return chair->joined && !chair->owes_leave;
+}
+
 static inline uint64_t tr_server_now(const tr_server *server) {
     return server->world->now - server->world->origin.first_tick;
 }
@@ -79,7 +83,7 @@ tr_event_handler tr_door_handle;
 /* Sends what is owed, and drops the silent. */
 void tr_door_tend(tr_server *server);
 void tr_door_give_credit(tr_server *server, double seconds);
-void tr_door_drop(tr_server *server, tr_caller *caller, tr_farewell why);
+void tr_door_drop(tr_server *server, tr_caller *caller, tr_bye why);
 
 /* inbox.c */
 /* False if memory runs out. */

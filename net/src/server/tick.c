@@ -5,10 +5,6 @@
 #include "sim/src/guard.h"
 #include "sim/src/step.h"
 
-static bool is_playing(const tr_chair *chair) {
-    return chair->joined && !chair->owes_leave;
-}
-
 static tr_status submit_seat_change(tr_world *world, const tr_chair *chair, tr_seat seat) {
     const tr_command change = {.seat = seat, .kind = chair->owes_leave ? TR_LEAVE : TR_JOIN};
     return chair->owes_leave || (chair->caller && !chair->joined)
@@ -29,7 +25,7 @@ static tr_status try_step(tr_server *server, uint32_t heard, bool trial) {
     TR_EACH_CHAIR(seat, server) {
         const tr_chair *chair = tr_chair_of(server, seat);
         status = status ? status : submit_seat_change(world, chair, seat);
-        if (!status && is_playing(chair) && seat <= heard) {
+        if (!status && tr_chair_is_playing(chair) && seat <= heard) {
             status = tr_inbox_offer(server, seat, server->inputs.bytes + (size_t)(seat - 1) * world->input.size);
         }
     }
@@ -53,18 +49,15 @@ static tr_seat find_culprit(tr_server *server) {
         *(status ? &bad : &good) = middle;
         status = is_game_failure(status) ? TR_OK : status;
     }
-    return status || !is_playing(tr_chair_of(server, (tr_seat)bad)) ? 0 : (tr_seat)bad;
+    return status || !tr_chair_is_playing(tr_chair_of(server, (tr_seat)bad)) ? 0 : (tr_seat)bad;
 }
 
 /* A router may have submitted commands beyond the `handled` bytes meanwhile. */
 static void note_step(tr_server *server, uint32_t handled) {
-    if (handled > 0) {
-        server->commands.count -= handled;
-        memmove(server->commands.items, server->commands.items + handled, server->commands.count);
-    }
+    tr_bytes_drop_front(&server->commands, handled);
     TR_EACH_CHAIR(seat, server) {
         tr_chair *chair = tr_chair_of(server, seat);
-        if (is_playing(chair)) {
+        if (tr_chair_is_playing(chair)) {
             tr_inbox_consume(server, seat);
         } else if (chair->owes_leave) {
             chair->owes_leave = chair->joined = false;
@@ -128,12 +121,12 @@ static void forget_effects(tr_server *server) {
 }
 
 static tr_status send_states(tr_server *server) {
-    tr_status first = TR_OK;
+    tr_status failure = TR_OK;
     TR_EACH_CHAIR(seat, server) {
         tr_chair *chair = tr_chair_of(server, seat);
-        if (chair->due && chair->caller && is_playing(chair)) {
+        if (chair->due && chair->caller && tr_chair_is_playing(chair)) {
             const tr_status status = send_state(server, chair);
-            first = status ? status : first;
+            failure = status ? status : failure;
         } else if (chair->due && chair->caller) {
             tr_packet packet;
             tr_meter_write(&server->port, &chair->caller->channel, tr_packet_begin(&packet, TR_PACKET_WAIT, false));
@@ -142,7 +135,7 @@ static tr_status send_states(tr_server *server) {
         chair->due = false;
     }
     forget_effects(server);
-    return first;
+    return failure;
 }
 
 /* The seats take turns, so that every tick has about the same work. */
@@ -172,12 +165,14 @@ tr_status tr_server_advance(tr_server *server) {
         start_if_ready(server);
     }
     tr_world_hold(server->world, TR_HOLD_NONE);
+    bool overdue = false;
     while (server->owed >= 1 && !status) {
-        status = server->running && tr_server_now(server) != server->last_tick ? step(server) : TR_OK;
+        overdue = !server->running || tr_server_now(server) == server->last_tick;
+        status = overdue ? TR_OK : step(server);
         beat(server);
     }
     tr_world_hold(server->world, TR_HOLD_MATCH);
-    server->world->fraction = server->owed < 1 ? server->owed : 0;
+    tr_world_set_pace(server->world, server->owed, overdue);
     const tr_status sending = send_states(server);
     return sending ? sending : status;
 }

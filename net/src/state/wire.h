@@ -1,4 +1,4 @@
-/* What a server and a client say to each other, as docs/protocol.md specifies it. Ticks count from the start of the
+/* What a server and a client say to each other, as docs/server-protocol.md says. Ticks count from the start of the
  * match, except in a node's record.
  *
  * A *state* is what a seat sees at one tick, in one or more packets. Each node has a *handle* while it is in view, and

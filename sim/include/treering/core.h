@@ -13,6 +13,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Of these headers. */
+#define TR_VERSION_MAJOR 0
+#define TR_VERSION_MINOR 1
+#define TR_VERSION_PATCH 0
+#define TR_VERSION (TR_VERSION_MAJOR * 10000 + TR_VERSION_MINOR * 100 + TR_VERSION_PATCH)
+
 #ifdef __cplusplus
 #define TR_BEGIN_C extern "C" {
 #define TR_END_C }
@@ -28,6 +34,9 @@
 #endif
 
 TR_BEGIN_C
+
+/* The TR_VERSION that the library was built with. */
+TR_API uint32_t tr_library_version(void);
 
 typedef struct tr_world tr_world;
 

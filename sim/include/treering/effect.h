@@ -17,6 +17,7 @@ typedef struct tr_effect_desc {
     uint64_t reserved[4];
 } tr_effect_desc;
 
+/* Only a type that has a listener is kept. So nobody hears what a game's `start` or its first joins emit. */
 TR_API tr_status tr_emit(tr_world *world, const tr_effect_desc *desc);
 
 TR_END_C

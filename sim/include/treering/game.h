@@ -7,6 +7,8 @@
 
 TR_BEGIN_C
 
+enum { TR_DEFAULT_TICK_RATE = 60 };
+
 /* What a bot does in one tick. Everything that it points to starts as zero. */
 typedef struct tr_bot_turn {
     void *input;
@@ -20,7 +22,7 @@ typedef struct tr_bot_turn {
 typedef struct tr_game {
     const char *name;
     uint32_t version;   /* change it whenever the logic changes */
-    uint32_t tick_rate; /* ticks per second; default 60 */
+    uint32_t tick_rate; /* ticks per second; default TR_DEFAULT_TICK_RATE */
     tr_input_desc input;
     /* Registers the types and systems. */
     void (*define)(tr_world *world, void *context);
@@ -36,7 +38,7 @@ typedef struct tr_game {
     size_t (*make_setup)(uint64_t seed, void *setup, size_t capacity, void *context);
     /* Optional, for servers. Picks what a seat sees, with tr_view_add. It may read the world but not change it.
      * Default: the whole scene. */
-    void (*view)(tr_world *world, tr_seat seat, tr_view *view, void *context);
+    tr_view_fn *view;
     uint32_t min_seats, max_seats; /* that a match of it can have; default any number */
     uint64_t reserved[16];
 } tr_game;

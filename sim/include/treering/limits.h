@@ -36,7 +36,7 @@ enum {
     TR_MAX_VIEW = 1 << 20,              /* nodes that one client sees */
     TR_MAX_SENT_VALUE = 8192,           /* bytes in a value that a server sends or a past keeps */
     TR_MAX_PACKET = 1200,               /* bytes in an unreliable message; past it, TR_ERR_TRANSPORT */
-    TR_MAX_MESSAGE = 16384,             /* bytes in a reliable message; past it, TR_ERR_TRANSPORT */
+    TR_MAX_RELIABLE = 16384,            /* bytes in a reliable message; past it, TR_ERR_TRANSPORT */
     TR_MAX_OVERHEAD = 32,               /* bytes beyond those two that a transport carries for the secure layer */
     TR_MAX_BACKLOG = 1 << 20,           /* bytes of reliable messages that one connection has yet to deliver */
     TR_MAX_ADDRESS = 255                /* bytes in a transport's address */

@@ -3,7 +3,8 @@
  *
  * The pointer rule: a pointer to a value is valid until the system that obtained it returns, whatever is
  * created or disposed meanwhile. Outside a step it is valid until the next call that changes the tree or the
- * clock. Write only through pointers that a write call gave: that call is what history records. */
+ * clock, or publishes an event. Write only through pointers that a write call gave: that call is what history records.
+ */
 #ifndef TREERING_NODE_H
 #define TREERING_NODE_H
 
@@ -96,7 +97,7 @@ TR_API size_t tr_components(tr_world *world, tr_id parent, tr_id *ids, size_t ca
  * It can still be read, written and moved, and found through that ancestor's id. */
 TR_API bool tr_is_parked(tr_world *world, tr_id node);
 
-/* How many nodes of the type are alive, parked ones too. */
+/* How many nodes of the type are alive, parked ones too. Foreign state and pasts have none to count or find. */
 TR_API uint32_t tr_count(tr_world *world, tr_type type);
 
 TR_END_C

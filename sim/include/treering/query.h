@@ -49,7 +49,7 @@ typedef struct tr_span {
     void *write[TR_MAX_TERMS];      /* the same arrays, for terms that write; else NULL */
     struct {
         tr_world *world;
-        struct tr_match *match;
+        struct tr_selection *selection;
         const uint32_t *next, *end;
         uint64_t epoch;
         tr_id parent;

@@ -32,7 +32,8 @@ typedef void tr_recall_fn(tr_world *world, tr_id node, tr_id parent, const void 
 
 /* Visits the nodes as they were `ticks_ago` before the tick on the clock, in their row order then. That is at least
  * 1, the state at which this step began, and at most the past's depth. Between two ticks, fixed-point and float
- * fields are interpolated. It reads the type `past`. A client keeps no past, and visits the present. */
+ * fields are interpolated, unless that is past a `jump` (replicate.h). It reads the type `past`. A client keeps no
+ * past, and visits the present. */
 TR_API tr_status tr_recall(tr_world *world, tr_type past, tr_fix ticks_ago, tr_recall_fn *visit, void *user);
 
 TR_END_C

@@ -57,6 +57,7 @@ TR_API tr_type tr_find_type(const tr_world *world, const char *name);
 TR_API tr_type tr_next_type(const tr_world *world, tr_type after);
 /* NULL if the type is not registered. The null type is the scene's, and is named "Scene". */
 TR_API const char *tr_type_name(const tr_world *world, tr_type type);
+/* TR_SIMULATED also if the type is not registered. */
 TR_API tr_category tr_category_of(const tr_world *world, tr_type type);
 
 TR_END_C

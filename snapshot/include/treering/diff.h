@@ -19,6 +19,7 @@ typedef struct tr_difference {
      * decides query order. */
     const char *field;
     const char *a, *b; /* both values, in printable ASCII */
+    uint64_t reserved[4];
 } tr_difference;
 
 /* Return false to stop. */

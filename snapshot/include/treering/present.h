@@ -7,7 +7,7 @@
 #ifndef TREERING_PRESENT_H
 #define TREERING_PRESENT_H
 
-#include <treering/world.h>
+#include <treering/node.h>
 
 TR_BEGIN_C
 
@@ -26,6 +26,10 @@ typedef struct tr_change {
     /* If a rollback has shown `before` to be wrong: what the value really was at that tick. Otherwise NULL. The
      * difference between the two is the jump to hide (blend.h). */
     const void *corrected;
+    /* Like `parent`, these are the last that were shown, if it vanished. */
+    uint64_t key;
+    tr_role role;
+    tr_seat owner;
     uint64_t reserved[4];
 } tr_change;
 
@@ -74,12 +78,13 @@ TR_API tr_status tr_listen(tr_world *world, const tr_listener_desc *desc);
  * call reports whatever this one did not. */
 TR_API tr_status tr_present(tr_world *world);
 
-/* From 0 up to 1: how far the clock of a match is on its way to the next tick. Zero if no match drives the world. */
+/* From 0 to 1: how far the clock of a match is on its way to the next tick. It is 1 while that tick is due and cannot
+ * run, and 0 if no match drives the world. */
 TR_API double tr_tick_fraction(const tr_world *world);
 
 /* tr_read for drawing: copies the value into `value`, with its fixed-point and float fields interpolated. A mirrored
  * node is drawn between two of the server's states, a little in the past. Any other is drawn between the previous tick
- * and this one, by the tick fraction, if a match drives the world. */
+ * and this one, by the tick fraction, if a match drives the world and the value has at most TR_MAX_SENT_VALUE bytes. */
 TR_API tr_status tr_read_drawn(tr_world *world, tr_id node, tr_type type, void *value);
 
 TR_END_C

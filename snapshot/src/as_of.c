@@ -1,4 +1,4 @@
-#include "past.h"
+#include "as_of.h"
 
 #include "sim/src/find.h"
 #include "sim/src/foreign.h"
@@ -14,7 +14,7 @@ tr_status tr_require_tick(tr_world *world, tr_tick tick, const char *call) {
     return tr_require_idle(world, call);
 }
 
-tr_status tr_require_recorded(tr_world *world, tr_tick tick, const char *call) {
+tr_status tr_require_flushed(tr_world *world, tr_tick tick, const char *call) {
     return tr_require_tick(world, tick, call) ? world->error.status : tr_foreign_flush(world);
 }
 
@@ -29,9 +29,9 @@ tr_status tr_require_rewindable(tr_world *world, tr_tick tick, const char *call)
     return TR_OK;
 }
 
-tr_past tr_past_of(tr_arena *arena, tr_tick tick) {
+tr_as_of tr_arena_as_of(tr_arena *arena, tr_tick tick) {
     tr_delta *oldest = tr_delta_after(arena, tick);
-    return (tr_past){arena, oldest, oldest ? oldest->count : arena->count};
+    return (tr_as_of){arena, oldest, oldest ? oldest->count : arena->count};
 }
 
 /* What a delta's finder can be asked. The kind takes the place of an id's location, which never varies. */
@@ -41,7 +41,7 @@ static uint64_t key_for(finding kind, uint64_t what) {
     return (uint64_t)kind << TR_LOCATION_SHIFT | (what & ((UINT64_C(1) << TR_LOCATION_SHIFT) - 1));
 }
 
-static bool note(const tr_past *past, tr_delta *delta, finding kind, uint64_t what, uint32_t image) {
+static bool note(const tr_as_of *past, tr_delta *delta, finding kind, uint64_t what, uint32_t image) {
     uint32_t *value = tr_map_put(&delta->finder, past->arena->allocator, key_for(kind, what));
     if (value) {
         *value = image;
@@ -49,7 +49,7 @@ static bool note(const tr_past *past, tr_delta *delta, finding kind, uint64_t wh
     return value != NULL;
 }
 
-bool tr_past_index_records(const tr_past *past) {
+bool tr_as_of_index_records(const tr_as_of *past) {
     for (tr_delta *delta = past->oldest; delta; delta = delta->newer) {
         for (; delta->found_records < delta->records.count; delta->found_records++) {
             const uint32_t image = delta->found_records;
@@ -65,7 +65,7 @@ bool tr_past_index_records(const tr_past *past) {
     return true;
 }
 
-bool tr_past_index_values(const tr_past *past) {
+bool tr_as_of_index_values(const tr_as_of *past) {
     for (tr_delta *delta = past->oldest; delta && !delta->whole; delta = delta->newer) {
         for (; delta->found_rows < delta->rows.count; delta->found_rows++) {
             if (!note(past, delta, VALUE_IN_ROW, delta->rows.items[delta->found_rows], delta->found_rows)) {
@@ -76,7 +76,7 @@ bool tr_past_index_values(const tr_past *past) {
     return true;
 }
 
-static const tr_record *first_image(const tr_past *past, finding kind, uint64_t what) {
+static const tr_record *first_image(const tr_as_of *past, finding kind, uint64_t what) {
     for (const tr_delta *delta = past->oldest; delta; delta = delta->newer) {
         const uint32_t *image = delta->records.count > 0 ? tr_map_get(&delta->finder, key_for(kind, what)) : NULL;
         if (image) {
@@ -86,12 +86,12 @@ static const tr_record *first_image(const tr_past *past, finding kind, uint64_t 
     return NULL;
 }
 
-const tr_record *tr_past_image(const tr_past *past, uint32_t row) {
+const tr_record *tr_as_of_image(const tr_as_of *past, uint32_t row) {
     return first_image(past, RECORD_IN_ROW, row);
 }
 
-void tr_past_record(const tr_past *past, uint32_t row, tr_record *record) {
-    const tr_record *image = tr_past_image(past, row);
+void tr_as_of_record(const tr_as_of *past, uint32_t row, tr_record *record) {
+    const tr_record *image = tr_as_of_image(past, row);
     if (image) {
         *record = *image;
     } else {
@@ -99,7 +99,7 @@ void tr_past_record(const tr_past *past, uint32_t row, tr_record *record) {
     }
 }
 
-const uint8_t *tr_past_value(const tr_past *past, uint32_t row) {
+const uint8_t *tr_as_of_value(const tr_as_of *past, uint32_t row) {
     for (const tr_delta *delta = past->oldest; delta; delta = delta->newer) {
         const uint32_t *image = delta->whole ? &row : tr_map_get(&delta->finder, key_for(VALUE_IN_ROW, row));
         if (image) {
@@ -109,7 +109,7 @@ const uint8_t *tr_past_value(const tr_past *past, uint32_t row) {
     return tr_arena_value(past->arena, row);
 }
 
-void tr_past_overlay_values(const tr_past *past, uint8_t *values) {
+void tr_as_of_overlay_values(const tr_as_of *past, uint8_t *values) {
     if (past->oldest) {
         for (const tr_delta *delta = tr_delta_first_applied(past->oldest); delta != past->oldest->older;
              delta = delta->older) {
@@ -120,7 +120,7 @@ void tr_past_overlay_values(const tr_past *past, uint8_t *values) {
 
 /* The row then of the node with this id, or of its component, or TR_NONE. A node cannot leave its row or its
  * parent without an image, so the first image, or else the present row, is the only candidate. */
-static uint32_t row_then(const tr_world *world, const tr_past *past, finding kind, tr_id id) {
+static uint32_t row_then(const tr_world *world, const tr_as_of *past, finding kind, tr_id id) {
     const tr_record *image = first_image(past, kind, id.bits);
     tr_arena *own = world->arenas[tr_id_type(id)];
     uint32_t row = image ? image->row : tr_row_of(world, own, id);
@@ -131,13 +131,13 @@ static uint32_t row_then(const tr_world *world, const tr_past *past, finding kin
         return TR_NONE;
     }
     tr_record record;
-    tr_past_record(past, row, &record);
+    tr_as_of_record(past, row, &record);
     const bool found = kind == RECORD_OF_ID ? tr_same(record.id, id)
                                             : tr_same(record.parent, id) && record.meta.flags & TR_IS_COMPONENT;
     return found ? row : TR_NONE;
 }
 
-uint32_t tr_past_row(const tr_world *world, const tr_past *past, tr_id id) {
+uint32_t tr_as_of_row(const tr_world *world, const tr_as_of *past, tr_id id) {
     return row_then(world, past, RECORD_OF_ID, id);
 }
 
@@ -150,16 +150,16 @@ const void *tr_read_at(tr_world *world, tr_id node, tr_type type, tr_tick tick) 
         tr_miss(world, TR_ERR_GONE, node, 0);
         return NULL;
     }
-    const tr_past holder = tr_past_of(own, tick);
-    const tr_past past = tr_past_of(world->arenas[type.number], tick);
-    if (!tr_past_index_records(&holder) || !tr_past_index_records(&past) || !tr_past_index_values(&past)) {
+    const tr_as_of holder = tr_arena_as_of(own, tick);
+    const tr_as_of past = tr_arena_as_of(world->arenas[type.number], tick);
+    if (!tr_as_of_index_records(&holder) || !tr_as_of_index_records(&past) || !tr_as_of_index_values(&past)) {
         tr_out_of_memory(world);
         return NULL;
     }
     const uint32_t row = row_then(world, &past, own == past.arena ? RECORD_OF_ID : COMPONENT_OF_ID, node);
     if (row == TR_NONE) {
-        tr_miss(world, tr_past_row(world, &holder, node) == TR_NONE ? TR_ERR_GONE : TR_ERR_ABSENT, node, type.number);
+        tr_miss(world, tr_as_of_row(world, &holder, node) == TR_NONE ? TR_ERR_GONE : TR_ERR_ABSENT, node, type.number);
         return NULL;
     }
-    return tr_past_value(&past, row);
+    return tr_as_of_value(&past, row);
 }

@@ -12,7 +12,7 @@ void tr_stay_release(tr_stay *stay, const tr_allocator *allocator) {
     *stay = (tr_stay){0};
 }
 
-tr_status tr_link_call(tr_client *client, tr_error *error) {
+tr_status tr_uplink_call(tr_client *client, tr_error *error) {
     const tr_status status = tr_channel_dial(&client->port, &client->channel, client->address, error);
     client->phase = status ? TR_CLIENT_APART : TR_CLIENT_CALLING;
     client->call_ns = client->port.now_ns;
@@ -21,36 +21,41 @@ tr_status tr_link_call(tr_client *client, tr_error *error) {
 }
 
 /* The world stays as it is, to be looked at, until the next connection has a seat. */
-static void part(tr_client *client, tr_match_event_kind kind, tr_farewell why, const char *what, const char *cause) {
+static void part(tr_client *client, tr_match_event_kind kind, tr_bye why, const char *what, const char *cause) {
     const bool final = client->finished || kind == TR_MATCH_REFUSED || kind == TR_MATCH_DISCONNECTED;
     tr_port_notify(&client->port, final && kind != TR_MATCH_REFUSED ? TR_MATCH_DISCONNECTED : kind, client->seat,
                    client->world->now, "%s %s", what, cause)
         ->why = why;
     if (client->channel.connection.number) {
-        tr_farewell_send(&client->port, &client->channel, TR_BYE_QUIETLY);
+        tr_bye_send(&client->port, &client->channel, TR_BYE_QUIETLY);
     }
     client->channel.connection.number = 0;
     client->channel.stats.connected = false;
     client->phase = final ? TR_CLIENT_DONE : TR_CLIENT_APART;
 }
 
-static void lose(tr_client *client, tr_farewell why) {
+static void lose(tr_client *client, tr_bye why) {
     if (client->phase == TR_CLIENT_SEATED) {
-        part(client, TR_MATCH_DROPPED, why, "the server is lost:", tr_farewell_phrase(why));
+        part(client, TR_MATCH_DROPPED, why, "the server is lost:", tr_bye_phrase(why));
     } else {
-        part(client, TR_MATCH_UNREACHABLE, why, "the server cannot be reached:", tr_farewell_phrase(why));
+        part(client, TR_MATCH_UNREACHABLE, why, "the server cannot be reached:", tr_bye_phrase(why));
     }
 }
 
+/* A seat that it had may be held by its own dead connection, until that times out. */
+static bool may_come_free(const tr_client *client) {
+    return client->seat && client->refusals * CALL_PAUSE_NS < 2 * client->port.timeout_ns;
+}
+
 static tr_status hear_farewell(tr_client *client, tr_reader *reader) {
-    const tr_farewell why = (tr_farewell)tr_get_up_to(reader, TR_BYE_COUNT - 1);
-    /* A seat that it had may be held by its own dead connection, until that times out. */
-    if (reader->failed || why == TR_BYE_SILENT || (why == TR_BYE_FULL && client->seat)) {
+    const tr_bye why = (tr_bye)tr_get_up_to(reader, TR_BYE_COUNT - 1);
+    if (reader->failed || why == TR_BYE_SILENT || (why == TR_BYE_SEAT && may_come_free(client))) {
+        client->refusals += why == TR_BYE_SEAT;
         lose(client, why);
     } else if (client->phase == TR_CLIENT_SEATED) {
-        part(client, TR_MATCH_DISCONNECTED, why, "the server has closed the connection:", tr_farewell_phrase(why));
+        part(client, TR_MATCH_DISCONNECTED, why, "the server has closed the connection:", tr_bye_phrase(why));
     } else {
-        part(client, TR_MATCH_REFUSED, why, "the server has refused:", tr_farewell_phrase(why));
+        part(client, TR_MATCH_REFUSED, why, "the server has refused:", tr_bye_phrase(why));
     }
     return TR_OK;
 }
@@ -71,6 +76,7 @@ static tr_status hear_welcome(tr_client *client, tr_reader *reader) {
     tr_stay_release(&client->stay, &client->port.allocator);
     client->seat = client->hello.seat = theirs.seat;
     client->phase = TR_CLIENT_SEATED;
+    client->refusals = 0;
     client->reached = client->asked = 0;
     client->doubted = (tr_typeset){0};
     client->broken = false;
@@ -98,7 +104,7 @@ static tr_status hear(tr_client *client, const tr_transport_event *event) {
     return status;
 }
 
-tr_status tr_link_handle(void *user, const tr_transport_event *event) {
+tr_status tr_uplink_handle(void *user, const tr_transport_event *event) {
     tr_client *client = user;
     if (event->connection.number != client->channel.connection.number) {
         if (event->kind == TR_TRANSPORT_CONNECTED) {
@@ -117,11 +123,11 @@ tr_status tr_link_handle(void *user, const tr_transport_event *event) {
     return TR_OK;
 }
 
-void tr_link_tend(tr_client *client) {
+void tr_uplink_tend(tr_client *client) {
     tr_port *port = &client->port;
     const uint64_t silence = tr_channel_silence(port, &client->channel);
     if (client->phase == TR_CLIENT_APART && port->now_ns - client->call_ns >= CALL_PAUSE_NS) {
-        tr_link_call(client, NULL);
+        tr_uplink_call(client, NULL);
     } else if (client->channel.connection.number && silence >= port->timeout_ns) {
         lose(client, TR_BYE_SILENT);
     } else if (client->phase == TR_CLIENT_SEATED && client->interrupted != (silence >= port->interruption_ns)) {
@@ -136,7 +142,7 @@ void tr_link_tend(tr_client *client) {
 }
 
 /* Every input that the server may still want, so that the next report makes up for a lost one. */
-void tr_link_report(tr_client *client) {
+void tr_uplink_report(tr_client *client) {
     const tr_stay *stay = &client->stay;
     const uint32_t size = client->world->input.packed_size;
     const uint64_t known = TR_MIN(TR_MAX(stay->newest_input, stay->complete.tick), client->asked);

@@ -3,11 +3,11 @@
 
 #include <string.h>
 
-/* On a perfect network, a has a lag layer and b has none. */
+/* On a perfect network, a has a conditioner and b has none. */
 static heap memory;
 static tr_network *network;
 static tr_transport below;
-static tr_lag *lag;
+static tr_conditioner *conditioner;
 static station a, b;
 
 static const tr_conditions awful = {.latency_us = 30000,
@@ -31,14 +31,14 @@ static void make_network(void) {
 
 static tr_status add_lag(uint64_t seed, tr_conditions conditions) {
     tr_error error;
-    lag = tr_lag_create(
-        &(tr_lag_desc){
+    conditioner = tr_conditioner_create(
+        &(tr_conditioner_desc){
             .transport = below, .conditions = conditions, .seed = seed, .allocator = heap_allocator(&memory)},
         &error);
-    if (!lag) {
+    if (!conditioner) {
         return error.status;
     }
-    a.transport = tr_lag_transport(lag);
+    a.transport = tr_conditioner_transport(conditioner);
     const tr_status status = station_dial(&a, "b");
     run(0);
     return status;
@@ -50,18 +50,18 @@ static void open_pair(uint64_t seed, tr_conditions conditions) {
 }
 
 static void close_pair(void) {
-    tr_lag_destroy(lag);
+    tr_conditioner_destroy(conditioner);
     tr_network_destroy(network);
     require(memory.bytes == 0, "%zu bytes leaked", memory.bytes);
 }
 
 static void send_numbers(bool reliable, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
-        require(!station_send_number(&a, reliable, i, 4), "%s", tr_lag_error(lag)->message);
+        require(!station_send_number(&a, reliable, i, 4), "%s", tr_conditioner_error(conditioner)->message);
     }
 }
 
-Test(lag, delays_only_what_this_side_sends) {
+Test(conditioner, delays_only_what_this_side_sends) {
     open_pair(1, (tr_conditions){.latency_us = 40000});
     cr_assert(station_far_end_is(&a, "b"));
     send_numbers(false, 1);
@@ -73,9 +73,9 @@ Test(lag, delays_only_what_this_side_sends) {
     close_pair();
 }
 
-Test(lag, sends_at_the_flush_once_the_conditions_are_perfect) {
+Test(conditioner, sends_at_the_flush_once_the_conditions_are_perfect) {
     open_pair(1, awful);
-    cr_assert_eq(tr_lag_set_conditions(lag, &(tr_conditions){0}), TR_OK);
+    cr_assert_eq(tr_conditioner_set_conditions(conditioner, &(tr_conditions){0}), TR_OK);
     send_numbers(false, 100);
     a.transport.flush(a.transport.user);
     station_poll(&b, 0);
@@ -83,7 +83,7 @@ Test(lag, sends_at_the_flush_once_the_conditions_are_perfect) {
     close_pair();
 }
 
-Test(lag, loses_the_given_share_and_the_same_packets_for_the_same_seed) {
+Test(conditioner, loses_the_given_share_and_the_same_packets_for_the_same_seed) {
     static station seen[3];
     for (uint32_t i = 0; i < 3; i++) {
         open_pair(i / 2, (tr_conditions){.loss_ppm = 25 * PERCENT});
@@ -97,7 +97,7 @@ Test(lag, loses_the_given_share_and_the_same_packets_for_the_same_seed) {
     cr_assert_neq(memcmp(seen[0].numbers, seen[2].numbers, sizeof b.numbers), 0);
 }
 
-Test(lag, delivers_every_reliable_message_in_order_before_it_disconnects) {
+Test(conditioner, delivers_every_reliable_message_in_order_before_it_disconnects) {
     open_pair(1, awful);
     send_numbers(true, 1000);
     station_hang_up(&a);
@@ -111,33 +111,33 @@ Test(lag, delivers_every_reliable_message_in_order_before_it_disconnects) {
     close_pair();
 }
 
-Test(lag, hands_on_reliable_messages_when_destroyed) {
+Test(conditioner, hands_on_reliable_messages_when_destroyed) {
     open_pair(1, awful);
     send_numbers(true, 10);
     send_numbers(false, 10);
-    tr_lag_destroy(lag);
-    lag = NULL;
+    tr_conditioner_destroy(conditioner);
+    conditioner = NULL;
     station_poll(&b, 0);
     cr_assert(station_counted_to(&b, 10) && b.disconnected == 1);
     close_pair();
 }
 
-Test(lag, waits_while_the_transport_below_is_backed_up) {
+Test(conditioner, waits_while_the_transport_below_is_backed_up) {
     open_pair(1, (tr_conditions){0});
     uint32_t count = 0;
-    while (count < 1000 && !station_send_number(&a, true, count, TR_MAX_MESSAGE)) {
+    while (count < 1000 && !station_send_number(&a, true, count, TR_MAX_RELIABLE)) {
         station_poll(&a, 0);
         count++;
     }
-    require_error(tr_lag_error(lag), TR_ERR_LIMIT, "try again");
-    cr_assert_eq(count, 2 * TR_MAX_BACKLOG / TR_MAX_MESSAGE);
+    require_error(tr_conditioner_error(conditioner), TR_ERR_LIMIT, "try again");
+    cr_assert_eq(count, 2 * TR_MAX_BACKLOG / TR_MAX_RELIABLE);
     run(0);
     run(0);
     cr_assert(station_counted_to(&b, count));
     close_pair();
 }
 
-Test(lag, bounds_its_memory_under_a_flood_and_frees_it_when_the_far_end_is_dead) {
+Test(conditioner, bounds_its_memory_under_a_flood_and_frees_it_when_the_far_end_is_dead) {
     open_pair(1, (tr_conditions){.latency_us = 1000000});
     const size_t idle = memory.bytes;
     cr_assert_eq(tr_network_kill(network, "b"), TR_OK);
@@ -157,27 +157,28 @@ static tr_status refuse(void *user, tr_connection connection, const void *data, 
     return TR_ERR_TRANSPORT;
 }
 
-Test(lag, ends_the_connection_rather_than_skip_a_reliable_message) {
+Test(conditioner, ends_the_connection_rather_than_skip_a_reliable_message) {
     make_network();
     below.send_reliable = refuse;
     cr_assert_eq(add_lag(1, (tr_conditions){0}), TR_OK);
     send_numbers(true, 2);
     run(0);
     cr_assert(a.disconnected == 1 && b.disconnected == 1);
-    require_error(tr_lag_error(lag), TR_ERR_TRANSPORT, "refused");
+    require_error(tr_conditioner_error(conditioner), TR_ERR_TRANSPORT, "refused");
     close_pair();
 }
 
-Test(lag, refuses_misuse_and_names_the_cause) {
+Test(conditioner, refuses_misuse_and_names_the_cause) {
     tr_error error;
-    cr_assert_null(tr_lag_create(&(tr_lag_desc){0}, &error));
+    cr_assert_null(tr_conditioner_create(&(tr_conditioner_desc){0}, &error));
     require_error(&error, TR_ERR_INVALID, "transport");
     open_pair(1, awful);
-    cr_assert_eq(tr_lag_set_conditions(lag, &(tr_conditions){.loss_ppm = 101 * PERCENT}), TR_ERR_INVALID);
+    cr_assert_eq(tr_conditioner_set_conditions(conditioner, &(tr_conditions){.loss_ppm = 101 * PERCENT}),
+                 TR_ERR_INVALID);
     cr_assert_eq(station_send_number(&a, false, 0, TR_MAX_PACKET + TR_MAX_OVERHEAD + 1), TR_ERR_TRANSPORT);
-    require_error(tr_lag_error(lag), TR_ERR_TRANSPORT, "TR_MAX_PACKET");
+    require_error(tr_conditioner_error(conditioner), TR_ERR_TRANSPORT, "TR_MAX_PACKET");
     cr_assert_eq(station_dial(&a, "c"), TR_ERR_TRANSPORT);
-    require_error(tr_lag_error(lag), TR_ERR_TRANSPORT, "'c'");
+    require_error(tr_conditioner_error(conditioner), TR_ERR_TRANSPORT, "'c'");
     close_pair();
 }
 
@@ -193,7 +194,7 @@ static tr_status converse(uint64_t fail_from) {
     return status;
 }
 
-Test(lag, leaks_nothing_whichever_allocation_fails) {
+Test(conditioner, leaks_nothing_whichever_allocation_fails) {
     cr_assert_eq(converse(0), TR_OK);
     for (uint64_t n = memory.allocations; n > 0; n--) {
         cr_assert_eq(converse(n), TR_ERR_NO_MEMORY);

@@ -1,0 +1,5 @@
+#include <treering/core.h>
+
+uint32_t tr_library_version(void) {
+    return TR_VERSION;
+}
