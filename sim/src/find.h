@@ -15,8 +15,7 @@ static inline tr_id tr_implied_id(const tr_world *world, uint32_t type, tr_id pa
 
 /* The slot of a node that is in the id index, or TR_NONE. Only the id's hash counts. */
 static inline uint32_t tr_indexed_slot(tr_arena *arena, tr_id id) {
-    uint64_t probe = id.bits & TR_TAG_MASK;
-    return tr_index_next(tr_arena_id_index(arena, id), id.bits & TR_TAG_MASK, &probe);
+    return tr_index_first(tr_arena_id_index(arena, id), id.bits);
 }
 
 /* The row of a node that is not in the id index, or TR_NONE. */

@@ -50,6 +50,22 @@ static inline uint32_t tr_index_next(const tr_index *index, uint64_t tag, uint64
     }
 }
 
+/* The slot of the first entry with the low 40 bits of `hash` as its tag, or TR_NONE. */
+static inline uint32_t tr_index_first(const tr_index *index, uint64_t hash) {
+    if (!TR_LIKELY(index->entries)) {
+        return TR_NONE;
+    }
+    for (uint32_t at = (uint32_t)hash & index->mask;; at = (at + 1) & index->mask) {
+        const uint64_t slot = index->entries[at] + ~(hash << TR_SLOT_BITS);
+        if (TR_LIKELY(slot < (1U << TR_SLOT_BITS) - 1)) {
+            return (uint32_t)slot;
+        }
+        if (index->entries[at] == 0) {
+            return TR_NONE;
+        }
+    }
+}
+
 static inline void tr_index_add(tr_index *index, uint64_t tag, uint32_t slot) {
     uint64_t probe = tag;
     while (index->entries[probe & index->mask]) {

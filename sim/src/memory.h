@@ -6,7 +6,13 @@
 
 #ifdef __GNUC__
 #define TR_LIKELY(condition) __builtin_expect(!!(condition), 1)
-#define TR_PREFETCH(address) __builtin_prefetch(address)
+/* Without the empty statement, gcc takes a function that only prefetches for one without effect, and drops its calls.
+ */
+#define TR_PREFETCH(address)         \
+    do {                             \
+        __builtin_prefetch(address); \
+        __asm__ volatile("");        \
+    } while (0)
 #define TR_COLD __attribute__((cold, noinline))
 #define TR_NOINLINE __attribute__((noinline))
 #define TR_INLINE inline __attribute__((always_inline))
@@ -18,10 +24,15 @@
 #define TR_INLINE inline
 #endif
 
+/* The address may be past the end of the array, so it is computed as a number. */
+static inline void tr_prefetch_beyond(const void *address, size_t offset) {
+    TR_PREFETCH((const void *)((uintptr_t)address + offset)); /* NOLINT(performance-no-int-to-ptr) */
+}
+
 /* For an array that is walked in order. With dozens of them used in turn, the processor does not look far enough
- * ahead by itself. The address may be past the end, so it is computed as a number. */
+ * ahead by itself. */
 static inline void tr_prefetch_onward(const void *address) {
-    TR_PREFETCH((const void *)((uintptr_t)address + 512)); /* NOLINT(performance-no-int-to-ptr) */
+    tr_prefetch_beyond(address, 512);
 }
 
 #define TR_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))

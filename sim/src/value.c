@@ -20,23 +20,35 @@ TR_NOINLINE static uint32_t search_row(tr_world *world, tr_id id, tr_type type, 
     return row;
 }
 
-/* The common case, or TR_NONE: an allowed access, through a node in the id index, to an arena in one piece. */
+/* A guess that the row is the slot, as it is until disposals reorder rows. It overlaps two cache misses. */
+static TR_INLINE void guess_value(const tr_arena *arena, uint32_t slot) {
+    tr_prefetch_beyond(arena->values, (size_t)slot * arena->size);
+}
+
+/* The common case, or TR_NONE: an allowed access, through a node in the id index, to a row in the newest block. Every
+ * instruction here counts, since the processor overlaps the cache misses of as many calls as it can hold. */
 static TR_INLINE uint32_t common_row(const tr_world *world, tr_id id, tr_type type, tr_access access) {
     const uint64_t node_type = tr_id_type_at(id, world->location);
-    if (!TR_LIKELY(type.number - 1U < TR_MAX_TYPES && world->access[type.number] & access && node_type < TR_TYPE_END &&
-                   world->access[node_type] && world->arenas[type.number]->split == 0)) {
+    if (!TR_LIKELY((node_type | type.number) < TR_TYPE_END && world->access[type.number] & access &&
+                   world->access[node_type])) {
         return TR_NONE;
     }
     const tr_arena *arena = world->arenas[type.number];
+    if (!TR_LIKELY(node_type != type.number)) {
+        const uint32_t slot = type.number - 1U < TR_MAX_TYPES ? tr_indexed_slot(world->arenas[node_type], id) : TR_NONE;
+        if (!TR_LIKELY(slot != TR_NONE)) {
+            return TR_NONE;
+        }
+        guess_value(arena, slot);
+        return arena->slot_rows.items[slot];
+    }
+    const tr_link *link = tr_arena_link(arena, (uint32_t)node_type, TR_COMPONENT);
+    if (!TR_LIKELY(link)) {
+        return TR_NONE;
+    }
     const uint32_t slot = tr_indexed_slot(world->arenas[node_type], id);
-    if (TR_LIKELY(slot < arena->count)) {
-        /* A guess that the row is the slot, as it is until disposals reorder rows. It overlaps two cache misses. */
-        TR_PREFETCH(arena->values + (size_t)slot * arena->size);
-    }
-    if (TR_LIKELY(node_type != type.number)) {
-        return tr_link_get(tr_arena_link(arena, (uint32_t)node_type, TR_COMPONENT), slot);
-    }
-    return slot == TR_NONE ? TR_NONE : arena->slot_rows.items[slot];
+    guess_value(arena, slot);
+    return tr_link_get(link, slot);
 }
 
 TR_NOINLINE static void *any_value(tr_world *world, tr_id node, tr_type type, tr_access access) {
@@ -51,10 +63,9 @@ TR_NOINLINE static void *any_value(tr_world *world, tr_id node, tr_type type, tr
     return tr_arena_value(world->arenas[type.number], row);
 }
 
-/* These two are short, so that the processor can overlap the cache misses of several calls. */
 const void *tr_read(tr_world *world, tr_id node, tr_type type) {
     const uint32_t row = common_row(world, node, type, TR_MAY_READ);
-    if (TR_LIKELY(row != TR_NONE)) {
+    if (TR_LIKELY(row != TR_NONE && row >= world->arenas[type.number]->split)) {
         const tr_arena *arena = world->arenas[type.number];
         return arena->values + (size_t)row * arena->size;
     }
@@ -63,7 +74,7 @@ const void *tr_read(tr_world *world, tr_id node, tr_type type) {
 
 void *tr_write(tr_world *world, tr_id node, tr_type type) {
     const uint32_t row = common_row(world, node, type, TR_MAY_WRITE);
-    if (TR_LIKELY(row != TR_NONE)) {
+    if (TR_LIKELY(row != TR_NONE && row >= world->arenas[type.number]->split)) {
         tr_arena *arena = world->arenas[type.number];
         uint8_t *value = arena->values + (size_t)row * arena->size;
         if (tr_value_is_saved(arena, row)) {

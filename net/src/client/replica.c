@@ -1,5 +1,7 @@
 #include "replica.h"
 
+enum { GROUP = 8 };
+
 tr_slot *tr_replica_find(const tr_replica *replica, tr_id node) {
     const uint64_t tag = tr_handle_tag(node);
     for (uint64_t probe = tag;;) {
@@ -11,12 +13,21 @@ tr_slot *tr_replica_find(const tr_replica *replica, tr_id node) {
 }
 
 tr_slot *tr_replica_at(const tr_replica *replica, uint32_t handle) {
-    const uint32_t *place = tr_map_get(&replica->by_handle, handle);
-    return place ? &replica->slots.items[*place - 1] : NULL;
+    const uint32_t *first = tr_map_get(&replica->groups, handle / GROUP);
+    return first ? &replica->slots.items[*first + handle % GROUP] : NULL;
 }
 
 const tr_version *tr_slot_version(const tr_slot *slot, uint64_t number) {
-    for (uint32_t i = slot ? slot->versions.count : 0; i-- > 0;) {
+    if (!slot) {
+        return NULL;
+    }
+    /* A node that changes has a version in every state, which tells where to look without a walk. */
+    const uint64_t age = slot->newest - TR_MIN(number, slot->newest);
+    if (age < slot->versions.count &&
+        slot->versions.items[slot->versions.count - 1 - age].number == slot->newest - age) {
+        return &slot->versions.items[slot->versions.count - 1 - age];
+    }
+    for (uint32_t i = slot->versions.count; i-- > 0;) {
         if (slot->versions.items[i].number <= number) {
             return &slot->versions.items[i];
         }
@@ -60,34 +71,35 @@ static void drop_old_versions(const tr_replica *replica, tr_slot *slot) {
 }
 
 /* NULL if memory runs out. */
-static tr_slot *reserve_slot(tr_replica *replica, const tr_allocator *allocator, uint32_t handle) {
-    const uint32_t room = replica->slots.count + 1;
+static tr_slot *add_slot(tr_replica *replica, const tr_allocator *allocator, uint32_t handle) {
+    const uint32_t room = replica->slots.count + GROUP;
     const bool reserved = TR_RESERVE(allocator, replica->slots, room) && TR_RESERVE(allocator, replica->wanted, room) &&
-                          TR_RESERVE(allocator, replica->stack, room) &&
-                          tr_index_reserve_one(&replica->by_id, allocator);
-    uint32_t *place = reserved ? tr_map_put(&replica->by_handle, allocator, handle) : NULL;
-    if (place && *place == 0) {
-        *place = ++replica->slots.count;
+                          TR_RESERVE(allocator, replica->stack, room);
+    uint32_t *first = reserved ? tr_map_put(&replica->groups, allocator, handle / GROUP) : NULL;
+    if (first) {
+        *first = replica->slots.count;
+        replica->slots.count = room;
     }
-    return place ? &replica->slots.items[*place - 1] : NULL;
+    return tr_replica_at(replica, handle);
 }
 
 bool tr_replica_add(tr_replica *replica, const tr_allocator *allocator, uint32_t handle, const tr_version *version,
                     const uint8_t *value, uint32_t size) {
-    tr_slot *slot = reserve_slot(replica, allocator, handle);
+    tr_slot *slot = tr_replica_at(replica, handle);
+    slot = slot ? slot : add_slot(replica, allocator, handle);
     if (!slot) {
         return false;
     }
-    const tr_version *newest = tr_slot_newest(slot);
-    if (newest && newest->number >= version->number) {
+    if (slot->newest >= version->number) {
         return true;
     }
-    if (newest && slot->versions.count == TR_MIN(slot->versions.capacity, TR_MAX_VERSIONS)) {
+    if (slot->versions.count > 0 && slot->versions.count == TR_MIN(slot->versions.capacity, TR_MAX_VERSIONS)) {
         drop_old_versions(replica, slot);
     }
     const bool another = tr_version_exists(version) && !tr_same(version->record.id, slot->id);
     const uint32_t kept = another ? 0 : slot->versions.count;
-    if (!TR_RESERVE(allocator, slot->versions, kept + 1) ||
+    if ((another && !tr_index_reserve_one(&replica->by_id, allocator)) ||
+        !TR_RESERVE(allocator, slot->versions, kept + 1) ||
         !tr_values_reserve(&slot->values, allocator, slot->versions.capacity, another ? size : slot->size, kept)) {
         return false;
     }
@@ -96,6 +108,7 @@ bool tr_replica_add(tr_replica *replica, const tr_allocator *allocator, uint32_t
     }
     tr_copy(slot->values.bytes + (size_t)kept * slot->size, value, size);
     slot->versions.items[slot->versions.count++] = *version;
+    slot->newest = version->number;
     tr_replica_want(replica, slot);
     return true;
 }
@@ -124,7 +137,7 @@ void tr_replica_release(tr_replica *replica, const tr_allocator *allocator) {
         tr_free(allocator, replica->slots.items[i].values.block);
     }
     tr_free(allocator, replica->slots.items);
-    tr_map_release(&replica->by_handle, allocator);
+    tr_map_release(&replica->groups, allocator);
     tr_free(allocator, replica->by_id.entries);
     tr_free(allocator, replica->wanted.items);
     tr_free(allocator, replica->stack.items);

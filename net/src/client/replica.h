@@ -19,6 +19,7 @@ typedef struct tr_slot {
     TR_LIST(tr_version) versions; /* oldest first */
     tr_values values;             /* packed, beside them */
     uint32_t size;
+    uint64_t newest;   /* the number of the last version, or 0 */
     uint64_t baseline; /* the newest that the server has used */
     /* placement.c */
     tr_id mirrored; /* the node that it has put in the world, if that is not predicted */
@@ -27,8 +28,9 @@ typedef struct tr_slot {
 } tr_slot;
 
 typedef struct tr_replica {
-    TR_LIST(tr_slot) slots; /* in order of arrival, so that one high handle costs no more than a low one */
-    tr_map by_handle;       /* the slot's place, from 1 */
+    /* In small groups of neighbouring handles, so that one high handle costs no more than a low one. Some are empty. */
+    TR_LIST(tr_slot) slots;
+    tr_map groups; /* the place of each one's first slot */
     tr_index by_id;
     /* Each has room for every slot. */
     TR_LIST(uint32_t) wanted, stack;
@@ -66,6 +68,22 @@ static inline const tr_version *tr_slot_newest(const tr_slot *slot) {
 
 static inline const uint8_t *tr_slot_value(const tr_slot *slot, const tr_version *version) {
     return slot->values.bytes + (size_t)(version - slot->versions.items) * slot->size;
+}
+
+/* Updates come by handle, with baselines of one age. This fetches what a later one will read and write. */
+static inline void tr_replica_prefetch(const tr_replica *replica, const tr_slot *current, uint64_t age) {
+    enum { AHEAD = 4 };
+    const size_t at = (size_t)(current - replica->slots.items) + AHEAD;
+    const tr_slot *slot = &replica->slots.items[TR_MIN(at, replica->slots.count - 1)];
+    const uint32_t places[] = {(uint32_t)(slot->versions.count - age), slot->versions.count};
+    TR_PREFETCH(&replica->slots.items[TR_MIN(at + AHEAD, replica->slots.count - 1)]);
+    for (size_t i = 0; i < TR_COUNT_OF(places); i++) {
+        if (places[i] < slot->versions.capacity) {
+            TR_PREFETCH(&slot->versions.items[places[i]]);
+            TR_PREFETCH(&slot->versions.items[places[i]].kind);
+            TR_PREFETCH(slot->values.bytes + (size_t)places[i] * slot->size);
+        }
+    }
 }
 
 /* Asks for the world to be brought in line with the slot. */
