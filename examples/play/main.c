@@ -67,11 +67,11 @@ static cli_exit join(int argc, char **argv, match_options options) {
 }
 
 static cli_exit start(int argc, char **argv, match_options options, bool hosts) {
-    const char *mode = "peer";
     const cli_option own[] = {
-        {"mode", "MODE", "peer (the default), or server", .text = &mode},
-        {"peers", "N", "players, from 2 to 16", .whole = &options.seats, .min = 2, .max = TR_MAX_PEERS},
-        {"ticks", "N", "length of the match, or 0 for no end", .whole = &options.ticks, .max = 10000000},
+        cli_mode_option(&options.served),
+        {"peers", "N", "players, from 2 to 16", .whole = &options.seats, .min = 2, .max = TR_MAX_PEERS,
+         .counts_seats = true},
+        {"ticks", "N", "length of the match, or 0 for no end", .whole = &options.ticks, .max = CLI_MAX_TICKS},
         {"seed", "N", "for the game, the bots and the conditions", .whole = &options.seed, .max = UINT64_MAX},
         {"record", "FILE", "save the match as a replay", .text = &options.record},
     };
@@ -89,11 +89,17 @@ static cli_exit start(int argc, char **argv, match_options options, bool hosts) 
         (void)fputs(code || hosts ? "" : other_forms, stdout);
         return code;
     }
-    options.served = strcmp(mode, "server") == 0;
-    if (!options.served && strcmp(mode, "peer") != 0) {
-        return cli_complain(CLI_BAD_USAGE, "--mode is 'peer' or 'server', not '%s'", mode);
-    }
     return play(hosts ? match_open_host : match_open_practice, &options);
+}
+
+/* Only the viewer has --tick, so that may come before the file. */
+static bool names_a_replay(int argc, char **argv) {
+    for (int i = 1; i < argc; i++) {
+        if (cli_is_option(argv[i], "tick")) {
+            return true;
+        }
+    }
+    return argc > 1 && argv[1][0] != '-';
 }
 
 int main(int argc, char **argv) {
@@ -109,5 +115,5 @@ int main(int argc, char **argv) {
     if (strcmp(first, "join") == 0) {
         return (int)join(argc - 1, argv + 1, defaults);
     }
-    return (int)(first[0] == '-' ? start(argc, argv, defaults, false) : view(argc, argv));
+    return (int)(names_a_replay(argc, argv) ? view(argc, argv) : start(argc, argv, defaults, false));
 }

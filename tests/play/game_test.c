@@ -224,6 +224,10 @@ static void require_refused(const char *line, const char *words) {
 Test(game, the_program_names_what_is_wrong) {
     require_refused("\"$TREERING\"_play --mode lobby", "--mode is 'peer' or 'server', not 'lobby'");
     require_refused("\"$TREERING\"_play --peers 17", "from 2 to 16");
+    require_refused("\"$TREERING\"_play --seats 17", "--seats takes a whole number from 2 to 16");
+    require_refused("\"$TREERING\"_play host --seats 1", "--seats takes a whole number from 2 to 16");
+    require_refused("\"$TREERING\"_play --lat 5", "no option '--lat'");
+    require_refused("\"$TREERING\"_play --tick 5", "play needs FILE");
     require_refused("\"$TREERING\"_play join 127.0.0.1:1", "needs the match's key");
     require_refused("\"$TREERING\"_play absent.replay", "No such file");
     require_refused("\"$TREERING\"_play --record absent/match.replay", "absent/match.replay");

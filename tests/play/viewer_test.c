@@ -150,3 +150,11 @@ Test(viewer, refuses_another_game_and_opens_a_cut_file) {
     cr_assert(other.timeline.info.cut && other.timeline.length > 0);
     viewer_close(&other);
 }
+
+Test(viewer, the_program_takes_the_tick_before_or_after_the_file) {
+    const command_result before = run_shell("\"$TREERING\"_play --tick 2001 match.replay");
+    const command_result after = run_shell("\"$TREERING\"_play match.replay --tick 2001");
+    cr_assert(before.status == 2 && strstr(before.err, "match.replay: ") && strstr(before.err, "2001"), "%s",
+              before.err);
+    cr_assert_str_eq(before.err, after.err);
+}

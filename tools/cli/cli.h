@@ -36,19 +36,24 @@ void cli_progress(const char *what, uint64_t done, uint64_t total);
 void cli_wipe_progress(void);
 
 /* options.c */
-/* One option of a command. Exactly one of `flag`, `whole`, `decimal` and `text` says where its value goes. An entry
- * without a name is an operand, which must be given. Operands come first. */
+/* One option of a command. Exactly one of `flag`, `whole`, `decimal`, `text` and `mode` says where its value goes. An
+ * entry without a name is an operand, which must be given. Operands come first. */
 typedef struct cli_option {
     const char *name, *placeholder, *help;
     bool *flag;
     uint64_t *whole;
     double *decimal;
     const char **text;
+    bool *mode; /* true for "server", and false for "peer" */
     uint64_t min, max;
-    bool *given;       /* optional; such an option has no default */
-    bool *seats_given; /* cli_parse sets this on an option that counts seats */
-    bool counts_seats; /* its default then gives way to what the game takes */
+    bool *given;        /* optional; the help then shows no default */
+    bool counts_seats;  /* it is both --seats and --peers, and its default gives way to what the game takes */
+    const bool *served; /* optional, for such a count: if this ends up true, the range is a server's */
 } cli_option;
+
+/* The most that --ticks takes for a match. */
+enum { CLI_MAX_TICKS = 10000000 };
+cli_option cli_mode_option(bool *served);
 
 /* For a command whose options come from several files. */
 enum { CLI_MAX_OPTIONS = 24 };
@@ -66,12 +71,14 @@ typedef struct cli_common {
     const tr_game *game; /* from there, or else the bundled one */
 } cli_common;
 
-/* Reads the arguments after the command's name, argv[1], and loads the game. False if the command should end with
- * `*code`: they were bad, or asked for help. */
+/* Reads the arguments after the command's name, argv[1], and loads the game. Names must be given in full. False if the
+ * command should end with `*code`: they were bad, or asked for help. */
 bool cli_parse(int argc, char **argv, const cli_option *own, size_t count, cli_common *common, cli_exit *code);
 /* The same from argv[1] on, for a command without --game and --json. The last option must have a name. */
 bool cli_parse_options(const char *command, int argc, char **argv, const cli_option *options, size_t count,
                        cli_exit *code);
+/* Whether the argument is `--name` or `--name=...`. */
+bool cli_is_option(const char *argument, const char *name);
 
 /* games.c: each gives NULL once it has complained */
 const tr_game *cli_load_game(const char *path);

@@ -4,7 +4,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 static double mean_depth(const tr_match_stats *stats) {
     return stats->rollbacks ? (double)stats->rollback_ticks / (double)stats->rollbacks : 0;
@@ -90,30 +89,14 @@ static cli_exit play(const demo_options *options, demo_result *result) {
     return code;
 }
 
-static cli_exit check_options(demo_options *options, const char *mode) {
-    options->served = strcmp(mode, "server") == 0;
-    if (!options->served && strcmp(mode, "peer") != 0) {
-        return cli_complain(CLI_BAD_USAGE, "--mode is 'peer' or 'server', not '%s'", mode);
-    }
-    if (!options->served && (options->peers < 2 || options->peers > TR_MAX_PEERS)) {
-        return cli_complain(CLI_BAD_USAGE,
-                            "--peers takes a whole number from 2 to %d, not '%" PRIu64 "', unless --mode is server",
-                            TR_MAX_PEERS, options->peers);
-    }
-    return options->game->bot
-               ? CLI_OK
-               : cli_complain(CLI_BAD_USAGE, "the game '%s' has no bot to play a demo with", options->game->name);
-}
-
 cli_exit cli_demo(int argc, char **argv) {
     demo_options options = {
         .peers = 4, .ticks = 3600, .seed = 1, .conditions = {.latency_ms = 60, .jitter_ms = 10, .loss_percent = 5}};
-    const char *mode = "peer";
     const cli_option own[] = {
-        {"mode", "MODE", "peer (the default), or server", .text = &mode},
-        {"peers", "N", "players: 2 to 16 peers, or 1 to 256 clients", .whole = &options.peers, .min = 1,
-         .max = TR_MAX_SEATS, .counts_seats = true},
-        {"ticks", "N", "length of the match", .whole = &options.ticks, .min = 1, .max = 10000000},
+        cli_mode_option(&options.served),
+        {"peers", "N", "players: 2 to 16 peers, or 1 to 256 clients", .whole = &options.peers, .min = 2,
+         .max = TR_MAX_PEERS, .counts_seats = true, .served = &options.served},
+        {"ticks", "N", "length of the match", .whole = &options.ticks, .min = 1, .max = CLI_MAX_TICKS},
         {"seed", "N", "for the game, the bots and the network", .whole = &options.seed, .max = UINT64_MAX},
         {"record", "FILE", "save the match as a replay", .text = &options.record},
     };
@@ -126,7 +109,9 @@ cli_exit cli_demo(int argc, char **argv) {
         return code;
     }
     options.game = common.game;
-    code = check_options(&options, mode);
+    code = options.game->bot
+               ? CLI_OK
+               : cli_complain(CLI_BAD_USAGE, "the game '%s' has no bot to play a demo with", options.game->name);
     demo_result *result = code ? NULL : calloc(1, sizeof *result);
     if (!result) {
         return code ? code : cli_complain(CLI_CHECK_FAILED, "out of memory");

@@ -28,7 +28,7 @@ cli_exit cli_host(int argc, char **argv) {
     live_options live = {.seed = 1};
     const cli_option own[] = {
         {"peers", "N", "players, from 2 to 16", .whole = &peers, .min = 2, .max = TR_MAX_PEERS, .counts_seats = true},
-        {"ticks", "N", "length of the match, or 0 to play until stopped", .whole = &ticks, .max = 10000000},
+        {"ticks", "N", "length of the match, or 0 to play until stopped", .whole = &ticks, .max = CLI_MAX_TICKS},
     };
     cli_table table = {0};
     cli_table_add(&table, own, CLI_COUNT_OF(own));

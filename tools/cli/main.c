@@ -26,7 +26,7 @@ static void print_usage(FILE *to) {
     for (size_t i = 0; i < COMMAND_COUNT; i++) {
         (void)fprintf(to, "  %-8s%s\n", commands[i].name, commands[i].summary);
     }
-    (void)fputs("\n`treering COMMAND --help` lists a command's options.\n"
+    (void)fputs("\n`treering COMMAND --help` lists a command's options, and `treering --version` prints the version.\n"
                 "Exit status: 0 success, 1 a check or match failed, 2 bad usage or unreadable input.\n",
                 to);
 }
@@ -38,6 +38,11 @@ static cli_exit run(int argc, char **argv) {
     }
     if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "help") == 0) {
         print_usage(stdout);
+        return CLI_OK;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        const uint32_t version = tr_library_version();
+        cli_say("treering %" PRIu32 ".%" PRIu32 ".%" PRIu32, version / 10000, version / 100 % 100, version % 100);
         return CLI_OK;
     }
     for (size_t i = 0; i < COMMAND_COUNT; i++) {

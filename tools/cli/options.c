@@ -3,12 +3,31 @@
 #include <assert.h>
 #include <ctype.h>
 #include <errno.h>
-#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_OPTIONS = CLI_MAX_OPTIONS + 2, FIRST_CODE = 256 };
+enum { MAX_OPTIONS = CLI_MAX_OPTIONS + 2 };
+
+typedef struct parser {
+    const char *command;
+    const cli_option *options;
+    size_t count, operands;
+    /* The count of seats is read last, since its range depends on the mode and the game. */
+    const char *seats_name, *seats_text;
+} parser;
+
+cli_option cli_mode_option(bool *served) {
+    return (cli_option){"mode", "MODE", "peer (the default), or server", .mode = served};
+}
+
+/* NULL if it has only one. */
+static const char *other_name(const cli_option *option) {
+    if (!option->counts_seats) {
+        return NULL;
+    }
+    return strcmp(option->name, "seats") == 0 ? "peers" : "seats";
+}
 
 void cli_table_add(cli_table *table, const cli_option *options, size_t count) {
     assert(table->count + count <= CLI_MAX_OPTIONS);
@@ -41,112 +60,169 @@ static void print_help(const char *command, const cli_option *options, size_t co
         if ((option->whole || option->decimal) && !option->given) {
             printf(" (default %g)", option->whole ? (double)*option->whole : *option->decimal);
         }
+        if (other_name(option)) {
+            printf("; also --%s", other_name(option));
+        }
         printf("\n");
     }
 }
 
-static cli_exit take(const cli_option *option, const char *text) {
+static cli_exit take_number(const cli_option *option, const char *name, const char *text, const char *hint) {
+    return read_value(option, text)
+               ? CLI_OK
+               : cli_complain(CLI_BAD_USAGE, "--%s takes a %snumber from %" PRIu64 " to %" PRIu64 ", not '%s'%s", name,
+                              option->whole ? "whole " : "", option->min, option->max, text, hint);
+}
+
+static cli_exit take(parser *p, const cli_option *option, const char *name, const char *text) {
     if (option->given) {
         *option->given = true;
-    }
-    if (option->seats_given) {
-        *option->seats_given = true;
     }
     if (option->flag) {
         *option->flag = true;
     } else if (option->text) {
         *option->text = text;
-    } else if (!read_value(option, text)) {
-        return cli_complain(CLI_BAD_USAGE, "--%s takes a %snumber from %" PRIu64 " to %" PRIu64 ", not '%s'",
-                            option->name, option->whole ? "whole " : "", option->min, option->max, text);
+    } else if (option->mode) {
+        *option->mode = strcmp(text, "server") == 0;
+        if (!*option->mode && strcmp(text, "peer") != 0) {
+            return cli_complain(CLI_BAD_USAGE, "--%s is 'peer' or 'server', not '%s'", name, text);
+        }
+    } else if (option->counts_seats) {
+        p->seats_name = name;
+        p->seats_text = text;
+    } else {
+        return take_number(option, name, text, "");
     }
     return CLI_OK;
 }
 
-static cli_exit take_operand(const char *command, const cli_option *options, size_t *taken, const char *text) {
-    if (options[*taken].name) {
-        return cli_complain(CLI_BAD_USAGE, "%s takes no argument '%s'; try --help", command, text);
+static cli_exit take_operand(parser *p, const char *text) {
+    if (p->options[p->operands].name) {
+        return cli_complain(CLI_BAD_USAGE, "%s takes no argument '%s'; try --help", p->command, text);
     }
-    return take(&options[(*taken)++], text);
+    *p->options[p->operands++].text = text;
+    return CLI_OK;
 }
 
-static cli_exit refuse(const char *command, const cli_option *options, int found, const char *text) {
-    if (found == ':') {
-        return cli_complain(CLI_BAD_USAGE, "%s needs a value", text);
-    }
-    /* getopt_long names a known option here only when it was given a value that it does not take. */
-    if (optopt >= FIRST_CODE || optopt == 'h') {
-        return cli_complain(CLI_BAD_USAGE, "--%s takes no value",
-                            optopt == 'h' ? "help" : options[optopt - FIRST_CODE].name);
-    }
-    return cli_complain(CLI_BAD_USAGE, "%s has no option '%s'; try --help", command, text);
+bool cli_is_option(const char *argument, const char *name) {
+    const size_t length = strlen(name);
+    return strncmp(argument, "--", 2) == 0 && strncmp(argument + 2, name, length) == 0 &&
+           (argument[2 + length] == '\0' || argument[2 + length] == '=');
 }
 
-bool cli_parse_options(const char *command, int argc, char **argv, const cli_option *options, size_t count,
-                       cli_exit *code) {
-    struct option table[MAX_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
-    for (size_t i = 0, named = 1; i < count; i++) {
-        if (options[i].name) {
-            table[named++] = (struct option){options[i].name, options[i].flag ? no_argument : required_argument, NULL,
-                                             FIRST_CODE + (int)i};
+/* The name by which the argument calls the option, or NULL. */
+static const char *name_used(const cli_option *option, const char *argument) {
+    if (option->name && cli_is_option(argument, option->name)) {
+        return option->name;
+    }
+    const char *other = option->name ? other_name(option) : NULL;
+    return other && cli_is_option(argument, other) ? other : NULL;
+}
+
+/* Moves `*at` on if the value is the next argument. */
+static cli_exit take_option(parser *p, int argc, char **argv, int *at) {
+    const char *argument = argv[*at];
+    const char *equals = strchr(argument, '=');
+    for (const cli_option *option = p->options; option < p->options + p->count; option++) {
+        const char *name = name_used(option, argument);
+        if (!name) {
+            continue;
         }
+        if (option->flag) {
+            return equals ? cli_complain(CLI_BAD_USAGE, "--%s takes no value", name) : take(p, option, name, "");
+        }
+        if (!equals && *at + 1 == argc) {
+            return cli_complain(CLI_BAD_USAGE, "%s needs a value", argument);
+        }
+        return take(p, option, name, equals ? equals + 1 : argv[++*at]);
     }
-    size_t operands = 0;
+    return cli_is_option(argument, "help")
+               ? cli_complain(CLI_BAD_USAGE, "--help takes no value")
+               : cli_complain(CLI_BAD_USAGE, "%s has no option '%s'; try --help", p->command, argument);
+}
+
+/* Not getopt_long, which takes any unique prefix of a name: a new option could then break a script. */
+static bool read_arguments(parser *p, int argc, char **argv, cli_exit *code) {
+    bool only_operands = false;
     *code = CLI_OK;
-    for (int found, at = 1; *code == CLI_OK && (found = getopt_long(argc, argv, "-:h", table, NULL)) != -1;
-         at = optind) {
-        if (found == 'h') {
-            print_help(command, options, count);
+    for (int at = 1; at < argc && *code == CLI_OK; at++) {
+        const char *argument = argv[at];
+        if (only_operands || argument[0] != '-' || !argument[1]) {
+            *code = take_operand(p, argument);
+        } else if (strcmp(argument, "--") == 0) {
+            only_operands = true;
+        } else if (strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0) {
+            print_help(p->command, p->options, p->count);
             return false;
-        }
-        if (found == 1) {
-            *code = take_operand(command, options, &operands, optarg);
         } else {
-            *code = found >= FIRST_CODE ? take(&options[found - FIRST_CODE], optarg)
-                                        : refuse(command, options, found, argv[at]);
+            *code = take_option(p, argc, argv, &at);
         }
     }
-    while (*code == CLI_OK && optind < argc) {
-        *code = take_operand(command, options, &operands, argv[optind++]);
-    }
-    if (*code == CLI_OK && !options[operands].name) {
-        *code = cli_complain(CLI_BAD_USAGE, "%s needs %s; try --help", command, options[operands].placeholder);
+    if (*code == CLI_OK && !p->options[p->operands].name) {
+        *code = cli_complain(CLI_BAD_USAGE, "%s needs %s; try --help", p->command, p->options[p->operands].placeholder);
     }
     return *code == CLI_OK;
 }
 
-static cli_exit fit_seats(const cli_option *option, bool given, const tr_game *game) {
-    const uint64_t most = game->max_seats ? game->max_seats : TR_MAX_SEATS;
-    const uint64_t asked = *option->whole;
-    *option->whole = asked < game->min_seats ? game->min_seats : asked;
-    *option->whole = asked > most ? most : *option->whole;
-    if (given && *option->whole != asked) {
-        return cli_complain(CLI_BAD_USAGE, "--%s is %" PRIu64 ", but the game '%s' takes at %s %" PRIu64, option->name,
-                            asked, game->name, asked > most ? "most" : "least", *option->whole);
+static cli_exit fit_seats(const parser *p, cli_option option, const tr_game *game) {
+    const char *hint = option.served && !*option.served ? ", unless --mode is server" : "";
+    if (option.served && *option.served) {
+        option.min = 1;
+        option.max = TR_MAX_SEATS;
     }
-    return *option->whole > option->max
-               ? cli_complain(CLI_BAD_USAGE, "the game '%s' needs more than %" PRIu64 " seats", game->name, option->max)
-               : CLI_OK;
+    const uint64_t least = game->min_seats;
+    const uint64_t most = game->max_seats ? game->max_seats : TR_MAX_SEATS;
+    if (most < option.min || least > option.max) {
+        const bool few = most < option.min;
+        const uint64_t limit = few ? most : least;
+        return cli_complain(
+            CLI_BAD_USAGE, "the game '%s' takes at %s %" PRIu64 " seat%s, but %s needs %" PRIu64 " to %" PRIu64 "%s",
+            game->name, few ? "most" : "least", limit, limit == 1 ? "" : "s", p->command, option.min, option.max, hint);
+    }
+    if (p->seats_text && take_number(&option, p->seats_name, p->seats_text, hint)) {
+        return CLI_BAD_USAGE;
+    }
+    const uint64_t asked = *option.whole;
+    *option.whole = asked < least ? least : asked;
+    *option.whole = asked > most ? most : *option.whole;
+    if (p->seats_text && *option.whole != asked) {
+        return cli_complain(CLI_BAD_USAGE, "--%s is %" PRIu64 ", but the game '%s' takes at %s %" PRIu64, p->seats_name,
+                            asked, game->name, asked > most ? "most" : "least", *option.whole);
+    }
+    return CLI_OK;
+}
+
+static cli_exit take_seats(const parser *p, const tr_game *game) {
+    for (size_t i = 0; i < p->count; i++) {
+        if (p->options[i].counts_seats) {
+            return fit_seats(p, p->options[i], game);
+        }
+    }
+    return CLI_OK;
+}
+
+bool cli_parse_options(const char *command, int argc, char **argv, const cli_option *options, size_t count,
+                       cli_exit *code) {
+    parser p = {.command = command, .options = options, .count = count};
+    if (!read_arguments(&p, argc, argv, code)) {
+        return false;
+    }
+    *code = take_seats(&p, cli_load_game(NULL));
+    return *code == CLI_OK;
 }
 
 bool cli_parse(int argc, char **argv, const cli_option *own, size_t count, cli_common *common, cli_exit *code) {
     cli_option options[MAX_OPTIONS];
     *common = (cli_common){.program = argv[0]};
-    bool seats_given = false;
-    const cli_option *seats = NULL;
-    for (size_t i = 0; i < count; i++) {
-        options[i] = own[i];
-        options[i].seats_given = own[i].counts_seats ? &seats_given : NULL;
-        seats = own[i].counts_seats ? &own[i] : seats;
-    }
+    memcpy(options, own, count * sizeof *own);
     options[count++] =
         (cli_option){"game", "LIB.so", "your game, in place of the bundled one", .text = &common->game_path};
     options[count++] = (cli_option){"json", NULL, "print the report as JSON", .flag = &common->json};
-    if (!cli_parse_options(argv[1], argc - 1, argv + 1, options, count, code)) {
+    parser p = {.command = argv[1], .options = options, .count = count};
+    if (!read_arguments(&p, argc - 1, argv + 1, code)) {
         return false;
     }
     common->game = cli_load_game(common->game_path);
-    *code = common->game ? CLI_OK : CLI_BAD_USAGE;
-    *code = *code || !seats ? *code : fit_seats(seats, seats_given, common->game);
+    *code = common->game ? take_seats(&p, common->game) : CLI_BAD_USAGE;
     return *code == CLI_OK;
 }

@@ -109,7 +109,7 @@ cli_exit cli_serve(int argc, char **argv) {
     endpoint_options where = {.port = ENDPOINT_USUAL_PORT};
     const cli_option own[] = {
         {"peers", "N", "seats, from 1 to 256", .whole = &s.seats, .min = 1, .max = TR_MAX_SEATS, .counts_seats = true},
-        {"ticks", "N", "length of the match, or 0 to serve until stopped", .whole = &s.ticks, .max = 10000000},
+        {"ticks", "N", "length of the match, or 0 to serve until stopped", .whole = &s.ticks, .max = CLI_MAX_TICKS},
         {"min-clients", "N", "the first tick waits for so many", .whole = &s.min_clients, .max = TR_MAX_SEATS},
         {"wait", "SECONDS", "for those clients (default: no limit)", .decimal = &s.wait_seconds, .max = 1000000,
          .given = &s.has_wait},
@@ -124,7 +124,7 @@ cli_exit cli_serve(int argc, char **argv) {
         return code;
     }
     if (s.min_clients > s.seats) {
-        return cli_complain(CLI_BAD_USAGE, "--min-clients is %" PRIu64 ", but --peers gives only %" PRIu64 " seats",
+        return cli_complain(CLI_BAD_USAGE, "--min-clients is %" PRIu64 ", but the match has only %" PRIu64 " seats",
                             s.min_clients, s.seats);
     }
     const tr_udp_desc udp = {.per_seat = true, .max_connections = 2 * (uint32_t)s.seats + SPARE_CONNECTIONS};
