@@ -139,3 +139,24 @@ Test(demo, prints_help_on_standard_output) {
         cr_assert_str_empty(result.err);
     }
 }
+
+Test(demo, reports_its_game_mode_and_seed) {
+    json_t *peers = require_report("demo --json --ticks 5 --seed 7", 0);
+    json_t *served = require_report("demo --json --ticks 5 --mode server --seed 18446744073709551615", 0);
+    require_members(peers, "{\"game\": \"arena\", \"mode\": \"peer\", \"seed\": 7}");
+    require_members(served, "{\"mode\": \"server\", \"seed\": \"18446744073709551615\"}");
+    const char *const keys[] = {"rollbacks",
+                                "mean_depth",
+                                "max_depth",
+                                "waits",
+                                "bytes_per_second",
+                                "packets_per_second",
+                                "bytes_received_per_second",
+                                "late_inputs"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        cr_expect(json_is_number(json_object_get(json_array_get(json_object_get(served, "peers"), 0), keys[i])), "%s",
+                  keys[i]);
+    }
+    json_decref(peers);
+    json_decref(served);
+}

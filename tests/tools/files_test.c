@@ -65,7 +65,23 @@ Test(file_commands, info_describes_a_replay_and_a_snapshot_without_their_game) {
     require_command("info s", 0, "        2  Stats");
     require_json("info --json a", 0,
                  "{\"kind\": \"replay\", \"game\": \"planted\", \"seats\": 2, \"keyframes\": [0, 40, 80, 100]}");
-    require_json("info --json s", 0, "{\"kind\": \"snapshot\", \"last_tick\": 7}");
+    require_json("info --json s", 0, "{\"kind\": \"snapshot\", \"last_tick\": 7, \"state_tick\": 7}");
+}
+
+Test(file_commands, info_says_which_tick_its_checksum_is_of) {
+    record("a", load_planted("none"), 1);
+    /* Until the last keyframe is lost. */
+    require_equal(run_shell("cp a cut; while \"$TREERING\" info cut 2>&1 | grep -q 'state .*tick 100,'; "
+                            "do truncate -s -20 cut; done")
+                      .status,
+                  0);
+    json_t *report = require_report("info --json cut", 0);
+    require_members(report, "{\"cut\": true, \"state_tick\": 80}");
+    cr_assert_gt(json_integer_value(json_object_get(report, "last_tick")), 80);
+    json_t *state = require_report("dump --json --tick 80 a", 0);
+    cr_assert(json_equal(json_object_get(report, "checksum"), json_object_get(state, "checksum")));
+    json_decref(state);
+    json_decref(report);
 }
 
 Test(file_commands, dump_shows_any_tick_with_the_game_and_keyframes_without) {

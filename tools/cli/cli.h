@@ -122,6 +122,11 @@ bool cli_stopped(void);
 /* Sleeps between two updates of a match. False once it should stop. */
 bool cli_next_frame(void);
 
+/* statistics.c */
+double cli_mean_depth(const tr_match_stats *stats);
+/* Adds them to a JSON object. `served` is for a client. */
+void cli_add_statistics(json_t *report, const tr_match_stats *stats, double seconds, bool served);
+
 /* differences.c */
 /* Prints the first few differences, or with `report` adds them to it. Sets `*count` to how many there are. */
 cli_exit cli_list_differences(const tr_snapshot *a, const tr_snapshot *b, json_t *report, uint64_t *count);

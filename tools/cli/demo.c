@@ -5,10 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static double mean_depth(const tr_match_stats *stats) {
-    return stats->rollbacks ? (double)stats->rollback_ticks / (double)stats->rollbacks : 0;
-}
-
 static void print_peers(const demo_options *options, const demo_result *result) {
     printf("\nseat  checksum          rollbacks  mean depth  deepest  waits  sent B/s  packets/s%s\n",
            options->served ? "  received B/s  nodes  converged" : "");
@@ -16,7 +12,7 @@ static void print_peers(const demo_options *options, const demo_result *result) 
         const peer_result *peer = &result->peers[i];
         const tr_match_stats *stats = &peer->stats;
         printf("%4" PRIu32 "  %016" PRIx64 "  %9" PRIu64 "  %10.1f  %7" PRIu64 "  %5" PRIu64 "  %8.0f  %9.0f", i + 1,
-               peer->checksum, stats->rollbacks, mean_depth(stats), stats->deepest_rollback, stats->waits,
+               peer->checksum, stats->rollbacks, cli_mean_depth(stats), stats->deepest_rollback, stats->waits,
                (double)stats->bytes_sent / result->seconds, (double)stats->packets_sent / result->seconds);
         if (options->served) {
             printf("  %12.0f  %5" PRIu32 "  %9s", (double)stats->bytes_received / result->seconds, peer->nodes,
@@ -46,28 +42,24 @@ static json_t *as_json(const demo_options *options, const demo_result *result) {
     json_t *peers = json_array();
     json_t *types = json_array();
     for (uint32_t i = 0; i < options->peers; i++) {
-        const tr_match_stats *stats = &result->peers[i].stats;
-        json_array_append_new(
-            peers, json_pack("{s:i, s:o, s:I, s:f, s:I, s:I, s:f, s:f}", "seat", (int)i + 1, "checksum",
-                             cli_json_hex(result->peers[i].checksum), "rollbacks", (json_int_t)stats->rollbacks,
-                             "mean_depth", mean_depth(stats), "max_depth", (json_int_t)stats->deepest_rollback, "waits",
-                             (json_int_t)stats->waits, "bytes_per_second", (double)stats->bytes_sent / result->seconds,
-                             "packets_per_second", (double)stats->packets_sent / result->seconds));
+        const peer_result *peer = &result->peers[i];
+        json_t *row = json_pack("{s:i, s:o}", "seat", (int)i + 1, "checksum", cli_json_hex(peer->checksum));
+        cli_add_statistics(row, &peer->stats, result->seconds, options->served);
         if (options->served) {
-            json_object_update_new(json_array_get(peers, i),
-                                   json_pack("{s:b, s:I, s:f, s:I}", "converged", result->peers[i].converged, "nodes",
-                                             (json_int_t)result->peers[i].nodes, "bytes_received_per_second",
-                                             (double)stats->bytes_received / result->seconds, "late_inputs",
-                                             (json_int_t)stats->late_inputs));
+            json_object_update_new(
+                row, json_pack("{s:b, s:I}", "converged", peer->converged, "nodes", (json_int_t)peer->nodes));
         }
+        json_array_append_new(peers, row);
     }
     for (const type_result *type = result->types; type < result->types + result->type_count; type++) {
         json_array_append_new(types, json_pack("{s:s, s:I, s:I, s:s?}", "name", type->name, "nodes",
                                                (json_int_t)type->nodes, "rewinds", (json_int_t)type->rewinds, "reason",
                                                type->rewinds ? type->reason : NULL));
     }
-    return json_pack("{s:b, s:I, s:o, s:o, s:o}", "agreed", result->agreed, "ticks", (json_int_t)options->ticks,
-                     "reference", cli_json_hex(result->reference), "peers", peers, "types", types);
+    return json_pack("{s:o, s:s, s:o, s:b, s:I, s:o, s:o, s:o}", "game", cli_json_text(options->game->name), "mode",
+                     options->served ? "server" : "peer", "seed", cli_json_count(options->seed), "agreed",
+                     result->agreed, "ticks", (json_int_t)options->ticks, "reference", cli_json_hex(result->reference),
+                     "peers", peers, "types", types);
 }
 
 static cli_exit play(const demo_options *options, demo_result *result) {

@@ -49,14 +49,15 @@ static json_t *as_json(const tr_replay_info *info, const tr_snapshot *last, cons
                                                    (json_int_t)c->nodes[type]));
         }
     }
-    return json_pack("{s:s, s:i, s:o, s:b, s:o, s:I, s:o, s:i, s:i, s:i, s:i, s:o, s:o, s:o, s:o, s:o}", "kind",
+    return json_pack("{s:s, s:i, s:o, s:b, s:o, s:I, s:o, s:i, s:i, s:i, s:i, s:o, s:o, s:o, s:o, s:o, s:o}", "kind",
                      info->is_snapshot ? "snapshot" : "replay", "format", (int)info->format, "bytes",
                      cli_json_count(info->size), "cut", info->cut, "game", cli_json_text(info->game), "game_version",
                      (json_int_t)info->game_version, "asset_hash", cli_json_hex(info->asset_hash), "tick_rate",
                      (int)info->tick_rate, "seats", (int)info->seats, "location", (int)info->location, "setup_bytes",
                      (int)info->setup_size, "first_tick", cli_json_count(info->first_tick), "last_tick",
-                     cli_json_count(info->last_tick), "keyframes", keyframes, "checksum",
-                     cli_json_hex(tr_snapshot_checksum(last)), "types", types);
+                     cli_json_count(info->last_tick), "keyframes", keyframes, "state_tick",
+                     cli_json_count(tr_snapshot_tick(last)), "checksum", cli_json_hex(tr_snapshot_checksum(last)),
+                     "types", types);
 }
 
 cli_exit cli_info(int argc, char **argv) {

@@ -15,23 +15,17 @@ static json_t *peer_members(const live_result *result) {
 }
 
 static json_t *client_members(const live_result *result) {
-    return json_pack("{s:b, s:I, s:f, s:I}", "converged", has_converged(result), "nodes", (json_int_t)result->nodes,
-                     "bytes_received_per_second", (double)result->stats.bytes_received / result->seconds, "late_inputs",
-                     (json_int_t)result->stats.late_inputs);
+    return json_pack("{s:b, s:I}", "converged", has_converged(result), "nodes", (json_int_t)result->nodes);
 }
 
 static json_t *as_json(const tr_game *game, const live_result *result) {
-    const tr_match_stats *stats = &result->stats;
     if (!result->started) {
         return json_pack("{s:n, s:o, s:b}", "checksum", "game", cli_json_text(game->name), "finished", false);
     }
-    json_t *report =
-        json_pack("{s:o, s:o, s:b, s:o, s:o?, s:I, s:I, s:I, s:f, s:f}", "checksum", cli_json_hex(result->checksum),
-                  "game", cli_json_text(game->name), "finished", result->finished, "tick", cli_json_count(result->tick),
-                  "seat", result->seat ? json_integer(result->seat) : NULL, "rollbacks", (json_int_t)stats->rollbacks,
-                  "max_depth", (json_int_t)stats->deepest_rollback, "waits", (json_int_t)stats->waits,
-                  "bytes_per_second", (double)stats->bytes_sent / result->seconds, "packets_per_second",
-                  (double)stats->packets_sent / result->seconds);
+    json_t *report = json_pack("{s:o, s:o, s:b, s:o, s:o?}", "checksum", cli_json_hex(result->checksum), "game",
+                               cli_json_text(game->name), "finished", result->finished, "tick",
+                               cli_json_count(result->tick), "seat", result->seat ? json_integer(result->seat) : NULL);
+    cli_add_statistics(report, &result->stats, result->seconds, result->served);
     json_object_update_new(report, result->served ? client_members(result) : peer_members(result));
     return report;
 }
