@@ -88,7 +88,29 @@ Test(check_command, gives_a_shard_every_nth_seed) {
     }
     require_members(report, "{\"passed\": true, \"failures\": 0}");
     json_decref(report);
-    require_command("check --seeds 2 --shard 3/3", 0, "0 of 0");
+}
+
+Test(check_command, warns_of_a_shard_that_gets_no_seed) {
+    cr_assert_not_null(
+        strstr(require_command("check --seeds 2 --shard 3/3", 0, "0 of 0").err, "shard 3/3 gets no seed"));
+    cr_assert_str_empty(require_command("check --ticks 1 --seeds 3 --shard 3/3", 0, "1 of 1").err);
+}
+
+Test(check_command, does_not_ignore_seats_or_ticks_that_a_replay_lacks) {
+    require_command("demo --ticks 10 --record a", 0, "agrees");
+    require_command("check --replay a --seats 9", 2, "give --replay or --seats, not both");
+    cr_assert_not_null(
+        strstr(require_command("check --replay a --ticks 11", 0, "1 of 1").err, "--ticks is 11, but a has only 10"));
+    cr_assert_str_empty(require_command("check --replay a --ticks 10", 0, "1 of 1").err);
+}
+
+Test(check_command, refuses_a_place_for_its_results_before_it_runs) {
+    link_planted("static");
+    require_command("check --game static.so --failures nope", 2, "cannot write into 'nope': No such file");
+    require_command("check --game static.so --failures static.so", 2, "Not a directory");
+    require_command("check --game static.so --junit nope/x.xml", 2, "cannot write 'nope/x.xml': No such file");
+    require_command("check --game static.so --junit .", 2, "Is a directory");
+    cr_assert_not(file_exists("check-seed-1.replay"));
 }
 
 static size_t count_of(const char *text, const char *part) {

@@ -5,12 +5,11 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 typedef struct check {
     cli_common common;
     uint64_t ticks, first_seed, seeds, seats, shard, shards;
-    bool has_ticks, touched;
+    bool has_ticks, has_seats, touched;
     const char *junit, *replay_path, *folder;
     hash_file written, compared;
     const tr_game *relocated;
@@ -22,12 +21,6 @@ typedef struct check {
     hash_verdict verdict;
     tr_check_report mismatch;
 } check;
-
-static double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
 
 static bool on_progress(tr_tick tick, tr_tick last_tick, void *user) {
     check *c = user;
@@ -66,34 +59,8 @@ static void on_hash(tr_tick tick, const char *system, const char *type, uint64_t
     }
 }
 
-static size_t index_of(const json_t *names, const json_t *name) {
-    size_t i = 0;
-    while (i < json_array_size(names) && !json_equal(json_array_get(names, i), name)) {
-        i++;
-    }
-    return i;
-}
-
 static void on_touch(const char *system, const char *type, bool writes, void *user) {
-    json_t *all = json_object_get(((check *)user)->report, "touched");
-    json_t *key = cli_json_text(system);
-    json_t *name = cli_json_text(type ? type : "");
-    if (!json_object_get(all, json_string_value(key))) {
-        json_object_set_new(all, json_string_value(key),
-                            json_pack("{s:b, s:[], s:[]}", "reads_input", false, "reads", "writes"));
-    }
-    json_t *own = json_object_get(all, json_string_value(key));
-    json_t *read = json_object_get(own, "reads");
-    json_t *written = json_object_get(own, "writes");
-    if (!type) {
-        json_object_set_new(own, "reads_input", json_true());
-    } else if (index_of(written, name) == json_array_size(written) &&
-               (writes || index_of(read, name) == json_array_size(read))) {
-        json_array_remove(read, index_of(read, name));
-        json_array_append(writes ? written : read, name);
-    }
-    json_decref(key);
-    json_decref(name);
+    check_note_touch(((check *)user)->report, system, type, writes);
 }
 
 static json_t *command_for(const check *c) {
@@ -124,7 +91,7 @@ static bool write_to(void *stream, const void *bytes, size_t size) {
 /* The recording goes to a temporary file, so that a check that passes leaves nothing, and needs no place for it. */
 static json_t *keep_replay(const check *c, FILE *recording) {
     char path[4096];
-    (void)snprintf(path, sizeof path, "%s/check-seed-%" PRIu64 ".replay", c->folder, c->seed);
+    (void)snprintf(path, sizeof path, "%s/check-seed-%" PRIu64 ".replay", c->folder ? c->folder : ".", c->seed);
     /* The replay that is being checked may have that very name. */
     if (c->replay) {
         return cli_json_text(c->replay_path);
@@ -170,7 +137,7 @@ static cli_exit run_seed(check *c) {
                                 .on_touch = c->touched ? on_touch : NULL,
                                 .user = c,
                                 .relocated = c->relocated};
-    const double started = seconds_now();
+    const uint64_t started_ns = cli_now();
     tr_check_report report;
     c->verdict = HASH_SAME;
     c->mismatch = (tr_check_report){0};
@@ -178,7 +145,7 @@ static cli_exit run_seed(check *c) {
     cli_exit code = CLI_OK;
     json_t *run = json_pack("{s:o, s:o, s:b, s:f}", "name", json_sprintf("seed %" PRIu64, c->seed), "seed",
                             cli_json_count(c->seed), "passed", !status && c->verdict == HASH_SAME, "seconds",
-                            seconds_now() - started);
+                            (double)(cli_now() - started_ns) / CLI_SECOND_NS);
     if (status == TR_ERR_IO || status == TR_ERR_DAMAGED || status == TR_ERR_FORMAT) {
         code = cli_complain(CLI_BAD_USAGE, "%s", report.message);
     } else if (status) {
@@ -204,19 +171,42 @@ static cli_exit read_shard(check *c, const char *text) {
                                                      : CLI_OK;
 }
 
-static cli_exit open_files(check *c) {
-    char heading[HASH_LINE_SIZE];
-    c->replay = c->replay_path ? cli_open_replay(c->replay_path, &c->common, CLI_WORLD) : NULL;
-    if (c->replay_path && !c->replay) {
-        return CLI_BAD_USAGE;
-    }
-    if (c->replay && tr_replay_get_info(c->replay).first_tick == tr_replay_get_info(c->replay).last_tick) {
-        return cli_complain(CLI_BAD_USAGE, "%s has one state, and no tick to run", c->replay_path);
+static cli_exit check_options(const check *c) {
+    if (c->replay_path && c->has_seats) {
+        return cli_complain(CLI_BAD_USAGE, "a replay has its own seats: give --replay or --seats, not both");
     }
     if (c->written.path && c->compared.path) {
         return cli_complain(CLI_BAD_USAGE, "give --write-hashes or --compare-hashes, not both");
     }
-    c->seats = c->replay ? tr_replay_get_info(c->replay).seats : c->seats;
+    if (c->shard > c->seeds) {
+        cli_complain(CLI_OK,
+                     "shard %" PRIu64 "/%" PRIu64 " gets no seed, since --seeds is %" PRIu64 "; nothing is checked",
+                     c->shard, c->shards, c->seeds);
+    }
+    const cli_exit code = cli_require_folder(c->folder);
+    return code ? code : cli_require_file(c->junit);
+}
+
+static cli_exit open_replay(check *c) {
+    c->replay = cli_open_replay(c->replay_path, &c->common, CLI_WORLD);
+    if (!c->replay) {
+        return CLI_BAD_USAGE;
+    }
+    const tr_replay_info info = tr_replay_get_info(c->replay);
+    const uint64_t length = info.last_tick - info.first_tick;
+    if (length == 0) {
+        return cli_complain(CLI_BAD_USAGE, "%s has one state, and no tick to run", c->replay_path);
+    }
+    if (c->has_ticks && c->ticks > length) {
+        cli_complain(CLI_OK, "--ticks is %" PRIu64 ", but %s has only %" PRIu64 "; those are checked", c->ticks,
+                     c->replay_path, length);
+    }
+    c->seats = info.seats;
+    return CLI_OK;
+}
+
+static cli_exit open_hash_files(check *c) {
+    char heading[HASH_LINE_SIZE];
     (void)snprintf(heading, sizeof heading, "treering hashes 1: %.63s, version %" PRIu32 ", %" PRIu64 " seats",
                    c->common.game->name, c->common.game->version, c->seats);
     cli_clean(heading);
@@ -245,7 +235,7 @@ static cli_exit run_all(check *c) {
 }
 
 cli_exit cli_check(int argc, char **argv) {
-    check c = {.ticks = 600, .first_seed = 1, .seeds = 1, .seats = 2, .folder = "."};
+    check c = {.ticks = 600, .first_seed = 1, .seeds = 1, .seats = 2};
     const char *shard = "1/1";
     const cli_option options[] = {
         {"ticks", "N", "length of each run (default 600, or all of the replay)", .whole = &c.ticks, .min = 1,
@@ -253,7 +243,8 @@ cli_exit cli_check(int argc, char **argv) {
         {"seed", "N", "for the setup and the bots", .whole = &c.first_seed, .max = UINT64_MAX},
         {"seeds", "COUNT", "how many seeds to check, from that one on", .whole = &c.seeds, .min = 1, .max = 1000000},
         {"shard", "I/N", "check only the I-th of every N seeds, from 1", .text = &shard},
-        {"seats", "N", "players", .whole = &c.seats, .min = 1, .max = TR_MAX_SEATS, .counts_seats = true},
+        {"seats", "N", "players (default 2)", .whole = &c.seats, .min = 1, .max = TR_MAX_SEATS, .given = &c.has_seats,
+         .counts_seats = true},
         {"replay", "FILE", "take the first state and the inputs from a replay", .text = &c.replay_path},
         {"junit", "FILE", "also write the results as JUnit XML", .text = &c.junit},
         {"failures", "FOLDER", "where a failure leaves its replay (default: here)", .text = &c.folder},
@@ -269,7 +260,9 @@ cli_exit cli_check(int argc, char **argv) {
                          "failures", 0, "runs", "touched", c.touched ? json_object() : NULL);
     c.relocated = cli_load_game_again(c.common.game_path);
     code = read_shard(&c, shard);
-    code = code ? code : open_files(&c);
+    code = code ? code : check_options(&c);
+    code = code || !c.replay_path ? code : open_replay(&c);
+    code = code ? code : open_hash_files(&c);
     code = code ? code : run_all(&c);
     code = hash_file_close(&c.written) | hash_file_close(&c.compared) ? CLI_BAD_USAGE : code;
     tr_replay_close(c.replay);

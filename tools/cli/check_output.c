@@ -21,6 +21,36 @@ void check_print_failure(const json_t *run) {
     cli_say("  reproduce: %s", text_of(run, "command"));
 }
 
+static size_t index_of(const json_t *names, const json_t *name) {
+    size_t i = 0;
+    while (i < json_array_size(names) && !json_equal(json_array_get(names, i), name)) {
+        i++;
+    }
+    return i;
+}
+
+void check_note_touch(json_t *report, const char *system, const char *type, bool writes) {
+    json_t *all = json_object_get(report, "touched");
+    json_t *key = cli_json_text(system);
+    json_t *name = cli_json_text(type ? type : "");
+    if (!json_object_get(all, json_string_value(key))) {
+        json_object_set_new(all, json_string_value(key),
+                            json_pack("{s:b, s:[], s:[]}", "reads_input", false, "reads", "writes"));
+    }
+    json_t *own = json_object_get(all, json_string_value(key));
+    json_t *read = json_object_get(own, "reads");
+    json_t *written = json_object_get(own, "writes");
+    if (!type) {
+        json_object_set_new(own, "reads_input", json_true());
+    } else if (index_of(written, name) == json_array_size(written) &&
+               (writes || index_of(read, name) == json_array_size(read))) {
+        json_array_remove(read, index_of(read, name));
+        json_array_append(writes ? written : read, name);
+    }
+    json_decref(key);
+    json_decref(name);
+}
+
 static void print_names(const char *label, const json_t *names) {
     for (size_t i = 0; i < json_array_size(names); i++) {
         printf("%s%s", i ? ", " : label, json_string_value(json_array_get(names, i)));

@@ -4,6 +4,8 @@
 
 #include "cli.h"
 
+/* Adds a use of a type to the report's "touched". A NULL type is the input. */
+void check_note_touch(json_t *report, const char *system, const char *type, bool writes);
 void check_print_failure(const json_t *run);
 void check_print_summary(const json_t *report);
 cli_exit check_write_junit(const json_t *report, const char *path);

@@ -109,6 +109,10 @@ cli_bot_command cli_ask_bot(const tr_game *game, tr_world *world, tr_seat seat, 
 cli_exit cli_start_recording(tr_world *world, const char *path);
 cli_exit cli_stop_recording(tr_world *world);
 
+/* destinations.c: each complains if the path could not be written to, and passes NULL */
+cli_exit cli_require_folder(const char *path);
+cli_exit cli_require_file(const char *path);
+
 /* clock.c: after each call, time() reads otherwise than before it */
 void cli_advance_clock(void);
 

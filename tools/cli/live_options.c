@@ -1,9 +1,5 @@
 #include "live_match.h"
 
-#include <errno.h>
-#include <string.h>
-#include <unistd.h>
-
 void live_add_options(live_options *options, cli_table *table) {
     const cli_option own[] = {
         {"seed", "N", "for the bot and the conditions, and a host's game", .whole = &options->seed, .max = UINT64_MAX},
@@ -23,7 +19,5 @@ cli_exit live_check(const live_options *options, const tr_game *game, bool needs
     if (needs_bot && !game->bot) {
         return cli_complain(CLI_BAD_USAGE, "the game '%s' has no bot to play with", game->name);
     }
-    return options->failures && access(options->failures, W_OK | X_OK) != 0
-               ? cli_complain(CLI_BAD_USAGE, "cannot write into '%s': %s", options->failures, strerror(errno))
-               : CLI_OK;
+    return cli_require_folder(options->failures);
 }

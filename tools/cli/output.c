@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 #include <wctype.h>
 
@@ -100,9 +99,7 @@ bool cli_copy(FILE *from, const char *path) {
 
 void cli_progress(const char *what, uint64_t done, uint64_t total) {
     static uint64_t shown_tenth;
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    const uint64_t tenth = (uint64_t)now.tv_sec * 10 + (uint64_t)now.tv_nsec / 100000000;
+    const uint64_t tenth = cli_now() / (CLI_SECOND_NS / 10);
     if (tenth != shown_tenth && isatty(STDERR_FILENO)) {
         (void)fprintf(stderr, "\r%s: %.0f%%\033[K", what, total ? 100 * (double)done / (double)total : 100);
         progress_shown = true;
