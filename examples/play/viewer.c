@@ -14,7 +14,7 @@ cli_exit viewer_open(viewer *v, const char *path) {
     v->path = path;
     v->replay = tr_replay_open(&(tr_replay_desc){.file.path = path, .game = &arena_game, .history = HISTORY}, &error);
     if (!v->replay) {
-        return cli_complain(CLI_BAD_USAGE, "%s: %s", path, error.message);
+        return cli_complain_of_file(path, &error);
     }
     v->timeline = timeline_of(tr_replay_get_info(v->replay));
     cli_warn_of_replay(v->replay, path, &arena_game);
@@ -26,9 +26,7 @@ void viewer_close(viewer *v) {
 }
 
 static cli_exit seek(const viewer *v, tr_tick tick) {
-    return tr_replay_seek(v->replay, tick)
-               ? cli_complain(CLI_BAD_USAGE, "%s: %s", v->path, tr_replay_error(v->replay)->message)
-               : CLI_OK;
+    return tr_replay_seek(v->replay, tick) ? cli_complain_of_file(v->path, tr_replay_error(v->replay)) : CLI_OK;
 }
 
 cli_exit viewer_pause_at(viewer *v, tr_tick tick) {

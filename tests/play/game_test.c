@@ -229,7 +229,7 @@ Test(game, the_program_names_what_is_wrong) {
     require_refused("\"$TREERING\"_play --lat 5", "no option '--lat'");
     require_refused("\"$TREERING\"_play --tick 5", "play needs FILE");
     require_refused("\"$TREERING\"_play join 127.0.0.1:1", "needs the match's key");
-    require_refused("\"$TREERING\"_play absent.replay", "No such file");
+    require_refused("\"$TREERING\"_play absent.replay", "treering: cannot open 'absent.replay': No such file");
     require_refused("\"$TREERING\"_play --record absent/match.replay", "absent/match.replay");
     require_refused("SDL_VIDEODRIVER=absent \"$TREERING\"_play", "cannot open a window");
 }

@@ -256,3 +256,10 @@ Test(file_commands, show_progress_on_a_terminal_and_wipe_it) {
     close(screen);
     close(terminal);
 }
+
+Test(file_commands, name_a_bad_file_once) {
+    tape_save(&(tape){0}, "void");
+    require_command("info nope", 2, "treering: cannot open 'nope': No such file");
+    require_command("verify .", 2, "treering: cannot read '.'");
+    require_command("info void", 2, "treering: void: ");
+}

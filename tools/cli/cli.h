@@ -84,8 +84,15 @@ bool cli_is_option(const char *argument, const char *name);
 const tr_game *cli_load_game(const char *path);
 /* The same game at other addresses, from a temporary copy of its library. NULL, quietly, if that cannot be had. */
 const tr_game *cli_load_game_again(const char *path);
+/* The caller frees it. */
+void *cli_make_setup(const tr_game *game, uint64_t seed, size_t *size);
+
+/* replays.c */
+/* Names the file once, and returns CLI_BAD_USAGE. */
+cli_exit cli_complain_of_file(const char *path, const tr_error *error);
 typedef enum cli_need { CLI_NO_WORLD, CLI_WORLD_IF_ANY, CLI_WORLD } cli_need;
-/* With CLI_WORLD_IF_ANY, a file of another game than the bundled one opens without a world. */
+/* NULL once it has complained. With CLI_WORLD_IF_ANY, a file of another game than the bundled one opens without a
+ * world. */
 tr_replay *cli_open_replay(const char *path, const cli_common *common, cli_need need);
 /* Says so if it is cut short, or of another version than `game`, which may be NULL. */
 void cli_warn_of_replay(const tr_replay *replay, const char *path, const tr_game *game);
@@ -94,8 +101,6 @@ void cli_warn_of_replay(const tr_replay *replay, const char *path, const tr_game
 cli_exit cli_state_at(tr_replay *replay, const char *path, tr_tick tick, tr_snapshot **state);
 /* The first keyframe from `tick` on. False if there is none. */
 bool cli_next_keyframe(const tr_replay *replay, tr_tick tick, tr_tick *keyframe);
-/* The caller frees it. */
-void *cli_make_setup(const tr_game *game, uint64_t seed, size_t *size);
 
 /* bot.c */
 typedef struct cli_bot_command {

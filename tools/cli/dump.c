@@ -109,7 +109,7 @@ cli_exit cli_dump(int argc, char **argv) {
                                     tr_replay_world(replay) ? "does not come out as it was recorded"
                                                             : "needs the game (--game)",
                                     tr_snapshot_tick(state))
-                     : cli_complain(CLI_BAD_USAGE, "%s: %s", path, tr_replay_error(replay)->message);
+                     : cli_complain_of_file(path, tr_replay_error(replay));
     }
     code = code ? code : dump(state, common.json);
     tr_snapshot_destroy(state);

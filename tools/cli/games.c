@@ -1,4 +1,4 @@
-/* Finding the game, and opening files with it. */
+/* Finding the game, and having it make a setup. */
 #include "arena.h"
 #include "cli.h"
 
@@ -57,35 +57,6 @@ const tr_game *cli_load_game_again(const char *path) {
     return entry ? entry() : NULL;
 }
 
-void cli_warn_of_replay(const tr_replay *replay, const char *path, const tr_game *game) {
-    const tr_replay_info info = tr_replay_get_info(replay);
-    if (info.cut) {
-        cli_complain(CLI_OK, "%s is cut short; it is whole up to tick %" PRIu64 ", at byte %" PRIu64, path,
-                     info.last_tick, info.usable_size);
-    }
-    if (game && info.game[0] && (info.game_version != game->version || info.asset_hash != game->asset_hash)) {
-        cli_complain(CLI_OK, "%s was made with another version of the game or of its assets", path);
-    }
-}
-
-tr_replay *cli_open_replay(const char *path, const cli_common *common, cli_need need) {
-    const bool optional = need != CLI_WORLD && !common->game_path;
-    tr_replay_desc desc = {.file.path = path, .game = need == CLI_NO_WORLD && optional ? NULL : common->game};
-    tr_error error;
-    tr_replay *replay = tr_replay_open(&desc, &error);
-    if (!replay && optional && error.status == TR_ERR_MISMATCH) {
-        desc.game = NULL;
-        replay = tr_replay_open(&desc, &error);
-    }
-    if (!replay) {
-        cli_complain(CLI_BAD_USAGE, "%s: %s%s", path, error.message,
-                     error.status == TR_ERR_MISMATCH && !common->game_path ? "; name its game with --game" : "");
-        return NULL;
-    }
-    cli_warn_of_replay(replay, path, desc.game);
-    return replay;
-}
-
 void *cli_make_setup(const tr_game *game, uint64_t seed, size_t *size) {
     void *setup = malloc(TR_MAX_SETUP_SIZE);
     if (!setup) {
@@ -95,44 +66,4 @@ void *cli_make_setup(const tr_game *game, uint64_t seed, size_t *size) {
     /* A size past the limit is refused when the game starts. */
     *size = tr_game_make_setup(game, seed, setup, TR_MAX_SETUP_SIZE);
     return setup;
-}
-
-bool cli_next_keyframe(const tr_replay *replay, tr_tick tick, tr_tick *keyframe) {
-    const tr_replay_info info = tr_replay_get_info(replay);
-    for (uint32_t i = 0; i < info.keyframe_count; i++) {
-        if (info.keyframes[i] >= tick) {
-            *keyframe = info.keyframes[i];
-            return true;
-        }
-    }
-    return false;
-}
-
-cli_exit cli_state_at(tr_replay *replay, const char *path, tr_tick tick, tr_snapshot **state) {
-    tr_world *world = tr_replay_world(replay);
-    tr_tick keyframe;
-    uint64_t recorded;
-    *state = NULL;
-    const tr_replay_info info = tr_replay_get_info(replay);
-    /* The library words the refusal of a tick that the file lacks. */
-    if (tick < info.first_tick || tick > info.last_tick ||
-        (cli_next_keyframe(replay, tick, &keyframe) && keyframe == tick)) {
-        *state = tr_replay_keyframe(replay, tick);
-        return *state ? CLI_OK : cli_complain(CLI_BAD_USAGE, "%s: %s", path, tr_replay_error(replay)->message);
-    }
-    if (!world) {
-        return CLI_OK;
-    }
-    if (tr_replay_seek(replay, tick)) {
-        return cli_complain(CLI_BAD_USAGE, "%s: %s", path, tr_replay_error(replay)->message);
-    }
-    *state = tr_snapshot_take(world, tick, NULL, 0);
-    if (!*state) {
-        return cli_complain(CLI_BAD_USAGE, "%s", tr_world_error(world)->message);
-    }
-    if (!tr_replay_checksum(replay, tick, &recorded) && recorded != tr_snapshot_checksum(*state)) {
-        tr_snapshot_destroy(*state);
-        *state = NULL;
-    }
-    return CLI_OK;
 }

@@ -77,7 +77,7 @@ cli_exit cli_info(int argc, char **argv) {
     tr_snapshot *last = tr_replay_keyframe(replay, info.last_tick);
     tr_error error = *tr_replay_error(replay);
     if (!last || tr_snapshot_walk(last, count_node, NULL, &c, &error)) {
-        code = cli_complain(CLI_BAD_USAGE, "%s: %s", path, error.message);
+        code = cli_complain_of_file(path, &error);
     } else if (common.json) {
         code = cli_print_json(as_json(&info, last, &c), CLI_OK);
     } else {

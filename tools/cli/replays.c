@@ -1,0 +1,80 @@
+/* Opening a replay or snapshot, and finding a state in it. */
+#include "cli.h"
+
+cli_exit cli_complain_of_file(const char *path, const tr_error *error) {
+    /* The library has named the file already if it could not read it. */
+    return error->status == TR_ERR_IO ? cli_complain(CLI_BAD_USAGE, "%s", error->message)
+                                      : cli_complain(CLI_BAD_USAGE, "%s: %s", path, error->message);
+}
+
+void cli_warn_of_replay(const tr_replay *replay, const char *path, const tr_game *game) {
+    const tr_replay_info info = tr_replay_get_info(replay);
+    if (info.cut) {
+        cli_complain(CLI_OK, "%s is cut short; it is whole up to tick %" PRIu64 ", at byte %" PRIu64, path,
+                     info.last_tick, info.usable_size);
+    }
+    if (game && info.game[0] && (info.game_version != game->version || info.asset_hash != game->asset_hash)) {
+        cli_complain(CLI_OK, "%s was made with another version of the game or of its assets", path);
+    }
+}
+
+tr_replay *cli_open_replay(const char *path, const cli_common *common, cli_need need) {
+    const bool optional = need != CLI_WORLD && !common->game_path;
+    tr_replay_desc desc = {.file.path = path, .game = need == CLI_NO_WORLD && optional ? NULL : common->game};
+    tr_error error;
+    tr_replay *replay = tr_replay_open(&desc, &error);
+    if (!replay && optional && error.status == TR_ERR_MISMATCH) {
+        desc.game = NULL;
+        replay = tr_replay_open(&desc, &error);
+    }
+    if (!replay) {
+        if (error.status == TR_ERR_MISMATCH && !common->game_path) {
+            cli_complain(CLI_BAD_USAGE, "%s: %s; name its game with --game", path, error.message);
+        } else {
+            cli_complain_of_file(path, &error);
+        }
+        return NULL;
+    }
+    cli_warn_of_replay(replay, path, desc.game);
+    return replay;
+}
+
+bool cli_next_keyframe(const tr_replay *replay, tr_tick tick, tr_tick *keyframe) {
+    const tr_replay_info info = tr_replay_get_info(replay);
+    for (uint32_t i = 0; i < info.keyframe_count; i++) {
+        if (info.keyframes[i] >= tick) {
+            *keyframe = info.keyframes[i];
+            return true;
+        }
+    }
+    return false;
+}
+
+cli_exit cli_state_at(tr_replay *replay, const char *path, tr_tick tick, tr_snapshot **state) {
+    tr_world *world = tr_replay_world(replay);
+    tr_tick keyframe;
+    uint64_t recorded;
+    *state = NULL;
+    const tr_replay_info info = tr_replay_get_info(replay);
+    /* The library words the refusal of a tick that the file lacks. */
+    if (tick < info.first_tick || tick > info.last_tick ||
+        (cli_next_keyframe(replay, tick, &keyframe) && keyframe == tick)) {
+        *state = tr_replay_keyframe(replay, tick);
+        return *state ? CLI_OK : cli_complain_of_file(path, tr_replay_error(replay));
+    }
+    if (!world) {
+        return CLI_OK;
+    }
+    if (tr_replay_seek(replay, tick)) {
+        return cli_complain_of_file(path, tr_replay_error(replay));
+    }
+    *state = tr_snapshot_take(world, tick, NULL, 0);
+    if (!*state) {
+        return cli_complain(CLI_BAD_USAGE, "%s", tr_world_error(world)->message);
+    }
+    if (!tr_replay_checksum(replay, tick, &recorded) && recorded != tr_snapshot_checksum(*state)) {
+        tr_snapshot_destroy(*state);
+        *state = NULL;
+    }
+    return CLI_OK;
+}
