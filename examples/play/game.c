@@ -56,7 +56,7 @@ static void post(game *g, const tr_match_event *event, uint64_t now_ns) {
 }
 
 static cli_exit hear(game *g, const tr_match_event *event, uint64_t now_ns) {
-    const bool is_client = g->match.machines[0].client != NULL;
+    const bool is_client = g->match.machines[0].player.client != NULL;
     if (event->kind == TR_MATCH_REFUSED && !g->started && (is_client || (g->match.options.address && event->seat))) {
         return cli_complain(CLI_CHECK_FAILED, "cannot join: %s", event->message);
     }
@@ -118,7 +118,7 @@ static void draw_notices(canvas *c, const game *g) {
 static void draw_state(canvas *c, const game *g) {
     const machine *own = &g->match.machines[0];
     tr_world *world = g->stage.world;
-    const tr_id player = stage_player(&g->stage, own->seat);
+    const tr_id player = stage_player(&g->stage, own->player.seat);
     const Health *health = tr_read(world, player, HEALTH);
     if (machine_finished(own)) {
         hud_draw_banner(c, "MATCH OVER", "Esc quits");
@@ -141,7 +141,7 @@ static void draw_state(canvas *c, const game *g) {
 
 /* A server tells a client of nobody beyond this. */
 static void draw_sight(canvas *c, const game *g) {
-    const tr_id player = stage_player(&g->stage, g->match.machines[0].seat);
+    const tr_id player = stage_player(&g->stage, g->match.machines[0].player.seat);
     const Torch *torch = tr_read(g->stage.world, player, TORCH);
     SDL_FPoint at;
     if (g->match.options.served && torch && stage_locate(&g->stage, player, &at)) {
@@ -162,7 +162,7 @@ static void draw_crosshair(canvas *c, SDL_FPoint at) {
 
 static void draw(void *self, canvas *c) {
     const game *g = self;
-    const tr_seat own = g->match.machines[0].seat;
+    const tr_seat own = g->match.machines[0].player.seat;
     char clock[48];
     (void)snprintf(clock, sizeof clock, "%s, tick %" PRIu64, g->match.network ? "bots" : "UDP", tr_now(g->stage.world));
     field_draw(c, &g->stage, own, g->shows_overlay);

@@ -6,13 +6,9 @@
 #include "controls.h"
 
 typedef struct machine {
-    tr_peer *peer; /* one of these two */
-    tr_client *client;
-    tr_seat seat;       /* 0 until it has been asked for an input */
-    controls *controls; /* the player's */
+    cli_player player;
+    controls *controls; /* those of the person at the window */
     bool is_bot;
-    uint64_t seed; /* a bot's */
-    tr_status submitted;
 } machine;
 
 /* Set `controls`, and what a bot needs, first. The descriptors need no input function. */

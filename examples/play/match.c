@@ -24,7 +24,7 @@ static tr_world *whole_world(const match *m) {
     if (m->server) {
         return tr_server_world(m->server);
     }
-    return m->machines[0].peer ? machine_world(&m->machines[0]) : NULL;
+    return m->machines[0].player.peer ? machine_world(&m->machines[0]) : NULL;
 }
 
 cli_exit match_record(match *m) {

@@ -4,12 +4,6 @@
 /* Nobody here can leave, so nobody is given up, however bad the conditions are made. */
 #define FOREVER_MS UINT32_MAX
 
-static cli_exit add_endpoint(const match *m, const char *address, tr_transport *transport) {
-    return tr_network_add(m->network, address, transport)
-               ? cli_complain(CLI_CHECK_FAILED, "%s", tr_network_error(m->network)->message)
-               : CLI_OK;
-}
-
 static cli_exit seat_machines(match *m, tr_match_desc desc) {
     char addresses[TR_MAX_PEERS][16];
     tr_peer_desc peer = {.match = desc, .ticks = m->options.ticks, .timeout_ms = FOREVER_MS};
@@ -17,11 +11,11 @@ static cli_exit seat_machines(match *m, tr_match_desc desc) {
     cli_exit code = CLI_OK;
     for (uint32_t i = 0; i < desc.seats && !code; i++) {
         machine *own = &m->machines[m->machine_count++];
-        *own = (machine){.controls = &m->controls, .is_bot = i > 0, .seed = m->options.seed};
+        *own = (machine){.controls = &m->controls, .is_bot = i > 0, .player.seed = m->options.seed};
         peer.seat = client.seat = (tr_seat)(i + 1);
         peer.addresses[i] = addresses[i];
         (void)snprintf(addresses[i], sizeof addresses[i], "seat %d", peer.seat);
-        code = add_endpoint(m, addresses[i], m->server ? &client.transport : &peer.transport);
+        code = cli_add_endpoint(m->network, addresses[i], m->server ? &client.transport : &peer.transport);
         if (!code) {
             code = m->server ? machine_start_client(own, client) : machine_start_peer(own, peer);
         }
@@ -38,7 +32,7 @@ cli_exit match_open_practice(match *m) {
     cli_exit code = m->network ? CLI_OK : cli_complain(CLI_CHECK_FAILED, "%s", error.message);
     if (!code && m->options.served) {
         tr_transport transport;
-        code = add_endpoint(m, "server", &transport);
+        code = cli_add_endpoint(m->network, "server", &transport);
         code = code ? code : match_start_server(m, desc, transport);
     }
     code = code ? code : seat_machines(m, desc);

@@ -41,7 +41,7 @@ static void start(match_options options) {
     options.seed = 1;
     require(game_open(&g, match_open_practice, &options) == CLI_OK, "cannot start");
     desk_show(game_screen(&g));
-    for (int i = 0; !g.match.machines[0].seat || !me().bits; i++) {
+    for (int i = 0; !g.match.machines[0].player.seat || !me().bits; i++) {
         require(i < 300, "the match does not start");
         run_frames(1);
     }

@@ -26,9 +26,9 @@ static void walk_left(void) {
     for (int i = 0; i < 10; i++) {
         tap_key(SDL_SCANCODE_RIGHT, KMOD_NONE);
     }
-    RUN_UNTIL(own->seat && confirmed_x(own->seat) < FIELD.x + 40 && g.overlay.link.round_trip_ms > 90);
+    RUN_UNTIL(own->player.seat && confirmed_x(own->player.seat) < FIELD.x + 40 && g.overlay.link.round_trip_ms > 90);
     draw_frame();
-    cr_assert_gt(count_pixels(PANEL, seat_color(own->seat)), 30);
+    cr_assert_gt(count_pixels(PANEL, seat_color(own->player.seat)), 30);
 }
 
 static cli_exit join(const char *key, uint64_t seat) {
@@ -41,7 +41,7 @@ Test(online, joins_a_host) {
     start_listener("host", "--ticks 18000");
     cr_assert_eq(join(live_key, 0), CLI_OK);
     walk_left();
-    cr_assert(!g.match.options.served && g.match.machines[0].seat == 2);
+    cr_assert(!g.match.options.served && g.match.machines[0].player.seat == 2);
     RUN_UNTIL(g.overlay.stats.checksums_compared > 0);
     cr_assert_eq(game_close(&g), CLI_OK);
 }
@@ -50,7 +50,7 @@ Test(online, joins_a_server_in_a_chosen_seat) {
     start_listener("serve", "--ticks 18000");
     cr_assert_eq(join(live_key, 3), CLI_OK);
     walk_left();
-    cr_assert(g.match.options.served && g.match.machines[0].seat == 3);
+    cr_assert(g.match.options.served && g.match.machines[0].player.seat == 3);
     cr_assert_eq(game_close(&g), CLI_OK);
 }
 

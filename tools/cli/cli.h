@@ -102,13 +102,37 @@ cli_exit cli_state_at(tr_replay *replay, const char *path, tr_tick tick, tr_snap
 /* The first keyframe from `tick` on. False if there is none. */
 bool cli_next_keyframe(const tr_replay *replay, tr_tick tick, tr_tick *keyframe);
 
-/* bot.c */
+/* player.c */
+/* One seat's peer or client, and what feeds it. */
+typedef struct cli_player {
+    tr_peer *peer; /* one of these two, which the owner destroys */
+    tr_client *client;
+    const tr_game *game;
+    uint64_t seed;       /* its bot's; set it first */
+    tr_seat seat;        /* 0 until it has been asked for an input */
+    tr_seat founder;     /* its seat, if it is a peer that starts the match with the others */
+    tr_status submitted; /* the first failure, since an input function cannot return one */
+} cli_player;
 typedef struct cli_bot_command {
     tr_type type; /* null if it sends none */
     _Alignas(TR_MAX_PAYLOAD_ALIGN) uint8_t payload[TR_MAX_PAYLOAD];
 } cli_bot_command;
 /* The game's bot fills in a seat's input. */
 cli_bot_command cli_ask_bot(const tr_game *game, tr_world *world, tr_seat seat, uint64_t seed, void *input);
+/* Without an input function in `desc`, the game's bot plays. The player must then stay where it is. */
+cli_exit cli_start_peer(cli_player *player, tr_peer_desc desc);
+cli_exit cli_start_client(cli_player *player, tr_client_desc desc);
+/* The error if the update has failed, or a command in it, and otherwise NULL. */
+const tr_error *cli_update_player(cli_player *player, uint64_t now_ns);
+/* For an input function. */
+void cli_submit(cli_player *player, tr_type type, const void *payload);
+/* Likewise: asks the bot, and submits its command. */
+cli_bot_command cli_play_bot(cli_player *player, tr_world *world, tr_seat seat, void *input);
+/* Before its start, whether the event turns this player away, and not somebody who called it. */
+bool cli_is_refused(const cli_player *player, const tr_match_event *event);
+
+/* memory_network.c */
+cli_exit cli_add_endpoint(tr_network *network, const char *address, tr_transport *transport);
 
 /* recording.c: each does nothing without a path, or if it has been done */
 cli_exit cli_start_recording(tr_world *world, const char *path);

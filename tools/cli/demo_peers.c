@@ -11,10 +11,10 @@ typedef struct table {
     tr_match_desc match;
 
     tr_network *network;
-    tr_peer *peers[TR_MAX_PEERS];
+    cli_player players[TR_MAX_PEERS];
     uint8_t *inputs;            /* the true ones, by tick and seat */
     cli_bot_command **commands; /* the same, or NULL */
-    bool desynced, failed;
+    bool desynced, out_of_memory;
 } table;
 
 static uint8_t *inputs_of(const table *t, tr_tick tick) {
@@ -28,12 +28,11 @@ static cli_bot_command **command_of(const table *t, tr_tick tick, tr_seat seat) 
 static void ask_bot(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user) {
     table *t = user;
     const tr_game *game = t->match.game;
-    const cli_bot_command sent = cli_ask_bot(game, world, seat, t->options->seed, input);
+    const cli_bot_command sent = cli_play_bot(&t->players[seat - 1], world, seat, input);
     memcpy(inputs_of(t, tick) + (size_t)(seat - 1) * game->input.size, input, game->input.size);
     if (sent.type.number) {
         cli_bot_command *kept = *command_of(t, tick, seat) = malloc(sizeof sent);
-        t->failed |=
-            !kept || tr_peer_submit(t->peers[seat - 1], &(tr_command){.type = sent.type, .payload = sent.payload});
+        t->out_of_memory |= !kept;
         if (kept) {
             *kept = sent;
         }
@@ -42,7 +41,6 @@ static void ask_bot(tr_world *world, tr_seat seat, tr_tick tick, void *input, vo
 
 static cli_exit seat_peers(table *t) {
     const demo_options *options = t->options;
-    tr_error error;
     char addresses[TR_MAX_PEERS][16];
     tr_peer_desc desc = {.match = t->match,
                          .input = ask_bot,
@@ -50,26 +48,25 @@ static cli_exit seat_peers(table *t) {
                          .ticks = options->ticks,
                          .interruption_ms = UINT32_MAX,
                          .timeout_ms = UINT32_MAX};
-    for (uint32_t i = 0; i < t->match.seats; i++) {
+    cli_exit code = CLI_OK;
+    for (uint32_t i = 0; i < t->match.seats && !code; i++) {
         desc.seat = (tr_seat)(i + 1);
         desc.addresses[i] = addresses[i];
         (void)snprintf(addresses[i], sizeof addresses[i], "seat %d", desc.seat);
-        if (tr_network_add(t->network, addresses[i], &desc.transport)) {
-            return cli_complain(CLI_CHECK_FAILED, "%s", tr_network_error(t->network)->message);
-        }
-        t->peers[i] = tr_peer_create(&desc, &error);
-        if (!t->peers[i]) {
-            return cli_complain(CLI_CHECK_FAILED, "%s", error.message);
-        }
+        t->players[i].seed = options->seed;
+        code = cli_add_endpoint(t->network, addresses[i], &desc.transport);
+        code = code ? code : cli_start_peer(&t->players[i], desc);
     }
-    return CLI_OK;
+    return code;
 }
 
 static cli_exit update(table *t, uint32_t index) {
-    tr_peer *peer = t->peers[index];
+    tr_peer *peer = t->players[index].peer;
     const uint64_t rollbacks = tr_peer_get_stats(peer).rollbacks;
-    if (tr_peer_update(peer, tr_network_clock(t->network, NULL)) || t->failed) {
-        return cli_complain(CLI_CHECK_FAILED, "seat %" PRIu32 ": %s", index + 1, tr_peer_error(peer)->message);
+    const tr_error *error = cli_update_player(&t->players[index], tr_network_clock(t->network, NULL));
+    if (error || t->out_of_memory) {
+        return cli_complain(CLI_CHECK_FAILED, "seat %" PRIu32 ": %s", index + 1,
+                            error ? error->message : "out of memory");
     }
     if (tr_peer_get_stats(peer).rollbacks != rollbacks) {
         demo_note_plan(t->result, tr_peer_world(peer));
@@ -94,9 +91,9 @@ static cli_exit play(table *t) {
         if (code != CLI_OK) {
             return code;
         }
-        finished = tr_peer_finished(t->peers[index]) ? finished + 1 : 0;
-        if (tr_final_tick(tr_peer_world(t->peers[index])) > progress) {
-            progress = tr_final_tick(tr_peer_world(t->peers[index]));
+        finished = tr_peer_finished(t->players[index].peer) ? finished + 1 : 0;
+        if (tr_final_tick(tr_peer_world(t->players[index].peer)) > progress) {
+            progress = tr_final_tick(tr_peer_world(t->players[index].peer));
             progress_ns = tr_network_clock(t->network, NULL);
             cli_progress("playing", progress, t->options->ticks);
         } else if (tr_network_clock(t->network, NULL) - progress_ns > DEMO_PATIENCE_SECONDS * CLI_SECOND_NS) {
@@ -135,15 +132,15 @@ static cli_exit judge(const table *t) {
     demo_result *result = t->result;
     result->agreed = !t->desynced;
     for (uint32_t i = 0; i < t->match.seats; i++) {
-        tr_world *world = tr_peer_world(t->peers[i]);
+        tr_world *world = tr_peer_world(t->players[i].peer);
         if (tr_checksum(world, t->options->ticks, &result->peers[i].checksum)) {
             return cli_complain(CLI_CHECK_FAILED, "seat %" PRIu32 ": %s", i + 1, tr_world_error(world)->message);
         }
-        result->peers[i].stats = tr_peer_get_stats(t->peers[i]);
+        result->peers[i].stats = tr_peer_get_stats(t->players[i].peer);
         result->agreed = result->agreed && result->peers[i].checksum == result->reference;
         demo_add_rewinds(result, world);
     }
-    demo_count_nodes(result, tr_peer_world(t->peers[0]));
+    demo_count_nodes(result, tr_peer_world(t->players[0].peer));
     return CLI_OK;
 }
 
@@ -154,13 +151,13 @@ cli_exit demo_play_peers(const demo_options *options, const tr_match_desc *match
     t.commands = calloc(options->ticks * options->peers, sizeof(cli_bot_command *));
     cli_exit code =
         t.inputs && t.commands ? seat_peers(&t) : cli_complain(CLI_CHECK_FAILED, "out of memory for the inputs");
-    code = code ? code : cli_start_recording(tr_peer_world(t.peers[0]), options->record);
+    code = code ? code : cli_start_recording(tr_peer_world(t.players[0].peer), options->record);
     code = code ? code : play(&t);
-    code = code ? code : cli_stop_recording(tr_peer_world(t.peers[0]));
+    code = code ? code : cli_stop_recording(tr_peer_world(t.players[0].peer));
     code = code ? code : run_straight(&t);
     code = code ? code : judge(&t);
     for (size_t i = 0; i < TR_MAX_PEERS; i++) {
-        tr_peer_destroy(t.peers[i]);
+        tr_peer_destroy(t.players[i].peer);
     }
 
     for (size_t i = 0; t.commands && i < options->ticks * options->peers; i++) {

@@ -2,40 +2,16 @@
 
 enum { SETTLING_SECONDS = 5 };
 
-typedef struct table table;
-
-typedef struct guest {
-    table *table;
-    tr_client *client;
-} guest;
-
-struct table {
+typedef struct table {
     const demo_options *options;
     demo_result *result;
     tr_network *network;
     tr_server *server;
-    guest guests[TR_MAX_SEATS];
-    tr_status submitted;
-};
-
-static void ask_bot(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user) {
-    const guest *g = user;
-    const demo_options *options = g->table->options;
-    const cli_bot_command sent = cli_ask_bot(options->game, world, seat, options->seed, input);
-    (void)tick;
-    if (sent.type.number && !g->table->submitted) {
-        g->table->submitted = tr_client_submit(g->client, &(tr_command){.type = sent.type, .payload = sent.payload});
-    }
-}
+    cli_player guests[TR_MAX_SEATS];
+} table;
 
 static double round_trip_seconds(const demo_options *options) {
     return 2 * (options->conditions.latency_ms + options->conditions.jitter_ms) / 1000;
-}
-
-static cli_exit add_endpoint(const table *t, const char *address, tr_transport *transport) {
-    return tr_network_add(t->network, address, transport)
-               ? cli_complain(CLI_CHECK_FAILED, "%s", tr_network_error(t->network)->message)
-               : CLI_OK;
 }
 
 static cli_exit seat_clients(table *t, const tr_match_desc *match) {
@@ -46,7 +22,7 @@ static cli_exit seat_clients(table *t, const tr_match_desc *match) {
                              .min_clients = match->seats,
                              .interruption_ms = UINT32_MAX,
                              .timeout_ms = UINT32_MAX};
-    cli_exit code = add_endpoint(t, "server", &server.transport);
+    cli_exit code = cli_add_endpoint(t->network, "server", &server.transport);
     if (code || !(t->server = tr_server_create(&server, &error))) {
         return code ? code : cli_complain(CLI_CHECK_FAILED, "%s", error.message);
     }
@@ -56,18 +32,16 @@ static cli_exit seat_clients(table *t, const tr_match_desc *match) {
     tr_client_desc client = {.match = *match,
                              .ticks = options->ticks,
                              .address = "server",
-                             .input = ask_bot,
                              .window = window < TR_MAX_WINDOW ? (uint32_t)window : TR_MAX_WINDOW,
                              .interruption_ms = UINT32_MAX,
                              .timeout_ms = UINT32_MAX};
-    for (guest *g = t->guests; g < t->guests + match->seats && !code; g++) {
+    for (cli_player *g = t->guests; g < t->guests + match->seats && !code; g++) {
         char address[16];
         client.seat++;
-        client.user = g;
         (void)snprintf(address, sizeof address, "seat %d", client.seat);
-        code = add_endpoint(t, address, &client.transport);
-        *g = (guest){t, code ? NULL : tr_client_create(&client, &error)};
-        code = code || g->client ? code : cli_complain(CLI_CHECK_FAILED, "%s", error.message);
+        code = cli_add_endpoint(t->network, address, &client.transport);
+        g->seed = options->seed;
+        code = code ? code : cli_start_client(g, client);
     }
     return code;
 }
@@ -84,11 +58,12 @@ static cli_exit update_server(const table *t) {
     return CLI_OK;
 }
 
-static cli_exit update_client(const table *t, uint32_t index) {
+static cli_exit update_client(table *t, uint32_t index) {
     tr_client *client = t->guests[index].client;
     const uint64_t rollbacks = tr_client_get_stats(client).rollbacks;
-    if (tr_client_update(client, tr_network_clock(t->network, NULL)) || t->submitted) {
-        return cli_complain(CLI_CHECK_FAILED, "seat %" PRIu32 ": %s", index + 1, tr_client_error(client)->message);
+    const tr_error *error = cli_update_player(&t->guests[index], tr_network_clock(t->network, NULL));
+    if (error) {
+        return cli_complain(CLI_CHECK_FAILED, "seat %" PRIu32 ": %s", index + 1, error->message);
     }
     if (tr_client_get_stats(client).rollbacks != rollbacks) {
         demo_note_plan(t->result, tr_client_world(client));
@@ -96,7 +71,7 @@ static cli_exit update_client(const table *t, uint32_t index) {
     return CLI_OK;
 }
 
-static cli_exit play(const table *t) {
+static cli_exit play(table *t) {
     const uint32_t clients = (uint32_t)t->options->peers;
     const tr_world *world = tr_server_world(t->server);
     const uint64_t settling_ns = (uint64_t)((SETTLING_SECONDS + 3 * round_trip_seconds(t->options)) * CLI_SECOND_NS);

@@ -8,30 +8,19 @@ typedef struct player {
     const live_options *options;
     const tr_peer_desc *desc;
     live_result *result;
-    tr_peer *peer;
-    tr_status submitted;
+    cli_player own;
     uint64_t created_ns, started_ns;
     uint64_t progress_ns; /* when result->tick last moved */
     uint64_t leave_ns;    /* after a desync */
 } player;
-
-static void ask_bot(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user) {
-    player *p = user;
-    const cli_bot_command sent = cli_ask_bot(p->desc->match.game, world, seat, p->options->seed, input);
-    (void)tick;
-    p->result->seat = seat;
-    if (sent.type.number && !p->submitted) {
-        p->submitted = tr_peer_submit(p->peer, &(tr_command){.type = sent.type, .payload = sent.payload});
-    }
-}
 
 /* The names hold both seats, since several processes may share the folder. */
 static void save_states(const player *p, tr_seat other) {
     const tr_snapshot *states[2];
     char paths[2][PATH_SIZE];
     tr_error error = {0};
-    if (tr_peer_get_desync(p->peer, other, &states[0], &states[1])) {
-        error = *tr_peer_error(p->peer);
+    if (tr_peer_get_desync(p->own.peer, other, &states[0], &states[1])) {
+        error = *tr_peer_error(p->own.peer);
     }
     for (size_t i = 0; i < 2 && !error.status; i++) {
         (void)snprintf(paths[i], sizeof paths[i], "%s/desync-%d-%d-%s.snapshot",
@@ -45,19 +34,9 @@ static void save_states(const player *p, tr_seat other) {
     }
 }
 
-static bool is_founder(const tr_peer_desc *desc) {
-    return desc->seat && !desc->rejoin;
-}
-
-/* A founder calls the seats below its own, and a guest calls all. Any other refusal is of somebody else. */
-static bool refuses_us(const player *p, const tr_match_event *event) {
-    return event->kind == TR_MATCH_REFUSED && !p->result->started && event->seat &&
-           (!is_founder(p->desc) || event->seat < p->desc->seat);
-}
-
 static cli_exit hear(player *p, const tr_match_event *event, uint64_t now) {
     live_result *result = p->result;
-    if (refuses_us(p, event)) {
+    if (!result->started && cli_is_refused(&p->own, event)) {
         result->refusal = *event;
         return CLI_OK;
     }
@@ -70,9 +49,9 @@ static cli_exit hear(player *p, const tr_match_event *event, uint64_t now) {
         result->started = true;
         result->refusal = (tr_match_event){0};
         /* Founders start only once all are there, whoever has left before. */
-        result->absent = is_founder(p->desc) ? 0 : result->absent;
+        result->absent = p->own.founder ? 0 : result->absent;
         p->started_ns = p->progress_ns = now;
-        return cli_start_recording(tr_peer_world(p->peer), p->options->record);
+        return cli_start_recording(tr_peer_world(p->own.peer), p->options->record);
     case TR_MATCH_DISCONNECTED:
         result->absent |= 1U << event->seat;
         break;
@@ -97,8 +76,8 @@ static cli_exit hear(player *p, const tr_match_event *event, uint64_t now) {
 static cli_exit give_up_on_start(const player *p, double seconds) {
     char missing[4 * TR_MAX_PEERS] = "";
     size_t count = 0;
-    for (uint32_t seat = 1; is_founder(p->desc) && seat <= p->desc->match.seats; seat++) {
-        if (seat != p->desc->seat && !tr_peer_get_link_stats(p->peer, (tr_seat)seat).connected) {
+    for (uint32_t seat = 1; p->own.founder && seat <= p->desc->match.seats; seat++) {
+        if (seat != p->desc->seat && !tr_peer_get_link_stats(p->own.peer, (tr_seat)seat).connected) {
             const size_t length = strlen(missing);
             (void)snprintf(missing + length, sizeof missing - length, "%s %" PRIu32, count++ ? "," : "", seat);
         }
@@ -125,14 +104,16 @@ static cli_exit check_time(const player *p, uint64_t now) {
 
 static cli_exit update(player *p, uint64_t now) {
     live_result *result = p->result;
-    if (tr_peer_update(p->peer, now) || p->submitted) {
-        return cli_complain(CLI_CHECK_FAILED, "%s", tr_peer_error(p->peer)->message);
+    const tr_error *error = cli_update_player(&p->own, now);
+    if (error) {
+        return cli_complain(CLI_CHECK_FAILED, "%s", error->message);
     }
+    result->seat = p->own.seat;
     cli_exit code = CLI_OK;
-    for (tr_match_event event; !code && tr_peer_poll(p->peer, &event);) {
+    for (tr_match_event event; !code && tr_peer_poll(p->own.peer, &event);) {
         code = hear(p, &event, now);
     }
-    const tr_tick final = tr_final_tick(tr_peer_world(p->peer));
+    const tr_tick final = tr_final_tick(tr_peer_world(p->own.peer));
     p->progress_ns = final == result->tick ? p->progress_ns : now;
     result->tick = final;
     if (result->started && p->desc->ticks) {
@@ -142,7 +123,7 @@ static cli_exit update(player *p, uint64_t now) {
 }
 
 static bool is_over(const player *p, uint64_t now) {
-    return p->result->refusal.kind || (p->result->desync ? now >= p->leave_ns : tr_peer_finished(p->peer));
+    return p->result->refusal.kind || (p->result->desync ? now >= p->leave_ns : tr_peer_finished(p->own.peer));
 }
 
 static cli_exit play(player *p) {
@@ -160,10 +141,10 @@ static cli_exit play(player *p) {
 
 static cli_exit sum_up(const player *p) {
     live_result *result = p->result;
-    tr_world *world = tr_peer_world(p->peer);
+    tr_world *world = tr_peer_world(p->own.peer);
     result->finished = p->desc->ticks && result->tick - p->desc->match.first_tick == p->desc->ticks;
     result->seconds = (double)(cli_now() - p->started_ns) / CLI_SECOND_NS;
-    result->stats = tr_peer_get_stats(p->peer);
+    result->stats = tr_peer_get_stats(p->own.peer);
     if (result->finished && p->desc->seat && !result->seat) {
         cli_complain(CLI_OK, "the match ended before seat %d could be taken, so it was only watched", p->desc->seat);
     }
@@ -174,19 +155,14 @@ static cli_exit sum_up(const player *p) {
 }
 
 cli_exit live_play_peer(const live_options *options, tr_peer_desc desc, live_result *result) {
-    player p = {.options = options, .desc = &desc, .result = result, .created_ns = cli_now()};
-    tr_error error;
+    player p = {
+        .options = options, .desc = &desc, .result = result, .own.seed = options->seed, .created_ns = cli_now()};
     *result = (live_result){0};
-    desc.input = ask_bot;
-    desc.user = &p;
-    p.peer = tr_peer_create(&desc, &error);
-    if (!p.peer) {
-        return cli_complain(CLI_CHECK_FAILED, "%s", error.message);
-    }
+    cli_exit code = cli_start_peer(&p.own, desc);
     /* A guest has nothing to record until it has started. */
-    cli_exit code = is_founder(&desc) ? cli_start_recording(tr_peer_world(p.peer), options->record) : CLI_OK;
+    code = code || !p.own.founder ? code : cli_start_recording(tr_peer_world(p.own.peer), options->record);
     code = code ? code : play(&p);
     code = code || !result->started ? code : sum_up(&p);
-    tr_peer_destroy(p.peer);
+    tr_peer_destroy(p.own.peer);
     return code;
 }
