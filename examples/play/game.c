@@ -8,18 +8,21 @@
 #define NOTICE_SECONDS 5.0F
 enum { LATENCY_STEP_MS = 10, LOSS_STEP_PERCENT = 5 };
 
+static cli_exit show_world(game *g) {
+    tr_world *world = machine_world(&g->match.machines[0]);
+    memset(&g->overlay, 0, sizeof g->overlay);
+    memset(&g->stage, 0, sizeof g->stage);
+    overlay_open(&g->overlay, world);
+    return stage_open(&g->stage, world, true);
+}
+
 cli_exit game_open(game *g, match_open_fn *open, const match_options *options) {
     memset(g, 0, sizeof *g);
     g->match.options = *options;
     g->match.controls.pointer = to_window((tr_vec2){0});
     g->shows_overlay = true;
     const cli_exit code = open(&g->match);
-    if (code || cli_stopped()) {
-        return code;
-    }
-    tr_world *world = machine_world(&g->match.machines[0]);
-    overlay_open(&g->overlay, world);
-    return stage_open(&g->stage, world, true);
+    return code || cli_stopped() ? code : show_world(g);
 }
 
 cli_exit game_close(game *g) {
@@ -57,9 +60,6 @@ static void post(game *g, const tr_match_event *event, uint64_t now_ns) {
 
 static cli_exit hear(game *g, const tr_match_event *event, uint64_t now_ns) {
     const bool is_client = g->match.machines[0].player.client != NULL;
-    if (event->kind == TR_MATCH_REFUSED && !g->started && (is_client || (g->match.options.address && event->seat))) {
-        return cli_complain(CLI_CHECK_FAILED, "cannot join: %s", event->message);
-    }
     post(g, event, now_ns);
     g->dismissed |= is_client && (event->kind == TR_MATCH_DISCONNECTED || event->kind == TR_MATCH_REFUSED);
     g->started |= event->kind == TR_MATCH_STARTED;
@@ -73,6 +73,11 @@ static cli_exit update(void *self, uint64_t now_ns) {
     g->conditions_changed = false;
     code = code ? code : match_update(&g->match, now_ns);
     for (tr_match_event event; !code && machine_poll(own, &event);) {
+        if (!g->started && cli_is_refused(&own->player, &event)) {
+            code = match_join_again(&g->match, &event);
+            code = code || cli_stopped() ? code : show_world(g);
+            return code || cli_stopped() ? code : stage_present(&g->stage, now_ns);
+        }
         code = hear(g, &event, now_ns);
     }
     /* A host also hears who comes to its server. */

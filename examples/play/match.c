@@ -38,6 +38,7 @@ cli_exit match_close(match *m) {
     }
     tr_server_destroy(m->server);
     tr_network_destroy(m->network);
+    enquirer_release(&m->asking);
     endpoint_close(&m->end);
     endpoint_close(&m->server_end);
     return code;

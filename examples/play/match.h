@@ -2,7 +2,7 @@
 #ifndef MATCH_H
 #define MATCH_H
 
-#include "endpoint.h"
+#include "enquirer.h"
 #include "machine.h"
 
 /* As far as the keys go. */
@@ -27,6 +27,7 @@ typedef struct match {
     tr_server *server;
     tr_network *network; /* against bots */
     endpoint end;        /* the player's, otherwise */
+    enquirer asking;     /* a joiner's */
     endpoint server_end;
     endpoint_options server_where;
     uint64_t updated_ns;
@@ -36,6 +37,9 @@ typedef struct match {
 typedef cli_exit match_open_fn(match *m);
 match_open_fn match_open_practice;              /* practice.c */
 match_open_fn match_open_host, match_open_join; /* online.c */
+/* Replaces the player's machine, and so its world, if the refusal may pass. After a failure, or if cli_stopped, there
+ * may be none. */
+cli_exit match_join_again(match *m, const tr_match_event *refusal);
 
 /* match.c */
 cli_exit match_close(match *m);

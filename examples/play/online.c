@@ -1,10 +1,7 @@
 /* A match over UDP, as `treering host`, `serve` and `join` play it. */
-#include "enquirer.h"
 #include "match.h"
 
 #include <string.h>
-
-enum { PATIENCE_SECONDS = 10 };
 
 static machine *add_player(match *m) {
     m->machine_count = 1;
@@ -60,34 +57,36 @@ cli_exit match_open_host(match *m) {
     return (m->options.served ? host_server : host_peers)(m, match_describe(m, seed), &common);
 }
 
-static cli_exit take_seat(match *m, enquirer *asking) {
-    /* It asks for no seat yet, since one is kept for whoever asks, even with the wrong game. */
-    cli_exit code = enquirer_ask(asking, false);
-    if (code || cli_stopped()) {
-        return code;
+static cli_exit take_seat(match *m) {
+    enquirer *asking = &m->asking;
+    cli_exit code = enquirer_find_seat(asking);
+    if (!code && !cli_stopped()) {
+        m->options.served = asking->answer.is_server;
+        code = m->options.served ? machine_start_client(add_player(m), enquirer_describe_client(asking))
+                                 : machine_start_peer(add_player(m), enquirer_describe_peer(asking));
     }
-    m->options.served = asking->answer.is_server;
-    code = m->options.served ? enquirer_prepare_for_server(asking, m->options.record != NULL) : CLI_OK;
-    code = code ? code : enquirer_ask(asking, !asking->seat);
-    if (code || cli_stopped()) {
-        return code;
-    }
-    code = enquirer_check_seat(asking);
-    if (code) {
-        return code;
-    }
-    return m->options.served ? machine_start_client(add_player(m), enquirer_describe_client(asking))
-                             : machine_start_peer(add_player(m), enquirer_describe_peer(asking));
+    enquirer_release(asking);
+    return code;
 }
 
 cli_exit match_open_join(match *m) {
-    enquirer asking = {.end = &m->end,
-                       .seat = (tr_seat)m->options.seat,
-                       .address = m->options.address,
-                       .game = &arena_game,
-                       .patience_ns = PATIENCE_SECONDS * CLI_SECOND_NS};
+    m->asking = (enquirer){.end = &m->end,
+                           .seat = (tr_seat)m->options.seat,
+                           .address = m->options.address,
+                           .game = &arena_game,
+                           .patience_ns = ENQUIRER_PATIENCE_SECONDS * CLI_SECOND_NS,
+                           .records = m->options.record != NULL};
     cli_exit code = endpoint_open(&m->end, &m->options.where, (tr_udp_desc){0}, m->options.seed);
-    code = code ? code : take_seat(m, &asking);
-    enquirer_release(&asking);
-    return code;
+    code = code ? code : enquirer_begin(&m->asking);
+    return code ? code : take_seat(m);
+}
+
+cli_exit match_join_again(match *m, const tr_match_event *refusal) {
+    if (!m->options.address) {
+        return cli_complain(CLI_CHECK_FAILED, "cannot join: %s", refusal->message);
+    }
+    machine_stop(&m->machines[0]);
+    m->machine_count = 0;
+    const cli_exit code = enquirer_retry(&m->asking, refusal);
+    return code ? code : take_seat(m);
 }

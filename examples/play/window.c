@@ -72,7 +72,8 @@ cli_exit window_run(window *w, const screen *s) {
     while (!w->closed && !cli_stopped()) {
         const uint64_t now = cli_now();
         const cli_exit code = window_update(w, s, now);
-        if (code) {
+        /* An update that was stopped may have left nothing to draw. */
+        if (code || cli_stopped()) {
             return code;
         }
         window_draw(w, s);

@@ -54,6 +54,27 @@ Test(online, joins_a_server_in_a_chosen_seat) {
     cr_assert_eq(game_close(&g), CLI_OK);
 }
 
+Test(online, tries_again_until_a_held_seat_is_free) {
+    static match holder;
+    char address[32];
+    start_listener("host", "--seats 3 --ticks 18000");
+    (void)snprintf(address, sizeof address, "127.0.0.1:%d", live_port);
+    holder.options = (match_options){.address = address, .seat = 2, .where.key.hex = live_key};
+    cr_assert_eq(match_open_join(&holder), CLI_OK);
+    for (const uint64_t deadline = cli_now() + 60 * CLI_SECOND_NS; !machine_link(&holder.machines[0]).connected;) {
+        require(cli_now() < deadline && cli_next_frame() && !match_update(&holder, cli_now()), "the seat is not held");
+    }
+    cr_assert_eq(join(live_key, 2), CLI_OK);
+    desk_show(game_screen(&g));
+    RUN_UNTIL(!match_update(&holder, cli_now()) && g.match.asking.retry_until_ns);
+    draw_frame();
+    cr_assert_eq(match_close(&holder), CLI_OK);
+    start_joiner("--seat 3");
+    walk_left();
+    cr_assert_eq(g.match.machines[0].player.seat, 2);
+    cr_assert_eq(game_close(&g), CLI_OK);
+}
+
 Test(online, is_refused_with_another_key) {
     char key[65];
     make_key(key);

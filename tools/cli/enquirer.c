@@ -24,8 +24,8 @@ static cli_exit try_key_as_seats(enquirer *e, const char *refusal) {
                         e->seat ? "" : "; a key for one seat of a server needs --seat");
 }
 
-/* It goes on polling, so that the last connection closes properly. */
-bool enquirer_pause(const enquirer *e) {
+/* It goes on polling, so that the last connection closes properly. False once it should stop. */
+static bool pause_asking(const enquirer *e) {
     const tr_transport *transport = &e->end->transport;
     for (const uint64_t until = cli_now() + PAUSE_NS; cli_now() < until && cli_next_frame();) {
         for (tr_transport_event event = {0}; transport->poll(transport->user, cli_now(), &event);) {
@@ -64,7 +64,8 @@ static cli_exit ask_once(enquirer *e, bool wants_seat, uint64_t deadline, bool *
                : CLI_OK;
 }
 
-cli_exit enquirer_ask(enquirer *e, bool wants_seat) {
+/* With `wants_seat`, it also waits until a seat is offered. */
+static cli_exit ask(enquirer *e, bool wants_seat) {
     const uint64_t deadline = cli_now() + e->patience_ns;
     bool full = false;
     bool served = false;
@@ -80,7 +81,7 @@ cli_exit enquirer_ask(enquirer *e, bool wants_seat) {
         }
         full |= answered;
         served |= answered && e->answer.is_server;
-    } while (enquirer_pause(e) && cli_now() < deadline);
+    } while (pause_asking(e) && cli_now() < deadline);
     if (cli_stopped()) {
         return CLI_OK;
     }
@@ -115,7 +116,7 @@ tr_client_desc enquirer_describe_client(const enquirer *e) {
     return desc;
 }
 
-cli_exit enquirer_check_seat(const enquirer *e) {
+static cli_exit check_seat(const enquirer *e) {
     const tr_answer *answer = &e->answer;
     if (!answer->own_seat && !answer->is_server) {
         return cli_complain(CLI_CHECK_FAILED, "%s is only a spectator; give a player's address", e->address);
@@ -129,8 +130,11 @@ cli_exit enquirer_check_seat(const enquirer *e) {
                : CLI_OK;
 }
 
-cli_exit enquirer_prepare_for_server(enquirer *e, bool records) {
-    if (records) {
+static cli_exit prepare_for_server(enquirer *e) {
+    if (e->spectates) {
+        return cli_complain(CLI_BAD_USAGE, "%s is a server, which has no spectators", e->address);
+    }
+    if (e->records) {
         return cli_complain(CLI_BAD_USAGE,
                             "%s is a server, and a client sees too little to --record; give that to `serve`",
                             e->address);
@@ -143,4 +147,28 @@ cli_exit enquirer_prepare_for_server(enquirer *e, bool records) {
     tr_error error;
     return tr_key_for_seat(&e->end->key, e->seat, &key, &error) ? cli_complain(CLI_CHECK_FAILED, "%s", error.message)
                                                                 : claim_seat(e, &key);
+}
+
+cli_exit enquirer_begin(enquirer *e) {
+    /* It asks for no seat yet, since one is kept for whoever asks, even with the wrong game. */
+    const cli_exit code = ask(e, false);
+    return code || cli_stopped() || !e->answer.is_server ? code : prepare_for_server(e);
+}
+
+cli_exit enquirer_find_seat(enquirer *e) {
+    const cli_exit code = cli_stopped() ? CLI_OK : ask(e, !e->seat && !e->spectates);
+    return code || cli_stopped() ? code : check_seat(e);
+}
+
+/* A refusal over a seat may pass, since the others hold a killed process's for some seconds. A mismatch will not. */
+cli_exit enquirer_retry(enquirer *e, const tr_match_event *refusal) {
+    if (refusal->why == TR_BYE_MISMATCH || (e->retry_until_ns && cli_now() >= e->retry_until_ns)) {
+        return cli_complain(CLI_CHECK_FAILED, "cannot join: %s", refusal->message);
+    }
+    if (!e->retry_until_ns) {
+        cli_complain(CLI_OK, "%s; trying again", refusal->message);
+        e->retry_until_ns = cli_now() + e->patience_ns;
+    }
+    pause_asking(e);
+    return CLI_OK;
 }

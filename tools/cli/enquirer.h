@@ -1,8 +1,10 @@
-/* Asking an address what match it runs, until it answers. */
+/* Asking an address what match it runs, until it answers and has a seat. */
 #ifndef ENQUIRER_H
 #define ENQUIRER_H
 
 #include "endpoint.h"
+
+enum { ENQUIRER_PATIENCE_SECONDS = 10 };
 
 typedef struct enquirer {
     endpoint *end;
@@ -11,23 +13,23 @@ typedef struct enquirer {
     const char *address;
     const tr_game *game;  /* the match must be of this one */
     uint64_t patience_ns; /* for each call */
+    bool spectates, records;
+    uint64_t retry_until_ns; /* 0 until it has been refused */
     tr_enquiry *enquiry;
     tr_answer answer; /* valid until the next call */
 } enquirer;
 
-/* With `wants_seat`, it also waits until a seat is offered. If cli_stopped, CLI_OK comes without an answer. */
-cli_exit enquirer_ask(enquirer *e, bool wants_seat);
+/* The steps of joining. If cli_stopped, each gives CLI_OK without an answer. */
+/* Learns what the match is, and refuses options that do not fit it. */
+cli_exit enquirer_begin(enquirer *e);
+/* Before each attempt to play. */
+cli_exit enquirer_find_seat(enquirer *e);
+/* Once the peer or client that was refused is destroyed. CLI_OK, after a pause, if another attempt should follow. */
+cli_exit enquirer_retry(enquirer *e, const tr_match_event *refusal);
 void enquirer_release(enquirer *e);
 
-/* These go by the latest answer. */
-/* Once a server has answered, and before a seat is asked for. `records` is refused. */
-cli_exit enquirer_prepare_for_server(enquirer *e, bool records);
-cli_exit enquirer_check_seat(const enquirer *e);
-/* Each lacks only the input function. */
+/* These go by the latest answer, and lack only the input function. */
 tr_peer_desc enquirer_describe_peer(const enquirer *e);
 tr_client_desc enquirer_describe_client(const enquirer *e);
-
-/* Before asking again. False once it should stop. */
-bool enquirer_pause(const enquirer *e);
 
 #endif
