@@ -1,8 +1,54 @@
 # Builds and runs every complete program in the manual: each ```c block that contains `int main`. The first one in
-# docs/model.md becomes the test docs/model_1.
+# docs/model.md becomes the test docs/model_1. If a console block follows and ends by running `./NAME`, the program
+# must print what is quoted there.
 #
 # A page can also grow a game, in blocks that open with `/* NAME.c */` or `/* NAME.c, continued */`. Its programs can
 # include that file, and the command checks and plays it as a library. Such a page may show no other fragments.
+#
+# Any other block that defines `tr_game_entry` is a game with a bug, whose check must fail as the page quotes. What is
+# left is a fragment, and is compiled as the body of a function, among the names in fragment.h.
+
+# `text` starts at the end of a block. If the next is a console's, gives its last command and what that prints.
+function(treering_quoted_run text command_variable output_variable)
+  set(${command_variable} "" PARENT_SCOPE)
+  if(text MATCHES "^\n```\n([^`]|`[^`])*```console(\n[^`]*)```")
+    set(console "${CMAKE_MATCH_2}")
+    if(console MATCHES "^.*\n\\$ ([^\n]*)\n(.*)$")
+      set(${command_variable} "${CMAKE_MATCH_1}" PARENT_SCOPE)
+      set(${output_variable} "${CMAKE_MATCH_2}" PARENT_SCOPE)
+    endif()
+  endif()
+endfunction()
+
+# The command after `output` runs in docs/NAME/, with `treering` on its path. It must exit and print as given.
+function(treering_test_output name status output)
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/docs/${name})
+  file(CONFIGURE OUTPUT ${folder}/quoted.txt CONTENT "@output@" @ONLY)
+  treering_test(docs/${name} sh ${PROJECT_SOURCE_DIR}/tests/docs/compare.sh $<TARGET_FILE_DIR:treering_cli> ${status}
+    ${ARGN})
+  set_tests_properties(docs/${name} PROPERTIES WORKING_DIRECTORY ${folder})
+endfunction()
+
+function(treering_test_faulty_game name source command output)
+  if(NOT command MATCHES "^tools/run check --game ([a-z]+)\\.so$")
+    message(FATAL_ERROR "${source}: the page does not go on to quote a check of this game")
+  endif()
+  set(library ${CMAKE_MATCH_1})
+  add_library(docs_${name} MODULE ${source})
+  set_target_properties(docs_${name} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${library} LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/docs/${name})
+  target_link_libraries(docs_${name} PRIVATE treering::shared)
+  treering_warn(docs_${name})
+  treering_test_output(${name} 1 "${output}" treering check --game ${library}.so)
+endfunction()
+
+function(treering_compile_fragment name source)
+  add_library(docs_${name} OBJECT ${source})
+  target_include_directories(docs_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests/docs)
+  target_link_libraries(docs_${name} PRIVATE treering)
+  target_compile_options(docs_${name} PRIVATE
+    -Werror=implicit-function-declaration -Werror=incompatible-pointer-types -Werror=int-conversion)
+endfunction()
 
 function(treering_test_game name source)
   add_library(docs_${name} MODULE ${source})
@@ -18,6 +64,7 @@ function(treering_test_programs_in page)
   string(TOLOWER ${stem} stem)
   file(READ ${page} text)
   set(count 0)
+  set(others 0)
   set(opening "\n```c\n")
   string(LENGTH "${opening}" opening_length)
   set(start 0)
@@ -37,6 +84,8 @@ function(treering_test_programs_in page)
       message(FATAL_ERROR "${page} has a C block that is never closed")
     endif()
     string(SUBSTRING "${rest}" 0 ${length} code)
+    string(SUBSTRING "${rest}" ${length} -1 after)
+    treering_quoted_run("${after}" command output)
 
     # The #line makes the compiler's messages point into the page.
     string(SUBSTRING "${text}" 0 ${start} before)
@@ -51,6 +100,16 @@ function(treering_test_programs_in page)
         string(APPEND game_code "#line ${line} \"${page}\"\n${code}\n")
       else()
         set(fragment_line ${line})
+        math(EXPR others "${others} + 1")
+        set(source ${CMAKE_CURRENT_BINARY_DIR}/docs/${stem}_block_${others}.c)
+        if(code MATCHES "tr_game_entry")
+          file(CONFIGURE OUTPUT ${source} CONTENT "#line @line@ \"@page@\"\n@code@\n" @ONLY)
+          treering_test_faulty_game(${stem}_block_${others} ${source} "${command}" "${output}")
+        else()
+          file(CONFIGURE OUTPUT ${source} @ONLY CONTENT
+            "#include \"fragment.h\"\nvoid fragment(void) {\n#line @line@ \"@page@\"\n@code@\n}\n")
+          treering_compile_fragment(${stem}_block_${others} ${source})
+        endif()
       endif()
       continue()
     endif()
@@ -61,7 +120,13 @@ function(treering_test_programs_in page)
     add_executable(docs_${name} ${source})
     target_link_libraries(docs_${name} PRIVATE treering)
     treering_warn(docs_${name})
-    treering_test(docs/${name} docs_${name})
+    if(command MATCHES "^\\./[a-z]+$")
+      treering_test_output(${name} 0 "${output}" $<TARGET_FILE:docs_${name}>)
+    elseif(stem STREQUAL "readme")
+      message(FATAL_ERROR "${page}:${line}: found no quoted output of this program")
+    else()
+      treering_test(docs/${name} docs_${name})
+    endif()
   endwhile()
 
   if(game AND fragment_line)
