@@ -8,18 +8,21 @@
 #define NOTICE_SECONDS 5.0F
 enum { LATENCY_STEP_MS = 10, LOSS_STEP_PERCENT = 5 };
 
+static cli_exit show_world(game *g) {
+    tr_world *world = machine_world(&g->match.machines[0]);
+    memset(&g->overlay, 0, sizeof g->overlay);
+    memset(&g->stage, 0, sizeof g->stage);
+    overlay_open(&g->overlay, world);
+    return stage_open(&g->stage, world, true);
+}
+
 cli_exit game_open(game *g, match_open_fn *open, const match_options *options) {
     memset(g, 0, sizeof *g);
     g->match.options = *options;
     g->match.controls.pointer = to_window((tr_vec2){0});
     g->shows_overlay = true;
     const cli_exit code = open(&g->match);
-    if (code || cli_stopped()) {
-        return code;
-    }
-    tr_world *world = machine_world(&g->match.machines[0]);
-    overlay_open(&g->overlay, world);
-    return stage_open(&g->stage, world, true);
+    return code || cli_stopped() ? code : show_world(g);
 }
 
 cli_exit game_close(game *g) {
@@ -56,10 +59,7 @@ static void post(game *g, const tr_match_event *event, uint64_t now_ns) {
 }
 
 static cli_exit hear(game *g, const tr_match_event *event, uint64_t now_ns) {
-    const bool is_client = g->match.machines[0].client != NULL;
-    if (event->kind == TR_MATCH_REFUSED && !g->started && (is_client || (g->match.options.address && event->seat))) {
-        return cli_complain(CLI_CHECK_FAILED, "cannot join: %s", event->message);
-    }
+    const bool is_client = g->match.machines[0].player.client != NULL;
     post(g, event, now_ns);
     g->dismissed |= is_client && (event->kind == TR_MATCH_DISCONNECTED || event->kind == TR_MATCH_REFUSED);
     g->started |= event->kind == TR_MATCH_STARTED;
@@ -73,6 +73,11 @@ static cli_exit update(void *self, uint64_t now_ns) {
     g->conditions_changed = false;
     code = code ? code : match_update(&g->match, now_ns);
     for (tr_match_event event; !code && machine_poll(own, &event);) {
+        if (!g->started && cli_is_refused(&own->player, &event)) {
+            code = match_join_again(&g->match, &event);
+            code = code || cli_stopped() ? code : show_world(g);
+            return code || cli_stopped() ? code : stage_present(&g->stage, now_ns);
+        }
         code = hear(g, &event, now_ns);
     }
     /* A host also hears who comes to its server. */
@@ -118,7 +123,7 @@ static void draw_notices(canvas *c, const game *g) {
 static void draw_state(canvas *c, const game *g) {
     const machine *own = &g->match.machines[0];
     tr_world *world = g->stage.world;
-    const tr_id player = stage_player(&g->stage, own->seat);
+    const tr_id player = stage_player(&g->stage, own->player.seat);
     const Health *health = tr_read(world, player, HEALTH);
     if (machine_finished(own)) {
         hud_draw_banner(c, "MATCH OVER", "Esc quits");
@@ -141,7 +146,7 @@ static void draw_state(canvas *c, const game *g) {
 
 /* A server tells a client of nobody beyond this. */
 static void draw_sight(canvas *c, const game *g) {
-    const tr_id player = stage_player(&g->stage, g->match.machines[0].seat);
+    const tr_id player = stage_player(&g->stage, g->match.machines[0].player.seat);
     const Torch *torch = tr_read(g->stage.world, player, TORCH);
     SDL_FPoint at;
     if (g->match.options.served && torch && stage_locate(&g->stage, player, &at)) {
@@ -162,7 +167,7 @@ static void draw_crosshair(canvas *c, SDL_FPoint at) {
 
 static void draw(void *self, canvas *c) {
     const game *g = self;
-    const tr_seat own = g->match.machines[0].seat;
+    const tr_seat own = g->match.machines[0].player.seat;
     char clock[48];
     (void)snprintf(clock, sizeof clock, "%s, tick %" PRIu64, g->match.network ? "bots" : "UDP", tr_now(g->stage.world));
     field_draw(c, &g->stage, own, g->shows_overlay);

@@ -24,7 +24,7 @@ static tr_world *whole_world(const match *m) {
     if (m->server) {
         return tr_server_world(m->server);
     }
-    return m->machines[0].peer ? machine_world(&m->machines[0]) : NULL;
+    return m->machines[0].player.peer ? machine_world(&m->machines[0]) : NULL;
 }
 
 cli_exit match_record(match *m) {
@@ -38,6 +38,7 @@ cli_exit match_close(match *m) {
     }
     tr_server_destroy(m->server);
     tr_network_destroy(m->network);
+    enquirer_release(&m->asking);
     endpoint_close(&m->end);
     endpoint_close(&m->server_end);
     return code;

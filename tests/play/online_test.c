@@ -26,9 +26,9 @@ static void walk_left(void) {
     for (int i = 0; i < 10; i++) {
         tap_key(SDL_SCANCODE_RIGHT, KMOD_NONE);
     }
-    RUN_UNTIL(own->seat && confirmed_x(own->seat) < FIELD.x + 40 && g.overlay.link.round_trip_ms > 90);
+    RUN_UNTIL(own->player.seat && confirmed_x(own->player.seat) < FIELD.x + 40 && g.overlay.link.round_trip_ms > 90);
     draw_frame();
-    cr_assert_gt(count_pixels(PANEL, seat_color(own->seat)), 30);
+    cr_assert_gt(count_pixels(PANEL, seat_color(own->player.seat)), 30);
 }
 
 static cli_exit join(const char *key, uint64_t seat) {
@@ -41,7 +41,7 @@ Test(online, joins_a_host) {
     start_listener("host", "--ticks 18000");
     cr_assert_eq(join(live_key, 0), CLI_OK);
     walk_left();
-    cr_assert(!g.match.options.served && g.match.machines[0].seat == 2);
+    cr_assert(!g.match.options.served && g.match.machines[0].player.seat == 2);
     RUN_UNTIL(g.overlay.stats.checksums_compared > 0);
     cr_assert_eq(game_close(&g), CLI_OK);
 }
@@ -50,7 +50,28 @@ Test(online, joins_a_server_in_a_chosen_seat) {
     start_listener("serve", "--ticks 18000");
     cr_assert_eq(join(live_key, 3), CLI_OK);
     walk_left();
-    cr_assert(g.match.options.served && g.match.machines[0].seat == 3);
+    cr_assert(g.match.options.served && g.match.machines[0].player.seat == 3);
+    cr_assert_eq(game_close(&g), CLI_OK);
+}
+
+Test(online, tries_again_until_a_held_seat_is_free) {
+    static match holder;
+    char address[32];
+    start_listener("host", "--seats 3 --ticks 18000");
+    (void)snprintf(address, sizeof address, "127.0.0.1:%d", live_port);
+    holder.options = (match_options){.address = address, .seat = 2, .where.key.hex = live_key};
+    cr_assert_eq(match_open_join(&holder), CLI_OK);
+    for (const uint64_t deadline = cli_now() + 60 * CLI_SECOND_NS; !machine_link(&holder.machines[0]).connected;) {
+        require(cli_now() < deadline && cli_next_frame() && !match_update(&holder, cli_now()), "the seat is not held");
+    }
+    cr_assert_eq(join(live_key, 2), CLI_OK);
+    desk_show(game_screen(&g));
+    RUN_UNTIL(!match_update(&holder, cli_now()) && g.match.asking.retry_until_ns);
+    draw_frame();
+    cr_assert_eq(match_close(&holder), CLI_OK);
+    start_joiner("--seat 3");
+    walk_left();
+    cr_assert_eq(g.match.machines[0].player.seat, 2);
     cr_assert_eq(game_close(&g), CLI_OK);
 }
 

@@ -36,19 +36,24 @@ void cli_progress(const char *what, uint64_t done, uint64_t total);
 void cli_wipe_progress(void);
 
 /* options.c */
-/* One option of a command. Exactly one of `flag`, `whole`, `decimal` and `text` says where its value goes. An entry
- * without a name is an operand, which must be given. Operands come first. */
+/* One option of a command. Exactly one of `flag`, `whole`, `decimal`, `text` and `mode` says where its value goes. An
+ * entry without a name is an operand, which must be given. Operands come first. */
 typedef struct cli_option {
     const char *name, *placeholder, *help;
     bool *flag;
     uint64_t *whole;
     double *decimal;
     const char **text;
+    bool *mode; /* true for "server", and false for "peer" */
     uint64_t min, max;
-    bool *given;       /* optional; such an option has no default */
-    bool *seats_given; /* cli_parse sets this on an option that counts seats */
-    bool counts_seats; /* its default then gives way to what the game takes */
+    bool *given;        /* optional; the help then shows no default */
+    bool counts_seats;  /* it is both --seats and --peers, and its default gives way to what the game takes */
+    const bool *served; /* optional, for such a count: if this ends up true, the range is a server's */
 } cli_option;
+
+/* The most that --ticks takes for a match. */
+enum { CLI_MAX_TICKS = 10000000 };
+cli_option cli_mode_option(bool *served);
 
 /* For a command whose options come from several files. */
 enum { CLI_MAX_OPTIONS = 24 };
@@ -66,19 +71,28 @@ typedef struct cli_common {
     const tr_game *game; /* from there, or else the bundled one */
 } cli_common;
 
-/* Reads the arguments after the command's name, argv[1], and loads the game. False if the command should end with
- * `*code`: they were bad, or asked for help. */
+/* Reads the arguments after the command's name, argv[1], and loads the game. Names must be given in full. False if the
+ * command should end with `*code`: they were bad, or asked for help. */
 bool cli_parse(int argc, char **argv, const cli_option *own, size_t count, cli_common *common, cli_exit *code);
 /* The same from argv[1] on, for a command without --game and --json. The last option must have a name. */
 bool cli_parse_options(const char *command, int argc, char **argv, const cli_option *options, size_t count,
                        cli_exit *code);
+/* Whether the argument is `--name` or `--name=...`. */
+bool cli_is_option(const char *argument, const char *name);
 
 /* games.c: each gives NULL once it has complained */
 const tr_game *cli_load_game(const char *path);
 /* The same game at other addresses, from a temporary copy of its library. NULL, quietly, if that cannot be had. */
 const tr_game *cli_load_game_again(const char *path);
+/* The caller frees it. */
+void *cli_make_setup(const tr_game *game, uint64_t seed, size_t *size);
+
+/* replays.c */
+/* Names the file once, and returns CLI_BAD_USAGE. */
+cli_exit cli_complain_of_file(const char *path, const tr_error *error);
 typedef enum cli_need { CLI_NO_WORLD, CLI_WORLD_IF_ANY, CLI_WORLD } cli_need;
-/* With CLI_WORLD_IF_ANY, a file of another game than the bundled one opens without a world. */
+/* NULL once it has complained. With CLI_WORLD_IF_ANY, a file of another game than the bundled one opens without a
+ * world. */
 tr_replay *cli_open_replay(const char *path, const cli_common *common, cli_need need);
 /* Says so if it is cut short, or of another version than `game`, which may be NULL. */
 void cli_warn_of_replay(const tr_replay *replay, const char *path, const tr_game *game);
@@ -87,20 +101,46 @@ void cli_warn_of_replay(const tr_replay *replay, const char *path, const tr_game
 cli_exit cli_state_at(tr_replay *replay, const char *path, tr_tick tick, tr_snapshot **state);
 /* The first keyframe from `tick` on. False if there is none. */
 bool cli_next_keyframe(const tr_replay *replay, tr_tick tick, tr_tick *keyframe);
-/* The caller frees it. */
-void *cli_make_setup(const tr_game *game, uint64_t seed, size_t *size);
 
-/* bot.c */
+/* player.c */
+/* One seat's peer or client, and what feeds it. */
+typedef struct cli_player {
+    tr_peer *peer; /* one of these two, which the owner destroys */
+    tr_client *client;
+    const tr_game *game;
+    uint64_t seed;       /* its bot's; set it first */
+    tr_seat seat;        /* 0 until it has been asked for an input */
+    tr_seat founder;     /* its seat, if it is a peer that starts the match with the others */
+    tr_status submitted; /* the first failure, since an input function cannot return one */
+} cli_player;
 typedef struct cli_bot_command {
     tr_type type; /* null if it sends none */
     _Alignas(TR_MAX_PAYLOAD_ALIGN) uint8_t payload[TR_MAX_PAYLOAD];
 } cli_bot_command;
 /* The game's bot fills in a seat's input. */
 cli_bot_command cli_ask_bot(const tr_game *game, tr_world *world, tr_seat seat, uint64_t seed, void *input);
+/* Without an input function in `desc`, the game's bot plays. The player must then stay where it is. */
+cli_exit cli_start_peer(cli_player *player, tr_peer_desc desc);
+cli_exit cli_start_client(cli_player *player, tr_client_desc desc);
+/* The error if the update has failed, or a command in it, and otherwise NULL. */
+const tr_error *cli_update_player(cli_player *player, uint64_t now_ns);
+/* For an input function. */
+void cli_submit(cli_player *player, tr_type type, const void *payload);
+/* Likewise: asks the bot, and submits its command. */
+cli_bot_command cli_play_bot(cli_player *player, tr_world *world, tr_seat seat, void *input);
+/* Before its start, whether the event turns this player away, and not somebody who called it. */
+bool cli_is_refused(const cli_player *player, const tr_match_event *event);
+
+/* memory_network.c */
+cli_exit cli_add_endpoint(tr_network *network, const char *address, tr_transport *transport);
 
 /* recording.c: each does nothing without a path, or if it has been done */
 cli_exit cli_start_recording(tr_world *world, const char *path);
 cli_exit cli_stop_recording(tr_world *world);
+
+/* destinations.c: each complains if the path could not be written to, and passes NULL */
+cli_exit cli_require_folder(const char *path);
+cli_exit cli_require_file(const char *path);
 
 /* clock.c: after each call, time() reads otherwise than before it */
 void cli_advance_clock(void);
@@ -114,6 +154,11 @@ void cli_catch_stop(void);
 bool cli_stopped(void);
 /* Sleeps between two updates of a match. False once it should stop. */
 bool cli_next_frame(void);
+
+/* statistics.c */
+double cli_mean_depth(const tr_match_stats *stats);
+/* Adds them to a JSON object. `served` is for a client. */
+void cli_add_statistics(json_t *report, const tr_match_stats *stats, double seconds, bool served);
 
 /* differences.c */
 /* Prints the first few differences, or with `report` adds them to it. Sets `*count` to how many there are. */

@@ -4,11 +4,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-
-static double mean_depth(const tr_match_stats *stats) {
-    return stats->rollbacks ? (double)stats->rollback_ticks / (double)stats->rollbacks : 0;
-}
 
 static void print_peers(const demo_options *options, const demo_result *result) {
     printf("\nseat  checksum          rollbacks  mean depth  deepest  waits  sent B/s  packets/s%s\n",
@@ -17,7 +12,7 @@ static void print_peers(const demo_options *options, const demo_result *result) 
         const peer_result *peer = &result->peers[i];
         const tr_match_stats *stats = &peer->stats;
         printf("%4" PRIu32 "  %016" PRIx64 "  %9" PRIu64 "  %10.1f  %7" PRIu64 "  %5" PRIu64 "  %8.0f  %9.0f", i + 1,
-               peer->checksum, stats->rollbacks, mean_depth(stats), stats->deepest_rollback, stats->waits,
+               peer->checksum, stats->rollbacks, cli_mean_depth(stats), stats->deepest_rollback, stats->waits,
                (double)stats->bytes_sent / result->seconds, (double)stats->packets_sent / result->seconds);
         if (options->served) {
             printf("  %12.0f  %5" PRIu32 "  %9s", (double)stats->bytes_received / result->seconds, peer->nodes,
@@ -47,28 +42,24 @@ static json_t *as_json(const demo_options *options, const demo_result *result) {
     json_t *peers = json_array();
     json_t *types = json_array();
     for (uint32_t i = 0; i < options->peers; i++) {
-        const tr_match_stats *stats = &result->peers[i].stats;
-        json_array_append_new(
-            peers, json_pack("{s:i, s:o, s:I, s:f, s:I, s:I, s:f, s:f}", "seat", (int)i + 1, "checksum",
-                             cli_json_hex(result->peers[i].checksum), "rollbacks", (json_int_t)stats->rollbacks,
-                             "mean_depth", mean_depth(stats), "max_depth", (json_int_t)stats->deepest_rollback, "waits",
-                             (json_int_t)stats->waits, "bytes_per_second", (double)stats->bytes_sent / result->seconds,
-                             "packets_per_second", (double)stats->packets_sent / result->seconds));
+        const peer_result *peer = &result->peers[i];
+        json_t *row = json_pack("{s:i, s:o}", "seat", (int)i + 1, "checksum", cli_json_hex(peer->checksum));
+        cli_add_statistics(row, &peer->stats, result->seconds, options->served);
         if (options->served) {
-            json_object_update_new(json_array_get(peers, i),
-                                   json_pack("{s:b, s:I, s:f, s:I}", "converged", result->peers[i].converged, "nodes",
-                                             (json_int_t)result->peers[i].nodes, "bytes_received_per_second",
-                                             (double)stats->bytes_received / result->seconds, "late_inputs",
-                                             (json_int_t)stats->late_inputs));
+            json_object_update_new(
+                row, json_pack("{s:b, s:I}", "converged", peer->converged, "nodes", (json_int_t)peer->nodes));
         }
+        json_array_append_new(peers, row);
     }
     for (const type_result *type = result->types; type < result->types + result->type_count; type++) {
         json_array_append_new(types, json_pack("{s:s, s:I, s:I, s:s?}", "name", type->name, "nodes",
                                                (json_int_t)type->nodes, "rewinds", (json_int_t)type->rewinds, "reason",
                                                type->rewinds ? type->reason : NULL));
     }
-    return json_pack("{s:b, s:I, s:o, s:o, s:o}", "agreed", result->agreed, "ticks", (json_int_t)options->ticks,
-                     "reference", cli_json_hex(result->reference), "peers", peers, "types", types);
+    return json_pack("{s:o, s:s, s:o, s:b, s:I, s:o, s:o, s:o}", "game", cli_json_text(options->game->name), "mode",
+                     options->served ? "server" : "peer", "seed", cli_json_count(options->seed), "agreed",
+                     result->agreed, "ticks", (json_int_t)options->ticks, "reference", cli_json_hex(result->reference),
+                     "peers", peers, "types", types);
 }
 
 static cli_exit play(const demo_options *options, demo_result *result) {
@@ -90,30 +81,14 @@ static cli_exit play(const demo_options *options, demo_result *result) {
     return code;
 }
 
-static cli_exit check_options(demo_options *options, const char *mode) {
-    options->served = strcmp(mode, "server") == 0;
-    if (!options->served && strcmp(mode, "peer") != 0) {
-        return cli_complain(CLI_BAD_USAGE, "--mode is 'peer' or 'server', not '%s'", mode);
-    }
-    if (!options->served && (options->peers < 2 || options->peers > TR_MAX_PEERS)) {
-        return cli_complain(CLI_BAD_USAGE,
-                            "--peers takes a whole number from 2 to %d, not '%" PRIu64 "', unless --mode is server",
-                            TR_MAX_PEERS, options->peers);
-    }
-    return options->game->bot
-               ? CLI_OK
-               : cli_complain(CLI_BAD_USAGE, "the game '%s' has no bot to play a demo with", options->game->name);
-}
-
 cli_exit cli_demo(int argc, char **argv) {
     demo_options options = {
         .peers = 4, .ticks = 3600, .seed = 1, .conditions = {.latency_ms = 60, .jitter_ms = 10, .loss_percent = 5}};
-    const char *mode = "peer";
     const cli_option own[] = {
-        {"mode", "MODE", "peer (the default), or server", .text = &mode},
-        {"peers", "N", "players: 2 to 16 peers, or 1 to 256 clients", .whole = &options.peers, .min = 1,
-         .max = TR_MAX_SEATS, .counts_seats = true},
-        {"ticks", "N", "length of the match", .whole = &options.ticks, .min = 1, .max = 10000000},
+        cli_mode_option(&options.served),
+        {"peers", "N", "players: 2 to 16 peers, or 1 to 256 clients", .whole = &options.peers, .min = 2,
+         .max = TR_MAX_PEERS, .counts_seats = true, .served = &options.served},
+        {"ticks", "N", "length of the match", .whole = &options.ticks, .min = 1, .max = CLI_MAX_TICKS},
         {"seed", "N", "for the game, the bots and the network", .whole = &options.seed, .max = UINT64_MAX},
         {"record", "FILE", "save the match as a replay", .text = &options.record},
     };
@@ -126,7 +101,9 @@ cli_exit cli_demo(int argc, char **argv) {
         return code;
     }
     options.game = common.game;
-    code = check_options(&options, mode);
+    code = options.game->bot
+               ? CLI_OK
+               : cli_complain(CLI_BAD_USAGE, "the game '%s' has no bot to play a demo with", options.game->name);
     demo_result *result = code ? NULL : calloc(1, sizeof *result);
     if (!result) {
         return code ? code : cli_complain(CLI_CHECK_FAILED, "out of memory");
