@@ -23,7 +23,6 @@ static verdict read_value(tr_client *client, tr_bit_reader *bits, uint64_t numbe
         if (!slot || !tr_version_exists(version) || version->number != number - update->age) {
             return slot && tr_slot_newest(slot) && tr_slot_newest(slot)->number >= number ? OUTDATED : SENSELESS;
         }
-        tr_replica_prefetch(replica, slot, update->age);
         update->record = update->kind == TR_UPDATE_VALUE ? version->record : update->record;
         baseline = tr_slot_value(slot, version);
         bits->bytes.failed |= !tr_same(update->record.id, slot->id);

@@ -70,22 +70,6 @@ static inline const uint8_t *tr_slot_value(const tr_slot *slot, const tr_version
     return slot->values.bytes + (size_t)(version - slot->versions.items) * slot->size;
 }
 
-/* Updates come by handle, with baselines of one age. This fetches what a later one will read and write. */
-static inline void tr_replica_prefetch(const tr_replica *replica, const tr_slot *current, uint64_t age) {
-    enum { AHEAD = 4 };
-    const size_t at = (size_t)(current - replica->slots.items) + AHEAD;
-    const tr_slot *slot = &replica->slots.items[TR_MIN(at, replica->slots.count - 1)];
-    const uint32_t places[] = {(uint32_t)(slot->versions.count - age), slot->versions.count};
-    TR_PREFETCH(&replica->slots.items[TR_MIN(at + AHEAD, replica->slots.count - 1)]);
-    for (size_t i = 0; i < TR_COUNT_OF(places); i++) {
-        if (places[i] < slot->versions.capacity) {
-            TR_PREFETCH(&slot->versions.items[places[i]]);
-            TR_PREFETCH(&slot->versions.items[places[i]].kind);
-            TR_PREFETCH(slot->values.bytes + (size_t)places[i] * slot->size);
-        }
-    }
-}
-
 /* Asks for the world to be brought in line with the slot. */
 static inline void tr_replica_want(tr_replica *replica, tr_slot *slot) {
     slot->wanted = true;

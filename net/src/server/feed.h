@@ -6,22 +6,21 @@
 
 /* The node under one handle. Its times are state numbers, and 0 is never. */
 typedef struct tr_entry {
-    tr_record record; /* its id is null while the handle is free */
-    uint8_t *values;  /* packed: as last seen, and then the baseline */
-    uint64_t surveyed, appeared, changed, record_changed;
-    uint64_t delivered, baseline;
+    /* An acknowledgement touches only these, up to `sends`. */
+    uint8_t *values; /* packed: as last seen, and then the baseline */
+    uint64_t appeared, delivered, baseline;
     tr_tick still; /* the latest tick at which it equalled the baseline, or 0 */
     uint32_t size;
-    uint32_t sends, baseline_sends;
+    uint32_t baseline_sends, sends;
     /* A *unit* is a child with its components. It travels in one packet if it can, so that it arrives whole. */
     uint32_t parent, unit, first_dirty, next_dirty;
     uint32_t priority;
-    uint32_t whole;   /* the priority with which its descendants are in view, or 0 */
-    uint64_t urgency; /* the priorities of the states in which the unit has had to wait */
-    bool present, alive;
-
-    bool core;
+    uint32_t whole; /* the priority with which its descendants are in view, or 0 */
+    bool present, alive, core;
     bool owed_as_core; /* it has been in a core unit since it was last delivered */
+    uint64_t urgency;  /* the priorities of the states in which the unit has had to wait */
+    uint64_t surveyed, changed, record_changed;
+    tr_record record; /* its id is null while the handle is free */
 } tr_entry;
 
 typedef struct tr_feed {
@@ -72,12 +71,6 @@ void tr_feed_release(tr_feed *feed, const tr_allocator *allocator);
 
 static inline bool tr_entry_is_dirty(const tr_entry *entry) {
     return entry->delivered < entry->changed;
-}
-
-static inline void tr_entry_prefetch(const tr_entry *entry) {
-    for (size_t at = 0; at < sizeof *entry; at += 64) {
-        TR_PREFETCH((const uint8_t *)entry + at);
-    }
 }
 
 /* survey.c */

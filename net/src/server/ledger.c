@@ -57,7 +57,12 @@ static void deliver(tr_feed *feed, const page *sent) {
     line delivered;
     for (uint32_t at = sizeof *sent; at < sent->size; at += (uint32_t)sizeof delivered + delivered.size) {
         memcpy(&delivered, bytes + at, sizeof delivered);
-        tr_entry_prefetch(&feed->entries.items[delivered.handle]);
+        TR_PREFETCH(&feed->entries.items[delivered.handle].values);
+        TR_PREFETCH(&feed->entries.items[delivered.handle].baseline_sends);
+    }
+    for (uint32_t at = sizeof *sent; at < sent->size; at += (uint32_t)sizeof delivered + delivered.size) {
+        memcpy(&delivered, bytes + at, sizeof delivered);
+        tr_prefetch_beyond(feed->entries.items[delivered.handle].values, delivered.size);
     }
     for (uint32_t at = sizeof *sent; at < sent->size; at += (uint32_t)sizeof delivered + delivered.size) {
         memcpy(&delivered, bytes + at, sizeof delivered);

@@ -199,11 +199,13 @@ static void see_queue(tr_view *view) {
 
 /* In order, which is far quicker than missing each where the walk comes to it. */
 static void prepare_entries(tr_feed *feed) {
-
     for (uint32_t handle = 0; handle < feed->entries.count; handle++) {
-        tr_entry_prefetch(&feed->entries.items[TR_MIN(handle + AHEAD, feed->entries.count - 1)]);
-        TR_PREFETCH(feed->entries.items[handle].values);
-        feed->entries.items[handle].first_dirty = TR_NONE;
+        tr_entry *entry = &feed->entries.items[handle];
+        for (size_t at = 0; at < sizeof *entry; at += 64) {
+            tr_prefetch_beyond(entry, AHEAD * sizeof *entry + at);
+        }
+        TR_PREFETCH(entry->values);
+        entry->first_dirty = TR_NONE;
     }
 }
 

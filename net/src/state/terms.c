@@ -36,13 +36,6 @@ tr_status tr_submit_lag(tr_world *world, tr_seat seat, uint32_t lag) {
     return command.lag ? tr_commands_append(world, &world->submitted, &command) : TR_OK;
 }
 
-void tr_load_sent_record(tr_node node, tr_record *record) {
-    tr_arena_load(node.arena, node.row, record);
-    record->meta =
-        (tr_meta){.owner = record->meta.owner, .flags = record->meta.flags & (TR_IS_COMPONENT | TR_IS_FRESH)};
-    record->row = 0;
-}
-
 /* A sum, since rows are in another order on each side. */
 void tr_view_summary_add(tr_view_summary *summary, const tr_record *record, const uint8_t *packed, uint32_t size) {
     uint64_t words[] = {record->id.bits,

@@ -136,8 +136,15 @@ static inline tr_charter tr_served_charter(const tr_world *world, uint64_t ticks
 
 /* Adds a seat's lag to the commands of the next step, if the game has a past. */
 tr_status tr_submit_lag(tr_world *world, tr_seat seat, uint32_t lag);
+
 /* A node's record as it is sent. */
-void tr_load_sent_record(tr_node node, tr_record *record);
+static inline void tr_load_sent_record(tr_node node, tr_record *record) {
+    tr_arena_load(node.arena, node.row, record);
+    record->meta =
+        (tr_meta){.owner = record->meta.owner, .flags = record->meta.flags & (TR_IS_COMPONENT | TR_IS_FRESH)};
+    record->row = 0;
+}
+
 void tr_view_summary_add(tr_view_summary *summary, const tr_record *record, const uint8_t *packed, uint32_t size);
 
 #endif
