@@ -2,7 +2,7 @@
 #include "support/heap.h"
 #include "support/venue.h"
 
-#include "net/src/channel.h"
+#include "net/src/state/wire.h"
 
 #include <string.h>
 
@@ -219,6 +219,39 @@ Test(bad_packet, from_the_server_leaves_a_client_with_a_whole_tree) {
         venue_close(v);
     }
     cr_assert_gt(rejected, 0);
+}
+
+/* A later packet of a new state, with one item whose value is all zero. */
+static void plant_item(guest *g, tr_update_kind kind, uint16_t type) {
+    const tr_type_info *info = g->world->types[type];
+    const tr_tick tick = tr_now(v->world);
+    const tr_record record = {tr_id_make(0, type, 77), tr_scene(g->world), .place.tick = tick};
+    static const uint8_t zeros[TR_MAX_SENT_VALUE];
+    tr_packet packet;
+    tr_writer *writer = tr_packet_begin(&packet, TR_PACKET_STATE, true);
+    tr_put_state_header(writer, &(tr_state_header){.index = 1, .sequence = 999, .number = 999, .tick = tick});
+    tr_bit_writer bits = {writer->at, writer->end};
+    tr_put_update(&bits, &(tr_update_context){tick}, &(tr_update){kind, 500, .record = record});
+    if (info) {
+        tr_put_value(&bits, kind == TR_UPDATE_EFFECT ? &info->payload : &info->layout, zeros, NULL);
+    }
+    *bits.at = (uint8_t)bits.held;
+    wiretap_plant(&g->tap, packet.bytes, (size_t)(bits.at + 1 - packet.bytes));
+}
+
+Test(bad_packet, with_an_item_that_its_type_cannot_be_is_rejected) {
+    for (uint16_t type = 0; type <= BANG.number + 1; type++) {
+        for (tr_update_kind kind = TR_UPDATE_WHOLE; kind <= TR_UPDATE_EFFECT; kind++) {
+            v = venue_open(&(venue_desc){.seats = 1, .wiretapped = true});
+            venue_play(v, 300);
+            plant_item(v->guests[1], kind, type);
+            update_now(v->guests[1]);
+            const bool fits =
+                kind == TR_UPDATE_EFFECT ? type == BANG.number : type > 0 && type <= FUSE.number && type != PLOT.number;
+            cr_assert_eq(venue_stats(v->guests[1]).packets_rejected, !fits, "type %d, kind %d", type, kind);
+            venue_close(v);
+        }
+    }
 }
 
 static void fail_now_and_then(heap *h, tr_rng *rng) {
