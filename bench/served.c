@@ -18,7 +18,7 @@ enum {
     TURN_TICKS = 120
 };
 enum { WARM_TICKS = 120, BATCH_TICKS = 40, TICKS = WARM_TICKS + BENCH_BATCHES * BATCH_TICKS };
-enum { ENET_UDP_AND_IP_HEADERS = 10 + 28 };
+enum { ENET_UDP_AND_IP_HEADERS = 14 + 28 };
 
 typedef struct Point {
     tr_vec2 at;

@@ -29,6 +29,8 @@ typedef struct relay {
     bool open, cut, swaps;
     uint8_t held[2048];
     size_t held_size;
+    uint8_t latest[2048]; /* for b */
+    size_t latest_size;
 } relay;
 
 static side a, b, c;
@@ -69,6 +71,9 @@ static void carry(void) {
     for (int size; (size = enet_socket_receive(middle.socket, &from, &buffer, 1)) > 0;) {
         const bool back = from.port == tr_udp_port(b.udp);
         middle.caller = back ? middle.caller : from;
+        if (!back) {
+            memcpy(middle.latest, bytes, middle.latest_size = (size_t)size);
+        }
         if (!back && middle.swaps && middle.held_size == 0) {
             memcpy(middle.held, bytes, middle.held_size = (size_t)size);
         } else if (!middle.cut) {
@@ -163,7 +168,7 @@ Test(udp, carries_messages_from_empty_to_the_largest_with_or_without_a_key) {
     }
 }
 
-Test(udp, counts_a_sealed_packet_as_one_datagram_with_29_more_bytes) {
+Test(udp, counts_a_sealed_packet_as_one_datagram_with_33_more_bytes) {
     open_pair(keyed, false);
     uint64_t least = UINT64_MAX;
     for (uint32_t i = 0; i < 10; i++) { /* some may share their datagram with a ping */
@@ -174,7 +179,7 @@ Test(udp, counts_a_sealed_packet_as_one_datagram_with_29_more_bytes) {
         cr_assert_eq(after.datagrams_sent, before.datagrams_sent + 1);
         least = after.bytes_sent - before.bytes_sent < least ? after.bytes_sent - before.bytes_sent : least;
     }
-    cr_assert_eq(least, TR_MAX_PACKET + 29);
+    cr_assert_eq(least, TR_MAX_PACKET + 33);
     await(tr_udp_get_stats(b.udp).bytes_received == tr_udp_get_stats(a.udp).bytes_sent);
     cr_assert_eq(tr_udp_get_stats(b.udp).datagrams_received, tr_udp_get_stats(a.udp).datagrams_sent);
 }
@@ -236,11 +241,11 @@ Test(udp, takes_no_bulk_from_a_caller_before_it_authenticates) {
 
 /* The first datagram of a call, which takes a slot in ENet. */
 static void begin_call(ENetSocket from, uint32_t id) {
-    uint8_t bytes[2 + sizeof(ENetProtocolConnect)] = {0x0F, 0xFF};
+    uint8_t bytes[6 + sizeof(ENetProtocolConnect)] = {0x0F, 0xFF};
     const ENetProtocolConnect call = {.header = {.command = ENET_PROTOCOL_COMMAND_CONNECT, .channelID = 0xFF},
                                       .channelCount = ENET_HOST_TO_NET_32(1),
                                       .connectID = id};
-    memcpy(bytes + 2, &call, sizeof call);
+    memcpy(bytes + 6, &call, sizeof call);
     send_to(from, address_of_b(), bytes, sizeof bytes);
 }
 
@@ -364,6 +369,26 @@ Test(udp, delivers_reliable_messages_sent_just_before_it_is_destroyed) {
     close_side(&a);
     await(b.s.disconnected == 1);
     cr_assert(station_counted_to(&b.s, 2));
+}
+
+/* ENet's own session numbers come round again after four connections at most. */
+Test(udp, ignores_a_late_datagram_of_an_earlier_connection_between_the_same_sockets) {
+    open_pair(plain, true);
+    step();
+    station_hang_up(&a.s);
+    await(b.s.disconnected == 1);
+    relay late = middle;
+    for (uint32_t i = 1; i <= 4; i++) {
+        skip_ms(200);
+        cr_assert_eq(station_dial(&a.s, middle.address), TR_OK);
+        await(a.s.connected == i + 1 && b.s.connected == i + 1);
+        send_to(middle.socket, address_of_b(), late.latest, late.latest_size);
+        cr_assert_eq(station_send_number(&a.s, true, i - 1, 4), TR_OK);
+        await(b.s.received == i || b.s.disconnected > i);
+        cr_assert_eq(b.s.disconnected, i);
+        station_hang_up(&a.s);
+        await(b.s.disconnected == i + 1);
+    }
 }
 
 Test(udp, survives_an_outage_of_seven_seconds_but_not_of_ten) {

@@ -56,21 +56,44 @@ static contents read_commands(tr_reader reader) {
     return found;
 }
 
+typedef struct header {
+    uint32_t index, session, connection;
+} header;
+
+static header read_header(tr_reader *reader) {
+    const uint32_t high = (uint32_t)tr_get_number(reader, 1);
+    const uint32_t bits = high << 8 | (uint32_t)tr_get_number(reader, 1);
+    header found = {.index = bits & ENET_PROTOCOL_MAXIMUM_PEER_ID,
+                    .session = (bits & ENET_PROTOCOL_HEADER_SESSION_MASK) >> ENET_PROTOCOL_HEADER_SESSION_SHIFT};
+    (void)tr_get_bytes(reader, bits & ENET_PROTOCOL_HEADER_FLAG_SENT_TIME ? 2 : 0);
+    const uint8_t *connection = tr_get_bytes(reader, sizeof found.connection);
+    if (connection) {
+        memcpy(&found.connection, connection, sizeof found.connection);
+    }
+    return found;
+}
+
+/* ENet puts the connection's id where the checksum will go, so this leaves it there. Without it, two connections
+ * between the same sockets differ only by a 2-bit session, and a late datagram of one can end the other. */
+enet_uint32 ENET_CALLBACK tr_udp_tag(const ENetBuffer *buffers, size_t count) {
+    (void)count;
+    tr_reader reader = tr_reader_of(buffers[0].data, buffers[0].dataLength);
+    return read_header(&reader).connection;
+}
+
 /* The same tests as ENet makes. */
-static bool is_from(const ENetHost *host, const ENetPeer *peer, uint32_t header) {
-    const uint32_t session = (header & ENET_PROTOCOL_HEADER_SESSION_MASK) >> ENET_PROTOCOL_HEADER_SESSION_SHIFT;
+static bool is_from(const ENetHost *host, const ENetPeer *peer, header head) {
     return peer->state != ENET_PEER_STATE_DISCONNECTED && peer->address.host == host->receivedAddress.host &&
            peer->address.port == host->receivedAddress.port &&
-           (peer->outgoingPeerID == ENET_PROTOCOL_MAXIMUM_PEER_ID || session == peer->incomingSessionID);
+           (peer->outgoingPeerID == ENET_PROTOCOL_MAXIMUM_PEER_ID || head.session == peer->incomingSessionID) &&
+           head.connection == peer->connectID;
 }
 
 static bool may_enter(tr_udp *udp) {
     ENetHost *host = udp->host;
     tr_reader reader = tr_reader_of(host->receivedData, host->receivedDataLength);
-    const uint32_t high = (uint32_t)tr_get_number(&reader, 1);
-    const uint32_t header = high << 8 | (uint32_t)tr_get_number(&reader, 1);
-    const uint32_t index = header & ENET_PROTOCOL_MAXIMUM_PEER_ID;
-    (void)tr_get_bytes(&reader, header & ENET_PROTOCOL_HEADER_FLAG_SENT_TIME ? 2 : 0);
+    const header head = read_header(&reader);
+    const uint32_t index = head.index;
     const contents found = read_commands(reader);
     if (index == ENET_PROTOCOL_MAXIMUM_PEER_ID) {
         const bool call = found.connects && tr_reader_left(&reader) == sizeof(ENetProtocolConnect);
@@ -79,7 +102,7 @@ static bool may_enter(tr_udp *udp) {
         }
         return call;
     }
-    if (index >= host->peerCount || !is_from(host, &host->peers[index], header)) {
+    if (reader.failed || index >= host->peerCount || !is_from(host, &host->peers[index], head)) {
         return false;
     }
     tr_udp_slot *at = &udp->slots[index];

@@ -52,8 +52,9 @@ void tr_udp_close_peer(tr_udp *udp, ENetPeer *peer);
 void tr_udp_end_peer(tr_udp *udp, ENetPeer *peer);
 void tr_udp_make_room(tr_udp *udp);
 
-/* screen.c: ENet's `intercept` callback. */
+/* screen.c: ENet's `intercept` and `checksum` callbacks. */
 int ENET_CALLBACK tr_udp_screen(ENetHost *host, ENetEvent *event);
+enet_uint32 ENET_CALLBACK tr_udp_tag(const ENetBuffer *buffers, size_t count);
 
 /* address.c */
 tr_status tr_udp_resolve(const char *name, ENetAddress *address, tr_error *error);

@@ -52,6 +52,7 @@ static tr_status open_host(tr_udp *udp, const tr_udp_desc *desc, tr_error *error
     host->maximumPacketSize = TR_MAX_RELIABLE + TR_MAX_OVERHEAD;
     host->maximumWaitingData = (size_t)2 * TR_MAX_BACKLOG;
     host->intercept = tr_udp_screen;
+    host->checksum = tr_udp_tag;
     host->peers[0].data = udp;
     (void)enet_socket_set_option(host->socket, ENET_SOCKOPT_RCVBUF, SOCKET_BUFFER);
     (void)enet_socket_set_option(host->socket, ENET_SOCKOPT_SNDBUF, SOCKET_BUFFER);
