@@ -27,6 +27,10 @@ tr_status tr_hello_make(tr_hello *hello, tr_world *world, const tr_charter *char
             terms[TR_AGREE_FIELDS] = chain(terms[TR_AGREE_FIELDS] + type, tr_hash_text(info->name) + info->category,
                                            tr_layout_hash(&info->layout));
         }
+        if (info->category == TR_PAST) {
+            terms[TR_AGREE_FIELDS] =
+                chain(terms[TR_AGREE_FIELDS] + info->past.ticks, info->past.of.number, info->past.on.number);
+        }
         if (charter->mode == TR_SERVER_MODE && tr_is_replicable(info->category)) {
             terms[TR_AGREE_FIELDS] = chain(terms[TR_AGREE_FIELDS], tr_replication_hash(info), 0);
         }

@@ -98,7 +98,7 @@ static inline uint64_t tr_get_varint(tr_reader *reader) {
     for (uint32_t shift = 0; shift < 64; shift += 7) {
         const uint64_t byte = tr_get_number(reader, 1);
         value |= (byte & 0x7F) << shift;
-        if (byte < 0x80) {
+        if (byte < (shift < 63 ? 0x80 : 2)) {
             return value;
         }
     }

@@ -1,18 +1,7 @@
 /* Whether a snapshot and a world, or two snapshots, describe the same game. */
 #include "state.h"
 
-/* A name of NULL stands for a type that is not there. */
-typedef struct shape {
-    const char *name;
-    tr_category category;
-    const tr_layout *layout;
-} shape;
-
-static shape shape_of(const tr_table *table) {
-    return table ? (shape){table->name, table->category, &table->layout} : (shape){0};
-}
-
-static tr_status require_same_type(shape a, shape b, tr_error *error) {
+static tr_status require_same_type(tr_shape a, tr_shape b, tr_error *error) {
     if (!a.name || !b.name) {
         return tr_error_set(error, TR_ERR_MISMATCH, "only one side has the type %s", a.name ? a.name : b.name);
     }
@@ -23,6 +12,14 @@ static tr_status require_same_type(shape a, shape b, tr_error *error) {
     if (a.category != b.category) {
         return tr_error_set(error, TR_ERR_MISMATCH, "%s is %s on one side and %s on the other", a.name,
                             tr_category_phrase(a.category), tr_category_phrase(b.category));
+    }
+    if (a.past.ticks != b.past.ticks) {
+        return tr_error_set(error, TR_ERR_MISMATCH,
+                            "%s keeps %" PRIu32 " ticks on one side, and %" PRIu32 " on the other", a.name,
+                            a.past.ticks, b.past.ticks);
+    }
+    if (a.past.of.number != b.past.of.number || a.past.on.number != b.past.on.number) {
+        return tr_error_set(error, TR_ERR_MISMATCH, "%s is the past of other nodes on each side", a.name);
     }
     const char *field = tr_layout_mismatch(a.layout, b.layout);
     return field ? tr_error_set(error, TR_ERR_MISMATCH, "the field tables of %s differ at %.100s", a.name, field)
@@ -57,11 +54,10 @@ tr_status tr_snapshot_require_fit(const tr_snapshot *snapshot, const tr_world *w
                                   tr_error *error) {
     tr_status status = require_same_scene(snapshot, &world->origin, world->location, error);
     TR_EACH_TYPE(type, types) {
-        const tr_type_info *info = world->types[type];
-        status = status
-                     ? status
-                     : require_same_type(shape_of(snapshot->tables[type]),
-                                         info ? (shape){info->name, info->category, &info->layout} : (shape){0}, error);
+
+        status = status ? status
+                        : require_same_type(tr_shape_of_table(snapshot->tables[type]),
+                                            tr_shape_of_type(world->types[type]), error);
     }
     return status;
 }
@@ -70,7 +66,9 @@ tr_status tr_snapshots_require_fit(const tr_snapshot *a, const tr_snapshot *b, c
                                    tr_error *error) {
     tr_status status = require_same_scene(a, &b->origin, b->location, error);
     TR_EACH_TYPE(type, types) {
-        status = status ? status : require_same_type(shape_of(a->tables[type]), shape_of(b->tables[type]), error);
+        status = status
+                     ? status
+                     : require_same_type(tr_shape_of_table(a->tables[type]), tr_shape_of_table(b->tables[type]), error);
     }
     return status;
 }

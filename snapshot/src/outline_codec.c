@@ -20,7 +20,7 @@ bool tr_outline_write(const tr_snapshot *outline, tr_bytes *bytes) {
     uint64_t bound =
         sizeof *origin + 16 * (uint64_t)TR_MAX_VARINT + origin->setup.count + layout_bound(&outline->input);
     TR_EACH_TYPE(type, &outline->types) {
-        bound += TR_MAX_NAME + 3 * TR_MAX_VARINT + layout_bound(&outline->tables[type]->layout);
+        bound += TR_MAX_NAME + 6 * TR_MAX_VARINT + layout_bound(&outline->tables[type]->layout);
     }
     tr_writer writer = tr_writer_onto(bytes, &outline->allocator, bound);
     tr_put_blob(&writer, origin->game, strlen(origin->game));
@@ -39,6 +39,11 @@ bool tr_outline_write(const tr_snapshot *outline, tr_bytes *bytes) {
         tr_put_blob(&writer, table->name, strlen(table->name));
         tr_put_varint(&writer, table->category);
         put_layout(&writer, &table->layout);
+        if (table->category == TR_PAST) {
+            tr_put_varint(&writer, table->past.of.number);
+            tr_put_varint(&writer, table->past.on.number);
+            tr_put_varint(&writer, table->past.ticks);
+        }
     }
     tr_put_varint(&writer, 0);
     return tr_writer_commit(&writer, bytes);
@@ -65,8 +70,15 @@ static tr_status get_tables(tr_snapshot *outline, tr_reader *reader) {
         if (type <= last || category == TR_LOCAL || category == TR_EVENT || category == TR_EFFECT) {
             return TR_ERR_DAMAGED;
         }
-        tr_table *table = tr_snapshot_add_table(outline, type, name, category, &(tr_layout){0});
+        const tr_layout unread = {0};
+        tr_table *table =
+            tr_snapshot_add_table(outline, type, (tr_shape){.name = name, .category = category, .layout = &unread});
         status = table ? get_layout(reader, &outline->allocator, &table->layout) : TR_ERR_NO_MEMORY;
+        if (!status && category == TR_PAST) {
+            table->past.of.number = (uint16_t)tr_get_up_to(reader, TR_MAX_TYPES);
+            table->past.on.number = (uint16_t)tr_get_up_to(reader, TR_MAX_TYPES);
+            table->past.ticks = tr_get_up_to(reader, TR_MAX_RECALL);
+        }
     }
     return status;
 }

@@ -131,6 +131,7 @@ static tr_status differs_from_keyframe(tr_replay *replay, bool *differs) {
     }
     const tr_status status =
         simulated ? tr_snapshots_differ(recorded, simulated, differs, &replay->error) : replay->error.status;
+    *differs = *differs || (simulated && simulated->checksum != recorded->checksum);
     tr_snapshot_destroy(recorded);
     tr_snapshot_destroy(simulated);
     return status;

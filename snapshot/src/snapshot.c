@@ -23,16 +23,16 @@ static bool copy_values(tr_table *table, const tr_as_of *past) {
     return true;
 }
 
-tr_table *tr_snapshot_add_table(tr_snapshot *snapshot, uint32_t type, const char *name, tr_category category,
-                                const tr_layout *layout) {
+tr_table *tr_snapshot_add_table(tr_snapshot *snapshot, uint32_t type, tr_shape shape) {
     tr_table *table = snapshot->tables[type] = tr_alloc_zero(&snapshot->allocator, 1, sizeof *table);
     if (!table) {
         return NULL;
     }
     tr_typeset_add(&snapshot->types, type);
-    memcpy(table->name, name, strlen(name));
-    table->category = category;
-    return tr_layout_copy(&table->layout, &snapshot->allocator, layout) ? table : NULL;
+    memcpy(table->name, shape.name, strlen(shape.name));
+    table->category = shape.category;
+    table->past = shape.past;
+    return tr_layout_copy(&table->layout, &snapshot->allocator, shape.layout) ? table : NULL;
 }
 
 tr_snapshot *tr_snapshot_outline(const tr_world *world, const tr_typeset *types) {
@@ -46,8 +46,7 @@ tr_snapshot *tr_snapshot_outline(const tr_world *world, const tr_typeset *types)
     bool ok = tr_origin_copy(&snapshot->origin, &snapshot->allocator, &world->origin) &&
               tr_layout_copy(&snapshot->input, &snapshot->allocator, &world->input);
     TR_EACH_TYPE(type, types) {
-        const tr_type_info *info = world->types[type];
-        ok = ok && tr_snapshot_add_table(snapshot, type, info->name, info->category, &info->layout);
+        ok = ok && tr_snapshot_add_table(snapshot, type, tr_shape_of_type(world->types[type]));
     }
     if (!ok) {
         tr_snapshot_destroy(snapshot);

@@ -10,6 +10,7 @@ typedef struct tr_table {
     char name[TR_MAX_NAME + 1];
     tr_category category;
     tr_layout layout;
+    tr_past_desc past; /* `of`, `on` and `ticks`, which give its rows their meaning */
     uint32_t count;
     tr_record *records; /* without slots, and with only TR_STATE_FLAGS */
     uint8_t *values;
@@ -34,11 +35,26 @@ static inline const uint8_t *tr_table_value(const tr_table *table, uint32_t row)
     return table->values + (size_t)row * table->layout.packed_size;
 }
 
+/* What a table and a registered type must share. A name of NULL stands for a type that is not there. */
+typedef struct tr_shape {
+    const char *name;
+    tr_category category;
+    const tr_layout *layout;
+    tr_past_desc past;
+} tr_shape;
+
+static inline tr_shape tr_shape_of_table(const tr_table *table) {
+    return table ? (tr_shape){table->name, table->category, &table->layout, table->past} : (tr_shape){0};
+}
+
+static inline tr_shape tr_shape_of_type(const tr_type_info *info) {
+    return info ? (tr_shape){info->name, info->category, &info->layout, info->past} : (tr_shape){0};
+}
+
 /* A snapshot with a world's description and these types' tables, but no state yet. NULL if memory runs out. */
 tr_snapshot *tr_snapshot_outline(const tr_world *world, const tr_typeset *types);
 /* Adds a table without rows. NULL if memory runs out. */
-tr_table *tr_snapshot_add_table(tr_snapshot *snapshot, uint32_t type, const char *name, tr_category category,
-                                const tr_layout *layout);
+tr_table *tr_snapshot_add_table(tr_snapshot *snapshot, uint32_t type, tr_shape shape);
 
 /* TR_ERR_MISMATCH unless the world is of the same game and location, with the same tables for these types. */
 tr_status tr_snapshot_require_fit(const tr_snapshot *snapshot, const tr_world *world, const tr_typeset *types,

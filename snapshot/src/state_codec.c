@@ -159,8 +159,7 @@ static bool copy_outline(tr_snapshot *snapshot, const tr_snapshot *outline) {
               tr_layout_copy(&snapshot->input, &snapshot->allocator, &outline->input);
     TR_EACH_TYPE(type, &outline->types) {
         const tr_table *table = outline->tables[type];
-        ok = ok && (table->category == TR_COMMAND ||
-                    tr_snapshot_add_table(snapshot, type, table->name, table->category, &table->layout));
+        ok = ok && (table->category == TR_COMMAND || tr_snapshot_add_table(snapshot, type, tr_shape_of_table(table)));
     }
     snapshot->inputs = ok ? tr_alloc(&snapshot->allocator, 1, inputs_size(snapshot)) : NULL;
     return snapshot->inputs != NULL;

@@ -45,6 +45,11 @@ bool frozen_script(tr_seat seat, tr_tick tick, Input *input, Trade *trade);
 void frozen_define_samples(tr_world *world);
 void frozen_start_samples(tr_world *world, uint64_t seed);
 
+/* sizes.c: another game, for the corners of the formats that the first does not reach */
+extern const tr_game sizes_game;
+/* Makes its state longer than one chunk. */
+void sizes_grow(tr_world *world);
+
 /* Folds a word into a digest, so that the last state depends on everything that happened. */
 static inline void frozen_fold(uint64_t *digest, uint64_t word) {
     *digest = ((*digest << 7 | *digest >> 57) ^ word) * UINT64_C(0x100000001B3) + 1;

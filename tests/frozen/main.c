@@ -18,8 +18,10 @@
 #define GOLDEN_MATCH UINT64_C(0x2F6FE122917BB940)
 #define GOLDEN_HEARD UINT64_C(0x6F6236632A7086F9)
 #define GOLDEN_LAST UINT64_C(0x49FB9CB9B2D75FD2)
+#define GOLDEN_SIZES UINT64_C(0x5B0D8A445B57C496)
+#define GOLDEN_GROWN UINT64_C(0x4436254BECDBDC55)
 
-enum { PATH_SIZE = 4096, MOST_FRAMES = 10000 };
+enum { PATH_SIZE = 4096, MOST_FRAMES = 10000, SIZES_TICKS = 10 };
 
 static const char *stage = "";
 
@@ -140,9 +142,9 @@ static void play_match(void) {
     tr_network_destroy(network);
 }
 
-static tr_world *start_world(void) {
+static tr_world *start_world(const tr_match_desc *match) {
     tr_error error = {0};
-    tr_world *world = tr_game_start(&frozen_match, 4, NULL, &error);
+    tr_world *world = tr_game_start(match, 4, NULL, &error);
     require(world != NULL, error.message);
     return world;
 }
@@ -182,50 +184,64 @@ static file_pair files_in(const char *folder, const char *stem) {
     return files;
 }
 
+/* With a `type`, of that one alone. */
+static void save(tr_world *world, const tr_type *type, const tr_file *file) {
+    tr_error error = {0};
+    tr_snapshot *snapshot = tr_snapshot_take(world, tr_now(world), type, type != NULL);
+    require(snapshot != NULL, tr_world_error(world)->message);
+    require(!tr_snapshot_save(snapshot, file, &error), error.message);
+    tr_snapshot_destroy(snapshot);
+}
+
+/* Returns the checksum that the file states. */
+static uint64_t load(tr_world *world, const char *path) {
+    stage = path;
+    tr_error error = {0};
+    tr_snapshot *snapshot = tr_snapshot_open(&(tr_file){.path = path}, NULL, &error);
+    require(snapshot != NULL, error.message);
+    require_ok(world, tr_snapshot_load(world, snapshot, NULL, 0));
+    const uint64_t checksum = tr_snapshot_checksum(snapshot);
+    tr_snapshot_destroy(snapshot);
+    return checksum;
+}
+
 static void write_files(const file_pair *files, bool uncompressed) {
     stage = files->replay;
-    tr_error error = {0};
-    tr_world *world = start_world();
+    tr_world *world = start_world(&frozen_match);
     require_ok(world,
                tr_record_start(world, &(tr_record_desc){.file = {.path = files->replay, .uncompressed = uncompressed},
                                                         .keyframe_interval = 128,
                                                         .flush_interval = 32}));
     play_until(world, SNAPSHOT_TICK);
-    tr_snapshot *snapshot = tr_snapshot_take(world, SNAPSHOT_TICK, NULL, 0);
-    require(snapshot != NULL, tr_world_error(world)->message);
-    require(!tr_snapshot_save(snapshot, &(tr_file){.path = files->snapshot, .uncompressed = uncompressed}, &error),
-            error.message);
+    save(world, NULL, &(tr_file){.path = files->snapshot, .uncompressed = uncompressed});
     play_until(world, LAST_TICK);
     require_ok(world, tr_record_stop(world));
-    tr_snapshot_destroy(snapshot);
     tr_world_destroy(world);
 }
 
 static void run_on_from(const char *path) {
-    stage = path;
-    tr_error error = {0};
-    tr_snapshot *snapshot = tr_snapshot_open(&(tr_file){.path = path}, NULL, &error);
-    require(snapshot != NULL, error.message);
-    tr_world *world = start_world();
-    require_ok(world, tr_snapshot_load(world, snapshot, NULL, 0));
-    require_state(world, SNAPSHOT_TICK, tr_snapshot_checksum(snapshot));
+    tr_world *world = start_world(&frozen_match);
+    require_state(world, SNAPSHOT_TICK, load(world, path));
     play_until(world, MATCH_END);
     require_state(world, MATCH_END, GOLDEN_MATCH);
     play_until(world, LAST_TICK);
     require_state(world, LAST_TICK, GOLDEN_LAST);
-    tr_snapshot_destroy(snapshot);
     tr_world_destroy(world);
 }
 
-static void verify(const char *path) {
+static tr_replay *play_through(const char *path, const tr_game *game, tr_tick last, uint64_t golden) {
     stage = path;
     tr_error error = {0};
-    tr_replay *replay =
-        tr_replay_open(&(tr_replay_desc){.file.path = path, .game = &frozen_game, .history = 4}, &error);
+    tr_replay *replay = tr_replay_open(&(tr_replay_desc){.file.path = path, .game = game, .history = 4}, &error);
     require(replay != NULL, error.message);
     require(!tr_replay_get_info(replay).cut, "it lacks its ending");
-    require(!tr_replay_verify(replay, LAST_TICK), tr_replay_error(replay)->message);
-    require_state(tr_replay_world(replay), LAST_TICK, GOLDEN_LAST);
+    require(!tr_replay_verify(replay, last), tr_replay_error(replay)->message);
+    require_state(tr_replay_world(replay), last, golden);
+    return replay;
+}
+
+static void verify(const char *path) {
+    tr_replay *replay = play_through(path, &frozen_game, LAST_TICK, GOLDEN_LAST);
     /* Past the history, so from a keyframe. */
     require(!tr_replay_seek(replay, MATCH_END), tr_replay_error(replay)->message);
     require_state(tr_replay_world(replay), MATCH_END, GOLDEN_MATCH);
@@ -248,6 +264,39 @@ static void require_refusal(const file_pair *files) {
     }
 }
 
+static const tr_match_desc sizes_match = {.game = &sizes_game, .seats = 1};
+
+/* A replay in which most ticks have no checksum, a snapshot of one type, and one of several chunks. */
+static void write_sizes(const char *folder) {
+    const file_pair files = files_in(folder, "sizes");
+    const file_pair grown = files_in(folder, "grown");
+    tr_world *world = start_world(&sizes_match);
+    require_ok(world, tr_record_start(world, &(tr_record_desc){.file.path = files.replay, .checksum_interval = 4}));
+    while (tr_now(world) < SIZES_TICKS) {
+        require_ok(world, tr_step(world, NULL));
+    }
+    require_ok(world, tr_record_stop(world));
+    save(world, &(tr_type){3}, &(tr_file){.path = files.snapshot});
+    sizes_grow(world);
+    save(world, NULL, &(tr_file){.path = grown.snapshot});
+    tr_world_destroy(world);
+}
+
+static void read_sizes(const char *folder) {
+    const file_pair files = files_in(folder, "sizes");
+    const file_pair grown = files_in(folder, "grown");
+    tr_replay *replay = play_through(files.replay, &sizes_game, SIZES_TICKS, GOLDEN_SIZES);
+    tr_world *world = tr_replay_branch(replay, 4);
+    require(world != NULL, tr_replay_error(replay)->message);
+    tr_replay_close(replay);
+    *(uint8_t *)tr_write(world, tr_first_child(world, tr_scene(world), (tr_type){1}), (tr_type){3}) ^= 1;
+    load(world, files.snapshot);
+    require_state(world, SIZES_TICKS, GOLDEN_SIZES);
+    require_equal("the stated checksum", load(world, grown.snapshot), GOLDEN_GROWN);
+    require_state(world, SIZES_TICKS, GOLDEN_GROWN);
+    tr_world_destroy(world);
+}
+
 static void check_determinism(void) {
     stage = "the determinism check";
     tr_check_report report;
@@ -266,6 +315,7 @@ int main(int argc, char **argv) {
     if (write) {
         write_files(&raw, true);
         write_files(&zstd, false);
+        write_sizes(argv[2]);
         return 0;
     }
     play_match();
@@ -274,6 +324,11 @@ int main(int argc, char **argv) {
     /* The reader has just proved itself on files from x86-64, so it can judge this target's writer. */
     write_files(&own, false);
     read_files(&own);
+    if (FROZEN_HAS_ZSTD) {
+        read_sizes(argv[1]);
+    }
+    write_sizes(argv[2]);
+    read_sizes(argv[2]);
     check_determinism();
     puts("the same bits");
     return 0;

@@ -84,6 +84,27 @@ Test(peer_handshake, names_each_mismatch_on_both_sides_and_never_starts) {
     }
 }
 
+static void define_a_past(tr_world *world, void *context) {
+    tally_game.define(world, tally_game.context);
+    tr_register_past(world, &(tr_past_desc){"Past", .of = {1}, .ticks = *(const uint32_t *)context});
+}
+
+static void give_pasts(tr_peer_desc *desc, void *user) {
+    static tr_game games[3];
+    games[desc->seat] = tally_game;
+    games[desc->seat].define = define_a_past;
+    games[desc->seat].context = (uint32_t *)user + desc->seat;
+    desc->match.game = &games[desc->seat];
+}
+
+Test(peer_handshake, refuses_a_past_of_another_depth) {
+    uint32_t depths[] = {[1] = 8, [2] = 5};
+    table *t = table_open(&(table_desc){.tweak = give_pasts, .user = depths});
+    table_play(t, 5000);
+    cr_assert_str_eq(table_only_event(t, 1, TR_MATCH_REFUSED)->message, "seat 2 has a different set of field tables");
+    table_close(t);
+}
+
 static void seat_the_third_as_the_second(tr_peer_desc *desc, void *user) {
     (void)user;
     desc->seat = desc->seat == 3 ? 2 : desc->seat;

@@ -242,6 +242,18 @@ Test(damage, a_keyframe_that_does_not_decompress_to_its_size_leaves_the_world_as
     take_free(&t);
 }
 
+Test(damage, verifying_finds_a_keyframe_whose_stored_checksum_is_wrong) {
+    take t = take_record(&(take_desc){.ticks = 6, .record.file.uncompressed = true});
+    const size_t chunk = forge_find(&t.tape, PART_STATE, 1);
+    t.tape.bytes[chunk + CHUNK_HEADER] ^= 1;
+    forge_seal(&t.tape, chunk);
+    tr_replay *replay = must_open(&(tr_replay_desc){.file = tape_file(&t.tape), .game = t.game});
+    require_equal(tr_replay_verify(replay, 6), TR_ERR_DIVERGED);
+    require_error(tr_replay_error(replay), TR_ERR_DIVERGED, "tick 6 differs from its keyframe");
+    tr_replay_close(replay);
+    take_free(&t);
+}
+
 static bool go_on_with_node(const tr_walk_node *node, void *user) {
     return node != user;
 }
@@ -273,6 +285,23 @@ static tr_status use(tape *t, const tr_game *game, bool trust_index) {
     tr_replay_close(replay);
     require(h.peak < MODEST && h.bytes == 0, "it took %zu bytes, and kept %zu", h.peak, h.bytes);
     return error.status;
+}
+
+Test(damage, a_number_may_be_padded_to_ten_bytes_but_not_exceed_64_bits) {
+    const size_t chunk = forge_find(file, PART_TICKS, 0);
+    const size_t body = chunk + CHUNK_HEADER;
+    for (uint8_t top = 0; top <= 2; top += 2) {
+        const uint8_t first_tick[] = {0x81, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, top};
+        tape t = {0};
+        tape_append(&t, file->bytes, body);
+        tape_append(&t, first_tick, sizeof first_tick);
+        tape_append(&t, file->bytes + body + 1, forge_next(file, chunk) - body - 1);
+        forge_put(&t, chunk + CHUNK_STORED, 4, t.size - body);
+        forge_put(&t, chunk + CHUNK_SIZE, 4, t.size - body);
+        forge_seal(&t, chunk);
+        require_equal(use(&t, sample.game, false), top ? TR_ERR_DAMAGED : TR_OK);
+        tape_free(&t);
+    }
 }
 
 /* Writes a lie of a few bytes, which may be a huge varint or a long count, and makes the checksums agree. */

@@ -173,6 +173,35 @@ Test(recall, gives_every_whole_and_fractional_tick_also_after_a_rollback_and_a_r
     tr_world_destroy(straight);
 }
 
+static tr_world *world_with_past(uint32_t of, uint32_t on, uint32_t ticks) {
+    tr_world *world = make_world(NULL);
+    register_number(world, &(tr_type_desc){.name = "First"});
+    register_number(world, &(tr_type_desc){.name = "Second"});
+    cr_assert(tr_register_past(world, &(tr_past_desc){"Past", {of}, {on}, ticks}).number);
+    return world;
+}
+
+Test(recall, a_file_loads_only_into_a_past_of_the_same_depth_and_nodes) {
+    tape file = {0};
+    const tr_file saved = tape_file(&file);
+    tr_world *source = world_with_past(1, 2, 8);
+    tr_snapshot *taken = tr_snapshot_take(source, 0, NULL, 0);
+    cr_assert_eq(tr_snapshot_save(taken, &saved, NULL), TR_OK);
+    const tr_file stored = tape_file(&file);
+    tr_snapshot *opened = tr_snapshot_open(&stored, NULL, NULL);
+    require_ok(source, tr_snapshot_load(source, opened, NULL, 0));
+    tr_world *others[] = {world_with_past(1, 2, 5), world_with_past(2, 2, 8), world_with_past(1, 0, 8)};
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        require_refusal(others[i], tr_snapshot_load(others[i], opened, NULL, 0), TR_ERR_MISMATCH,
+                        i ? "past of other nodes" : "keeps 8 ticks on one side, and 5");
+        tr_world_destroy(others[i]);
+    }
+    tr_snapshot_destroy(taken);
+    tr_snapshot_destroy(opened);
+    tape_free(&file);
+    tr_world_destroy(source);
+}
+
 Test(recall, follows_a_lag_that_a_rollback_corrects) {
     tr_world *worlds[] = {open_world(), open_world()};
     const tr_command lag = {.seat = 1, .kind = TR_SEAT_LAG, .tick = 21, .lag = TR_FIX(1.25)};

@@ -22,8 +22,8 @@ static void print_text(const tr_replay_info *info, const tr_snapshot *last, cons
             info->size, info->cut ? ", cut short" : "");
     cli_say("game       %s, version %" PRIu32 ", assets %016" PRIx64, info->game[0] ? info->game : "(none)",
             info->game_version, info->asset_hash);
-    cli_say("match      %" PRIu32 " seats, location %" PRIu32 ", %zu bytes of setup", info->seats, info->location,
-            info->setup_size);
+    cli_say("match      %" PRIu32 " seat%s, location %" PRIu32 ", %zu bytes of setup", info->seats,
+            info->seats == 1 ? "" : "s", info->location, info->setup_size);
     if (!info->is_snapshot) {
         cli_say("ticks      %" PRIu64 " to %" PRIu64 ", %.1f s at %" PRIu32 " a second", info->first_tick,
                 info->last_tick, info->tick_rate ? (double)ticks / info->tick_rate : 0, info->tick_rate);
