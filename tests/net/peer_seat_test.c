@@ -37,6 +37,14 @@ Test(peer_seat, reports_a_leaver_and_plays_on_with_zero_for_its_input) {
     table_close(t);
 }
 
+Test(peer_seat, a_guest_catches_up_though_a_frame_is_longer_than_the_window) {
+    table *t = start((table_desc){.late_seats = 1, .window = 1, .ticks = 300});
+    const uint32_t guest = table_add(t, &(table_arrival){.seat = 2, .rejoin = true, .frame_rate = 30});
+    table_finish(t);
+    cr_assert_gt(t->chairs[guest].asked, 0);
+    finish(t);
+}
+
 Test(peer_seat, a_silence_is_reported_and_so_is_its_end) {
     table *t = start((table_desc){.seats = 3, .ticks = 300, .conditions = fair});
     table_set_side(t, 3, 1);

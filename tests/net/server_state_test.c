@@ -87,6 +87,92 @@ Test(state, reports_descendants_as_out_of_view_before_their_own_news_has_come) {
     converge_and_close(v);
 }
 
+static void add_two(tr_world *world) {
+    yard_add_crate(world, 1, (Crate){0});
+    yard_add_crate(world, 2, (Crate){.hidden_from = 1 << 1});
+}
+
+/* The second crate gets the second handle beside the first, and the first handle when it is alone. */
+static void take_turns_in_view(tr_world *world) {
+    static const uint32_t shown[] = {1, 1, 3, 0, 2, 0, 3, 1};
+    const uint32_t mask = shown[tr_now(world) / 60 % COUNT_OF(shown)];
+    write_crate(world, 1)->hidden_from = mask & 1 ? 0 : 1 << 1;
+    write_crate(world, 2)->hidden_from = mask & 2 ? 0 : 1 << 1;
+}
+
+Test(state, follows_a_node_that_comes_back_under_a_handle_that_it_had_before) {
+    yard = (struct yard_script){.start = add_two, .routine = take_turns_in_view};
+    venue *v = venue_open(&(venue_desc){.seats = 1, .ticks = 470, .conditions.latency_us = 20000});
+    venue_finish(v);
+    const sighting second = onlooker_find(&v->guests[1]->onlooker, yard_crate(v->world, 2));
+    cr_assert(second.vanished == 3 && second.left_view == 3, "%u of %u", second.left_view, second.vanished);
+    converge_and_close(v);
+}
+
+Test(state, reports_nothing_as_disposed_for_a_reconnection) {
+    yard.start = add_three;
+    venue *v = venue_open(&(venue_desc){.seats = 1, .ticks = 900, .conditions.latency_us = 20000});
+    venue_play(v, 1000);
+    venue_cut_off(v->guests[1], true);
+    venue_play(v, 6000);
+    venue_cut_off(v->guests[1], false);
+    venue_finish(v);
+    const sighting crates = onlooker_total(&v->guests[1]->onlooker, CRATE);
+    cr_assert(crates.vanished == 6 && crates.left_view == 6, "%u of %u", crates.left_view, crates.vanished);
+    converge_and_close(v);
+}
+
+static void add_three_in_a_crowd(tr_world *world) {
+    add_three(world);
+    for (uint32_t key = 10; key < 300; key++) {
+        yard_add_crate(world, key, (Crate){.speed = (tr_fix)key * 7654321, .priority = 5});
+    }
+}
+
+static void drop_the_load(tr_world *world) {
+    tr_move(world, tr_first_child(world, yard_crate(world, 1), CRATE), tr_scene(world));
+    tr_dispose(world, yard_crate(world, 1));
+}
+
+Test(state, moves_a_node_off_a_disposed_parent_first_however_short_the_budget) {
+    yard.start = add_three_in_a_crowd;
+    venue *v = venue_open(&(venue_desc){.seats = 1, .ticks = 600, .server.bytes_per_second = 6000});
+    venue_play(v, 8000);
+    const tr_id load = tr_first_child(v->world, yard_crate(v->world, 1), CRATE);
+    yard.whim = drop_the_load;
+    venue_finish(v);
+    const sighting seen = onlooker_find(&v->guests[1]->onlooker, load);
+    cr_assert(seen.appeared == 1 && seen.vanished == 0);
+    converge_and_close(v);
+}
+
+static void refill_slab(tr_world *world, tr_id node, void *value, void *user) {
+    (void)node, (void)user;
+    tr_rng rng = tr_rng_seed(tr_now(world), 0);
+    for (uint32_t i = 0; i < YARD_SLAB_WORDS && tr_now(world) % 30 == 0; i++) {
+        ((Slab *)value)->words[i] = tr_rng_next(&rng);
+    }
+}
+
+static void predict_slabs(tr_world *world) {
+    tr_add_system(world, &(tr_system_desc){"refill", .type = SLAB, .update = refill_slab, .writes = {SLAB}});
+    tr_replicate(world, &(tr_replication_desc){SLAB, .predict = TR_PREDICT_ALL});
+}
+
+static void add_bare_slab(tr_world *world) {
+    tr_add_child(world, tr_scene(world), SLAB, NULL);
+}
+
+Test(state, never_compares_a_prediction_with_an_oversize_value_that_is_out_of_date) {
+    yard = (struct yard_script){predict_slabs, add_bare_slab};
+    venue *v = venue_open(&(venue_desc){.seats = 1, .ticks = 900, .conditions = {40000, .loss_ppm = 15 * PERCENT}});
+    venue_play(v, 3000);
+    const uint32_t before = v->guests[1]->mistake_count;
+    venue_finish(v);
+    cr_assert_eq(v->guests[1]->mistake_count, before);
+    converge_and_close(v);
+}
+
 static uint64_t secret;
 static bool leaks;
 

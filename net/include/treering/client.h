@@ -45,8 +45,7 @@ typedef struct tr_client_desc {
     tr_input_fn *input;
     tr_misprediction_fn *on_misprediction; /* optional */
     void *user;
-    uint32_t
-        window; /* ticks predicted before it waits; must exceed the round trip; default a second's, and at least 32 */
+    uint32_t window;           /* ticks predicted past the latest complete state; default a second's, and at least 32 */
     uint32_t interpolation_ms; /* how far mirrored nodes are drawn behind the newest state; default three states */
     uint32_t interruption_ms, timeout_ms; /* as in tr_peer_desc */
     tr_allocator allocator;

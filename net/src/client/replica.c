@@ -96,7 +96,10 @@ bool tr_replica_add(tr_replica *replica, const tr_allocator *allocator, uint32_t
     if (slot->versions.count > 0 && slot->versions.count == TR_MIN(slot->versions.capacity, TR_MAX_VERSIONS)) {
         drop_old_versions(replica, slot);
     }
-    const bool another = tr_version_exists(version) && !tr_same(version->record.id, slot->id);
+    /* A node that has left may have had another handle since. */
+    const bool another = tr_version_exists(version) &&
+                         (!tr_same(version->record.id, slot->id) ||
+                          (!tr_version_exists(tr_slot_newest(slot)) && tr_replica_find(replica, slot->id) != slot));
     const uint32_t kept = another ? 0 : slot->versions.count;
     if ((another && !tr_index_reserve_one(&replica->by_id, allocator)) ||
         !TR_RESERVE(allocator, slot->versions, kept + 1) ||

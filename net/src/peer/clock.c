@@ -3,7 +3,7 @@
  * slower or faster, by equal and opposite amounts, so the match as a whole keeps time. */
 #include "state.h"
 
-enum { PARTS_OF_TICK = 16, SMOOTHING = 8, SPECTATOR_CUSHION_MS = 100 };
+enum { PARTS_OF_TICK = 16, SMOOTHING = 8, SPECTATOR_CUSHION_MS = 100, LEAST_CATCH_UP = 32 /* ticks in a frame */ };
 
 /* An offset shrinks by about half in a second. That is slow beside the half second in which it is measured, so the
  * clocks settle without swinging. The steady part, which makes up for drift, is slower again, and leaks so that the two
@@ -61,10 +61,8 @@ void tr_clock_advance(tr_peer *peer, uint64_t elapsed_ns) {
         peer->owed += seconds * peer->world->origin.tick_rate * peer->port.stats.speed;
     }
     /* A guest that wants a seat catches up as fast as a frame allows. */
-    if (peer->running && !peer->member && peer->seat) {
-        peer->owed = peer->window;
-    }
-    peer->owed = TR_MIN(peer->owed, 2.0 * peer->window);
+    const bool catches_up = peer->running && !peer->member && peer->seat;
+    peer->owed = catches_up ? TR_MAX(peer->window, LEAST_CATCH_UP) : TR_MIN(peer->owed, 2.0 * peer->window);
 }
 
 void tr_clock_write(tr_peer *peer, tr_partner *partner, tr_writer *writer, uint64_t base) {

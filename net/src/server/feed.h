@@ -19,7 +19,7 @@ typedef struct tr_entry {
     bool present, alive, core;
     bool owed_as_core; /* it has been in a core unit since it was last delivered */
     uint64_t urgency;  /* the priorities of the states in which the unit has had to wait */
-    uint64_t surveyed, changed, record_changed;
+    uint64_t surveyed, changed, record_changed, reparented;
     tr_record record; /* its id is null while the handle is free */
 } tr_entry;
 
@@ -31,6 +31,8 @@ typedef struct tr_feed {
     uint64_t number, sequence; /* the latest used */
     TR_LIST(tr_post) effects;  /* oldest first, until a state with them is complete */
     tr_tick effects_taken;
+    uint64_t oversize_tick; /* the latest whose core had an oversize value */
+    bool oversize_in_core;  /* the client has yet to complete that tick */
     /* ledger.c: the packets in flight, oldest first, each with the values that it carries. */
     tr_bytes ledger;
     uint32_t ledger_start, in_flight;

@@ -73,6 +73,7 @@ tr_status tr_inbox_take_report(tr_server *server, tr_caller *caller, tr_reader *
     }
     tr_ledger_acknowledge(&chair->feed, &report.acks);
     tr_feed_forget_effects(&chair->feed, server->world->origin.first_tick + report.complete);
+    chair->feed.oversize_in_core &= report.complete < chair->feed.oversize_tick;
     caller->finished |= report.finished;
     return TR_OK;
 }

@@ -145,7 +145,12 @@ static void add_oversize(sender *s, uint32_t handle) {
     s->bits.end = s->packet.writer.end - 1;
     const bool fitted = fit(s, put_entry, handle);
     if (close_packet(s) && fitted) {
-        s->feed->entries.items[handle].delivered = s->feed->number;
+        tr_entry *entry = &s->feed->entries.items[handle];
+        entry->delivered = s->feed->number;
+        if (entry->owed_as_core) {
+            s->feed->oversize_tick = s->header.tick;
+            s->feed->oversize_in_core = true;
+        }
     }
 }
 
@@ -180,6 +185,8 @@ static void add_core(sender *s, const tr_view *view) {
     }
     if (open_packet(s)) {
         s->packet.bytes[1] |= TR_ENDS_CORE;
+        /* Later states leave such a value out, so they must not be complete before it has arrived. */
+        s->packet.reliable |= s->feed->oversize_in_core;
     }
 }
 

@@ -63,6 +63,8 @@ static void compare(const tr_view *view, tr_entry *entry, tr_node node) {
     }
     _Static_assert(sizeof record == 56, "a record has no padding");
     if (memcmp(&record, &entry->record, sizeof record) != 0) {
+        entry->reparented =
+            entry->appeared < number && !tr_same(record.parent, entry->record.parent) ? number : entry->reparented;
         entry->record = record;
         entry->record_changed = entry->changed = number;
     }
@@ -247,14 +249,22 @@ static void chain_units(tr_view *view) {
     }
 }
 
+/* A node that lingers looks worse than one that lags, and costs a byte to remove. One that has moved goes before that,
+ * or the removal of its old parent would take it along. */
+static uint64_t urgency_of(const tr_entry *entry) {
+    if (!entry->present) {
+        return UINT32_MAX;
+    }
+    return entry->reparented > entry->delivered ? UINT32_MAX + UINT64_C(1) : entry->priority;
+}
+
 static void list_units(tr_view *view) {
     tr_entry *entries = view->feed->entries.items;
     view->units.count = 0;
     for (uint32_t handle = 0; handle < view->feed->entries.count; handle++) {
         tr_unit unit = {.first = entries[handle].first_dirty, .handle = handle};
         for (uint32_t at = unit.first; at != TR_NONE; at = entries[at].next_dirty) {
-            /* A node that lingers looks worse than one that lags, and costs a byte to remove. */
-            unit.urgency = TR_MAX(unit.urgency, entries[at].present ? entries[at].priority : UINT32_MAX);
+            unit.urgency = TR_MAX(unit.urgency, urgency_of(&entries[at]));
             unit.core |= entries[at].owed_as_core;
         }
         if (unit.first != TR_NONE) {

@@ -18,7 +18,7 @@ typedef struct tr_change {
     tr_change_kind kind;
     tr_type type;
     bool moved;         /* its parent, role, key or owner has changed */
-    bool out_of_view;   /* on a client: it has vanished from the seat's view, and was not disposed */
+    bool out_of_view;   /* on a client: it has left the seat's view, or went with a lost connection */
     tr_id node;         /* one that appears may be returning, with its local nodes */
     tr_id parent;       /* the last that was shown, if it vanished */
     const void *before; /* the value that was shown; NULL if it appeared */
