@@ -51,11 +51,15 @@ void tr_outbox_drop_settled(tr_outbox *outbox) {
     }
 }
 
-static void retract(tr_outbox *outbox, tr_tick tick, const bool *ranks) {
+static bool is_redone(const tr_post *post, const tr_redo *redo) {
+    return !redo || (post->rank == TR_EDIT_RANK ? tr_typeset_has(&redo->edits, post->type) : redo->ranks[post->rank]);
+}
+
+static void retract(tr_outbox *outbox, tr_tick tick, const tr_redo *redo) {
     uint32_t kept = outbox->settled;
     for (uint32_t i = kept; i < outbox->posts.count; i++) {
         const tr_post *post = &outbox->posts.items[i];
-        if (post->tick <= tick || (ranks && (post->rank == TR_EDIT_RANK || !ranks[post->rank]))) {
+        if (post->tick <= tick || !is_redone(post, redo)) {
             if (kept != i) {
                 outbox->posts.items[kept] = *post;
             }
@@ -65,9 +69,9 @@ static void retract(tr_outbox *outbox, tr_tick tick, const bool *ranks) {
     outbox->posts.count = kept;
 }
 
-void tr_outboxes_retract(tr_world *world, tr_tick tick, const bool *ranks) {
-    retract(&world->effects, tick, ranks);
-    retract(&world->mail, tick, ranks);
+void tr_outboxes_retract(tr_world *world, tr_tick tick, const tr_redo *redo) {
+    retract(&world->effects, tick, redo);
+    retract(&world->mail, tick, redo);
 }
 
 void tr_outboxes_abandon(tr_world *world) {

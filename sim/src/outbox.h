@@ -3,7 +3,7 @@
 #ifndef TR_OUTBOX_H
 #define TR_OUTBOX_H
 
-#include "memory.h"
+#include "bitset.h"
 
 #include <treering/limits.h>
 
@@ -31,8 +31,14 @@ tr_post *tr_outbox_add(tr_world *world, tr_outbox *outbox, uint32_t type, tr_id 
 void tr_outbox_settle(tr_outbox *outbox, tr_tick final);
 void tr_outbox_drop_settled(tr_outbox *outbox);
 
-/* Takes back what was posted after `tick` by the systems flagged in `ranks`, or with NULL by anyone. */
-void tr_outboxes_retract(tr_world *world, tr_tick tick, const bool *ranks);
+/* What a selective rollback takes back: the posts of the systems flagged in `ranks`, and those of edits by type. */
+typedef struct tr_redo {
+    const bool *ranks;
+    tr_typeset edits;
+} tr_redo;
+
+/* Takes back those that were posted after `tick`, or with NULL all of them. */
+void tr_outboxes_retract(tr_world *world, tr_tick tick, const tr_redo *redo);
 /* For a world that leaves its timeline: only what is final stays. */
 void tr_outboxes_abandon(tr_world *world);
 

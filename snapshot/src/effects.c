@@ -54,6 +54,7 @@ static void report_posts(tr_presenter *presenter, tr_world *world) {
         prediction->told = listeners;
         prediction->post.tick = post->tick;
         prediction->pending = true;
+        prediction->abandoned = false;
         prediction->done = i < world->effects.settled;
         if (prediction->done) {
             const bool changed =
@@ -71,8 +72,8 @@ void tr_effects_report(tr_presenter *presenter, tr_world *world) {
     for (uint32_t i = 0; i < presenter->predictions.count; i++) {
         tr_prediction *prediction = &presenter->predictions.items[i];
         const tr_post *post = &prediction->post;
-        if (!prediction->pending &&
-            tr_is_overdue(world, post->stamped ? tr_slip_deadline(world, post->tick) : post->tick)) {
+        const tr_tick deadline = post->stamped ? tr_slip_deadline(world, post->tick) : post->tick;
+        if (!prediction->pending && (prediction->abandoned || tr_is_overdue(world, deadline))) {
             tell(presenter, world, 0, prediction->told, post, (tr_effect){.state = TR_CANCELLED});
         } else if (!prediction->done) {
             prediction->pending = false;

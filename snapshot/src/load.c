@@ -114,6 +114,7 @@ static void restart_history(tr_world *world, const tr_snapshot *snapshot) {
     world->stale_types = world->unseen_types = world->stateful;
     if (world->annex) {
         tr_digests_release(&world->annex->digests, &world->allocator);
+        tr_presenter_abandon(&world->annex->presenter);
     }
 }
 

@@ -6,6 +6,9 @@
  * 4. What a re-run system reads or writes is rewound, if it was written in the span.
  * 5. Edits are not re-run. So a rewound type that was edited is influenced, and the types whose tree edits changed
  *    are rewound together.
+ * 6. A timer that fires leaves a parent that its handler need not declare. So if its type's tree changed, that is tied
+ *    to an influenced type that it hangs on, as by the edit that started it: any system that starts one reads the
+ * parent.
  *
  * A client plans among its predicted types and the systems that it runs. Its edits are the server's word, and stay. It
  * puts nodes back by id, which takes their subtrees along, so a rewound type whose tree changed is influenced. And
@@ -18,7 +21,7 @@
 typedef struct planner {
     tr_plan *plan;
     const tr_world *world;
-    tr_typeset edited, tangle;
+    tr_typeset edited, tangle, reshaped_timers;
     uint64_t depth;
     bool grew;
 } planner;
@@ -109,6 +112,17 @@ static void untangle(planner *p) {
     }
 }
 
+static void tie_timers(planner *p) {
+    TR_EACH_TYPE(type, &p->reshaped_timers) {
+        TR_EACH_TYPE(parent, &p->plan->influenced) {
+            if (tr_arena_link(p->world->arenas[type], parent, TR_CHILD) ||
+                tr_arena_link(p->world->arenas[type], parent, TR_COMPONENT)) {
+                add_rewound(p, type, TR_REWOUND_EDITED, 0, parent);
+            }
+        }
+    }
+}
+
 static void survey_delta(planner *p, const tr_delta *delta) {
     const bool client = p->world->mirror;
     const uint32_t count_after = delta->newer ? delta->newer->count : p->world->arenas[delta->type]->count;
@@ -116,8 +130,12 @@ static void survey_delta(planner *p, const tr_delta *delta) {
         return;
     }
     tr_typeset_add(&p->plan->written, delta->type);
-    if (client ? delta->records.count > 0 || delta->count != count_after : delta->edit) {
+    const bool reshaped = delta->records.count > 0 || delta->count != count_after;
+    if (client ? reshaped : delta->edit) {
         tr_typeset_add(&p->edited, delta->type);
+    }
+    if (!client && reshaped && p->world->types[delta->type]->category == TR_TIMER) {
+        tr_typeset_add(&p->reshaped_timers, delta->type);
     }
 }
 
@@ -137,7 +155,7 @@ static void survey_span(planner *p, tr_tick tick) {
 void tr_plan_make(tr_plan *plan, const tr_world *world, const tr_mistake *mistake) {
     planner p = {.plan = plan, .world = world, .depth = world->now - mistake->tick};
     plan->written = plan->influenced = plan->rewound = (tr_typeset){0};
-    plan->untangled = false;
+    plan->untangled = mistake->everything && !world->mirror;
     for (uint32_t rank = 0; rank < world->systems.count; rank++) {
         plan->rerun.items[rank] = plan->system_influenced.items[rank] = false;
     }
@@ -153,6 +171,7 @@ void tr_plan_make(tr_plan *plan, const tr_world *world, const tr_mistake *mistak
         } while (p.grew);
         add_reruns(&p);
         untangle(&p);
+        tie_timers(&p);
     } while (p.grew);
 }
 

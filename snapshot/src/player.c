@@ -30,6 +30,7 @@ tr_world *tr_replay_start_world(tr_replay *replay, const tr_game *game, uint32_t
     }
     const tr_match_desc match = {.game = game,
                                  .seats = outline->seats,
+                                 .late_seats = outline->seats, /* a keyframe says who has joined */
                                  .location = outline->location,
                                  .first_tick = origin->first_tick,
                                  .setup = origin->setup.items,

@@ -132,6 +132,15 @@ double tr_tick_fraction(const tr_world *world) {
     return world->pace.fraction;
 }
 
+void tr_presenter_abandon(tr_presenter *presenter) {
+    for (uint32_t i = 0; i < presenter->predictions.count; i++) {
+        presenter->predictions.items[i].abandoned = true;
+    }
+    for (uint32_t i = 0; i < presenter->parked.count; i++) {
+        presenter->parked.items[i].deadline = 0;
+    }
+}
+
 void tr_presenter_release(tr_presenter *presenter, const tr_allocator *allocator) {
     for (uint32_t type = 0; type < presenter->shadows.capacity; type++) {
         tr_shadow_release(&presenter->shadows.items[type], allocator);

@@ -7,8 +7,9 @@
 /* An effect that listeners have been told of, and that is neither confirmed nor cancelled yet. */
 typedef struct tr_prediction {
     tr_post post;
-    uint32_t told; /* this many of the listeners have had their chance to hear of it */
-    bool pending;  /* the outbox still has it */
+    uint32_t told;  /* this many of the listeners have had their chance to hear of it */
+    bool pending;   /* the outbox still has it */
+    bool abandoned; /* by a load, after which its tick says nothing of how long to wait */
     bool done;
 } tr_prediction;
 
@@ -43,6 +44,8 @@ static inline tr_tick tr_slip_deadline(const tr_world *world, tr_tick tick) {
 /* present.c */
 /* Starts to follow a type's changes. False if memory runs out. */
 bool tr_presenter_shadow(tr_presenter *presenter, tr_world *world, uint32_t type);
+/* For a world that leaves its timeline: nothing of it is waited for any longer. */
+void tr_presenter_abandon(tr_presenter *presenter);
 void tr_presenter_release(tr_presenter *presenter, const tr_allocator *allocator);
 
 /* effects.c */

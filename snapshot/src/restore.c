@@ -16,7 +16,8 @@ typedef struct target {
 typedef TR_LIST(target) targets;
 
 static bool add_target(tr_world *world, targets *all, tr_arena *arena, tr_id id, uint32_t source) {
-    const uint32_t row = tr_row_of(world, arena, id);
+    /* The older rows of a past are of ticks that nothing can recall any more. */
+    const uint32_t row = arena->info->category == TR_PAST ? TR_NONE : tr_row_of(world, arena, id);
     if (row == TR_NONE) {
         return true;
     }

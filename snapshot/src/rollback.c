@@ -103,6 +103,15 @@ static tr_status run_again(tr_world *world, tr_plan *plan, tr_tick present) {
     return status;
 }
 
+/* An edit's effects go once the edits are counted anew, since later ones would get their ids. */
+static void retract_posts(tr_world *world, tr_tick tick, const tr_plan *plan) {
+    tr_redo redo = {plan->rerun.items, plan->rewound};
+    if (plan->untangled) {
+        tr_typeset_add_all(&redo.edits, &world->heard_effects);
+    }
+    tr_outboxes_retract(world, tick, &redo);
+}
+
 tr_status tr_roll_back(tr_world *world, const tr_rollback_desc *desc) {
     const tr_tick present = world->now;
     tr_mistake mistake;
@@ -123,7 +132,7 @@ tr_status tr_roll_back(tr_world *world, const tr_rollback_desc *desc) {
     tr_plan_make(plan, world, &mistake);
 
     tr_journal_undo(world, desc->tick, present, &plan->rewound);
-    tr_outboxes_retract(world, desc->tick, desc->full ? NULL : plan->rerun.items);
+    retract_posts(world, desc->tick, plan);
     tr_set_clock(world, desc->tick);
     world->influenced = plan->influenced;
     for (size_t i = 0; i < TR_COUNT_OF(world->ahead.words); i++) {
@@ -152,7 +161,7 @@ tr_status tr_roll_back_predicted(tr_world *world, const tr_mistake *mistake, tr_
         return world->error.status;
     }
     tr_mirror_go_back(world, mistake->tick, &plan->rewound);
-    tr_outboxes_retract(world, mistake->tick, plan->rerun.items);
+    tr_outboxes_retract(world, mistake->tick, &(tr_redo){.ranks = plan->rerun.items});
     const tr_status status = run_again(world, plan, present);
     if (status) {
         /* The types that were left ahead have deltas from beyond the clock. */

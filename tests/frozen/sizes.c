@@ -27,7 +27,7 @@ static void start(tr_world *world, const void *setup, size_t setup_size, void *c
         const tr_id node = tr_add_child(world, tr_scene(world), (tr_type){1}, value);
         for (uint32_t type = 2; type <= TYPES; type++) {
             value[sizes[type - 1] - 1] = (uint8_t)(type + i);
-            tr_add_component(world, node, (tr_type){type}, value);
+            tr_add_component(world, node, (tr_type){(uint16_t)type}, value);
         }
         /* What came before is then no longer newborn. */
         if (i == NODES / 2) {

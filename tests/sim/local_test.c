@@ -176,6 +176,21 @@ Test(local, of_a_mispredicted_spawn_waits_for_a_stamp_to_slip_and_no_longer_than
     require_diary("destroyed1");
 }
 
+Test(local, that_was_parked_does_not_wait_for_the_ticks_that_a_load_has_left) {
+    tr_world *beginning = build(NULL);
+    run_ticks(world, 50);
+    press(world, 3);
+    dress(spawned(), 1);
+    correct_press(world, 50, 51, 0);
+    present();
+    require_diary("");
+    copy_world(world, beginning);
+    run_ticks(world, 1);
+    present();
+    require_diary("destroyed1");
+    tr_world_destroy(beginning);
+}
+
 Test(local, is_parked_though_no_frame_ever_showed_its_node) {
     dress(unit, 0);
     present();

@@ -164,6 +164,16 @@ Test(message, that_a_rollback_a_rewind_or_a_load_took_back_never_leaves) {
     require_diary("");
 }
 
+Test(message, of_an_edit_leaves_only_if_its_type_is_not_rewound) {
+    run_ticks(world, 2);
+    ping(world, far_unit, 1);
+    require_ok(world, tr_send(world, far_unit, MEMO, &(Number){2}));
+    target = far_unit;
+    correct_press(world, 0, 1, 3);
+    finalize(world);
+    require_diary("out:3@1 out:2@2");
+}
+
 static void send_the_tick_far(tr_world *w, void *user) {
     (void)user;
     require_ok(w, tr_send(w, far_unit, MEMO, &(Number){10 * (int32_t)tr_now(w)}));

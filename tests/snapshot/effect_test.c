@@ -268,6 +268,31 @@ Test(effect, a_load_confirms_those_that_were_final_and_cancels_the_rest) {
     tr_snapshot_destroy(snapshot);
 }
 
+Test(effect, a_load_of_an_earlier_tick_cancels_a_prediction_though_a_step_comes_before_the_frame) {
+    tr_world *beginning = build();
+    run_ticks(world, 50);
+    press(world, 7);
+    require_frame(50, "?7@51");
+    copy_world(world, beginning);
+    run_ticks(world, 1);
+    require_frame(0, "x7@51");
+    tr_world_destroy(beginning);
+}
+
+static void emit_and_attach(int32_t n) {
+    require_ok(world, tr_emit(world, &(tr_effect_desc){BANG, unit, &(Number){n}}));
+    must_add_unit(world, 0);
+}
+
+Test(effect, of_an_edit_goes_with_the_edits_that_a_rollback_loses) {
+    run_ticks(world, 2);
+    emit_and_attach(1);
+    require_frame(0, "?1@2");
+    require_ok(world, tr_roll_back(world, &(tr_rollback_desc){.tick = 1, .corrected = {UNIT}}));
+    emit_and_attach(2);
+    require_frame(2, "!2@2*");
+}
+
 Test(effect, of_an_edit_is_reported_and_leaves_the_same_state_with_or_without_a_listener) {
     tr_world *deaf = build();
     tr_world *const worlds[] = {world, deaf};

@@ -222,6 +222,28 @@ Test(plan, rewinds_together_the_types_whose_tree_an_edit_changed) {
     tr_world_destroy(world);
 }
 
+static void press_disposes_a(tr_world *world, void *user) {
+    (void)user;
+    if (pressed(world)) {
+        tr_dispose(world, only(world, A));
+    }
+}
+
+static void ignore_timer(tr_world *world, tr_id node, tr_id timer, const void *payload, void *user) {
+    (void)world, (void)node, (void)timer, (void)payload, (void)user;
+}
+
+Test(plan, a_rerun_that_disposes_an_undeclared_timer_fails_though_that_has_fired_since) {
+    tr_world *world = make_game(&(tr_system_desc){"kill", press_disposes_a, .reads_input = true, .writes = {A}}, 1);
+    const tr_type fuse = register_number(world, &(tr_type_desc){"Fuse", .category = TR_TIMER});
+    tr_add_system(world, &(tr_system_desc){"burn", .type = fuse, .on_timer = ignore_timer, .writes = {fuse}});
+    cr_assert(tr_timer_start(world, &(tr_timer_desc){fuse, only(world, A), .after = 4}).bits);
+    run_ticks(world, TICKS);
+    require_refusal(world, tr_roll_back(world, &(tr_rollback_desc){.inputs = truth}), TR_ERR_UNDECLARED, "Fuse");
+    cr_assert(tr_now(world) == 1 && tr_count(world, A) == 1 && tr_count(world, fuse) == 1);
+    tr_world_destroy(world);
+}
+
 static void fail_at_tick_4_if_a_is_set(tr_world *world, void *user) {
     (void)user;
     if (tr_now(world) == 4 && get(world, A) > 0) {

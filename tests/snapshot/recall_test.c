@@ -173,6 +173,16 @@ Test(recall, gives_every_whole_and_fractional_tick_also_after_a_rollback_and_a_r
     tr_world_destroy(straight);
 }
 
+Test(recall, a_restore_leaves_a_past_as_it_is) {
+    tr_world *world = open_world();
+    run_ticks(world, 12);
+    const frame before = recall(world, TR_FIX(2));
+    require_ok(world, tr_restore(world, 5, (tr_type[]){SPOT, TRAIL}, 2));
+    cr_assert_gt(before.count, 0);
+    require_recalled(world, TR_FIX(2), before);
+    tr_world_destroy(world);
+}
+
 static tr_world *world_with_past(uint32_t of, uint32_t on, uint32_t ticks) {
     tr_world *world = make_world(NULL);
     register_number(world, &(tr_type_desc){.name = "First"});

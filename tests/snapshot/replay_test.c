@@ -86,6 +86,33 @@ Test(replay, branches_into_live_play_that_outlives_it) {
     }
 }
 
+static void refuse_seat_2(tr_world *world, tr_seat seat, void *user) {
+    (void)user;
+    if (seat == 2) {
+        tr_fail(world, "there is no place for it yet");
+    }
+}
+
+static void define_cramped(tr_world *world, void *context) {
+    tally_game.define(world, context);
+    tr_add_system(world, &(tr_system_desc){"place", .on_join = refuse_seat_2});
+}
+
+Test(replay, joins_no_seat_that_was_empty_at_the_start) {
+    tr_game game = tally_game;
+    game.define = define_cramped;
+    tape file = {0};
+    tr_world *world = tr_game_start(&(tr_match_desc){&game, .seats = 2, .late_seats = 1}, 0, NULL, NULL);
+    require_ok(world, tr_record_start(world, &(tr_record_desc){.file = tape_file(&file)}));
+    run_ticks(world, 5);
+    require_ok(world, tr_record_stop(world));
+    tr_replay *replay = must_open(&(tr_replay_desc){.file = tape_file(&file), .game = &game});
+    cr_assert_eq(verify_all(replay), checksum_now(world));
+    tr_replay_close(replay);
+    tr_world_destroy(world);
+    tape_free(&file);
+}
+
 Test(replay, describes_its_match_and_gives_keyframes_without_the_game) {
     tape t = {0};
     tr_game game = tally_game;
