@@ -121,6 +121,12 @@ tr_status tr_foreign_save_all(tr_world *world) {
     return TR_OK;
 }
 
+tr_status tr_foreign_has_strayed(tr_world *world, const tr_arena *arena, bool *strayed) {
+    const tr_status status = take_image(world, arena->info);
+    *strayed = !status && tr_foreign_hash(world->foreign_bytes.items) != tr_foreign_hash(arena->values);
+    return status;
+}
+
 bool tr_foreign_load_rows(const tr_foreign_desc *foreign, const uint8_t *rows, uint32_t count) {
     return count > 0 && tr_foreign_size(rows) <= (uint64_t)(count - 1) * TR_FOREIGN_ROW &&
            foreign->load(foreign->state, rows + TR_FOREIGN_ROW, (size_t)tr_foreign_size(rows));

@@ -14,6 +14,9 @@ static inline tr_status tr_foreign_flush(tr_world *world) {
     return world->any_unsaved_foreign ? tr_foreign_save_all(world) : TR_OK;
 }
 
+/* After a flush: whether the state has another hash than its rows, which only a write past the write call can do. */
+tr_status tr_foreign_has_strayed(tr_world *world, const tr_arena *arena, bool *strayed);
+
 /* Brings the state up to date with the rows. False if it refuses them. Never allocates. */
 bool tr_foreign_load(tr_world *world, const tr_arena *arena);
 /* The same from rows that the caller is about to put in the arena. */

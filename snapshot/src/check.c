@@ -188,6 +188,29 @@ static void guess(tr_checker *checker, uint8_t *inputs, const uint8_t *truth) {
     }
 }
 
+/* A replay does not say who was there at its start, so a seat counts from its first input that is not zero. */
+static void note_seats(tr_checker *checker, tr_tick tick) {
+    static const uint8_t zeros[TR_MAX_INPUT_SIZE];
+    const tr_world *world = straight(checker);
+    const uint8_t *inputs = tr_moment_at(world, tick - 1)->inputs;
+    for (size_t i = 0; i < world->seats; i++) {
+        checker->seated[i] |=
+            !checker->desc->replay || memcmp(inputs + i * world->input.size, zeros, world->input.size) != 0;
+    }
+    for (tr_command_cursor c = tr_commands_of(&tr_moment_at(world, tick)->commands);
+         tr_commands_next_of(world, &c, 0);) {
+        checker->seated[c.command.seat - 1] &= c.command.kind != TR_LEAVE;
+    }
+}
+
+/* As in a match, an empty seat's input is zero. */
+static void silence_empty_seats(const tr_checker *checker, uint8_t *inputs) {
+    const tr_world *world = straight(checker);
+    for (size_t i = 0; i < world->seats; i++) {
+        memset(inputs + i * world->input.size, 0, checker->seated[i] ? 0 : world->input.size);
+    }
+}
+
 /* The world runs ahead on guesses, and then learns the truth of its oldest wrong tick. */
 static tr_status mispredict(tr_checker *checker, tr_check_run run, tr_tick tick) {
     tr_contender *own = &checker->runs[run];
@@ -198,11 +221,13 @@ static tr_status mispredict(tr_checker *checker, tr_check_run run, tr_tick tick)
     while (!status && own->world->now - (tick - 1) < DEPTH && own->world->now < UINT64_MAX) {
         guess(checker, checker->inputs.bytes,
               own->world->now < script->now ? tr_moment_at(script, own->world->now + 1)->inputs : NULL);
+        silence_empty_seats(checker, checker->inputs.bytes);
         status = tr_step(own->world, checker->inputs.bytes);
     }
-    for (tr_tick later = 0; later < DEPTH; later++) {
-        memcpy(checker->inputs.bytes + later * size, tr_moment_at(later ? own->world : script, tick + later)->inputs,
-               size);
+    memcpy(checker->inputs.bytes, tr_moment_at(script, tick)->inputs, size);
+    for (tr_tick later = 1; later < DEPTH; later++) {
+        memcpy(checker->inputs.bytes + later * size, tr_moment_at(own->world, tick + later)->inputs, size);
+        silence_empty_seats(checker, checker->inputs.bytes + later * size);
     }
     own->witness.traced_until = tick;
     status = status ? status : tr_commands_replace(own->world, tick, &tr_moment_at(script, tick)->commands);
@@ -215,6 +240,7 @@ static tr_status mispredict(tr_checker *checker, tr_check_run run, tr_tick tick)
 
 static tr_status check_tick(tr_checker *checker, tr_tick tick, uint64_t number) {
     tr_status status = TR_OK;
+    note_seats(checker, tick);
     for (tr_check_run run = TR_CHECK_SECOND; run <= TR_CHECK_SELECTIVE && !status; run++) {
         checker->runs[run].witness.traces.count = 0;
         status = run == TR_CHECK_RELOAD && number % RELOAD_INTERVAL == 0 ? reload(checker, tick - 1) : TR_OK;

@@ -39,6 +39,13 @@ tr_status tr_check_blame_bypass(tr_checker *checker) {
     report->tick = bypass->tick;
     SET_TEXT(report->system, world->systems.items[bypass->rank]->name);
     SET_TEXT(report->type, info->name);
+    if (info->category == TR_FOREIGN) {
+        (void)snprintf(report->message, sizeof report->message,
+                       "tick %" PRIu64
+                       ", system '%s': %s changed without tr_foreign_write, as through a kept or const pointer",
+                       report->tick, report->system, report->type);
+        return TR_ERR_DIVERGED;
+    }
     if (tr_element_differing(&info->layout, bypass->before.items, bypass->after.items, &e)) {
         tr_describe_field(&info->layout, &e, report->field, sizeof report->field);
         tr_describe_value(e.leaf, bypass->before.items + e.at, report->expected, sizeof report->expected);
@@ -66,8 +73,8 @@ static bool take_difference(const tr_difference *difference, void *user) {
         SET_TEXT(s->report->type, difference->type);
         SET_TEXT(s->report->path, difference->path);
         SET_TEXT(s->report->field, difference->field);
-        SET_TEXT(s->report->expected, difference->a);
-        SET_TEXT(s->report->actual, difference->b);
+        tr_describe_excerpt(difference->a, difference->b, s->report->expected, sizeof s->report->expected);
+        tr_describe_excerpt(difference->b, difference->a, s->report->actual, sizeof s->report->actual);
     }
     return s->found != s->wanted;
 }

@@ -25,6 +25,7 @@ typedef struct tr_checker {
     tr_touches *touches;
     tr_values inputs; /* scratch, for as many ticks as a rollback takes */
     tr_rng rng;
+    bool seated[TR_MAX_SEATS]; /* by seat - 1: known to be so before and after the tick being checked */
 } tr_checker;
 
 /* check_report.c. Each fills in the report, and returns its status. */

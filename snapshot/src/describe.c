@@ -139,3 +139,15 @@ size_t tr_longest_value_text(const tr_snapshot *snapshot) {
     }
     return widest * 4 + TR_NUMBER_TEXT_SIZE;
 }
+
+void tr_describe_excerpt(const char *whole, const char *other, char *text, size_t size) {
+    size_t same = 0;
+    while (whole[same] && whole[same] == other[same]) {
+        same++;
+    }
+    size_t from = same + 4 < size || (strlen(whole) < size && strlen(other) < size) ? 0 : same - size / 4;
+    while (from > 0 && from < same && ((unsigned char)whole[from] & 0xC0) == 0x80) {
+        from++;
+    }
+    (void)snprintf(text, size, "%s%s", from ? "..." : "", whole + from);
+}

@@ -31,4 +31,7 @@ size_t tr_longest_value_text(const tr_snapshot *snapshot);
  * the same text, unless a text is cut short. */
 void tr_describe_value(const tr_leaf *leaf, const uint8_t *packed, char *text, size_t size);
 
+/* As much of `whole` as fits. If it would not show where it differs from `other`, "..." stands for its beginning. */
+void tr_describe_excerpt(const char *whole, const char *other, char *text, size_t size);
+
 #endif

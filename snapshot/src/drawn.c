@@ -26,12 +26,16 @@ static bool pack_drawn(tr_world *world, tr_node node, uint8_t *packed) {
 }
 
 tr_status tr_read_drawn(tr_world *world, tr_id node, tr_type type, void *value) {
-    if (tr_require_idle(world, "tr_read_drawn") || !tr_require_category(world, type, TR_SIMULATED) ||
-        !tr_read(world, node, type)) {
+    if (tr_require_idle(world, "tr_read_drawn") || !tr_require_category(world, type, TR_SIMULATED)) {
         return world->error.status;
     }
     const tr_node found =
-        tr_find_unchecked(world, tr_id_type(node) == type.number ? node : tr_component(world, node, type));
+        tr_read(world, node, type)
+            ? tr_find_unchecked(world, tr_id_type(node) == type.number ? node : tr_component(world, node, type))
+            : (tr_node){0};
+    if (!found.arena) {
+        return world->error.status;
+    }
     const tr_layout *layout = &found.arena->info->layout;
     uint8_t packed[TR_MAX_SENT_VALUE];
     if (layout->size <= TR_MAX_SENT_VALUE && pack_drawn(world, found, packed)) {

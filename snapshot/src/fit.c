@@ -1,6 +1,11 @@
 /* Whether a snapshot and a world, or two snapshots, describe the same game. */
 #include "state.h"
 
+/* A name of NULL stands for a type that is not there. */
+static tr_shape shape_in(const tr_snapshot *snapshot, uint32_t type) {
+    return snapshot->tables[type] ? tr_shape_of_table(snapshot->tables[type]) : (tr_shape){0};
+}
+
 static tr_status require_same_type(tr_shape a, tr_shape b, tr_error *error) {
     if (!a.name || !b.name) {
         return tr_error_set(error, TR_ERR_MISMATCH, "only one side has the type %s", a.name ? a.name : b.name);
@@ -56,8 +61,9 @@ tr_status tr_snapshot_require_fit(const tr_snapshot *snapshot, const tr_world *w
     TR_EACH_TYPE(type, types) {
 
         status = status ? status
-                        : require_same_type(tr_shape_of_table(snapshot->tables[type]),
-                                            tr_shape_of_type(world->types[type]), error);
+                        : require_same_type(shape_in(snapshot, type),
+                                            world->types[type] ? tr_shape_of_type(world->types[type]) : (tr_shape){0},
+                                            error);
     }
     return status;
 }
@@ -66,9 +72,7 @@ tr_status tr_snapshots_require_fit(const tr_snapshot *a, const tr_snapshot *b, c
                                    tr_error *error) {
     tr_status status = require_same_scene(a, &b->origin, b->location, error);
     TR_EACH_TYPE(type, types) {
-        status = status
-                     ? status
-                     : require_same_type(tr_shape_of_table(a->tables[type]), tr_shape_of_table(b->tables[type]), error);
+        status = status ? status : require_same_type(shape_in(a, type), shape_in(b, type), error);
     }
     return status;
 }

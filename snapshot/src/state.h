@@ -35,7 +35,7 @@ static inline const uint8_t *tr_table_value(const tr_table *table, uint32_t row)
     return table->values + (size_t)row * table->layout.packed_size;
 }
 
-/* What a table and a registered type must share. A name of NULL stands for a type that is not there. */
+/* What a table and a registered type must share. */
 typedef struct tr_shape {
     const char *name;
     tr_category category;
@@ -44,11 +44,11 @@ typedef struct tr_shape {
 } tr_shape;
 
 static inline tr_shape tr_shape_of_table(const tr_table *table) {
-    return table ? (tr_shape){table->name, table->category, &table->layout, table->past} : (tr_shape){0};
+    return (tr_shape){table->name, table->category, &table->layout, table->past};
 }
 
 static inline tr_shape tr_shape_of_type(const tr_type_info *info) {
-    return info ? (tr_shape){info->name, info->category, &info->layout, info->past} : (tr_shape){0};
+    return (tr_shape){info->name, info->category, &info->layout, info->past};
 }
 
 /* A snapshot with a world's description and these types' tables, but no state yet. NULL if memory runs out. */

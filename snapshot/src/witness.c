@@ -50,6 +50,16 @@ static bool guard(tr_witness *witness, const tr_world *world, tr_ward *ward, uin
     return (same && memory->count == arena->count) || remember(witness, ward, arena);
 }
 
+static bool guard_foreign(tr_witness *witness, tr_world *world, const tr_arena *arena) {
+    tr_bypass *bypass = &witness->bypass;
+    bool strayed = false;
+    const bool ok = bypass->node.bits || !tr_foreign_has_strayed(world, arena, &strayed);
+    if (strayed) {
+        *bypass = (tr_bypass){arena->ids[0], world->now, world->rank, bypass->before, bypass->after};
+    }
+    return ok;
+}
+
 static bool trace(tr_witness *witness, tr_world *world, uint32_t type) {
     tr_digests *digests = &world->annex->digests;
     if (!TR_RESERVE(&witness->allocator, witness->traces, witness->traces.count + 1) ||
@@ -80,6 +90,9 @@ static void after_system(tr_probe *probe, tr_world *world) {
         }
         for (tr_ward *ward = witness->wards; ward < witness->wards + TR_WARDS; ward++) {
             ok = ok && (!ward->world || guard(witness, world, ward, type, written && ward->world == world));
+        }
+        if (witness->wards[0].world && !written && world->types[type]->category == TR_FOREIGN) {
+            ok = ok && guard_foreign(witness, world, world->arenas[type]);
         }
         ok = ok && (!traced || !written || trace(witness, world, type));
     }

@@ -9,6 +9,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void require_pass(const tr_check_desc *desc) {
@@ -119,6 +120,113 @@ Test(check, locates_a_bug_from_a_replay_of_the_game_before_it) {
     require_found(&(tr_check_desc){.game = load_planted("kept_from_start"), .replay = replay}, PLANTED_TICK, "suspect");
     tr_replay_close(replay);
     take_free(&t);
+}
+
+typedef struct Foreign {
+    uint64_t n;
+} Foreign;
+
+static size_t save_foreign(const void *state, void *bytes, size_t capacity) {
+    memcpy(bytes, state, capacity < sizeof(Foreign) ? 0 : sizeof(Foreign));
+    return sizeof(Foreign);
+}
+
+static bool load_foreign(void *state, const void *bytes, size_t size) {
+    memcpy(state, bytes, size);
+    return true;
+}
+
+static void write_through_user(tr_world *world, void *state) {
+    ((Foreign *)state)->n += tr_now(world) == 30;
+}
+
+static void define_foreign(tr_world *world, void *context) {
+    Foreign *state = calloc(1, sizeof *state);
+    tally_game.define(world, context);
+    tr_register_foreign(
+        world, &(tr_foreign_desc){
+                   .name = "Physics", .state = state, .save = save_foreign, .load = load_foreign, .release = free});
+    tr_add_system(world, &(tr_system_desc){"push", write_through_user, state});
+}
+
+Test(check, locates_a_write_to_foreign_state_that_bypasses_the_write_call) {
+    tr_game game = tally_game;
+    game.define = define_foreign;
+    tr_check_report report;
+    require_pass(&(tr_check_desc){.game = &game, .ticks = 29});
+    cr_assert_eq(tr_check(&(tr_check_desc){.game = &game}, &report), TR_ERR_DIVERGED);
+    cr_assert(strstr(report.message, "tick 30, system 'push': Physics changed without"), "%s", report.message);
+}
+
+typedef struct Sign {
+    char text[200];
+} Sign;
+
+static void write_sign(tr_world *world, tr_id node, void *value, void *user) {
+    static uint32_t calls;
+    (void)world, (void)node, (void)user;
+    (void)snprintf(((Sign *)value)->text, sizeof(Sign), "%0120d, call %" PRIu32, 0, calls++);
+}
+
+static void define_sign(tr_world *world, void *context) {
+    (void)context;
+    const tr_type sign =
+        tr_register(world, &(tr_type_desc){TR_STRUCT(Sign), .fields = {TR_FIELD_AS(Sign, text, TR_KIND_TEXT)}});
+    tr_add_system(world, &(tr_system_desc){"write", .type = sign, .update = write_sign});
+    tr_add_child(world, tr_scene(world), sign, NULL);
+}
+
+Test(check, shows_the_part_of_a_long_text_that_differs) {
+    tr_check_report report;
+    cr_assert_eq(tr_check(&(tr_check_desc){&(tr_game){"sign", .define = define_sign}, .ticks = 5}, &report),
+                 TR_ERR_DIVERGED);
+    cr_assert_str_eq(report.expected, "...000000000, call 0\"");
+    cr_assert_str_eq(report.actual, "...000000000, call 5\"");
+}
+
+static void seat_or_unseat(tr_world *world, tr_seat seat, void *user) {
+    if (user) {
+        tr_create(world, &(tr_node_desc){.type = TALLY, .key = seat});
+    } else {
+        tr_dispose(world, tr_find_child(world, tr_scene(world), TALLY, seat));
+    }
+}
+
+static void trust_the_input(tr_world *world, void *user) {
+    (void)user;
+    for (tr_seat seat = 1; seat <= 2; seat++) {
+        const TallyInput *input = tr_input(world, seat);
+        if (input->amount && !tr_find_child(world, tr_scene(world), TALLY, seat).bits) {
+            tr_fail(world, "an empty seat has an input");
+        }
+    }
+}
+
+static void define_trusting(tr_world *world, void *context) {
+    (void)context;
+    tr_register(world, &(tr_type_desc){.name = "Player", .handle = TALLY});
+    tr_add_system(world, &(tr_system_desc){"join", .user = world, .on_join = seat_or_unseat});
+    tr_add_system(world, &(tr_system_desc){"leave", .on_leave = seat_or_unseat});
+    tr_add_system(world, &(tr_system_desc){"trust", trust_the_input, .reads_input = true, .reads = {TALLY}});
+}
+
+Test(check, guesses_no_input_for_a_seat_that_is_empty) {
+    const tr_game game = {"trusting", .input = tally_game.input, .define = define_trusting};
+    tape file = {0};
+    tr_world *world = tr_game_start(&(tr_match_desc){&game, .seats = 2, .late_seats = 1}, 0, NULL, NULL);
+    require_ok(world, tr_record_start(world, &(tr_record_desc){.file = tape_file(&file)}));
+    for (uint8_t tick = 1; tick < 100; tick++) {
+        const bool seated = tick / 20 % 2;
+        const tr_command change = {.seat = 2, .kind = seated ? TR_JOIN : TR_LEAVE};
+        require_ok(world, tick % 20 ? TR_OK : tr_submit(world, &change));
+        require_ok(world, tr_step(world, (TallyInput[]){{tick}, {seated ? tick : 0}}));
+    }
+    require_ok(world, tr_record_stop(world));
+    tr_replay *replay = must_open(&(tr_replay_desc){.file = tape_file(&file)});
+    require_pass(&(tr_check_desc){.game = &game, .replay = replay});
+    tr_replay_close(replay);
+    tr_world_destroy(world);
+    tape_free(&file);
 }
 
 Test(check, follows_a_replay_with_commands_up_to_the_last_tick_there_is) {

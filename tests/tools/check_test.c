@@ -167,6 +167,21 @@ Test(check_command, names_a_write_that_only_the_hash_file_has) {
     require_command("check --game none.so --ticks 9 --compare-hashes other", 1, "tick 5, system 'extra'");
 }
 
+Test(check_command, names_a_write_of_one_machine_alone_within_a_tick_or_at_the_very_end) {
+    link_planted("none");
+    require_command("check --game none.so --ticks 9 --write-hashes h", 0, "1 of 1");
+    const char *const cases[][2] = {{"/^1 5 .*age/{h;s/age/extra/;G;}", "tick 5, system 'extra'"},
+                                    {"/^1 5 .*age/d", "tick 5, system 'age'"},
+                                    {"/^1 9 .*spread/{p;s/spread/extra/;}", "tick 9, system 'extra'"},
+                                    {"/^1 9 .*spread/d", "tick 9, system 'spread'"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char edit[128];
+        (void)snprintf(edit, sizeof edit, "sed '%s' h > other", cases[i][0]);
+        require_equal(run_shell(edit).status, 0);
+        require_command("check --game none.so --ticks 9 --compare-hashes other", 1, cases[i][1]);
+    }
+}
+
 Test(check_command, refuses_a_hash_file_that_is_short_cut_or_of_another_match) {
     require_command("check --ticks 3 --write-hashes h", 0, "1 of 1");
     require_command("check --ticks 4 --compare-hashes h", 2, "no hashes for tick 4 of seed 1");

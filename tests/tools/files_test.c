@@ -116,6 +116,21 @@ Test(file_commands, dump_does_not_pass_off_another_result_as_the_recorded_one) {
     cr_assert_not_null(strstr(result.err, "does not come out as it was recorded"));
 }
 
+Test(file_commands, dump_holds_a_tick_without_a_checksum_against_the_next_or_else_the_last) {
+    take t = take_record(
+        &(take_desc){load_planted("none"), 100, 1, .record = {.checksum_interval = 24, .flush_interval = 10}});
+    link_planted("static");
+    tape_save(&t.tape, "a");
+    t.tape.size = forge_find(&t.tape, PART_TICKS, 8);
+    tape_save(&t.tape, "cut");
+    require_command("dump a --tick 45 --game static.so", 0, "Scene at tick 45");
+    require_command("dump a --tick 71 --game static.so", 0, "Scene at tick 0");
+    require_command("dump cut --tick 75 --game static.so", 0, "Scene at tick 0");
+    link_planted("none");
+    require_command("dump cut --tick 75 --game none.so", 0, "Scene at tick 75");
+    take_free(&t);
+}
+
 Test(file_commands, verify_exits_with_1_at_the_first_divergence_and_lists_fields) {
     record("a", load_planted("none"), 1);
     link_planted("static");

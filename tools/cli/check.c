@@ -20,6 +20,7 @@ typedef struct check {
     uint64_t seed;
     hash_verdict verdict;
     tr_check_report mismatch;
+    tr_tick reached;
 } check;
 
 static bool on_progress(tr_tick tick, tr_tick last_tick, void *user) {
@@ -28,6 +29,7 @@ static bool on_progress(tr_tick tick, tr_tick last_tick, void *user) {
     (void)snprintf(what, sizeof what, "checking seed %" PRIu64, c->seed);
     cli_progress(c->replay ? "checking" : what, tick, last_tick);
     cli_advance_clock();
+    c->reached = tick;
     return c->verdict == HASH_SAME;
 }
 
@@ -47,15 +49,16 @@ static void on_hash(tr_tick tick, const char *system, const char *type, uint64_t
     }
     c->verdict = hash_file_compare(&c->compared, &ours, &theirs);
     if (c->verdict == HASH_DIFFERENT) {
-        /* The other machine may have made a write that this one did not. */
-        const hash_entry *first = theirs.tick < tick ? &theirs : &ours;
+        char their_line[HASH_LINE_SIZE];
+        hash_line_format(their_line, &theirs);
+        const hash_entry *first = hash_file_is_ahead(&c->compared, &ours, &theirs) ? &theirs : &ours;
         c->mismatch.tick = first->tick;
         memcpy(c->mismatch.system, first->system, sizeof first->system);
         memcpy(c->mismatch.type, first->type, sizeof first->type);
         (void)snprintf(c->mismatch.message, sizeof c->mismatch.message,
                        "tick %" PRIu64
                        ", system '%s': %s differs; this machine has \"%s\", but the hash file has \"%s\"",
-                       first->tick, first->system, first->type, line, c->compared.line);
+                       first->tick, first->system, first->type, line, their_line);
     }
 }
 
@@ -142,6 +145,9 @@ static cli_exit run_seed(check *c) {
     c->verdict = HASH_SAME;
     c->mismatch = (tr_check_report){0};
     const tr_status status = tr_check(&desc, &report);
+    if (!status) {
+        on_hash(c->reached, HASH_END, "(none)", 0, c);
+    }
     cli_exit code = CLI_OK;
     json_t *run = json_pack("{s:o, s:o, s:b, s:f}", "name", json_sprintf("seed %" PRIu64, c->seed), "seed",
                             cli_json_count(c->seed), "passed", !status && c->verdict == HASH_SAME, "seconds",

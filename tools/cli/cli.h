@@ -90,14 +90,16 @@ void *cli_make_setup(const tr_game *game, uint64_t seed, size_t *size);
 /* replays.c */
 /* Names the file once, and returns CLI_BAD_USAGE. */
 cli_exit cli_complain_of_file(const char *path, const tr_error *error);
+/* Whether a replay has failed for its file, and not for its game. */
+bool cli_is_unreadable(tr_status status);
 typedef enum cli_need { CLI_NO_WORLD, CLI_WORLD_IF_ANY, CLI_WORLD } cli_need;
 /* NULL once it has complained. With CLI_WORLD_IF_ANY, a file of another game than the bundled one opens without a
  * world. */
 tr_replay *cli_open_replay(const char *path, const cli_common *common, cli_need need);
 /* Says so if it is cut short, or of another version than `game`, which may be NULL. */
 void cli_warn_of_replay(const tr_replay *replay, const char *path, const tr_game *game);
-/* The state at a tick of the file: its keyframe, or else the game's simulation if that has the recorded checksum.
- * Otherwise `*state` is NULL. The caller destroys it. */
+/* The state at a tick of the file: its keyframe, or else the game's simulation if that leads to the next recorded
+ * checksum. Otherwise `*state` is NULL. The caller destroys it. */
 cli_exit cli_state_at(tr_replay *replay, const char *path, tr_tick tick, tr_snapshot **state);
 /* The first keyframe from `tick` on. False if there is none. */
 bool cli_next_keyframe(const tr_replay *replay, tr_tick tick, tr_tick *keyframe);

@@ -71,6 +71,10 @@ void hash_line_format(char line[HASH_LINE_SIZE], const hash_entry *entry) {
     cli_clean(line);
 }
 
+static bool is_end(const hash_entry *entry) {
+    return strcmp(entry->system, HASH_END) == 0;
+}
+
 hash_verdict hash_file_compare(hash_file *file, const hash_entry *ours, hash_entry *theirs) {
     char line[HASH_LINE_SIZE];
     for (; file->line[0]; advance(file)) {
@@ -83,10 +87,13 @@ hash_verdict hash_file_compare(hash_file *file, const hash_entry *ours, hash_ent
             break;
         }
     }
-    if (!file->line[0] || theirs->seed != ours->seed) {
+    if (!file->line[0] || theirs->seed != ours->seed || (is_end(theirs) && theirs->tick < ours->tick)) {
         cli_complain(CLI_BAD_USAGE, "'%s' has no hashes for tick %" PRIu64 " of seed %" PRIu64, file->path, ours->tick,
                      ours->seed);
         return HASH_UNUSABLE;
+    }
+    if (is_end(ours) && (is_end(theirs) || theirs->tick > ours->tick)) {
+        return HASH_SAME;
     }
     hash_line_format(line, ours);
     if (strcmp(file->line, line) != 0) {
@@ -94,4 +101,17 @@ hash_verdict hash_file_compare(hash_file *file, const hash_entry *ours, hash_ent
     }
     advance(file);
     return HASH_SAME;
+}
+
+bool hash_file_is_ahead(hash_file *file, const hash_entry *ours, const hash_entry *theirs) {
+    if (is_end(ours) || theirs->tick != ours->tick) {
+        return theirs->tick <= ours->tick;
+    }
+    hash_entry next;
+    bool found = false;
+    for (advance(file); !found && parse(file->line, &next) && next.seed == ours->seed && next.tick == ours->tick;
+         advance(file)) {
+        found = strcmp(next.system, ours->system) == 0 && strcmp(next.type, ours->type) == 0;
+    }
+    return found;
 }

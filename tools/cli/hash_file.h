@@ -1,5 +1,5 @@
 /* Per-tick, per-system hashes as a text file, for comparing two machines. After a heading, each line is
- * SEED TICK CHECKSUM 'SYSTEM' -> 'TYPE'. */
+ * SEED TICK CHECKSUM 'SYSTEM' -> 'TYPE'. A seed's last has the system "(end)", and says how far it was run. */
 #ifndef HASH_FILE_H
 #define HASH_FILE_H
 
@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 enum { HASH_LINE_SIZE = 256 };
+#define HASH_END "(end)"
 
 typedef struct hash_file {
     const char *path;
@@ -30,8 +31,10 @@ typedef struct hash_entry {
 void hash_line_format(char line[HASH_LINE_SIZE], const hash_entry *entry);
 
 typedef enum hash_verdict { HASH_SAME, HASH_DIFFERENT, HASH_UNUSABLE } hash_verdict;
-/* Compares with the file's next line for that seed. A line that differs is left in `theirs` and `file->line`. If the
- * line is missing or malformed, it has complained. */
+/* Compares with the file's next line for that seed, which it leaves in `theirs`. If that is missing or malformed, it
+ * has complained. */
 hash_verdict hash_file_compare(hash_file *file, const hash_entry *ours, hash_entry *theirs);
+/* After a difference: whether `theirs` is of a write that this machine did not make. It reads on. */
+bool hash_file_is_ahead(hash_file *file, const hash_entry *ours, const hash_entry *theirs);
 
 #endif

@@ -7,6 +7,10 @@ cli_exit cli_complain_of_file(const char *path, const tr_error *error) {
                                       : cli_complain(CLI_BAD_USAGE, "%s: %s", path, error->message);
 }
 
+bool cli_is_unreadable(tr_status status) {
+    return status == TR_ERR_IO || status == TR_ERR_FORMAT || status == TR_ERR_DAMAGED || status == TR_ERR_NO_MEMORY;
+}
+
 void cli_warn_of_replay(const tr_replay *replay, const char *path, const tr_game *game) {
     const tr_replay_info info = tr_replay_get_info(replay);
     if (info.cut) {
@@ -50,10 +54,28 @@ bool cli_next_keyframe(const tr_replay *replay, tr_tick tick, tr_tick *keyframe)
     return false;
 }
 
+/* The first from `tick` on, or in a replay that is cut before that, its last. */
+static tr_status reproduce_nearest_checksum(tr_replay *replay, tr_tick tick) {
+    const tr_tick last = tr_replay_get_info(replay).last_tick;
+    uint64_t recorded = 0;
+    uint64_t simulated = 0;
+    tr_tick at = tick;
+    tr_status status = tr_replay_checksum(replay, at, &recorded);
+    while (status == TR_ERR_ABSENT && at < last) {
+        status = tr_replay_checksum(replay, ++at, &recorded);
+    }
+    while (status == TR_ERR_ABSENT) {
+        at = tick--;
+        status = tr_replay_checksum(replay, at, &recorded);
+    }
+    status = status ? status : tr_replay_seek(replay, at);
+    status = status ? status : tr_checksum(tr_replay_world(replay), at, &simulated);
+    return status || recorded == simulated ? status : TR_ERR_DIVERGED;
+}
+
 cli_exit cli_state_at(tr_replay *replay, const char *path, tr_tick tick, tr_snapshot **state) {
     tr_world *world = tr_replay_world(replay);
     tr_tick keyframe;
-    uint64_t recorded;
     *state = NULL;
     const tr_replay_info info = tr_replay_get_info(replay);
     /* The library words the refusal of a tick that the file lacks. */
@@ -65,16 +87,15 @@ cli_exit cli_state_at(tr_replay *replay, const char *path, tr_tick tick, tr_snap
     if (!world) {
         return CLI_OK;
     }
-    if (tr_replay_seek(replay, tick)) {
-        return cli_complain_of_file(path, tr_replay_error(replay));
-    }
-    *state = tr_snapshot_take(world, tick, NULL, 0);
-    if (!*state) {
+    tr_status status = tr_replay_seek(replay, tick);
+    *state = status ? NULL : tr_snapshot_take(world, tick, NULL, 0);
+    if (!status && !*state) {
         return cli_complain(CLI_BAD_USAGE, "%s", tr_world_error(world)->message);
     }
-    if (!tr_replay_checksum(replay, tick, &recorded) && recorded != tr_snapshot_checksum(*state)) {
+    status = status ? status : reproduce_nearest_checksum(replay, tick);
+    if (status) {
         tr_snapshot_destroy(*state);
         *state = NULL;
     }
-    return CLI_OK;
+    return cli_is_unreadable(status) ? cli_complain_of_file(path, tr_replay_error(replay)) : CLI_OK;
 }

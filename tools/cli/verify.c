@@ -3,10 +3,6 @@
 
 enum { STRIDE = 256 };
 
-static bool is_unreadable(tr_status status) {
-    return status == TR_ERR_IO || status == TR_ERR_FORMAT || status == TR_ERR_DAMAGED || status == TR_ERR_NO_MEMORY;
-}
-
 /* A checksum cannot say what differs, but the next keyframe can. */
 static void explain(tr_replay *replay, json_t *report) {
     tr_world *world = tr_replay_world(replay);
@@ -44,7 +40,7 @@ static cli_exit verify(tr_replay *replay, const char *path, bool json) {
     }
     const char *message = tr_replay_error(replay)->message;
     uint64_t checksum;
-    if (is_unreadable(status) || tr_checksum(world, tr_now(world), &checksum)) {
+    if (cli_is_unreadable(status) || tr_checksum(world, tr_now(world), &checksum)) {
         return cli_complain(CLI_BAD_USAGE, "%s: %s", path, status ? message : tr_world_error(world)->message);
     }
     /* A step that failed has been undone. */

@@ -3,6 +3,8 @@
  * that has passed might leave the other's history too before the proposal arrives. */
 #include "state.h"
 
+#include "snapshot/src/describe.h"
+
 #include <treering/checksum.h>
 #include <treering/diff.h>
 
@@ -134,7 +136,7 @@ static tr_status send_state(tr_peer *peer, tr_partner *partner, tr_dispute *disp
 }
 
 typedef struct summary {
-    char types[96], first[168];
+    char types[96], first[176];
     tr_typeset seen;
     uint64_t count;
 } summary;
@@ -143,8 +145,13 @@ static bool summarize(const tr_difference *difference, void *user) {
     summary *s = user;
     const size_t length = strlen(s->types);
     if (s->count++ == 0) {
-        (void)snprintf(s->first, sizeof s->first, "%.64s %.32s is %.24s here and %.24s there", difference->path,
-                       difference->field, difference->a, difference->b);
+        const size_t path = strlen(difference->path);
+        char here[25];
+        char there[25];
+        tr_describe_excerpt(difference->a, difference->b, here, sizeof here);
+        tr_describe_excerpt(difference->b, difference->a, there, sizeof there);
+        (void)snprintf(s->first, sizeof s->first, "%s%.64s %.32s is %s here and %s there", path > 64 ? "..." : "",
+                       difference->path + (path > 64 ? path - 61 : 0), difference->field, here, there);
     }
     if (!tr_typeset_has(&s->seen, tr_id_type(difference->node))) {
         tr_typeset_add(&s->seen, tr_id_type(difference->node));
