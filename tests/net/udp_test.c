@@ -371,6 +371,46 @@ Test(udp, delivers_reliable_messages_sent_just_before_it_is_destroyed) {
     cr_assert(station_counted_to(&b.s, 2));
 }
 
+Test(udp, takes_a_call_from_a_socket_that_was_opened_again_at_once_on_the_same_port) {
+    open_pair(plain, true);
+    for (uint32_t i = 0; i < 4; i++) {
+        const uint16_t port = tr_udp_port(a.udp);
+        close_side(&a);
+        middle.cut = true;
+        carry();
+        middle.cut = false;
+        open_side(&a, (tr_udp_desc){.port = port, .unencrypted = true});
+        join(&a, middle.address);
+    }
+}
+
+Test(udp, tells_of_a_disconnect_at_the_next_flush_though_a_ping_is_unanswered) {
+    open_pair(plain, false);
+    step();
+    enet_time_set(enet_time_get() + 600);
+    station_poll(&a.s, now_ns);
+    station_hang_up(&a.s);
+    a.s.transport.flush(a.s.transport.user);
+    for (uint32_t tries = 0; b.s.disconnected == 0; tries++) {
+        require(tries < 100000, "it has not heard");
+        station_poll(&b.s, now_ns);
+    }
+}
+
+Test(udp, repeats_its_disconnect_while_it_is_being_destroyed) {
+    open_pair(plain, true);
+    for (uint32_t i = 0; i < 20; i++) { /* so that ENet learns how short the round trip is */
+        cr_assert_eq(station_send_number(&a.s, true, i, 4), TR_OK);
+        await(b.s.received == i + 1);
+        step();
+    }
+    close_side(&a);
+    uint8_t lost[sizeof middle.held];
+    cr_assert_gt(enet_socket_receive(middle.socket, NULL, &(ENetBuffer){.data = lost, .dataLength = sizeof lost}, 1),
+                 0);
+    await(b.s.disconnected == 1);
+}
+
 /* ENet's own session numbers come round again after four connections at most. */
 Test(udp, ignores_a_late_datagram_of_an_earlier_connection_between_the_same_sockets) {
     open_pair(plain, true);

@@ -44,9 +44,12 @@ static void disown_slot(tr_udp *udp, tr_udp_slot *at) {
 }
 
 void tr_udp_close_peer(tr_udp *udp, ENetPeer *peer) {
-    disown_slot(udp, tr_udp_slot_of(udp, peer));
-    tr_udp_slot_of(udp, peer)->heard_ms = enet_time_get();
-    enet_peer_disconnect_later(peer, 0);
+    tr_udp_slot *at = tr_udp_slot_of(udp, peer);
+    disown_slot(udp, at);
+    at->heard_ms = enet_time_get();
+    tr_udp_release_acknowledged(at);
+    /* ENet would also wait for its own ping, and the caller may not poll again. */
+    (at->oldest ? enet_peer_disconnect_later : enet_peer_disconnect)(peer, 0);
 }
 
 void tr_udp_end_peer(tr_udp *udp, ENetPeer *peer) {

@@ -2,6 +2,7 @@
 #include "state.h"
 
 #include "net/src/secure/embed.h"
+#include "sim/src/bits.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -53,6 +54,9 @@ static tr_status open_host(tr_udp *udp, const tr_udp_desc *desc, tr_error *error
     host->maximumWaitingData = (size_t)2 * TR_MAX_BACKLOG;
     host->intercept = tr_udp_screen;
     host->checksum = tr_udp_tag;
+    /* ENet makes connection ids from its address and the second, which a host that is opened again at once repeats. */
+    static atomic_uint hosts;
+    host->randomSeed += (uint32_t)tr_mix(atomic_fetch_add(&hosts, 1) + UINT64_C(1));
     host->peers[0].data = udp;
     (void)enet_socket_set_option(host->socket, ENET_SOCKOPT_RCVBUF, SOCKET_BUFFER);
     (void)enet_socket_set_option(host->socket, ENET_SOCKOPT_SNDBUF, SOCKET_BUFFER);
@@ -111,10 +115,11 @@ tr_udp *tr_udp_create(const tr_udp_desc *desc, tr_error *error) {
     return udp;
 }
 
-static bool owes_messages(const tr_udp *udp) {
+static bool owes_farewell(const tr_udp *udp) {
     for (size_t i = 0; i < udp->host->peerCount; i++) {
         tr_udp_release_acknowledged(&udp->slots[i]);
-        if (udp->slots[i].trusted && udp->slots[i].oldest) {
+        if (udp->slots[i].trusted &&
+            (udp->slots[i].oldest || udp->host->peers[i].state == ENET_PEER_STATE_DISCONNECTING)) {
             return true;
         }
     }
@@ -128,7 +133,7 @@ static void close_host(tr_udp *udp) {
     }
     udp->ended_count = 0;
     tr_udp_release_delivered(udp);
-    for (const uint32_t start = enet_time_get(); owes_messages(udp) && enet_time_get() - start < FAREWELL_MS;) {
+    for (const uint32_t start = enet_time_get(); owes_farewell(udp) && enet_time_get() - start < FAREWELL_MS;) {
         ENetEvent ignored;
         if (enet_host_service(host, &ignored, 1) > 0 && ignored.packet) {
             enet_packet_destroy(ignored.packet);
