@@ -8,7 +8,8 @@
 
 typedef struct tr_mirror {
     tr_typeset predicted;
-    bool *runs; /* for each system in running order */
+    bool *runs;   /* for each system in running order */
+    bool emptied; /* by a new connection since the latest frame, which says nothing of what was disposed */
     /* Writes a mirrored node's packed value as it is to be drawn. False if it has only its present one. */
     bool (*sample)(const struct tr_mirror *mirror, tr_id node, uint8_t *packed);
     bool (*has_left_view)(const struct tr_mirror *mirror, tr_id node);

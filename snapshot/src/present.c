@@ -1,6 +1,7 @@
 #include "annex.h"
 #include "sim/src/guard.h"
 #include "sim/src/hook.h"
+#include "sim/src/mirror.h"
 
 bool tr_presenter_shadow(tr_presenter *presenter, tr_world *world, uint32_t type) {
     if (!TR_RESERVE(&world->allocator, presenter->shadows, type + 1)) {
@@ -111,6 +112,9 @@ static void report_changes(tr_presenter *presenter, tr_world *world) {
     }
     world->unseen_types = world->undone_types = (tr_typeset){0};
     presenter->shown = world->now;
+    if (world->mirror) {
+        world->mirror->emptied = false;
+    }
 }
 
 tr_status tr_present(tr_world *world) {

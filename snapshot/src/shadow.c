@@ -73,7 +73,7 @@ static bool follow(comparison *c, uint32_t shown_row) {
     if (row == TR_NONE) {
         const tr_mirror *mirror = c->world->mirror;
         tr_change change = change_of(TR_VANISHED, shown);
-        change.out_of_view = mirror && mirror->has_left_view(mirror, shown->id);
+        change.out_of_view = mirror && (mirror->emptied || mirror->has_left_view(mirror, shown->id));
         change.before = before;
         return add(c, &change);
     }

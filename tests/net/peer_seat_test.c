@@ -45,6 +45,18 @@ Test(peer_seat, a_guest_catches_up_though_a_frame_is_longer_than_the_window) {
     finish(t);
 }
 
+Test(peer_seat, one_who_comes_back_from_just_before_taking_its_seat_need_not_wait_for_the_timeout) {
+    table *t = start((table_desc){.late_seats = 1, .ticks = 600, .conditions = fair});
+    const uint32_t first = table_add(t, &(table_arrival){.seat = 2, .rejoin = true});
+    table_await(t, 1, TR_MATCH_JOINED);
+    table_leave(t, first);
+    const uint64_t left = ms_of(t);
+    table_add(t, &(table_arrival){.seat = 2, .rejoin = true, .knows = 1});
+    table_await(t, 1, TR_MATCH_DISCONNECTED);
+    cr_assert_lt(ms_of(t) - left, 1500);
+    finish(t);
+}
+
 Test(peer_seat, a_silence_is_reported_and_so_is_its_end) {
     table *t = start((table_desc){.seats = 3, .ticks = 300, .conditions = fair});
     table_set_side(t, 3, 1);

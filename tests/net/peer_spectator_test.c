@@ -166,6 +166,19 @@ Test(peer_spectator, plays_out_its_delay_after_the_players_have_finished_and_lef
     cr_assert_eq(t->chairs[spectator].event_count, 1);
 }
 
+Test(peer_spectator, keeps_its_sponsor_from_finishing_until_it_has_the_end) {
+    start((table_desc){.ticks = 300});
+    const uint32_t spectator = table_add(t, &(table_arrival){.knows = 1});
+    while (tr_now(t->chairs[1].world) < 290) {
+        table_play(t, 10);
+    }
+    table_set_side(t, spectator, 1);
+    table_play(t, 500);
+    cr_assert(tr_peer_finished(t->chairs[2].peer) && !tr_peer_finished(t->chairs[1].peer));
+    table_set_side(t, spectator, 0);
+    table_require_agreement(t);
+}
+
 static void take_one_spectator(tr_peer_desc *desc, void *user) {
     (void)user;
     desc->max_spectators = 1;

@@ -109,40 +109,85 @@ Test(state, follows_a_node_that_comes_back_under_a_handle_that_it_had_before) {
     converge_and_close(v);
 }
 
-Test(state, reports_nothing_as_disposed_for_a_reconnection) {
-    yard.start = add_three;
-    venue *v = venue_open(&(venue_desc){.seats = 1, .ticks = 900, .conditions.latency_us = 20000});
-    venue_play(v, 1000);
-    venue_cut_off(v->guests[1], true);
+Test(state, reports_nothing_as_disposed_for_a_reconnection_even_if_no_frame_is_shown_during_it) {
+    yard.start = add_large_family;
+    for (int blind = 0; blind < 2; blind++) {
+        venue *v = venue_open(&(venue_desc){.seats = 1, .ticks = 900, .server.bytes_per_second = 4000});
+        guest *g = v->guests[1];
+        venue_play(v, 3000);
+        g->blind = blind;
+        venue_cut_off(g, true);
+        venue_play(v, 6000);
+        venue_cut_off(g, false);
+        while (count_events(&g->events, TR_MATCH_STARTED) < 2) {
+            venue_play(v, 17);
+        }
+        g->blind = false;
+        venue_finish(v);
+        const sighting crates = onlooker_total(&g->onlooker, CRATE);
+        cr_assert(crates.vanished > 100 && crates.left_view == crates.vanished, "%u of %u", crates.left_view,
+                  crates.vanished);
+        converge_and_close(v);
+    }
+}
+
+Test(state, of_a_restarted_server_cancels_what_was_predicted_for_the_old_one) {
+    venue *v = venue_open(&(venue_desc){.seats = 1, .ticks = 3000, .conditions.latency_us = 20000});
+    guest *g = v->guests[1];
+    venue_play(v, 30000);
+    venue_cut_off(g, true);
+    g->tapped.yard.buttons = YARD_FIRE;
+    venue_restart_server(v);
     venue_play(v, 6000);
-    venue_cut_off(v->guests[1], false);
-    venue_finish(v);
-    const sighting crates = onlooker_total(&v->guests[1]->onlooker, CRATE);
-    cr_assert(crates.vanished == 6 && crates.left_view == 6, "%u of %u", crates.left_view, crates.vanished);
+    venue_cut_off(g, false);
+    venue_play(v, 8000);
+    const sighting bangs = onlooker_total(&g->onlooker, BANG);
+    cr_assert(count_events(&g->events, TR_MATCH_STARTED) == 2 && bangs.predicted == 1 && bangs.cancelled == 1);
     converge_and_close(v);
 }
 
-static void add_three_in_a_crowd(tr_world *world) {
-    add_three(world);
-    for (uint32_t key = 10; key < 300; key++) {
+enum { CARRIERS = 50 };
+
+static void add_carriers_in_a_crowd(tr_world *world) {
+    for (uint32_t key = 1; key <= CARRIERS; key++) {
+        tr_add_child(world, yard_add_crate(world, key, (Crate){.speed = 1}), CRATE, NULL);
+    }
+    for (uint32_t key = 100; key < 300; key++) {
         yard_add_crate(world, key, (Crate){.speed = (tr_fix)key * 7654321, .priority = 5});
     }
 }
 
-static void drop_the_load(tr_world *world) {
-    tr_move(world, tr_first_child(world, yard_crate(world, 1), CRATE), tr_scene(world));
-    tr_dispose(world, yard_crate(world, 1));
+static void drop_the_loads(tr_world *world) {
+    for (uint32_t key = 1; key <= CARRIERS; key++) {
+        tr_move(world, tr_first_child(world, yard_crate(world, key), CRATE), tr_scene(world));
+        tr_dispose(world, yard_crate(world, key));
+    }
 }
 
 Test(state, moves_a_node_off_a_disposed_parent_first_however_short_the_budget) {
-    yard.start = add_three_in_a_crowd;
-    venue *v = venue_open(&(venue_desc){.seats = 1, .ticks = 600, .server.bytes_per_second = 6000});
+    yard.start = add_carriers_in_a_crowd;
+    venue *v = venue_open(&(venue_desc){
+        .seats = 1, .ticks = 720, .conditions = {50000, .loss_ppm = 10 * PERCENT}, .server.bytes_per_second = 6000});
     venue_play(v, 8000);
-    const tr_id load = tr_first_child(v->world, yard_crate(v->world, 1), CRATE);
-    yard.whim = drop_the_load;
+    yard.whim = drop_the_loads;
     venue_finish(v);
-    const sighting seen = onlooker_find(&v->guests[1]->onlooker, load);
-    cr_assert(seen.appeared == 1 && seen.vanished == 0);
+    cr_assert_eq(onlooker_total(&v->guests[1]->onlooker, CRATE).vanished, CARRIERS);
+    converge_and_close(v);
+}
+
+static void pass_the_loads_on(tr_world *world) {
+    for (uint32_t key = 1; key <= CARRIERS; key++) {
+        tr_move(world, tr_first_child(world, yard_crate(world, key), CRATE), yard_crate(world, key % CARRIERS + 1));
+    }
+}
+
+Test(state, starves_nothing_while_more_nodes_change_parent_than_the_budget_holds) {
+    yard = (struct yard_script){.start = add_carriers_in_a_crowd, .routine = pass_the_loads_on};
+    venue *v = venue_open(&(venue_desc){.seats = 1, .ticks = 720, .server.bytes_per_second = 6000});
+    venue_play(v, 8000);
+    const tr_fix before = crate_in(v->guests[1]->world, 100)->x;
+    venue_play(v, 3000);
+    cr_assert_gt(crate_in(v->guests[1]->world, 100)->x, before);
     converge_and_close(v);
 }
 

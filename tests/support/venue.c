@@ -124,6 +124,22 @@ guest *venue_add(venue *v, const venue_arrival *arrival) {
     return g;
 }
 
+static void start_server(venue *v) {
+    tr_error error;
+    v->server = tr_server_create(&v->server_desc, &error);
+    require(v->server, "%s", error.message);
+    v->world = tr_server_world(v->server);
+    if (!v->desc.unwatched) {
+        onlooker_open(&v->onlooker, v->world, v->desc.seed);
+    }
+}
+
+void venue_restart_server(venue *v) {
+    tr_server_destroy(v->server);
+    onlooker_close(&v->onlooker);
+    start_server(v);
+}
+
 venue *venue_open(const venue_desc *desc) {
     venue *v = calloc(1, sizeof *v);
     require(v, "out of memory");
@@ -140,12 +156,8 @@ venue *venue_open(const venue_desc *desc) {
     server.match = v->match;
     server.ticks = v->desc.ticks;
     server.transport = endpoint(v, "server", (tr_secure_desc){.key = &v->secret, .per_seat = true}, &v->secure);
-    v->server = tr_server_create(&server, &error);
-    require(v->server, "%s", error.message);
-    v->world = tr_server_world(v->server);
-    if (!desc->unwatched) {
-        onlooker_open(&v->onlooker, v->world, desc->seed);
-    }
+    v->server_desc = server;
+    start_server(v);
     for (uint32_t seat = 1; seat <= v->desc.seats - desc->empty_seats; seat++) {
         venue_add(v, &(venue_arrival){.seat = (tr_seat)seat});
     }
@@ -214,7 +226,7 @@ static void update_guest(venue *v, guest *g) {
     require(!g->failures || g->may_fail, "seed %" PRIu64 ", %s: %s", v->desc.seed, g->address,
             tr_client_error(g->client)->message);
     take_events(g);
-    if (g->onlooker.world) {
+    if (g->onlooker.world && !g->blind) {
         onlooker_watch(&g->onlooker);
     }
     if (!had_finished && tr_client_finished(g->client) && !g->may_fail) {

@@ -59,6 +59,7 @@ typedef struct guest {
     uint32_t frame_rate; /* default 60 */
     uint64_t next_frame_ns;
     bool paused;
+    bool blind;        /* it presents no frames */
     uint32_t failures; /* of updates, which fail the test unless it `may_fail` */
     bool may_fail;
     /* The input is these two together, and the second is then cleared. */
@@ -82,6 +83,7 @@ typedef struct venue {
     tr_network *network;
     tr_key secret;
     tr_secure *secure;
+    tr_server_desc server_desc;
     tr_server *server;
     tr_world *world;
     uint64_t frames;
@@ -100,6 +102,8 @@ guest *venue_add(venue *v, const venue_arrival *arrival);
 void venue_leave(guest *g);
 /* The same, but the server is not told. */
 void venue_kill(guest *g);
+/* A new match from the first tick, at the same address. */
+void venue_restart_server(venue *v);
 /* Between the guest and the server. */
 void venue_cut_off(guest *g, bool cut);
 

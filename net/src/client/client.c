@@ -12,16 +12,14 @@ static bool sample(const tr_mirror *mirror, tr_id node, uint8_t *packed) {
                           tr_client_tick(client, (uint64_t)view), view - (double)(uint64_t)view, packed);
 }
 
-/* A node goes with an ancestor, whose news may come first. Versions of different ages can form a loop. A new
- * connection empties the world, and says nothing of what was disposed. */
+/* A node goes with an ancestor, whose news may come first. Versions of different ages can form a loop. */
 static bool has_left_view(const tr_mirror *mirror, tr_id node) {
-    const tr_stay *stay = &((const tr_client *)mirror)->stay;
-    const tr_replica *replica = &stay->replica;
+    const tr_replica *replica = &((const tr_client *)mirror)->stay.replica;
     const tr_version *newest = tr_slot_newest(tr_replica_find(replica, node));
     for (uint32_t depth = 0; depth < replica->slots.count && tr_version_exists(newest); depth++) {
         newest = tr_slot_newest(tr_replica_find(replica, newest->record.parent));
     }
-    return newest ? newest->kind == TR_UPDATE_UNSEEN : !stay->running;
+    return newest && newest->kind == TR_UPDATE_UNSEEN;
 }
 
 static tr_status check_desc(const tr_client_desc *desc, tr_error *error) {

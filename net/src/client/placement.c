@@ -222,6 +222,7 @@ static tr_status expel_rows(tr_client *client, tr_arena *arena, bool all) {
 
 tr_status tr_expel_all(tr_client *client) {
     tr_status status = TR_OK;
+    client->mirror.emptied = true;
     TR_EACH_TYPE(type, &client->world->stateful) {
         tr_arena *arena = client->world->arenas[type];
         status = status || arena->info->category == TR_FOREIGN ? status : expel_rows(client, arena, true);

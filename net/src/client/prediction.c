@@ -4,6 +4,7 @@
 #include "sim/src/commands.h"
 #include "sim/src/guard.h"
 #include "sim/src/step.h"
+#include "snapshot/src/annex.h"
 #include "snapshot/src/rollback.h"
 
 #include <treering/history.h>
@@ -25,6 +26,9 @@ static tr_status restart(tr_client *client) {
     const uint64_t tick = stay->complete.tick;
     const tr_seat_input last = stay->running ? *tr_client_input(client, client->asked) : (tr_seat_input){0};
     tr_mirror_restart(world, tr_client_tick(client, tick));
+    if (world->annex) {
+        tr_presenter_abandon(&world->annex->presenter);
+    }
     world->submitted.count = 0;
     client->broken = true;
     client->reached = tick;

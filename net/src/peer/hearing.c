@@ -106,11 +106,12 @@ static tr_status hear_roster(tr_peer *peer, tr_partner *partner, tr_reader *read
 
 static tr_status hear_ping(tr_peer *peer, tr_partner *partner, tr_reader *reader) {
     const tr_timing timing = tr_clock_read(reader, 0);
-    const bool ready = tr_get_up_to(reader, 1);
+    const uint32_t flags = tr_get_up_to(reader, TR_IS_READY | TR_HAS_ALL);
     if (reader->failed) {
         return TR_ERR_DAMAGED;
     }
-    partner->ready = ready;
+    partner->ready = flags & TR_IS_READY;
+    partner->has_all |= (flags & TR_HAS_ALL) != 0;
     tr_clock_note(peer, partner, &timing);
     return TR_OK;
 }

@@ -204,7 +204,7 @@ static bool is_replaced(const tr_peer *peer, tr_seat seat) {
     const tr_seat_state *state = tr_state_of(peer, seat);
     bool replaced = false;
     TR_EACH_PARTNER(partner, peer) {
-        replaced |= state->interrupted && state->holder && tr_claims(partner, seat) && partner->visit == TR_IS_FED &&
+        replaced |= state->interrupted && tr_claims(partner, seat) && partner->visit == TR_IS_FED &&
                     partner->greeted_ns > state->heard_ns && tr_is_listening(peer, partner);
     }
     return replaced;
@@ -251,7 +251,8 @@ static void ping(tr_peer *peer, tr_partner *partner) {
     tr_packet packet;
     tr_writer *writer = tr_packet_begin(&packet, TR_PACKET_PING, false);
     tr_clock_write(peer, partner, writer, 0);
-    tr_put_varint(writer, partner == peer->guest.sponsor && tr_guest_is_ready(peer));
+    const bool ready = partner == peer->guest.sponsor && tr_guest_is_ready(peer);
+    tr_put_varint(writer, (ready ? TR_IS_READY : 0U) | (tr_guest_has_all(peer) ? TR_HAS_ALL : 0U));
     tr_channel_send(&peer->port, &partner->channel, &packet);
     partner->pinged_ns = peer->port.now_ns;
 }

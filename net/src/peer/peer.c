@@ -231,8 +231,7 @@ bool tr_peer_finished(const tr_peer *peer) {
         finished = finished &&
                    (!partner->bound || (partner->acknowledged == last && partner->check_sent == last &&
                                         partner->check_received == last && !tr_agreement_is_pending(peer, partner))) &&
-                   (partner->visit == TR_NO_VISIT || !tr_is_listening(peer, partner) ||
-                    (partner->fed == last && partner->outgoing.size == 0));
+                   (partner->visit == TR_NO_VISIT || !tr_is_listening(peer, partner) || partner->has_all);
     }
     return finished;
 }

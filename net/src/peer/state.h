@@ -38,6 +38,9 @@ typedef struct tr_roster {
     tr_tenure tenures[TR_MAX_PEERS];
 } tr_roster;
 
+/* What a guest says in its pings. */
+enum { TR_IS_READY = 1, TR_HAS_ALL = 2 };
+
 /* How far a guest of ours has got. */
 typedef enum tr_visit { TR_NO_VISIT, TR_HAS_ASKED, TR_IS_FED, TR_IS_PROPOSED, TR_IS_ADMITTED } tr_visit;
 
@@ -64,7 +67,8 @@ typedef struct tr_partner {
     uint64_t clock_ns;
 
     tr_visit visit;
-    bool ready; /* to take its seats */
+    bool ready;   /* to take its seats */
+    bool has_all; /* up to the end of the match */
     uint64_t welcomed, fed, fed_ns, proposed;
     tr_roster admission; /* as of the tick that admitted it */
 } tr_partner;

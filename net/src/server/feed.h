@@ -20,6 +20,8 @@ typedef struct tr_entry {
     bool owed_as_core; /* it has been in a core unit since it was last delivered */
     uint64_t urgency;  /* the priorities of the states in which the unit has had to wait */
     uint64_t surveyed, changed, record_changed, reparented;
+    tr_id old_parent; /* if `reparented` is not yet delivered */
+    uint64_t held;    /* the latest state in which its removal had to wait */
     tr_record record; /* its id is null while the handle is free */
 } tr_entry;
 

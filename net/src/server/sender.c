@@ -185,8 +185,11 @@ static void add_core(sender *s, const tr_view *view) {
     }
     if (open_packet(s)) {
         s->packet.bytes[1] |= TR_ENDS_CORE;
-        /* Later states leave such a value out, so they must not be complete before it has arrived. */
-        s->packet.reliable |= s->feed->oversize_in_core;
+        /* Later states leave an oversize value out, so they must not be complete before it has arrived. */
+        if (s->feed->oversize_in_core && s->feed->oversize_tick < s->header.tick) {
+            s->packet.reliable = true;
+            close_packet(s);
+        }
     }
 }
 

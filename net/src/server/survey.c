@@ -63,8 +63,10 @@ static void compare(const tr_view *view, tr_entry *entry, tr_node node) {
     }
     _Static_assert(sizeof record == 56, "a record has no padding");
     if (memcmp(&record, &entry->record, sizeof record) != 0) {
-        entry->reparented =
-            entry->appeared < number && !tr_same(record.parent, entry->record.parent) ? number : entry->reparented;
+        if (entry->appeared < number && !tr_same(record.parent, entry->record.parent)) {
+            entry->old_parent = entry->reparented > entry->delivered ? entry->old_parent : entry->record.parent;
+            entry->reparented = number;
+        }
         entry->record = record;
         entry->record_changed = entry->changed = number;
     }
@@ -229,6 +231,21 @@ static void note_absence(tr_view *view, uint32_t handle) {
     }
 }
 
+/* A removal takes along whatever the client still has beneath it, so it waits for the moves away from there. Returns
+ * whether one waits for this entry. */
+static bool hold_removals_above(tr_feed *feed, const tr_entry *entry) {
+    bool any = false;
+    uint32_t at =
+        entry->present && entry->reparented > entry->delivered ? tr_feed_handle_of(feed, entry->old_parent) : TR_NONE;
+    while (at != TR_NONE && !feed->entries.items[at].present) {
+        tr_entry *gone = &feed->entries.items[at];
+        at = gone->held == feed->number ? TR_NONE : tr_feed_handle_of(feed, gone->record.parent);
+        gone->held = feed->number;
+        any = true;
+    }
+    return any;
+}
+
 static void chain_units(tr_view *view) {
     tr_feed *feed = view->feed;
     tr_entry *entries = feed->entries.items;
@@ -243,19 +260,12 @@ static void chain_units(tr_view *view) {
         tr_entry *unit = &entries[entry->unit];
         entry->owed_as_core = (entry->owed_as_core && tr_entry_is_dirty(entry)) || unit->core;
         if (tr_entry_is_dirty(entry)) {
+            /* A node that lingers looks worse than one that lags, and costs a byte to remove. */
+            entry->priority = !entry->present || hold_removals_above(feed, entry) ? UINT32_MAX : entry->priority;
             entry->next_dirty = unit->first_dirty;
             unit->first_dirty = handle;
         }
     }
-}
-
-/* A node that lingers looks worse than one that lags, and costs a byte to remove. One that has moved goes before that,
- * or the removal of its old parent would take it along. */
-static uint64_t urgency_of(const tr_entry *entry) {
-    if (!entry->present) {
-        return UINT32_MAX;
-    }
-    return entry->reparented > entry->delivered ? UINT32_MAX + UINT64_C(1) : entry->priority;
 }
 
 static void list_units(tr_view *view) {
@@ -264,10 +274,10 @@ static void list_units(tr_view *view) {
     for (uint32_t handle = 0; handle < view->feed->entries.count; handle++) {
         tr_unit unit = {.first = entries[handle].first_dirty, .handle = handle};
         for (uint32_t at = unit.first; at != TR_NONE; at = entries[at].next_dirty) {
-            unit.urgency = TR_MAX(unit.urgency, urgency_of(&entries[at]));
+            unit.urgency = TR_MAX(unit.urgency, entries[at].priority);
             unit.core |= entries[at].owed_as_core;
         }
-        if (unit.first != TR_NONE) {
+        if (unit.first != TR_NONE && (unit.core || entries[handle].held != view->feed->number)) {
             unit.urgency = entries[handle].urgency += unit.urgency;
             view->units.items[view->units.count++] = unit;
         }
