@@ -207,7 +207,9 @@ static void note_seats(tr_checker *checker, tr_tick tick) {
 static void silence_empty_seats(const tr_checker *checker, uint8_t *inputs) {
     const tr_world *world = straight(checker);
     for (size_t i = 0; i < world->seats; i++) {
-        memset(inputs + i * world->input.size, 0, checker->seated[i] ? 0 : world->input.size);
+        if (!checker->seated[i]) {
+            memset(inputs + i * world->input.size, 0, world->input.size);
+        }
     }
 }
 

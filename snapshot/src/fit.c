@@ -59,11 +59,8 @@ tr_status tr_snapshot_require_fit(const tr_snapshot *snapshot, const tr_world *w
                                   tr_error *error) {
     tr_status status = require_same_scene(snapshot, &world->origin, world->location, error);
     TR_EACH_TYPE(type, types) {
-
-        status = status ? status
-                        : require_same_type(shape_in(snapshot, type),
-                                            world->types[type] ? tr_shape_of_type(world->types[type]) : (tr_shape){0},
-                                            error);
+        const tr_shape registered = world->types[type] ? tr_shape_of_type(world->types[type]) : (tr_shape){0};
+        status = status ? status : require_same_type(shape_in(snapshot, type), registered, error);
     }
     return status;
 }

@@ -8,7 +8,7 @@
  *    are rewound together.
  * 6. A timer that fires leaves a parent that its handler need not declare. So if its type's tree changed, that is tied
  *    to an influenced type that it hangs on, as by the edit that started it: any system that starts one reads the
- * parent.
+ *    parent.
  *
  * A client plans among its predicted types and the systems that it runs. Its edits are the server's word, and stay. It
  * puts nodes back by id, which takes their subtrees along, so a rewound type whose tree changed is influenced. And
