@@ -76,6 +76,14 @@ static inline void tr_typeset_add_all(tr_typeset *set, const tr_typeset *other) 
     }
 }
 
+static inline tr_typeset tr_typeset_without(const tr_typeset *set, const tr_typeset *other) {
+    tr_typeset rest;
+    for (size_t i = 0; i < TR_COUNT_OF(rest.words); i++) {
+        rest.words[i] = set->words[i] & ~other->words[i];
+    }
+    return rest;
+}
+
 /* The first type that both sets have, or TR_NONE. */
 static inline uint32_t tr_typeset_common(const tr_typeset *a, const tr_typeset *b) {
     for (uint32_t i = 0; i < TR_COUNT_OF(a->words); i++) {

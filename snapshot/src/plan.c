@@ -10,6 +10,8 @@
  *    to an influenced type that it hangs on, as by the edit that started it: any system that starts one reads the
  *    parent.
  *
+ * Each rule visits a system once, when a type that it uses is reached, so the order of the systems costs nothing.
+ *
  * A client plans among its predicted types and the systems that it runs. Its edits are the server's word, and stay. It
  * puts nodes back by id, which takes their subtrees along, so a rewound type whose tree changed is influenced. And
  * mirrored nodes have moved on, so a re-run system may write what it did not the first time. */
@@ -18,13 +20,56 @@
 #include "sim/src/commands.h"
 #include "sim/src/mirror.h"
 
+/* Systems by rank: those that a rule applies to, and those of them that it has been applied to. */
+typedef struct worklist {
+    uint64_t added[TR_MAX_SYSTEMS / 64], taken[TR_MAX_SYSTEMS / 64];
+} worklist;
+
 typedef struct planner {
     tr_plan *plan;
     const tr_world *world;
     tr_typeset edited, tangle, reshaped_timers;
+    tr_typeset tied; /* the influenced types whose timers have been looked at */
+    worklist to_influence, to_rerun;
     uint64_t depth;
     bool grew;
 } planner;
+
+static void add_rank(uint64_t *ranks, uint32_t rank) {
+    ranks[rank / 64] |= UINT64_C(1) << rank % 64;
+}
+
+static uint64_t *readers_of(const tr_plan *plan, uint32_t type) {
+    return plan->users.items + (size_t)type * 2 * plan->rank_words;
+}
+
+static uint64_t *writers_of(const tr_plan *plan, uint32_t type) {
+    return readers_of(plan, type) + plan->rank_words;
+}
+
+static void add_ranks(planner *p, worklist *list, const uint64_t *ranks) {
+    for (uint32_t i = 0; i < p->plan->rank_words; i++) {
+        list->added[i] |= ranks[i];
+    }
+    p->grew = true;
+}
+
+/* Takes the first waiting system from `rank` on that this world runs. TR_NONE if there is none. */
+static uint32_t take_rank(const planner *p, worklist *list, uint32_t rank) {
+    while (rank / 64 < p->plan->rank_words) {
+        const uint64_t waiting = (list->added[rank / 64] & ~list->taken[rank / 64]) >> rank % 64;
+        if (!waiting) {
+            rank = (rank | 63) + 1;
+            continue;
+        }
+        rank += tr_lowest_bit(waiting);
+        add_rank(list->taken, rank);
+        if (!p->world->mirror || p->world->mirror->runs[rank]) {
+            return rank;
+        }
+    }
+    return TR_NONE;
+}
 
 static void add_rewound(planner *p, uint32_t type, tr_reason reason, uint16_t system, uint32_t via) {
     if (p->world->mirror && !tr_typeset_has(&p->world->mirror->predicted, type)) {
@@ -35,24 +80,21 @@ static void add_rewound(planner *p, uint32_t type, tr_reason reason, uint16_t sy
         *entry =
             (tr_type_entry){reason, {system}, {(uint16_t)via}, entry->rewinds + 1, entry->rewound_ticks + p->depth};
         tr_typeset_add(&p->plan->rewound, type);
-        p->grew = true;
+        add_ranks(p, &p->to_rerun, writers_of(p->plan, type));
     }
-    if (reason != TR_REWOUND_NEEDED || tr_typeset_has(&p->edited, type)) {
-        p->grew = p->grew || !tr_typeset_has(&p->plan->influenced, type);
+    if ((reason != TR_REWOUND_NEEDED || tr_typeset_has(&p->edited, type)) &&
+        !tr_typeset_has(&p->plan->influenced, type)) {
         tr_typeset_add(&p->plan->influenced, type);
+        add_ranks(p, &p->to_influence, readers_of(p->plan, type));
     }
 }
 
-static bool is_skipped(const planner *p, uint32_t rank) {
-    return p->world->mirror && !p->world->mirror->runs[rank];
+static const tr_typeset *reads_of(const tr_world *world, const tr_system_info *system) {
+    return system->declared ? &system->reads : &world->stateful;
 }
 
-static const tr_typeset *reads_of(const planner *p, const tr_system_info *system) {
-    return system->declared ? &system->reads : &p->world->stateful;
-}
-
-static const tr_typeset *writes_of(const planner *p, const tr_system_info *system) {
-    return system->declared ? &system->writes : &p->world->stateful;
+static const tr_typeset *writes_of(const tr_world *world, const tr_system_info *system) {
+    return system->declared ? &system->writes : &world->stateful;
 }
 
 /* Why a system is influenced by what came from outside, or else TR_REWOUND_INFLUENCE. */
@@ -67,35 +109,29 @@ static tr_reason direct_reason(const tr_system_info *system, const tr_mistake *m
 }
 
 static void spread_influence(planner *p, const tr_mistake *mistake) {
-    for (uint32_t rank = 0; rank < p->world->systems.count; rank++) {
+    worklist *list = &p->to_influence;
+    for (uint32_t rank = take_rank(p, list, 0); rank != TR_NONE; rank = take_rank(p, list, rank + 1)) {
         const tr_system_info *system = p->world->systems.items[rank];
-        if (p->plan->system_influenced.items[rank] || is_skipped(p, rank)) {
-            continue;
-        }
+        const tr_typeset reached = tr_typeset_without(writes_of(p->world, system), &p->plan->influenced);
+        add_rank(p->to_rerun.added, rank);
         const tr_reason reason = direct_reason(system, mistake);
         const uint32_t via =
-            reason == TR_REWOUND_INFLUENCE ? tr_typeset_common(reads_of(p, system), &p->plan->influenced) : 0;
-        if (via != TR_NONE || mistake->everything) {
-            p->plan->system_influenced.items[rank] = true;
-            TR_EACH_TYPE(type, writes_of(p, system)) {
-                add_rewound(p, type, reason, system->number, via);
-            }
+            reason == TR_REWOUND_INFLUENCE ? tr_typeset_common(reads_of(p->world, system), &p->plan->influenced) : 0;
+        TR_EACH_TYPE(type, &reached) {
+            add_rewound(p, type, reason, system->number, via);
         }
     }
 }
 
 static void add_reruns(planner *p) {
-    for (uint32_t rank = 0; rank < p->world->systems.count; rank++) {
+    worklist *list = &p->to_rerun;
+    for (uint32_t rank = take_rank(p, list, 0); rank != TR_NONE; rank = take_rank(p, list, rank + 1)) {
         const tr_system_info *system = p->world->systems.items[rank];
-        if (p->plan->rerun.items[rank] || is_skipped(p, rank) ||
-            (!p->plan->system_influenced.items[rank] &&
-             tr_typeset_common(writes_of(p, system), &p->plan->rewound) == TR_NONE)) {
-            continue;
-        }
+        const tr_typeset kept = tr_typeset_without(reads_of(p->world, system), &p->plan->rewound);
         p->plan->rerun.items[rank] = true;
-        TR_EACH_TYPE(type, reads_of(p, system)) {
+        TR_EACH_TYPE(type, &kept) {
             if (tr_typeset_has(&p->plan->written, type) ||
-                (p->world->mirror && tr_typeset_has(writes_of(p, system), type))) {
+                (p->world->mirror && tr_typeset_has(writes_of(p->world, system), type))) {
                 add_rewound(p, type, TR_REWOUND_NEEDED, system->number, 0);
             }
         }
@@ -113,10 +149,13 @@ static void untangle(planner *p) {
 }
 
 static void tie_timers(planner *p) {
-    TR_EACH_TYPE(type, &p->reshaped_timers) {
-        TR_EACH_TYPE(parent, &p->plan->influenced) {
-            if (tr_arena_link(p->world->arenas[type], parent, TR_CHILD) ||
-                tr_arena_link(p->world->arenas[type], parent, TR_COMPONENT)) {
+    const tr_typeset parents = tr_typeset_without(&p->plan->influenced, &p->tied);
+    p->tied = p->plan->influenced;
+    TR_EACH_TYPE(parent, &parents) {
+        const tr_arena *arena = p->world->arenas[parent];
+        for (uint32_t i = 0; i < arena->beneath.count; i++) {
+            const uint32_t type = arena->beneath.items[i]->type;
+            if (tr_typeset_has(&p->reshaped_timers, type)) {
                 add_rewound(p, type, TR_REWOUND_EDITED, 0, parent);
             }
         }
@@ -157,7 +196,10 @@ void tr_plan_make(tr_plan *plan, const tr_world *world, const tr_mistake *mistak
     plan->written = plan->influenced = plan->rewound = (tr_typeset){0};
     plan->untangled = mistake->everything && !world->mirror;
     for (uint32_t rank = 0; rank < world->systems.count; rank++) {
-        plan->rerun.items[rank] = plan->system_influenced.items[rank] = false;
+        plan->rerun.items[rank] = false;
+        if (mistake->everything || direct_reason(world->systems.items[rank], mistake) != TR_REWOUND_INFLUENCE) {
+            add_rank(p.to_influence.added, rank);
+        }
     }
     survey_span(&p, mistake->tick);
     TR_EACH_TYPE(type, mistake->everything ? &world->stateful : &mistake->types) {
@@ -175,17 +217,36 @@ void tr_plan_make(tr_plan *plan, const tr_world *world, const tr_mistake *mistak
     } while (p.grew);
 }
 
+static bool index_users(tr_plan *plan, const tr_world *world) {
+    plan->rank_words = TR_MAX((world->systems.count + 63) / 64, 1);
+    const uint32_t words = (world->highest_type + 1U) * 2 * plan->rank_words;
+    if (!TR_RESERVE(&world->allocator, plan->users, words)) {
+        return false;
+    }
+    memset(plan->users.items, 0, words * sizeof *plan->users.items);
+    for (uint32_t rank = 0; rank < world->systems.count; rank++) {
+        TR_EACH_TYPE(type, reads_of(world, world->systems.items[rank])) {
+            add_rank(readers_of(plan, type), rank);
+        }
+        TR_EACH_TYPE(type, writes_of(world, world->systems.items[rank])) {
+            add_rank(writers_of(plan, type), rank);
+        }
+    }
+    plan->users_fixed = world->started;
+    return true;
+}
+
 bool tr_plan_reserve(tr_plan *plan, const tr_world *world) {
     const tr_allocator *allocator = &world->allocator;
     const uint32_t systems = world->systems.count;
     return TR_RESERVE(allocator, plan->types, world->highest_type + 1U) &&
-           TR_RESERVE(allocator, plan->rerun, systems) && TR_RESERVE(allocator, plan->system_influenced, systems) &&
-           TR_RESERVE(allocator, plan->reruns, systems);
+           TR_RESERVE(allocator, plan->rerun, systems) && TR_RESERVE(allocator, plan->reruns, systems) &&
+           (plan->users_fixed || index_users(plan, world));
 }
 
 void tr_plan_release(tr_plan *plan, const tr_allocator *allocator) {
     tr_free(allocator, plan->types.items);
     tr_free(allocator, plan->rerun.items);
-    tr_free(allocator, plan->system_influenced.items);
+    tr_free(allocator, plan->users.items);
     tr_free(allocator, plan->reruns.items);
 }

@@ -20,8 +20,11 @@ typedef struct tr_plan {
     TR_LIST(tr_type_entry) types;
     /* These are in running order. */
     TR_LIST(bool) rerun;
-    TR_LIST(bool) system_influenced;
     TR_LIST(uint64_t) reruns;
+    /* For each type, a bit for each system that reads it, and then for each that writes it, by rank. */
+    TR_LIST(uint64_t) users;
+    uint32_t rank_words; /* in one such set */
+    bool users_fixed;    /* made after the first step, so no type or system can be added */
 } tr_plan;
 
 /* What was wrong. */

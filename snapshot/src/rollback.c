@@ -135,9 +135,7 @@ tr_status tr_roll_back(tr_world *world, const tr_rollback_desc *desc) {
     retract_posts(world, desc->tick, plan);
     tr_set_clock(world, desc->tick);
     world->influenced = plan->influenced;
-    for (size_t i = 0; i < TR_COUNT_OF(world->ahead.words); i++) {
-        world->ahead.words[i] = plan->written.words[i] & ~plan->rewound.words[i];
-    }
+    world->ahead = tr_typeset_without(&plan->written, &plan->rewound);
     tr_status status = desc->correct ? correct(world, desc, &mistake.types) : TR_OK;
     status = status ? status : run_again(world, plan, present);
     world->ahead = (tr_typeset){0};

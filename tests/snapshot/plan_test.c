@@ -1,6 +1,7 @@
 /* The planner, case by case. Each game runs straight, and again with a press that is first missed. */
 #include "support/expect.h"
 
+#include <stdio.h>
 #include <string.h>
 
 typedef struct Pad {
@@ -116,6 +117,38 @@ Test(plan, rewinds_what_a_rerun_system_reads_without_spreading_from_it) {
     require_reason(world, D, TR_KEPT, "");
     cr_assert(tr_plan_of_system(world, (tr_system){2}).rerun);
     cr_assert_not(tr_plan_of_system(world, (tr_system){4}).rerun);
+    tr_world_destroy(world);
+}
+
+Test(plan, follows_influence_against_the_running_order_among_many_systems) {
+    enum { SYSTEMS = 200 };
+    char names[SYSTEMS][16];
+    tr_system_desc systems[SYSTEMS];
+    for (int i = 0; i < SYSTEMS; i++) {
+        (void)snprintf(names[i], sizeof names[i], "count %d", i);
+        systems[i] = count_d;
+        systems[i].name = names[i];
+    }
+    tr_type a_b[] = {A, B};
+    tr_type b_c[] = {B, C};
+    systems[63] = (tr_system_desc){"b to c", add_first_to_second, b_c, .reads = {B}, .writes = {C}};
+    systems[128] = (tr_system_desc){"a to b", add_first_to_second, a_b, .reads = {A}, .writes = {B}};
+    systems[SYSTEMS - 1] = press_a;
+    tr_world *world = correct_game(systems, SYSTEMS);
+    require_reason(world, C, TR_REWOUND_INFLUENCE, "written by 'b to c', which reads B");
+    require_reason(world, D, TR_KEPT, "");
+    tr_world_destroy(world);
+}
+
+Test(plan, covers_a_system_that_was_added_after_a_rollback) {
+    tr_world *world = make_game(&press_a, 1);
+    require_ok(world, tr_roll_back(world, &(tr_rollback_desc){0}));
+    tr_type a_c[] = {A, C};
+    cr_assert(
+        tr_add_system(world, &(tr_system_desc){"sum", add_first_to_second, a_c, .reads = {A}, .writes = {C}}).number);
+    run_ticks(world, TICKS);
+    require_ok(world, tr_roll_back(world, &(tr_rollback_desc){.inputs = truth}));
+    cr_assert_eq(get(world, C), TICKS - 1);
     tr_world_destroy(world);
 }
 
