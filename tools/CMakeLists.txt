@@ -1,5 +1,6 @@
 # What examples/play uses too. Whoever links to it chooses between the static library and the shared one.
-set(parts conditions endpoint enquirer games key memory_network options output player real_time recording replays)
+set(parts conditions destinations endpoint enquirer games key memory_network options output player process real_time
+  recording replays)
 list(TRANSFORM parts REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/cli/\\0.c")
 add_library(cli_parts STATIC ${parts})
 target_include_directories(cli_parts PUBLIC cli)

@@ -58,12 +58,15 @@ static void post(game *g, const tr_match_event *event, uint64_t now_ns) {
     g->notices[0] = (notice){*event, now_ns};
 }
 
-static cli_exit hear(game *g, const tr_match_event *event, uint64_t now_ns) {
+static void hear(game *g, const tr_match_event *event, uint64_t now_ns) {
     const bool is_client = g->match.machines[0].player.client != NULL;
     post(g, event, now_ns);
     g->dismissed |= is_client && (event->kind == TR_MATCH_DISCONNECTED || event->kind == TR_MATCH_REFUSED);
     g->started |= event->kind == TR_MATCH_STARTED;
-    return event->kind == TR_MATCH_STARTED ? match_record(&g->match) : CLI_OK;
+    if (event->kind == TR_MATCH_STARTED) {
+        /* A player who cannot record plays on, and sees a warning. */
+        (void)match_record(&g->match);
+    }
 }
 
 static cli_exit update(void *self, uint64_t now_ns) {
@@ -78,7 +81,7 @@ static cli_exit update(void *self, uint64_t now_ns) {
             code = code || cli_stopped() ? code : show_world(g);
             return code || cli_stopped() ? code : stage_present(&g->stage, now_ns);
         }
-        code = hear(g, &event, now_ns);
+        hear(g, &event, now_ns);
     }
     /* A host also hears who comes to its server. */
     for (tr_match_event event; g->match.server_end.udp && tr_server_poll(g->match.server, &event);) {
@@ -173,6 +176,9 @@ static void draw(void *self, canvas *c) {
     field_draw(c, &g->stage, own, g->shows_overlay);
     draw_sight(c, g);
     draw_notices(c, g);
+    if (g->match.recording.failed) {
+        canvas_text(c, FIELD.x + 14, FIELD.y + 14, (text_style){.color = BRIGHT}, "THE RECORDING HAS FAILED");
+    }
     draw_state(c, g);
     draw_crosshair(c, g->match.controls.pointer);
     hud_draw_kit(c, &g->stage, own);

@@ -2,8 +2,6 @@
 #include "game.h"
 #include "viewer.h"
 
-#include <locale.h>
-#include <signal.h>
 #include <string.h>
 
 static const char other_forms[] = "\n`play` is against bots. These have a --help of their own:\n"
@@ -30,7 +28,7 @@ static cli_exit view(int argc, char **argv) {
     uint64_t tick = 0;
     bool has_tick = false;
     const cli_option options[] = {
-        {NULL, "FILE", "a replay or snapshot of the bundled game", .text = &path},
+        {NULL, "FILE", "a replay or snapshot of the bundled game", .text = &path, .file = CLI_READS_FILE},
         {"tick", "N", "start paused at this tick", .whole = &tick, .max = UINT64_MAX, .given = &has_tick}};
     cli_exit code;
     if (!cli_parse_options("play", argc, argv, options, CLI_COUNT_OF(options), &code)) {
@@ -52,7 +50,7 @@ static cli_exit join(int argc, char **argv, match_options options) {
         {NULL, "HOST:PORT", "a server, a host, or once its match runs any peer", .text = &options.address},
         {"seat", "N", "take this seat, and not the first free one", .whole = &options.seat, .min = 1,
          .max = TR_MAX_SEATS, .given = &has_seat},
-        {"record", "FILE", "save a match of peers as a replay", .text = &options.record},
+        {"record", "FILE", "save a match of peers as a replay", .text = &options.record, .file = CLI_WRITES_FILE},
     };
     cli_table table = {0};
     cli_table_add(&table, own, CLI_COUNT_OF(own));
@@ -61,19 +59,21 @@ static cli_exit join(int argc, char **argv, match_options options) {
     if (!cli_parse_options("play join", argc, argv, table.options, table.count, &code)) {
         return code;
     }
-    return key_is_given(&options.where.key)
-               ? play(match_open_join, &options)
-               : cli_complain(CLI_BAD_USAGE, "play join needs the match's key: give --key or --key-file");
+    code = key_require(&options.where.key, "play join");
+    code = code ? code : cli_require_file(options.record);
+    return code ? code : play(match_open_join, &options);
 }
 
 static cli_exit start(int argc, char **argv, match_options options, bool hosts) {
+    bool has_seed = false;
     const cli_option own[] = {
         cli_mode_option(&options.served),
         {"peers", "N", "players, from 2 to 16", .whole = &options.seats, .min = 2, .max = TR_MAX_PEERS,
          .counts_seats = true},
         {"ticks", "N", "length of the match, or 0 for no end", .whole = &options.ticks, .max = CLI_MAX_TICKS},
-        {"seed", "N", "for the game, the bots and the conditions", .whole = &options.seed, .max = UINT64_MAX},
-        {"record", "FILE", "save the match as a replay", .text = &options.record},
+        {"seed", "N", "for the game, the bots and the conditions (default: 1, or a host's fresh one)",
+         .whole = &options.seed, .max = UINT64_MAX, .given = &has_seed},
+        {"record", "FILE", "save the match as a replay", .text = &options.record, .file = CLI_WRITES_FILE},
     };
     cli_table table = {0};
     cli_table_add(&table, own, CLI_COUNT_OF(own));
@@ -89,7 +89,14 @@ static cli_exit start(int argc, char **argv, match_options options, bool hosts) 
         (void)fputs(code || hosts ? "" : other_forms, stdout);
         return code;
     }
-    return play(hosts ? match_open_host : match_open_practice, &options);
+    if (!hosts) {
+        return play(match_open_practice, &options);
+    }
+    if (!has_seed && cli_draw_seed(&options.seed)) {
+        return CLI_BAD_USAGE;
+    }
+    cli_announce_seed(options.seed);
+    return play(match_open_host, &options);
 }
 
 /* Only the viewer has --tick, so that may come before the file. */
@@ -105,9 +112,7 @@ static bool names_a_replay(int argc, char **argv) {
 int main(int argc, char **argv) {
     const match_options defaults = {.seats = 4, .seed = 1, .program = argv[0]};
     const char *first = argc > 1 ? argv[1] : "-";
-    (void)setlocale(LC_CTYPE, "C.UTF-8");
-    /* A limit on file size is then reported as a full disk is. */
-    (void)signal(SIGXFSZ, SIG_IGN);
+    cli_set_up_process();
     cli_catch_stop();
     if (strcmp(first, "host") == 0) {
         return (int)start(argc - 1, argv + 1, defaults, true);

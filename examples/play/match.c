@@ -28,11 +28,12 @@ static tr_world *whole_world(const match *m) {
 }
 
 cli_exit match_record(match *m) {
-    return whole_world(m) ? cli_start_recording(whole_world(m), m->options.record) : CLI_OK;
+    m->recording.path = m->options.record;
+    return whole_world(m) ? cli_start_recording(&m->recording, whole_world(m)) : CLI_OK;
 }
 
 cli_exit match_close(match *m) {
-    const cli_exit code = whole_world(m) ? cli_stop_recording(whole_world(m)) : CLI_OK;
+    cli_stop_recording(&m->recording);
     for (size_t i = 0; i < CLI_COUNT_OF(m->machines); i++) {
         machine_stop(&m->machines[i]);
     }
@@ -41,7 +42,7 @@ cli_exit match_close(match *m) {
     enquirer_release(&m->asking);
     endpoint_close(&m->end);
     endpoint_close(&m->server_end);
-    return code;
+    return cli_recording_status(&m->recording, CLI_OK);
 }
 
 static cli_exit take_turns(match *m, uint64_t now_ns) {
@@ -52,6 +53,7 @@ static cli_exit take_turns(match *m, uint64_t now_ns) {
     if (!code && m->server && tr_server_update(m->server, now_ns)) {
         code = cli_complain(CLI_CHECK_FAILED, "the server: %s", tr_server_error(m->server)->message);
     }
+    cli_watch_recording(&m->recording);
     return code;
 }
 

@@ -30,6 +30,7 @@ typedef struct match {
     enquirer asking;     /* a joiner's */
     endpoint server_end;
     endpoint_options server_where;
+    cli_recording recording;
     uint64_t updated_ns;
 } match;
 

@@ -85,6 +85,7 @@ cli_exit match_join_again(match *m, const tr_match_event *refusal) {
     if (!m->options.address) {
         return cli_complain(CLI_CHECK_FAILED, "cannot join: %s", refusal->message);
     }
+    cli_stop_recording(&m->recording);
     machine_stop(&m->machines[0]);
     m->machine_count = 0;
     const cli_exit code = enquirer_retry(&m->asking, refusal);

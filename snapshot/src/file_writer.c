@@ -2,17 +2,26 @@
 
 #include "codec.h"
 
-tr_status tr_file_begin(tr_file_writer *writer, const tr_file *file, tr_file_kind kind, const tr_snapshot *outline,
-                        tr_error *error) {
+static tr_status begin(tr_file_writer *writer, const tr_file *file, tr_file_kind kind, tr_stream_mode mode,
+                       const tr_snapshot *outline, tr_error *error) {
     tr_container *c = &writer->container;
     *writer = (tr_file_writer){.container.error = error};
-    tr_status status = tr_stream_open(&c->stream, file, kind == TR_SNAPSHOT_FILE ? TR_STREAM_REPLACE : TR_STREAM_APPEND,
-                                      &outline->allocator, error);
+    tr_status status = tr_stream_open(&c->stream, file, mode, &outline->allocator, error);
     if (!status && !tr_outline_write(outline, &writer->content)) {
         status = tr_container_out_of_memory(c);
     }
     status = status ? status : tr_header_write(c, kind);
     return status ? status : tr_part_write(c, TR_PART_GAME, 0, &writer->content);
+}
+
+tr_status tr_file_begin(tr_file_writer *writer, const tr_file *file, tr_file_kind kind, const tr_snapshot *outline,
+                        tr_error *error) {
+    return begin(writer, file, kind, TR_STREAM_REPLACE, outline, error);
+}
+
+tr_status tr_file_begin_recording(tr_file_writer *writer, const tr_file *file, const tr_snapshot *outline,
+                                  tr_error *error) {
+    return begin(writer, file, TR_REPLAY_FILE, TR_STREAM_RECORD, outline, error);
 }
 
 tr_status tr_file_add_state(tr_file_writer *writer, const tr_snapshot *snapshot) {

@@ -16,6 +16,7 @@ typedef struct tr_recorder {
     uint8_t *packed; /* one tick's inputs */
     uint32_t keyframe_interval, checksum_interval, flush_interval;
     tr_tick added, flushed, keyframe;
+    bool local;     /* no match drives the world, so no tick is a prediction */
     tr_error error; /* sticks */
 } tr_recorder;
 
@@ -43,7 +44,14 @@ static tr_status add_keyframe(tr_recorder *recorder, tr_world *world) {
     return status;
 }
 
+static tr_status commit(tr_recorder *recorder) {
+    return tr_stream_commit(&recorder->writer.container.stream, &recorder->error);
+}
+
 static tr_status add_tick(tr_recorder *recorder, tr_world *world) {
+    if (commit(recorder)) {
+        return recorder->error.status;
+    }
     const tr_tick tick = ++recorder->added;
     const tr_moment *moment = tr_moment_at(world, tick);
     tr_tick_entry entry = {tick, recorder->packed, tr_reader_of(moment->commands.items, moment->commands.count),
@@ -80,6 +88,9 @@ static tr_status report(tr_world *world, const tr_error *error) {
 
 tr_status tr_recorder_finish(tr_world *world) {
     tr_recorder *recorder = world->annex->recorder;
+    while (recorder->local && recorder->added < world->now && !recorder->error.status) {
+        add_tick(recorder, world);
+    }
     /* The last state lets a tool without the game see how it all ended. */
     if (!recorder->error.status && recorder->keyframe != recorder->added) {
         add_keyframe(recorder, world);
@@ -150,15 +161,19 @@ tr_status tr_record_start(tr_world *world, const tr_record_desc *desc) {
                               .added = world->final};
     world->annex->recorder = recorder;
     outline->whole = true;
-    tr_status status = tr_file_begin(&recorder->writer, &desc->file, TR_REPLAY_FILE, outline, &recorder->error);
+    tr_status status = tr_file_begin_recording(&recorder->writer, &desc->file, outline, &recorder->error);
     tr_snapshot_destroy(outline);
     if (!status && (!recorder->packed ||
                     !tr_tick_block_init(&recorder->block, &world->allocator, world->seats, world->input.packed_size))) {
         status = tr_container_out_of_memory(&recorder->writer.container);
     }
-    if (status || add_keyframe(recorder, world)) {
+    const bool local = world->hold == TR_HOLD_NONE;
+    /* A match may never start, so it leaves the path alone until it has a tick to record. */
+    const bool waits = !local && world->now == world->final;
+    if (status || add_keyframe(recorder, world) || (!waits && commit(recorder))) {
         return tr_recorder_finish(world);
     }
+    recorder->local = local;
     world->started = true;
     world->record = add_final_ticks;
     tr_world_hold(world, world->hold);
@@ -168,6 +183,11 @@ tr_status tr_record_start(tr_world *world, const tr_record_desc *desc) {
 tr_status tr_record_status(tr_world *world) {
     return world->record ? report(world, &world->annex->recorder->error)
                          : tr_refuse(world, TR_ERR_INVALID, "the world is not being recorded");
+}
+
+const char *tr_record_kept_path(const tr_world *world) {
+    const tr_output_file *output = world->record ? world->annex->recorder->writer.container.stream.output : NULL;
+    return output && output->kept[0] ? output->kept : NULL;
 }
 
 tr_status tr_record_stop(tr_world *world) {

@@ -4,17 +4,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#ifdef _WIN32
-#include <io.h>
-#include <windows.h>
-#define SYNC(handle) _commit(_fileno(handle))
-#define REPLACE(from, to) (MoveFileExA(from, to, MOVEFILE_REPLACE_EXISTING) ? 0 : (errno = EACCES))
-#else
-#include <unistd.h>
-#define SYNC(handle) fsync(fileno(handle))
-#define REPLACE(from, to) rename(from, to)
-#endif
-
 static bool write_buffer(void *user, const void *bytes, size_t size) {
     tr_buffer *buffer = user;
     return tr_bytes_append(&buffer->bytes, buffer->allocator, bytes, size);
@@ -40,23 +29,29 @@ static tr_status fail(const tr_stream *stream, const char *action, tr_error *err
 }
 
 static tr_status open_path(tr_stream *stream, const char *path, tr_stream_mode mode, tr_error *error) {
-    const size_t size = strlen(path) + sizeof ".part";
-    struct stat about;
-    const bool exists = stat(path, &about) == 0;
-    stream->path = tr_alloc(&stream->allocator, 2, size);
-    if (!stream->path) {
+    const size_t size = strlen(path) + 1;
+    stream->path = tr_alloc(&stream->allocator, 1, size);
+    if (stream->path && mode != TR_STREAM_READ) {
+        stream->output = tr_alloc(&stream->allocator, 1, sizeof *stream->output);
+    }
+    if (!stream->path || (mode != TR_STREAM_READ && !stream->output)) {
         return tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a path");
     }
-    (void)snprintf(stream->path, size, "%s", path);
-    (void)snprintf(stream->path + size, size, "%s.part", path);
-    if (mode == TR_STREAM_READ && exists && !S_ISREG(about.st_mode)) {
+    memcpy(stream->path, path, size);
+    if (stream->output) {
+        const tr_status status = tr_output_open(stream->output, stream->path,
+                                                mode == TR_STREAM_RECORD ? TR_OUTPUT_RECORD : TR_OUTPUT_REPLACE, error);
+        stream->file.size = 0;
+        stream->buffering = mode == TR_STREAM_RECORD && stream->output->regular;
+        return status;
+    }
+    struct stat about;
+    const bool exists = stat(path, &about) == 0;
+    if (exists && !S_ISREG(about.st_mode)) {
         return tr_error_set(error, TR_ERR_IO, "cannot read '%.150s': it is not a regular file", path);
     }
-    /* Renaming over a device or a pipe would remove it. */
-    const bool replace = mode == TR_STREAM_REPLACE && (!exists || S_ISREG(about.st_mode));
-    stream->handle = fopen(replace ? stream->path + size : path, mode == TR_STREAM_READ ? "rb" : "wb");
-    stream->part = replace && stream->handle ? stream->path + size : NULL;
-    stream->file.size = mode == TR_STREAM_READ && exists ? (uint64_t)about.st_size : 0;
+    stream->handle = fopen(path, "rb");
+    stream->file.size = exists ? (uint64_t)about.st_size : 0;
     return stream->handle ? TR_OK : fail(stream, "open", error);
 }
 
@@ -86,25 +81,38 @@ tr_status tr_stream_read(tr_stream *stream, uint64_t offset, void *bytes, size_t
 }
 
 tr_status tr_stream_write(tr_stream *stream, const void *bytes, size_t size, tr_error *error) {
-    const bool ok = stream->handle ? fwrite(bytes, size, 1, stream->handle) == 1 && fflush(stream->handle) == 0
-                                   : stream->file.write(stream->file.user, bytes, size);
     stream->file.size += size;
-    return ok ? TR_OK : fail(stream, "write", error);
+    if (stream->buffering) {
+        return tr_bytes_append(&stream->buffered, &stream->allocator, bytes, size)
+                   ? TR_OK
+                   : tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a file");
+    }
+    if (stream->output) {
+        return tr_output_write(stream->output, bytes, size, error);
+    }
+    return stream->file.write(stream->file.user, bytes, size) ? TR_OK : fail(stream, "write", error);
+}
+
+tr_status tr_stream_commit(tr_stream *stream, tr_error *error) {
+    if (!stream->buffering) {
+        return TR_OK;
+    }
+    const tr_status status = tr_output_write(stream->output, stream->buffered.items, stream->buffered.count, error);
+    tr_free(&stream->allocator, stream->buffered.items);
+    stream->buffered = (tr_bytes){0};
+    stream->buffering = false;
+    return status;
 }
 
 tr_status tr_stream_close(tr_stream *stream, tr_status status, tr_error *error) {
-    if (!status && stream->part && SYNC(stream->handle) != 0) {
-        status = fail(stream, "write", error);
+    if (stream->output) {
+        status = tr_output_close(stream->output, status, error);
     }
-    if (stream->handle && fclose(stream->handle) != 0 && !status) {
-        status = fail(stream, "write", error);
+    if (stream->handle) {
+        (void)fclose(stream->handle);
     }
-    if (!status && stream->part && REPLACE(stream->part, stream->path) != 0) {
-        status = fail(stream, "replace", error);
-    }
-    if (status && stream->part) {
-        (void)remove(stream->part);
-    }
+    tr_free(&stream->allocator, stream->output);
+    tr_free(&stream->allocator, stream->buffered.items);
     tr_free(&stream->allocator, stream->path);
     *stream = (tr_stream){0};
     return status;

@@ -62,7 +62,7 @@ static tr_status save_open_and_walk(heap *h, uint64_t nth) {
         require_equal(tr_snapshot_checksum(read), sample.checksums[0]);
         tr_snapshot_walk(read, go_on, NULL, NULL, &error);
     }
-    require(!file_exists("a.part"), "the partial file is still there");
+    require(!file_exists("a.1.part"), "the partial file is still there");
     tr_snapshot_destroy(read);
     tr_snapshot_destroy(saved);
     tr_world_destroy(world);

@@ -271,7 +271,7 @@ Test(file, replaces_an_old_one_wholly_or_not_at_all) {
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){room, usual.rlim_max});
         status = tr_snapshot_save(snapshot, &(tr_file){"a"}, NULL);
         setrlimit(RLIMIT_FSIZE, &usual);
-        require(!file_exists("a.part"), "the partial file is still there");
+        require(!file_exists("a.1.part"), "the partial file is still there");
     }
     tr_snapshot *read = must_read((tr_file){"a"});
     cr_assert(room > 100 && tr_snapshot_checksum(read) == tr_snapshot_checksum(snapshot));

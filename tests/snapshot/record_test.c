@@ -155,11 +155,11 @@ Test(record, takes_only_the_final_ticks_of_a_match_that_is_under_way) {
     tape_free(&file);
 }
 
-Test(record, ends_with_the_final_ticks_when_the_world_is_destroyed) {
+Test(record, loses_no_tick_of_local_play_when_the_world_is_destroyed) {
     tape t = {0};
     tr_world *world = recorded_tally(&t, 8);
     play_bots(world, &tally_game, 1, 30);
-    const uint64_t expected = checksum_at(world, 22);
+    const uint64_t expected = checksum_at(world, 30);
     tr_world_destroy(world);
     tr_replay *replay = must_open(&(tr_replay_desc){.file = tape_file(&t), .game = &tally_game});
     cr_assert_not(tr_replay_get_info(replay).cut);

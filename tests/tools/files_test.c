@@ -90,8 +90,7 @@ Test(file_commands, dump_shows_any_tick_with_the_game_and_keyframes_without) {
     cr_assert_str_empty(require_command("dump a --tick 75 --game none.so", 0, " age=75 luck=75 ").err);
     cr_assert_str_empty(require_command("dump a --tick 80", 0, " age=80 luck=80 ").err);
     require_command("dump a", 0, "\n  /Unit[1002] #");
-    const command_result earlier = require_command("dump a --tick 75", 0, "Scene at tick 40");
-    cr_assert_not_null(strstr(earlier.err, "tick 75 needs the game (--game)"));
+    require_command("dump a --tick 75", 2, "tick 75 needs the game (--game); --tick 40 shows the keyframe");
     require_command("dump a --tick 101", 2, "outside the file");
     require_command("dump a --tick 101 --game none.so", 2, "outside the file");
 
@@ -109,11 +108,16 @@ Test(file_commands, dump_shows_any_tick_with_the_game_and_keyframes_without) {
     json_decref(report);
 }
 
+static void require_no_dump(const char *arguments, const char *words) {
+    const command_result result = run_command(arguments);
+    require(result.status == 1 && !result.out[0] && strstr(result.err, words), "'%s' gave %d: %s", arguments,
+            result.status, result.err);
+}
+
 Test(file_commands, dump_does_not_pass_off_another_result_as_the_recorded_one) {
     record("a", load_planted("none"), 1);
     link_planted("static");
-    const command_result result = require_command("dump a --tick 75 --game static.so", 0, "Scene at tick 40");
-    cr_assert_not_null(strstr(result.err, "does not come out as it was recorded"));
+    require_no_dump("dump a --tick 75 --game static.so", "does not come out as it was recorded; --tick 40 ");
 }
 
 Test(file_commands, dump_holds_a_tick_without_a_checksum_against_the_next_or_else_the_last) {
@@ -124,8 +128,9 @@ Test(file_commands, dump_holds_a_tick_without_a_checksum_against_the_next_or_els
     t.tape.size = forge_find(&t.tape, PART_TICKS, 8);
     tape_save(&t.tape, "cut");
     require_command("dump a --tick 45 --game static.so", 0, "Scene at tick 45");
-    require_command("dump a --tick 71 --game static.so", 0, "Scene at tick 0");
-    require_command("dump cut --tick 75 --game static.so", 0, "Scene at tick 0");
+    require_no_dump("dump a --tick 71 --game static.so", "--tick 0 ");
+    require_no_dump("dump cut --tick 75 --game static.so", "--tick 0 ");
+    cr_assert_not_null(strstr(require_command("dump cut", 0, "Scene at tick 0").err, "so this is the keyframe"));
     link_planted("none");
     require_command("dump cut --tick 75 --game none.so", 0, "Scene at tick 75");
     take_free(&t);

@@ -41,8 +41,9 @@ static void on_hash(tr_tick tick, const char *system, const char *type, uint64_t
     (void)snprintf(ours.system, sizeof ours.system, "%s", system);
     (void)snprintf(ours.type, sizeof ours.type, "%s", type);
     hash_line_format(line, &ours);
-    if (c->written.stream) {
-        (void)fprintf(c->written.stream, "%s\n", line);
+    if (c->written.stream && fprintf(c->written.stream, "%s\n", line) < 0) {
+        (void)hash_file_close(&c->written);
+        c->verdict = HASH_UNUSABLE;
     }
     if (!c->compared.stream || c->verdict != HASH_SAME) {
         return;
@@ -99,7 +100,7 @@ static json_t *keep_replay(const check *c, FILE *recording) {
     if (c->replay) {
         return cli_json_text(c->replay_path);
     }
-    if (ftell(recording) <= 0) {
+    if (ftell(recording) <= 0 || !cli_keep_earlier(path)) {
         return json_null();
     }
     if (!cli_copy(recording, path)) {
@@ -251,11 +252,14 @@ cli_exit cli_check(int argc, char **argv) {
         {"shard", "I/N", "check only the I-th of every N seeds, from 1", .text = &shard},
         {"seats", "N", "players (default 2)", .whole = &c.seats, .min = 1, .max = TR_MAX_SEATS, .given = &c.has_seats,
          .counts_seats = true},
-        {"replay", "FILE", "take the first state and the inputs from a replay", .text = &c.replay_path},
-        {"junit", "FILE", "also write the results as JUnit XML", .text = &c.junit},
+        {"replay", "FILE", "take the first state and the inputs from a replay", .text = &c.replay_path,
+         .file = CLI_READS_FILE},
+        {"junit", "FILE", "also write the results as JUnit XML", .text = &c.junit, .file = CLI_WRITES_FILE},
         {"failures", "FOLDER", "where a failure leaves its replay (default: here)", .text = &c.folder},
-        {"write-hashes", "FILE", "write what each system left in each tick", .text = &c.written.path},
-        {"compare-hashes", "FILE", "compare with such a file, as from another machine", .text = &c.compared.path},
+        {"write-hashes", "FILE", "write what each system left in each tick", .text = &c.written.path,
+         .file = CLI_WRITES_FILE},
+        {"compare-hashes", "FILE", "compare with such a file, as from another machine", .text = &c.compared.path,
+         .file = CLI_READS_FILE},
         {"touched", NULL, "list the types that each system really touched", .flag = &c.touched},
     };
     cli_exit code;

@@ -21,7 +21,7 @@ void cli_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 char *cli_clean(char *text);
 json_t *cli_json_text(const char *text);
 json_t *cli_json_hex(uint64_t value);
-/* A tick or a seed: a number, or a string if JSON's integers cannot hold it. */
+/* A tick or a seed: a number, or from 2^53 on a string, since many readers hold every number as a double. */
 json_t *cli_json_count(uint64_t value);
 /* Prints and frees the report. Returns `code` unless that fails. */
 cli_exit cli_print_json(json_t *report, cli_exit code);
@@ -29,6 +29,9 @@ cli_exit cli_print_json(json_t *report, cli_exit code);
 void cli_put_word(FILE *to, const char *before, const char *word);
 /* Closes a stream. False if that, or any use of it, has failed. */
 bool cli_close(FILE *stream);
+void cli_tell_of_earlier(const char *path, const char *kept);
+/* Moves a file that is in the way of an output to a numbered name, and says so. False once it has complained. */
+bool cli_keep_earlier(const char *path);
 /* Writes the whole of an open file to a path. On failure, errno says why. */
 bool cli_copy(FILE *from, const char *path);
 /* Shown on a terminal only, and wiped by the next output. */
@@ -36,6 +39,8 @@ void cli_progress(const char *what, uint64_t done, uint64_t total);
 void cli_wipe_progress(void);
 
 /* options.c */
+typedef enum cli_file_use { CLI_NO_FILE, CLI_READS_FILE, CLI_WRITES_FILE } cli_file_use;
+
 /* One option of a command. Exactly one of `flag`, `whole`, `decimal`, `text` and `mode` says where its value goes. An
  * entry without a name is an operand, which must be given. Operands come first. */
 typedef struct cli_option {
@@ -44,7 +49,8 @@ typedef struct cli_option {
     uint64_t *whole;
     double *decimal;
     const char **text;
-    bool *mode; /* true for "server", and false for "peer" */
+    bool *mode;        /* true for "server", and false for "peer" */
+    cli_file_use file; /* for `text` that is a path; an output may be no other file of the command */
     uint64_t min, max;
     bool *given;        /* optional; the help then shows no default */
     bool counts_seats;  /* it is both --seats and --peers, and its default gives way to what the game takes */
@@ -84,6 +90,10 @@ bool cli_is_option(const char *argument, const char *name);
 const tr_game *cli_load_game(const char *path);
 /* The same game at other addresses, from a temporary copy of its library. NULL, quietly, if that cannot be had. */
 const tr_game *cli_load_game_again(const char *path);
+/* Draws a seed that players cannot know in advance. */
+cli_exit cli_draw_seed(uint64_t *seed);
+/* Prints the seed, as the option that repeats it. */
+void cli_announce_seed(uint64_t seed);
 /* The caller frees it. */
 void *cli_make_setup(const tr_game *game, uint64_t seed, size_t *size);
 
@@ -136,13 +146,35 @@ bool cli_is_refused(const cli_player *player, const tr_match_event *event);
 /* memory_network.c */
 cli_exit cli_add_endpoint(tr_network *network, const char *address, tr_transport *transport);
 
-/* recording.c: each does nothing without a path, or if it has been done */
-cli_exit cli_start_recording(tr_world *world, const char *path);
-cli_exit cli_stop_recording(tr_world *world);
+/* recording.c: each does nothing without a path */
+/* What --record asks for. It starts as zero but for `path`. A failure is complained of once, when it happens. */
+typedef struct cli_recording {
+    const char *path;
+    tr_world *world; /* NULL unless it is running */
+    tr_tick first_tick;
+    bool told_of_earlier, failed;
+} cli_recording;
+/* Starts the recording, unless it is running or has failed. */
+cli_exit cli_start_recording(cli_recording *recording, tr_world *world);
+/* Call after each update. Tells where an earlier file has gone, and of a failure, which does not stop play. */
+void cli_watch_recording(cli_recording *recording);
+/* Call before the world is destroyed. */
+void cli_stop_recording(cli_recording *recording);
+/* The command's exit status: `code`, or if that is success, whether the recording has failed. */
+cli_exit cli_recording_status(const cli_recording *recording, cli_exit code);
 
-/* destinations.c: each complains if the path could not be written to, and passes NULL */
+/* destinations.c */
+/* Each complains if the path could not be written to, and passes NULL. */
 cli_exit cli_require_folder(const char *path);
 cli_exit cli_require_file(const char *path);
+/* Complains if an output is also an input, another output or a standard stream, under whatever name. */
+cli_exit cli_require_distinct_files(const cli_option *options, size_t count);
+
+/* process.c */
+/* Call first in main. Sets the locale, and makes sure that no file can become a standard stream. */
+void cli_set_up_process(void);
+/* From now on, a write to a pipe that has no reader fails, and does not end the process. */
+void cli_outlive_readers(void);
 
 /* clock.c: after each call, time() reads otherwise than before it */
 void cli_advance_clock(void);
@@ -151,7 +183,7 @@ void cli_advance_clock(void);
 #define CLI_SECOND_NS UINT64_C(1000000000)
 /* On a steady clock. */
 uint64_t cli_now(void);
-/* From now on, SIGINT and SIGTERM only make cli_stopped true. */
+/* From now on, SIGINT, SIGTERM and SIGHUP only make cli_stopped true, and SIGPIPE is ignored. */
 void cli_catch_stop(void);
 bool cli_stopped(void);
 /* Sleeps between two updates of a match. False once it should stop. */

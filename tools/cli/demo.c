@@ -82,15 +82,19 @@ static cli_exit play(const demo_options *options, demo_result *result) {
 }
 
 cli_exit cli_demo(int argc, char **argv) {
-    demo_options options = {
-        .peers = 4, .ticks = 3600, .seed = 1, .conditions = {.latency_ms = 60, .jitter_ms = 10, .loss_percent = 5}};
+    cli_recording recording = {0};
+    demo_options options = {.recording = &recording,
+                            .peers = 4,
+                            .ticks = 3600,
+                            .seed = 1,
+                            .conditions = {.latency_ms = 60, .jitter_ms = 10, .loss_percent = 5}};
     const cli_option own[] = {
         cli_mode_option(&options.served),
         {"peers", "N", "players: 2 to 16 peers, or 1 to 256 clients", .whole = &options.peers, .min = 2,
          .max = TR_MAX_PEERS, .counts_seats = true, .served = &options.served},
         {"ticks", "N", "length of the match", .whole = &options.ticks, .min = 1, .max = CLI_MAX_TICKS},
         {"seed", "N", "for the game, the bots and the network", .whole = &options.seed, .max = UINT64_MAX},
-        {"record", "FILE", "save the match as a replay", .text = &options.record},
+        {"record", "FILE", "save the match as a replay", .text = &recording.path, .file = CLI_WRITES_FILE},
     };
     cli_table table = {0};
     cli_table_add(&table, own, CLI_COUNT_OF(own));
@@ -121,5 +125,5 @@ cli_exit cli_demo(int argc, char **argv) {
         }
     }
     free(result);
-    return code;
+    return cli_recording_status(&recording, code);
 }

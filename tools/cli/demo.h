@@ -8,8 +8,8 @@ enum { DEMO_PATIENCE_SECONDS = 900 };
 
 typedef struct demo_options {
     const tr_game *game;
-    const char *record; /* a path, or NULL */
-    bool served;        /* there is a server, and the peers are its clients */
+    cli_recording *recording;
+    bool served; /* there is a server, and the peers are its clients */
     uint64_t peers, ticks, seed;
     conditions_options conditions;
 } demo_options;

@@ -88,6 +88,7 @@ static cli_exit play(table *t) {
         const uint32_t index = (uint32_t)(turn % t->match.seats);
         demo_take_turn(t->network, turn, t->match.seats);
         const cli_exit code = update(t, index);
+        cli_watch_recording(t->options->recording);
         if (code != CLI_OK) {
             return code;
         }
@@ -151,9 +152,9 @@ cli_exit demo_play_peers(const demo_options *options, const tr_match_desc *match
     t.commands = calloc(options->ticks * options->peers, sizeof(cli_bot_command *));
     cli_exit code =
         t.inputs && t.commands ? seat_peers(&t) : cli_complain(CLI_CHECK_FAILED, "out of memory for the inputs");
-    code = code ? code : cli_start_recording(tr_peer_world(t.players[0].peer), options->record);
+    code = code ? code : cli_start_recording(options->recording, tr_peer_world(t.players[0].peer));
     code = code ? code : play(&t);
-    code = code ? code : cli_stop_recording(tr_peer_world(t.players[0].peer));
+    cli_stop_recording(options->recording);
     code = code ? code : run_straight(&t);
     code = code ? code : judge(&t);
     for (size_t i = 0; i < TR_MAX_PEERS; i++) {

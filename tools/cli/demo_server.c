@@ -82,6 +82,7 @@ static cli_exit play(table *t) {
         const uint32_t index = (uint32_t)(turn % (clients + 1));
         demo_take_turn(t->network, turn, clients + 1);
         code = index == clients ? update_server(t) : update_client(t, index);
+        cli_watch_recording(t->options->recording);
         const uint64_t idle_ns = tr_network_clock(t->network, NULL) - progress_ns;
         if (tr_now(world) > progress) {
             progress = tr_now(world);
@@ -120,9 +121,9 @@ cli_exit demo_play_served(const demo_options *options, const tr_match_desc *matc
                           demo_result *result) {
     table t = {.options = options, .result = result, .network = network};
     cli_exit code = seat_clients(&t, match);
-    code = code ? code : cli_start_recording(tr_server_world(t.server), options->record);
+    code = code ? code : cli_start_recording(options->recording, tr_server_world(t.server));
     code = code ? code : play(&t);
-    code = code ? code : cli_stop_recording(tr_server_world(t.server));
+    cli_stop_recording(options->recording);
     code = code ? code : judge(&t);
     for (size_t i = 0; i < TR_MAX_SEATS; i++) {
         tr_client_destroy(t.guests[i].client);

@@ -84,12 +84,24 @@ static cli_exit dump(const tr_snapshot *state, bool json) {
                           CLI_OK);
 }
 
+/* A tick that was asked for is never swapped for another. Without one, the last state that can be had will do. */
+static cli_exit explain_keyframe(const tr_replay *replay, tr_tick tick, bool asked_for, tr_tick keyframe) {
+    const bool has_game = tr_replay_world(replay) != NULL;
+    const char *cause = has_game ? "does not come out as it was recorded" : "needs the game (--game)";
+    if (!asked_for) {
+        return cli_complain(CLI_OK, "tick %" PRIu64 " %s, so this is the keyframe at tick %" PRIu64, tick, cause,
+                            keyframe);
+    }
+    return cli_complain(has_game ? CLI_CHECK_FAILED : CLI_BAD_USAGE,
+                        "tick %" PRIu64 " %s; --tick %" PRIu64 " shows the keyframe before it", tick, cause, keyframe);
+}
+
 cli_exit cli_dump(int argc, char **argv) {
     const char *path = NULL;
     uint64_t tick = 0;
     bool has_tick = false;
     const cli_option options[] = {
-        {NULL, "FILE", "a replay or snapshot", .text = &path},
+        {NULL, "FILE", "a replay or snapshot", .text = &path, .file = CLI_READS_FILE},
         {"tick", "N", "the tick to show (default: the last)", .whole = &tick, .max = UINT64_MAX, .given = &has_tick}};
     cli_common common;
     cli_exit code;
@@ -105,10 +117,7 @@ cli_exit cli_dump(int argc, char **argv) {
     code = cli_state_at(replay, path, tick, &state);
     if (!code && !state) {
         state = tr_replay_keyframe(replay, tick);
-        code = state ? cli_complain(CLI_OK, "tick %" PRIu64 " %s, so this is the keyframe at tick %" PRIu64, tick,
-                                    tr_replay_world(replay) ? "does not come out as it was recorded"
-                                                            : "needs the game (--game)",
-                                    tr_snapshot_tick(state))
+        code = state ? explain_keyframe(replay, tick, has_tick, tr_snapshot_tick(state))
                      : cli_complain_of_file(path, tr_replay_error(replay));
     }
     code = code ? code : dump(state, common.json);

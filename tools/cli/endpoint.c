@@ -73,8 +73,9 @@ void endpoint_invite(const endpoint *end, const cli_common *common, tr_seat seat
     if (seat <= 1) {
         (void)fprintf(to, "To join%s:\n", everywhere ? ", with this machine's address for HOST" : "");
     }
-    cli_put_word(to, "  ", common->program);
-    (void)fprintf(to, " join %s:%d --key %s", everywhere ? "HOST" : bind, tr_udp_port(end->udp), hex);
+    (void)fprintf(to, "  " KEY_VARIABLE "=%s", hex);
+    cli_put_word(to, " ", common->program);
+    (void)fprintf(to, " join %s:%d", everywhere ? "HOST" : bind, tr_udp_port(end->udp));
     if (seat) {
         (void)fprintf(to, " --seat %d", seat);
     }

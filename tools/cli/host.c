@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-static cli_exit host(const cli_common *common, const endpoint *end, const live_options *live, tr_peer_desc desc) {
+static cli_exit host(const cli_common *common, const endpoint *end, live_options *live, tr_peer_desc desc) {
     live_result result;
     void *setup = cli_make_setup(common->game, live->seed, &desc.match.setup_size);
     if (!setup) {
@@ -12,12 +12,14 @@ static cli_exit host(const cli_common *common, const endpoint *end, const live_o
     }
     desc.match.setup = setup;
     desc.transport = end->transport;
+    cli_announce_seed(live->seed);
     endpoint_announce(end);
     if (!key_is_given(&end->options->key)) {
         endpoint_invite(end, common, 0, &end->key);
     }
     const cli_exit code = live_play_peer(live, desc, &result);
     free(setup);
+    result.seed = &live->seed;
     return code ? code : live_report(common, &result);
 }
 
@@ -25,7 +27,7 @@ cli_exit cli_host(int argc, char **argv) {
     uint64_t peers = 2;
     uint64_t ticks = 600;
     endpoint_options where = {.port = ENDPOINT_USUAL_PORT};
-    live_options live = {.seed = 1};
+    live_options live = {0};
     const cli_option own[] = {
         {"peers", "N", "players, from 2 to 16", .whole = &peers, .min = 2, .max = TR_MAX_PEERS, .counts_seats = true},
         {"ticks", "N", "length of the match, or 0 to play until stopped", .whole = &ticks, .max = CLI_MAX_TICKS},
@@ -43,8 +45,9 @@ cli_exit cli_host(int argc, char **argv) {
     endpoint end = {0};
     cli_catch_stop();
     code = live_check(&live, common.game, true);
+    code = code || live.has_seed ? code : cli_draw_seed(&live.seed);
     code = code ? code : endpoint_open(&end, &where, (tr_udp_desc){0}, live.seed);
     code = code ? code : host(&common, &end, &live, desc);
     endpoint_close(&end);
-    return code;
+    return cli_recording_status(&live.recording, code);
 }

@@ -51,21 +51,22 @@ cli_exit cli_join(int argc, char **argv) {
     if (!cli_parse(argc, argv, table.options, table.count, &j.common, &code)) {
         return code;
     }
-    if (!key_is_given(&where.key)) {
-        return cli_complain(CLI_BAD_USAGE, "join needs the match's key: give --key or --key-file");
+    if (key_require(&where.key, "join")) {
+        return CLI_BAD_USAGE;
     }
     if (j.has_seat && j.asking.spectates) {
         return cli_complain(CLI_BAD_USAGE, "give --seat or --spectate, not both");
     }
     j.asking.seat = (tr_seat)j.seat;
-    j.asking.records = j.live.record != NULL;
+    j.asking.records = j.live.recording.path != NULL;
     j.asking.game = j.common.game;
     j.asking.patience_ns = live_wait_ns(&j.live, ENQUIRER_PATIENCE_SECONDS);
     cli_catch_stop();
     code = live_check(&j.live, j.common.game, !j.asking.spectates);
+    code = code ? code : cli_require_file(j.live.recording.path);
     code = code ? code : endpoint_open(&end, &where, (tr_udp_desc){0}, j.live.seed);
     code = code ? code : join(&j);
     enquirer_release(&j.asking);
     endpoint_close(&end);
-    return code;
+    return cli_recording_status(&j.live.recording, code);
 }

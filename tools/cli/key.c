@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { DIGITS = 2 * sizeof(tr_key), MOST_BYTES = 4096 };
@@ -9,13 +10,25 @@ enum { DIGITS = 2 * sizeof(tr_key), MOST_BYTES = 4096 };
 void key_add_options(key_options *options, cli_table *table) {
     const cli_option own[] = {
         {"key", "HEX", "a match's or seat's key, or a server's secret: 64 hexadecimal digits", .text = &options->hex},
-        {"key-file", "FILE", "the same from a file, which keeps it out of the process list", .text = &options->path},
+        {"key-file", "FILE", "the same from a file, which keeps it out of the process list", .text = &options->path,
+         .file = CLI_READS_FILE},
     };
     cli_table_add(table, own, CLI_COUNT_OF(own));
 }
 
 bool key_is_given(const key_options *options) {
     return options->hex || options->path;
+}
+
+cli_exit key_require(key_options *options, const char *command) {
+    if (!key_is_given(options)) {
+        options->hex = getenv(KEY_VARIABLE);
+        options->from_environment = true;
+    }
+    return key_is_given(options)
+               ? CLI_OK
+               : cli_complain(CLI_BAD_USAGE, "%s needs the match's key: set " KEY_VARIABLE ", or give --key-file",
+                              command);
 }
 
 /* Editors add a byte order mark and line ends, and tools such as xxd and od break the digits up. */
@@ -53,7 +66,9 @@ cli_exit key_obtain(const key_options *options, tr_key *key) {
         return cli_complain(CLI_BAD_USAGE, "give --key or --key-file, not both");
     }
     if (key_is_given(options)) {
-        return options->path ? read_file(options->path, key) : parse("--key", options->hex, strlen(options->hex), key);
+        return options->path
+                   ? read_file(options->path, key)
+                   : parse(options->from_environment ? KEY_VARIABLE : "--key", options->hex, strlen(options->hex), key);
     }
     return tr_key_generate(key, &error) ? cli_complain(CLI_BAD_USAGE, "%s", error.message) : CLI_OK;
 }

@@ -9,8 +9,9 @@ enum { LIVE_WAIT_SECONDS = 120, LIVE_STALL_SECONDS = 30 };
 typedef struct live_options {
     uint64_t seed;
     double wait_seconds;
-    bool has_wait;
-    const char *record, *failures; /* paths, or NULL */
+    bool has_wait, has_seed;
+    const char *failures; /* a path, or NULL */
+    cli_recording recording;
 } live_options;
 
 typedef struct live_result {
@@ -22,7 +23,8 @@ typedef struct live_result {
     tr_seat seat;   /* 0 if it only watched */
     tr_tick tick;   /* the last final one */
     uint64_t checksum;
-    uint32_t absent; /* bit s is set if seat s was empty at the end */
+    const uint64_t *seed; /* of the match, if this process chose it */
+    uint32_t absent;      /* bit s is set if seat s was empty at the end */
     double seconds;
     tr_match_stats stats;
     tr_match_event refusal; /* why a peer or server that it called would not have it */
@@ -38,7 +40,7 @@ cli_exit live_check(const live_options *options, const tr_game *game, bool needs
 /* live_peer.c and live_client.c */
 /* `desc` needs no input function. Events go to standard error. Anything but CLI_OK has been complained of, and leaves
  * no result. */
-cli_exit live_play_peer(const live_options *options, tr_peer_desc desc, live_result *result);
+cli_exit live_play_peer(live_options *options, tr_peer_desc desc, live_result *result);
 cli_exit live_play_client(const live_options *options, tr_client_desc desc, live_result *result);
 
 /* live_report.c */

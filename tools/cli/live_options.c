@@ -2,10 +2,11 @@
 
 void live_add_options(live_options *options, cli_table *table) {
     const cli_option own[] = {
-        {"seed", "N", "for the bot and the conditions, and a host's game", .whole = &options->seed, .max = UINT64_MAX},
+        {"seed", "N", "for the bot and the conditions, and a host's game (default: 1, or a host's fresh one)",
+         .whole = &options->seed, .max = UINT64_MAX, .given = &options->has_seed},
         {"wait", "SECONDS", "for the start (default 120), and for an answer or a free seat (default 10)",
          .decimal = &options->wait_seconds, .max = 1000000, .given = &options->has_wait},
-        {"record", "FILE", "save the match as a replay", .text = &options->record},
+        {"record", "FILE", "save the match as a replay", .text = &options->recording.path, .file = CLI_WRITES_FILE},
         {"failures", "FOLDER", "where a desync leaves both states (default: here)", .text = &options->failures},
     };
     cli_table_add(table, own, CLI_COUNT_OF(own));

@@ -5,7 +5,7 @@
 enum { EXPLAIN_SECONDS = 10, LINGER_SECONDS = 2, PATH_SIZE = 4096 };
 
 typedef struct player {
-    const live_options *options;
+    live_options *options;
     const tr_peer_desc *desc;
     live_result *result;
     cli_player own;
@@ -25,6 +25,9 @@ static void save_states(const player *p, tr_seat other) {
     for (size_t i = 0; i < 2 && !error.status; i++) {
         (void)snprintf(paths[i], sizeof paths[i], "%s/desync-%d-%d-%s.snapshot",
                        p->options->failures ? p->options->failures : ".", p->desc->seat, other, i ? "theirs" : "ours");
+        if (!cli_keep_earlier(paths[i])) {
+            return;
+        }
         error.status = tr_snapshot_save(states[i], &(tr_file){.path = paths[i]}, &error);
     }
     if (error.status) {
@@ -34,15 +37,17 @@ static void save_states(const player *p, tr_seat other) {
     }
 }
 
-static cli_exit hear(player *p, const tr_match_event *event, uint64_t now) {
+static void hear(player *p, const tr_match_event *event, uint64_t now) {
     live_result *result = p->result;
     if (!result->started && cli_is_refused(&p->own, event)) {
         result->refusal = *event;
-        return CLI_OK;
+        return;
     }
     cli_complain(CLI_OK, "%s%s", event->kind == TR_MATCH_REFUSED ? "refused: " : "", event->message);
     switch (event->kind) {
     case TR_MATCH_STARTED:
+        /* A guest starts again with each new state. If it cannot record, it still plays, since others wait for it. */
+        (void)cli_start_recording(&p->options->recording, tr_peer_world(p->own.peer));
         if (result->started) {
             break;
         }
@@ -51,7 +56,7 @@ static cli_exit hear(player *p, const tr_match_event *event, uint64_t now) {
         /* Founders start only once all are there, whoever has left before. */
         result->absent = p->own.founder ? 0 : result->absent;
         p->started_ns = p->progress_ns = now;
-        return cli_start_recording(tr_peer_world(p->own.peer), p->options->record);
+        break;
     case TR_MATCH_DISCONNECTED:
         result->absent |= 1U << event->seat;
         break;
@@ -70,7 +75,6 @@ static cli_exit hear(player *p, const tr_match_event *event, uint64_t now) {
     default:
         break;
     }
-    return CLI_OK;
 }
 
 static cli_exit give_up_on_start(const player *p, double seconds) {
@@ -109,17 +113,17 @@ static cli_exit update(player *p, uint64_t now) {
         return cli_complain(CLI_CHECK_FAILED, "%s", error->message);
     }
     result->seat = p->own.seat;
-    cli_exit code = CLI_OK;
-    for (tr_match_event event; !code && tr_peer_poll(p->own.peer, &event);) {
-        code = hear(p, &event, now);
+    for (tr_match_event event; tr_peer_poll(p->own.peer, &event);) {
+        hear(p, &event, now);
     }
+    cli_watch_recording(&p->options->recording);
     const tr_tick final = tr_final_tick(tr_peer_world(p->own.peer));
     p->progress_ns = final == result->tick ? p->progress_ns : now;
     result->tick = final;
     if (result->started && p->desc->ticks) {
         cli_progress("playing", final - p->desc->match.first_tick, p->desc->ticks);
     }
-    return code;
+    return CLI_OK;
 }
 
 static bool is_over(const player *p, uint64_t now) {
@@ -151,18 +155,19 @@ static cli_exit sum_up(const player *p) {
     if (tr_checksum(world, result->tick, &result->checksum)) {
         return cli_complain(CLI_CHECK_FAILED, "%s", tr_world_error(world)->message);
     }
-    return cli_stop_recording(world);
+    return CLI_OK;
 }
 
-cli_exit live_play_peer(const live_options *options, tr_peer_desc desc, live_result *result) {
+cli_exit live_play_peer(live_options *options, tr_peer_desc desc, live_result *result) {
     player p = {
         .options = options, .desc = &desc, .result = result, .own.seed = options->seed, .created_ns = cli_now()};
     *result = (live_result){0};
     cli_exit code = cli_start_peer(&p.own, desc);
     /* A guest has nothing to record until it has started. */
-    code = code || !p.own.founder ? code : cli_start_recording(tr_peer_world(p.own.peer), options->record);
+    code = code || !p.own.founder ? code : cli_start_recording(&options->recording, tr_peer_world(p.own.peer));
     code = code ? code : play(&p);
     code = code || !result->started ? code : sum_up(&p);
+    cli_stop_recording(&options->recording);
     tr_peer_destroy(p.own.peer);
     return code;
 }

@@ -26,6 +26,9 @@ static json_t *as_json(const tr_game *game, const live_result *result) {
                                cli_json_text(game->name), "finished", result->finished, "tick",
                                cli_json_count(result->tick), "seat", result->seat ? json_integer(result->seat) : NULL);
     cli_add_statistics(report, &result->stats, result->seconds, result->served);
+    if (result->seed) {
+        json_object_set_new(report, "seed", cli_json_count(*result->seed));
+    }
     json_object_update_new(report, result->served ? client_members(result) : peer_members(result));
     return report;
 }

@@ -1,7 +1,5 @@
 #include "cli.h"
 
-#include <locale.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -54,9 +52,7 @@ static cli_exit run(int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
-    (void)setlocale(LC_CTYPE, "C.UTF-8");
-    /* A limit on file size is then reported as a full disk is. */
-    (void)signal(SIGXFSZ, SIG_IGN);
+    cli_set_up_process();
     const cli_exit code = run(argc, argv);
     cli_wipe_progress();
     return (int)(fflush(stdout) != 0 || ferror(stdout) ? cli_complain(CLI_BAD_USAGE, "cannot write to standard output")

@@ -74,6 +74,18 @@ static cli_exit take_number(const cli_option *option, const char *name, const ch
                               option->whole ? "whole " : "", option->min, option->max, text, hint);
 }
 
+static cli_exit take_text(const cli_option *option, const char *text) {
+    *option->text = text;
+    if (option->file != CLI_WRITES_FILE) {
+        return CLI_OK;
+    }
+    /* The file is then finished even if the report cannot be printed. */
+    cli_outlive_readers();
+    return strcmp(text, "-") == 0
+               ? cli_complain(CLI_BAD_USAGE, "standard output is for the report; a file named '-' is written ./-")
+               : CLI_OK;
+}
+
 static cli_exit take(parser *p, const cli_option *option, const char *name, const char *text) {
     if (option->given) {
         *option->given = true;
@@ -81,7 +93,7 @@ static cli_exit take(parser *p, const cli_option *option, const char *name, cons
     if (option->flag) {
         *option->flag = true;
     } else if (option->text) {
-        *option->text = text;
+        return take_text(option, text);
     } else if (option->mode) {
         *option->mode = strcmp(text, "server") == 0;
         if (!*option->mode && strcmp(text, "peer") != 0) {
@@ -100,8 +112,7 @@ static cli_exit take_operand(parser *p, const char *text) {
     if (p->options[p->operands].name) {
         return cli_complain(CLI_BAD_USAGE, "%s takes no argument '%s'; try --help", p->command, text);
     }
-    *p->options[p->operands++].text = text;
-    return CLI_OK;
+    return take_text(&p->options[p->operands++], text);
 }
 
 bool cli_is_option(const char *argument, const char *name) {
@@ -134,6 +145,11 @@ static cli_exit take_option(parser *p, int argc, char **argv, int *at) {
         if (!equals && *at + 1 == argc) {
             return cli_complain(CLI_BAD_USAGE, "%s needs a value", argument);
         }
+        if (!equals && strncmp(argv[*at + 1], "--", 2) == 0) {
+            return cli_complain(CLI_BAD_USAGE,
+                                "%s needs a value, and '%s' looks like an option; if it is the value, write %s=%s",
+                                argument, argv[*at + 1], argument, argv[*at + 1]);
+        }
         return take(p, option, name, equals ? equals + 1 : argv[++*at]);
     }
     return cli_is_option(argument, "help")
@@ -161,6 +177,7 @@ static bool read_arguments(parser *p, int argc, char **argv, cli_exit *code) {
     if (*code == CLI_OK && !p->options[p->operands].name) {
         *code = cli_complain(CLI_BAD_USAGE, "%s needs %s; try --help", p->command, p->options[p->operands].placeholder);
     }
+    *code = *code ? *code : cli_require_distinct_files(p->options, p->count);
     return *code == CLI_OK;
 }
 
@@ -215,8 +232,8 @@ bool cli_parse(int argc, char **argv, const cli_option *own, size_t count, cli_c
     cli_option options[MAX_OPTIONS];
     *common = (cli_common){.program = argv[0]};
     memcpy(options, own, count * sizeof *own);
-    options[count++] =
-        (cli_option){"game", "LIB.so", "your game, in place of the bundled one", .text = &common->game_path};
+    options[count++] = (cli_option){"game", "LIB.so", "your game, in place of the bundled one",
+                                    .text = &common->game_path, .file = CLI_READS_FILE};
     options[count++] = (cli_option){"json", NULL, "print the report as JSON", .flag = &common->json};
     parser p = {.command = argv[1], .options = options, .count = count};
     if (!read_arguments(&p, argc - 1, argv + 1, code)) {

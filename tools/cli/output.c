@@ -59,7 +59,7 @@ json_t *cli_json_hex(uint64_t value) {
 }
 
 json_t *cli_json_count(uint64_t value) {
-    return value <= INT64_MAX ? json_integer((json_int_t)value) : json_sprintf("%" PRIu64, value);
+    return value < UINT64_C(1) << 53 ? json_integer((json_int_t)value) : json_sprintf("%" PRIu64, value);
 }
 
 cli_exit cli_print_json(json_t *report, cli_exit code) {
@@ -86,6 +86,23 @@ void cli_put_word(FILE *to, const char *before, const char *word) {
 bool cli_close(FILE *stream) {
     const bool ok = !ferror(stream);
     return fclose(stream) == 0 && ok;
+}
+
+void cli_tell_of_earlier(const char *path, const char *kept) {
+    cli_complain(CLI_OK, "the earlier '%s' is kept as '%s'", path, kept);
+}
+
+bool cli_keep_earlier(const char *path) {
+    char kept[LINE_SIZE];
+    tr_error error;
+    if (tr_file_keep(path, kept, sizeof kept, &error)) {
+        cli_complain(CLI_OK, "%s", error.message);
+        return false;
+    }
+    if (kept[0]) {
+        cli_tell_of_earlier(path, kept);
+    }
+    return true;
 }
 
 bool cli_copy(FILE *from, const char *path) {

@@ -10,8 +10,8 @@ typedef struct service {
     cli_common common;
     uint64_t seats, ticks, min_clients, seed;
     double wait_seconds;
-    bool has_wait;
-    const char *record;
+    bool has_wait, has_seed;
+    cli_recording recording;
     endpoint end;
     tr_server *server;
 } service;
@@ -20,7 +20,7 @@ static bool has_run_out(const service *s) {
     return s->ticks && tr_now(tr_server_world(s->server)) == s->ticks;
 }
 
-static cli_exit run(const service *s) {
+static cli_exit run(service *s) {
     const uint64_t created_ns = cli_now();
     uint64_t playing_ns = created_ns;
     bool started = false;
@@ -30,6 +30,7 @@ static cli_exit run(const service *s) {
         if (tr_server_update(s->server, now)) {
             return cli_complain(CLI_CHECK_FAILED, "%s", tr_server_error(s->server)->message);
         }
+        cli_watch_recording(&s->recording);
         for (tr_match_event event; tr_server_poll(s->server, &event);) {
             started |= event.kind == TR_MATCH_STARTED;
             cli_complain(CLI_OK, "%s", event.message);
@@ -75,10 +76,10 @@ static cli_exit report(const service *s) {
     if (s->common.json) {
         json_t *clients = json_array();
         list_views(s, clients);
-        return cli_print_json(json_pack("{s:o, s:o, s:b, s:o, s:I, s:o}", "checksum", cli_json_hex(checksum), "game",
-                                        cli_json_text(game), "finished", has_run_out(s), "tick",
-                                        cli_json_count(tr_now(world)), "late_inputs", (json_int_t)late_inputs,
-                                        "clients", clients),
+        return cli_print_json(json_pack("{s:o, s:o, s:o, s:b, s:o, s:I, s:o}", "checksum", cli_json_hex(checksum),
+                                        "seed", cli_json_count(s->seed), "game", cli_json_text(game), "finished",
+                                        has_run_out(s), "tick", cli_json_count(tr_now(world)), "late_inputs",
+                                        (json_int_t)late_inputs, "clients", clients),
                               CLI_OK);
     }
     cli_say("%s, server: %s at tick %" PRIu64 "; %" PRIu64 " late inputs", game,
@@ -105,7 +106,7 @@ static cli_exit create_server(service *s) {
 }
 
 cli_exit cli_serve(int argc, char **argv) {
-    service s = {.seats = 4, .min_clients = 1, .seed = 1};
+    service s = {.seats = 4, .min_clients = 1};
     endpoint_options where = {.port = ENDPOINT_USUAL_PORT};
     const cli_option own[] = {
         {"peers", "N", "seats, from 1 to 256", .whole = &s.seats, .min = 1, .max = TR_MAX_SEATS, .counts_seats = true},
@@ -113,8 +114,9 @@ cli_exit cli_serve(int argc, char **argv) {
         {"min-clients", "N", "the first tick waits for so many", .whole = &s.min_clients, .max = TR_MAX_SEATS},
         {"wait", "SECONDS", "for those clients (default: no limit)", .decimal = &s.wait_seconds, .max = 1000000,
          .given = &s.has_wait},
-        {"seed", "N", "for the game and the conditions", .whole = &s.seed, .max = UINT64_MAX},
-        {"record", "FILE", "save the match as a replay", .text = &s.record},
+        {"seed", "N", "for the game and the conditions (default: a fresh one)", .whole = &s.seed, .max = UINT64_MAX,
+         .given = &s.has_seed},
+        {"record", "FILE", "save the match as a replay", .text = &s.recording.path, .file = CLI_WRITES_FILE},
     };
     cli_table table = {0};
     cli_table_add(&table, own, CLI_COUNT_OF(own));
@@ -129,14 +131,18 @@ cli_exit cli_serve(int argc, char **argv) {
     }
     const tr_udp_desc udp = {.per_seat = true, .max_connections = 2 * (uint32_t)s.seats + SPARE_CONNECTIONS};
     cli_catch_stop();
-    code = endpoint_open(&s.end, &where, udp, s.seed);
+    code = s.has_seed ? CLI_OK : cli_draw_seed(&s.seed);
+    code = code ? code : endpoint_open(&s.end, &where, udp, s.seed);
     code = code ? code : create_server(&s);
-    code = code ? code : cli_start_recording(tr_server_world(s.server), s.record);
+    code = code ? code : cli_start_recording(&s.recording, tr_server_world(s.server));
+    if (!code) {
+        cli_announce_seed(s.seed);
+    }
     code = code ? code : endpoint_invite_seats(&s.end, &s.common, (uint32_t)s.seats);
     code = code ? code : run(&s);
-    code = code ? code : cli_stop_recording(tr_server_world(s.server));
+    cli_stop_recording(&s.recording);
     code = code ? code : report(&s);
     tr_server_destroy(s.server);
     endpoint_close(&s.end);
-    return code;
+    return cli_recording_status(&s.recording, code);
 }

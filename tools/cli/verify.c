@@ -64,7 +64,7 @@ static cli_exit verify(tr_replay *replay, const char *path, bool json) {
 
 cli_exit cli_verify(int argc, char **argv) {
     const char *path = NULL;
-    const cli_option options[] = {{NULL, "FILE", "a replay", .text = &path}};
+    const cli_option options[] = {{NULL, "FILE", "a replay", .text = &path, .file = CLI_READS_FILE}};
     cli_common common;
     cli_exit code;
     if (!cli_parse(argc, argv, options, CLI_COUNT_OF(options), &common, &code)) {

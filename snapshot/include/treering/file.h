@@ -18,8 +18,13 @@ typedef struct tr_file {
     uint64_t reserved[4];
 } tr_file;
 
-/* A path is replaced atomically, through a neighbour whose name ends in ".part". `error` may be NULL. */
+/* Writes a snapshot. A path is replaced atomically, through a new neighbour whose name ends in ".part". The file keeps
+ * its permissions, and a symbolic link is followed. `error` may be NULL. */
 TR_API tr_status tr_snapshot_save(const tr_snapshot *snapshot, const tr_file *file, tr_error *error);
+
+/* Frees a path by renaming its file to the first unused numbered name: "a.replay" becomes "a.1.replay", or else
+ * "a.2.replay". Writes that name to `kept`, or "" if there was no file. `error` may be NULL. */
+TR_API tr_status tr_file_keep(const char *path, char *kept, size_t capacity, tr_error *error);
 
 /* Reads and validates a snapshot, which needs no game or world. `allocator` may be NULL. */
 TR_API tr_snapshot *tr_snapshot_open(const tr_file *file, const tr_allocator *allocator, tr_error *error);
