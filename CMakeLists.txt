@@ -5,7 +5,7 @@ list(JOIN treering_version . treering_version)
 project(treering VERSION ${treering_version} DESCRIPTION "Deterministic rollback engine for games" LANGUAGES C)
 
 option(TREERING_TOOLS "Build the command, the examples and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
-option(TREERING_TESTS "Build the tests; without the tools, only the frozen game" ${TREERING_TOOLS})
+option(TREERING_TESTS "Build the tests; without the tools, only the portable ones" ${TREERING_TOOLS})
 option(TREERING_SHARED "Also build the shared library, which the tools need" ${TREERING_TOOLS})
 option(TREERING_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(TREERING_ZSTD "Compress keyframes and snapshot files" ON)
@@ -13,6 +13,9 @@ option(TREERING_SODIUM "Build the secure transport layer, on libsodium" ON)
 option(TREERING_ENET "Build the UDP transport, on ENet" ON)
 option(TREERING_FUZZ "Build the libFuzzer targets, which needs clang" OFF)
 option(TREERING_WERROR "Treat warnings as errors" OFF)
+if(DEFINED BUILD_TESTING AND NOT BUILD_TESTING)
+  set(TREERING_TESTS OFF)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -34,8 +37,8 @@ target_include_directories(treering_objects SYSTEM PRIVATE ${TREERING_XXHASH_DIR
 target_compile_definitions(treering_objects PRIVATE _POSIX_C_SOURCE=200809L _FILE_OFFSET_BITS=64)
 target_link_libraries(treering_objects PRIVATE treering_interface)
 treering_warn(treering_objects)
-# A fused multiply-add rounds differently, so it would make float fields differ between machines.
-target_compile_options(treering_interface INTERFACE -ffp-contract=off)
+include(tools/cmake/floats.cmake)
+target_compile_options(treering_interface INTERFACE ${treering_float_flags})
 
 # treering_use(NAME HEADER): builds against a library that an option has switched on. The installed package
 # finds it anew by its name, since the path is this machine's.
@@ -60,7 +63,8 @@ if(TREERING_SHARED)
   target_compile_options(treering_objects PRIVATE -fno-semantic-interposition)
   add_library(treering_shared SHARED $<TARGET_OBJECTS:treering_objects>)
   add_library(treering::shared ALIAS treering_shared)
-  set_target_properties(treering_shared PROPERTIES OUTPUT_NAME treering VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  set_target_properties(treering_shared PROPERTIES
+    OUTPUT_NAME treering VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
   target_link_libraries(treering_shared PUBLIC treering_interface PRIVATE ${treering_dependencies})
 endif()
 
@@ -79,6 +83,7 @@ if(TREERING_INSTALL AND PROJECT_IS_TOP_LEVEL)
 endif()
 if(TREERING_TESTS)
   enable_testing()
+  add_subdirectory(tests/floats)
   add_subdirectory(tests/frozen)
 endif()
 if(TREERING_TESTS AND TREERING_TOOLS)
