@@ -1,15 +1,18 @@
 # Each case of the script `run` is a test.
 function(install_test name)
-  treering_test(install/${name} ${CMAKE_CURRENT_SOURCE_DIR}/run ${name} ${PROJECT_BINARY_DIR} ${PROJECT_VERSION} ${ARGN})
+  treering_test(install/${name}
+    ${CMAKE_CURRENT_SOURCE_DIR}/run ${name} ${PROJECT_BINARY_DIR} ${PROJECT_VERSION} ${ARGN})
   set_property(TEST install/${name} APPEND PROPERTY ENVIRONMENT
     CC=${CMAKE_C_COMPILER} CXX=${CMAKE_CXX_COMPILER} CMAKE_GENERATOR=${CMAKE_GENERATOR})
 endfunction()
 
-foreach(name symbols find_package cplusplus pkg_config command python)
+foreach(name symbols find_package cplusplus pkg_config command python notice untracked)
   install_test(${name})
 endforeach()
-install_test(fetch_content
-  -DTREERING_ZSTD=${TREERING_ZSTD} -DTREERING_ENET=${TREERING_ENET} -DTREERING_SODIUM=${TREERING_SODIUM})
+foreach(name fetch_content build_testing)
+  install_test(${name}
+    -DTREERING_ZSTD=${TREERING_ZSTD} -DTREERING_ENET=${TREERING_ENET} -DTREERING_SODIUM=${TREERING_SODIUM})
+endforeach()
 if(EXISTS /etc/debian_version)
   install_test(deb)
 endif()

@@ -16,10 +16,11 @@ list(JOIN packages ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
 
 set(CPACK_SOURCE_GENERATOR TGZ)
 set(CPACK_SOURCE_PACKAGE_FILE_NAME treering-${PROJECT_VERSION})
-# These are matched against whole paths, and the checkout may itself lie in a folder named build.
-foreach(folder ${PROJECT_SOURCE_DIR}/.git ${PROJECT_SOURCE_DIR}/build ${PROJECT_BINARY_DIR})
-  string(REGEX REPLACE "[][^$.*+?|()\\]" "\\\\\\0" pattern "${folder}")
-  list(APPEND CPACK_SOURCE_IGNORE_FILES "^${pattern}(/|$)")
-endforeach()
+configure_file(${CMAKE_CURRENT_LIST_DIR}/copy_sources.cmake.in copy_sources.cmake @ONLY)
 set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
 include(CPack)
+# CPack has no setting for a script that only the source archive runs, or for copying no folder at all.
+file(APPEND ${PROJECT_BINARY_DIR}/CPackSourceConfig.cmake "
+set(CPACK_INSTALLED_DIRECTORIES \"\")
+set(CPACK_INSTALL_SCRIPTS [==[${PROJECT_BINARY_DIR}/copy_sources.cmake]==])
+")
