@@ -1,4 +1,5 @@
-# Sourced by tools/run, tools/matrix, tools/abi and .ci/run.
+# shellcheck shell=bash
+# Sourced by the other scripts of tools/, and by .ci/run.
 
 # need PACKAGE...: installs those of the Debian packages that are missing. Everything it says goes to standard error.
 need() {

@@ -5,5 +5,6 @@ import { WASI } from "node:wasi";
 const args = process.argv.slice(2);
 // WASI's libc starts in "/", so the program's paths must be absolute.
 const wasi = new WASI({ version: "preview1", args, preopens: { "/": "/" }, returnOnExit: true });
-const { instance } = await WebAssembly.instantiate(readFileSync(args[0]), { wasi_snapshot_preview1: wasi.wasiImport });
+const program = new WebAssembly.Module(readFileSync(args[0]));
+const instance = new WebAssembly.Instance(program, { wasi_snapshot_preview1: wasi.wasiImport });
 process.exitCode = wasi.start(instance);

@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # compare.sh FOLDER STATUS COMMAND...: with FOLDER on its path, the command must exit with STATUS and print quoted.txt.
 PATH=$1:$PATH
 wanted=$2

@@ -29,6 +29,7 @@ function(treering_test_output name status output)
   set_tests_properties(docs/${name} PROPERTIES WORKING_DIRECTORY ${folder})
 endfunction()
 
+# Builds a game with a bug, and requires the failed check that the page quotes.
 function(treering_test_faulty_game name source command output)
   if(NOT command MATCHES "^tools/run check --game ([a-z]+)\\.so$")
     message(FATAL_ERROR "${source}: the page does not go on to quote a check of this game")
@@ -42,6 +43,7 @@ function(treering_test_faulty_game name source command output)
   treering_test_output(${name} 1 "${output}" treering check --game ${library}.so)
 endfunction()
 
+# Compiles a fragment, which is never run.
 function(treering_compile_fragment name source)
   add_library(docs_${name} OBJECT ${source})
   target_include_directories(docs_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests/docs)
@@ -50,6 +52,7 @@ function(treering_compile_fragment name source)
     -Werror=implicit-function-declaration -Werror=incompatible-pointer-types -Werror=int-conversion)
 endfunction()
 
+# Builds a game that a page has grown, and has the command check and play it.
 function(treering_test_game name source)
   add_library(docs_${name} MODULE ${source})
   target_link_libraries(docs_${name} PRIVATE treering::shared)
