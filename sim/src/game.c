@@ -1,5 +1,6 @@
 #include "guard.h"
 #include "hook.h"
+#include "step.h"
 
 #include <treering/game.h>
 
@@ -42,13 +43,15 @@ static bool note_origin(tr_world *world, const tr_match_desc *match) {
 }
 
 /* These joins are edits, so that the first tick already has its players. */
-static void seat_founders(tr_world *world, uint32_t founders) {
-
+tr_status tr_seat_founders(tr_world *world, uint32_t founders) {
+    tr_seatset *present = &world->moment->present;
+    const tr_hold hold = tr_world_hold(world, TR_HOLD_SETUP);
+    world->scope = TR_SCOPE_FATAL;
     for (uint32_t rank = 0; rank < world->systems.count; rank++) {
         const tr_system_info *system = world->systems.items[rank];
         for (uint32_t seat = 1; seat <= founders && system->stage == TR_STAGE_JOIN && !world->fault.status; seat++) {
             tr_edit edit;
-            if (!tr_edit_begin(world, &edit)) {
+            if (!tr_seatset_has(present, seat) && !tr_edit_begin(world, &edit)) {
                 const tr_caller_frame outer = tr_hook_enter(world, world->types[TR_SCENE_TYPE], (tr_id){0});
                 system->call.seat(world, (tr_seat)seat, system->user);
                 tr_hook_leave(world, outer);
@@ -56,6 +59,12 @@ static void seat_founders(tr_world *world, uint32_t founders) {
             }
         }
     }
+    for (uint32_t seat = 1; seat <= founders; seat++) {
+        tr_seatset_put(present, seat, true);
+    }
+    tr_world_hold(world, hold);
+    world->scope = TR_SCOPE_NONE;
+    return tr_take_fault(world);
 }
 
 tr_world *tr_game_start(const tr_match_desc *match, uint32_t history, const tr_allocator *allocator, tr_error *error) {
@@ -83,13 +92,11 @@ tr_world *tr_game_start(const tr_match_desc *match, uint32_t history, const tr_a
     if (game->start && !world->fault.status) {
         game->start(world, match->setup, match->setup_size, game->context);
     }
-    world->scope = TR_SCOPE_FATAL;
-    seat_founders(world, match->seats - match->late_seats);
+    const tr_status status = tr_seat_founders(world, match->seats - match->late_seats);
     tr_world_hold(world, TR_HOLD_NONE);
-    world->scope = TR_SCOPE_NONE;
     world->started = true;
-    if (world->fault.status) {
-        tr_error_set(error, world->fault.status, "%s", world->fault.message);
+    if (status) {
+        tr_error_set(error, status, "%s", world->error.message);
         tr_world_destroy(world);
         return NULL;
     }

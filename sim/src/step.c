@@ -1,5 +1,6 @@
 #include "step.h"
 
+#include "commands.h"
 #include "foreign.h"
 #include "guard.h"
 #include "hook.h"
@@ -47,6 +48,17 @@ static void run_system(tr_world *world, uint32_t rank, tr_sequence *sequence) {
     }
 }
 
+static void note_presence(tr_world *world) {
+    tr_moment *moment = world->moment;
+    moment->present = tr_moment_before(world, world->now)->present;
+    if (moment->commands.count == 0) {
+        return;
+    }
+    for (tr_command_cursor c = tr_commands_of(&moment->commands); tr_commands_next_of(world, &c, 0);) {
+        tr_seatset_put(&moment->present, c.command.seat, c.command.kind == TR_JOIN);
+    }
+}
+
 static tr_status run_tick(tr_world *world, const bool *only, bool trial) {
     const uint8_t *access = world->access;
     tr_sequence sequence;
@@ -55,6 +67,7 @@ static tr_status run_tick(tr_world *world, const bool *only, bool trial) {
         return world->error.status;
     }
     tr_set_clock(world, world->now + 1);
+    note_presence(world);
     world->sequence = &sequence;
     world->busy = 1;
     for (uint32_t rank = 0; rank < world->systems.count && !world->fault.status; rank++) {

@@ -23,4 +23,7 @@ tr_status tr_run_tick(tr_world *world, const bool *only);
 /* tr_step, but even a step that succeeds is undone. */
 tr_status tr_try_step(tr_world *world, const void *inputs);
 
+/* Runs the `on_join` systems, as edits, for those of the seats up to `founders` that are not present. */
+tr_status tr_seat_founders(tr_world *world, uint32_t founders);
+
 #endif

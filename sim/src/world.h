@@ -5,6 +5,7 @@
 #include "delta.h"
 #include "error.h"
 #include "outbox.h"
+#include "seatset.h"
 
 #include <treering/message.h>
 #include <treering/system.h>
@@ -69,7 +70,8 @@ typedef struct tr_sequence {
 typedef struct tr_moment {
     tr_delta *deltas; /* newest first, so the open ones lead */
     uint8_t *inputs;
-    tr_bytes commands; /* in the form of commands.h */
+    tr_bytes commands;  /* in the form of commands.h */
+    tr_seatset present; /* the seats that have joined and not left, by the end of the tick */
     tr_sequence edits;
     bool tangled;
     tr_typeset tangle; /* if `tangled`: the types whose tree edits changed, and their parents' types */
@@ -208,6 +210,7 @@ struct tr_world {
     /* Set while the world is being recorded, which forbids edits. It is called once more ticks are final. */
     void (*record)(tr_world *world);
     const char *unrecordable; /* why its driver forbids a recording for now, or NULL */
+    bool provisional; /* its driver may yet load another first state, so a recording waits with its first keyframe */
 
     /* State of the layer above, which sim only frees. */
     struct tr_annex *annex;

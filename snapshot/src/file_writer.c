@@ -24,6 +24,15 @@ tr_status tr_file_begin_recording(tr_file_writer *writer, const tr_file *file, c
     return begin(writer, file, TR_REPLAY_FILE, TR_STREAM_RECORD, outline, error);
 }
 
+static tr_status add_presence(tr_container *c, const tr_snapshot *snapshot) {
+    const tr_seatset owners = tr_snapshot_owners(snapshot);
+    tr_seatset present = snapshot->present;
+    return !snapshot->whole || memcmp(&present, &owners, sizeof owners) == 0
+               ? TR_OK
+               : tr_part_write(c, TR_PART_PRESENT, snapshot->tick,
+                               &(tr_bytes){present.bytes, sizeof present, sizeof present});
+}
+
 tr_status tr_file_add_state(tr_file_writer *writer, const tr_snapshot *snapshot) {
     tr_container *c = &writer->container;
     writer->content.count = 0;
@@ -37,7 +46,8 @@ tr_status tr_file_add_state(tr_file_writer *writer, const tr_snapshot *snapshot)
     if (status || !tr_writer_commit(&entry, &writer->index)) {
         return tr_container_out_of_memory(c);
     }
-    return tr_part_write(c, TR_PART_STATE, snapshot->tick, &writer->content);
+    const tr_status written = tr_part_write(c, TR_PART_STATE, snapshot->tick, &writer->content);
+    return written ? written : add_presence(c, snapshot);
 }
 
 tr_status tr_file_end(tr_file_writer *writer, tr_status status, tr_tick last_tick) {

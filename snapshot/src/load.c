@@ -108,6 +108,7 @@ static void restart_history(tr_world *world, const tr_snapshot *snapshot) {
     tr_set_clock(world, snapshot->tick);
     world->oldest = world->final = world->furthest = snapshot->tick;
     world->moment->edits = snapshot->edits;
+    world->moment->present = snapshot->present;
     const size_t size = (size_t)world->seats * world->input.packed_size;
     tr_layout_unpack(&world->input, tr_moment_before(world, world->now)->inputs, snapshot->inputs, world->seats);
     tr_layout_unpack(&world->input, world->moment->inputs, snapshot->inputs + size, world->seats);

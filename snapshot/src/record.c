@@ -17,6 +17,7 @@ typedef struct tr_recorder {
     uint32_t keyframe_interval, checksum_interval, flush_interval;
     tr_tick added, flushed, keyframe;
     bool local;     /* no match drives the world, so no tick is a prediction */
+    bool stateless; /* it has no first keyframe yet, since the world is provisional */
     tr_error error; /* sticks */
 } tr_recorder;
 
@@ -71,8 +72,17 @@ static tr_status add_tick(tr_recorder *recorder, tr_world *world) {
                : TR_OK;
 }
 
+static void add_first_state(tr_recorder *recorder, tr_world *world) {
+    if (recorder->stateless) {
+        recorder->stateless = false;
+        recorder->added = world->final;
+        add_keyframe(recorder, world);
+    }
+}
+
 static void add_final_ticks(tr_world *world) {
     tr_recorder *recorder = world->annex->recorder;
+    add_first_state(recorder, world);
     while (recorder->added < world->final && !recorder->error.status) {
         add_tick(recorder, world);
     }
@@ -88,6 +98,7 @@ static tr_status report(tr_world *world, const tr_error *error) {
 
 tr_status tr_recorder_finish(tr_world *world) {
     tr_recorder *recorder = world->annex->recorder;
+    add_first_state(recorder, world);
     while (recorder->local && recorder->added < world->now && !recorder->error.status) {
         add_tick(recorder, world);
     }
@@ -170,7 +181,8 @@ tr_status tr_record_start(tr_world *world, const tr_record_desc *desc) {
     const bool local = world->hold == TR_HOLD_NONE;
     /* A match may never start, so it leaves the path alone until it has a tick to record. */
     const bool waits = !local && world->now == world->final;
-    if (status || add_keyframe(recorder, world) || (!waits && commit(recorder))) {
+    recorder->stateless = !status && world->provisional;
+    if (status || (!recorder->stateless && add_keyframe(recorder, world)) || (!waits && commit(recorder))) {
         return tr_recorder_finish(world);
     }
     recorder->local = local;

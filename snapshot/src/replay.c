@@ -123,6 +123,26 @@ static tr_status find_part(tr_replay *replay, uint64_t offset, tr_part *part) {
     return status == TR_ERR_ABSENT ? tr_part_refuse(&replay->container, part, "is missing") : status;
 }
 
+/* `offset` is where the snapshot's state ends. */
+static tr_status read_presence(tr_replay *replay, uint64_t offset, tr_snapshot *snapshot, tr_bytes *content) {
+    tr_part part = {0};
+    if (offset < replay->usable_size && find_part(replay, offset, &part)) {
+        return replay->error.status;
+    }
+    if (part.kind != TR_PART_PRESENT) {
+        snapshot->present = tr_snapshot_owners(snapshot);
+        return TR_OK;
+    }
+    if (part.size != sizeof snapshot->present || part.tick != snapshot->tick) {
+        return tr_part_refuse(&replay->container, &part, "is not the set of seats of the state before it");
+    }
+    const tr_status status = tr_part_read(&replay->container, &part, content);
+    if (!status) {
+        memcpy(&snapshot->present, content->items, sizeof snapshot->present);
+    }
+    return status;
+}
+
 static tr_status read_keyframe(tr_replay *replay, uint32_t number, tr_snapshot *snapshot, tr_bytes *content) {
     tr_container *c = &replay->container;
     tr_part part;
@@ -138,7 +158,7 @@ static tr_status read_keyframe(tr_replay *replay, uint32_t number, tr_snapshot *
     if (status == TR_ERR_NO_MEMORY) {
         return tr_container_out_of_memory(c);
     }
-    return status ? tr_part_refuse(c, &part, problem) : TR_OK;
+    return status ? tr_part_refuse(c, &part, problem) : read_presence(replay, part.next, snapshot, content);
 }
 
 tr_snapshot *tr_replay_keyframe(tr_replay *replay, tr_tick tick) {

@@ -96,6 +96,7 @@ tr_snapshot *tr_snapshot_take(tr_world *world, tr_tick tick, const tr_type *type
         snapshot->tick = tick;
         snapshot->whole = type_count == 0;
         snapshot->edits = tr_moment_at(world, tick)->edits;
+        snapshot->present = tr_moment_at(world, tick)->present;
         ok = add_inputs(snapshot, world) && (!snapshot->whole || !tr_checksum(world, tick, &snapshot->checksum));
         TR_EACH_TYPE(type, &snapshot->types) {
             ok = ok && fill_table(snapshot, world->arenas[type]);
@@ -107,6 +108,20 @@ tr_snapshot *tr_snapshot_take(tr_world *world, tr_tick tick, const tr_type *type
         return NULL;
     }
     return snapshot;
+}
+
+tr_seatset tr_snapshot_owners(const tr_snapshot *snapshot) {
+    tr_seatset owners = {0};
+    TR_EACH_TYPE(type, &snapshot->types) {
+        const tr_table *table = snapshot->tables[type];
+        for (uint32_t row = 0; row < table->count; row++) {
+            const tr_seat owner = table->records[row].meta.owner;
+            if (owner > 0 && owner <= snapshot->seats) {
+                tr_seatset_put(&owners, owner, true);
+            }
+        }
+    }
+    return owners;
 }
 
 void tr_snapshot_destroy(tr_snapshot *snapshot) {

@@ -26,6 +26,7 @@ struct tr_snapshot {
     uint32_t seats;
     tr_layout input;
     uint8_t *inputs; /* packed: every seat's for the tick before, then for the tick */
+    tr_seatset present;
     tr_sequence edits;
     tr_typeset types;
     tr_table *tables[TR_TYPE_END];
@@ -50,6 +51,9 @@ static inline tr_shape tr_shape_of_table(const tr_table *table) {
 static inline tr_shape tr_shape_of_type(const tr_type_info *info) {
     return (tr_shape){info->name, info->category, &info->layout, info->past};
 }
+
+/* The seats that own a node. A file says who is present only where that is another set. */
+tr_seatset tr_snapshot_owners(const tr_snapshot *snapshot);
 
 /* A snapshot with a world's description and these types' tables, but no state yet. NULL if memory runs out. */
 tr_snapshot *tr_snapshot_outline(const tr_world *world, const tr_typeset *types);

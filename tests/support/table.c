@@ -85,7 +85,8 @@ static void sit_down(table *t, uint32_t number, const table_arrival *arrival) {
                          .user = c,
                          .window = t->desc.window,
                          .input_delay = t->desc.input_delay,
-                         .ticks = t->desc.ticks};
+                         .ticks = t->desc.ticks,
+                         .from = number < 32 && t->desc.bringers >> number & 1 ? t->desc.from : NULL};
     (void)snprintf(c->address, sizeof c->address, "chair %" PRIu32, number);
     if (arrival->in_place_of) {
         memcpy(c->address, t->chairs[arrival->in_place_of].address, sizeof c->address);
@@ -106,7 +107,7 @@ static void sit_down(table *t, uint32_t number, const table_arrival *arrival) {
     c->seat_count = desc.seat_count ? desc.seat_count : desc.seat != 0;
     c->frame_rate = arrival->frame_rate ? arrival->frame_rate : 60;
     c->frames = (tr_network_clock(t->network, NULL) * c->frame_rate + SECOND_NS - 1) / SECOND_NS;
-    c->next_asked = desc.match.first_tick + desc.input_delay + 1;
+    c->next_asked = (t->desc.from ? tr_snapshot_tick(t->desc.from) : desc.match.first_tick) + desc.input_delay + 1;
     c->turns = calloc(desc.ticks * c->seat_count + 1, sizeof *c->turns);
     require(c->turns, "out of memory");
     c->peer = tr_peer_create(&desc, &error);
@@ -265,6 +266,8 @@ uint64_t table_straight_checksum_for(const table *t, uint32_t witness, tr_tick t
     tr_error error;
     tr_world *world = tr_game_start(&t->match, 0, NULL, &error);
     require(world, "%s", error.message);
+    require(!t->desc.from || !tr_snapshot_load(world, t->desc.from, NULL, 0), "%s", tr_world_error(world)->message);
+    const tr_tick start = tr_now(world);
     const chair *holders[TR_MAX_PEERS + 1] = {0};
     for (tr_seat seat = 1; seat <= t->desc.seats; seat++) {
         holders[seat] = holder_of(t, seat, 0);
@@ -273,7 +276,7 @@ uint64_t table_straight_checksum_for(const table *t, uint32_t witness, tr_tick t
     const Signature *next = t->desc.guestbook ? guestbook_next(t->chairs[witness].world, &node) : NULL;
     while (tr_now(world) < tick) {
         for (; next && next->tick <= tr_now(world) + 1; next = guestbook_next(t->chairs[witness].world, &node)) {
-            if (next->tick > t->desc.first_tick) {
+            if (next->tick > start) {
                 holders[next->seat] = next->joined ? holder_of(t, next->seat, next->tick) : NULL;
                 require_ok(world, tr_submit(world, &(tr_command){.seat = next->seat,
                                                                  .kind = next->joined ? TR_JOIN : TR_LEAVE}));

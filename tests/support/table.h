@@ -27,6 +27,8 @@ typedef struct table_desc {
     tr_tick first_tick;
     uint64_t seed; /* for the network and the bots */
     tr_conditions conditions;
+    const tr_snapshot *from; /* what the match is resumed from */
+    uint32_t bringers;       /* a bit for each chair that is given it: 2 for chair 1 */
     uint32_t window, input_delay;
     uint32_t frame_rates[TR_MAX_PEERS]; /* by seat - 1; default 60 */
     uint32_t seat_counts[TR_MAX_PEERS]; /* likewise; default 1 */

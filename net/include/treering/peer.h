@@ -42,7 +42,13 @@ typedef struct tr_peer_desc {
     uint32_t max_spectators;  /* default 8, and at most TR_MAX_SPECTATORS */
     uint32_t interruption_ms; /* of silence before TR_MATCH_INTERRUPTED; default 750 */
     uint32_t timeout_ms;      /* of silence before a machine is given up; default 5000 */
-    uint64_t reserved[16];
+    union {
+        /* Resumes the match from this whole snapshot, which need only last for the call. One seat that starts the
+         * match is enough: the others get the state from it. `ticks` still counts from `match.first_tick`. */
+        const tr_snapshot *from;
+        uint64_t from_room; /* keeps the size the same on 32-bit targets */
+    };
+    uint64_t reserved[15];
 } tr_peer_desc;
 
 /* Starts the game, and begins to connect. */

@@ -14,6 +14,7 @@
 #include <treering/command.h>
 #include <treering/game.h>
 #include <treering/match.h>
+#include <treering/snapshot.h>
 #include <treering/transport.h>
 
 TR_BEGIN_C
@@ -33,7 +34,13 @@ typedef struct tr_server_desc {
     void *user;
     uint32_t interruption_ms, timeout_ms; /* as in tr_peer_desc */
     tr_allocator allocator;
-    uint64_t reserved[16];
+    union {
+        /* Resumes the match from this whole snapshot, which need only last for the call. A seat that was present in it
+         * keeps what it had until its client comes. `ticks` still counts from `match.first_tick`. */
+        const tr_snapshot *from;
+        uint64_t from_room; /* keeps the size the same on 32-bit targets */
+    };
+    uint64_t reserved[15];
 } tr_server_desc;
 
 TR_API tr_server *tr_server_create(const tr_server_desc *desc, tr_error *error);

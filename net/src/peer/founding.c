@@ -2,6 +2,14 @@
  * still being made when the first timeout begins to run. */
 #include "state.h"
 
+#include "sim/src/step.h"
+
+void tr_founding_delay_inputs(tr_peer *peer) {
+    for (tr_seat seat = peer->seat; peer->member && tr_is_own(peer, seat); seat++) {
+        peer->log.known[seat - 1] = TR_MIN(peer->reached + peer->input_delay, peer->last_tick);
+    }
+}
+
 /* A seat that is taken may be held by this machine's former self. It gets the seat if that one stays silent. */
 static void consider(tr_peer *peer, tr_partner *partner) {
     bool taken = false;
@@ -33,20 +41,33 @@ bool tr_founding_is_complete(const tr_peer *peer) {
     return peer->member && (peer->running || all_founders_say(peer, 0));
 }
 
+static bool all_have_our_state(const tr_peer *peer) {
+    bool all = true;
+    TR_EACH_PARTNER(partner, peer) {
+        all = all && (!partner->bound || partner->roster.resumed == peer->resumed);
+    }
+    return all;
+}
+
 static void start(tr_peer *peer) {
     peer->running = true;
     TR_EACH_SEAT(seat, peer) {
         tr_state_of(peer, seat)->heard_ns = peer->port.now_ns;
     }
+    peer->world->provisional = false;
+    tr_release_final(peer->world);
     tr_clock_start(peer);
     tr_roster_announce(peer);
     const uint32_t founders = peer->seats - peer->charter.late_seats;
-    tr_port_notify(&peer->port, TR_MATCH_STARTED, peer->seat, peer->first_tick,
+    tr_port_notify(&peer->port, TR_MATCH_STARTED, peer->seat, peer->world->now,
                    founders == 1 ? "the match has started" : "all %" PRIu32 " seats are connected", founders);
 }
 
 void tr_founding_reconcile(tr_peer *peer) {
     TR_EACH_PARTNER(partner, peer) {
+        if (tr_resume_refuse(peer, partner)) {
+            continue;
+        }
         const uint32_t flags = partner->roster.flags;
         if (flags & TR_IS_MEMBER && flags & TR_IS_RUNNING && !(flags & TR_YOU_ARE_BOUND)) {
             tr_guest_begin(peer);
@@ -56,7 +77,7 @@ void tr_founding_reconcile(tr_peer *peer) {
             consider(peer, partner);
         }
     }
-    if (all_founders_say(peer, TR_YOU_ARE_BOUND | TR_HAS_FOUNDERS)) {
+    if (all_founders_say(peer, TR_YOU_ARE_BOUND | TR_HAS_FOUNDERS) && all_have_our_state(peer)) {
         start(peer);
     } else if (peer->port.now_ns - peer->announced_ns >= TR_SECOND_NS) {
         /* A founder ignores a seat's new address for as long as it holds a connection to the old one. */

@@ -1,5 +1,7 @@
 #include "state.h"
 
+#include "sim/src/step.h"
+
 #include <treering/record.h>
 
 enum { MOST_BACKLOG = 1 << 24 };
@@ -69,55 +71,65 @@ static void seek_sponsor(tr_peer *peer) {
     }
 }
 
-static void start_from_world(tr_peer *peer, uint64_t checksum, bool stopped_recording) {
+/* A recording that has no first state yet is left to begin with this one. */
+static tr_status load(tr_world *world, const tr_snapshot *snapshot) {
+    if (world->record && !world->provisional) {
+        tr_record_stop(world);
+    }
+    void (*const record)(tr_world *) = world->record;
+    world->record = NULL;
+    tr_world_hold(world, TR_HOLD_NONE);
+    const tr_status status = tr_snapshot_load(world, snapshot, NULL, 0);
+    world->record = record;
+    tr_world_hold(world, TR_HOLD_MATCH);
+    return status;
+}
+
+tr_status tr_guest_load_state(tr_peer *peer, tr_partner *sender, uint64_t *checksum) {
     tr_world *world = peer->world;
-    const uint64_t tick = tr_peer_now(peer);
-    uint8_t packed[TR_MAX_PEERS * TR_MAX_INPUT_SIZE];
-    tr_layout_pack(&world->input, packed, world->moment->inputs, peer->seats);
-    tr_input_log_restart(&peer->log, tick, packed);
-    peer->complete = peer->reached = tick;
-    peer->wrong = 0;
-    peer->latest_check = (tr_tick_sum){tick, checksum};
-    memset(peer->checks, 0, peer->check_count * sizeof *peer->checks);
-    peer->guest.welcomed = peer->running = true;
-    peer->guest.newest = TR_MAX(peer->guest.newest, tick);
-    peer->owed = 0;
-    world->unrecordable = NULL;
-    tr_port_notify(&peer->port, TR_MATCH_STARTED, peer->seat, world->now, "following seat %d from tick %" PRIu64 "%s",
-                   peer->guest.sponsor_seat, world->now, stopped_recording ? ", which has ended the recording" : "");
+    tr_error error = {0};
+    tr_snapshot *snapshot = tr_transfer_open(&peer->port, &sender->incoming, &error);
+    const tr_tick tick = snapshot ? tr_snapshot_tick(snapshot) : 0;
+    if (snapshot &&
+        (tick < peer->first_tick || tick - peer->first_tick > TR_MIN(peer->last_tick, (uint64_t)INT64_MAX))) {
+        error = (tr_error){TR_ERR_DAMAGED, "its tick is not in the match"};
+    } else if (snapshot) {
+        error = load(world, snapshot) ? *tr_world_error(world) : (tr_error){0};
+        *checksum = tr_snapshot_checksum(snapshot);
+    }
+    tr_snapshot_destroy(snapshot);
+    if (!error.status) {
+        tr_transfer_release(&peer->port, &sender->incoming);
+    } else if (error.status == TR_ERR_NO_MEMORY) {
+        tr_port_out_of_memory(&peer->port);
+    } else {
+        tr_port_notify(&peer->port, TR_MATCH_REFUSED, sender->seat, world->now,
+                       "cannot use the state of seat %d: %.200s", sender->seat, error.message)
+            ->why = TR_BYE_MISMATCH;
+        tr_state_of(peer, sender->dialled ? sender->dialled : sender->seat)->refused = true;
+        tr_partner_drop(peer, sender, TR_BYE_QUIETLY);
+    }
+    return error.status;
 }
 
 static tr_status take_welcome(tr_peer *peer) {
-    tr_partner *sponsor = peer->guest.sponsor;
     tr_world *world = peer->world;
-    tr_error error;
-    tr_snapshot *snapshot = tr_transfer_open(&peer->port, &sponsor->incoming, &error);
-    const bool recording = snapshot && world->record;
-    if (recording) {
-        tr_record_stop(world);
+    const bool was_recording = world->record != NULL;
+    uint64_t checksum = 0;
+    const tr_status status = tr_guest_load_state(peer, peer->guest.sponsor, &checksum);
+    if (status) {
+        return status == TR_ERR_NO_MEMORY ? status : TR_OK;
     }
-    const bool timely = snapshot && tr_snapshot_tick(snapshot) >= peer->first_tick &&
-                        tr_snapshot_tick(snapshot) - peer->first_tick <= TR_MIN(peer->last_tick, (uint64_t)INT64_MAX);
-    tr_world_hold(world, TR_HOLD_NONE);
-    const bool loaded = timely && !tr_snapshot_load(world, snapshot, NULL, 0);
-    tr_world_hold(world, TR_HOLD_MATCH);
-    if (snapshot) {
-        error = timely ? *tr_world_error(world) : (tr_error){TR_ERR_DAMAGED, "its tick is not in the match"};
-    }
-    const uint64_t checksum = loaded ? tr_snapshot_checksum(snapshot) : 0;
-    tr_snapshot_destroy(snapshot);
-    if (loaded) {
-        tr_transfer_release(&peer->port, &sponsor->incoming);
-        start_from_world(peer, checksum, recording);
-    } else if (error.status == TR_ERR_NO_MEMORY) {
-        return tr_port_out_of_memory(&peer->port);
-    } else {
-        tr_port_notify(&peer->port, TR_MATCH_REFUSED, sponsor->seat, world->now,
-                       "cannot use the state of seat %d: %.200s", sponsor->seat, error.message)
-            ->why = TR_BYE_MISMATCH;
-        tr_state_of(peer, sponsor->dialled ? sponsor->dialled : sponsor->seat)->refused = true;
-        tr_partner_drop(peer, sponsor, TR_BYE_QUIETLY);
-    }
+    tr_prediction_restart(peer, checksum);
+    peer->resumed = peer->guest.sponsor->roster.resumed;
+    peer->guest.welcomed = peer->running = true;
+    peer->guest.newest = TR_MAX(peer->guest.newest, peer->reached);
+    world->unrecordable = NULL;
+    world->provisional = false;
+    tr_release_final(world);
+    tr_port_notify(&peer->port, TR_MATCH_STARTED, peer->seat, world->now, "following seat %d from tick %" PRIu64 "%s",
+                   peer->guest.sponsor_seat, world->now,
+                   was_recording && !world->record ? ", which has ended the recording" : "");
     return TR_OK;
 }
 

@@ -133,10 +133,11 @@ static tr_status hear_partner(tr_peer *peer, tr_partner *partner, uint8_t kind, 
     case TR_PACKET_RELAY:
         return hear_relay(peer, partner, *reader);
     case TR_PACKET_ASK:
+        partner->wants_first_state = partner->bound && !peer->running;
         partner->visit = partner->visit || partner->bound ? partner->visit : TR_HAS_ASKED;
         return TR_OK;
     case TR_PACKET_FRAGMENT:
-        if (partner == peer->guest.sponsor && !peer->guest.welcomed) {
+        if (partner == peer->source || (partner == peer->guest.sponsor && !peer->guest.welcomed)) {
             return tr_transfer_receive(&peer->port, &partner->incoming, reader, TR_MAX_TRANSFER);
         }
         return partner->bound ? tr_agreement_hear_fragment(peer, partner, reader) : TR_ERR_DAMAGED;

@@ -41,7 +41,13 @@ void tr_membership_unbind(tr_peer *peer, tr_partner *partner) {
         state->tenure.standing = peer->running ? TR_FROZEN : TR_SEATED;
         tr_roster_announce(peer);
     }
-    partner->bound = false;
+    if (partner->bound && !peer->running) {
+        /* A saved state that was on its way must not be taken for a guest's. */
+        tr_transfer_release(&peer->port, &partner->incoming);
+        tr_transfer_release(&peer->port, &partner->outgoing);
+        peer->source = peer->source == partner ? NULL : peer->source;
+    }
+    partner->bound = partner->wants_first_state = false;
 }
 
 void tr_membership_freeze(tr_peer *peer, tr_seat seat, tr_bye why) {

@@ -65,6 +65,16 @@ void tr_partner_drop(tr_peer *peer, tr_partner *partner, tr_bye why) {
     tr_partner_forget(peer, partner);
 }
 
+void tr_partner_refuse(tr_peer *peer, tr_partner *partner, const char *differs) {
+    tr_port_notify(&peer->port, TR_MATCH_REFUSED, partner->seat, peer->world->now, "seat %d %s", partner->seat, differs)
+        ->why = TR_BYE_MISMATCH;
+    if (partner->dialled) {
+        tr_state_of(peer, partner->dialled)->refused = true;
+    }
+    tr_membership_unbind(peer, partner);
+    tr_partner_drop(peer, partner, TR_BYE_QUIETLY);
+}
+
 static tr_partner *partner_on(tr_peer *peer, tr_connection connection) {
     for (size_t i = 0; i < TR_MAX_PARTNERS; i++) {
         if (peer->partners[i].channel.connection.number == connection.number) {

@@ -90,10 +90,13 @@ static tr_status set_up(tr_peer *peer, const tr_peer_desc *desc, tr_error *error
         tr_hello_make(&peer->hello, peer->world, &peer->charter)) {
         return tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a peer");
     }
-    /* The ticks before the first delayed input have none. */
-    for (tr_seat seat = peer->seat; peer->member && tr_is_own(peer, seat); seat++) {
-        peer->log.known[seat - 1] = TR_MIN(peer->input_delay, peer->last_tick);
+    tr_founding_delay_inputs(peer);
+    /* After the hello, which is of the first state that the others can build too. */
+    const tr_status status = desc->from ? tr_resume_from(peer, desc->from, error) : TR_OK;
+    if (status) {
+        return status;
     }
+    peer->world->provisional = !desc->from;
     if (!peer->member) {
         tr_guest_begin(peer);
     }
@@ -160,6 +163,8 @@ static tr_status play(tr_peer *peer) {
     tr_status status = peer->member ? TR_OK : tr_guest_advance(peer);
     if (peer->member && peer->running) {
         tr_sponsor_serve(peer);
+    } else if (peer->member) {
+        status = tr_resume_advance(peer);
     }
     status = status || !peer->running ? status : tr_prediction_advance(peer);
     peer->well_ns = status ? peer->well_ns : peer->port.now_ns;

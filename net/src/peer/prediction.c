@@ -5,6 +5,19 @@
 #include <treering/history.h>
 #include <treering/rollback.h>
 
+void tr_prediction_restart(tr_peer *peer, uint64_t checksum) {
+    const tr_world *world = peer->world;
+    const uint64_t tick = tr_peer_now(peer);
+    uint8_t packed[TR_MAX_PEERS * TR_MAX_INPUT_SIZE];
+    tr_layout_pack(&world->input, packed, world->moment->inputs, peer->seats);
+    tr_input_log_restart(&peer->log, tick, packed);
+    peer->complete = peer->reached = tick;
+    peer->wrong = 0;
+    peer->owed = 0;
+    peer->latest_check = (tr_tick_sum){tick, checksum};
+    memset(peer->checks, 0, peer->check_count * sizeof *peer->checks);
+}
+
 bool tr_prediction_learn(tr_peer *peer, tr_seat seat, const tr_run *run) {
     const uint64_t tick = peer->log.known[seat - 1] + 1;
     if (!tr_input_log_append(&peer->log, &peer->port.allocator, seat, run)) {
@@ -42,18 +55,20 @@ static const void *gather(tr_peer *peer, uint64_t from, uint64_t to) {
     return peer->inputs.bytes;
 }
 
-/* Leaves the known commands of a tick, by seat, where the next step takes them from. */
-static tr_status gather_commands(tr_peer *peer, uint64_t tick) {
+/* Leaves the known commands of a tick, by seat, where the next step takes them from. `present` moves on from the
+ * tick before to this one. A seat that a snapshot had does not join again when its player comes. */
+static tr_status gather_commands(tr_peer *peer, uint64_t tick, tr_seatset *present) {
     tr_world *world = peer->world;
     tr_status status = TR_OK;
     world->submitted.count = 0;
     TR_EACH_SEAT(seat, peer) {
         const tr_extras *extras =
             tick <= peer->log.known[seat - 1] ? tr_input_log_extras(&peer->log, seat, tick) : &(tr_extras){0};
-        if (!status && (extras->note.kind == TR_NOTE_JOIN || extras->note.kind == TR_NOTE_LEAVE)) {
-            status = tr_commands_append(
-                world, &world->submitted,
-                &(tr_command){.seat = seat, .kind = extras->note.kind == TR_NOTE_JOIN ? TR_JOIN : TR_LEAVE});
+        const bool joins = !tr_seatset_has(present, seat);
+        if (!status && extras->note.kind == (joins ? TR_NOTE_JOIN : TR_NOTE_LEAVE)) {
+            tr_seatset_put(present, seat, joins);
+            status = tr_commands_append(world, &world->submitted,
+                                        &(tr_command){.seat = seat, .kind = joins ? TR_JOIN : TR_LEAVE});
         }
         if (!status &&
             !tr_bytes_append(&world->submitted, &world->allocator, extras->commands.items, extras->commands.count)) {
@@ -68,8 +83,9 @@ static tr_status correct(tr_peer *peer) {
 
     tr_status status = TR_OK;
     if (peer->wrong != 0 && peer->wrong <= now) {
+        tr_seatset present = tr_moment_at(peer->world, peer->first_tick + peer->wrong - 1)->present;
         for (uint64_t tick = peer->wrong; tick <= now && !status; tick++) {
-            status = gather_commands(peer, tick);
+            status = gather_commands(peer, tick, &present);
             status =
                 status ? status : tr_commands_replace(peer->world, peer->first_tick + tick, &peer->world->submitted);
         }
@@ -139,7 +155,8 @@ static tr_status step(tr_peer *peer) {
             return tr_out_of_memory(peer->world);
         }
     }
-    tr_status status = gather_commands(peer, tick);
+    tr_seatset present = peer->world->moment->present;
+    tr_status status = gather_commands(peer, tick, &present);
     status = status ? status : tr_step(peer->world, gather(peer, tick - 1, tick));
     if (!status && tick > peer->reached) {
         peer->reached = tick;

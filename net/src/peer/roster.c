@@ -3,7 +3,8 @@
 tr_roster tr_roster_of(const tr_peer *peer) {
     tr_roster roster = {.flags = (peer->member ? TR_IS_MEMBER : 0U) | (peer->running ? TR_IS_RUNNING : 0U) |
                                  (tr_founding_is_complete(peer) ? TR_HAS_FOUNDERS : 0U),
-                        .admissions = peer->admissions};
+                        .admissions = peer->admissions,
+                        .resumed = peer->resumed};
     TR_EACH_SEAT(seat, peer) {
         tr_tenure *tenure = &roster.tenures[seat - 1];
         *tenure = tr_state_of(peer, seat)->tenure;
@@ -26,6 +27,9 @@ bool tr_roster_send(tr_peer *peer, tr_partner *partner, const tr_roster *roster)
         /* Only an address that we are using ourselves is worth passing on. */
         tr_put_blob(writer, state->address,
                     state->holder && state->address_first == tenure->first ? strlen(state->address) : 0);
+    }
+    if (roster->resumed) {
+        tr_put_number(writer, roster->resumed, 8);
     }
     return tr_channel_send(&peer->port, &partner->channel, &packet);
 }
@@ -56,6 +60,7 @@ bool tr_roster_read(tr_peer *peer, const tr_partner *partner, tr_reader *reader,
         reader->failed =
             reader->failed || tenure->last > peer->last_tick || tenure->last > INT64_MAX || tenure->first > INT64_MAX;
     }
+    roster->resumed = tr_reader_has_more(reader) ? tr_get_number(reader, 8) : 0;
     reader->failed = reader->failed || (roster->flags & TR_IS_MEMBER && !partner->seat);
     TR_EACH_SEAT(seat, peer) {
         if (!reader->failed && roster->flags & TR_IS_MEMBER && (partner->bound || !peer->member)) {

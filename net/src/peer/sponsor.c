@@ -3,13 +3,20 @@
 #define FEED_NS (TR_SECOND_NS / 20)
 
 /* A guest that cannot be served must not hold up the match. After a lack of memory, it will call again. */
-static void welcome(tr_peer *peer, tr_partner *guest) {
+bool tr_sponsor_send_state(tr_peer *peer, tr_partner *partner) {
     tr_snapshot *snapshot = tr_snapshot_take(peer->world, peer->world->final, NULL, 0);
     const tr_status status =
-        snapshot ? tr_transfer_begin(&peer->port, &guest->outgoing, snapshot, TR_WELCOME) : TR_ERR_NO_MEMORY;
+        snapshot ? tr_transfer_begin(&peer->port, &partner->outgoing, snapshot, TR_WELCOME) : TR_ERR_NO_MEMORY;
     tr_snapshot_destroy(snapshot);
-    if (status || guest->outgoing.size > TR_MAX_TRANSFER) {
-        tr_partner_drop(peer, guest, status == TR_ERR_NO_MEMORY ? TR_BYE_QUIETLY : TR_BYE_FULL);
+    if (status || partner->outgoing.size > TR_MAX_TRANSFER) {
+        tr_partner_drop(peer, partner, status == TR_ERR_NO_MEMORY ? TR_BYE_QUIETLY : TR_BYE_FULL);
+        return false;
+    }
+    return true;
+}
+
+static void welcome(tr_peer *peer, tr_partner *guest) {
+    if (!tr_sponsor_send_state(peer, guest)) {
         return;
     }
     guest->visit = TR_IS_FED;

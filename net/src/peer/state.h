@@ -35,6 +35,7 @@ enum { TR_IS_MEMBER = 1, TR_IS_RUNNING = 2, TR_YOU_ARE_BOUND = 4, TR_YOU_ARE_SEA
 typedef struct tr_roster {
     uint32_t flags;
     uint64_t admissions;
+    uint64_t resumed; /* as in tr_peer */
     tr_tenure tenures[TR_MAX_PEERS];
 } tr_roster;
 
@@ -56,6 +57,7 @@ typedef struct tr_partner {
     uint64_t has[TR_MAX_PEERS]; /* of each frozen seat, it has the inputs up to here */
     uint64_t greeted_ns, pinged_ns;
     tr_transfer incoming, outgoing;
+    bool wants_first_state; /* a founder, of a match that is resumed */
 
     uint64_t acknowledged;               /* it has our inputs up to here */
     uint64_t check_sent, check_received; /* the latest ticks */
@@ -132,6 +134,8 @@ struct tr_peer {
     uint64_t last_tick;
 
     bool member, running;
+    uint64_t resumed;   /* a fingerprint of the saved state that the match starts from, or 0 */
+    tr_partner *source; /* the founder that we have asked for that state */
     tr_guest guest;
     tr_partner partners[TR_MAX_PARTNERS];
     tr_seat_state states[TR_MAX_PEERS];
@@ -222,6 +226,8 @@ void tr_partners_tend(tr_peer *peer);
 void tr_partners_send(tr_peer *peer);
 /* Forgets a partner, after saying why if it is still connected. */
 void tr_partner_drop(tr_peer *peer, tr_partner *partner, tr_bye why);
+/* Drops a partner for good, and reports that it `differs`. */
+void tr_partner_refuse(tr_peer *peer, tr_partner *partner, const char *differs);
 void tr_partner_forget(tr_peer *peer, tr_partner *partner);
 void tr_partner_greet(tr_peer *peer, tr_partner *partner);
 /* The seat has a new address, so what came of dialling the old one no longer counts. */
@@ -240,9 +246,18 @@ bool tr_roster_read(tr_peer *peer, const tr_partner *partner, tr_reader *reader,
 void tr_roster_announce(tr_peer *peer);
 
 /* founding.c: agreeing to start */
+/* Gives zero input to the ticks before the first delayed one. */
+void tr_founding_delay_inputs(tr_peer *peer);
 void tr_founding_reconcile(tr_peer *peer);
 /* Every other founder is bound. */
 bool tr_founding_is_complete(const tr_peer *peer);
+
+/* resume.c: agreeing on a saved state to start from */
+tr_status tr_resume_from(tr_peer *peer, const tr_snapshot *from, tr_error *error);
+/* Drops a partner that starts from another state than we do, and says whether it has. */
+bool tr_resume_refuse(tr_peer *peer, tr_partner *partner);
+/* Sends the state to the founders that have asked, and gets it if we lack it. */
+tr_status tr_resume_advance(tr_peer *peer);
 
 /* membership.c: agreeing on who holds which seat */
 void tr_membership_bind(tr_peer *peer, tr_partner *partner);
@@ -277,6 +292,8 @@ tr_status tr_relay_learn(tr_peer *peer, tr_reader relay);
 
 /* sponsor.c: serving guests */
 void tr_sponsor_serve(tr_peer *peer);
+/* Begins to send the final state. If it cannot, it drops the partner and returns false. */
+bool tr_sponsor_send_state(tr_peer *peer, tr_partner *partner);
 /* The note for our own next input. */
 tr_note tr_sponsor_propose(tr_peer *peer, uint64_t tick);
 /* Our proposal of that tick has been decided. */
@@ -287,6 +304,8 @@ void tr_guest_begin(tr_peer *peer);
 void tr_guest_hear_roster(tr_peer *peer, const tr_roster *roster);
 tr_status tr_guest_hear_relay(tr_peer *peer, tr_reader relay);
 tr_status tr_guest_advance(tr_peer *peer);
+/* Loads the state that a partner has sent. After any failure but a lack of memory, the partner is dropped. */
+tr_status tr_guest_load_state(tr_peer *peer, tr_partner *sender, uint64_t *checksum);
 bool tr_guest_is_ready(const tr_peer *peer);
 /* It has a state, and every input from there to the end of the match. */
 bool tr_guest_has_all(const tr_peer *peer);
@@ -319,6 +338,8 @@ void tr_agreement_reset(tr_peer *peer, tr_seat seat);
 void tr_agreement_forget(tr_peer *peer, tr_seat seat);
 
 /* prediction.c: driving the world */
+/* Forgets all inputs, and goes on from the world's present state. */
+void tr_prediction_restart(tr_peer *peer, uint64_t checksum);
 /* Adds a seat's next tick. False if memory runs out. */
 bool tr_prediction_learn(tr_peer *peer, tr_seat seat, const tr_run *run);
 /* Rolls back if need be, and runs the ticks that are owed. */

@@ -1,6 +1,8 @@
 /* The server's public calls. */
 #include "state.h"
 
+#include "net/src/resume.h"
+
 enum { DEFAULT_STATE_RATE = 30, DEFAULT_BYTES_PER_SECOND = 100000, LEAST_HORIZON = 32 };
 
 static tr_status set_up(tr_server *server, const tr_server_desc *desc, tr_error *error) {
@@ -32,7 +34,8 @@ static tr_status set_up(tr_server *server, const tr_server_desc *desc, tr_error 
         tr_hello_make(&server->hello, world, &server->charter)) {
         return tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a server");
     }
-    return TR_OK;
+    /* After the hello, which is of the first state that clients can build too. */
+    return desc->from ? tr_resume(world, desc->from, desc->ticks, 0, error) : TR_OK;
 }
 
 tr_server *tr_server_create(const tr_server_desc *desc, tr_error *error) {

@@ -7,7 +7,8 @@
 
 static tr_status submit_seat_change(tr_world *world, const tr_chair *chair, tr_seat seat) {
     const tr_command change = {.seat = seat, .kind = chair->owes_leave ? TR_LEAVE : TR_JOIN};
-    return chair->owes_leave || (chair->caller && !chair->joined)
+    /* A seat that a snapshot had is in the world before its client comes. */
+    return chair->owes_leave || (chair->caller && !tr_seatset_has(&world->moment->present, seat))
                ? tr_commands_append(world, &world->submitted, &change)
                : TR_OK;
 }

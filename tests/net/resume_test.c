@@ -1,0 +1,276 @@
+/* Matches that start from a snapshot. */
+#include "support/guestbook.h"
+#include "support/table.h"
+#include "support/tape.h"
+#include "support/venue.h"
+
+#include <string.h>
+
+enum { SAVED_AT = 333 };
+
+/* A guestbook match without a network, in which the last `late` seats never join. It has been through a file. */
+static tr_snapshot *save_guestbook(tr_seat seats, uint32_t late, uint64_t seed, tr_tick first_tick) {
+    const tr_game game = guestbook_game();
+    tr_world *world =
+        tr_game_start(&(tr_match_desc){&game, seats, .first_tick = first_tick, .late_seats = late}, 0, NULL, NULL);
+    for (tr_rng rng = tr_rng_seed(seed, 1); tr_now(world) < first_tick + SAVED_AT;) {
+        TallyInput inputs[TR_MAX_PEERS];
+        for (tr_seat i = 0; i < seats; i++) {
+            inputs[i] = (TallyInput){(uint8_t)tr_rng_next(&rng), tr_rng_below(&rng, 2)};
+        }
+        require_ok(world, tr_step(world, inputs));
+    }
+    tape file = {0};
+    const tr_file handle = tape_file(&file);
+    tr_snapshot *taken = tr_snapshot_take(world, tr_now(world), NULL, 0);
+    require(!tr_snapshot_save(taken, &handle, NULL), "it cannot be saved");
+    const tr_file written = tape_file(&file);
+    tr_snapshot *opened = tr_snapshot_open(&written, NULL, NULL);
+    require(opened, "it cannot be opened");
+    tr_snapshot_destroy(taken);
+    tr_world_destroy(world);
+    tape_free(&file);
+    return opened;
+}
+
+static uint32_t signatures(tr_world *world, tr_seat seat, bool joined) {
+    uint32_t count = 0;
+    tr_id node = {0};
+    for (const Signature *s; (s = guestbook_next(world, &node));) {
+        count += s->seat == seat && s->joined == joined;
+    }
+    return count;
+}
+
+Test(resume, peers_end_where_a_straight_run_from_the_snapshot_does_whoever_brings_it) {
+    const tr_conditions conditions[] = {{0}, table_lossy, table_awful};
+    for (uint64_t seed = 1; seed <= seed_count(24); seed++) {
+        tr_rng rng = tr_rng_seed(seed, 2);
+        const tr_seat seats = (tr_seat)(2 + tr_rng_below(&rng, 3));
+        const tr_tick first_tick = seed % 2 * 1000;
+        tr_snapshot *saved = save_guestbook(seats, 0, seed, first_tick);
+        table *t =
+            table_open(&(table_desc){.guestbook = true,
+                                     .seats = seats,
+                                     .ticks = SAVED_AT + 150,
+                                     .first_tick = first_tick,
+                                     .seed = seed,
+                                     .conditions = conditions[seed % 3],
+                                     .from = saved,
+                                     .bringers = 2U << tr_rng_below(&rng, seats) | 2U << tr_rng_below(&rng, seats),
+                                     .input_delay = tr_rng_below(&rng, 4)});
+        table_require_agreement(t);
+        for (tr_seat seat = 1; seat <= seats; seat++) {
+            cr_assert_eq(table_only_event(t, seat, TR_MATCH_STARTED)->tick, first_tick + SAVED_AT);
+            cr_assert_eq(t->chairs[seat].asked, 150 - t->desc.input_delay);
+            cr_assert_eq(signatures(t->chairs[1].world, seat, true), 1);
+        }
+        table_close(t);
+        tr_snapshot_destroy(saved);
+    }
+}
+
+Test(resume, guests_come_and_players_leave_as_in_any_match) {
+    tr_snapshot *saved = save_guestbook(3, 1, 1, 0);
+    table *t = table_open(&(table_desc){.guestbook = true,
+                                        .seats = 3,
+                                        .late_seats = 1,
+                                        .ticks = SAVED_AT + 900,
+                                        .conditions = table_lossy,
+                                        .from = saved,
+                                        .bringers = 1 << 2});
+    const uint32_t spectator = table_add(t, &(table_arrival){.knows = 1});
+    const uint32_t late = table_add(t, &(table_arrival){.seat = 3});
+    table_await(t, late, TR_MATCH_JOINED);
+    table_play(t, 1500);
+    table_leave(t, 2);
+    table_require_agreement(t);
+    tr_world *world = t->chairs[spectator].world;
+    cr_assert(signatures(world, 3, true) == 1 && signatures(world, 2, false) == 1);
+    table_close(t);
+    tr_snapshot_destroy(saved);
+}
+
+Test(resume, each_seat_has_joined_once_whether_or_not_the_snapshot_had_it) {
+    for (uint32_t was_late = 0; was_late <= 1; was_late++) {
+        tr_snapshot *saved = save_guestbook(3, was_late, 1, 0);
+        table *t = table_open(&(table_desc){.guestbook = true,
+                                            .seats = 3,
+                                            .late_seats = !was_late,
+                                            .ticks = SAVED_AT + 400,
+                                            .conditions.latency_us = 40000,
+                                            .from = saved,
+                                            .bringers = 1 << 1});
+        const uint32_t third = was_late ? 3 : table_add(t, &(table_arrival){.seat = 3});
+        table_finish(t);
+        cr_assert_gt(t->chairs[third].asked, 0);
+        cr_assert_eq(checksum_now(t->chairs[third].world), checksum_now(t->chairs[1].world));
+        for (tr_seat seat = 1; seat <= 3; seat++) {
+            cr_assert(signatures(t->chairs[2].world, seat, true) == 1 &&
+                      signatures(t->chairs[2].world, seat, false) == 0);
+        }
+        table_close(t);
+        tr_snapshot_destroy(saved);
+    }
+}
+
+static void give_seat_2_the_snapshot(tr_peer_desc *desc, void *user) {
+    desc->from = desc->seat == 2 ? *(const tr_snapshot **)user : desc->from;
+}
+
+Test(resume, two_different_snapshots_are_refused_on_both_sides) {
+    tr_snapshot *saved[] = {save_guestbook(2, 0, 1, 0), save_guestbook(2, 0, 2, 0)};
+    for (uint64_t seed = 1; seed <= 6; seed++) {
+        table *t = table_open(&(table_desc){.guestbook = true,
+                                            .ticks = 500,
+                                            .seed = seed,
+                                            .conditions = table_lossy,
+                                            .from = saved[0],
+                                            .bringers = 1 << 1,
+                                            .tweak = give_seat_2_the_snapshot,
+                                            .user = &saved[1]});
+        table_play(t, 8000);
+        for (tr_seat seat = 1; seat <= 2; seat++) {
+            const tr_match_event *event = table_only_event(t, seat, TR_MATCH_REFUSED);
+            cr_assert(event->why == TR_BYE_MISMATCH && strstr(event->message, "different snapshot"));
+            cr_assert(t->chairs[seat].event_count == 1 && t->chairs[seat].asked == 0);
+        }
+        table_close(t);
+    }
+    tr_snapshot_destroy(saved[0]);
+    tr_snapshot_destroy(saved[1]);
+}
+
+Test(resume, a_founder_that_is_started_again_gets_back_in_only_with_the_snapshot_of_the_match) {
+    tr_snapshot *saved = save_guestbook(2, 0, 1, 0);
+    for (int resumed = 0; resumed <= 1; resumed++) {
+        const tr_snapshot *brought = resumed ? saved : NULL;
+        table *t = table_open(&(table_desc){
+            .guestbook = true, .ticks = 1000, .from = brought, .tweak = give_seat_2_the_snapshot, .user = &brought});
+        table_play(t, 1000);
+        table_kill(t, 2);
+        brought = saved;
+        const uint32_t again = table_add(t, &(table_arrival){.seat = 2});
+        const tr_match_event event = table_await(t, again, resumed ? TR_MATCH_JOINED : TR_MATCH_REFUSED);
+        cr_assert(resumed || strstr(event.message, "without the snapshot"));
+        if (!resumed) {
+            table_leave(t, again);
+        }
+        table_require_agreement(t);
+        table_close(t);
+    }
+    tr_snapshot_destroy(saved);
+}
+
+Test(resume, a_recording_that_was_started_before_the_state_came_begins_with_it) {
+    tr_snapshot *saved = save_guestbook(2, 0, 1, 0);
+    table *t = table_open(
+        &(table_desc){.guestbook = true, .ticks = 500, .conditions = table_lossy, .from = saved, .bringers = 1 << 1});
+    tape files[3] = {0};
+    for (tr_seat seat = 1; seat <= 2; seat++) {
+        tr_world *world = t->chairs[seat].world;
+        require_ok(world, tr_record_start(world, &(tr_record_desc){.file = tape_file(&files[seat])}));
+    }
+    table_require_agreement(t);
+    for (tr_seat seat = 1; seat <= 2; seat++) {
+        require_ok(t->chairs[seat].world, tr_record_stop(t->chairs[seat].world));
+        tr_replay *replay =
+            tr_replay_open(&(tr_replay_desc){.file = tape_file(&files[seat]), .game = t->desc.game}, NULL);
+        cr_assert(replay && tr_replay_get_info(replay).first_tick == SAVED_AT && !tr_replay_verify(replay, 500));
+        cr_assert_eq(checksum_now(tr_replay_world(replay)), checksum_now(t->chairs[1].world));
+        tr_replay_close(replay);
+        tape_free(&files[seat]);
+    }
+    table_close(t);
+    tr_snapshot_destroy(saved);
+}
+
+static void press_nothing(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user) {
+    (void)world, (void)seat, (void)tick, (void)input, (void)user;
+}
+
+static void require_unfit(tr_peer_desc desc, tr_status status, const char *words) {
+    tr_error error;
+    cr_assert_null(tr_peer_create(&desc, &error));
+    require_error(&error, status, words);
+    cr_assert_null(
+        tr_server_create(&(tr_server_desc){desc.match, desc.transport, desc.ticks, .from = desc.from}, &error));
+    require_error(&error, status, words);
+}
+
+Test(resume, a_snapshot_that_does_not_fit_is_refused_at_creation) {
+    const tr_game game = guestbook_game();
+    tr_snapshot *saved = save_guestbook(2, 0, 1, 0);
+    tr_network *network = tr_network_create(&(tr_network_desc){0}, NULL);
+    tr_peer_desc good = {{&game, 2}, .seat = 1, .input = press_nothing, .from = saved};
+    cr_assert_eq(tr_network_add(network, "here", &good.transport), TR_OK);
+    tr_peer_desc bad[] = {good, good, good, good, good, good};
+    bad[0].match.game = &tally_game;
+    require_unfit(bad[0], TR_ERR_MISMATCH, "'guestbook'");
+    bad[1].match.seats = 3;
+    require_unfit(bad[1], TR_ERR_MISMATCH, "seats");
+    bad[2].ticks = SAVED_AT;
+    require_unfit(bad[2], TR_ERR_INVALID, "333 ticks into a match of 333");
+    bad[3].match.first_tick = SAVED_AT + 1;
+    require_unfit(bad[3], TR_ERR_INVALID, "first_tick");
+    tr_world *world = tr_game_start(&good.match, 0, NULL, NULL);
+    tr_snapshot *partial = tr_snapshot_take(world, 0, &TALLY, 1);
+    bad[4].from = partial;
+    require_unfit(bad[4], TR_ERR_INVALID, "only some types");
+    bad[5].rejoin = true;
+    tr_error error;
+    cr_assert_null(tr_peer_create(&bad[5], &error));
+    require_error(&error, TR_ERR_INVALID, "only a seat that starts the match");
+    tr_snapshot_destroy(partial);
+    tr_snapshot_destroy(saved);
+    tr_world_destroy(world);
+    tr_network_destroy(network);
+}
+
+static uint32_t pawns(tr_world *world) {
+    uint32_t count = 0;
+    for (tr_id pawn = tr_first_child(world, tr_scene(world), PAWN); pawn.bits; pawn = tr_next_sibling(world, pawn)) {
+        count++;
+    }
+    return count;
+}
+
+Test(resume, a_server_keeps_what_each_seat_had_until_its_client_returns) {
+    const tr_conditions conditions[] = {{0}, table_lossy, table_awful};
+    for (uint64_t seed = 0; seed < COUNT_OF(conditions); seed++) {
+        venue *v = venue_open(&(venue_desc){.seats = 3, .empty_seats = 1, .ticks = 900});
+        v->guests[2]->held.yard.buttons = YARD_PRESS;
+        venue_play(v, 2000);
+        const tr_id pawn = yard_find(v->world, PAWN, 2);
+        const uint32_t presses = yard_pawn(v->world, 2).presses;
+        tr_snapshot *saved = tr_snapshot_take(v->world, tr_now(v->world), NULL, 0);
+        venue_close(v);
+
+        v = venue_open(&(venue_desc){.seats = 3,
+                                     .empty_seats = 2,
+                                     .ticks = 900,
+                                     .seed = seed,
+                                     .conditions = conditions[seed],
+                                     .server = {.min_clients = 1, .from = saved}});
+        cr_assert_eq(checksum_now(v->world), tr_snapshot_checksum(saved));
+        tape file = {0};
+        require_ok(v->world, tr_record_start(v->world, &(tr_record_desc){.file = tape_file(&file)}));
+        venue_play(v, 3000);
+        cr_assert_eq(pawns(v->world), 2);
+        const guest *back = venue_add(v, &(venue_arrival){.seat = 2});
+        venue_add(v, &(venue_arrival){.seat = 3});
+        cr_assert_eq(venue_require_convergence(v), 3);
+        cr_assert(pawns(v->world) == 3 && count_events(&v->events, TR_MATCH_JOINED) == 3);
+        cr_assert(tr_same(yard_find(back->world, PAWN, 2), pawn));
+        cr_assert(presses > 0 && yard_pawn(back->world, 2).presses == presses);
+
+        require_ok(v->world, tr_record_stop(v->world));
+        tr_replay *replay = tr_replay_open(&(tr_replay_desc){.file = tape_file(&file), .game = &yard_game}, NULL);
+        cr_assert(replay && tr_replay_get_info(replay).first_tick == tr_snapshot_tick(saved) &&
+                  !tr_replay_verify(replay, 900));
+        tr_replay_close(replay);
+        tape_free(&file);
+        venue_close(v);
+        tr_snapshot_destroy(saved);
+    }
+}
