@@ -62,12 +62,16 @@ static void dispose_items(tr_world *world, void *user) {
     }
 }
 
-static void set_up_children(trial *t) {
-    register_count(t->world, "Item", TR_SIMULATED);
-    tr_add_system(t->world, &(tr_system_desc){"dispose", dispose_items, t, .reads = {HOLDER}, .writes = {ITEM}});
+static void add_items(trial *t) {
     for (uint32_t i = 0; i < t->size; i++) {
         t->items[i] = tr_add_child(t->world, t->holder, ITEM, &(Count){i});
     }
+}
+
+static void set_up_children(trial *t) {
+    register_count(t->world, "Item", TR_SIMULATED);
+    tr_add_system(t->world, &(tr_system_desc){"dispose", dispose_items, t, .reads = {HOLDER}, .writes = {ITEM}});
+    add_items(t);
 }
 
 static void run_children(trial *t) {
@@ -87,6 +91,32 @@ static void set_up_cause(trial *t) {
 }
 
 static void run_cause(trial *t) {
+    step_and_rewind(t, t->size);
+}
+
+static void chain_items(tr_world *world, void *user) {
+    const trial *t = user;
+    for (uint32_t i = 1; i < t->size; i++) {
+        bench_require_ok(world, tr_move(world, t->items[i], t->items[i - 1]));
+    }
+}
+
+static void set_up_chain(trial *t) {
+    register_count(t->world, "Item", TR_SIMULATED);
+    tr_add_system(t->world, &(tr_system_desc){"chain", chain_items, t, .reads = {HOLDER}, .writes = {ITEM}});
+    add_items(t);
+}
+
+static void set_up_stamp(trial *t) {
+    register_count(t->world, "Item", TR_SIMULATED);
+}
+
+/* Every node has the same hash, and takes the first free id after it. */
+static void run_stamp(trial *t) {
+    step(t);
+    for (uint32_t i = 0; i < t->size; i++) {
+        tr_create(t->world, &(tr_node_desc){.type = ITEM, .stamp = 1});
+    }
     step_and_rewind(t, t->size);
 }
 
@@ -192,6 +222,8 @@ const bench_case growth_cases[] = {
     {"growth-children", 5, measure, &(const growth){set_up_children, run_children, FEW, MANY, MANY / FEW, 2},
      .at_most = true},
     {"growth-cause", 5, measure, &(const growth){set_up_cause, run_cause, FEW, MANY, MANY / FEW, 2}, .at_most = true},
+    {"growth-chain", 5, measure, &(const growth){set_up_chain, run_cause, FEW, MANY, MANY / FEW, 2}, .at_most = true},
+    {"growth-stamp", 5, measure, &(const growth){set_up_stamp, run_stamp, FEW, MANY, MANY / FEW, 2}, .at_most = true},
     {"growth-timers", 5, measure, &(const growth){set_up_timers, run_timers, FEW, MANY, MANY / FEW, 1},
      .at_most = true},
     {"growth-types", 1.5, measure, &(const growth){set_up_types, run_types, FEW_TYPES, MANY_TYPES, 1, 10000},

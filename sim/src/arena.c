@@ -25,6 +25,7 @@ void tr_arena_destroy(tr_arena *arena) {
     for (uint32_t i = 0; i < TR_ID_INDEXES; i++) {
         tr_free(allocator, arena->by_id[i].entries);
     }
+    tr_map_release(&arena->taken_runs, allocator);
     void *const blocks[] = {arena->block,
                             arena->links.items,
                             arena->metas.items,

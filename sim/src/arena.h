@@ -13,6 +13,7 @@
 #include "id.h"
 #include "index.h"
 #include "link.h"
+#include "map.h"
 #include "type.h"
 
 enum {
@@ -85,6 +86,7 @@ typedef struct tr_arena {
     tr_bitset free_slots;
     uint32_t free_from; /* no slot below this is free */
     tr_index by_key;
+    tr_map taken_runs;                  /* for a hash that has clashed: at least so many ids from it on are taken */
     TR_LIST(tr_link *) component_links; /* those of `links` in which this type is the component */
     TR_LIST(tr_link *) beneath;         /* every link whose parent is this type, by type and role */
     TR_LIST(uint32_t) dead;             /* rows, in the order they died */
@@ -241,6 +243,9 @@ static TR_INLINE void tr_arena_put(tr_arena *arena, const tr_record *record) {
 /* Takes a row out of the indexes. Its slot stays taken. */
 static inline void tr_arena_unindex(tr_arena *arena, uint32_t row) {
     const tr_meta *meta = &arena->metas.items[row];
+    if (!TR_LIKELY(arena->taken_runs.count == 0)) {
+        tr_map_clear(&arena->taken_runs);
+    }
     if (!(meta->flags & TR_IS_IMPLIED)) {
         tr_index_remove(tr_arena_id_index(arena, arena->ids[row]), arena->ids[row].bits & TR_TAG_MASK, meta->slot);
     }

@@ -48,11 +48,26 @@ static tr_id first_free_id(const tr_world *world, tr_arena *arena, uint64_t hash
     return id;
 }
 
+/* A stamp that is repeated gives the same hash each time, so the search goes on from where the last one ended. */
+TR_COLD static tr_id id_after_clash(const tr_world *world, tr_arena *arena, uint64_t hash) {
+    uint32_t *taken = tr_map_put(&arena->taken_runs, arena->allocator, hash);
+    if (!taken) {
+        return (tr_id){0};
+    }
+    const tr_id id = first_free_id(world, arena, hash + *taken);
+    *taken = (uint32_t)(id.bits - hash);
+    return id;
+}
+
 tr_id tr_hashed_id(tr_world *world, const tr_node_desc *desc, tr_id parent, bool with_parent) {
     uint64_t hash;
-    return hash_birth(world, desc, parent, with_parent, &hash)
-               ? first_free_id(world, world->arenas[desc->type.number], hash & world->hash_mask)
-               : (tr_id){0};
+    if (!hash_birth(world, desc, parent, with_parent, &hash)) {
+        return (tr_id){0};
+    }
+    hash &= world->hash_mask;
+    tr_arena *arena = world->arenas[desc->type.number];
+    const tr_id id = tr_id_make(world->location, arena->type, hash);
+    return TR_LIKELY(tr_row_of(world, arena, id) == TR_NONE) ? id : id_after_clash(world, arena, hash);
 }
 
 tr_id tr_effect_id(tr_world *world, const tr_node_desc *desc) {

@@ -23,13 +23,13 @@ bool tr_index_resize(tr_index *index, const tr_allocator *allocator, uint32_t co
 void tr_index_remove(tr_index *index, uint64_t tag, uint32_t slot) {
     uint64_t *entries = index->entries;
     const uint32_t mask = index->mask;
-    uint32_t hole = (uint32_t)tag & mask;
+    uint32_t hole = tr_index_home(tag) & mask;
     while (entries[hole] != (tag << TR_SLOT_BITS | (slot + 1))) {
         hole = (hole + 1) & mask;
     }
     /* Later entries close the gap, so no tombstones build up. */
     for (uint32_t at = (hole + 1) & mask; entries[at]; at = (at + 1) & mask) {
-        const uint32_t home = (uint32_t)(entries[at] >> TR_SLOT_BITS) & mask;
+        const uint32_t home = tr_index_home(entries[at] >> TR_SLOT_BITS) & mask;
         if (((at - home) & mask) >= ((at - hole) & mask)) {
             entries[hole] = entries[at];
             hole = at;

@@ -18,13 +18,19 @@ typedef struct tr_index {
 bool tr_index_resize(tr_index *index, const tr_allocator *allocator, uint32_t count);
 void tr_index_remove(tr_index *index, uint64_t tag, uint32_t slot);
 
+/* Where the search for a tag begins, before masking. Ids that clash take consecutive tags, and the factor keeps those
+ * from forming one long run of entries, which every removal would have to walk. */
+static inline uint32_t tr_index_home(uint64_t tag) {
+    return (uint32_t)tag * 9;
+}
+
 static inline bool tr_index_reserve_one(tr_index *index, const tr_allocator *allocator) {
     return TR_LIKELY(index->count * 2 < index->mask) || tr_index_resize(index, allocator, index->count + 1);
 }
 
 static inline void tr_index_prefetch(const tr_index *index, uint64_t tag) {
     if (index->entries) {
-        TR_PREFETCH(&index->entries[tag & index->mask]);
+        TR_PREFETCH(&index->entries[tr_index_home(tag) & index->mask]);
     }
 }
 
@@ -38,7 +44,7 @@ static inline uint32_t tr_index_next(const tr_index *index, uint64_t tag, uint64
         return TR_NONE;
     }
     for (;;) {
-        const uint64_t entry = index->entries[(*probe)++ & index->mask];
+        const uint64_t entry = index->entries[(tr_index_home(tag) + ((*probe)++ - tag)) & index->mask];
         /* Only an entry with this tag leaves a number that small. */
         const uint64_t slot = entry - (tag << TR_SLOT_BITS) - 1;
         if (TR_LIKELY(slot < (1U << TR_SLOT_BITS) - 1)) {
@@ -55,7 +61,7 @@ static inline uint32_t tr_index_first(const tr_index *index, uint64_t hash) {
     if (!TR_LIKELY(index->entries)) {
         return TR_NONE;
     }
-    for (uint32_t at = (uint32_t)hash & index->mask;; at = (at + 1) & index->mask) {
+    for (uint32_t at = tr_index_home(hash) & index->mask;; at = (at + 1) & index->mask) {
         const uint64_t slot = index->entries[at] + ~(hash << TR_SLOT_BITS);
         if (TR_LIKELY(slot < (1U << TR_SLOT_BITS) - 1)) {
             return (uint32_t)slot;
@@ -67,7 +73,7 @@ static inline uint32_t tr_index_first(const tr_index *index, uint64_t hash) {
 }
 
 static inline void tr_index_add(tr_index *index, uint64_t tag, uint32_t slot) {
-    uint64_t probe = tag;
+    uint32_t probe = tr_index_home(tag);
     while (index->entries[probe & index->mask]) {
         probe++;
     }

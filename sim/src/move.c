@@ -3,7 +3,44 @@
 #include "hook.h"
 #include "local.h"
 
+/* Up to this depth, walking to the scene is cheaper than proving that there is no need. */
+enum { SHORT_WALK = 64 };
+
+static bool is_leaf(tr_node node) {
+    for (uint32_t i = 0; i < node.arena->beneath.count; i++) {
+        if (tr_link_get(node.arena->beneath.items[i], tr_node_meta(node)->slot) != TR_NONE) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Whether the running code can read every type that a node of `type` could have as an ancestor. */
+static bool can_read_all_above(const tr_world *world, uint32_t type) {
+    tr_typeset seen = {0};
+    tr_typeset waiting = {0};
+    for (; type != TR_NONE; type = tr_typeset_next(&waiting, 0)) {
+        if (!(world->access[type] & TR_MAY_READ)) {
+            return false;
+        }
+        tr_typeset_add(&seen, type);
+        tr_typeset_remove(&waiting, type);
+        const tr_arena *arena = world->arenas[type];
+        for (uint32_t i = 0; i < arena->links.capacity; i++) {
+            const tr_link *link = arena->links.items[i];
+            if (link && !tr_typeset_has(&seen, link->parent_type)) {
+                tr_typeset_add(&waiting, link->parent_type);
+            }
+        }
+    }
+    return true;
+}
+
+/* Refuses a cycle, and an ancestor whose type is not declared. The walk ends early only if the rest of it can find
+ * neither. So it does not matter that links differ between machines, or that a selective rollback leaves some at a
+ * later tick: a cycle would run through readable types, which are never left there. */
 static tr_status check_ancestors(tr_world *world, tr_node node, tr_node parent) {
+    uint32_t depth = 0;
     for (tr_node at = parent; at.arena->type != TR_SCENE_TYPE; at = tr_parent_node(world, at)) {
         if (at.arena == node.arena && at.row == node.row) {
             return tr_refuse(world, TR_ERR_CYCLE, "%s %016" PRIx64 " cannot move under itself", node.arena->info->name,
@@ -11,6 +48,9 @@ static tr_status check_ancestors(tr_world *world, tr_node node, tr_node parent) 
         }
         if (!tr_may(world, tr_id_type(at.arena->parents[at.row]), TR_MAY_READ)) {
             return world->error.status;
+        }
+        if (++depth == SHORT_WALK && is_leaf(node) && can_read_all_above(world, at.arena->type)) {
+            break;
         }
     }
     return TR_OK;

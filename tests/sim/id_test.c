@@ -112,6 +112,20 @@ static void recreate_in_every_form(tr_world *w, void *user) {
     }
 }
 
+Test(id, of_a_repeated_stamp_is_the_first_free_one_after_its_hash) {
+    const tr_node_desc desc = {.type = HAT, .stamp = 1};
+    const uint64_t first = must_create(world, &desc).bits;
+    run_ticks(world, 1);
+    for (uint64_t i = 1; i < 100; i++) {
+        cr_assert_eq(must_create(world, &desc).bits, first + i);
+    }
+    require_ok(world, tr_dispose(world, (tr_id){first + 40}));
+    cr_assert_eq(must_create(world, &desc).bits, first + 40);
+    cr_assert_eq(must_create(world, &desc).bits, first + 100);
+    require_ok(world, tr_rewind(world, 0));
+    cr_assert_eq(must_create(world, &desc).bits, first + 1);
+}
+
 Test(id, differs_for_each_life_within_one_tick) {
     must_add_system(world, &(tr_system_desc){.name = "recreate", .run = recreate_in_every_form});
     recreate_in_every_form(world, NULL);

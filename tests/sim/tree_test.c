@@ -208,6 +208,38 @@ Test(tree, may_be_ten_thousand_deep) {
     require_equal(checksum_now(world), whole);
 }
 
+static tr_id add_hats(tr_id parent) {
+    for (int32_t depth = 0; depth < 200; depth++) {
+        parent = must_add_child(world, parent, HAT, depth);
+    }
+    return parent;
+}
+
+static void move_first_to_second(tr_world *w, void *user) {
+    const tr_id *ids = user;
+    tr_move(w, ids[0], ids[1]);
+}
+
+Test(tree, moving_a_leaf_reads_the_type_of_even_a_distant_ancestor_and_no_other) {
+    const tr_id head = must_add_child(world, tr_scene(world), HEAD, 0);
+    const tr_id under_head = add_hats(must_add_child(world, head, UNIT, 0));
+    tr_id ids[] = {must_add_child(world, tr_scene(world), HAT, 0), add_hats(must_add_unit(world, 0))};
+    must_add_system(world, &(tr_system_desc){"move", move_first_to_second, ids, .reads = {UNIT}, .writes = {HAT}});
+    run_ticks(world, 1);
+    require_same(tr_parent_of(world, ids[0]), ids[1]);
+    ids[1] = under_head;
+    require_refusal(world, tr_step(world, NULL), TR_ERR_UNDECLARED, "reads Head");
+}
+
+Test(tree, a_deep_leaf_can_move_but_not_under_itself) {
+    const tr_id leaf = add_hats(tr_scene(world));
+    const tr_id other = add_hats(tr_scene(world));
+    require_refusal(world, tr_move(world, leaf, leaf), TR_ERR_CYCLE, "Hat");
+    require_ok(world, tr_move(world, leaf, other));
+    require_same(tr_parent_of(world, leaf), other);
+    require_refusal(world, tr_move(world, other, add_hats(leaf)), TR_ERR_CYCLE, "Hat");
+}
+
 static void nest(tr_world *w, tr_id node, void *value, void *user) {
     (void)user;
     const int32_t left = ((Number *)value)->n - 1;
