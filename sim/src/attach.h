@@ -57,11 +57,10 @@ static TR_INLINE void tr_attach(tr_world *world, tr_arena *arena, const tr_recor
         world->asides++;
     } else {
         world->sequence->ordinal++;
-        tr_journal_tangle(world, arena->type, record->parent);
     }
 }
 
-static TR_INLINE void tr_detach(tr_world *world, tr_node node) {
+static TR_INLINE void tr_detach(tr_node node) {
     tr_arena *arena = node.arena;
     const tr_meta *meta = tr_node_meta(node);
     tr_arena_unindex(arena, node.row);
@@ -70,9 +69,6 @@ static TR_INLINE void tr_detach(tr_world *world, tr_node node) {
         tr_delta_add_splice(arena, tr_siblings_remove(arena->siblings.items, link, meta->parent_slot, meta->slot));
     }
     arena->shape++;
-    if (!(meta->flags & TR_IS_ASIDE)) {
-        tr_journal_tangle(world, arena->type, arena->parents[node.row]);
-    }
 }
 
 #endif

@@ -53,6 +53,16 @@ static inline const tr_delta *tr_delta_first_applied(const tr_delta *oldest) {
     return oldest;
 }
 
+/* Whether nodes came, went, moved or changed owner while the delta was open. */
+static inline bool tr_delta_reshaped(const tr_delta *delta, const tr_arena *arena) {
+    return delta->records.count > 0 || delta->count != (delta->newer ? delta->newer->count : arena->count);
+}
+
+/* Whether a closed delta has nothing to undo, as after a call that failed or found nothing to write. */
+static inline bool tr_delta_is_empty(const tr_delta *delta, const tr_arena *arena) {
+    return !tr_delta_reshaped(delta, arena) && delta->rows.count == 0 && !delta->whole;
+}
+
 /* The oldest delta that came after `tick`, or NULL. */
 static inline tr_delta *tr_delta_after(const tr_arena *arena, tr_tick tick) {
     tr_delta *oldest = NULL;

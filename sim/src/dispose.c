@@ -28,10 +28,10 @@ static inline bool doom(tr_world *world, tr_node node) {
     return true;
 }
 
-static TR_INLINE void remove_node(tr_world *world, tr_node node) {
+static TR_INLINE void remove_node(tr_node node) {
     tr_node_meta(node)->flags |= TR_IS_DEAD;
     node.arena->dead.items[node.arena->dead.count++] = node.row;
-    tr_detach(world, node);
+    tr_detach(node);
 }
 
 static void run_destroy_hook(tr_world *world, tr_node node) {
@@ -49,7 +49,7 @@ static inline void finish(tr_world *world, tr_node node) {
         run_destroy_hook(world, node);
     }
     if (!(tr_node_meta(node)->flags & TR_IS_DEAD)) {
-        remove_node(world, node);
+        remove_node(node);
     }
 }
 
@@ -84,7 +84,7 @@ static tr_status dispose_walk(tr_world *world, uint32_t base, tr_edit *edit) {
         return TR_OK;
     }
     while (end > first) {
-        remove_node(world, *--end);
+        remove_node(*--end);
     }
     return TR_OK;
 }

@@ -25,12 +25,17 @@ tr_status tr_emit(tr_world *world, const tr_effect_desc *desc) {
     /* Who listens differs between machines, so it must not change what the edits have counted. */
     const bool heard = tr_typeset_has(&world->heard_effects, desc->type.number);
     const bool sent = world->broadcast && tr_is_sent(info);
-    if (heard || sent) {
+    /* The caller of tr_game_start has had no chance to listen yet. */
+    const bool kept = heard || world->hold == TR_HOLD_SETUP;
+    if (kept || sent) {
         const tr_id cause = desc->cause.bits ? desc->cause : world->cause;
         const tr_id id = tr_effect_id(world, &(tr_node_desc){.type = desc->type, .cause = cause, .stamp = desc->stamp});
-        if (!id.bits || (heard && !post(world, &world->effects, desc, id, cause)) ||
+        if (!id.bits || (kept && !post(world, &world->effects, desc, id, cause)) ||
             (sent && !post(world, world->broadcast, desc, id, cause))) {
             return tr_out_of_memory(world);
+        }
+        if (kept && !heard) {
+            tr_outbox_mark_unclaimed(&world->effects);
         }
     }
     world->sequence->ordinal += !world->system && world->sequence->ordinal < UINT32_MAX;

@@ -44,17 +44,4 @@ static inline bool tr_journal_save_row(tr_world *world, tr_arena *arena, uint32_
     return true;
 }
 
-/* Notes that an edit changed how a node of `type` hangs on `parent`. The planner keeps such types together. */
-static inline void tr_journal_tangle(tr_world *world, uint32_t type, tr_id parent) {
-    if (!world->system) {
-        tr_moment *moment = world->moment;
-        if (!moment->tangled) {
-            moment->tangled = true;
-            moment->tangle = (tr_typeset){0};
-        }
-        tr_typeset_add(&moment->tangle, type);
-        tr_typeset_add(&moment->tangle, tr_id_type(parent));
-    }
-}
-
 #endif

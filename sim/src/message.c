@@ -6,7 +6,13 @@
 #include "find.h"
 
 static tr_status post(tr_world *world, uint32_t type, tr_id to, const void *payload) {
-    return !world->router || tr_outbox_add(world, &world->mail, type, to, payload) ? TR_OK : TR_ERR_NO_MEMORY;
+    if (!tr_outbox_add(world, &world->mail, type, to, payload)) {
+        return TR_ERR_NO_MEMORY;
+    }
+    if (world->hold == TR_HOLD_SETUP && !world->router) {
+        tr_outbox_mark_unclaimed(&world->mail);
+    }
+    return TR_OK;
 }
 
 /* A null address is a dead one of this scene. */

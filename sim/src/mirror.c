@@ -32,6 +32,7 @@ bool tr_mirror_begin(tr_mirror *mirror, tr_world *world) {
     for (uint32_t rank = 0; rank < world->systems.count; rank++) {
         mirror->runs[rank] = runs_on_client(mirror, world->systems.items[rank]);
     }
+    tr_outboxes_abandon(world); /* the state will come from the server */
     world->mirror = mirror;
     world->unrecordable = "a client holds only a part of the state; record the server";
     return true;
@@ -95,7 +96,7 @@ tr_status tr_mirror_place(tr_world *world, const tr_record *record, tr_node pare
     }
     if (node->arena) {
         placed.meta.slot = tr_node_meta(*node)->slot;
-        tr_detach(world, *node);
+        tr_detach(*node);
     } else {
         if (arena->count == arena->capacity && tr_make_room(world, arena)) {
             return world->error.status;

@@ -81,7 +81,7 @@ static tr_status move(tr_world *world, tr_node node, tr_id parent_id, tr_role ro
         }
     }
     tr_birth_forget(world, node);
-    tr_detach(world, node);
+    tr_detach(node);
     tr_attach(world, arena, &record);
     /* Spans made before the arena grew must see the new parent too, or capacity would change a result. */
     for (tr_block *block = arena->block->older; block && node.row < block->capacity; block = block->older) {

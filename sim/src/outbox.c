@@ -51,15 +51,34 @@ void tr_outbox_drop_settled(tr_outbox *outbox) {
     }
 }
 
-static bool is_redone(const tr_post *post, const tr_redo *redo) {
-    return !redo || (post->rank == TR_EDIT_RANK ? tr_typeset_has(&redo->edits, post->type) : redo->ranks[post->rank]);
+void tr_outbox_drop_unclaimed(tr_outbox *outbox, const tr_typeset *claimed) {
+    if (!outbox->any_unclaimed) {
+        return;
+    }
+    const uint32_t settled = outbox->settled;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < outbox->posts.count; i++) {
+        tr_post *post = &outbox->posts.items[i];
+        if (post->unclaimed && !(claimed && tr_typeset_has(claimed, post->type))) {
+            outbox->settled -= i < settled;
+        } else {
+            post->unclaimed = false;
+            memmove(&outbox->posts.items[kept++], post, sizeof *post);
+        }
+    }
+    outbox->posts.count = kept;
+    outbox->any_unclaimed = false;
 }
 
-static void retract(tr_outbox *outbox, tr_tick tick, const tr_redo *redo) {
+static bool is_redone(const tr_post *post, const bool *ranks) {
+    return !ranks || (post->rank != TR_EDIT_RANK && ranks[post->rank]);
+}
+
+static void retract(tr_outbox *outbox, tr_tick tick, const bool *ranks) {
     uint32_t kept = outbox->settled;
     for (uint32_t i = kept; i < outbox->posts.count; i++) {
         const tr_post *post = &outbox->posts.items[i];
-        if (post->tick <= tick || !is_redone(post, redo)) {
+        if (post->tick <= tick || !is_redone(post, ranks)) {
             if (kept != i) {
                 outbox->posts.items[kept] = *post;
             }
@@ -69,12 +88,14 @@ static void retract(tr_outbox *outbox, tr_tick tick, const tr_redo *redo) {
     outbox->posts.count = kept;
 }
 
-void tr_outboxes_retract(tr_world *world, tr_tick tick, const tr_redo *redo) {
-    retract(&world->effects, tick, redo);
-    retract(&world->mail, tick, redo);
+void tr_outboxes_retract(tr_world *world, tr_tick tick, const bool *ranks) {
+    retract(&world->effects, tick, ranks);
+    retract(&world->mail, tick, ranks);
 }
 
 void tr_outboxes_abandon(tr_world *world) {
+    tr_outbox_drop_unclaimed(&world->effects, NULL);
+    tr_outbox_drop_unclaimed(&world->mail, NULL);
     tr_outboxes_retract(world, world->final, NULL);
     tr_outbox_settle(&world->effects, world->final);
     tr_outbox_settle(&world->mail, world->final);

@@ -15,6 +15,7 @@ typedef struct tr_post {
     uint16_t type, rank;
     tr_seat owner; /* of an effect's cause, for a server */
     bool stamped;
+    bool unclaimed; /* from a game's start, and kept for a listener or router that has yet to be added */
     _Alignas(TR_MAX_PAYLOAD_ALIGN) uint8_t payload[TR_MAX_PAYLOAD]; /* only the type's size is set */
 } tr_post;
 
@@ -22,24 +23,29 @@ typedef struct tr_outbox {
     TR_LIST(tr_post) posts;
     uint32_t settled; /* this many lead the list in their final order */
     bool shuffled;    /* a selective re-run has added posts behind later ones */
+    bool any_unclaimed;
     uint64_t added;
 } tr_outbox;
 
 /* A post by the running code, with a clean copy of the payload. NULL, with the error set, if memory runs out. */
 tr_post *tr_outbox_add(tr_world *world, tr_outbox *outbox, uint32_t type, tr_id node, const void *payload);
+
+/* For the post that was just added. */
+static inline void tr_outbox_mark_unclaimed(tr_outbox *outbox) {
+    outbox->posts.items[outbox->posts.count - 1].unclaimed = true;
+    outbox->any_unclaimed = true;
+}
+
 /* Puts the posts in the order of a straight run, and settles those up to `final`. */
 void tr_outbox_settle(tr_outbox *outbox, tr_tick final);
 void tr_outbox_drop_settled(tr_outbox *outbox);
 
-/* What a selective rollback takes back: the posts of the systems flagged in `ranks`, and those of edits by type. */
-typedef struct tr_redo {
-    const bool *ranks;
-    tr_typeset edits;
-} tr_redo;
+/* Drops the unclaimed posts, except those of the `claimed` types, which become ordinary ones. NULL claims none. */
+void tr_outbox_drop_unclaimed(tr_outbox *outbox, const tr_typeset *claimed);
 
-/* Takes back those that were posted after `tick`, or with NULL all of them. */
-void tr_outboxes_retract(tr_world *world, tr_tick tick, const tr_redo *redo);
-/* For a world that leaves its timeline: only what is final stays. */
+/* Takes back what the systems flagged in `ranks` posted after `tick`. With NULL, all systems and the edits too. */
+void tr_outboxes_retract(tr_world *world, tr_tick tick, const bool *ranks);
+/* For a world that leaves its timeline: only what is final stays, unless it is unclaimed. */
 void tr_outboxes_abandon(tr_world *world);
 
 #endif

@@ -102,6 +102,8 @@ void tr_release_final(tr_world *world) {
     if (world->record) {
         world->record(world);
     }
+    /* So that rollbacks do not search the effects that only wait for a frame. */
+    tr_outbox_settle(&world->effects, world->final);
     tr_route_final(world);
 }
 
@@ -120,9 +122,9 @@ static tr_status step(tr_world *world, const void *inputs, bool trial) {
     }
     tr_moment *next = tr_moment_at(world, world->now + 1);
     next->edits = (tr_sequence){0};
-    next->tangled = false;
     tr_store_inputs(world, next, inputs);
     world->started = true;
+    tr_outbox_drop_unclaimed(&world->effects, &world->heard_effects);
     next->commands.count = 0;
     swap(&next->commands, &world->submitted);
     const tr_status status = run_tick(world, world->mirror ? world->mirror->runs : NULL, trial);

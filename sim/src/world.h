@@ -73,8 +73,6 @@ typedef struct tr_moment {
     tr_bytes commands;  /* in the form of commands.h */
     tr_seatset present; /* the seats that have joined and not left, by the end of the tick */
     tr_sequence edits;
-    bool tangled;
-    tr_typeset tangle; /* if `tangled`: the types whose tree edits changed, and their parents' types */
 } tr_moment;
 
 /* Edits come after every system of their tick. */

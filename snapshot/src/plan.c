@@ -4,9 +4,7 @@
  * 2. A system that reads an influenced type is influenced.
  * 3. A system that writes a rewound type is re-run.
  * 4. What a re-run system reads or writes is rewound, if it was written in the span.
- * 5. Edits are not re-run. So a rewound type that was edited is influenced, and the types whose tree edits changed
- *    are rewound together.
- * 6. A timer that fires leaves a parent that its handler need not declare. So if its type's tree changed, that is tied
+ * 5. A timer that fires leaves a parent that its handler need not declare. So if its type's tree changed, that is tied
  *    to an influenced type that it hangs on, as by the edit that started it: any system that starts one reads the
  *    parent.
  *
@@ -28,8 +26,8 @@ typedef struct worklist {
 typedef struct planner {
     tr_plan *plan;
     const tr_world *world;
-    tr_typeset edited, tangle, reshaped_timers;
-    tr_typeset tied; /* the influenced types whose timers have been looked at */
+    tr_typeset reshaped; /* whose tree changed in the span: a client's types, or elsewhere the timers */
+    tr_typeset tied;     /* the influenced types whose timers have been looked at */
     worklist to_influence, to_rerun;
     uint64_t depth;
     bool grew;
@@ -82,7 +80,7 @@ static void add_rewound(planner *p, uint32_t type, tr_reason reason, uint16_t sy
         tr_typeset_add(&p->plan->rewound, type);
         add_ranks(p, &p->to_rerun, writers_of(p->plan, type));
     }
-    if ((reason != TR_REWOUND_NEEDED || tr_typeset_has(&p->edited, type)) &&
+    if ((reason != TR_REWOUND_NEEDED || (p->world->mirror && tr_typeset_has(&p->reshaped, type))) &&
         !tr_typeset_has(&p->plan->influenced, type)) {
         tr_typeset_add(&p->plan->influenced, type);
         add_ranks(p, &p->to_influence, readers_of(p->plan, type));
@@ -138,16 +136,6 @@ static void add_reruns(planner *p) {
     }
 }
 
-static void untangle(planner *p) {
-    const uint32_t via = tr_typeset_common(&p->tangle, &p->plan->rewound);
-    if (via != TR_NONE) {
-        p->plan->untangled = true;
-        TR_EACH_TYPE(type, &p->tangle) {
-            add_rewound(p, type, TR_REWOUND_EDITED, 0, via);
-        }
-    }
-}
-
 static void tie_timers(planner *p) {
     const tr_typeset parents = tr_typeset_without(&p->plan->influenced, &p->tied);
     p->tied = p->plan->influenced;
@@ -155,46 +143,32 @@ static void tie_timers(planner *p) {
         const tr_arena *arena = p->world->arenas[parent];
         for (uint32_t i = 0; i < arena->beneath.count; i++) {
             const uint32_t type = arena->beneath.items[i]->type;
-            if (tr_typeset_has(&p->reshaped_timers, type)) {
+            if (tr_typeset_has(&p->reshaped, type)) {
                 add_rewound(p, type, TR_REWOUND_EDITED, 0, parent);
             }
         }
     }
 }
 
-static void survey_delta(planner *p, const tr_delta *delta) {
-    const bool client = p->world->mirror;
-    const uint32_t count_after = delta->newer ? delta->newer->count : p->world->arenas[delta->type]->count;
-    if (client && delta->edit) {
-        return;
-    }
-    tr_typeset_add(&p->plan->written, delta->type);
-    const bool reshaped = delta->records.count > 0 || delta->count != count_after;
-    if (client ? reshaped : delta->edit) {
-        tr_typeset_add(&p->edited, delta->type);
-    }
-    if (!client && reshaped && p->world->types[delta->type]->category == TR_TIMER) {
-        tr_typeset_add(&p->reshaped_timers, delta->type);
-    }
-}
-
 static void survey_span(planner *p, tr_tick tick) {
-    for (tr_tick at = p->world->now; at > tick; at--) {
-        const tr_moment *moment = tr_moment_at(p->world, at);
-        for (const tr_delta *delta = moment->deltas; delta; delta = delta->next) {
-            survey_delta(p, delta);
-        }
-        if (moment->tangled && !p->world->mirror) {
-            tr_typeset_add_all(&p->tangle, &moment->tangle);
+    const tr_world *world = p->world;
+    for (tr_tick at = world->now; at > tick; at--) {
+        for (const tr_delta *delta = tr_moment_at(world, at)->deltas; delta; delta = delta->next) {
+            if (world->mirror && delta->edit) {
+                continue;
+            }
+            const tr_arena *arena = world->arenas[delta->type];
+            tr_typeset_add(&p->plan->written, delta->type);
+            if ((world->mirror || arena->info->category == TR_TIMER) && tr_delta_reshaped(delta, arena)) {
+                tr_typeset_add(&p->reshaped, delta->type);
+            }
         }
     }
-    tr_typeset_remove(&p->tangle, TR_SCENE_TYPE);
 }
 
 void tr_plan_make(tr_plan *plan, const tr_world *world, const tr_mistake *mistake) {
     planner p = {.plan = plan, .world = world, .depth = world->now - mistake->tick};
     plan->written = plan->influenced = plan->rewound = (tr_typeset){0};
-    plan->untangled = mistake->everything && !world->mirror;
     for (uint32_t rank = 0; rank < world->systems.count; rank++) {
         plan->rerun.items[rank] = false;
         if (mistake->everything || direct_reason(world->systems.items[rank], mistake) != TR_REWOUND_INFLUENCE) {
@@ -212,8 +186,9 @@ void tr_plan_make(tr_plan *plan, const tr_world *world, const tr_mistake *mistak
             spread_influence(&p, mistake);
         } while (p.grew);
         add_reruns(&p);
-        untangle(&p);
-        tie_timers(&p);
+        if (!world->mirror) {
+            tie_timers(&p);
+        }
     } while (p.grew);
 }
 

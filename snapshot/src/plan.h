@@ -16,7 +16,6 @@ typedef struct tr_type_entry {
 typedef struct tr_plan {
     tr_typeset written; /* since the tick to go back to */
     tr_typeset influenced, rewound;
-    bool untangled; /* the edits that changed the tree are lost */
     TR_LIST(tr_type_entry) types;
     /* These are in running order. */
     TR_LIST(bool) rerun;

@@ -46,7 +46,7 @@ static int explain(tr_reason reason, bool client, const char *system, const char
     case TR_REWOUND_NEEDED:
         return snprintf(text, size, "used by '%s', which is re-run", system);
     case TR_REWOUND_EDITED:
-        return snprintf(text, size, "tied to %s by an edit", via);
+        return snprintf(text, size, "its timers hang on %s", via);
     case TR_KEPT:
         break;
     }

@@ -90,11 +90,6 @@ static tr_status run_again(tr_world *world, tr_plan *plan, tr_tick present) {
     const tr_tick from = world->now;
     tr_status status = TR_OK;
     while (world->now < present && !status) {
-        tr_moment *next = tr_moment_at(world, world->now + 1);
-        if (plan->untangled) {
-            next->tangled = false;
-            next->edits = (tr_sequence){0};
-        }
         status = tr_run_tick(world, plan->rerun.items);
     }
     for (uint32_t rank = 0; rank < world->systems.count; rank++) {
@@ -103,13 +98,20 @@ static tr_status run_again(tr_world *world, tr_plan *plan, tr_tick present) {
     return status;
 }
 
-/* An edit's effects go once the edits are counted anew, since later ones would get their ids. */
-static void retract_posts(tr_world *world, tr_tick tick, const tr_plan *plan) {
-    tr_redo redo = {plan->rerun.items, plan->rewound};
-    if (plan->untangled) {
-        tr_typeset_add_all(&redo.edits, &world->heard_effects);
+/* An edit cannot be re-run. Whether a plan would rewind its type depends on what was mispredicted, so every edit is
+ * refused alike. The edits of a tick come after its step, so they lead its deltas. */
+static tr_status require_unedited(tr_world *world, tr_tick tick) {
+    for (tr_tick at = world->now; at > tick; at--) {
+        for (const tr_delta *delta = tr_moment_at(world, at)->deltas; delta && delta->edit; delta = delta->next) {
+            if (!tr_delta_is_empty(delta, world->arenas[delta->type])) {
+                return tr_refuse(world, TR_ERR_FINAL,
+                                 "tr_roll_back: %s was edited in tick %" PRIu64 ", and going back past that would lose "
+                                 "the edit; make the change with a command, or discard it with tr_rewind",
+                                 world->types[delta->type]->name, at);
+            }
+        }
     }
-    tr_outboxes_retract(world, tick, &redo);
+    return TR_OK;
 }
 
 tr_status tr_roll_back(tr_world *world, const tr_rollback_desc *desc) {
@@ -123,7 +125,8 @@ tr_status tr_roll_back(tr_world *world, const tr_rollback_desc *desc) {
     if (!tr_plan_reserve(plan, world)) {
         return tr_out_of_memory(world);
     }
-    if (tr_edit_begin(world, &(tr_edit){0}) || (desc->commands && replace_commands(world, desc))) {
+    if (tr_edit_begin(world, &(tr_edit){0}) || require_unedited(world, desc->tick) ||
+        (desc->commands && replace_commands(world, desc))) {
         return world->error.status;
     }
     mistake.commands = world->wrong_commands;
@@ -132,7 +135,7 @@ tr_status tr_roll_back(tr_world *world, const tr_rollback_desc *desc) {
     tr_plan_make(plan, world, &mistake);
 
     tr_journal_undo(world, desc->tick, present, &plan->rewound);
-    retract_posts(world, desc->tick, plan);
+    tr_outboxes_retract(world, desc->tick, plan->rerun.items);
     tr_set_clock(world, desc->tick);
     world->influenced = plan->influenced;
     world->ahead = tr_typeset_without(&plan->written, &plan->rewound);
@@ -159,7 +162,7 @@ tr_status tr_roll_back_predicted(tr_world *world, const tr_mistake *mistake, tr_
         return world->error.status;
     }
     tr_mirror_go_back(world, mistake->tick, &plan->rewound);
-    tr_outboxes_retract(world, mistake->tick, &(tr_redo){.ranks = plan->rerun.items});
+    tr_outboxes_retract(world, mistake->tick, plan->rerun.items);
     const tr_status status = run_again(world, plan, present);
     if (status) {
         /* The types that were left ahead have deltas from beyond the clock. */

@@ -164,14 +164,15 @@ Test(message, that_a_rollback_a_rewind_or_a_load_took_back_never_leaves) {
     require_diary("");
 }
 
-Test(message, of_an_edit_leaves_only_if_its_type_is_not_rewound) {
+Test(message, of_an_edit_for_another_scene_leaves_whatever_a_rollback_rewinds) {
     run_ticks(world, 2);
     ping(world, far_unit, 1);
     require_ok(world, tr_send(world, far_unit, MEMO, &(Number){2}));
     target = far_unit;
     correct_press(world, 0, 1, 3);
+    require_ok(world, tr_roll_back(world, &(tr_rollback_desc){.full = true}));
     finalize(world);
-    require_diary("out:3@1 out:2@2");
+    require_diary("out:3@1 out:1@2 out:2@2");
 }
 
 static void send_the_tick_far(tr_world *w, void *user) {
@@ -217,6 +218,15 @@ Test(message, without_a_router_is_dropped_and_the_simulation_is_the_same) {
     require_diary("out:1@0 dead:2@1 out:3@1");
     cr_assert_eq(checksum_now(world), checksum_now(silent));
     tr_world_destroy(silent);
+}
+
+Test(message, reaches_a_router_that_is_set_before_its_tick_is_final) {
+    require_ok(world, tr_set_router(world, NULL, NULL));
+    target = far_unit;
+    press(world, 3);
+    require_ok(world, tr_set_router(world, route, NULL));
+    finalize(world);
+    require_diary("out:3@1");
 }
 
 static void meddle(tr_world *w, const tr_command *message, tr_status status, void *user) {

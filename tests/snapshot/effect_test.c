@@ -284,13 +284,22 @@ static void emit_and_attach(int32_t n) {
     must_add_unit(world, 0);
 }
 
-Test(effect, of_an_edit_goes_with_the_edits_that_a_rollback_loses) {
+Test(effect, of_an_edit_goes_with_the_edits_that_a_rewind_discards) {
     run_ticks(world, 2);
     emit_and_attach(1);
     require_frame(0, "?1@2");
-    require_ok(world, tr_roll_back(world, &(tr_rollback_desc){.tick = 1, .corrected = {UNIT}}));
+    require_ok(world, tr_rewind(world, 1));
+    run_ticks(world, 1);
     emit_and_attach(2);
     require_frame(2, "!2@2*");
+}
+
+Test(effect, of_an_edit_outlasts_a_full_rollback) {
+    run_ticks(world, 2);
+    require_ok(world, tr_emit(world, &(tr_effect_desc){BANG, .payload = &(Number){1}}));
+    require_ok(world, tr_roll_back(world, &(tr_rollback_desc){.full = true}));
+    require_ok(world, tr_emit(world, &(tr_effect_desc){BANG, .payload = &(Number){2}}));
+    require_frame(2, "?1@2 !1@2 ?2@2 !2@2");
 }
 
 Test(effect, of_an_edit_is_reported_and_leaves_the_same_state_with_or_without_a_listener) {

@@ -241,20 +241,6 @@ Test(plan, starts_from_a_corrected_type) {
     tr_world_destroy(world);
 }
 
-Test(plan, rewinds_together_the_types_whose_tree_an_edit_changed) {
-    const tr_system_desc systems[] = {press_a, count_d};
-    tr_world *world = make_game(systems, COUNT_OF(systems));
-    run_ticks(world, 2);
-    const tr_id parent = tr_add_child(world, tr_scene(world), A, NULL);
-    const tr_id child = tr_add_child(world, parent, B, NULL);
-    run_ticks(world, TICKS - 2);
-    require_ok(world, tr_roll_back(world, &(tr_rollback_desc){.inputs = truth}));
-    cr_assert(!tr_alive(world, parent) && !tr_alive(world, child));
-    require_reason(world, B, TR_REWOUND_EDITED, "A");
-    require_reason(world, D, TR_KEPT, "");
-    tr_world_destroy(world);
-}
-
 static void press_disposes_a(tr_world *world, void *user) {
     (void)user;
     if (pressed(world)) {

@@ -4,6 +4,7 @@
 #include "support/expect.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { TICKS = 48, WINDOW = 8 };
@@ -248,24 +249,92 @@ static void require_whole(player *p, uint64_t seed) {
     tr_world_destroy(copy.world);
 }
 
-Test(random_rollback, keeps_the_tree_whole_across_edits) {
-    for (uint64_t seed = 1; seed <= seed_count(100); seed++) {
-        player p;
-        tr_rng rng = tr_rng_seed(seed, 3);
-        begin(&p, seed, 0, WINDOW);
-        for (int round = 0; round < 6; round++) {
-            rg_input inputs[4][RG_SEATS];
-            for (size_t i = 0; i < COUNT_OF(inputs); i++) {
-                make_up(&rng, inputs[i]);
-                run_ticks(p.world, 1);
-                if (tr_rng_below(&rng, 3) == 0) {
-                    edit(&p, &rng);
-                }
-            }
-            const tr_rollback_desc desc = {.tick = tr_now(p.world) - COUNT_OF(inputs), .inputs = inputs};
-            require_ok(p.world, tr_roll_back(p.world, &desc));
-            require_whole(&p, seed);
-        }
-        tr_world_destroy(p.world);
+/* A run with edits: for each tick its inputs, and the seed of the edits that follow its step, or 0. */
+typedef struct edited_run {
+    uint64_t seed;
+    rg_input inputs[TICKS + 1][RG_SEATS];
+    uint64_t edits[TICKS + 1];
+} edited_run;
+
+static uint64_t sum_of_types(tr_world *world) {
+    uint64_t sum = 0;
+    for (tr_type type = {1}; type.number <= (uint16_t)RG_FOREIGN; type.number++) {
+        uint64_t checksum;
+        require_ok(world, tr_type_checksum(world, type, tr_now(world), &checksum));
+        sum += checksum;
     }
+    return sum;
+}
+
+static void step_and_edit(player *p, const edited_run *run) {
+    const tr_tick tick = tr_now(p->world) + 1;
+    require_ok(p->world, tr_step(p->world, run->inputs[tick]));
+    if (run->edits[tick]) {
+        tr_rng rng = tr_rng_seed(run->edits[tick], 0);
+        for (const uint64_t before = sum_of_types(p->world); sum_of_types(p->world) == before;) {
+            edit(p, &rng);
+        }
+    }
+}
+
+static uint64_t straight_checksum(const edited_run *run, tr_tick tick) {
+    player p;
+    begin(&p, run->seed, 0, 0);
+    while (tr_now(p.world) < tick) {
+        step_and_edit(&p, run);
+    }
+    const uint64_t checksum = checksum_now(p.world);
+    tr_world_destroy(p.world);
+    return checksum;
+}
+
+/* Returns whether the rollback had to be refused. */
+static bool roll_back_among_edits(player *pair, edited_run *run, tr_rng *rng) {
+    const tr_tick now = tr_now(pair->world);
+    const tr_tick from = now - 1 - tr_rng_below(rng, 4);
+    edited_run corrected = *run;
+    char words[32] = "";
+    for (tr_tick tick = from + 1; tick <= now; tick++) {
+        make_up(rng, corrected.inputs[tick]);
+        if (run->edits[tick]) {
+            (void)snprintf(words, sizeof words, "edited in tick %" PRIu64 ",", tick);
+        }
+    }
+    *run = words[0] ? *run : corrected;
+    const uint64_t expected = straight_checksum(run, now);
+    for (int full = 0; full < 2; full++) {
+        tr_world *world = pair[full].world;
+        const tr_rollback_desc desc = {.tick = from, .inputs = corrected.inputs[from + 1], .full = full};
+        if (words[0]) {
+            require_refusal(world, tr_roll_back(world, &desc), TR_ERR_FINAL, words);
+        } else {
+            require_ok(world, tr_roll_back(world, &desc));
+        }
+        require(checksum_now(world) == expected, "seed %" PRIu64 ", tick %" PRIu64, run->seed, now);
+    }
+    return words[0];
+}
+
+Test(random_rollback, keeps_every_edit_and_equals_a_straight_run_with_them) {
+    enum { ROUNDS = 6 };
+    const uint64_t games = seed_count(100);
+    uint64_t refused = 0;
+    for (uint64_t seed = 1; seed <= games; seed++) {
+        player pair[2];
+        edited_run run = {.seed = seed};
+        tr_rng rng = tr_rng_seed(seed, 3);
+        begin(&pair[0], seed, 0, WINDOW);
+        begin(&pair[1], seed, 0, WINDOW);
+        for (tr_tick tick = 1; tick <= (tr_tick)4 * ROUNDS; tick++) {
+            make_up(&rng, run.inputs[tick]);
+            run.edits[tick] = tr_rng_below(&rng, 4) ? 0 : tr_rng_next(&rng);
+            step_and_edit(&pair[0], &run);
+            step_and_edit(&pair[1], &run);
+            refused += tick % 4 == 0 && roll_back_among_edits(pair, &run, &rng);
+        }
+        require_whole(&pair[0], seed);
+        tr_world_destroy(pair[0].world);
+        tr_world_destroy(pair[1].world);
+    }
+    cr_assert(refused >= games * ROUNDS / 4 && refused <= games * ROUNDS * 3 / 4, "%" PRIu64 " were refused", refused);
 }

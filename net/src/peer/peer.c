@@ -98,6 +98,7 @@ static tr_status set_up(tr_peer *peer, const tr_peer_desc *desc, tr_error *error
     }
     peer->world->provisional = !desc->from;
     if (!peer->member) {
+        tr_outboxes_abandon(peer->world); /* a guest's world will come from the match */
         tr_guest_begin(peer);
     }
     return tr_partners_dial_given(peer, error);

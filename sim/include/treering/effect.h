@@ -17,7 +17,8 @@ typedef struct tr_effect_desc {
     uint64_t reserved[4];
 } tr_effect_desc;
 
-/* Only a type that has a listener is kept. So nobody hears what a game's `start` or its first joins emit. */
+/* Reports an effect to its type's listeners, at the next tr_present. What a game's `start` and its first joins emit
+ * also reaches listeners that are added before the first step or frame. */
 TR_API tr_status tr_emit(tr_world *world, const tr_effect_desc *desc);
 
 TR_END_C

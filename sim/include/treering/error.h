@@ -23,7 +23,7 @@ typedef enum tr_status {
     TR_ERR_DUPLICATE_COMPONENT = 9, /* the parent has a component of that type */
     TR_ERR_DUPLICATE_NAME = 10,     /* the name or type number is taken */
     TR_ERR_OUTSIDE_WINDOW = 11,     /* the history does not hold that tick */
-    TR_ERR_FINAL = 12,              /* that would undo a final tick */
+    TR_ERR_FINAL = 12,              /* that would undo a final tick, or lose an edit */
     TR_ERR_UNDECLARED = 13,         /* a system went outside its declaration */
     TR_ERR_BUSY = 14,               /* not allowed now: in a step or hook, or while a match drives the world */
     TR_ERR_STALE_QUERY = 15,        /* the query outlived its system, or an edit changed the tree under it */

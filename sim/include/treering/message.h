@@ -21,7 +21,8 @@ TR_API tr_status tr_send(tr_world *world, tr_id to, tr_type message, const void 
  * can be read but not changed. */
 typedef void tr_router_fn(tr_world *world, const tr_command *message, tr_status status, void *user);
 
-/* Without a router those messages are dropped, and the simulation goes on in just the same way. */
+/* Sets the router, or with NULL removes it. A message is dropped if there is none when its tick becomes final. The
+ * simulation is the same either way, so a replay or a second peer need not forward it again. */
 TR_API tr_status tr_set_router(tr_world *world, tr_router_fn *router, void *user);
 
 TR_END_C

@@ -25,7 +25,8 @@ typedef struct tr_rollback_desc {
     uint64_t reserved[8];
 } tr_rollback_desc;
 
-/* Edits made after `tick` cannot be re-run, so those to a rewound type are lost.
+/* Goes back to `tick`, and re-runs the ticks since with what was wrong put right.
+ * An edit cannot be re-run, so one made after `tick` gives TR_ERR_FINAL, and nothing changes.
  * If a step fails on the way, the whole world is left at the last good tick. */
 TR_API tr_status tr_roll_back(tr_world *world, const tr_rollback_desc *desc);
 
@@ -37,7 +38,7 @@ typedef enum tr_reason {
     TR_REWOUND_INPUT = 3,     /* `system` writes it, and reads the input that was wrong */
     TR_REWOUND_INFLUENCE = 4, /* `system` writes it, and reads `via`, which may now turn out differently */
     TR_REWOUND_NEEDED = 5,    /* `system` is re-run and uses it, and it had changed */
-    TR_REWOUND_EDITED = 6,    /* an edit tied its tree to that of `via`, which is rewound */
+    TR_REWOUND_EDITED = 6,    /* its timers hang on `via`, which is rewound */
     TR_REWOUND_COMMAND = 7    /* `system` writes it, and handles a command, join or leave that was wrong */
 } tr_reason;
 
