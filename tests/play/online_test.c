@@ -46,6 +46,15 @@ Test(online, joins_a_host) {
     cr_assert_eq(game_close(&g), CLI_OK);
 }
 
+Test(online, joins_a_resumed_match) {
+    require_command("demo --seats 2 --ticks 20 --record a", 0, "20 ticks");
+    start_listener("host", "--from a --ticks 18000");
+    cr_assert_eq(join(live_key, 0), CLI_OK);
+    walk_left();
+    RUN_UNTIL(g.overlay.stats.checksums_compared > 0);
+    cr_assert_eq(game_close(&g), CLI_OK);
+}
+
 Test(online, joins_a_server_in_a_chosen_seat) {
     start_listener("serve", "--ticks 18000");
     cr_assert_eq(join(live_key, 3), CLI_OK);

@@ -1,14 +1,14 @@
 /* `treering serve`: a dedicated server. */
 #include "endpoint.h"
-
-#include <stdlib.h>
+#include "match_start.h"
 
 /* Spare connections are for enquiries, and for clients whose last connection has yet to time out. */
 enum { SETTLING_SECONDS = 10, SPARE_CONNECTIONS = 64 };
 
 typedef struct service {
     cli_common common;
-    uint64_t seats, ticks, min_clients, seed;
+    match_start start;
+    uint64_t ticks, min_clients, seed;
     double wait_seconds;
     bool has_wait, has_seed;
     cli_recording recording;
@@ -16,8 +16,12 @@ typedef struct service {
     tr_server *server;
 } service;
 
+static uint64_t ticks_played(const service *s) {
+    return tr_now(tr_server_world(s->server)) - s->start.match.first_tick;
+}
+
 static bool has_run_out(const service *s) {
-    return s->ticks && tr_now(tr_server_world(s->server)) == s->ticks;
+    return s->ticks && ticks_played(s) == s->ticks;
 }
 
 static cli_exit run(service *s) {
@@ -43,7 +47,7 @@ static cli_exit run(service *s) {
             return cli_complain(CLI_OK, "not every client had the last state after %d s", SETTLING_SECONDS);
         }
         if (started && s->ticks) {
-            cli_progress("serving", tr_now(tr_server_world(s->server)), s->ticks);
+            cli_progress("serving", ticks_played(s), s->ticks);
         }
     }
     return CLI_OK;
@@ -51,7 +55,7 @@ static cli_exit run(service *s) {
 
 /* Prints each client's view, or adds it to a JSON array. */
 static void list_views(const service *s, json_t *list) {
-    for (uint32_t seat = 1; seat <= s->seats; seat++) {
+    for (uint32_t seat = 1; seat <= s->start.match.seats; seat++) {
         if (!tr_server_get_link_stats(s->server, (tr_seat)seat).connected) {
             continue;
         }
@@ -76,10 +80,11 @@ static cli_exit report(const service *s) {
     if (s->common.json) {
         json_t *clients = json_array();
         list_views(s, clients);
-        return cli_print_json(json_pack("{s:o, s:o, s:o, s:b, s:o, s:I, s:o}", "checksum", cli_json_hex(checksum),
-                                        "seed", cli_json_count(s->seed), "game", cli_json_text(game), "finished",
-                                        has_run_out(s), "tick", cli_json_count(tr_now(world)), "late_inputs",
-                                        (json_int_t)late_inputs, "clients", clients),
+        return cli_print_json(json_pack("{s:o, s:o*, s:o, s:b, s:o, s:I, s:o}", "checksum", cli_json_hex(checksum),
+                                        "seed", s->start.from ? NULL : cli_json_count(s->seed), "game",
+                                        cli_json_text(game), "finished", has_run_out(s), "tick",
+                                        cli_json_count(tr_now(world)), "late_inputs", (json_int_t)late_inputs,
+                                        "clients", clients),
                               CLI_OK);
     }
     cli_say("%s, server: %s at tick %" PRIu64 "; %" PRIu64 " late inputs", game,
@@ -89,28 +94,35 @@ static cli_exit report(const service *s) {
     return CLI_OK;
 }
 
-static cli_exit create_server(service *s) {
-    tr_server_desc desc = {.match = {.game = s->common.game, .seats = (uint32_t)s->seats},
-                           .transport = s->end.transport,
-                           .ticks = s->ticks,
-                           .min_clients = (uint32_t)s->min_clients};
-    tr_error error;
-    void *setup = cli_make_setup(s->common.game, s->seed, &desc.match.setup_size);
-    if (!setup) {
-        return CLI_CHECK_FAILED;
+static cli_exit create_server(service *s, const endpoint_options *where) {
+    const uint32_t seats = s->start.match.seats;
+    if (s->min_clients > seats) {
+        return cli_complain(CLI_BAD_USAGE, "--min-clients is %" PRIu64 ", but the match has only %" PRIu32 " seats",
+                            s->min_clients, seats);
     }
-    desc.match.setup = setup;
+    const tr_udp_desc udp = {.per_seat = true, .max_connections = 2 * seats + SPARE_CONNECTIONS};
+    const cli_exit code = endpoint_open(&s->end, where, udp, s->seed);
+    if (code) {
+        return code;
+    }
+    const tr_server_desc desc = {.match = s->start.match,
+                                 .transport = s->end.transport,
+                                 .ticks = s->ticks,
+                                 .min_clients = (uint32_t)s->min_clients,
+                                 .from = s->start.from};
+    tr_error error;
     s->server = tr_server_create(&desc, &error);
-    free(setup);
     return s->server ? CLI_OK : cli_complain(CLI_CHECK_FAILED, "%s", error.message);
 }
 
 cli_exit cli_serve(int argc, char **argv) {
-    service s = {.seats = 4, .min_clients = 1};
+    service s = {.start.seats = 4, .min_clients = 1};
     endpoint_options where = {.port = ENDPOINT_USUAL_PORT};
     const cli_option own[] = {
-        {"peers", "N", "seats, from 1 to 256", .whole = &s.seats, .min = 1, .max = TR_MAX_SEATS, .counts_seats = true},
-        {"ticks", "N", "length of the match, or 0 to serve until stopped", .whole = &s.ticks, .max = CLI_MAX_TICKS},
+        {"peers", "N", "seats, from 1 to 256 (default 4)", .whole = &s.start.seats, .given = &s.start.has_seats,
+         .min = 1, .max = TR_MAX_SEATS, .counts_seats = true},
+        {"ticks", "N", "ticks to play, or 0 to serve until stopped", .whole = &s.ticks, .max = CLI_MAX_TICKS},
+        match_start_option(&s.start),
         {"min-clients", "N", "the first tick waits for so many", .whole = &s.min_clients, .max = TR_MAX_SEATS},
         {"wait", "SECONDS", "for those clients (default: no limit)", .decimal = &s.wait_seconds, .max = 1000000,
          .given = &s.has_wait},
@@ -125,24 +137,20 @@ cli_exit cli_serve(int argc, char **argv) {
     if (!cli_parse(argc, argv, table.options, table.count, &s.common, &code)) {
         return code;
     }
-    if (s.min_clients > s.seats) {
-        return cli_complain(CLI_BAD_USAGE, "--min-clients is %" PRIu64 ", but the match has only %" PRIu64 " seats",
-                            s.min_clients, s.seats);
-    }
-    const tr_udp_desc udp = {.per_seat = true, .max_connections = 2 * (uint32_t)s.seats + SPARE_CONNECTIONS};
     cli_catch_stop();
     code = s.has_seed ? CLI_OK : cli_draw_seed(&s.seed);
-    code = code ? code : endpoint_open(&s.end, &where, udp, s.seed);
-    code = code ? code : create_server(&s);
+    code = code ? code : match_start_prepare(&s.start, &s.common, s.seed, 1, TR_MAX_SEATS);
+    code = code ? code : create_server(&s, &where);
     code = code ? code : cli_start_recording(&s.recording, tr_server_world(s.server));
     if (!code) {
-        cli_announce_seed(s.seed);
+        match_start_announce(&s.start, s.seed);
     }
-    code = code ? code : endpoint_invite_seats(&s.end, &s.common, (uint32_t)s.seats);
+    code = code ? code : endpoint_invite_seats(&s.end, &s.common, s.start.match.seats);
     code = code ? code : run(&s);
     cli_stop_recording(&s.recording);
     code = code ? code : report(&s);
     tr_server_destroy(s.server);
     endpoint_close(&s.end);
+    match_start_release(&s.start);
     return cli_recording_status(&s.recording, code);
 }
