@@ -140,6 +140,7 @@ tr_status tr_choose_types(tr_world *world, const tr_type *types, size_t count, t
 bool tr_overstep(tr_world *world, uint32_t type, tr_access access) {
     if (world->probe && world->system && type < TR_TYPE_END && tr_system_access(world)[type] & access) {
         world->probe->touched[type] |= access == TR_MAY_READ ? TR_MAY_READ : tr_system_access(world)[type];
+        tr_typeset_add(&world->probe->granted, type);
         return true;
     }
     if (type == TR_SCENE_TYPE) {

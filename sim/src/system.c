@@ -115,11 +115,16 @@ static tr_status check_name(tr_world *world, const tr_system_desc *desc) {
         return tr_refuse(world, TR_ERR_LIMIT, "system '%s' is past the limit of %d systems", desc->name,
                          TR_MAX_SYSTEMS);
     }
-    for (uint32_t i = 0; i < world->systems.count; i++) {
+    uint32_t *seen = tr_map_put(&world->system_names, &world->allocator, tr_hash_text(desc->name));
+    if (!seen) {
+        return tr_out_of_memory(world);
+    }
+    for (uint32_t i = 0; *seen && i < world->systems.count; i++) {
         if (strcmp(world->systems.items[i]->name, desc->name) == 0) {
             return tr_refuse(world, TR_ERR_DUPLICATE_NAME, "there is already a system named '%s'", desc->name);
         }
     }
+    *seen = 1;
     return TR_OK;
 }
 

@@ -105,6 +105,7 @@ typedef struct tr_probe {
     void (*before)(struct tr_probe *probe, tr_world *world);
     void (*after)(struct tr_probe *probe, tr_world *world);
     uint8_t touched[TR_TYPE_END];
+    tr_typeset granted; /* gains each type that `touched` does */
     bool read_input;
 } tr_probe;
 
@@ -190,6 +191,7 @@ struct tr_world {
     tr_hold hold;
 
     TR_LIST(tr_system_info *) systems; /* in running order */
+    tr_map system_names;               /* the hashes of the names that may be taken */
     tr_scope scope;
     tr_error fault; /* the first refusal that the scope minds */
     tr_error error;

@@ -15,6 +15,9 @@ typedef struct tr_annex {
 
 /* record.c: ends the recording that is in progress */
 tr_status tr_recorder_finish(tr_world *world);
+/* Ends it with the next tick, which could not be run, and so has no checksum. That tick's inputs must be stored in its
+ * moment, and its commands submitted. The present must be final. */
+tr_status tr_recorder_finish_with_next_tick(tr_world *world);
 
 /* NULL, with the world's error set, if memory runs out. */
 tr_annex *tr_annex_of(tr_world *world);

@@ -1,10 +1,13 @@
 /* The straight run goes a batch of ticks ahead, and its history then serves the other runs as their script and
  * as their oracle. So memory does not grow with the length of the check. */
+#include "annex.h"
 #include "checker.h"
 #include "replay_state.h"
 #include "sim/src/commands.h"
+#include "sim/src/step.h"
 
 #include <treering/checksum.h>
+#include <treering/history.h>
 #include <treering/record.h>
 #include <treering/rollback.h>
 
@@ -20,6 +23,10 @@ static tr_status out_of_memory(tr_checker *checker) {
 
 static tr_status outcome(tr_checker *checker, tr_check_run run, tr_status status) {
     return status ? tr_check_fail(checker, run, tr_world_error(checker->runs[run].world)) : TR_OK;
+}
+
+static void announce(const tr_checker *checker, tr_check_run run, tr_tick tick, const char *system) {
+    tr_witness_announce(&checker->runs[run].witness, tick, system);
 }
 
 typedef tr_status work_fn(tr_checker *checker, tr_check_run run, tr_tick tick);
@@ -48,6 +55,7 @@ static tr_status start_game(tr_checker *checker, tr_check_run run, uint32_t hist
                                  .setup = checker->setup.items,
                                  .setup_size = checker->setup.count};
     tr_error error;
+    announce(checker, run, desc->replay ? desc->replay->ticks.items[0] : 0, "(start)");
     tr_world_destroy(*world);
     *world = desc->replay ? tr_replay_start_world(desc->replay, &game, history, &allocator)
                           : tr_game_start(&match, history, &allocator, &error);
@@ -75,17 +83,23 @@ static tr_status start_world(tr_checker *checker, tr_check_run run, tr_tick unus
 }
 
 static tr_status compare(tr_checker *checker, tr_check_run run, tr_tick tick, const char *moment) {
-    uint64_t expected;
+    tr_status status = TR_OK;
     uint64_t actual;
-    tr_status status = outcome(checker, TR_CHECK_STRAIGHT, tr_checksum(straight(checker), tick, &expected));
+    announce(checker, run, tick, "(engine)");
+    if (!checker->expected.known || checker->expected.tick != tick) {
+        status = outcome(checker, TR_CHECK_STRAIGHT, tr_checksum(straight(checker), tick, &checker->expected.checksum));
+        checker->expected.known = !status;
+        checker->expected.tick = tick;
+    }
     status = status ? status : outcome(checker, run, tr_checksum(checker->runs[run].world, tick, &actual));
-    return status || expected == actual ? status : tr_check_blame(checker, run, tick, moment);
+    return status || checker->expected.checksum == actual ? status : tr_check_blame(checker, run, tick, moment);
 }
 
 static tr_status ask_bots(tr_checker *checker) {
     const tr_game *game = checker->desc->game;
     tr_world *world = straight(checker);
     tr_status status = TR_OK;
+    announce(checker, TR_CHECK_STRAIGHT, world->now + 1, "(bot)");
     memset(checker->inputs.bytes, 0, tr_inputs_size(world));
     for (uint32_t seat = 1; seat <= world->seats && !status; seat++) {
         _Alignas(TR_MAX_PAYLOAD_ALIGN) uint8_t payload[TR_MAX_PAYLOAD] = {0};
@@ -103,6 +117,36 @@ static tr_status ask_bots(tr_checker *checker) {
         if (turn.command.number) {
             status = tr_submit(world, &(tr_command){.type = turn.command, .seat = (tr_seat)seat, .payload = payload});
         }
+    }
+    return status;
+}
+
+/* Ends the recording with the bots' inputs for the next tick, so that the replay reproduces what goes wrong in it. */
+static tr_status record_next_tick(tr_checker *checker) {
+    tr_world *world = straight(checker);
+    if (!world->record) {
+        return TR_OK;
+    }
+    tr_store_inputs(world, tr_moment_at(world, world->now + 1), checker->inputs.bytes);
+    const tr_status status = tr_finalize(world, world->now);
+    return status ? status : tr_recorder_finish_with_next_tick(world);
+}
+
+static tr_status step_straight(tr_checker *checker) {
+    tr_replay *replay = checker->desc->replay;
+    tr_world *world = straight(checker);
+    tr_status status = replay ? TR_OK : outcome(checker, TR_CHECK_STRAIGHT, ask_bots(checker));
+    if (status) {
+        return status;
+    }
+    announce(checker, TR_CHECK_STRAIGHT, world->now + 1, "(engine)");
+    if (replay) {
+        return tr_replay_feed(replay, world) ? tr_check_fail(checker, TR_CHECK_STRAIGHT, &replay->error) : TR_OK;
+    }
+    status = outcome(checker, TR_CHECK_STRAIGHT, tr_step(world, checker->inputs.bytes));
+    if (status) {
+        /* The step's failure is the one to report. */
+        (void)record_next_tick(checker);
     }
     return status;
 }
@@ -125,14 +169,7 @@ static tr_status run_straight(tr_checker *checker, tr_tick until) {
     tr_status status = post_guards(checker);
     witness->traces.count = 0;
     while (!status && world->now < until && !witness->bypass.node.bits) {
-        if (desc->replay) {
-            status = tr_replay_feed(desc->replay, world)
-                         ? tr_check_fail(checker, TR_CHECK_STRAIGHT, &desc->replay->error)
-                         : TR_OK;
-        } else {
-            status = ask_bots(checker);
-            status = outcome(checker, TR_CHECK_STRAIGHT, status ? status : tr_step(world, checker->inputs.bytes));
-        }
+        status = step_straight(checker);
     }
     checker->report->tick = status ? world->now + 1 : 0;
     for (uint32_t i = 0; desc->on_hash && i < witness->traces.count; i++) {
@@ -142,6 +179,7 @@ static tr_status run_straight(tr_checker *checker, tr_tick until) {
                           desc->user);
         }
     }
+    tr_witness_narrow_bypass(witness, world);
     return witness->bypass.node.bits ? tr_check_blame_bypass(checker) : status;
 }
 
@@ -159,6 +197,7 @@ static tr_status reload(tr_checker *checker, tr_tick tick) {
     tr_file file = tr_buffer_file(&buffer);
     tr_error error = {TR_ERR_NO_MEMORY, "out of memory"};
     file.uncompressed = true;
+    announce(checker, TR_CHECK_RELOAD, tick, "(load)");
     tr_snapshot *snapshot = tr_snapshot_take(straight(checker), tick, NULL, 0);
     const bool saved = snapshot && !tr_snapshot_save(snapshot, &file, &error);
     tr_snapshot_destroy(snapshot);
@@ -166,6 +205,7 @@ static tr_status reload(tr_checker *checker, tr_tick tick) {
     snapshot = saved ? tr_snapshot_open(&file, &checker->allocator, &error) : NULL;
     tr_status status =
         snapshot ? start_world(checker, TR_CHECK_RELOAD, 0) : tr_check_fail(checker, TR_CHECK_RELOAD, &error);
+    announce(checker, TR_CHECK_RELOAD, tick, "(load)");
     status = status ? status
                     : outcome(checker, TR_CHECK_RELOAD,
                               tr_snapshot_load(checker->runs[TR_CHECK_RELOAD].world, snapshot, NULL, 0));
@@ -245,6 +285,7 @@ static tr_status check_tick(tr_checker *checker, tr_tick tick, uint64_t number) 
     note_seats(checker, tick);
     for (tr_check_run run = TR_CHECK_SECOND; run <= TR_CHECK_SELECTIVE && !status; run++) {
         checker->runs[run].witness.traces.count = 0;
+        announce(checker, run, tick, "(engine)");
         status = run == TR_CHECK_RELOAD && number % RELOAD_INTERVAL == 0 ? reload(checker, tick - 1) : TR_OK;
         status = status ? status : one_level_down(run >= TR_CHECK_FULL ? mispredict : follow, checker, run, tick);
         status = status ? status : compare(checker, run, tick, NULL);
@@ -291,8 +332,10 @@ static tr_status begin(tr_checker *checker) {
     const tr_check_desc *desc = checker->desc;
     for (tr_check_run run = 0; run <= TR_CHECK_SELECTIVE; run++) {
         checker->runs[run].painter = (tr_painter){.allocator = checker->allocator, .colour = colours[run]};
-        checker->runs[run].witness = (tr_witness){.allocator = checker->allocator, .traced_until = UINT64_MAX};
+        checker->runs[run].witness =
+            (tr_witness){.desc = desc, .run = run, .allocator = checker->allocator, .traced_until = UINT64_MAX};
     }
+    announce(checker, TR_CHECK_STRAIGHT, 0, "(start)");
     tr_status status =
         desc->replay || make_setup(checker) ? start_world(checker, TR_CHECK_STRAIGHT, 0) : out_of_memory(checker);
     if (!status && (desc->record.path || desc->record.write)) {
@@ -340,9 +383,22 @@ static tr_status run_all(tr_checker *checker) {
     return status;
 }
 
+static tr_status record_only(tr_checker *checker) {
+    tr_status status = TR_OK;
+    checker->runs[TR_CHECK_STRAIGHT].witness.traced_until = 0;
+    while (!status && straight(checker)->now + 1 < checker->desc->record_until) {
+        status = step_straight(checker);
+    }
+    status = status ? status : outcome(checker, TR_CHECK_STRAIGHT, ask_bots(checker));
+    return status ? status : outcome(checker, TR_CHECK_STRAIGHT, record_next_tick(checker));
+}
+
 static tr_status check_desc(const tr_check_desc *desc, tr_allocator *allocator, tr_error *error) {
     if (!desc->game) {
         return tr_error_set(error, TR_ERR_INVALID, "the check needs a game");
+    }
+    if (desc->record_until && (desc->replay || !(desc->record.path || desc->record.write))) {
+        return tr_error_set(error, TR_ERR_INVALID, "record_until needs a file in record, and no replay");
     }
     return TR_REQUIRE_RESERVED(desc, error) ? error->status : tr_allocator_resolve(&desc->allocator, allocator, error);
 }
@@ -355,7 +411,10 @@ tr_status tr_check(const tr_check_desc *desc, tr_check_report *report) {
         return tr_check_fail(&checker, TR_CHECK_STRAIGHT, &error);
     }
     tr_status status = begin(&checker);
-    status = status ? status : run_all(&checker);
+    if (!status) {
+        status = desc->record_until ? record_only(&checker) : run_all(&checker);
+        announce(&checker, TR_CHECK_STRAIGHT, straight(&checker)->now, "(engine)");
+    }
     if (desc->on_touch && checker.touches) {
         tr_check_tell_touches(&checker);
     }

@@ -37,13 +37,21 @@ tr_status tr_check_blame_bypass(tr_checker *checker) {
     const tr_type_info *info = world->types[tr_id_type(bypass->node)];
     tr_element e;
     report->tick = bypass->tick;
-    SET_TEXT(report->system, world->systems.items[bypass->rank]->name);
+    const char *last = world->systems.items[bypass->rank]->name;
+    char culprit[2 * TR_MAX_NAME + 32];
+    if (bypass->first_rank == bypass->rank) {
+        SET_TEXT(report->system, last);
+        (void)snprintf(culprit, sizeof culprit, "system '%s'", last);
+    } else {
+        SET_TEXT(report->system, "(unknown)");
+        (void)snprintf(culprit, sizeof culprit, "a system from '%s' to '%s'",
+                       world->systems.items[bypass->first_rank]->name, last);
+    }
     SET_TEXT(report->type, info->name);
     if (info->category == TR_FOREIGN) {
         (void)snprintf(report->message, sizeof report->message,
-                       "tick %" PRIu64
-                       ", system '%s': %s changed without tr_foreign_write, as through a kept or const pointer",
-                       report->tick, report->system, report->type);
+                       "tick %" PRIu64 ", %s: %s changed without tr_foreign_write, as through a kept or const pointer",
+                       report->tick, culprit, report->type);
         return TR_ERR_DIVERGED;
     }
     if (tr_element_differing(&info->layout, bypass->before.items, bypass->after.items, &e)) {
@@ -52,11 +60,10 @@ tr_status tr_check_blame_bypass(tr_checker *checker) {
         tr_describe_value(e.leaf, bypass->after.items + e.at, report->actual, sizeof report->actual);
     }
     locate(checker, bypass->tick, bypass->node);
-    (void)snprintf(
-        report->message, sizeof report->message,
-        "tick %" PRIu64
-        ", system '%s': %s field %s went from %s to %s without a write call, as through a kept or const pointer",
-        report->tick, report->system, report->path, report->field, report->expected, report->actual);
+    (void)snprintf(report->message, sizeof report->message,
+                   "tick %" PRIu64
+                   ", %s: %s field %s went from %s to %s without a write call, as through a kept or const pointer",
+                   report->tick, culprit, report->path, report->field, report->expected, report->actual);
     return TR_ERR_DIVERGED;
 }
 

@@ -25,6 +25,12 @@ typedef struct tr_checker {
     tr_touches *touches;
     tr_values inputs; /* scratch, for as many ticks as a rollback takes */
     tr_rng rng;
+    /* The straight run's checksum that was last asked for, since each of the other runs asks for the same. */
+    struct {
+        bool known;
+        tr_tick tick;
+        uint64_t checksum;
+    } expected;
     bool seated[TR_MAX_SEATS]; /* by seat - 1: known to be so before and after the tick being checked */
 } tr_checker;
 

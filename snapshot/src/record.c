@@ -117,6 +117,24 @@ tr_status tr_recorder_finish(tr_world *world) {
     return status;
 }
 
+tr_status tr_recorder_finish_with_next_tick(tr_world *world) {
+    tr_recorder *recorder = world->annex->recorder;
+    if (recorder->error.status || (recorder->keyframe != recorder->added && add_keyframe(recorder, world))) {
+        return tr_recorder_finish(world);
+    }
+    /* There is no state to store for this tick, so it counts as having its keyframe. */
+    recorder->keyframe = ++recorder->added;
+    const tr_tick_entry entry = {recorder->added, recorder->packed,
+                                 tr_reader_of(world->submitted.items, world->submitted.count), false, 0};
+    tr_layout_pack(&world->input, recorder->packed, tr_moment_at(world, entry.tick)->inputs, world->seats);
+    if (tr_tick_block_add(&recorder->block, &world->allocator, &entry)) {
+        flush(recorder);
+    } else {
+        tr_container_out_of_memory(&recorder->writer.container);
+    }
+    return tr_recorder_finish(world);
+}
+
 static bool has_unsettled_edits(const tr_world *world) {
     bool edited = false;
     for (tr_tick tick = world->now; tick > world->final; tick--) {

@@ -6,6 +6,8 @@
 
 #include "sim/src/world.h"
 
+#include <treering/check.h>
+
 /* A type's checksum after a system that wrote it. With type 0, only that the system ran. */
 typedef struct tr_trace {
     tr_tick tick;
@@ -17,8 +19,8 @@ typedef struct tr_trace {
 typedef struct tr_bypass {
     tr_id node; /* null if there has been none */
     tr_tick tick;
-    uint32_t rank;
-    tr_bytes before, after; /* packed */
+    uint32_t first_rank, rank; /* one of these systems, or one between them, made the write */
+    tr_bytes before, after;    /* packed */
 } tr_bypass;
 
 typedef struct tr_touches {
@@ -26,7 +28,7 @@ typedef struct tr_touches {
     bool input;
 } tr_touches;
 
-/* One type's values as the previous system left them. */
+/* One type's values as they were when last compared. */
 typedef struct tr_memory {
     tr_values values;
     uint32_t count;
@@ -42,11 +44,16 @@ enum { TR_WARDS = 3 };
 
 typedef struct tr_witness {
     tr_probe probe;
+    const tr_check_desc *desc;
+    tr_check_run run;
     tr_allocator allocator;
     tr_tick traced_until;
     TR_LIST(tr_trace) traces;
     tr_touches *touches; /* by rank; shared with other witnesses */
     tr_ward wards[TR_WARDS];
+    uint32_t finished;                    /* systems, in this tick */
+    uint16_t compared_after[TR_TYPE_END]; /* by type: how many systems had finished when it was last compared */
+    bool repeating;                       /* a tick is run again, and all state is compared after each system */
     tr_bypass bypass;
 } tr_witness;
 
@@ -55,6 +62,11 @@ bool tr_witness_attach(tr_witness *witness, tr_world *world);
 /* From now on, looks for writes that bypass the write call in these worlds: its own, or others that stand still while
  * its own runs. Any may be NULL. False if memory runs out. */
 bool tr_witness_guard(tr_witness *witness, tr_world *const worlds[TR_WARDS]);
+/* If the tick just run had a bypassed write that several systems may have made, runs it again to find the one. The
+ * range stays if the write does not repeat. The world is of no further use to the check. */
+void tr_witness_narrow_bypass(tr_witness *witness, tr_world *world);
+/* Calls the caller's on_position, if there is one. */
+void tr_witness_announce(const tr_witness *witness, tr_tick tick, const char *system);
 void tr_witness_release(tr_witness *witness);
 
 /* The first system at `tick` that left a type otherwise than in the reference, as an entry of either. NULL if none.

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 typedef struct Keys {
     uint8_t push;
@@ -166,6 +167,51 @@ static void write_through_a_const_pointer(tr_world *world, outside *own) {
     ((Stats *)tr_read(world, unit(world, 1002), STATS))->luck++;
 }
 
+/* The bugs that end a run need an input, so only a replay that has their tick's input can reproduce them. */
+static bool is_pushed(tr_world *world) {
+    return ((const Keys *)tr_input(world, 1))->push != 0;
+}
+
+static void crash(tr_world *world, outside *own) {
+    (void)own;
+    if (is_pushed(world)) {
+        abort();
+    }
+}
+
+static void crash_in_a_rollback(tr_world *world, outside *own) {
+    if (tr_now(world) < own->count) {
+        abort();
+    }
+    own->count = tr_now(world);
+}
+
+static void crash_in_start(tr_world *world, const void *setup, size_t setup_size, void *context) {
+    (void)world, (void)setup, (void)setup_size, (void)context;
+    abort();
+}
+
+static void exit_as_if_well(tr_world *world, outside *own) {
+    (void)own;
+    if (is_pushed(world)) {
+        exit(0);
+    }
+}
+
+static void hang(tr_world *world, outside *own) {
+    (void)own;
+    if (is_pushed(world)) {
+        sleep(100);
+    }
+}
+
+static void fail_the_step(tr_world *world, outside *own) {
+    (void)own;
+    if (is_pushed(world)) {
+        tr_fail(world, "pushed too far");
+    }
+}
+
 static const bug bugs[] = {
     {"none", use_the_tick},
     {"static", use_a_static},
@@ -185,6 +231,12 @@ static const bug bugs[] = {
     {"kept_from_system", write_through_the_pointer_from_a_system},
     {"const_pointer", write_through_a_const_pointer},
     {"hostile_names", use_a_static},
+    {"crash", crash},
+    {"crash_in_rollback", crash_in_a_rollback},
+    {"crash_in_start", use_the_tick, crash_in_start},
+    {"exit", exit_as_if_well},
+    {"hang", hang},
+    {"failed_step", fail_the_step},
 };
 
 static bool is_hostile(const bug *planted) {
@@ -267,6 +319,9 @@ static void bot(tr_world *world, tr_seat seat, uint64_t seed, tr_bot_turn *turn,
 
 const tr_game *planted_game(const char *name) {
     static tr_game game = {.input = {TR_STRUCT(Keys), .fields = {TR_FIELD(Keys, push)}}, .define = define, .bot = bot};
+    if (strcmp(name, "crash_in_entry") == 0) {
+        abort();
+    }
     for (chosen = bugs; chosen < bugs + sizeof bugs / sizeof *bugs; chosen++) {
         if (strcmp(chosen->name, name) == 0) {
             game.name = is_hostile(chosen) ? "<plan\033[31mted> & \"co\"" : "planted";

@@ -158,6 +158,107 @@ Test(check, locates_a_write_to_foreign_state_that_bypasses_the_write_call) {
     cr_assert(strstr(report.message, "tick 30, system 'push': Physics changed without"), "%s", report.message);
 }
 
+enum { IDLE_SYSTEMS = 200 };
+static const tr_game *small_game;
+
+static void idle(tr_world *world, void *user) {
+    (void)world, (void)user;
+}
+
+static void add_idle_systems(tr_world *world, const char *prefix, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        char name[32];
+        (void)snprintf(name, sizeof name, "%s%" PRIu32, prefix, i);
+        tr_add_system(world, &(tr_system_desc){name, idle});
+    }
+}
+
+static void define_padded(tr_world *world, void *context) {
+    add_idle_systems(world, "before", IDLE_SYSTEMS);
+    small_game->define(world, context);
+    add_idle_systems(world, "after", IDLE_SYSTEMS);
+}
+
+Test(check, locates_a_bug_among_hundreds_of_systems) {
+    const char *const bugs[] = {"kept_pointer", "kept_from_start", "kept_from_system", "const_pointer", "static"};
+    for (size_t i = 0; i < COUNT_OF(bugs); i++) {
+        small_game = load_planted(bugs[i]);
+        tr_game game = *small_game;
+        game.define = define_padded;
+        require_found(&(tr_check_desc){.game = &game}, PLANTED_TICK, "suspect");
+    }
+}
+
+typedef struct stray_write {
+    Number *kept;
+    uint32_t times; /* that it is still to happen */
+} stray_write;
+
+static void keep_pointer(tr_world *world, void *user) {
+    ((stray_write *)user)->kept = (Number *)tr_read(world, tr_scene(world), (tr_type){1});
+}
+
+static void write_through_kept_pointer(tr_world *world, void *user) {
+    stray_write *stray = user;
+    if (tr_now(world) == 5 && stray->times > 0) {
+        stray->times--;
+        stray->kept->n += 100;
+    }
+}
+
+static void write_properly(tr_world *world, void *user) {
+    (void)user;
+    ((Number *)tr_write(world, tr_scene(world), (tr_type){1}))->n++;
+}
+
+static void define_stray_then_proper(tr_world *world, void *context) {
+    const tr_type number = tr_register(world, &(tr_type_desc){TR_STRUCT(Number), .fields = {TR_FIELD(Number, n)}});
+    tr_add_component(world, tr_scene(world), number, NULL);
+    tr_add_system(world, &(tr_system_desc){"keep", keep_pointer, context});
+    tr_add_system(world, &(tr_system_desc){"stray", write_through_kept_pointer, context});
+    tr_add_system(world, &(tr_system_desc){"proper", write_properly});
+    add_idle_systems(world, "after", 2 * IDLE_SYSTEMS);
+}
+
+static void require_stray_write_found(uint32_t times, const char *words) {
+    const tr_game game = {"stray", .define = define_stray_then_proper, .context = &(stray_write){.times = times}};
+    tr_check_report report;
+    require_equal(tr_check(&(tr_check_desc){&game, .ticks = 9}, &report), TR_ERR_DIVERGED);
+    require(strstr(report.message, words) && strstr(report.message, "went from 4 to 104"), "%s", report.message);
+}
+
+Test(check, locates_a_bypassed_write_that_the_next_of_many_systems_writes_over) {
+    require_stray_write_found(UINT32_MAX, "tick 5, system 'stray'");
+}
+
+Test(check, names_a_range_of_many_systems_for_a_bypassed_write_that_does_not_repeat) {
+    require_stray_write_found(1, "tick 5, a system from 'keep' to 'stray'");
+}
+
+static size_t count_save(const void *state, void *bytes, size_t capacity) {
+    (void)bytes, (void)capacity;
+    ++**(uint32_t *const *)state;
+    return 0;
+}
+
+static bool load_nothing(void *state, const void *bytes, size_t size) {
+    (void)state, (void)bytes;
+    return size == 0;
+}
+
+static void define_counted(tr_world *world, void *context) {
+    tr_register_foreign(world,
+                        &(tr_foreign_desc){"Counted", .state = context, .save = count_save, .load = load_nothing});
+    add_idle_systems(world, "idle", TR_MAX_SYSTEMS);
+}
+
+Test(check, does_not_look_at_all_state_after_each_of_thousands_of_systems) {
+    uint32_t saves = 0;
+    uint32_t *counter = &saves;
+    require_pass(&(tr_check_desc){&(tr_game){"counted", .define = define_counted, .context = &counter}, .ticks = 2});
+    require(saves >= 2 && saves < 200, "the state was saved %" PRIu32 " times", saves);
+}
+
 typedef struct Sign {
     char text[200];
 } Sign;
@@ -261,6 +362,28 @@ Test(check, reports_a_step_that_fails_with_its_tick) {
     require_equal(tr_check(&(tr_check_desc){.game = &game}, &report), TR_ERR_GAME);
     require_equal(report.tick, 9);
     cr_assert_not_null(strstr(report.message, "system 'count': the tally was told to fail"));
+}
+
+Test(check, records_the_inputs_of_a_tick_without_running_it) {
+    const tr_game *game = load_planted("crash");
+    tape t = {0};
+    tr_check_report report;
+    uint64_t checksum = 0;
+    require_equal(tr_check(&(tr_check_desc){game, .record_until = PLANTED_TICK}, &report), TR_ERR_INVALID);
+    require_pass(&(tr_check_desc){game, .record = tape_file(&t), .record_until = PLANTED_TICK});
+    tr_replay *replay = must_open(&(tr_replay_desc){.file = tape_file(&t), .game = load_planted("none")});
+    require_equal(tr_replay_get_info(replay).last_tick, PLANTED_TICK);
+    require_equal(tr_replay_checksum(replay, PLANTED_TICK, &checksum), TR_ERR_ABSENT);
+    verify_all(replay);
+    tr_world *world = must_start(load_planted("none"), 0, NULL);
+    play_bots(world, load_planted("none"), 0, PLANTED_TICK);
+    uint64_t expected = 0;
+    require_ok(world, tr_checksum(world, PLANTED_TICK, &expected));
+    require_ok(world, tr_checksum(tr_replay_world(replay), PLANTED_TICK, &checksum));
+    require_equal(checksum, expected);
+    tr_world_destroy(world);
+    tr_replay_close(replay);
+    tape_free(&t);
 }
 
 Test(check, reports_a_recording_that_cannot_be_written) {

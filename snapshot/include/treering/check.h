@@ -38,6 +38,10 @@ typedef bool tr_check_progress_fn(tr_tick tick, tr_tick last_tick, void *user);
 typedef void tr_check_hash_fn(tr_tick tick, const char *system, const char *type, uint64_t checksum, void *user);
 /* At the end, for each type that a system touched in any run, apart from its own. The type is NULL for input. */
 typedef void tr_check_touch_fn(const char *system, const char *type, bool writes, void *user);
+/* Tells where the check is about to run the game's code, so that a crash or a hang can be located. Outside a system,
+ * `system` is "(start)", "(bot)", "(load)" or "(engine)"; the last may call hooks and the functions of foreign state.
+ */
+typedef void tr_check_position_fn(tr_check_run run, tr_tick tick, const char *system, void *user);
 
 typedef struct tr_check_desc {
     const tr_game *game;
@@ -47,7 +51,7 @@ typedef struct tr_check_desc {
     uint64_t ticks; /* default 600, or all of the replay */
     /* Takes the first state, inputs and commands from here instead. It need not have been opened with a game. */
     tr_replay *replay;
-    tr_file record; /* optional: gets a replay of the straight run */
+    tr_file record; /* optional: gets a replay of the straight run, with the inputs of a bots' tick that fails */
     /* Each is optional. */
     tr_check_progress_fn *on_progress;
     tr_check_hash_fn *on_hash;
@@ -57,7 +61,14 @@ typedef struct tr_check_desc {
     /* Optional: the same game from a second copy of its library, for the reloaded run. Only this shows the address of
      * a function, a string or a static in a field, which is otherwise the same throughout a process. */
     const tr_game *relocated;
-    uint64_t reserved[8];
+    union {
+        tr_check_position_fn *on_position; /* optional */
+        uint64_t on_position_room_;        /* keeps the size on 32-bit targets */
+    };
+    /* If not 0, nothing is compared: the straight run alone goes up to this tick, and `record` gets its inputs without
+     * running it. That makes a replay of a crash in this tick. Not with `replay`. */
+    tr_tick record_until;
+    uint64_t reserved[6];
 } tr_check_desc;
 
 /* TR_OK if every run agrees, and TR_ERR_DIVERGED at the first difference or bypassed write. Any other status is a
