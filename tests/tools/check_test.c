@@ -79,6 +79,90 @@ Test(check_command, leaves_a_replay_that_shows_the_failure_and_survives_being_ch
     tape_free(&after);
 }
 
+static void require_in_file(const char *path, const char *words) {
+    tape file = tape_load(path);
+    require(strstr((const char *)file.bytes, words), "%s lacks '%s':\n%s", path, words, file.bytes);
+    tape_free(&file);
+}
+
+static void leave_a_passing_report(void) {
+    link_planted("none");
+    require_command("check --game none.so --ticks 1 --junit j.xml", 0, "1 of 1");
+    require_in_file("j.xml", "failures=\"0\"");
+}
+
+/* Both seeds fail with these words, and so does the replay that the second leaves. */
+static void require_reproduced(const char *bug, const char *options, const char *words) {
+    char text[256];
+    leave_a_passing_report();
+    link_planted(bug);
+    (void)snprintf(text, sizeof text, "check --game %s.so --seed 6 --seeds 2 --junit j.xml %s", bug, options);
+    require_command(text, 1, "0 of 2 checks passed");
+    require_in_file("j.xml", "tests=\"2\" failures=\"2\"");
+    require_in_file("j.xml", "name=\"seed 7\"");
+    require_in_file("j.xml", words);
+    (void)snprintf(text, sizeof text, "check --game %s.so --seed 7 --replay check-seed-7.replay %s", bug, options);
+    require_command(text, 1, words);
+}
+
+Test(check_command, reports_a_crash_and_leaves_a_replay_of_it) {
+    require_reproduced("crash", "", "tick 70, system 'suspect': the game crashed in the straight run: Aborted");
+    require_command("check --game none.so --replay check-seed-7.replay", 0, "1 of 1");
+    json_t *report = require_report("check --game crash.so --json", 1);
+    require_members(first_run(report), "{\"run\": \"straight\", \"tick\": 70, \"system\": \"suspect\"}");
+    json_decref(report);
+}
+
+Test(check_command, reports_a_crash_that_only_a_rollback_causes) {
+    require_reproduced("crash_in_rollback", "", "tick 70, system 'suspect': the game crashed in the full run");
+}
+
+Test(check_command, reports_a_game_that_exits_with_success_as_failed) {
+    require_reproduced("exit", "", "tick 70, system 'suspect': the game exited in the straight run");
+}
+
+Test(check_command, reports_a_hang_and_goes_on) {
+    require_reproduced("hang", "--timeout 2", "tick 70, system 'suspect': the game hung in the straight run");
+}
+
+Test(check_command, leaves_a_replay_that_has_the_tick_whose_step_failed) {
+    require_reproduced("failed_step", "", "the straight run failed: tick 70, system 'suspect': pushed too far");
+}
+
+Test(check_command, reports_a_crash_before_the_first_state) {
+    link_planted("crash_in_start");
+    json_t *report = require_report("check --game crash_in_start.so --json", 1);
+    require_members(first_run(report), "{\"tick\": 0, \"system\": \"(start)\", \"replay\": null}");
+    json_decref(report);
+}
+
+Test(check_command, leaves_no_passing_report_if_it_does_not_finish) {
+    const char *const lines[] = {"\"$TREERING\" check --game crash_in_entry.so --junit j.xml; test $? != 0",
+                                 "\"$TREERING\" check --junit=j.xml --game absent.so; test $? = 2"};
+    link_planted("crash_in_entry");
+    link_planted("none");
+    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        require_command("check --game none.so --ticks 1 --junit j.xml", 0, "1 of 1");
+        require_equal(run_shell(lines[i]).status, 0);
+        require_in_file("j.xml", "failures=\"1\"");
+        require_in_file("j.xml", "did not finish");
+    }
+    require_equal(run_shell("echo mine > other; \"$TREERING\" check --junit other --game absent.so").status, 2);
+    require_in_file("other", "mine");
+}
+
+Test(check_command, reads_a_long_replay_and_hash_file_alike_for_each_seed) {
+    require_command("demo --ticks 130 --record a", 0, "agrees");
+    require_command("check --replay a --seeds 3 --write-hashes h", 0, "3 of 3");
+    require_command("check --replay a --seeds 3 --compare-hashes h", 0, "3 of 3");
+}
+
+Test(check_command, does_not_pass_a_game_that_it_could_not_relocate) {
+    link_planted("static_address");
+    const command_result result = run_shell("TMPDIR=absent \"$TREERING\" check --game static_address.so");
+    require(result.status == 2 && strstr(result.err, "TMPDIR"), "%s%s", result.out, result.err);
+}
+
 Test(check_command, gives_a_shard_every_nth_seed) {
     json_t *report = require_report("check --json --ticks 2 --seed 10 --seeds 8 --shard 2/3", 0);
     const json_t *runs = json_object_get(report, "runs");

@@ -1,15 +1,17 @@
 /* `treering check`: the determinism check, over seeds or a replay. */
 #include "check_output.h"
+#include "check_process.h"
 #include "hash_file.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef struct check {
     cli_common common;
-    uint64_t ticks, first_seed, seeds, seats, shard, shards;
-    bool has_ticks, has_seats, touched;
+    uint64_t ticks, first_seed, seeds, seats, shard, shards, timeout_seconds;
+    bool has_ticks, has_seats, has_timeout, touched;
     const char *junit, *replay_path, *folder;
     hash_file written, compared;
     const tr_game *relocated;
@@ -83,13 +85,17 @@ static json_t *command_for(const check *c) {
         if (!c->replay || c->has_ticks) {
             (void)fprintf(to, " --ticks %" PRIu64, c->ticks);
         }
+        if (c->has_timeout) {
+            (void)fprintf(to, " --timeout %" PRIu64, c->timeout_seconds);
+        }
         (void)fclose(to);
     }
     return cli_json_text(command);
 }
 
+/* The check's process writes through this, and may die at any time, so nothing is left in a buffer. */
 static bool write_to(void *stream, const void *bytes, size_t size) {
-    return fwrite(bytes, size, 1, stream) == 1;
+    return fwrite(bytes, size, 1, stream) == 1 && fflush(stream) == 0;
 }
 
 /* The recording goes to a temporary file, so that a check that passes leaves nothing, and needs no place for it. */
@@ -100,7 +106,7 @@ static json_t *keep_replay(const check *c, FILE *recording) {
     if (c->replay) {
         return cli_json_text(c->replay_path);
     }
-    if (ftell(recording) <= 0 || !cli_keep_earlier(path)) {
+    if (fseek(recording, 0, SEEK_END) != 0 || ftell(recording) <= 0 || !cli_keep_earlier(path)) {
         return json_null();
     }
     if (!cli_copy(recording, path)) {
@@ -124,8 +130,21 @@ static void add_failure(check *c, json_t *run, const tr_check_report *r, const c
     }
 }
 
+/* The recording of a process that died lacks its last ticks, so another makes it anew, and stops short of the crash. */
+static void record_again(const check *c, const tr_check_desc *desc, tr_tick until) {
+    const tr_check_desc again = {
+        .game = desc->game, .seed = desc->seed, .seats = desc->seats, .record = desc->record, .record_until = until};
+    FILE *recording = desc->record.user;
+    check_outcome outcome;
+    rewind(recording);
+    if (ftruncate(fileno(recording), 0) != 0) {
+        cli_complain(CLI_OK, "cannot record the failure: %s", strerror(errno));
+    } else if (!check_in_process(&again, c->timeout_seconds, &outcome) && outcome.status) {
+        cli_complain(CLI_OK, "the replay of seed %" PRIu64 " ends early: %s", c->seed, outcome.report.message);
+    }
+}
+
 static cli_exit run_seed(check *c) {
-    static const char *const run_names[] = {"straight", "second", "reload", "full", "selective"};
     FILE *recording = tmpfile();
     if (!recording) {
         return cli_complain(CLI_BAD_USAGE, "cannot make a temporary file: %s", strerror(errno));
@@ -142,10 +161,21 @@ static cli_exit run_seed(check *c) {
                                 .user = c,
                                 .relocated = c->relocated};
     const uint64_t started_ns = cli_now();
-    tr_check_report report;
+    check_outcome outcome;
     c->verdict = HASH_SAME;
     c->mismatch = (tr_check_report){0};
-    const tr_status status = tr_check(&desc, &report);
+    /* The child shares the file's offset, and at its exit would move that back by what had been read ahead. */
+    if (c->compared.stream) {
+        (void)fflush(c->compared.stream);
+    }
+    if (check_in_process(&desc, c->timeout_seconds, &outcome)) {
+        (void)fclose(recording);
+        return CLI_BAD_USAGE;
+    }
+    if (outcome.died && outcome.last_input_tick && !c->replay) {
+        record_again(c, &desc, outcome.last_input_tick);
+    }
+    const tr_status status = outcome.status;
     if (!status) {
         on_hash(c->reached, HASH_END, "(none)", 0, c);
     }
@@ -154,9 +184,9 @@ static cli_exit run_seed(check *c) {
                             cli_json_count(c->seed), "passed", !status && c->verdict == HASH_SAME, "seconds",
                             (double)(cli_now() - started_ns) / CLI_SECOND_NS);
     if (status == TR_ERR_IO || status == TR_ERR_DAMAGED || status == TR_ERR_FORMAT) {
-        code = cli_complain(CLI_BAD_USAGE, "%s", report.message);
+        code = cli_complain(CLI_BAD_USAGE, "%s", outcome.report.message);
     } else if (status) {
-        add_failure(c, run, &report, run_names[report.run], recording);
+        add_failure(c, run, &outcome.report, check_run_name(outcome.report.run), recording);
     } else if (c->verdict == HASH_DIFFERENT) {
         add_failure(c, run, &c->mismatch, "hashes", recording);
     } else if (c->verdict == HASH_UNUSABLE) {
@@ -212,6 +242,16 @@ static cli_exit open_replay(check *c) {
     return CLI_OK;
 }
 
+static cli_exit relocate_game(check *c) {
+    c->relocated = cli_load_game_again(c->common.game_path);
+    return c->relocated || !c->common.game_path
+               ? CLI_OK
+               : cli_complain(CLI_BAD_USAGE,
+                              "cannot load a second copy of '%s', which the check needs; set TMPDIR to a folder in "
+                              "which programs can be written and run",
+                              c->common.game_path);
+}
+
 static cli_exit open_hash_files(check *c) {
     char heading[HASH_LINE_SIZE];
     (void)snprintf(heading, sizeof heading, "treering hashes 1: %.63s, version %" PRIu32 ", %" PRIu64 " seats",
@@ -242,7 +282,7 @@ static cli_exit run_all(check *c) {
 }
 
 cli_exit cli_check(int argc, char **argv) {
-    check c = {.ticks = 600, .first_seed = 1, .seeds = 1, .seats = 2};
+    check c = {.ticks = 600, .first_seed = 1, .seeds = 1, .seats = 2, .timeout_seconds = 60};
     const char *shard = "1/1";
     const cli_option options[] = {
         {"ticks", "N", "length of each run (default 600, or all of the replay)", .whole = &c.ticks, .min = 1,
@@ -260,18 +300,21 @@ cli_exit cli_check(int argc, char **argv) {
          .file = CLI_WRITES_FILE},
         {"compare-hashes", "FILE", "compare with such a file, as from another machine", .text = &c.compared.path,
          .file = CLI_READS_FILE},
+        {"timeout", "SECONDS", "a call into the game that takes longer counts as a hang (default 60)",
+         .whole = &c.timeout_seconds, .min = 1, .max = 1000000, .given = &c.has_timeout},
         {"touched", NULL, "list the types that each system really touched", .flag = &c.touched},
     };
-    cli_exit code;
-    if (!cli_parse(argc, argv, options, CLI_COUNT_OF(options), &c.common, &code)) {
+    /* Before the options are read, since that loads the game, which may crash. */
+    cli_exit code = check_withdraw_junit(argc, argv);
+    if (code || !cli_parse(argc, argv, options, CLI_COUNT_OF(options), &c.common, &code)) {
         return code;
     }
     c.report = json_pack("{s:o, s:b, s:i, s:[], s:o*}", "game", cli_json_text(c.common.game->name), "passed", false,
                          "failures", 0, "runs", "touched", c.touched ? json_object() : NULL);
-    c.relocated = cli_load_game_again(c.common.game_path);
     code = read_shard(&c, shard);
     code = code ? code : check_options(&c);
     code = code || !c.replay_path ? code : open_replay(&c);
+    code = code ? code : relocate_game(&c);
     code = code ? code : open_hash_files(&c);
     code = code ? code : run_all(&c);
     code = hash_file_close(&c.written) | hash_file_close(&c.compared) ? CLI_BAD_USAGE : code;

@@ -3,6 +3,9 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+
+static const char junit_opening[] = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n<testsuite name=\"";
 
 static const char *text_of(const json_t *object, const char *key) {
     const char *text = json_string_value(json_object_get(object, key));
@@ -86,8 +89,7 @@ cli_exit check_write_junit(const json_t *report, const char *path) {
         return cli_complain(CLI_BAD_USAGE, "cannot open '%s': %s", path, strerror(errno));
     }
     const json_t *runs = json_object_get(report, "runs");
-    put_xml(to, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n<testsuite name=\"",
-            text_of(report, "game"));
+    put_xml(to, junit_opening, text_of(report, "game"));
     (void)fprintf(to, "\" tests=\"%zu\" failures=\"%" JSON_INTEGER_FORMAT "\">\n", json_array_size(runs),
                   number_of(report, "failures"));
     for (size_t i = 0; i < json_array_size(runs); i++) {
@@ -104,4 +106,38 @@ cli_exit check_write_junit(const json_t *report, const char *path) {
     }
     (void)fputs("</testsuite>\n</testsuites>\n", to);
     return !cli_close(to) ? cli_complain(CLI_BAD_USAGE, "cannot write '%s': %s", path, strerror(errno)) : CLI_OK;
+}
+
+static bool is_junit_report(const char *path) {
+    char opening[sizeof junit_opening - 1];
+    struct stat about;
+    FILE *file = stat(path, &about) == 0 && S_ISREG(about.st_mode) ? fopen(path, "r") : NULL;
+    if (!file) {
+        return false;
+    }
+    const bool matches =
+        fread(opening, sizeof opening, 1, file) == 1 && !memcmp(opening, junit_opening, sizeof opening);
+    (void)fclose(file);
+    return matches;
+}
+
+cli_exit check_withdraw_junit(int argc, char **argv) {
+    const char *path = NULL;
+    for (int i = 2; i < argc; i++) {
+        if (cli_is_option(argv[i], "help") || strcmp(argv[i], "-h") == 0) {
+            return CLI_OK;
+        }
+        if (cli_is_option(argv[i], "junit")) {
+            const char *equals = strchr(argv[i], '=');
+            path = equals ? equals + 1 : argv[i + 1];
+        }
+    }
+    if (!path || !is_junit_report(path)) {
+        return CLI_OK;
+    }
+    json_t *report = json_pack("{s:s, s:i, s:[{s:s, s:s}]}", "game", "treering", "failures", 1, "runs", "name", "check",
+                               "message", "the check did not finish; see what it printed");
+    const cli_exit code = check_write_junit(report, path);
+    json_decref(report);
+    return code;
 }

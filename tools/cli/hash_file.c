@@ -45,8 +45,7 @@ cli_exit hash_file_open(hash_file *file, bool write, const char *heading) {
         return cli_complain(CLI_BAD_USAGE, "cannot open '%s': %s", file->path, strerror(errno));
     }
     if (write) {
-        (void)fprintf(file->stream, "%s\n", heading);
-        return CLI_OK;
+        return fprintf(file->stream, "%s\n", heading) < 0 || fflush(file->stream) != 0 ? hash_file_close(file) : CLI_OK;
     }
     advance(file);
     /* An editor may have put a byte order mark before it. */
