@@ -1,16 +1,8 @@
 #include "greeting.h"
 
-#include "sim/src/hash.h"
-#include "sim/src/replicate.h"
-
 #include <treering/checksum.h>
 
-enum { PROTOCOL = 1 };
-
-static uint64_t chain(uint64_t hash, uint64_t a, uint64_t b) {
-    uint64_t words[] = {hash, a, b};
-    return tr_hash_words(words, TR_COUNT_OF(words));
-}
+enum { PROTOCOL = 2 };
 
 tr_status tr_hello_make(tr_hello *hello, tr_world *world, const tr_charter *charter) {
     const tr_origin *origin = &world->origin;
@@ -20,27 +12,10 @@ tr_status tr_hello_make(tr_hello *hello, tr_world *world, const tr_charter *char
     terms[TR_AGREE_GAME] = tr_hash_text(origin->game);
     terms[TR_AGREE_VERSION] = origin->version;
     terms[TR_AGREE_TICK_RATE] = origin->tick_rate;
-    terms[TR_AGREE_FIELDS] = tr_layout_hash(&world->input);
-    TR_EACH_TYPE(type, &world->named) {
-        const tr_type_info *info = world->types[type];
-        if (info->category != TR_LOCAL && info->category != TR_EVENT) {
-            terms[TR_AGREE_FIELDS] = chain(terms[TR_AGREE_FIELDS] + type, tr_hash_text(info->name) + info->category,
-                                           tr_layout_hash(&info->layout));
-        }
-        if (info->category == TR_PAST) {
-            terms[TR_AGREE_FIELDS] =
-                chain(terms[TR_AGREE_FIELDS] + info->past.ticks, info->past.of.number, info->past.on.number);
-        }
-        if (charter->mode == TR_SERVER_MODE && tr_is_replicable(info->category)) {
-            terms[TR_AGREE_FIELDS] = chain(terms[TR_AGREE_FIELDS], tr_replication_hash(info), 0);
-        }
-    }
-    for (uint32_t rank = 0; rank < world->systems.count; rank++) {
-        terms[TR_AGREE_SYSTEMS] = chain(terms[TR_AGREE_SYSTEMS], world->systems.items[rank]->name_hash, 0);
-    }
+    tr_hello_describe_game(hello, world, charter->mode);
     terms[TR_AGREE_ASSETS] = origin->asset_hash;
-    terms[TR_AGREE_SEATS] = chain(0, world->seats, charter->late_seats);
-    terms[TR_AGREE_TICKS] = chain(0, origin->first_tick, charter->ticks);
+    terms[TR_AGREE_SEATS] = tr_term_chain(0, world->seats, charter->late_seats);
+    terms[TR_AGREE_TICKS] = tr_term_chain(0, origin->first_tick, charter->ticks);
     terms[TR_AGREE_WINDOW] = charter->window;
     terms[TR_AGREE_SETUP] = origin->setup.count > 0 ? XXH3_64bits(origin->setup.items, origin->setup.count) : 0;
     return tr_checksum(world, world->now, &terms[TR_AGREE_STATE]);
@@ -66,7 +41,7 @@ bool tr_hello_read(tr_reader *reader, tr_hello *hello) {
     hello->seat_count = (uint8_t)tr_get_number(reader, 1);
     hello->guest = tr_get_number(reader, 1) != 0;
     /* Another protocol's hello may be of any length, and must still get as far as being refused by name. */
-    return !reader->failed || hello->terms[TR_AGREE_PROTOCOL] > PROTOCOL;
+    return !reader->failed || (hello->terms[TR_AGREE_PROTOCOL] && hello->terms[TR_AGREE_PROTOCOL] != PROTOCOL);
 }
 
 const char *tr_hello_disagreement(const tr_hello *ours, const tr_hello *theirs) {
@@ -77,6 +52,10 @@ const char *tr_hello_disagreement(const tr_hello *ours, const tr_hello *theirs) 
                                                       [TR_AGREE_TICK_RATE] = "tick rate",
                                                       [TR_AGREE_FIELDS] = "set of field tables",
                                                       [TR_AGREE_SYSTEMS] = "set of systems",
+                                                      [TR_AGREE_DECLARATIONS] =
+                                                          "phase, type, watched field or declaration of a system",
+                                                      [TR_AGREE_HOOKS] = "set of hooks or subscribers",
+                                                      [TR_AGREE_RULES] = "replication rule, such as a jump",
                                                       [TR_AGREE_ASSETS] = "asset hash",
                                                       [TR_AGREE_SEATS] = "seat count",
                                                       [TR_AGREE_TICKS] = "first or last tick",
@@ -110,7 +89,7 @@ const char *tr_bye_phrase(tr_bye why) {
                                                       [TR_BYE_REPLACED] = "another connection has taken the seat",
                                                       [TR_BYE_ENDED] = "the match has ended",
                                                       [TR_BYE_FLOOD] = "it sent too much",
-                                                      [TR_BYE_HARMFUL] = "its input or commands failed a step",
+                                                      [TR_BYE_HARMFUL] = "its join, input or commands failed a step",
                                                       [TR_BYE_KICKED] = "the server has turned it out"};
     return phrases[why];
 }

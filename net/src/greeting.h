@@ -3,6 +3,7 @@
 #define TR_GREETING_H
 
 #include "channel.h"
+#include "sim/src/hash.h"
 #include "sim/src/world.h"
 
 /* What two machines must agree on, each as a number or a hash. */
@@ -14,6 +15,9 @@ typedef enum tr_term_of_match {
     TR_AGREE_TICK_RATE,
     TR_AGREE_FIELDS,
     TR_AGREE_SYSTEMS,
+    TR_AGREE_DECLARATIONS,
+    TR_AGREE_HOOKS,
+    TR_AGREE_RULES,
     TR_AGREE_ASSETS,
     TR_AGREE_SEATS,
     TR_AGREE_TICKS,
@@ -39,6 +43,13 @@ typedef struct tr_hello {
     uint64_t terms[TR_AGREE_COUNT];
 } tr_hello;
 
+static inline uint64_t tr_term_chain(uint64_t hash, uint64_t a, uint64_t b) {
+    uint64_t words[] = {hash, a, b};
+    return tr_hash_words(words, TR_COUNT_OF(words));
+}
+
+/* Fills in the terms about types and systems, which start as zero. */
+void tr_hello_describe_game(tr_hello *hello, const tr_world *world, tr_mode mode);
 /* For a world at its first tick. A failure is the world's. */
 tr_status tr_hello_make(tr_hello *hello, tr_world *world, const tr_charter *charter);
 bool tr_hello_send(tr_port *port, tr_channel *channel, const tr_hello *hello);

@@ -126,6 +126,12 @@ tr_match_event *tr_port_notify(tr_port *port, tr_match_event_kind kind, tr_seat 
     return event;
 }
 
+void tr_port_report_culprit(tr_port *port, const tr_culprit *culprit, tr_tick tick) {
+    tr_port_notify(port, TR_MATCH_REFUSED, culprit->seat, tick, "seat %d's %s is dropped: %.200s", culprit->seat,
+                   culprit->what, culprit->why)
+        ->why = TR_BYE_HARMFUL;
+}
+
 bool tr_port_take_notice(tr_port *port, tr_match_event *event) {
     if (port->notices.count == 0) {
         return false;

@@ -2,6 +2,7 @@
 #ifndef TR_PORT_H
 #define TR_PORT_H
 
+#include "isolate.h"
 #include "sim/src/error.h"
 #include "sim/src/memory.h"
 
@@ -53,6 +54,8 @@ void tr_port_count_rollback(tr_port *port, uint64_t depth);
 /* Returns the event, for a caller that knows `why`. */
 tr_match_event *tr_port_notify(tr_port *port, tr_match_event_kind kind, tr_seat seat, tr_tick tick, const char *format,
                                ...) TR_PRINTF(5);
+/* The event for something of a seat's that has been left out of a tick. */
+void tr_port_report_culprit(tr_port *port, const tr_culprit *culprit, tr_tick tick);
 bool tr_port_take_notice(tr_port *port, tr_match_event *event);
 
 #endif

@@ -105,6 +105,113 @@ Test(peer_handshake, refuses_a_past_of_another_depth) {
     table_close(t);
 }
 
+/* A game with one of each thing that `define` can say. Its context names the one that it says otherwise. */
+typedef enum variation {
+    SAME,
+    JUMP,
+    PHASE,
+    FORM,
+    SUBJECT,
+    WATCHED,
+    READS,
+    WRITES,
+    READS_INPUT,
+    UNDECLARED,
+    AWAKE,
+    DESTROY,
+    SUBSCRIBER,
+    SUBSCRIBED_EVENT,
+    EVENT_SIZE,
+    PAYLOAD,
+    PAST_PARENT,
+    CAPACITY,
+    TOLERANCE,
+    PREDICTION,
+    SERVER_ONLY
+} variation;
+
+static void visit(tr_world *world, tr_id node, void *value, void *user) {
+    (void)world, (void)node, (void)value, (void)user;
+}
+
+static void hear(tr_world *world, tr_id node, const void *value, void *user) {
+    (void)world, (void)node, (void)value, (void)user;
+}
+
+static void watch(tr_world *world, tr_id node, const void *before, const void *after, void *user) {
+    (void)world, (void)node, (void)before, (void)after, (void)user;
+}
+
+static void define_varied(tr_world *world, void *context) {
+    const variation v = *(const variation *)context;
+    const tr_type none = {0};
+    tally_game.define(world, NULL);
+    const tr_type a = register_number(world, &(tr_type_desc){"A", .capacity = v == CAPACITY ? 99 : 0,
+                                                             .awake = v == AWAKE ? visit : NULL,
+                                                             .destroy = v == DESTROY ? hear : NULL});
+    const tr_type b = register_number(world, &(tr_type_desc){.name = "B"});
+    const tr_type ping = tr_register(world, &(tr_type_desc){"Ping", v == EVENT_SIZE ? 8 : 4, 4, .category = TR_EVENT});
+    const tr_type pong = tr_register(world, &(tr_type_desc){"Pong", 4, 4, .category = TR_EVENT});
+    const tr_field field = {.name = "n", .kind = v == PAYLOAD ? TR_KIND_U32 : TR_KIND_I32, .size = 4};
+    tr_register(world, &(tr_type_desc){"Order", 4, 4, {field}, .category = TR_COMMAND});
+    tr_register_past(world, &(tr_past_desc){"Past", .of = a, .on = v == PAST_PARENT ? b : none, .ticks = 4});
+    tr_subscribe(world, v == SUBSCRIBED_EVENT ? pong : ping, hear, NULL);
+    if (v == SUBSCRIBER) {
+        tr_subscribe_server_only(world, ping, hear, NULL);
+    }
+    if (v == JUMP || v == TOLERANCE || v == PREDICTION) {
+        tr_replicate(world, &(tr_replication_desc){a, v == PREDICTION ? TR_PREDICT_ALL : TR_PREDICT_NONE,
+                                                   .fields = {{"n", .tolerance = v == TOLERANCE, .jump = v == JUMP}}});
+    }
+    tr_add_system(world, &(tr_system_desc){"start", .type = a, .start = visit, .server_only = v == SERVER_ONLY});
+    tr_add_system(world, &(tr_system_desc){"declared", do_nothing, .reads_input = v == READS_INPUT,
+                                           .reads = {v == READS ? b : a}, .writes = {v == WRITES ? a : none}});
+    tr_add_system(world, &(tr_system_desc){"open", do_nothing, .reads_input = v != UNDECLARED});
+    tr_add_system(world, &(tr_system_desc){"last", v == FORM ? do_nothing : NULL,
+                                           .phase = v == PHASE ? TR_LATE_UPDATE : TR_UPDATE, .writes = {a, b},
+                                           .type = v == FORM      ? none
+                                                   : v == SUBJECT ? b
+                                                                  : a,
+                                           .update = v == FORM ? NULL : visit});
+    tr_add_system(world,
+                  &(tr_system_desc){"watch", .type = TALLY, .watch = watch, .field = v == WATCHED ? "mix" : "presses"});
+}
+
+Test(peer_handshake, refuses_whatever_can_change_the_simulation_and_nothing_else) {
+    static const char *const named[] = {[JUMP] = "replication rule",
+                                        [PHASE] = "phase",
+                                        [FORM] = "phase",
+                                        [SUBJECT] = "phase",
+                                        [WATCHED] = "watched field",
+                                        [READS] = "declaration",
+                                        [WRITES] = "declaration",
+                                        [READS_INPUT] = "declaration",
+                                        [UNDECLARED] = "declaration",
+                                        [AWAKE] = "hook",
+                                        [DESTROY] = "hook",
+                                        [SUBSCRIBER] = "subscriber",
+                                        [SUBSCRIBED_EVENT] = "subscriber",
+
+                                        [PAYLOAD] = "field tables",
+                                        [PAST_PARENT] = "field tables",
+                                        [SERVER_ONLY] = NULL};
+    for (variation v = SAME; v <= SERVER_ONLY; v++) {
+        tr_game games[] = {tally_game, tally_game};
+        games[0].define = games[1].define = define_varied;
+        games[0].context = &(variation){SAME};
+        games[1].context = &v;
+        table *t = table_open(&(table_desc){&games[0], .tweak = table_give_seat_2_the_game, .user = &games[1]});
+        table_play(t, 500);
+        for (tr_seat seat = 1; seat <= 2; seat++) {
+            const tr_match_event *first = t->chairs[seat].events;
+            cr_expect(named[v] ? first->why == TR_BYE_MISMATCH && strstr(first->message, named[v])
+                               : first->kind == TR_MATCH_STARTED,
+                      "variation %d: %s", v, first->message);
+        }
+        table_close(t);
+    }
+}
+
 static void seat_the_third_as_the_second(tr_peer_desc *desc, void *user) {
     (void)user;
     desc->seat = desc->seat == 3 ? 2 : desc->seat;

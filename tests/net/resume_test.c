@@ -1,5 +1,6 @@
 /* Matches that start from a snapshot. */
 #include "support/guestbook.h"
+#include "support/heap.h"
 #include "support/table.h"
 #include "support/tape.h"
 #include "support/venue.h"
@@ -114,6 +115,77 @@ Test(resume, each_seat_has_joined_once_whether_or_not_the_snapshot_had_it) {
     }
 }
 
+/* It takes many fragments, since random numbers do not compress. */
+static tr_snapshot *save_large_guestbook(tr_seat seats) {
+    const tr_game game = guestbook_game();
+    tr_world *world = tr_game_start(&(tr_match_desc){&game, seats}, 0, NULL, NULL);
+    tr_rng rng = tr_rng_seed(1, 1);
+    for (uint64_t key = 100; key < 20000; key++) {
+        tr_create(world, &(tr_node_desc){.type = TALLY, .key = key, .value = &(Tally){tr_rng_next(&rng)}});
+    }
+    tr_snapshot *saved = tr_snapshot_take(world, 0, NULL, 0);
+    tr_world_destroy(world);
+    return saved;
+}
+
+Test(resume, the_state_comes_from_another_founder_if_its_sender_is_killed) {
+    tr_snapshot *saved = save_large_guestbook(3);
+    table *t = table_open(&(table_desc){
+        .guestbook = true, .seats = 3, .conditions.latency_us = 30000, .from = saved, .bringers = 1 << 1 | 1 << 2});
+    while (table_stats(t, 3).bytes_received < 100000) {
+        table_play(t, 10);
+    }
+    cr_assert_neq(checksum_now(t->chairs[3].world), tr_snapshot_checksum(saved));
+    const tr_peer *asker = t->chairs[3].peer;
+    const tr_seat sender = tr_peer_get_link_stats(asker, 1).bytes_received > 50000 ? 1 : 2;
+    table_kill(t, sender);
+    table_play(t, 8000);
+    cr_assert_eq(checksum_now(t->chairs[3].world), tr_snapshot_checksum(saved));
+    cr_assert_eq(table_count_events(t, 3, TR_MATCH_STARTED), 0);
+    table_close(t);
+    tr_snapshot_destroy(saved);
+}
+
+static void press_nothing(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user) {
+    (void)world, (void)seat, (void)tick, (void)input, (void)user;
+}
+
+typedef struct shortage {
+    tr_seat seat;
+    heap memory;
+} shortage;
+
+static void give_the_heap(tr_peer_desc *desc, void *user) {
+    shortage *s = user;
+    desc->allocator = desc->seat == s->seat ? heap_allocator(&s->memory) : desc->allocator;
+}
+
+Test(resume, peers_start_whichever_allocation_fails_in_the_sender_or_the_receiver) {
+    tr_snapshot *saved = save_guestbook(2, 0, 1, 0);
+    for (tr_seat seat = 1; seat <= 2; seat++) {
+        for (uint64_t n = 1, failed = true; failed; n++) {
+            shortage s = {seat, {.fill = 0xA5, .recovers = true}};
+            table *t = table_open(&(table_desc){.guestbook = true,
+                                                .ticks = SAVED_AT + 8,
+                                                .from = saved,
+                                                .bringers = 1 << 1,
+                                                .input = press_nothing,
+                                                .tweak = give_the_heap,
+                                                .user = &s});
+            t->chairs[seat].may_fail = true;
+            s.memory.fail_from = s.memory.allocations + n;
+            table_start(t);
+            failed = s.memory.allocations >= s.memory.fail_from;
+            require(failed || n > 1, "a start allocates nothing");
+            s.memory.fail_from = 0;
+            table_require_agreement(t);
+            table_close(t);
+            require(s.memory.bytes == 0, "%zu bytes leaked", s.memory.bytes);
+        }
+    }
+    tr_snapshot_destroy(saved);
+}
+
 static void give_seat_2_the_snapshot(tr_peer_desc *desc, void *user) {
     desc->from = desc->seat == 2 ? *(const tr_snapshot **)user : desc->from;
 }
@@ -183,10 +255,6 @@ Test(resume, a_recording_that_was_started_before_the_state_came_begins_with_it) 
     }
     table_close(t);
     tr_snapshot_destroy(saved);
-}
-
-static void press_nothing(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user) {
-    (void)world, (void)seat, (void)tick, (void)input, (void)user;
 }
 
 static void require_unfit(tr_peer_desc desc, tr_status status, const char *words) {

@@ -76,6 +76,63 @@ Test(misuse, of_a_declaration_is_refused_with_its_cause) {
 
 static venue *v;
 
+static const tr_type PHYSICS = {20};
+static tr_system_desc physics_system;
+
+static size_t save_nothing(const void *state, void *bytes, size_t capacity) {
+    (void)state, (void)bytes, (void)capacity;
+    return 0;
+}
+
+static bool load_nothing(void *state, const void *bytes, size_t size) {
+    (void)state, (void)bytes, (void)size;
+    return true;
+}
+
+static void step_physics(tr_world *world, void *user) {
+    (void)user;
+    tr_foreign_write(world, PHYSICS);
+}
+
+static void read_physics(tr_world *world, void *user) {
+    (void)user;
+    tr_foreign_read(world, PHYSICS);
+}
+
+static void add_physics(tr_world *world) {
+    tr_register_foreign(world, &(tr_foreign_desc){"Physics", PHYSICS, .save = save_nothing, .load = load_nothing});
+    tr_add_system(world, &physics_system);
+}
+
+Test(misuse, of_foreign_state_by_a_system_that_a_client_runs_is_refused_with_the_cure) {
+    yard.define = add_physics;
+    const tr_system_desc harmless[] = {{"step", step_physics, .server_only = true, .writes = {PHYSICS, PAWN}},
+                                       {"step", step_physics, .writes = {PHYSICS, CRATE}},
+                                       {.name = "step", .run = read_physics}};
+    for (size_t i = 0; i < COUNT_OF(harmless); i++) {
+        physics_system = harmless[i];
+        v = venue_open(&(venue_desc){.ticks = 60});
+        cr_assert_eq(venue_require_convergence(v), 2);
+        venue_close(v);
+    }
+    const char *const cure =
+        "'step' writes the foreign state Physics, which a client cannot roll back; mark it `server_only`";
+
+    /* One that declares nothing can be caught only in the act. */
+    physics_system = (tr_system_desc){.name = "step", .run = step_physics};
+    v = venue_open(&(venue_desc){.seats = 1});
+    v->guests[1]->may_fail = true;
+    venue_play(v, 500);
+    require_error(tr_client_error(v->guests[1]->client), TR_ERR_INVALID, cure);
+
+    physics_system.writes[0] = PHYSICS;
+    physics_system.writes[1] = PAWN;
+    require_no_client(
+        (tr_client_desc){v->match, .address = "server", .transport = v->guests[1]->tap.below, .input = no_input},
+        TR_ERR_INVALID, cure);
+    venue_close(v);
+}
+
 static void call_from_a_system(tr_world *world) {
     (void)world;
     cr_assert_eq(tr_server_update(v->server, 0), TR_ERR_BUSY);

@@ -1,5 +1,6 @@
 /* Random games with random declarations and views, served over a bad network to clients that come and go. */
 #include "model/random_game.h"
+#include "sim/src/world.h"
 #include "support/heap.h"
 #include "support/venue.h"
 
@@ -17,6 +18,11 @@ typedef struct served_game {
 static void define(tr_world *world, void *context) {
     const served_game *g = context;
     rg_define(world, context);
+    /* A client must not run a system that writes foreign state. */
+    for (uint32_t i = 0; i < world->systems.count; i++) {
+        const rg_routine *routine = world->systems.items[i]->user;
+        world->systems.items[i]->server_only = routine->footprint.writes >> RG_FOREIGN & 1;
+    }
     for (uint16_t type = 1; type < (uint16_t)RG_MESSAGES; type++) {
         tr_replicate(world, &(tr_replication_desc){{type},
                                                    g->predicted[type],

@@ -52,7 +52,7 @@ typedef struct tr_client_desc {
     uint64_t reserved[16];
 } tr_client_desc;
 
-/* Begins to connect. */
+/* Begins to connect. It fails if a system that a client runs writes foreign state. */
 TR_API tr_client *tr_client_create(const tr_client_desc *desc, tr_error *error);
 /* Leaves the match. NULL is harmless. */
 TR_API void tr_client_destroy(tr_client *client);

@@ -17,7 +17,7 @@ typedef void tr_predict_fn(tr_seat seat, uint64_t age, void *input, void *user);
 
 typedef enum tr_match_event_kind {
     TR_MATCH_STARTED = 1, /* ticks begin, from `tick`; again for a guest's new state, or a client's new connection */
-    TR_MATCH_REFUSED = 2, /* a connection was turned away, for the reason in `why` */
+    TR_MATCH_REFUSED = 2, /* a connection was turned away, or something was left out of a tick; see `why` */
     TR_MATCH_DISCONNECTED = 3,     /* `seat` has left; peers agree that its last input is for `tick` */
     TR_MATCH_DESYNC = 4,           /* `seat` has another checksum for the final `tick`; once per machine */
     TR_MATCH_DESYNC_EXPLAINED = 5, /* both states of `tick` are here; the message names the types and a field */
@@ -34,11 +34,11 @@ typedef enum tr_bye {
     TR_BYE_FULL = 1,
     TR_BYE_SEAT = 2, /* the seat is taken, does not exist, or is not the caller's */
     TR_BYE_SILENT = 3,
-    TR_BYE_BEHIND = 4,   /* a guest could not keep up */
+    TR_BYE_BEHIND = 4,   /* a guest could not keep up, or a client did not finish */
     TR_BYE_REPLACED = 5, /* a newer connection has taken the seat */
     TR_BYE_ENDED = 6,    /* the match has */
     TR_BYE_FLOOD = 7,
-    TR_BYE_HARMFUL = 8, /* a client's input or commands failed a step */
+    TR_BYE_HARMFUL = 8, /* a join, leave, input or command failed a step, which was then run without it */
     TR_BYE_KICKED = 9,
     TR_BYE_MISMATCH = 255 /* the two have different games or matches, so trying again will not help */
 } tr_bye;

@@ -58,12 +58,13 @@ TR_API void tr_peer_destroy(tr_peer *peer);
 TR_API const tr_error *tr_peer_error(const tr_peer *peer);
 
 /* Call once per frame, at any frame rate, with a steady clock. It receives, rolls back if need be, runs the ticks
- * that are due, and sends. After a failure the world is whole, and the next call tries again. */
+ * that are due, and sends. A join, leave, input or command that fails a step is left out of it on every peer, with a
+ * TR_MATCH_REFUSED event. After any other failure the world is whole, and the next call tries again. */
 TR_API tr_status tr_peer_update(tr_peer *peer, uint64_t now_ns);
 
 /* Sends a command or message from a local seat, by default the first. It goes with the next input that is asked
  * for, or from the input function with that one, and every peer handles it once, in that tick. A tick carries 512
- * bytes of a seat's commands, and the rest wait their turn. */
+ * bytes of a seat's commands, and the rest wait their turn. TR_ERR_FINAL if the match would end before that. */
 TR_API tr_status tr_peer_submit(tr_peer *peer, const tr_command *command);
 
 /* At any time. The change is made one tick at a time, by asking for two inputs or for none. */

@@ -48,11 +48,12 @@ TR_API tr_server *tr_server_create(const tr_server_desc *desc, tr_error *error);
 TR_API void tr_server_destroy(tr_server *server);
 TR_API const tr_error *tr_server_error(const tr_server *server);
 
-/* Call at least once a tick, with a steady clock. It receives, runs the ticks that are due, and sends. If one client's
- * input or commands fail a step, that client is dropped and play goes on. After any other failure the world is whole,
- * and the next call tries again. */
+/* Call at least once a tick, with a steady clock. It receives, runs the ticks that are due, and sends. Whatever fails a
+ * step is left out of it, with a TR_MATCH_REFUSED event, and a client whose join, input or command that was is dropped.
+ * After any other failure the world is whole, and the next call tries again. */
 TR_API tr_status tr_server_update(tr_server *server, uint64_t now_ns);
-/* A command or message of the server's own, for the next tick. */
+/* Queues a command or message of the server's own for the next tick. If it fails that step, it is dropped, and
+ * tr_server_poll gives TR_MATCH_REFUSED with seat 0 and TR_BYE_HARMFUL. */
 TR_API tr_status tr_server_submit(tr_server *server, const tr_command *command);
 /* Ends a seat's connection, and tells the client not to come back. TR_ERR_ABSENT if it has none. */
 TR_API tr_status tr_server_kick(tr_server *server, tr_seat seat);

@@ -68,7 +68,9 @@ static tr_status set_up(tr_client *client, const tr_client_desc *desc, tr_error 
         tr_client_advance(client)) {
         return tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a client");
     }
-    tr_discard_begin(client);
+    if (tr_discard_begin(client)) {
+        return tr_error_set(error, world->error.status, "the system %s", world->error.message);
+    }
     return tr_uplink_call(client, error);
 }
 

@@ -78,7 +78,19 @@ static bool examine_delta(tr_client *client, tr_arena *arena) {
     return found;
 }
 
+static tr_status refuse_foreign_write(tr_world *world, const tr_system_info *system, uint32_t type) {
+    return tr_refuse(world, TR_ERR_INVALID,
+                     "'%s' writes the foreign state %s, which a client cannot roll back; mark it `server_only`",
+                     system->name, world->types[type]->name);
+}
+
 static void after_system(tr_probe *probe, tr_world *world) {
+    /* A system that declares nothing can be caught only now. The failed step loads the state again. */
+    if (world->any_unsaved_foreign) {
+        TR_EACH_TYPE(type, &world->unsaved_foreign) {
+            refuse_foreign_write(world, world->system, type);
+        }
+    }
     tr_client *client = client_of(world);
     bool found = false;
     client->phantoms.count = 0;
@@ -102,8 +114,18 @@ static void after_system(tr_probe *probe, tr_world *world) {
     }
 }
 
-void tr_discard_begin(tr_client *client) {
+tr_status tr_discard_begin(tr_client *client) {
+    tr_world *world = client->world;
+    for (uint32_t rank = 0; rank < world->systems.count; rank++) {
+        const tr_system_info *system = world->systems.items[rank];
+        TR_EACH_TYPE(type, &system->writes) {
+            if (client->mirror.runs[rank] && world->types[type]->category == TR_FOREIGN) {
+                return refuse_foreign_write(world, system, type);
+            }
+        }
+    }
     client->probe.before = before_system;
     client->probe.after = after_system;
-    client->world->probe = &client->probe;
+    world->probe = &client->probe;
+    return TR_OK;
 }

@@ -131,7 +131,8 @@ const tr_version *tr_predicted_version(const tr_client *client, const tr_slot *s
 bool tr_is_for_mirroring(const tr_client *client, const tr_slot *slot);
 
 /* discard.c */
-void tr_discard_begin(tr_client *client);
+/* Fails, with the world's error, if the client would run a system whose writes cannot be taken back. */
+tr_status tr_discard_begin(tr_client *client);
 
 /* comparison.c. Adds the types that differ from the complete state. A failure is the world's. */
 tr_status tr_compare_prediction(tr_client *client, tr_typeset *wrong);

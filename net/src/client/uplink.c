@@ -52,7 +52,7 @@ static tr_status hear_farewell(tr_client *client, tr_reader *reader) {
     if (reader->failed || why == TR_BYE_SILENT || (why == TR_BYE_SEAT && may_come_free(client))) {
         client->refusals += why == TR_BYE_SEAT;
         lose(client, why);
-    } else if (client->phase == TR_CLIENT_SEATED) {
+    } else if (client->phase == TR_CLIENT_SEATED && (client->stay.running || why != TR_BYE_HARMFUL)) {
         part(client, TR_MATCH_DISCONNECTED, why, "the server has closed the connection:", tr_bye_phrase(why));
     } else {
         part(client, TR_MATCH_REFUSED, why, "the server has refused:", tr_bye_phrase(why));

@@ -209,6 +209,10 @@ tr_status tr_peer_submit(tr_peer *peer, const tr_command *command) {
                               peer->log.known[own.seat - 1] == peer->last_tick)) {
         return error->status;
     }
+    if (!tr_prediction_can_carry(peer, own.seat)) {
+        queue->count = before;
+        return tr_error_set(error, TR_ERR_FINAL, "the commands that wait already fill the match's last ticks");
+    }
     if (!tr_input_log_reserve(&peer->log, &peer->port.allocator, own.seat, queue->count)) {
         queue->count = before;
         return tr_port_out_of_memory(&peer->port);

@@ -12,7 +12,7 @@ void tr_prediction_restart(tr_peer *peer, uint64_t checksum) {
     tr_layout_pack(&world->input, packed, world->moment->inputs, peer->seats);
     tr_input_log_restart(&peer->log, tick, packed);
     peer->complete = peer->reached = tick;
-    peer->wrong = 0;
+    peer->wrong = peer->pruned = 0;
     peer->owed = 0;
     peer->latest_check = (tr_tick_sum){tick, checksum};
     memset(peer->checks, 0, peer->check_count * sizeof *peer->checks);
@@ -30,7 +30,7 @@ bool tr_prediction_learn(tr_peer *peer, tr_seat seat, const tr_run *run) {
                        tr_moment_at(peer->world, peer->first_tick + tick)->inputs + (size_t)(seat - 1) * layout->size,
                        1);
         /* The prediction is always that there are no commands, and that nobody comes or goes. */
-        if (memcmp(used, tr_input_log_at(&peer->log, seat, tick), peer->log.size) != 0 ||
+        if (tick <= peer->pruned || memcmp(used, tr_input_log_at(&peer->log, seat, tick), peer->log.size) != 0 ||
             tr_reader_left(&run->commands) > 0 || run->note.kind == TR_NOTE_JOIN || run->note.kind == TR_NOTE_LEAVE) {
             peer->wrong = tick;
         }
@@ -39,7 +39,7 @@ bool tr_prediction_learn(tr_peer *peer, tr_seat seat, const tr_run *run) {
 }
 
 /* The best inputs for the ticks after `from` up to `to`, as the world takes them. */
-static const void *gather(tr_peer *peer, uint64_t from, uint64_t to) {
+static uint8_t *gather(tr_peer *peer, uint64_t from, uint64_t to) {
     const tr_layout *layout = &peer->world->input;
     uint8_t *at = peer->inputs.bytes;
     for (uint64_t tick = from + 1; tick <= to; tick++) {
@@ -92,7 +92,8 @@ static tr_status correct(tr_peer *peer) {
         status = status ? status
                         : tr_roll_back(peer->world, &(tr_rollback_desc){.tick = peer->first_tick + peer->wrong - 1,
                                                                         .inputs = gather(peer, peer->wrong - 1, now)});
-        if (status) {
+        /* If a tick failed as it was re-run, the world is now just before it, and `step` goes on from there. */
+        if (status && !(tr_is_game_failure(status) && tr_peer_now(peer) < now)) {
             return status;
         }
         tr_port_count_rollback(&peer->port, now - peer->wrong + 1);
@@ -109,14 +110,29 @@ static tr_status confirm(tr_peer *peer) {
     return status ? status : tr_agreement_advance(peer);
 }
 
-/* As many whole commands from the queue as one tick can carry. */
-static tr_reader first_commands(const tr_peer *peer, const tr_bytes *queue) {
+/* As many whole commands from the front of a queue as one tick can carry. */
+static tr_reader first_commands(const tr_peer *peer, const uint8_t *queue, size_t queued) {
     size_t size = 0;
-    for (tr_command_cursor c = tr_commands_of(queue);
-         tr_commands_next(peer->world, &c) && c.reader.at - queue->items <= TR_MAX_RUN_COMMANDS;) {
-        size = (size_t)(c.reader.at - queue->items);
+    for (tr_command_cursor c = tr_commands_in(queue, queued);
+         tr_commands_next(peer->world, &c) && c.reader.at - queue <= TR_MAX_RUN_COMMANDS;) {
+        size = (size_t)(c.reader.at - queue);
     }
-    return tr_reader_of(queue->items, size);
+    return tr_reader_of(queue, size);
+}
+
+bool tr_prediction_can_carry(const tr_peer *peer, tr_seat seat) {
+    const tr_bytes *queue = &tr_state_of(peer, seat)->queue;
+    size_t carried = 0;
+    /* Any tick carries at least this much, so the queue is seldom walked. */
+    const size_t least = TR_MAX_RUN_COMMANDS - TR_MAX_COMMAND_SIZE;
+    for (uint64_t ticks = peer->last_tick - peer->log.known[seat - 1]; ticks > 0; ticks--) {
+        if ((queue->count - carried) / least < ticks) {
+            return true;
+        }
+        const tr_reader first = first_commands(peer, queue->items + carried, queue->count - carried);
+        carried += tr_reader_left(&first);
+    }
+    return carried == queue->count;
 }
 
 static void ask_for_input(tr_peer *peer, tr_seat seat) {
@@ -128,7 +144,7 @@ static void ask_for_input(tr_peer *peer, tr_seat seat) {
     peer->input(peer->world, seat, peer->first_tick + tick, input, peer->user);
     tr_world_hold(peer->world, TR_HOLD_NONE);
     tr_layout_pack(&peer->world->input, packed, input, 1);
-    const tr_run run = {1, packed, first_commands(peer, queue),
+    const tr_run run = {1, packed, first_commands(peer, queue->items, queue->count),
                         seat == peer->seat ? tr_sponsor_propose(peer, tick) : (tr_note){0}};
     (void)tr_prediction_learn(peer, seat, &run);
     tr_bytes_drop_front(queue, tr_reader_left(&run.commands));
@@ -147,6 +163,30 @@ static bool ask_for_inputs(tr_peer *peer) {
     return true;
 }
 
+/* Only a run on known inputs is reported, since that is the tick's last. */
+static void note_culprit(const tr_culprit *culprit, void *user) {
+    tr_peer *peer = user;
+    const uint64_t tick = tr_peer_now(peer) + 1;
+    bool known = true;
+    TR_EACH_SEAT(seat, peer) {
+        known = known && peer->log.known[seat - 1] >= tick;
+    }
+    peer->pruned = TR_MAX(peer->pruned, tick);
+    if (known) {
+        tr_port_report_culprit(&peer->port, culprit, peer->first_tick + tick);
+    }
+}
+
+/* Every machine leaves out the same commands and inputs, once it has them all. */
+static tr_status step_without_culprits(tr_peer *peer, uint8_t *inputs) {
+    tr_status status = tr_step(peer->world, inputs);
+    if (tr_is_game_failure(status)) {
+        status = tr_isolate(peer->world, inputs, note_culprit, peer);
+        status = status ? status : tr_step(peer->world, inputs);
+    }
+    return status;
+}
+
 static tr_status step(tr_peer *peer) {
     const uint64_t tick = tr_peer_now(peer) + 1;
     const uint64_t wanted = tick + TR_MIN(peer->input_delay, peer->last_tick - tick);
@@ -157,7 +197,7 @@ static tr_status step(tr_peer *peer) {
     }
     tr_seatset present = peer->world->moment->present;
     tr_status status = gather_commands(peer, tick, &present);
-    status = status ? status : tr_step(peer->world, gather(peer, tick - 1, tick));
+    status = status ? status : step_without_culprits(peer, gather(peer, tick - 1, tick));
     if (!status && tick > peer->reached) {
         peer->reached = tick;
         peer->owed--;

@@ -146,6 +146,7 @@ struct tr_peer {
     tr_values inputs;  /* a window of them, as the world takes them */
     uint64_t reached;  /* the latest tick simulated; the world is behind it only after a failure */
     uint64_t wrong;    /* the first tick that was simulated with a wrong input, or 0 */
+    uint64_t pruned;   /* the latest tick from which something was left out; any news up to there means a re-run */
 
     tr_check_slot *checks;
     uint32_t check_count;
@@ -342,6 +343,8 @@ void tr_agreement_forget(tr_peer *peer, tr_seat seat);
 void tr_prediction_restart(tr_peer *peer, uint64_t checksum);
 /* Adds a seat's next tick. False if memory runs out. */
 bool tr_prediction_learn(tr_peer *peer, tr_seat seat, const tr_run *run);
+/* The ticks that are left can carry all the commands in a local seat's queue. */
+bool tr_prediction_can_carry(const tr_peer *peer, tr_seat seat);
 /* Rolls back if need be, and runs the ticks that are owed. */
 tr_status tr_prediction_advance(tr_peer *peer);
 

@@ -4,6 +4,9 @@
 /* A client sends a report a tick, and at most one message of commands. */
 enum { MOST_STRANGERS = 64, PACKETS_PER_TICK = 3, SPARE_PACKETS = 60, CREDIT_SECONDS = 5 };
 
+/* How many timeouts a client has, after the last tick, to get the last state. */
+enum { TIMEOUTS_TO_FINISH = 12 };
+
 static double packets_per_second(const tr_server *server) {
     return PACKETS_PER_TICK * server->world->origin.tick_rate + SPARE_PACKETS;
 }
@@ -171,6 +174,10 @@ static void tend(tr_server *server, tr_caller *caller) {
         tr_door_drop(server, caller, TR_BYE_SILENT);
         return;
     }
+    if (caller->seat && !caller->finished && port->now_ns - server->played_ns > TIMEOUTS_TO_FINISH * port->timeout_ns) {
+        tr_door_drop(server, caller, TR_BYE_BEHIND);
+        return;
+    }
     if (caller->seat && caller->interrupted != (silence >= port->interruption_ns)) {
         caller->interrupted = !caller->interrupted;
         tr_port_notify(port, caller->interrupted ? TR_MATCH_INTERRUPTED : TR_MATCH_RESUMED, caller->seat,
@@ -185,6 +192,7 @@ static void tend(tr_server *server, tr_caller *caller) {
 }
 
 void tr_door_tend(tr_server *server) {
+    server->played_ns = tr_server_now(server) == server->last_tick ? server->played_ns : server->port.now_ns;
     for (uint32_t i = server->callers.count; i-- > 0;) {
         tend(server, server->callers.items[i]);
     }

@@ -129,7 +129,7 @@ tr_status tr_inbox_offer(tr_server *server, tr_seat seat, uint8_t *input) {
     tr_seat_input next = inbox->last;
     const bool known = input_for(server, inbox, tr_server_now(server) + 1, &next);
     tr_layout_unpack(&world->input, input, next.packed, 1);
-    if (!known && inbox->playing && server->predict) {
+    if (!known && inbox->playing && !inbox->unguessed && server->predict) {
         server->predict(seat, inbox->last_age + 1, input, server->user);
     }
     tr_reader queue = tr_reader_of(inbox->commands.items, inbox->commands.count);
@@ -142,11 +142,22 @@ tr_status tr_inbox_offer(tr_server *server, tr_seat seat, uint8_t *input) {
     return tr_submit_lag(world, seat, next.lag);
 }
 
+bool tr_inbox_stop_guessing(tr_server *server, tr_seat seat) {
+    tr_inbox *inbox = &tr_chair_of(server, seat)->inbox;
+    if (input_for(server, inbox, tr_server_now(server) + 1, &(tr_seat_input){0})) {
+        return false;
+    }
+    inbox->last = (tr_seat_input){0};
+    inbox->unguessed = true;
+    return true;
+}
+
 void tr_inbox_consume(tr_server *server, tr_seat seat) {
     tr_inbox *inbox = &tr_chair_of(server, seat)->inbox;
     const bool known = input_for(server, inbox, tr_server_now(server), &inbox->last);
     inbox->last_age = known ? 0 : inbox->last_age + 1;
     inbox->playing |= known;
+    inbox->unguessed &= !known;
     inbox->late += !known && inbox->playing;
     server->port.stats.late_inputs += !known && inbox->playing;
     tr_reader queue = tr_reader_of(inbox->commands.items, inbox->commands.count);

@@ -23,7 +23,8 @@ typedef struct tr_inbox {
     uint32_t *lags;
     uint8_t *inputs;
     uint64_t newest;
-    bool playing; /* an input of its own has been used */
+    bool playing;   /* an input of its own has been used */
+    bool unguessed; /* a guess has failed a step, so late inputs are zero until one is in time */
     uint64_t late;
     tr_seat_input last; /* that was used */
     uint64_t last_age;
@@ -52,8 +53,9 @@ struct tr_server {
     uint32_t min_clients, state_rate, share;
     uint32_t horizon; /* how many ticks ahead an input is taken */
     bool running;
-    double owed;    /* ticks */
-    uint64_t beats; /* the ticks that have been due, before the start and after the end too */
+    uint64_t played_ns; /* the latest update that began with ticks still to run */
+    double owed;        /* ticks */
+    uint64_t beats;     /* the ticks that have been due, before the start and after the end too */
     tr_connections callers;
     tr_chair *chairs;
     tr_bytes commands; /* its own, for the next tick */
@@ -95,6 +97,8 @@ tr_status tr_inbox_take_report(tr_server *server, tr_caller *caller, tr_reader *
 tr_status tr_inbox_take_commands(tr_server *server, tr_seat seat, tr_reader *reader);
 /* Stores the seat's input for the next tick, and submits its lag and commands.  */
 tr_status tr_inbox_offer(tr_server *server, tr_seat seat, uint8_t *input);
+/* Makes the next input zero if it would be a guess, and says whether it would. */
+bool tr_inbox_stop_guessing(tr_server *server, tr_seat seat);
 /* Once that tick has run. */
 void tr_inbox_consume(tr_server *server, tr_seat seat);
 

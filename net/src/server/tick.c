@@ -1,56 +1,85 @@
 /* Running the ticks that are due, and sending the states that are. */
 #include "state.h"
 
+#include "net/src/isolate.h"
 #include "sim/src/commands.h"
 #include "sim/src/guard.h"
-#include "sim/src/step.h"
+
+/* One try at the next tick. */
+typedef struct attempt {
+    tr_server *server;
+    uint32_t own_from, own_to; /* where the server's own commands are among the submitted ones */
+    uint32_t own_dropped;      /* bytes of them */
+    bool mended;               /* something that failed the step has been removed */
+} attempt;
 
 static tr_status submit_seat_change(tr_world *world, const tr_chair *chair, tr_seat seat) {
     const tr_command change = {.seat = seat, .kind = chair->owes_leave ? TR_LEAVE : TR_JOIN};
-    /* A seat that a snapshot had is in the world before its client comes. */
+    /* A seat can be in the world before its client comes: from a snapshot, or after a leave that failed. */
     return chair->owes_leave || (chair->caller && !tr_seatset_has(&world->moment->present, seat))
                ? tr_commands_append(world, &world->submitted, &change)
                : TR_OK;
 }
 
-/* Steps with nothing from the seats past `heard`. A trial is run, and then taken back. */
-static tr_status try_step(tr_server *server, uint32_t heard, bool trial) {
+/* Of two things that fail only together, the later is blamed. So what the clients say comes last. */
+static tr_status gather(attempt *a) {
+    tr_server *server = a->server;
     tr_world *world = server->world;
-    const uint32_t posts = server->broadcast.posts.count;
+    tr_status status = TR_OK;
     world->submitted.count = 0;
     memset(server->inputs.bytes, 0, tr_inputs_size(world));
-    tr_status status =
-        tr_bytes_append(&world->submitted, &world->allocator, server->commands.items, server->commands.count)
-            ? TR_OK
-            : tr_out_of_memory(world);
     TR_EACH_CHAIR(seat, server) {
-        const tr_chair *chair = tr_chair_of(server, seat);
-        status = status ? status : submit_seat_change(world, chair, seat);
-        if (!status && tr_chair_is_playing(chair) && seat <= heard) {
+        status = status ? status : submit_seat_change(world, tr_chair_of(server, seat), seat);
+    }
+    a->own_from = world->submitted.count;
+    if (!status &&
+        !tr_bytes_append(&world->submitted, &world->allocator, server->commands.items, server->commands.count)) {
+        status = tr_out_of_memory(world);
+    }
+    a->own_to = world->submitted.count;
+    TR_EACH_CHAIR(seat, server) {
+        if (!status && tr_chair_is_playing(tr_chair_of(server, seat))) {
             status = tr_inbox_offer(server, seat, server->inputs.bytes + (size_t)(seat - 1) * world->input.size);
         }
     }
-    status = status ? status : (trial ? tr_try_step : tr_step)(world, server->inputs.bytes);
-    server->broadcast.posts.count = status || trial ? posts : server->broadcast.posts.count;
     return status;
 }
 
-static bool is_game_failure(tr_status status) {
-    return status && status != TR_ERR_NO_MEMORY;
+static void drop_own_command(attempt *a, const tr_culprit *culprit) {
+    tr_bytes *commands = &a->server->commands;
+    const uint32_t at = culprit->offset - a->own_from - a->own_dropped;
+    commands->count -= culprit->size;
+    memmove(commands->items + at, commands->items + at + culprit->size, commands->count - at);
+    a->own_dropped += culprit->size;
 }
 
-/* After a step has failed: the first seat that makes it fail, or 0 if it fails whatever the clients say. */
-static tr_seat find_culprit(tr_server *server) {
-    uint32_t good = 0;
-    uint32_t bad = server->world->seats;
-    tr_status status = try_step(server, good, true);
-    while (!status && bad - good > 1) {
-        const uint32_t middle = (good + bad) / 2;
-        status = try_step(server, middle, true);
-        *(status ? &bad : &good) = middle;
-        status = is_game_failure(status) ? TR_OK : status;
+static void remove_culprit(const tr_culprit *culprit, void *user) {
+    attempt *a = user;
+    tr_server *server = a->server;
+    tr_port *port = &server->port;
+    const tr_tick tick = server->world->now + 1;
+    const tr_seat seat = culprit->seat;
+    a->mended = true;
+    if (culprit->offset >= a->own_from && culprit->offset < a->own_to) {
+        drop_own_command(a, culprit);
+        tr_port_notify(port, TR_MATCH_REFUSED, 0, tick, "the server's own %s is dropped: %.200s", culprit->what,
+                       culprit->why)
+            ->why = TR_BYE_HARMFUL;
+        return;
     }
-    return status || !tr_chair_is_playing(tr_chair_of(server, (tr_seat)bad)) ? 0 : (tr_seat)bad;
+    tr_chair *chair = tr_chair_of(server, seat);
+    const bool comes_with_input = !culprit->command || culprit->command->kind == TR_SEAT_LAG;
+    if (culprit->command && culprit->command->kind == TR_LEAVE) {
+        chair->owes_leave = chair->joined = false;
+        tr_port_report_culprit(port, culprit, tick);
+    } else if (chair->caller && comes_with_input && tr_inbox_stop_guessing(server, seat)) {
+        tr_port_notify(port, TR_MATCH_REFUSED, 0, tick, "the guess of seat %d's input is dropped: %.200s", seat,
+                       culprit->why)
+            ->why = TR_BYE_HARMFUL;
+    } else if (chair->caller) {
+        tr_port_report_culprit(port, culprit, tick);
+        tr_door_drop(server, chair->caller, TR_BYE_HARMFUL);
+    }
 }
 
 /* A router may have submitted commands beyond the `handled` bytes meanwhile. */
@@ -69,22 +98,28 @@ static void note_step(tr_server *server, uint32_t handled) {
     }
 }
 
+/* A seat that is dropped leaves in the same tick, which may fail in its turn. */
 static tr_status step(tr_server *server) {
-    tr_port *port = &server->port;
-    const uint32_t handled = server->commands.count;
+    tr_world *world = server->world;
+    const uint32_t posts = server->broadcast.posts.count;
     for (;;) {
-        const tr_status status = tr_port_check(port, server->world, try_step(server, server->world->seats, false));
-        const tr_seat culprit = is_game_failure(status) ? find_culprit(server) : 0;
+        attempt a = {.server = server};
+        const uint32_t handled = server->commands.count;
+        if (tr_port_check(&server->port, world, gather(&a))) {
+            return server->port.error.status;
+        }
+        const tr_status status = tr_port_check(&server->port, world, tr_step(world, server->inputs.bytes));
         if (!status) {
             note_step(server, handled);
+            return TR_OK;
         }
-        if (!culprit) {
+        server->broadcast.posts.count = posts;
+        if (tr_is_game_failure(status)) {
+            tr_isolate(world, server->inputs.bytes, remove_culprit, &a);
+        }
+        if (!a.mended) {
             return status;
         }
-        tr_port_notify(port, TR_MATCH_REFUSED, culprit, server->world->now, "seat %d has caused this: %.200s", culprit,
-                       port->error.message)
-            ->why = TR_BYE_HARMFUL;
-        tr_door_drop(server, tr_chair_of(server, culprit)->caller, TR_BYE_HARMFUL);
     }
 }
 
