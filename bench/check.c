@@ -28,6 +28,7 @@ static void add_press(tr_world *world, tr_id node, void *value, void *user) {
 static void define(tr_world *world, void *context) {
     const game_size *size = context;
     char name[TR_MAX_NAME + 1];
+    bench_require(size->types > 0, "the systems need a type");
     for (uint32_t i = 0; i < size->types; i++) {
         (void)snprintf(name, sizeof name, "Total%u", (unsigned)i);
         const tr_type_desc desc = {name, sizeof(Total), _Alignof(Total), .fields = {TR_FIELD(Total, sum)}};

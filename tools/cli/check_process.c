@@ -207,7 +207,7 @@ cli_exit check_in_process(const tr_check_desc *desc, uint64_t timeout_seconds, c
     const cli_exit code =
         child < 0 ? cli_complain(CLI_BAD_USAGE, "cannot start a process for the check: %s", strerror(errno)) : CLI_OK;
     (void)close(sockets[1]);
-    if (!code) {
+    if (child > 0) {
         await_outcome(desc, (connection){sockets[0], shared}, child, timeout_seconds, outcome);
     }
     (void)close(sockets[0]);
