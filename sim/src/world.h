@@ -187,7 +187,8 @@ struct tr_world {
     tr_values input_bytes;
     uint32_t seats;
     tr_layout input;
-    bool started; /* has stepped, so its types and systems are fixed */
+    bool started;     /* has stepped, so its types and systems are fixed */
+    bool provisional; /* its driver may yet load another first state, so a recording waits with its first keyframe */
     tr_hold hold;
 
     TR_LIST(tr_system_info *) systems; /* in running order */
@@ -210,7 +211,6 @@ struct tr_world {
     /* Set while the world is being recorded, which forbids edits. It is called once more ticks are final. */
     void (*record)(tr_world *world);
     const char *unrecordable; /* why its driver forbids a recording for now, or NULL */
-    bool provisional; /* its driver may yet load another first state, so a recording waits with its first keyframe */
 
     /* State of the layer above, which sim only frees. */
     struct tr_annex *annex;
