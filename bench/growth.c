@@ -12,7 +12,7 @@ typedef struct Count {
     uint64_t value;
 } Count;
 
-static const tr_type HOLDER = {1}, ITEM = {2};
+static const tr_type HOLDER = {1}, ITEM = {2}, BOX = {3};
 
 typedef struct trial {
     tr_world *world;
@@ -105,6 +105,13 @@ static void set_up_chain(trial *t) {
     register_count(t->world, "Item", TR_SIMULATED);
     tr_add_system(t->world, &(tr_system_desc){"chain", chain_items, t, .reads = {HOLDER}, .writes = {ITEM}});
     add_items(t);
+}
+
+/* The system does not declare Box, so the types alone do not show that it may read every ancestor. */
+static void set_up_mixed_chain(trial *t) {
+    set_up_chain(t);
+    register_count(t->world, "Box", TR_SIMULATED);
+    tr_dispose(t->world, tr_add_child(t->world, tr_add_child(t->world, t->holder, BOX, NULL), ITEM, NULL));
 }
 
 static void set_up_stamp(trial *t) {
@@ -223,6 +230,8 @@ const bench_case growth_cases[] = {
      .at_most = true},
     {"growth-cause", 5, measure, &(const growth){set_up_cause, run_cause, FEW, MANY, MANY / FEW, 2}, .at_most = true},
     {"growth-chain", 5, measure, &(const growth){set_up_chain, run_cause, FEW, MANY, MANY / FEW, 2}, .at_most = true},
+    {"growth-chain-mixed", 5, measure, &(const growth){set_up_mixed_chain, run_cause, FEW, MANY, MANY / FEW, 2},
+     .at_most = true},
     {"growth-stamp", 5, measure, &(const growth){set_up_stamp, run_stamp, FEW, MANY, MANY / FEW, 2}, .at_most = true},
     {"growth-timers", 5, measure, &(const growth){set_up_timers, run_timers, FEW, MANY, MANY / FEW, 1},
      .at_most = true},

@@ -41,6 +41,7 @@ static bool can_read_all_above(const tr_world *world, uint32_t type) {
  * later tick: a cycle would run through readable types, which are never left there. */
 static tr_status check_ancestors(tr_world *world, tr_node node, tr_node parent) {
     uint32_t depth = 0;
+    bool deep_leaf = false;
     for (tr_node at = parent; at.arena->type != TR_SCENE_TYPE; at = tr_parent_node(world, at)) {
         if (at.arena == node.arena && at.row == node.row) {
             return tr_refuse(world, TR_ERR_CYCLE, "%s %016" PRIx64 " cannot move under itself", node.arena->info->name,
@@ -49,8 +50,21 @@ static tr_status check_ancestors(tr_world *world, tr_node node, tr_node parent) 
         if (!tr_may(world, tr_id_type(at.arena->parents[at.row]), TR_MAY_READ)) {
             return world->error.status;
         }
-        if (++depth == SHORT_WALK && is_leaf(node) && can_read_all_above(world, at.arena->type)) {
-            break;
+        if (++depth == SHORT_WALK) {
+            deep_leaf = is_leaf(node);
+            if (deep_leaf && can_read_all_above(world, at.arena->type)) {
+                break;
+            }
+        }
+        /* A run keeps its rows, and checks each of its moves, so what one walk has passed stays readable. */
+        if (deep_leaf && world->system) {
+            uint32_t *walks = tr_map_put(&world->walked, &world->allocator, (uint64_t)at.arena->type << 32 | at.row);
+            if (!walks) {
+                return tr_out_of_memory(world);
+            }
+            if ((*walks)++ > 0) {
+                break;
+            }
         }
     }
     return TR_OK;

@@ -32,6 +32,7 @@ static void run_system(tr_world *world, uint32_t rank, tr_sequence *sequence) {
     const tr_system_info *system = world->systems.items[rank];
     *sequence = (tr_sequence){0};
     tr_map_clear(&world->births);
+    tr_map_clear(&world->walked);
     world->system = system;
     world->rank = rank;
     world->access = tr_system_access(world);

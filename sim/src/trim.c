@@ -71,6 +71,7 @@ static void trim(tr_world *world, tr_arena *arena) {
     /* The world's scratch space grew with the nodes that have gone. */
     (void)TR_RESIZE(&world->allocator, world->walk, 0);
     tr_map_release(&world->births, &world->allocator);
+    tr_map_release(&world->walked, &world->allocator);
 }
 
 void tr_trim(tr_world *world) {

@@ -125,6 +125,7 @@ void tr_world_destroy(tr_world *world) {
     tr_map_release(&world->recalled, &allocator);
     tr_map_release(&world->births, &allocator);
     tr_map_release(&world->system_names, &allocator);
+    tr_map_release(&world->walked, &allocator);
     tr_map_release(&world->watch.finder, &allocator);
     void *const blocks[] = {world->systems.items,       world->retired.items,
                             world->walk.items,          world->moments,

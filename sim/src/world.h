@@ -138,6 +138,7 @@ struct tr_world {
     tr_sequence *sequence;
     tr_id cause;        /* the node whose hook, handler or update is running */
     tr_map births;      /* how many nodes this run has made for each reason */
+    tr_map walked;      /* the rows whose ancestors this run's moves have checked */
     uint64_t hash_mask; /* all of an id's hash, unless a test narrows it to force clashes */
 
     tr_arena *unsettled;

@@ -231,6 +231,25 @@ Test(tree, moving_a_leaf_reads_the_type_of_even_a_distant_ancestor_and_no_other)
     require_refusal(world, tr_step(world, NULL), TR_ERR_UNDECLARED, "reads Head");
 }
 
+static void move_two(tr_world *w, void *user) {
+    move_first_to_second(w, user);
+    move_first_to_second(w, (tr_id *)user + 2);
+}
+
+Test(tree, ancestors_that_one_move_has_checked_vouch_for_no_other_branch_or_tick) {
+    const tr_id head = must_add_child(world, tr_scene(world), HEAD, 0);
+    const tr_id under_head = add_hats(head);
+    const tr_id root = must_add_child(world, tr_scene(world), HAT, 0);
+    const tr_id deep = add_hats(root);
+    tr_id ids[] = {must_add_unit(world, 0), deep, must_add_unit(world, 0), under_head};
+    must_add_system(world, &(tr_system_desc){"move", move_two, ids, .writes = {UNIT, HAT}});
+    require_refusal(world, tr_step(world, NULL), TR_ERR_UNDECLARED, "reads Head");
+    ids[3] = deep;
+    run_ticks(world, 1);
+    require_ok(world, tr_move(world, root, head));
+    require_refusal(world, tr_step(world, NULL), TR_ERR_UNDECLARED, "reads Head");
+}
+
 Test(tree, a_deep_leaf_can_move_but_not_under_itself) {
     const tr_id leaf = add_hats(tr_scene(world));
     const tr_id other = add_hats(tr_scene(world));
