@@ -86,7 +86,8 @@ static tr_status claim(tr_output_file *file, const struct stat *like, tr_error *
         /* Another process may have created or moved the file since we looked. */
         if (file->descriptor >= 0 && is_at_target(file)) {
             struct stat about;
-            file->created = absent && fstat(file->descriptor, &about) == 0 && about.st_size == 0;
+            file->occupied = fstat(file->descriptor, &about) != 0 || about.st_size > 0;
+            file->created = absent && !file->occupied;
             return TR_OK;
         }
         close_descriptor(&file->descriptor);

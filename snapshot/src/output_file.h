@@ -15,6 +15,7 @@ typedef struct tr_output_file {
     tr_output_mode mode;
     int descriptor;
     bool regular, created, written;
+    bool occupied;                   /* a recording found an earlier file that is not empty */
     char target[TR_FS_PATH_SIZE];    /* the path, with its links followed */
     char temporary[TR_FS_PATH_SIZE]; /* empty unless a replacement is being written */
     char kept[TR_FS_PATH_SIZE];      /* empty unless an earlier file has been moved there */

@@ -106,6 +106,11 @@ tr_status tr_recorder_finish(tr_world *world) {
     if (!recorder->error.status && recorder->keyframe != recorder->added) {
         add_keyframe(recorder, world);
     }
+    /* A replay with no tick is still written, unless that would move an earlier file. */
+    const tr_output_file *output = recorder->writer.container.stream.output;
+    if (!recorder->error.status && output && !output->occupied) {
+        commit(recorder);
+    }
     tr_file_end(&recorder->writer, recorder->error.status, recorder->added);
     const tr_status status = report(world, &recorder->error);
     tr_tick_block_release(&recorder->block, &world->allocator);

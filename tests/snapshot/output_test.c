@@ -196,7 +196,7 @@ Test(output, a_recording_that_cannot_start_changes_nothing) {
     tr_world_destroy(world);
 }
 
-Test(output, a_match_that_never_starts_changes_nothing) {
+Test(output, a_match_that_never_starts_is_written_only_where_no_file_was) {
     table *t = table_open(&(table_desc){.ticks = 10});
     put("a", "old");
     require_ok(t->chairs[1].world, tr_record_start(t->chairs[1].world, &(tr_record_desc){.file.path = "a"}));
@@ -204,7 +204,8 @@ Test(output, a_match_that_never_starts_changes_nothing) {
     require_text("a", "old");
     table_close(t);
     require_text("a", "old");
-    require_equal(count_files(), 1);
+    require_equal(last_tick_of("b"), 0);
+    require_equal(count_files(), 2);
 }
 
 Test(output, a_match_records_although_its_path_was_removed_while_it_waited) {

@@ -23,7 +23,6 @@ Test(live_outputs, a_match_that_never_starts_leaves_the_earlier_recording_alone)
     require_equal(run_shell("echo mine >k.replay").status, 0);
     require_failure(start_listener("host", "--wait 0.2 --record k.replay"), 1, "did not start");
     require_failure(start_listener("serve", "--wait 0.2 --record k.replay"), 1, "did not start");
-    require_failure(start_listener("host", "--wait 0.2 --record new.replay"), 1, "did not start");
     cr_assert_str_eq(run_shell("ls; cat k.replay").out, "k.replay\nnone.so\nmine\n");
 }
 

@@ -19,7 +19,7 @@ typedef struct tr_record_desc {
  * corrections give TR_ERR_BUSY. Ticks that are not final can still be rewound and rolled back.
  *
  * A file that is at the path is kept, as by tr_file_keep. A path that another recording is using gives TR_ERR_IO. A
- * match that has yet to run a tick writes nothing to a path until its first is final. */
+ * match that has yet to run a tick moves that file only once its first is final. */
 TR_API tr_status tr_record_start(tr_world *world, const tr_record_desc *desc);
 
 /* Gives the name under which this recording has kept an earlier file, or NULL if it has moved none. The text is valid
