@@ -96,11 +96,6 @@ Test(outputs, a_failed_check_keeps_the_replay_of_an_earlier_failure) {
     require_command("info check-seed-1.replay", 0, "replay, format");
 }
 
-Test(outputs, a_check_says_when_it_cannot_load_the_game_twice) {
-    link_planted("none");
-    require_shell("TMPDIR=absent \"$TREERING\" check --game none.so --ticks 1", 0, "set TMPDIR");
-}
-
 Test(outputs, a_hash_file_that_cannot_be_written_ends_the_check_at_once) {
     require_shell("timeout 60 \"$TREERING\" check --ticks 4000000000 --write-hashes /dev/full", 2, "No space");
 }

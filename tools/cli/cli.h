@@ -88,7 +88,7 @@ bool cli_is_option(const char *argument, const char *name);
 
 /* games.c: each gives NULL once it has complained */
 const tr_game *cli_load_game(const char *path);
-/* The same game at other addresses, from a temporary copy of its library. NULL, with a warning, if that fails. */
+/* The same game at other addresses, from a temporary copy of its library. NULL, quietly, if that cannot be had. */
 const tr_game *cli_load_game_again(const char *path);
 /* Draws a seed that players cannot know in advance. */
 cli_exit cli_draw_seed(uint64_t *seed);

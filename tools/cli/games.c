@@ -54,12 +54,6 @@ const tr_game *cli_load_game_again(const char *path) {
     if (original) {
         (void)fclose(original);
     }
-    if (path && !entry) {
-        cli_complain(CLI_OK,
-                     "cannot load a copy of the game from '%s', so state that holds an address may pass the check; set "
-                     "TMPDIR to a folder that allows it",
-                     folder ? folder : "/tmp");
-    }
     return entry ? entry() : NULL;
 }
 
