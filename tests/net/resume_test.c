@@ -146,10 +146,6 @@ Test(resume, the_state_comes_from_another_founder_if_its_sender_is_killed) {
     tr_snapshot_destroy(saved);
 }
 
-static void press_nothing(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user) {
-    (void)world, (void)seat, (void)tick, (void)input, (void)user;
-}
-
 typedef struct shortage {
     tr_seat seat;
     heap memory;
@@ -161,15 +157,17 @@ static void give_the_heap(tr_peer_desc *desc, void *user) {
 }
 
 Test(resume, peers_start_whichever_allocation_fails_in_the_sender_or_the_receiver) {
+    tr_game idle = guestbook_game();
+    idle.bot = NULL;
     tr_snapshot *saved = save_guestbook(2, 0, 1, 0);
     for (tr_seat seat = 1; seat <= 2; seat++) {
         for (uint64_t n = 1, failed = true; failed; n++) {
             shortage s = {seat, {.fill = 0xA5, .recovers = true}};
-            table *t = table_open(&(table_desc){.guestbook = true,
+            table *t = table_open(&(table_desc){.game = &idle,
                                                 .ticks = SAVED_AT + 8,
                                                 .from = saved,
                                                 .bringers = 1 << 1,
-                                                .input = press_nothing,
+
                                                 .tweak = give_the_heap,
                                                 .user = &s});
             t->chairs[seat].may_fail = true;
@@ -255,6 +253,10 @@ Test(resume, a_recording_that_was_started_before_the_state_came_begins_with_it) 
     }
     table_close(t);
     tr_snapshot_destroy(saved);
+}
+
+static void press_nothing(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user) {
+    (void)world, (void)seat, (void)tick, (void)input, (void)user;
 }
 
 static void require_unfit(tr_peer_desc desc, tr_status status, const char *words) {
