@@ -35,6 +35,12 @@ bool tr_fs_lock(int descriptor) {
     return true;
 }
 
+/* Windows lets nobody move an open file. */
+bool tr_fs_is_at(int descriptor, const char *path) {
+    (void)path;
+    return descriptor >= 0;
+}
+
 void tr_fs_prepare_to_move(int *descriptor) {
     (void)close(*descriptor);
     *descriptor = -1;
@@ -102,6 +108,13 @@ bool tr_fs_lock(int descriptor) {
     return flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 #endif
+
+bool tr_fs_is_at(int descriptor, const char *path) {
+    struct stat own;
+    struct stat named;
+    return fstat(descriptor, &own) == 0 && stat(path, &named) == 0 && own.st_dev == named.st_dev &&
+           own.st_ino == named.st_ino;
+}
 
 void tr_fs_prepare_to_move(int *descriptor) { /* NOLINT(readability-non-const-parameter): Windows writes to it */
     (void)descriptor;

@@ -13,6 +13,8 @@ enum { TR_FS_PATH_SIZE = 4096 };
 int tr_fs_open(const char *path, int flags, const struct stat *like);
 /* Takes the file's advisory lock until it is closed. False only if another descriptor holds the lock. */
 bool tr_fs_lock(int descriptor);
+/* Whether the path still leads to this open file. */
+bool tr_fs_is_at(int descriptor, const char *path);
 /* Call before renaming or removing an open file. Windows needs it closed; elsewhere it stays open, and so locked. */
 void tr_fs_prepare_to_move(int *descriptor);
 /* Renames a file atomically, over any that has the new name. */

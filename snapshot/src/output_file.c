@@ -61,13 +61,6 @@ static void close_descriptor(int *descriptor) {
     *descriptor = -1;
 }
 
-static bool is_at_target(const tr_output_file *file) {
-    struct stat own;
-    struct stat named;
-    return fstat(file->descriptor, &own) == 0 && stat(file->path, &named) == 0 && own.st_dev == named.st_dev &&
-           own.st_ino == named.st_ino;
-}
-
 /* Opens and locks the file at the path, or a new one. Only the holder of a file's lock writes, moves or removes it. */
 static tr_status claim(tr_output_file *file, const struct stat *like, tr_error *error) {
     file->created = false;
@@ -84,7 +77,7 @@ static tr_status claim(tr_output_file *file, const struct stat *like, tr_error *
             break;
         }
         /* Another process may have created or moved the file since we looked. */
-        if (file->descriptor >= 0 && is_at_target(file)) {
+        if (file->descriptor >= 0 && tr_fs_is_at(file->descriptor, file->path)) {
             struct stat about;
             file->occupied = fstat(file->descriptor, &about) != 0 || about.st_size > 0;
             file->created = absent && !file->occupied;
@@ -118,7 +111,7 @@ tr_status tr_output_open(tr_output_file *file, const char *path, tr_output_mode 
 static tr_status keep_earlier(tr_output_file *file, tr_error *error) {
     tr_status status = TR_OK;
     /* The user may have moved or removed the file while the recording waited for its first tick. */
-    if (!is_at_target(file)) {
+    if (!tr_fs_is_at(file->descriptor, file->path)) {
         close_descriptor(&file->descriptor);
         status = claim(file, NULL, error);
     }
@@ -159,7 +152,7 @@ tr_status tr_output_write(tr_output_file *file, const void *bytes, size_t size, 
 
 tr_status tr_output_close(tr_output_file *file, tr_status status, tr_error *error) {
     const bool syncs = file->regular && file->written;
-    if (file->created && !file->written && is_at_target(file)) {
+    if (file->created && !file->written && tr_fs_is_at(file->descriptor, file->path)) {
         tr_fs_prepare_to_move(&file->descriptor);
         (void)remove(file->target);
     }

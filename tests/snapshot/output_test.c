@@ -64,6 +64,25 @@ static tr_tick last_tick_of(const char *path) {
     return info.last_tick;
 }
 
+static char synced[8];
+
+/* Takes the place of the C library's. It notes each file as 'f' and each folder as 'd', in capitals once "a" exists. */
+int fsync(int fd) {
+    struct stat about;
+    const size_t count = strlen(synced);
+    if (fstat(fd, &about) == 0 && count + 1 < sizeof synced) {
+        synced[count] = (file_exists("a") ? "FD" : "fd")[S_ISDIR(about.st_mode) != 0];
+    }
+    return 0;
+}
+
+Test(output, a_file_is_synced_before_it_takes_its_name_and_the_folder_after) {
+    cr_assert(save("a") == TR_OK);
+    cr_assert_str_eq(synced, "fD");
+    record("a", 1);
+    cr_assert_str_eq(synced, "fDFD");
+}
+
 Test(output, a_save_keeps_the_mode) {
     const mode_t modes[] = {0600, 0666, 0640};
     umask(022);

@@ -39,6 +39,18 @@ process *start_joiner(const char *options) {
     return start_command("join 127.0.0.1:%d --json --key %s %s", live_port, live_key, options);
 }
 
+void await_ticks_in(const char *path) {
+    for (int tries = 0;; tries++, sleep_ms(50)) {
+        tr_replay *replay = tr_replay_open(&(tr_replay_desc){.file.path = path}, NULL);
+        const tr_replay_info info = replay ? tr_replay_get_info(replay) : (tr_replay_info){0};
+        tr_replay_close(replay);
+        if (info.last_tick > info.first_tick) {
+            return;
+        }
+        require(tries < 2400, "no tick was recorded in %s", path);
+    }
+}
+
 json_t *await_report(process *p, int status, const char *members) {
     const command_result result = await_exit(p);
     json_t *report = json_loads(result.out, 0, NULL);

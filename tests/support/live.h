@@ -19,6 +19,9 @@ process *start_listener(const char *command, const char *options);
 /* `join` at live_port, likewise. */
 process *start_joiner(const char *options);
 
+/* Waits until a replay that is being recorded has some ticks on disk. */
+void await_ticks_in(const char *path);
+
 /* It exits with `status`, and a report that has those members. The caller frees it. */
 json_t *await_report(process *p, int status, const char *members);
 /* It exits with `status`, says `words`, and prints neither a report nor live_key. */

@@ -29,10 +29,7 @@ Test(live_outputs, a_match_that_never_starts_leaves_the_earlier_recording_alone)
 Test(live_outputs, the_ticks_before_a_crash_outlive_the_next_run) {
     const char *options = "--min-clients 0 --game none.so --record k.replay";
     process *server = start_listener("serve", options);
-    for (int tries = 0; run_shell("\"$TREERING\" info k.replay | grep -q 'ticks  *0 to [1-9]'").status; tries++) {
-        require(tries < 600, "no tick was recorded");
-        sleep_ms(100);
-    }
+    await_ticks_in("k.replay");
     kill_command(server);
     require_equal(run_shell("cp k.replay copy").status, 0);
     await_words(start_listener("serve", options), "the earlier 'k.replay' is kept as 'k.1.replay'");
@@ -49,6 +46,22 @@ Test(live_outputs, a_path_that_another_process_records_to_is_refused) {
     json_decref(await_report(spectator, 2, "{\"finished\": true}"));
     json_decref(await_report(host, 0, "{\"finished\": true}"));
     require_whole("k.replay", "Ticks 0 to 120 ");
+}
+
+Test(live_outputs, a_spectator_that_gets_a_new_state_records_on_and_keeps_what_it_had) {
+    process *host = start_listener("host", "--ticks 18000 --game none.so");
+    start_joiner("--game none.so");
+    await_words(host, "seats are connected");
+    process *spectator = start_joiner("--game none.so --spectate --record k");
+    await_ticks_in("k");
+    kill(spectator->id, SIGSTOP);
+    sleep_ms(7000);
+    kill(spectator->id, SIGCONT);
+    await_words(spectator, "is kept as 'k.1'");
+    kill(spectator->id, SIGTERM);
+    json_decref(await_report(spectator, 0, "{\"finished\": false}"));
+    require_whole("k.1", "as recorded");
+    require_whole("k", "as recorded");
 }
 
 Test(live_outputs, a_joiner_that_could_not_record_takes_no_seat) {

@@ -45,12 +45,7 @@ Test(resume, a_stopped_match_of_peers_goes_on_from_its_replay) {
     process *host = start_listener("host", "--seats 3 --ticks 18000 --record a");
     start_joiner("");
     start_joiner("");
-    await_words(host, "seats are connected");
-    for (int tries = 0; run_shell("test -s a").status; tries++) {
-        require(tries < 1200, "no tick was recorded");
-        sleep_ms(50);
-    }
-    sleep_ms(500);
+    await_ticks_in("a");
     kill(host->id, SIGINT);
     json_t *stopped = await_report(host, 0, "{\"finished\": false}");
     kill_commands();
@@ -86,10 +81,7 @@ Test(resume, a_server_goes_on_from_the_last_tick_of_a_replay_that_a_crash_cut_sh
     process *server = start_listener("serve", "--seats 2 --min-clients 2 --record a");
     start_joiner("--seat 1");
     start_joiner("--seat 2");
-    for (int tries = 0; run_shell("\"$TREERING\" info a | grep -q 'ticks  *0 to [1-9]'").status; tries++) {
-        require(tries < 600, "no tick was recorded");
-        sleep_ms(100);
-    }
+    await_ticks_in("a");
     kill_command(server);
     kill_commands();
     server = start_listener("serve", "--from a --min-clients 2 --ticks 90 --record b");
