@@ -49,10 +49,10 @@ typedef struct cli_option {
     uint64_t *whole;
     double *decimal;
     const char **text;
-    bool *mode;        /* true for "server", and false for "peer" */
-    cli_file_use file; /* for `text` that is a path; an output may be no other file of the command */
+    bool *mode; /* true for "server", and false for "peer" */
     uint64_t min, max;
     bool *given;        /* optional; the help then shows no default */
+    cli_file_use file;  /* for `text` that is a path; an output may be no other file of the command */
     bool counts_seats;  /* it is both --seats and --peers, and its default gives way to what the game takes */
     const bool *served; /* optional, for such a count: if this ends up true, the range is a server's */
 } cli_option;
