@@ -192,7 +192,7 @@ static bool is_bad_input(tr_world *world, tr_seat seat, const TallyInput *input)
 
 static void vet_inputs(tr_world *world, void *user) {
     (void)user;
-    for (tr_seat seat = 1; seat <= PEERS; seat++) {
+    for (tr_seat seat = 1; seat <= (tr_seat)PEERS; seat++) {
         if (is_bad_input(world, seat, tr_input(world, seat))) {
             tr_fail(world, "a bad input");
         }
@@ -217,19 +217,19 @@ static outcome model(void) {
     outcome o = {0};
     for (tr_tick tick = 1; tick <= TICKS; tick++) {
         uint8_t amounts[PEERS + 1];
-        for (tr_seat seat = 1; seat <= PEERS; seat++) {
+        for (tr_seat seat = 1; seat <= (tr_seat)PEERS; seat++) {
             for (uint32_t i = 0; i < 2; i++) {
                 const int32_t tip = tip_for(seat, tick, i);
                 o.bad_tips[seat] += tip && tip % 3 == 0;
                 o.mixes[seat] = tip % 3 ? o.mixes[seat] * 31 + (uint32_t)tip : o.mixes[seat];
             }
         }
-        for (tr_seat seat = 1; seat <= PEERS; seat++) {
+        for (tr_seat seat = 1; seat <= (tr_seat)PEERS; seat++) {
             const bool bad = input_for(seat, tick).amount > 180 && o.mixes[seat % PEERS + 1] / 8 % 2;
             amounts[seat] = bad ? 0 : input_for(seat, tick).amount;
             o.bad_inputs[seat] += bad;
         }
-        for (tr_seat seat = 1; seat <= PEERS; seat++) {
+        for (tr_seat seat = 1; seat <= (tr_seat)PEERS; seat++) {
             o.mixes[seat] = o.mixes[seat] * 1000003 + amounts[seat];
         }
     }
@@ -250,7 +250,7 @@ Test(peers, all_leave_out_the_same_inputs_and_commands_and_report_each_once) {
         for (uint32_t number = 1; number <= spectator; number++) {
             const chair *c = &t->chairs[number];
             cr_assert_eq(table_count_events(t, number, TR_MATCH_DESYNC), 0);
-            for (tr_seat seat = 1; seat <= PEERS; seat++) {
+            for (tr_seat seat = 1; seat <= (tr_seat)PEERS; seat++) {
                 cr_assert_eq(tally_of(c->world, seat)->mix, expected.mixes[seat]);
                 cr_assert(expected.bad_tips[seat] > 0 && expected.bad_inputs[seat] > 0);
                 cr_assert(!c->seat ||

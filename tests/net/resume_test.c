@@ -50,16 +50,17 @@ Test(resume, peers_end_where_a_straight_run_from_the_snapshot_does_whoever_bring
         const tr_seat seats = (tr_seat)(2 + tr_rng_below(&rng, 3));
         const tr_tick first_tick = seed % 2 * 1000;
         tr_snapshot *saved = save_guestbook(seats, 0, seed, first_tick);
-        table *t =
-            table_open(&(table_desc){.guestbook = true,
-                                     .seats = seats,
-                                     .ticks = SAVED_AT + 150,
-                                     .first_tick = first_tick,
-                                     .seed = seed,
-                                     .conditions = conditions[seed % 3],
-                                     .from = saved,
-                                     .bringers = 2U << tr_rng_below(&rng, seats) | 2U << tr_rng_below(&rng, seats),
-                                     .input_delay = tr_rng_below(&rng, 4)});
+        uint32_t bringers = 2U << tr_rng_below(&rng, seats);
+        bringers |= 2U << tr_rng_below(&rng, seats);
+        table *t = table_open(&(table_desc){.guestbook = true,
+                                            .seats = seats,
+                                            .ticks = SAVED_AT + 150,
+                                            .first_tick = first_tick,
+                                            .seed = seed,
+                                            .conditions = conditions[seed % 3],
+                                            .from = saved,
+                                            .bringers = bringers,
+                                            .input_delay = tr_rng_below(&rng, 4)});
         table_require_agreement(t);
         for (tr_seat seat = 1; seat <= seats; seat++) {
             cr_assert_eq(table_only_event(t, seat, TR_MATCH_STARTED)->tick, first_tick + SAVED_AT);
@@ -146,14 +147,9 @@ Test(resume, the_state_comes_from_another_founder_if_its_sender_is_killed) {
     tr_snapshot_destroy(saved);
 }
 
-typedef struct shortage {
-    tr_seat seat;
-    heap memory;
-} shortage;
-
-static void give_the_heap(tr_peer_desc *desc, void *user) {
-    shortage *s = user;
-    desc->allocator = desc->seat == s->seat ? heap_allocator(&s->memory) : desc->allocator;
+/* Each seat has a heap of its own. */
+static void give_heaps(tr_peer_desc *desc, void *user) {
+    desc->allocator = heap_allocator((heap *)user + desc->seat - 1);
 }
 
 Test(resume, peers_start_whichever_allocation_fails_in_the_sender_or_the_receiver) {
@@ -162,23 +158,24 @@ Test(resume, peers_start_whichever_allocation_fails_in_the_sender_or_the_receive
     tr_snapshot *saved = save_guestbook(2, 0, 1, 0);
     for (tr_seat seat = 1; seat <= 2; seat++) {
         for (uint64_t n = 1, failed = true; failed; n++) {
-            shortage s = {seat, {.fill = 0xA5, .recovers = true}};
+            heap heaps[] = {{.recovers = true}, {.recovers = true}};
+            heap *h = &heaps[seat - 1];
             table *t = table_open(&(table_desc){.game = &idle,
                                                 .ticks = SAVED_AT + 8,
                                                 .from = saved,
                                                 .bringers = 1 << 1,
 
-                                                .tweak = give_the_heap,
-                                                .user = &s});
+                                                .tweak = give_heaps,
+                                                .user = heaps});
             t->chairs[seat].may_fail = true;
-            s.memory.fail_from = s.memory.allocations + n;
+            h->fail_from = h->allocations + n;
             table_start(t);
-            failed = s.memory.allocations >= s.memory.fail_from;
+            failed = h->allocations >= h->fail_from;
             require(failed || n > 1, "a start allocates nothing");
-            s.memory.fail_from = 0;
+            h->fail_from = 0;
             table_require_agreement(t);
             table_close(t);
-            require(s.memory.bytes == 0, "%zu bytes leaked", s.memory.bytes);
+            require(h->bytes == 0, "%zu bytes leaked", h->bytes);
         }
     }
     tr_snapshot_destroy(saved);
@@ -274,22 +271,27 @@ Test(resume, a_snapshot_that_does_not_fit_is_refused_at_creation) {
     tr_network *network = tr_network_create(&(tr_network_desc){0}, NULL);
     tr_peer_desc good = {{&game, 2}, .seat = 1, .input = press_nothing, .from = saved};
     cr_assert_eq(tr_network_add(network, "here", &good.transport), TR_OK);
-    tr_peer_desc bad[] = {good, good, good, good, good, good};
-    bad[0].match.game = &tally_game;
-    require_unfit(bad[0], TR_ERR_MISMATCH, "'guestbook'");
-    bad[1].match.seats = 3;
-    require_unfit(bad[1], TR_ERR_MISMATCH, "seats");
-    bad[2].ticks = SAVED_AT;
-    require_unfit(bad[2], TR_ERR_INVALID, "333 ticks into a match of 333");
-    bad[3].match.first_tick = SAVED_AT + 1;
-    require_unfit(bad[3], TR_ERR_INVALID, "first_tick");
+    tr_peer_desc bad = good;
+    bad.match.game = &tally_game;
+    require_unfit(bad, TR_ERR_MISMATCH, "'guestbook'");
+    bad = good;
+    bad.match.seats = 3;
+    require_unfit(bad, TR_ERR_MISMATCH, "seats");
+    bad = good;
+    bad.ticks = SAVED_AT;
+    require_unfit(bad, TR_ERR_INVALID, "333 ticks into a match of 333");
+    bad = good;
+    bad.match.first_tick = SAVED_AT + 1;
+    require_unfit(bad, TR_ERR_INVALID, "first_tick");
     tr_world *world = tr_game_start(&good.match, 0, NULL, NULL);
     tr_snapshot *partial = tr_snapshot_take(world, 0, &TALLY, 1);
-    bad[4].from = partial;
-    require_unfit(bad[4], TR_ERR_INVALID, "only some types");
-    bad[5].rejoin = true;
+    bad = good;
+    bad.from = partial;
+    require_unfit(bad, TR_ERR_INVALID, "only some types");
+    bad = good;
+    bad.rejoin = true;
     tr_error error;
-    cr_assert_null(tr_peer_create(&bad[5], &error));
+    cr_assert_null(tr_peer_create(&bad, &error));
     require_error(&error, TR_ERR_INVALID, "only a seat that starts the match");
     tr_snapshot_destroy(partial);
     tr_snapshot_destroy(saved);
