@@ -1,6 +1,9 @@
 #include "layout.h"
 
+#include "bitset.h"
 #include "hash.h"
+
+#include <stdlib.h>
 
 bool tr_layout_copy(tr_layout *copy, const tr_allocator *allocator, const tr_layout *layout) {
     *copy = (tr_layout){.size = layout->size, .packed_size = layout->packed_size, .plain = layout->plain};
@@ -51,8 +54,7 @@ uint64_t tr_layout_hash(const tr_layout *layout) {
     return hash;
 }
 
-/* Packing and unpacking a leaf are the same operation. */
-static void convert(const tr_leaf *leaf, uint8_t *to, const uint8_t *from) {
+void tr_leaf_convert(const tr_leaf *leaf, uint8_t *to, const uint8_t *from) {
     const uint32_t size = tr_leaf_size(leaf);
     if (leaf->kind == TR_KIND_TEXT) {
         for (uint32_t at = 0; at < size; at += leaf->width) {
@@ -75,7 +77,7 @@ void tr_layout_pack(const tr_layout *layout, uint8_t *packed, const uint8_t *val
     for (size_t row = 0; row < count; row++) {
         for (uint32_t i = 0; i < layout->leaves.count; i++) {
             const tr_leaf *leaf = &layout->leaves.items[i];
-            convert(leaf, packed, values + row * layout->size + leaf->offset);
+            tr_leaf_convert(leaf, packed, values + row * layout->size + leaf->offset);
             packed += tr_leaf_size(leaf);
         }
     }
@@ -102,7 +104,7 @@ void tr_layout_unpack(const tr_layout *layout, uint8_t *values, const uint8_t *p
     for (size_t row = 0; row < count && !layout->plain; row++) {
         for (uint32_t i = 0; i < layout->leaves.count; i++) {
             const tr_leaf *leaf = &layout->leaves.items[i];
-            convert(leaf, values + row * layout->size + leaf->offset, packed);
+            tr_leaf_convert(leaf, values + row * layout->size + leaf->offset, packed);
             packed += tr_leaf_size(leaf);
         }
     }
@@ -137,6 +139,31 @@ tr_leaves tr_layout_find(const tr_layout *layout, const char *path) {
         }
     }
     return found;
+}
+
+/* Reads "[N]" as the whole of `text`. TR_NONE if it is anything else. */
+static uint32_t parse_index(const char *text) {
+    const size_t digits = text[0] == '[' ? strspn(text + 1, "0123456789") : 0;
+    const bool valid = digits > 0 && digits < 10 && strcmp(text + 1 + digits, "]") == 0;
+    return valid ? (uint32_t)strtoul(text + 1, NULL, 10) : TR_NONE;
+}
+
+bool tr_layout_find_element(const tr_layout *layout, const char *path, tr_leaf *element) {
+    for (uint32_t i = 0; i < layout->leaves.count; i++) {
+        *element = layout->leaves.items[i];
+        const char *name = tr_leaf_name(layout, element);
+        if (!is_within(path, name)) {
+            continue;
+        }
+        const char *rest = path + strlen(name);
+        const uint32_t index = *rest ? parse_index(rest) : 0;
+        if (*rest ? index < element->count : element->count == 0) {
+            element->offset += index * element->width;
+            element->count = 0;
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool leaf_differs(const tr_leaf *leaf, const uint8_t *a, const uint8_t *b) {

@@ -49,6 +49,8 @@ uint64_t tr_layout_hash(const tr_layout *layout);
 
 /* The leaves of the field with that path, or with NULL all. Empty if there is no such field. */
 tr_leaves tr_layout_find(const tr_layout *layout, const char *path);
+/* Finds one element, such as "hp" or "ammo[2]", and describes it as a leaf of its own. False if there is none. */
+bool tr_layout_find_element(const tr_layout *layout, const char *path, tr_leaf *element);
 /* Whether two structs differ in those leaves. Padding, and text after its end, do not count. */
 bool tr_layout_differs(const tr_layout *layout, tr_leaves leaves, const uint8_t *a, const uint8_t *b);
 /* A hash of those leaves of a struct. It is not the same on every target. */
@@ -56,6 +58,8 @@ uint64_t tr_layout_hash_value(const tr_layout *layout, tr_leaves leaves, const u
 /* Copies a struct, or with NULL zeros, of at most TR_MAX_PAYLOAD bytes, and zeroes all that does not count. */
 void tr_layout_copy_clean(const tr_layout *layout, uint8_t *to, const void *from);
 
+/* Packs or unpacks one leaf, which is the same operation. */
+void tr_leaf_convert(const tr_leaf *leaf, uint8_t *to, const uint8_t *from);
 void tr_layout_pack(const tr_layout *layout, uint8_t *packed, const uint8_t *values, size_t count);
 /* Padding comes out as zero, and a bool as 0 or 1 whatever a file or packet had. */
 void tr_layout_unpack(const tr_layout *layout, uint8_t *values, const uint8_t *packed, size_t count);

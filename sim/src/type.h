@@ -42,6 +42,7 @@ typedef struct tr_type_info {
     void *user;
     TR_LIST(tr_subscriber) subscribers;
     tr_foreign_desc foreign;
+    tr_bytes first_foreign_image; /* its rows as first saved, for loading a file from before it was added */
     tr_past_desc past;
     tr_replication replication;
 } tr_type_info;
@@ -53,6 +54,12 @@ static inline bool tr_has_appointments(tr_category category) {
 /* Its rows are no nodes to its users. How many there are need not be the same on every machine. */
 static inline bool tr_is_storage(const tr_type_info *info) {
     return info->category == TR_FOREIGN || info->category == TR_PAST;
+}
+
+/* The field table that the game registered, without the fields that the engine adds to it. It is empty for the
+ * categories that have none. */
+static inline const tr_layout *tr_declared_layout(const tr_type_info *info) {
+    return info->category == TR_SIMULATED ? &info->layout : &info->payload;
 }
 
 /* tr_register for any category. */

@@ -1,5 +1,6 @@
 #include "describe.h"
 
+#include "sim/src/scalar.h"
 #include "sim/src/wide.h"
 
 #include <stdio.h>
@@ -51,17 +52,11 @@ static void describe_text(const uint8_t *bytes, uint32_t width, char *text, size
     (void)snprintf(text, 2, "\"");
 }
 
-static void describe_float(uint64_t bits, uint32_t width, char *text, size_t size) {
-    const uint32_t narrow_bits = (uint32_t)bits;
-    float narrow;
-    double value;
-    memcpy(&narrow, &narrow_bits, sizeof narrow);
-    memcpy(&value, &bits, sizeof value);
-    value = width == sizeof narrow ? narrow : value;
-    if (value != value) {
+static void describe_float(const tr_value *value, uint64_t bits, char *text, size_t size) {
+    if (value->real != value->real) {
         (void)snprintf(text, size, "nan(%" PRIx64 ")", bits);
     } else {
-        (void)snprintf(text, size, "%.*g", width == sizeof narrow ? 9 : 17, value);
+        (void)snprintf(text, size, "%.*g", value->kind == TR_KIND_F32 ? 9 : 17, value->real);
     }
 }
 
@@ -70,24 +65,22 @@ void tr_describe_value(const tr_leaf *leaf, const uint8_t *packed, char *text, s
         describe_text(packed, leaf->width, text, size);
         return;
     }
-
     const uint64_t bits = tr_load_le(packed, leaf->width);
-    const uint64_t sign = UINT64_C(1) << (leaf->width * 8 - 1) % 64;
-    const int64_t number = bits & sign ? -(int64_t)(~bits & (sign - 1)) - 1 : (int64_t)bits;
+    const tr_value value = tr_scalar_read(leaf, packed);
     switch (leaf->kind) {
     case TR_KIND_FIX:
-        describe_fix(number, text, size);
+        describe_fix(value.fix, text, size);
         break;
     case TR_KIND_F32:
     case TR_KIND_F64:
-        describe_float(bits, leaf->width, text, size);
+        describe_float(&value, bits, text, size);
         break;
     case TR_KIND_I8:
     case TR_KIND_I16:
     case TR_KIND_I32:
     case TR_KIND_I64:
     case TR_KIND_ENUM:
-        (void)snprintf(text, size, "%" PRId64, number);
+        (void)snprintf(text, size, "%" PRId64, value.integer);
         break;
     case TR_KIND_ID:
     case TR_KIND_RNG:
