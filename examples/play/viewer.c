@@ -26,7 +26,9 @@ void viewer_close(viewer *v) {
 }
 
 static cli_exit seek(const viewer *v, tr_tick tick) {
-    return tr_replay_seek(v->replay, tick) ? cli_complain_of_file(v->path, tr_replay_error(v->replay)) : CLI_OK;
+    const tr_status status = tr_replay_seek(v->replay, tick);
+    /* A tick that the game does not reproduce is shown, and the panel says so. */
+    return status && status != TR_ERR_DIVERGED ? cli_complain_of_file(v->path, tr_replay_error(v->replay)) : CLI_OK;
 }
 
 cli_exit viewer_pause_at(viewer *v, tr_tick tick) {
@@ -67,7 +69,11 @@ static void draw(void *self, canvas *c) {
     const tr_replay_info *info = &v->timeline.info;
     const char *slash = strrchr(v->path, '/');
     char about[48];
-    (void)snprintf(about, sizeof about, "%" PRIu32 " seats%s", info->seats, info->cut ? ", cut short" : "");
+    if (tr_replay_fidelity(v->replay) == TR_FIDELITY_DIVERGED) {
+        (void)snprintf(about, sizeof about, "NOT AS RECORDED");
+    } else {
+        (void)snprintf(about, sizeof about, "%" PRIu32 " seats%s", info->seats, info->cut ? ", cut short" : "");
+    }
     field_draw(c, &v->stage, 0, false);
     if (inside(FIELD, v->pointer)) {
         pick_mark(c, &v->stage, pick_node(&v->stage, v->pointer), DIM);

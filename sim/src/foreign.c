@@ -99,7 +99,11 @@ static tr_status save(tr_world *world, tr_arena *arena) {
         return world->error.status;
     }
     const uint32_t rows = world->foreign_bytes.count / TR_FOREIGN_ROW;
-    bool ok = tr_foreign_extend(world, arena, rows);
+    tr_bytes *first = &world->types[arena->type]->first_foreign_image;
+    bool ok = (first->count > 0 ||
+               (TR_RESIZE(&world->allocator, *first, world->foreign_bytes.count) &&
+                tr_bytes_append(first, &world->allocator, world->foreign_bytes.items, world->foreign_bytes.count))) &&
+              tr_foreign_extend(world, arena, rows);
     for (uint32_t row = 0; ok && row < arena->count; row++) {
         const uint8_t *wanted = row < rows ? world->foreign_bytes.items + (size_t)row * TR_FOREIGN_ROW : zeros;
         if (memcmp(tr_arena_value(arena, row), wanted, TR_FOREIGN_ROW) != 0) {

@@ -131,6 +131,7 @@ void tr_type_info_free(tr_type_info *info, const tr_allocator *allocator) {
     tr_layout_release(&info->layout, allocator);
     tr_layout_release(&info->payload, allocator);
     tr_free(allocator, info->subscribers.items);
+    tr_free(allocator, info->first_foreign_image.items);
     tr_free(allocator, info->replication.rules);
     tr_free(allocator, info);
 }

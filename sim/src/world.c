@@ -63,10 +63,9 @@ static bool allocate_parts(tr_world *world) {
     return world->arenas[TR_SCENE_TYPE] && tr_anchors_create(world);
 }
 
-tr_world *tr_world_create(const tr_world_desc *desc, tr_error *error) {
-    static const tr_world_desc defaults;
+/* With `layout`, that is the input's, and the descriptor's fields are not used. */
+static tr_world *create(const tr_world_desc *desc, const tr_layout *layout, tr_error *error) {
     tr_allocator allocator;
-    desc = desc ? desc : &defaults;
     if (check_desc(desc, error) || tr_allocator_resolve(&desc->allocator, &allocator, error)) {
         return NULL;
     }
@@ -87,9 +86,10 @@ tr_world *tr_world_create(const tr_world_desc *desc, tr_error *error) {
         TR_MAY_READ;
 
     const tr_input_desc *input = &desc->input;
-    tr_status status = tr_layout_build(&world->input, &allocator, input->name ? input->name : "the input", input->size,
-                                       input->align, input->fields, error);
-    if (!status && !allocate_parts(world)) {
+    tr_status status = layout ? TR_OK
+                              : tr_layout_build(&world->input, &allocator, input->name ? input->name : "the input",
+                                                input->size, input->align, input->fields, error);
+    if (!status && ((layout && !tr_layout_copy(&world->input, &allocator, layout)) || !allocate_parts(world))) {
         status = tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a world");
     }
     if (status) {
@@ -98,6 +98,43 @@ tr_world *tr_world_create(const tr_world_desc *desc, tr_error *error) {
     }
     world->moment = tr_moment_at(world, world->now);
     world->sequence = &world->moment->edits;
+    return world;
+}
+
+tr_world *tr_world_create(const tr_world_desc *desc, tr_error *error) {
+    static const tr_world_desc defaults;
+    return create(desc ? desc : &defaults, NULL, error);
+}
+
+static bool borrow_type(tr_world *world, const tr_world *original, uint32_t type) {
+    world->types[type] = original->types[type];
+    world->idle_access[type] = world->sim_access[type] = original->sim_access[type];
+    world->view_access[type] = original->view_access[type];
+    tr_typeset_add(&world->named, type);
+    if (original->arenas[type]) {
+        world->arenas[type] = tr_arena_create(&world->allocator, world->types[type], (uint16_t)type);
+    }
+    return world->arenas[type] || !original->arenas[type];
+}
+
+tr_world *tr_world_create_scratch(const tr_world *original, tr_error *error) {
+    const tr_world_desc desc = {
+        .location = original->location, .seats = original->seats, .allocator = original->allocator};
+    tr_world *world = create(&desc, &original->input, error);
+    if (!world) {
+        return NULL;
+    }
+    world->borrows_types = world->started = true;
+    world->stateful = original->stateful;
+    bool ok = tr_origin_copy(&world->origin, &world->allocator, &original->origin);
+    TR_EACH_TYPE(type, &original->named) {
+        ok = ok && (original->types[type]->category == TR_LOCAL || borrow_type(world, original, type));
+    }
+    if (!ok) {
+        tr_world_destroy(world);
+        tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a world");
+        return NULL;
+    }
     return world;
 }
 
@@ -112,7 +149,9 @@ void tr_world_destroy(tr_world *world) {
     }
     for (uint32_t type = 0; type < TR_TYPE_END; type++) {
         tr_world_free_arena(world->arenas[type]);
-        tr_type_info_free(world->types[type], &allocator);
+        if (!world->borrows_types || !tr_typeset_has(&world->named, type)) {
+            tr_type_info_free(world->types[type], &allocator);
+        }
     }
     for (uint32_t i = 0; world->moments && i < world->moment_count; i++) {
         tr_free(&allocator, world->moments[i].commands.items);

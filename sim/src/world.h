@@ -188,8 +188,9 @@ struct tr_world {
     tr_values input_bytes;
     uint32_t seats;
     tr_layout input;
-    bool started;     /* has stepped, so its types and systems are fixed */
-    bool provisional; /* its driver may yet load another first state, so a recording waits with its first keyframe */
+    bool borrows_types; /* it is a scratch world */
+    bool started;       /* has stepped, so its types and systems are fixed */
+    bool provisional;   /* its driver may yet load another first state, so a recording waits with its first keyframe */
     tr_hold hold;
 
     TR_LIST(tr_system_info *) systems; /* in running order */
@@ -223,6 +224,10 @@ struct tr_world {
     /* For simulation logic that declares nothing, for edits, and for presentation. */
     uint8_t sim_access[TR_TYPE_END], idle_access[TR_TYPE_END], view_access[TR_TYPE_END];
 };
+
+/* An empty world without systems or history, which borrows the simulated types of another, and so shares its hooks and
+ * foreign state. Destroy it before the other. NULL on failure. */
+tr_world *tr_world_create_scratch(const tr_world *original, tr_error *error);
 
 /* The arena of the scene, with its one node. */
 tr_arena *tr_scene_arena_create(tr_world *world);

@@ -9,6 +9,7 @@ static void release(tr_world *world) {
     tr_digests_release(&world->annex->digests, &world->allocator);
     tr_plan_release(&world->annex->plan, &world->allocator);
     tr_presenter_release(&world->annex->presenter, &world->allocator);
+    tr_migration_rules_release(&world->annex->migration_rules, &world->allocator);
     tr_free(&world->allocator, world->annex);
 }
 

@@ -3,6 +3,7 @@
 #define TR_ANNEX_H
 
 #include "digest.h"
+#include "migration_rules.h"
 #include "plan.h"
 #include "presenter.h"
 
@@ -10,6 +11,7 @@ typedef struct tr_annex {
     tr_digests digests;
     tr_plan plan;
     tr_presenter presenter;
+    tr_migration_rules migration_rules;
     struct tr_recorder *recorder;
 } tr_annex;
 

@@ -62,6 +62,17 @@ static tr_status start_game(tr_checker *checker, tr_check_run run, uint32_t hist
     return *world ? TR_OK : tr_check_fail(checker, run, desc->replay ? &desc->replay->error : &error);
 }
 
+/* A failure is the replay's. Only the straight run is fed from it afterwards. */
+static tr_status load_first_keyframe(tr_checker *checker, tr_check_run run) {
+    tr_replay *replay = checker->desc->replay;
+    tr_player other = {0};
+    tr_player *player = run == TR_CHECK_STRAIGHT ? &checker->player : &other;
+    tr_status status = tr_player_attach(player, replay, checker->runs[run].world);
+    status = status ? status : tr_player_load(player, replay, replay->ticks.items[0]);
+    tr_player_release(&other);
+    return status;
+}
+
 static tr_status start_world(tr_checker *checker, tr_check_run run, tr_tick unused) {
     (void)unused;
     tr_replay *replay = checker->desc->replay;
@@ -70,7 +81,7 @@ static tr_status start_world(tr_checker *checker, tr_check_run run, tr_tick unus
     if (status) {
         return status;
     }
-    if (replay && tr_replay_load(replay, own->world, replay->ticks.items[0])) {
+    if (replay && load_first_keyframe(checker, run)) {
         return tr_check_fail(checker, run, &replay->error);
     }
     if (!checker->touches) {
@@ -141,7 +152,8 @@ static tr_status step_straight(tr_checker *checker) {
     }
     announce(checker, TR_CHECK_STRAIGHT, world->now + 1, "(engine)");
     if (replay) {
-        return tr_replay_feed(replay, world) ? tr_check_fail(checker, TR_CHECK_STRAIGHT, &replay->error) : TR_OK;
+        return tr_player_step(&checker->player, replay) ? tr_check_fail(checker, TR_CHECK_STRAIGHT, &replay->error)
+                                                        : TR_OK;
     }
     status = outcome(checker, TR_CHECK_STRAIGHT, tr_step(world, checker->inputs.bytes));
     if (status) {
@@ -421,6 +433,7 @@ tr_status tr_check(const tr_check_desc *desc, tr_check_report *report) {
     if (straight(&checker) && straight(&checker)->record && tr_record_stop(straight(&checker)) && !status) {
         status = outcome(&checker, TR_CHECK_STRAIGHT, straight(&checker)->error.status);
     }
+    tr_player_release(&checker.player);
     tr_world_destroy(checker.decoy);
     for (size_t run = 0; run < TR_CHECK_RUNS; run++) {
         tr_world_destroy(checker.runs[run].world);

@@ -3,6 +3,7 @@
 #define TR_CHECKER_H
 
 #include "paint.h"
+#include "player.h"
 #include "witness.h"
 
 #include <treering/check.h>
@@ -21,7 +22,8 @@ typedef struct tr_checker {
     tr_allocator allocator;
     tr_bytes setup;
     tr_contender runs[TR_CHECK_RUNS];
-    tr_world *decoy; /* it never runs */
+    tr_player player; /* feeds a replay to the straight run */
+    tr_world *decoy;  /* it never runs */
     tr_touches *touches;
     tr_values inputs; /* scratch, for as many ticks as a rollback takes */
     tr_rng rng;

@@ -1,7 +1,6 @@
 #include "annex.h"
 #include "as_of.h"
 #include "sim/src/guard.h"
-#include "sim/src/hash.h"
 #include "sim/src/journal.h"
 
 #include <treering/checksum.h>
@@ -32,8 +31,7 @@ tr_status tr_checksum(tr_world *world, tr_tick tick, uint64_t *checksum) {
             return tr_out_of_memory(world);
         }
     }
-    uint64_t words[] = {world->location, digests->sum};
-    *checksum = tr_hash_words(words, TR_COUNT_OF(words));
+    *checksum = tr_world_checksum_of(world->location, digests->sum);
     return TR_OK;
 }
 

@@ -162,6 +162,13 @@ static tr_status read_body(tr_container *c, uint64_t offset, const chunk *head) 
                                                                               : status;
 }
 
+/* So that a small file cannot ask for much memory or time. */
+static uint64_t size_limit(const tr_container *c) {
+    const tr_file *file = &c->stream.file;
+    return file->max_size ? file->max_size
+                          : TR_MAX(TR_DEFAULT_MAX_SIZE, TR_MIN(file->size, UINT32_MAX) * TR_DEFAULT_MAX_EXPANSION);
+}
+
 tr_status tr_part_find(tr_container *c, uint64_t offset, tr_part_depth depth, tr_part *part) {
     *part = (tr_part){.offset = offset, .next = offset};
     for (chunk head = {.flags = CONTINUED}; head.flags == CONTINUED;) {
@@ -176,6 +183,12 @@ tr_status tr_part_find(tr_container *c, uint64_t offset, tr_part_depth depth, tr
         }
         *part = (tr_part){head.kind, head.tick, offset, part->next + TR_CHUNK_HEADER_SIZE + head.stored,
                           part->size + head.size};
+        if (part->size > size_limit(c)) {
+            return tr_error_set(c->error, TR_ERR_LIMIT,
+                                "the part at offset %" PRIu64 " expands to more than the limit of %" PRIu64
+                                " bytes; if you trust the file, raise its max_size",
+                                offset, size_limit(c));
+        }
     }
     return TR_OK;
 }

@@ -16,7 +16,9 @@ typedef enum tr_part_kind {
     TR_PART_INDEX = 4,
     TR_PART_END = 5,
     TR_FIRST_OPTIONAL_PART = 128, /* a reader skips the kinds from here on that it does not know */
-    TR_PART_PRESENT = 128
+    TR_PART_PRESENT = 128,
+    TR_PART_SYSTEMS = 129,
+    TR_PART_TRANSIT = 130
 } tr_part_kind;
 
 typedef struct tr_part {

@@ -10,8 +10,14 @@
 bool tr_outline_write(const tr_snapshot *outline, tr_bytes *bytes);
 /* `outline` starts as zero but for its allocator. */
 tr_status tr_outline_read(tr_snapshot *outline, tr_reader *reader, const char **problem);
-/* The types that a replay of the world describes: those with state, and commands. */
-tr_typeset tr_recorded_types(const tr_world *world);
+/* The outline of a replay of the world, which also has its commands and systems. NULL if memory runs out. */
+tr_snapshot *tr_recording_outline(const tr_world *world);
+
+/* optional_codec.c */
+bool tr_systems_write(const tr_snapshot *outline, tr_bytes *bytes);
+tr_status tr_systems_read(tr_snapshot *outline, tr_reader *reader);
+bool tr_transit_write(const tr_snapshot *snapshot, tr_bytes *bytes);
+tr_status tr_transit_read(tr_snapshot *outline, tr_reader *reader);
 
 /* state_codec.c */
 tr_status tr_state_write(const tr_snapshot *snapshot, tr_bytes *bytes);

@@ -24,8 +24,12 @@ static uint32_t next_stale(tr_bitset *stale, uint32_t block, uint32_t shift) {
     return tr_bitset_next(stale, block << shift) >> shift;
 }
 
+static uint64_t term_of(uint32_t block, uint64_t hash) {
+    return tr_mix(hash + (block + UINT64_C(1)) * TR_GOLDEN);
+}
+
 static void set_term(tr_column_digest *column, uint32_t block, uint64_t hash) {
-    const uint64_t term = tr_mix(hash + (block + UINT64_C(1)) * TR_GOLDEN);
+    const uint64_t term = term_of(block, hash);
     column->sum += term - column->terms.items[block];
     column->terms.items[block] = term;
 }
@@ -218,6 +222,51 @@ static bool hash_rows(tr_digests *digests, tr_digest *digest, const tr_as_of *pa
     return true;
 }
 
+static uint64_t type_checksum(uint32_t type, uint32_t rows, uint64_t values, uint64_t records) {
+    uint64_t words[] = {type, rows, values, records};
+    return rows > 0 ? tr_hash_words(words, TR_COUNT_OF(words)) : 0;
+}
+
+/* Saved bytes may hold addresses or padding, so only the state's own hash counts. */
+static uint64_t foreign_checksum(uint32_t type, const uint8_t *first_row) {
+    return type_checksum(type, 1, tr_foreign_hash(first_row), 0);
+}
+
+uint64_t tr_world_checksum_of(uint32_t location, uint64_t sum) {
+    uint64_t words[] = {location, sum};
+    return tr_hash_words(words, TR_COUNT_OF(words));
+}
+
+static uint64_t table_checksum(uint32_t type, const tr_table *table) {
+    const uint32_t shift = value_block_shift(&table->layout);
+    uint64_t values = 0;
+    uint64_t records = 0;
+    for (uint32_t row = 0; table->layout.packed_size > 0 && row < table->count; row += 1U << shift) {
+        const size_t size = (size_t)TR_MIN(1U << shift, table->count - row) * table->layout.packed_size;
+        values += term_of(row >> shift, XXH3_64bits(tr_table_value(table, row), size));
+    }
+    for (uint32_t block = 0; block < blocks_for(table->count, RECORD_BLOCK_SHIFT); block++) {
+        uint64_t words[MAX_RECORD_WORDS << RECORD_BLOCK_SHIFT];
+        uint64_t *end = words;
+        const uint32_t last = TR_MIN((block + 1) << RECORD_BLOCK_SHIFT, table->count);
+        for (uint32_t row = block << RECORD_BLOCK_SHIFT; row < last; row++) {
+            const tr_record *record = &table->records[row];
+            end = record_words(end, record->id, record->parent, &record->meta, &record->place, 0);
+        }
+        records += term_of(block, tr_hash_words(words, (size_t)(end - words)));
+    }
+    return type_checksum(type, table->count, values, records);
+}
+
+uint64_t tr_snapshot_hash(const tr_snapshot *snapshot) {
+    uint64_t sum = 0;
+    TR_EACH_TYPE(type, &snapshot->types) {
+        const tr_table *table = snapshot->tables[type];
+        sum += table->category == TR_FOREIGN ? foreign_checksum(type, table->values) : table_checksum(type, table);
+    }
+    return tr_world_checksum_of(snapshot->location, sum);
+}
+
 bool tr_digest_update(tr_digests *digests, tr_world *world, uint32_t type, tr_tick tick) {
     const tr_as_of past = tr_arena_as_of(world->arenas[type], tick);
     const bool foreign = past.arena->info->category == TR_FOREIGN;
@@ -231,13 +280,9 @@ bool tr_digest_update(tr_digests *digests, tr_world *world, uint32_t type, tr_ti
         tr_typeset_remove(&world->stale_types, type);
     }
     tr_digest *digest = &digests->types.items[type];
-    uint64_t words[] = {type, past.count, digest->values.sum, digest->records.sum};
-    /* Saved bytes may hold addresses or padding, so only the state's own hash counts. */
-    if (foreign && past.count > 0) {
-        words[1] = 1;
-        words[2] = tr_foreign_hash(tr_as_of_value(&past, 0));
-    }
-    const uint64_t checksum = past.count > 0 ? tr_hash_words(words, TR_COUNT_OF(words)) : 0;
+    const uint64_t checksum = foreign && past.count > 0
+                                  ? foreign_checksum(type, tr_as_of_value(&past, 0))
+                                  : type_checksum(type, past.count, digest->values.sum, digest->records.sum);
     digests->sum += checksum - digest->checksum;
     digest->checksum = checksum;
     return true;

@@ -4,7 +4,7 @@
 #define TR_DIGEST_H
 
 #include "block_hash.h"
-#include "sim/src/world.h"
+#include "state.h"
 
 typedef struct tr_column_digest {
     TR_LIST(uint64_t) terms; /* one per block */
@@ -27,6 +27,10 @@ typedef struct tr_digests {
 
 /* Brings one type's digest to its state at `tick`. The open deltas must be published. False if memory runs out. */
 bool tr_digest_update(tr_digests *digests, tr_world *world, uint32_t type, tr_tick tick);
+/* From the sum of the types' checksums. */
+uint64_t tr_world_checksum_of(uint32_t location, uint64_t sum);
+/* The checksum that a world would have in that state. */
+uint64_t tr_snapshot_hash(const tr_snapshot *snapshot);
 /* Leaves it empty and ready for use. */
 void tr_digests_release(tr_digests *digests, const tr_allocator *allocator);
 

@@ -11,7 +11,14 @@ static tr_status begin(tr_file_writer *writer, const tr_file *file, tr_file_kind
         status = tr_container_out_of_memory(c);
     }
     status = status ? status : tr_header_write(c, kind);
-    return status ? status : tr_part_write(c, TR_PART_GAME, 0, &writer->content);
+    status = status ? status : tr_part_write(c, TR_PART_GAME, 0, &writer->content);
+    const bool replay = kind == TR_REPLAY_FILE;
+    writer->content.count = 0;
+    if (!status && !(replay ? tr_systems_write : tr_transit_write)(outline, &writer->content)) {
+        status = tr_container_out_of_memory(c);
+    }
+    /* A part without content is not written. */
+    return status ? status : tr_part_write(c, replay ? TR_PART_SYSTEMS : TR_PART_TRANSIT, 0, &writer->content);
 }
 
 tr_status tr_file_begin(tr_file_writer *writer, const tr_file *file, tr_file_kind kind, const tr_snapshot *outline,

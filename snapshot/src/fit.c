@@ -43,6 +43,14 @@ static tr_status require_same_scene(const tr_snapshot *a, const tr_origin *origi
     return TR_OK;
 }
 
+tr_status tr_require_seats(const tr_snapshot *snapshot, const tr_world *world, tr_error *error) {
+    if (snapshot->seats != world->seats) {
+        return tr_error_set(error, TR_ERR_MISMATCH, "the snapshot has %" PRIu32 " seats, but the world %" PRIu32,
+                            snapshot->seats, world->seats);
+    }
+    return TR_OK;
+}
+
 tr_status tr_inputs_require_fit(const tr_snapshot *a, const tr_layout *input, uint32_t seats, tr_error *error) {
     const char *field = tr_layout_mismatch(&a->input, input);
     if (field) {

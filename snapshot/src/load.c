@@ -1,12 +1,14 @@
-/* Loading a snapshot. A whole one is built in new arenas, and the old ones go only once that has worked. */
+/* A snapshot is built in new arenas, and the old ones go only once that has worked. */
+#include "load.h"
+
 #include "annex.h"
 #include "catalog.h"
-#include "restore.h"
 #include "sim/src/find.h"
 #include "sim/src/foreign.h"
 #include "sim/src/hook.h"
 #include "sim/src/selection.h"
 #include "sim/src/step.h"
+#include "transit.h"
 
 #include <stdlib.h>
 
@@ -100,7 +102,6 @@ static bool build_arenas(tr_world *world, const tr_snapshot *snapshot) {
 
 static void restart_history(tr_world *world, const tr_snapshot *snapshot) {
     tr_outboxes_abandon(world);
-    world->submitted.count = 0;
     for (uint32_t i = 0; i < world->moment_count; i++) {
         world->moments[i] = (tr_moment){.inputs = world->moments[i].inputs, .commands = world->moments[i].commands};
         world->moments[i].commands.count = 0;
@@ -119,7 +120,7 @@ static void restart_history(tr_world *world, const tr_snapshot *snapshot) {
     }
 }
 
-static tr_status load_whole(tr_world *world, const tr_snapshot *snapshot) {
+static tr_status replace_arenas(tr_world *world, const tr_snapshot *snapshot) {
     tr_arena *old[TR_TYPE_END];
     tr_typeset replaced = world->stateful;
     tr_typeset_add(&replaced, TR_SCENE_TYPE);
@@ -147,27 +148,17 @@ static tr_status load_whole(tr_world *world, const tr_snapshot *snapshot) {
             tr_selection_free_all(world->arenas[type]);
         }
     }
-    restart_history(world, snapshot);
     return TR_OK;
 }
 
-tr_status tr_snapshot_load(tr_world *world, const tr_snapshot *snapshot, const tr_type *types, size_t type_count) {
-    const bool whole = snapshot->whole && type_count == 0;
-    tr_typeset chosen;
-    if ((whole ? tr_require_clock : tr_require_idle)(world, "tr_snapshot_load") ||
-        (whole && tr_require_simulation(world, "tr_snapshot_load")) ||
-        tr_choose_types(world, types, type_count, &chosen)) {
-        return world->error.status;
+tr_status tr_load_whole(tr_world *world, const tr_snapshot *snapshot) {
+    tr_bytes submitted = {0};
+    tr_status status = tr_transit_prepare(world, snapshot, &submitted);
+    status = status ? status : replace_arenas(world, snapshot);
+    if (!status) {
+        restart_history(world, snapshot);
+        tr_transit_restore(world, snapshot, &submitted);
     }
-    if (type_count == 0) {
-        chosen = snapshot->types;
-    }
-    if (whole) {
-        tr_typeset_add_all(&chosen, &world->stateful);
-    }
-    if (tr_snapshot_require_fit(snapshot, world, &chosen, &world->error) ||
-        (whole && tr_inputs_require_fit(snapshot, &world->input, world->seats, &world->error))) {
-        return tr_raise(world);
-    }
-    return whole ? load_whole(world, snapshot) : tr_restore_tables(world, snapshot, &chosen);
+    tr_free(&world->allocator, submitted.items);
+    return status;
 }

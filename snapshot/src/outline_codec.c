@@ -104,12 +104,21 @@ tr_status tr_outline_read(tr_snapshot *outline, tr_reader *reader, const char **
     return status || valid ? status : TR_ERR_DAMAGED;
 }
 
-tr_typeset tr_recorded_types(const tr_world *world) {
+tr_snapshot *tr_recording_outline(const tr_world *world) {
     tr_typeset types = world->stateful;
     TR_EACH_TYPE(type, &world->named) {
         if (world->types[type]->category == TR_COMMAND) {
             tr_typeset_add(&types, type);
         }
     }
-    return types;
+    tr_snapshot *outline = tr_snapshot_outline(world, &types);
+    if (!outline || !TR_RESERVE(&outline->allocator, outline->systems, world->systems.count)) {
+        tr_snapshot_destroy(outline);
+        return NULL;
+    }
+    outline->whole = outline->lists_systems = true;
+    for (uint32_t rank = 0; rank < world->systems.count; rank++) {
+        outline->systems.items[outline->systems.count++] = world->systems.items[rank]->name_hash;
+    }
+    return outline;
 }

@@ -2,6 +2,8 @@
 #include "describe.h"
 #include "replay_state.h"
 
+#include <treering/diff.h>
+
 static tr_status from_other(tr_replay *a, const tr_replay *b) {
     a->error = b->error;
     return a->error.status;
@@ -40,13 +42,19 @@ static tr_status compare_arrivals(tr_replay *a, tr_replay *b, tr_parting *partin
     return TR_OK;
 }
 
+static bool note_difference(const tr_difference *difference, void *user) {
+    (void)difference;
+    *(bool *)user = true;
+    return false;
+}
+
 static tr_status compare_keyframes(tr_replay *a, tr_replay *b, tr_tick tick, bool *differ) {
-    tr_snapshot *x = tr_replay_keyframe(a, tick);
-    tr_snapshot *y = x ? tr_replay_keyframe(b, tick) : NULL;
+    tr_snapshot *x = tr_replay_stored_keyframe(a, tick);
+    tr_snapshot *y = x ? tr_replay_stored_keyframe(b, tick) : NULL;
     if (x && !y) {
         from_other(a, b);
     }
-    const tr_status status = y ? tr_snapshots_differ(x, y, differ, &a->error) : a->error.status;
+    const tr_status status = y ? tr_diff(x, y, note_difference, differ, &a->error) : a->error.status;
     tr_snapshot_destroy(x);
     tr_snapshot_destroy(y);
     return status;

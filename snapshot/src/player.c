@@ -1,15 +1,23 @@
-/* Driving a world from a replay. */
 #include "codec.h"
 #include "replay_state.h"
 #include "sim/src/commands.h"
 
 #include <treering/checksum.h>
 #include <treering/diff.h>
-#include <treering/history.h>
 
-static tr_status from_world(tr_replay *replay, tr_world *world, tr_status status) {
+tr_status tr_replay_pass_on(tr_replay *replay, tr_world *world, tr_status status) {
     if (status) {
         replay->error = *tr_world_error(world);
+    }
+    return status;
+}
+
+/* Takes the failure out of the migration, which can then be used again. */
+static tr_status from_migration(tr_replay *replay, tr_migration *migration) {
+    const tr_status status = migration->report.error.status;
+    if (status) {
+        replay->error = migration->report.error;
+        migration->report.error.status = TR_OK;
     }
     return status;
 }
@@ -24,167 +32,212 @@ tr_world *tr_replay_start_world(tr_replay *replay, const tr_game *game, uint32_t
                      game->name);
         return NULL;
     }
-    if (!outline->whole) {
-        tr_error_set(&replay->error, TR_ERR_MISMATCH, "the snapshot has only some types, so it is no world");
-        return NULL;
-    }
-    const tr_match_desc match = {.game = game,
-                                 .seats = outline->seats,
-                                 .late_seats = outline->seats, /* a keyframe says who has joined */
-                                 .location = outline->location,
-                                 .first_tick = origin->first_tick,
-                                 .setup = origin->setup.items,
-                                 .setup_size = origin->setup.count};
+    tr_match_desc match = {.game = game,
+                           .seats = outline->seats,
+                           .late_seats = outline->seats, /* a keyframe says who has joined */
+                           .location = outline->location,
+                           .first_tick = origin->first_tick,
+                           .setup = origin->setup.items,
+                           .setup_size = origin->setup.count};
     tr_world *world = tr_game_start(&match, history, allocator, &replay->error);
-    if (!world) {
-        return NULL;
-    }
-    tr_typeset types = replay->kind == TR_REPLAY_FILE ? tr_recorded_types(world) : world->stateful;
-    tr_typeset_add_all(&types, &outline->types);
-    if (tr_snapshot_require_fit(outline, world, &types, &replay->error) ||
-        tr_inputs_require_fit(outline, &world->input, world->seats, &replay->error)) {
-        tr_world_destroy(world);
-        return NULL;
+    /* A later version may refuse an earlier one's setup. A keyframe replaces what `start` builds anyway. */
+    if (!world && replay->error.status == TR_ERR_GAME) {
+        tr_game without_start = *game;
+        without_start.start = NULL;
+        match.game = &without_start;
+        world = tr_game_start(&match, history, allocator, &replay->error);
     }
     return world;
 }
 
-tr_status tr_replay_load(tr_replay *replay, tr_world *world, tr_tick tick) {
-    tr_snapshot *keyframe = tr_replay_keyframe(replay, tick);
+tr_status tr_player_attach(tr_player *player, tr_replay *replay, tr_world *world) {
+    player->world = world;
+    if (tr_migration_plan(&player->migration, world, replay->outline, NULL)) {
+        return from_migration(replay, &player->migration);
+    }
+    const bool ok = tr_comparer_init(&player->comparer, &player->migration) &&
+                    TR_RESERVE(&world->allocator, player->packed, world->seats * world->input.packed_size + 1) &&
+                    tr_values_reserve(&player->inputs, &world->allocator, world->seats, world->input.size, 0);
+    return ok ? TR_OK : tr_container_out_of_memory(&replay->container);
+}
+
+void tr_player_release(tr_player *player) {
+    if (player->world) {
+        tr_free(&player->world->allocator, player->packed.items);
+        tr_free(&player->world->allocator, player->inputs.block);
+        tr_comparer_release(&player->comparer);
+        tr_migration_release(&player->migration);
+    }
+    *player = (tr_player){0};
+}
+
+/* Consumes `stored`, which may be NULL. */
+static tr_snapshot *migrate_keyframe(tr_player *player, tr_replay *replay, tr_snapshot *stored) {
+    if (!stored) {
+        return NULL;
+    }
+    tr_typeset types = stored->whole ? player->world->stateful : stored->types;
+    tr_typeset_add_all(&types, &stored->types);
+    if (!tr_migration_is_needed(stored, player->world, &types) &&
+        !tr_layout_mismatch(&stored->input, &player->world->input)) {
+        return stored;
+    }
+    tr_snapshot *migrated = tr_migrate_state(&player->migration, stored, stored->whole);
+    from_migration(replay, &player->migration);
+    tr_snapshot_destroy(stored);
+    return migrated;
+}
+
+tr_snapshot *tr_player_keyframe(tr_player *player, tr_replay *replay, tr_tick tick) {
+    return migrate_keyframe(player, replay, tr_replay_stored_keyframe(replay, tick));
+}
+
+tr_status tr_player_load(tr_player *player, tr_replay *replay, tr_tick tick) {
+    if (!replay->outline->whole) {
+        return tr_error_set(&replay->error, TR_ERR_MISMATCH, "the snapshot has only some types, so it is no world");
+    }
+    tr_snapshot *stored = tr_replay_stored_keyframe(replay, tick);
+    const uint64_t recorded = stored ? stored->checksum : 0;
+    tr_snapshot *keyframe = migrate_keyframe(player, replay, stored);
     const tr_status status =
-        keyframe ? from_world(replay, world, tr_snapshot_load(world, keyframe, NULL, 0)) : replay->error.status;
+        keyframe ? tr_replay_pass_on(replay, player->world, tr_snapshot_load(player->world, keyframe, NULL, 0))
+                 : replay->error.status;
+    if (!status) {
+        player->base = player->world->now;
+        player->base_checksum = recorded;
+    }
     tr_snapshot_destroy(keyframe);
     return status;
 }
 
-tr_status tr_replay_feed(tr_replay *replay, tr_world *world) {
-    const tr_tick_entry *entry = tr_replay_entry(replay, world->now + 1);
-    if (!entry) {
+tr_status tr_player_read(tr_player *player, tr_replay *replay, tr_tick tick, tr_tick_entry *entry) {
+    tr_world *world = player->world;
+    const tr_tick_entry *stored = tr_replay_entry(replay, tick);
+    if (!stored) {
         return replay->error.status;
     }
     world->submitted.count = 0;
-    if (!tr_values_reserve(&replay->inputs, &replay->allocator, world->seats, world->input.size, 0) ||
-        !tr_bytes_append(&world->submitted, &world->allocator, entry->commands.at, tr_reader_left(&entry->commands))) {
-        return tr_container_out_of_memory(&replay->container);
+    tr_migrate_inputs(&player->migration, player->packed.items, stored->inputs);
+    const tr_status status = tr_migrate_commands(&player->migration, &world->submitted, stored->commands);
+    if (from_migration(replay, &player->migration)) {
+        return replay->error.status;
     }
-    if (!tr_commands_are_valid(world, &world->submitted)) {
+    if (status || !tr_commands_are_valid(world, &world->submitted)) {
         return tr_part_refuse(&replay->container, &replay->block_part, "has a command that the game does not take");
     }
-    tr_layout_unpack(&world->input, replay->inputs.bytes, entry->inputs, world->seats);
-    return from_world(replay, world, tr_step(world, replay->inputs.bytes));
+    *entry = *stored;
+    entry->inputs = player->packed.items;
+    entry->commands = tr_reader_of(world->submitted.items, world->submitted.count);
+    return TR_OK;
 }
 
-tr_world *tr_replay_world(const tr_replay *replay) {
-    return replay->world;
-}
-
-/* Takes the world's clock for the length of a call. */
-static tr_status take_world(tr_replay *replay, tr_tick tick) {
-    if (!replay->world) {
-        return tr_error_set(&replay->error, TR_ERR_INVALID, "the replay was opened without a game, so it has no world");
-    }
-    if (replay->world->busy || replay->world->hold != TR_HOLD_REPLAY) {
-        return tr_error_set(&replay->error, TR_ERR_BUSY, "a replay cannot be moved from a system, hook or listener");
-    }
-    const tr_status status = tr_replay_require_tick(replay, tick);
-    tr_world_hold(replay->world, status ? TR_HOLD_REPLAY : TR_HOLD_NONE);
-    return status;
-}
-
-tr_status tr_replay_seek(tr_replay *replay, tr_tick tick) {
-    tr_world *world = replay->world;
-    tr_status status = take_world(replay, tick);
+tr_status tr_player_step(tr_player *player, tr_replay *replay) {
+    tr_world *world = player->world;
+    tr_tick_entry entry;
+    const tr_status status = tr_player_read(player, replay, world->now + 1, &entry);
     if (status) {
         return status;
     }
-    const tr_typeset heard = world->heard_effects;
-    const tr_tick keyframe = replay->ticks.items[tr_replay_keyframe_before(replay, tick)];
-    if (tick >= world->final && tick <= world->now) {
-        status = from_world(replay, world, tr_rewind(world, tick));
-    } else if (tick < world->now || (keyframe > world->now && keyframe - world->now > world->history)) {
-        world->heard_effects = (tr_typeset){0};
-        status = tr_replay_load(replay, world, tick);
-    }
-    while (!status && world->now < tick) {
-        status = tr_replay_feed(replay, world);
-    }
-    world->heard_effects = heard;
-    tr_world_hold(world, TR_HOLD_REPLAY);
-    return status;
+    tr_layout_unpack(&world->input, player->inputs.bytes, player->packed.items, world->seats);
+    return tr_replay_pass_on(replay, world, tr_step(world, player->inputs.bytes));
 }
 
-static bool note_difference(const tr_difference *difference, void *user) {
-    (void)difference;
-    *(bool *)user = true;
+bool tr_is_step_failure(tr_status status) {
+    return status == TR_ERR_GAME || status == TR_ERR_INVALID || status == TR_ERR_UNDECLARED ||
+           status == TR_ERR_STALE_QUERY || status == TR_ERR_RECURSION;
+}
+
+/* New nodes get other ids than they did, which is the likeliest cause of a difference then. */
+static const char *renumbering_hint(const tr_player *player) {
+    return player->migration.renumbered ? "; types have other numbers, and so ids: keep the old ones with .handle" : "";
+}
+
+tr_status tr_player_refuse_checksum(const tr_player *player, tr_replay *replay, const tr_evidence *evidence) {
+    return tr_error_set(&replay->error, TR_ERR_DIVERGED,
+                        "tick %" PRIu64 " gives checksum %016" PRIx64 ", but %016" PRIx64 " was recorded%s",
+                        player->world->now, evidence->checksum, evidence->recorded, renumbering_hint(player));
+}
+
+typedef struct keyframe_comparison {
+    const tr_player *player;
+    tr_error *error;
+    bool order_counts, differs;
+} keyframe_comparison;
+
+static bool note_difference(const tr_difference *d, void *user) {
+    keyframe_comparison *c = user;
+    /* A diff reports order only if nothing else differs. */
+    c->differs = c->order_counts || (strcmp(d->field, "(attached)") != 0 && strcmp(d->field, "(row)") != 0);
+    if (c->differs) {
+        tr_error_set(c->error, TR_ERR_DIVERGED,
+                     "tick %" PRIu64 " differs from its keyframe: %s %s is %s, but %s was "
+                     "recorded%s",
+                     d->tick_a, d->path, d->field, d->b, d->a, renumbering_hint(c->player));
+    }
     return false;
 }
 
-tr_status tr_snapshots_differ(const tr_snapshot *a, const tr_snapshot *b, bool *differ, tr_error *error) {
-    return tr_diff(a, b, note_difference, differ, error);
-}
-
-static tr_status differs_from_keyframe(tr_replay *replay, bool *differs) {
-    tr_world *world = replay->world;
-    tr_snapshot *recorded = tr_replay_keyframe(replay, world->now);
+static tr_status compare_keyframe(tr_player *player, tr_replay *replay, tr_evidence *evidence) {
+    tr_world *world = player->world;
+    tr_snapshot *recorded = tr_player_keyframe(player, replay, world->now);
     tr_snapshot *simulated = recorded ? tr_snapshot_take(world, world->now, NULL, 0) : NULL;
-    if (recorded && !simulated) {
-        replay->error = *tr_world_error(world);
+    if (!simulated) {
+        tr_replay_pass_on(replay, world, recorded ? world->error.status : TR_OK);
+        tr_snapshot_destroy(recorded);
+        return replay->error.status;
     }
-    const tr_status status =
-        simulated ? tr_snapshots_differ(recorded, simulated, differs, &replay->error) : replay->error.status;
-    *differs = *differs || (simulated && simulated->checksum != recorded->checksum);
+    const bool exact = evidence->fidelity == TR_FIDELITY_EXACT && player->migration.steps.count == 0;
+    keyframe_comparison c = {player, &replay->error, exact, false};
+    if (!exact) {
+        tr_keep_recorded_values(&player->migration, recorded);
+        tr_keep_recorded_values(&player->migration, simulated);
+    }
+    const tr_status status = tr_diff(recorded, simulated, note_difference, &c, &replay->error);
+    if (!status && !c.differs && exact && recorded->checksum != simulated->checksum) {
+        c.differs = true;
+        tr_error_set(&replay->error, TR_ERR_DIVERGED, "tick %" PRIu64 " differs from its keyframe", world->now);
+    }
+    if (c.differs) {
+        evidence->fidelity = TR_FIDELITY_DIVERGED;
+    } else if (evidence->fidelity == TR_FIDELITY_UNCHECKED) {
+        evidence->fidelity = TR_FIDELITY_VALUES;
+    }
     tr_snapshot_destroy(recorded);
     tr_snapshot_destroy(simulated);
     return status;
 }
 
-static tr_status verify_tick(tr_replay *replay) {
-    tr_world *world = replay->world;
-    const tr_tick_entry *entry = &replay->block.entry;
-    uint64_t checksum = 0;
-    bool differs = false;
-    if (tr_replay_feed(replay, world) ||
-        (entry->has_checksum && from_world(replay, world, tr_checksum(world, world->now, &checksum)))) {
-        return replay->error.status;
+static tr_status compare_checksum(tr_player *player, tr_replay *replay, tr_evidence *e) {
+    tr_world *world = player->world;
+    const bool loaded = world->now == player->base;
+    const tr_status found = loaded ? TR_OK : tr_replay_checksum(replay, world->now, &e->recorded);
+    if (found) {
+        return found == TR_ERR_ABSENT ? TR_OK : found;
     }
-    if (checksum != entry->checksum) {
-        return tr_error_set(&replay->error, TR_ERR_DIVERGED,
-                            "tick %" PRIu64 " gives checksum %016" PRIx64 ", but %016" PRIx64 " was recorded",
-                            world->now, checksum, entry->checksum);
+    e->has_checksum = true;
+    e->recorded = loaded ? player->base_checksum : e->recorded;
+    tr_status status = tr_checksum(world, world->now, &e->checksum);
+    const bool exact = e->checksum == e->recorded;
+    e->checksum_matches = exact || loaded;
+    if (!status && !e->checksum_matches) {
+        status = tr_matches_as_recorded(&player->comparer, player->base, e->recorded, &e->checksum_matches);
     }
-    if (tr_replay_has_keyframe(replay, world->now) && differs_from_keyframe(replay, &differs)) {
-        return replay->error.status;
+    if (e->checksum_matches) {
+        e->fidelity = exact ? TR_FIDELITY_EXACT : TR_FIDELITY_VALUES;
+    } else if (player->comparer.meaning == TR_MISMATCH_IS_DIVERGENCE) {
+        e->fidelity = TR_FIDELITY_DIVERGED;
+        tr_player_refuse_checksum(player, replay, e);
     }
-    return differs
-               ? tr_error_set(&replay->error, TR_ERR_DIVERGED, "tick %" PRIu64 " differs from its keyframe", world->now)
-               : TR_OK;
+    return tr_replay_pass_on(replay, world, status);
 }
 
-tr_status tr_replay_verify(tr_replay *replay, tr_tick tick) {
-    tr_status status = take_world(replay, tick);
-    if (status) {
-        return status;
-    }
-    while (!status && replay->world->now < tick) {
-        status = verify_tick(replay);
-    }
-    tr_world_hold(replay->world, TR_HOLD_REPLAY);
-    return status;
-}
-
-tr_world *tr_replay_branch(tr_replay *replay, uint32_t history) {
-    if (take_world(replay, replay->last_tick)) {
-        return NULL;
-    }
-    tr_world_hold(replay->world, TR_HOLD_REPLAY);
-    tr_snapshot *present = tr_snapshot_take(replay->world, replay->world->now, NULL, 0);
-    tr_world *branch = present ? tr_replay_start_world(replay, &replay->game, history, &replay->allocator) : NULL;
-    if (!present) {
-        from_world(replay, replay->world, replay->world->error.status);
-    } else if (branch && from_world(replay, branch, tr_snapshot_load(branch, present, NULL, 0))) {
-        tr_world_destroy(branch);
-        branch = NULL;
-    }
-    tr_snapshot_destroy(present);
-    return branch;
+tr_status tr_player_compare(tr_player *player, tr_replay *replay, bool thorough, tr_evidence *evidence) {
+    const tr_tick now = player->world->now;
+    *evidence = (tr_evidence){.fidelity = TR_FIDELITY_UNCHECKED};
+    const tr_status status = compare_checksum(player, replay, evidence);
+    /* After a divergence, a keyframe can name the field. */
+    return !status && (thorough || !evidence->checksum_matches) && now != player->base &&
+                   tr_replay_has_keyframe(replay, now)
+               ? compare_keyframe(player, replay, evidence)
+               : status;
 }

@@ -180,8 +180,7 @@ tr_status tr_record_start(tr_world *world, const tr_record_desc *desc) {
     if (check_start(world, desc)) {
         return world->error.status;
     }
-    const tr_typeset types = tr_recorded_types(world);
-    tr_snapshot *outline = tr_snapshot_outline(world, &types);
+    tr_snapshot *outline = tr_recording_outline(world);
     tr_recorder *recorder = outline ? tr_alloc(&world->allocator, 1, sizeof *recorder) : NULL;
     if (!recorder) {
         tr_snapshot_destroy(outline);
@@ -194,7 +193,6 @@ tr_status tr_record_start(tr_world *world, const tr_record_desc *desc) {
                               .flush_interval = desc->flush_interval ? desc->flush_interval : DEFAULT_FLUSH_INTERVAL,
                               .added = world->final};
     world->annex->recorder = recorder;
-    outline->whole = true;
     tr_status status = tr_file_begin_recording(&recorder->writer, &desc->file, outline, &recorder->error);
     tr_snapshot_destroy(outline);
     if (!status && (!recorder->packed ||

@@ -12,6 +12,12 @@ static tr_snapshot *empty_snapshot(const tr_allocator *allocator) {
     return snapshot;
 }
 
+tr_status tr_replay_attach_game(tr_replay *replay, const tr_game *game, uint32_t history) {
+    replay->game = *game;
+    tr_world *world = tr_replay_start_world(replay, &replay->game, history, &replay->allocator);
+    return world ? tr_player_attach(&replay->player, replay, world) : replay->error.status;
+}
+
 static tr_status open_replay(tr_replay *replay, const tr_replay_desc *desc) {
     tr_container *c = &replay->container;
     c->error = &replay->error;
@@ -28,13 +34,12 @@ static tr_status open_replay(tr_replay *replay, const tr_replay_desc *desc) {
         return tr_container_out_of_memory(c);
     }
     if (desc->game) {
-        replay->game = *desc->game;
-        replay->world = tr_replay_start_world(replay, &replay->game, desc->history ? desc->history : DEFAULT_HISTORY,
-                                              &replay->allocator);
-        if (!replay->world || tr_replay_load(replay, replay->world, replay->ticks.items[0])) {
+        if (tr_replay_attach_game(replay, desc->game, desc->history ? desc->history : DEFAULT_HISTORY) ||
+            tr_player_load(&replay->player, replay, replay->ticks.items[0]) ||
+            tr_replay_judge(replay, false, &replay->fidelity)) {
             return replay->error.status;
         }
-        tr_world_hold(replay->world, TR_HOLD_REPLAY);
+        tr_world_hold(replay->player.world, TR_HOLD_REPLAY);
     }
     replay->error = (tr_error){0};
     return TR_OK;
@@ -64,13 +69,15 @@ void tr_replay_close(tr_replay *replay) {
         return;
     }
     const tr_allocator allocator = replay->allocator;
-    tr_world_destroy(replay->world);
+    tr_world *world = replay->player.world;
+    tr_lookahead_destroy(replay->ahead, &allocator);
+    tr_player_release(&replay->player);
+    tr_world_destroy(world);
     tr_snapshot_destroy(replay->outline);
     tr_container_close(&replay->container, TR_OK);
     tr_tick_block_release(&replay->block, &allocator);
     tr_free(&allocator, replay->ticks.items);
     tr_free(&allocator, replay->offsets.items);
-    tr_free(&allocator, replay->inputs.block);
     tr_free(&allocator, replay);
 }
 
@@ -161,7 +168,7 @@ static tr_status read_keyframe(tr_replay *replay, uint32_t number, tr_snapshot *
     return status ? tr_part_refuse(c, &part, problem) : read_presence(replay, part.next, snapshot, content);
 }
 
-tr_snapshot *tr_replay_keyframe(tr_replay *replay, tr_tick tick) {
+tr_snapshot *tr_replay_stored_keyframe(tr_replay *replay, tr_tick tick) {
     if (tr_replay_require_tick(replay, tick)) {
         return NULL;
     }
@@ -176,6 +183,11 @@ tr_snapshot *tr_replay_keyframe(tr_replay *replay, tr_tick tick) {
         return NULL;
     }
     return snapshot;
+}
+
+tr_snapshot *tr_replay_keyframe(tr_replay *replay, tr_tick tick) {
+    return replay->player.world ? tr_player_keyframe(&replay->player, replay, tick)
+                                : tr_replay_stored_keyframe(replay, tick);
 }
 
 /* A part must follow on from the one before. If two overlapped, which of them gave a tick would depend on the seeks
@@ -239,7 +251,7 @@ tr_status tr_replay_checksum(tr_replay *replay, tr_tick tick, uint64_t *checksum
     if (!tr_replay_has_keyframe(replay, tick) || !replay->outline->whole) {
         return tr_error_set(&replay->error, TR_ERR_ABSENT, "tick %" PRIu64 " has no checksum", tick);
     }
-    tr_snapshot *keyframe = tr_replay_keyframe(replay, tick);
+    tr_snapshot *keyframe = tr_replay_stored_keyframe(replay, tick);
     const tr_status status = keyframe ? TR_OK : replay->error.status;
     *checksum = keyframe ? keyframe->checksum : 0;
     tr_snapshot_destroy(keyframe);
@@ -254,7 +266,7 @@ tr_snapshot *tr_snapshot_open(const tr_file *file, const tr_allocator *allocator
     }
     tr_snapshot *snapshot = NULL;
     if (replay->kind == TR_SNAPSHOT_FILE) {
-        snapshot = tr_replay_keyframe(replay, replay->ticks.items[0]);
+        snapshot = tr_replay_stored_keyframe(replay, replay->ticks.items[0]);
     } else {
         tr_error_set(&replay->error, TR_ERR_FORMAT, "the file is a replay, not a snapshot");
     }

@@ -22,6 +22,27 @@ static tr_status read_outline(tr_replay *replay, tr_bytes *content) {
                                                                                  : TR_OK;
 }
 
+/* A replay's systems, or a snapshot's messages in transit, directly follow the game. */
+static tr_status read_supplement(tr_replay *replay, tr_bytes *content) {
+    tr_container *c = &replay->container;
+    const bool is_replay = replay->kind == TR_REPLAY_FILE;
+    tr_part part;
+    tr_status status = tr_part_find(c, replay->usable_size, TR_PART_HEADERS, &part);
+    if (status || part.kind != (is_replay ? TR_PART_SYSTEMS : TR_PART_TRANSIT)) {
+        return status;
+    }
+    status = tr_part_read(c, &part, content);
+    if (status) {
+        return status;
+    }
+    tr_reader reader = tr_reader_of(content->items, content->count);
+    status = (is_replay ? tr_systems_read : tr_transit_read)(replay->outline, &reader);
+    if (status == TR_ERR_NO_MEMORY) {
+        return tr_container_out_of_memory(c);
+    }
+    return status ? tr_part_refuse(c, &part, is_replay ? "is no list of systems" : "is no list of messages") : TR_OK;
+}
+
 static tr_status add_keyframe(tr_replay *replay, tr_tick tick, uint64_t offset) {
     if (!TR_RESERVE(&replay->allocator, replay->ticks, replay->ticks.count + 1) ||
         !TR_RESERVE(&replay->allocator, replay->offsets, replay->offsets.count + 1)) {
@@ -121,6 +142,7 @@ tr_status tr_replay_survey(tr_replay *replay, const tr_replay_desc *desc) {
     replay->usable_size = TR_FILE_HEADER_SIZE;
     tr_status status = tr_header_read(&replay->container, &replay->kind);
     status = status ? status : read_outline(replay, &content);
+    status = status ? status : read_supplement(replay, &content);
     if (!status && !(desc->trust_index && adopt_index(replay, &content))) {
         status = scan(replay, &content);
     }

@@ -3,8 +3,7 @@
 #define TR_REPLAY_STATE_H
 
 #include "chunk.h"
-#include "state.h"
-#include "tick_block.h"
+#include "lookahead.h"
 
 #include <treering/replay.h>
 
@@ -25,8 +24,10 @@ struct tr_replay {
     tr_tick block_first;
 
     tr_game game;
-    tr_world *world;
-    tr_values inputs; /* one tick's, as the world takes them */
+    tr_player player;    /* the replay owns its world, which is NULL without a game */
+    bool off_keyframe;   /* that world is at a keyframe's tick, but has not come out exactly as the keyframe */
+    tr_lookahead *ahead; /* made when it is first needed */
+    tr_fidelity fidelity;
     tr_error error;
 };
 
@@ -45,15 +46,15 @@ static inline bool tr_replay_has_keyframe(const tr_replay *replay, tr_tick tick)
 /* What was recorded of a tick after the first. NULL on failure. It is valid until the next call. */
 const tr_tick_entry *tr_replay_entry(tr_replay *replay, tr_tick tick);
 
-/* player.c */
-/* A world of the game, before any state is loaded. NULL on failure. */
-tr_world *tr_replay_start_world(tr_replay *replay, const tr_game *game, uint32_t history,
-                                const tr_allocator *allocator);
-/* Runs the tick after the present of such a world. */
-tr_status tr_replay_feed(tr_replay *replay, tr_world *world);
-/* Loads a keyframe into such a world. */
-tr_status tr_replay_load(tr_replay *replay, tr_world *world, tr_tick tick);
-/* Sets `*differ` if tr_diff finds anything. */
-tr_status tr_snapshots_differ(const tr_snapshot *a, const tr_snapshot *b, bool *differ, tr_error *error);
+/* The last keyframe at or before `tick`, as the file has it. NULL on failure. The caller destroys it. */
+tr_snapshot *tr_replay_stored_keyframe(tr_replay *replay, tr_tick tick);
+/* Gives a replay that was opened without a game its world, with no state loaded yet. */
+tr_status tr_replay_attach_game(tr_replay *replay, const tr_game *game, uint32_t history);
+
+/* player.c: if `status` is a failure, makes the world's error the replay's. Returns `status`. */
+tr_status tr_replay_pass_on(tr_replay *replay, tr_world *world, tr_status status);
+
+/* playback.c: how far the world's present is known to be as recorded. With TR_FIDELITY_DIVERGED, the error says why. */
+tr_status tr_replay_judge(tr_replay *replay, bool verifying, tr_fidelity *fidelity);
 
 #endif

@@ -1,7 +1,7 @@
 /* Taking a snapshot. */
 #include "as_of.h"
 #include "sim/src/guard.h"
-#include "state.h"
+#include "transit.h"
 
 #include <treering/checksum.h>
 
@@ -21,6 +21,16 @@ static bool copy_values(tr_table *table, const tr_as_of *past) {
         tr_free(arena->allocator, values);
     }
     return true;
+}
+
+bool tr_table_allocate(tr_table *table, const tr_allocator *allocator, uint32_t count) {
+    table->records = tr_alloc_zero(allocator, count, sizeof *table->records);
+    table->values = tr_alloc_zero(allocator, count, table->layout.packed_size);
+    table->count = table->records && table->values ? count : 0;
+    for (uint32_t row = 0; row < table->count; row++) {
+        table->records[row].row = row;
+    }
+    return table->records && table->values;
 }
 
 tr_table *tr_snapshot_add_table(tr_snapshot *snapshot, uint32_t type, tr_shape shape) {
@@ -97,7 +107,8 @@ tr_snapshot *tr_snapshot_take(tr_world *world, tr_tick tick, const tr_type *type
         snapshot->whole = type_count == 0;
         snapshot->edits = tr_moment_at(world, tick)->edits;
         snapshot->present = tr_moment_at(world, tick)->present;
-        ok = add_inputs(snapshot, world) && (!snapshot->whole || !tr_checksum(world, tick, &snapshot->checksum));
+        ok = add_inputs(snapshot, world) &&
+             (!snapshot->whole || (!tr_checksum(world, tick, &snapshot->checksum) && tr_transit_take(snapshot, world)));
         TR_EACH_TYPE(type, &snapshot->types) {
             ok = ok && fill_table(snapshot, world->arenas[type]);
         }
@@ -140,6 +151,8 @@ void tr_snapshot_destroy(tr_snapshot *snapshot) {
     }
     tr_layout_release(&snapshot->input, &allocator);
     tr_free(&allocator, snapshot->inputs);
+    tr_free(&allocator, snapshot->transit.items);
+    tr_free(&allocator, snapshot->systems.items);
     tr_free(&allocator, snapshot->origin.setup.items);
     tr_free(&allocator, snapshot);
 }

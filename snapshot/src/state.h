@@ -2,7 +2,7 @@
 #ifndef TR_STATE_H
 #define TR_STATE_H
 
-#include "sim/src/world.h"
+#include "sim/src/appointment.h"
 
 #include <treering/snapshot.h>
 
@@ -16,6 +16,16 @@ typedef struct tr_table {
     uint8_t *values;
 } tr_table;
 
+/* See transit.h. */
+typedef struct tr_transit {
+    tr_tick tick;
+    tr_id to;
+    uint16_t type;
+    tr_seat seat;
+    bool submitted;                  /* to this scene; otherwise it waits for this scene's router */
+    uint8_t payload[TR_MAX_PAYLOAD]; /* packed */
+} tr_transit;
+
 struct tr_snapshot {
     tr_allocator allocator;
     tr_origin origin;
@@ -28,6 +38,10 @@ struct tr_snapshot {
     uint8_t *inputs; /* packed: every seat's for the tick before, then for the tick */
     tr_seatset present;
     tr_sequence edits;
+    TR_LIST(tr_transit) transit;
+    /* Only in a replay's outline: the hashes of its systems' names, in running order. */
+    bool lists_systems;
+    TR_LIST(uint64_t) systems;
     tr_typeset types;
     tr_table *tables[TR_TYPE_END];
 };
@@ -35,6 +49,14 @@ struct tr_snapshot {
 static inline const uint8_t *tr_table_value(const tr_table *table, uint32_t row) {
     return table->values + (size_t)row * table->layout.packed_size;
 }
+
+/* The packed size of a command's or message's payload. It is huge if the table is too small for a message. */
+static inline uint32_t tr_payload_size(const tr_table *table) {
+    return table->layout.packed_size - (tr_has_appointments(table->category) ? (uint32_t)sizeof(tr_appointment) : 0);
+}
+
+/* Gives a table zeroed rows. False if memory runs out. */
+bool tr_table_allocate(tr_table *table, const tr_allocator *allocator, uint32_t count);
 
 /* What a table and a registered type must share. */
 typedef struct tr_shape {
@@ -67,6 +89,8 @@ tr_status tr_snapshot_require_fit(const tr_snapshot *snapshot, const tr_world *w
 /* TR_ERR_MISMATCH unless the two are of the same game and location, with the same tables for these types. */
 tr_status tr_snapshots_require_fit(const tr_snapshot *a, const tr_snapshot *b, const tr_typeset *types,
                                    tr_error *error);
+/* TR_ERR_MISMATCH unless the world has as many seats. */
+tr_status tr_require_seats(const tr_snapshot *snapshot, const tr_world *world, tr_error *error);
 /* TR_ERR_MISMATCH unless they have the same input and seats. */
 tr_status tr_inputs_require_fit(const tr_snapshot *a, const tr_layout *input, uint32_t seats, tr_error *error);
 

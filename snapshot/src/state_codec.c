@@ -104,16 +104,6 @@ tr_status tr_state_write(const tr_snapshot *snapshot, tr_bytes *bytes) {
     return tr_writer_commit(&writer, bytes) ? TR_OK : TR_ERR_LIMIT;
 }
 
-static bool allocate_rows(tr_table *table, const tr_allocator *allocator, uint32_t count) {
-    table->records = tr_alloc_zero(allocator, count, sizeof *table->records);
-    table->values = tr_alloc_zero(allocator, count, table->layout.packed_size);
-    table->count = table->records && table->values ? count : 0;
-    for (uint32_t row = 0; row < table->count; row++) {
-        table->records[row].row = row;
-    }
-    return table->records && table->values;
-}
-
 static tr_status get_foreign(tr_reader *reader, const tr_snapshot *snapshot, uint32_t type) {
     tr_table *table = snapshot->tables[type];
     const uint64_t hash = tr_get_number(reader, 8);
@@ -122,7 +112,7 @@ static tr_status get_foreign(tr_reader *reader, const tr_snapshot *snapshot, uin
     if (reader->failed || table->layout.packed_size != TR_FOREIGN_ROW) {
         return TR_ERR_DAMAGED;
     }
-    if (!allocate_rows(table, &snapshot->allocator, 1 + (size + TR_FOREIGN_ROW - 1) / TR_FOREIGN_ROW)) {
+    if (!tr_table_allocate(table, &snapshot->allocator, 1 + (size + TR_FOREIGN_ROW - 1) / TR_FOREIGN_ROW)) {
         return TR_ERR_NO_MEMORY;
     }
     tr_store_le(tr_store_le(table->values, size, 8), hash, 8);
@@ -139,7 +129,7 @@ static tr_status get_table(tr_reader *reader, const tr_snapshot *snapshot, uint3
     /* A count that the bytes cannot back up allocates nothing. */
     const uint32_t count =
         tr_get_up_to(reader, (uint32_t)TR_MIN(tr_reader_left(reader) / (RECORD_BYTES + size), TR_MAX_NODES));
-    if (!allocate_rows(table, &snapshot->allocator, count)) {
+    if (!tr_table_allocate(table, &snapshot->allocator, count)) {
         return TR_ERR_NO_MEMORY;
     }
     get_records(reader, table);
@@ -160,6 +150,10 @@ static bool copy_outline(tr_snapshot *snapshot, const tr_snapshot *outline) {
     TR_EACH_TYPE(type, &outline->types) {
         const tr_table *table = outline->tables[type];
         ok = ok && (table->category == TR_COMMAND || tr_snapshot_add_table(snapshot, type, tr_shape_of_table(table)));
+    }
+    ok = ok && TR_RESERVE(&snapshot->allocator, snapshot->transit, outline->transit.count);
+    for (uint32_t i = 0; ok && i < outline->transit.count; i++) {
+        snapshot->transit.items[snapshot->transit.count++] = outline->transit.items[i];
     }
     snapshot->inputs = ok ? tr_alloc(&snapshot->allocator, 1, inputs_size(snapshot)) : NULL;
     return snapshot->inputs != NULL;

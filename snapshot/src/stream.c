@@ -15,7 +15,11 @@ static bool read_buffer(void *user, uint64_t offset, void *bytes, size_t size) {
 }
 
 tr_file tr_buffer_file(tr_buffer *buffer) {
-    return (tr_file){.write = write_buffer, .read = read_buffer, .size = buffer->bytes.count, .user = buffer};
+    return (tr_file){.write = write_buffer,
+                     .read = read_buffer,
+                     .size = buffer->bytes.count,
+                     .user = buffer,
+                     .max_size = TR_MAX_STORED_STATE};
 }
 
 static tr_status fail(const tr_stream *stream, const char *action, tr_error *error) {

@@ -1,4 +1,5 @@
 #include "support/button.h"
+#include "support/tape.h"
 
 static const tr_type PING = {4}, MEMO = {5};
 static tr_world *world, *far;
@@ -158,10 +159,52 @@ Test(message, that_a_rollback_a_rewind_or_a_load_took_back_never_leaves) {
     require_ok(world, tr_rewind(world, 2));
     finalize(world);
     require_diary("out:2@2");
+    tr_snapshot *before = must_snapshot(world);
     press(world, 4);
-    copy_world(world, world);
+    require_ok(world, tr_snapshot_load(world, before, NULL, 0));
+    tr_snapshot_destroy(before);
     finalize(world);
     require_diary("");
+}
+
+static void save_and_load(tr_world *scene, int loads) {
+    tape bytes = {0};
+    tr_snapshot *taken = must_snapshot(scene);
+    tr_file file = tape_file(&bytes);
+    require_equal(tr_snapshot_save(taken, &file, NULL), TR_OK);
+    file = tape_file(&bytes);
+    tr_snapshot *opened = tr_snapshot_open(&file, NULL, NULL);
+    cr_assert(opened);
+    while (loads-- > 0) {
+        require_ok(scene, tr_snapshot_load(scene, opened, NULL, 0));
+    }
+    tr_snapshot_destroy(taken);
+    tr_snapshot_destroy(opened);
+    tape_free(&bytes);
+}
+
+Test(message, that_is_not_final_when_its_scene_is_saved_leaves_once_after_the_load) {
+    target = far_unit;
+    press(world, 4);
+    press(world, 5);
+    save_and_load(world, 2);
+    require_diary("");
+    save_and_load(world, 1);
+    finalize(world);
+    require_diary("out:4@1 out:5@2");
+    finalize(world);
+    require_diary("");
+}
+
+Test(message, that_was_submitted_when_its_scene_was_saved_arrives_after_the_load) {
+    ping(world, far_unit, 7);
+    finalize(world);
+    require_diary("out:7@0");
+    require_ok(far, tr_dispose(far, far_unit));
+    save_and_load(far, 2);
+    run_ticks(far, 1);
+    finalize(far);
+    require_diary("dead:7@1");
 }
 
 Test(message, of_an_edit_for_another_scene_leaves_whatever_a_rollback_rewinds) {

@@ -180,10 +180,10 @@ Test(damage, another_games_file_is_refused_with_what_differs) {
     require_unopened(&desc, TR_ERR_MISMATCH, "of the game 'tally', not 'arena'");
     game = tally_game;
     game.define = define_with_another_field;
-    require_unopened(&desc, TR_ERR_MISMATCH, "Tally differ at presses");
+    require_unopened(&desc, TR_ERR_MISMATCH, "the file has Tally.presses as uint32_t, but the game as int32_t");
     game = tally_game;
     game.input.fields[0].name = "quantity";
-    require_unopened(&desc, TR_ERR_MISMATCH, "input differ at amount");
+    require_unopened(&desc, TR_ERR_MISMATCH, "the file has (input).amount, but the game does not");
 }
 
 Test(damage, a_read_that_fails_is_reported_and_can_be_tried_again) {

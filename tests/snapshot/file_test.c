@@ -238,7 +238,7 @@ Test(file, of_another_game_leaves_the_world_untouched) {
     tr_snapshot *saved = family_snapshot();
     must_save(saved, (tr_file){"a"});
     tr_snapshot *read = must_read((tr_file){"a"});
-    require_refusal(world, tr_snapshot_load(world, read, NULL, 0), TR_ERR_MISMATCH, "Unit");
+    require_refusal(world, tr_snapshot_load(world, read, NULL, 0), TR_ERR_MISMATCH, "has 0 seats, but the world 2");
     require_equal(checksum_now(world), before);
     tr_snapshot_destroy(saved);
     tr_snapshot_destroy(read);

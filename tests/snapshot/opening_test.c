@@ -70,9 +70,13 @@ Test(opening, is_not_kept_past_the_first_step) {
 }
 
 Test(opening, is_not_repeated_in_a_world_that_loads_a_save) {
+    tr_world *earlier = tr_game_start(&(tr_match_desc){&game, .seats = 2}, 8, NULL, NULL);
+    cr_assert(earlier);
+    run_ticks(earlier, 1);
     attend(world);
-    copy_world(world, world);
+    copy_world(world, earlier);
     require_next_frame("");
+    tr_world_destroy(earlier);
 }
 
 static void idle(tr_world *w, tr_seat seat, tr_tick tick, void *input, void *user) {

@@ -191,11 +191,13 @@ static tr_world *world_with_past(uint32_t of, uint32_t on, uint32_t ticks) {
     return world;
 }
 
-Test(recall, a_file_loads_only_into_a_past_of_the_same_depth_and_nodes) {
+Test(recall, a_past_of_another_depth_or_other_nodes_is_refused_until_the_game_gives_it_up) {
     tape file = {0};
     const tr_file saved = tape_file(&file);
     tr_world *source = world_with_past(1, 2, 8);
-    tr_snapshot *taken = tr_snapshot_take(source, 0, NULL, 0);
+    tr_add_child(source, tr_add_child(source, tr_scene(source), (tr_type){2}, NULL), (tr_type){1}, NULL);
+    run_ticks(source, 1);
+    tr_snapshot *taken = tr_snapshot_take(source, 1, NULL, 0);
     cr_assert_eq(tr_snapshot_save(taken, &saved, NULL), TR_OK);
     const tr_file stored = tape_file(&file);
     tr_snapshot *opened = tr_snapshot_open(&stored, NULL, NULL);
@@ -203,7 +205,9 @@ Test(recall, a_file_loads_only_into_a_past_of_the_same_depth_and_nodes) {
     tr_world *others[] = {world_with_past(1, 2, 5), world_with_past(2, 2, 8), world_with_past(1, 0, 8)};
     for (size_t i = 0; i < COUNT_OF(others); i++) {
         require_refusal(others[i], tr_snapshot_load(others[i], opened, NULL, 0), TR_ERR_MISMATCH,
-                        i ? "past of other nodes" : "keeps 8 ticks on one side, and 5");
+                        "the file has Past as a past of another depth, or of other nodes");
+        require_ok(others[i], tr_add_migration(others[i], &(tr_migration_desc){"Past", .removed = true}));
+        require_ok(others[i], tr_snapshot_load(others[i], opened, NULL, 0));
         tr_world_destroy(others[i]);
     }
     tr_snapshot_destroy(taken);

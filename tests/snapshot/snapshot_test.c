@@ -138,10 +138,10 @@ Test(snapshot, is_refused_by_a_world_with_another_location_seat_count_or_input) 
     require_mismatch(make_game(desc), "location 0, and the other of 5");
     desc = usual();
     desc.seats = 2;
-    require_mismatch(make_game(desc), "1 seats, and the other 2");
+    require_mismatch(make_game(desc), "has 1 seats, but the world 2");
     desc = usual();
     desc.input.fields[0].kind = TR_KIND_U32;
-    require_mismatch(make_game(desc), "the input differ at n");
+    require_mismatch(make_game(desc), "the file has (input).n as int32_t, but the game as uint32_t");
 }
 
 static tr_world *with_third_type(const tr_type_desc *third) {
@@ -153,16 +153,13 @@ static tr_world *with_third_type(const tr_type_desc *third) {
     return made;
 }
 
-Test(snapshot, is_refused_by_a_world_with_other_types_or_fields_and_names_them) {
-    tr_world *richer = make_game(usual());
-    register_number(richer, &(tr_type_desc){.name = "Boot"});
-    require_mismatch(richer, "only one side has the type Boot");
-    require_mismatch(with_third_type(NULL), "only one side has the type Hat");
+Test(snapshot, is_refused_by_a_world_that_would_lose_a_type_or_field_and_names_it) {
+    require_mismatch(with_third_type(NULL), "the file has Hat, but the game does not");
     tr_type_desc third = {TR_STRUCT(Number), .fields = {TR_FIELD(Number, n)}};
-    require_mismatch(with_third_type(&third), "Hat on one side is Number on the other");
+    require_mismatch(with_third_type(&third), "the file has Hat, but the game does not");
     third.name = "Hat";
     third.fields[0].kind = TR_KIND_F32;
-    require_mismatch(with_third_type(&third), "Hat differ at n");
+    require_mismatch(with_third_type(&third), "the file has Hat.n as int32_t, but the game as float");
 }
 
 Test(snapshot, refuses_a_type_that_it_lacks_or_that_is_not_registered) {

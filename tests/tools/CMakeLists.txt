@@ -5,3 +5,10 @@ target_link_libraries(tools_solo PRIVATE treering::shared)
 add_dependencies(tools_options_test tools_solo)
 target_compile_definitions(tools_options_test PRIVATE
   SOLO_GAME="$<TARGET_FILE:tools_solo>" PROJECT_VERSION="${PROJECT_VERSION}")
+
+add_library(tools_patched MODULE patched_entry.c ../support/patched.c)
+set_target_properties(tools_patched PROPERTIES PREFIX "" OUTPUT_NAME patched)
+target_include_directories(tools_patched PRIVATE ..)
+target_link_libraries(tools_patched PRIVATE treering::shared)
+add_dependencies(tools_migrate_test tools_patched)
+target_compile_definitions(tools_migrate_test PRIVATE PATCHED_GAME="$<TARGET_FILE:tools_patched>")

@@ -293,7 +293,7 @@ cli_exit cli_check(int argc, char **argv) {
         {"seats", "N", "players (default 2)", .whole = &c.seats, .min = 1, .max = TR_MAX_SEATS, .given = &c.has_seats,
          .counts_seats = true},
         {"replay", "FILE", "take the first state and the inputs from a replay", .text = &c.replay_path,
-         .file = CLI_READS_FILE},
+         .file = CLI_READS_STATES},
         {"junit", "FILE", "also write the results as JUnit XML", .text = &c.junit, .file = CLI_WRITES_FILE},
         {"failures", "FOLDER", "where a failure leaves its replay (default: here)", .text = &c.folder},
         {"write-hashes", "FILE", "write what each system left in each tick", .text = &c.written.path,

@@ -39,10 +39,15 @@ void cli_progress(const char *what, uint64_t done, uint64_t total);
 void cli_wipe_progress(void);
 
 /* options.c */
-typedef enum cli_file_use { CLI_NO_FILE, CLI_READS_FILE, CLI_WRITES_FILE } cli_file_use;
+typedef enum cli_file_use {
+    CLI_NO_FILE,
+    CLI_READS_FILE,
+    CLI_READS_STATES, /* a replay or snapshot, for which the command also takes --max-size */
+    CLI_WRITES_FILE
+} cli_file_use;
 
 /* One option of a command. Exactly one of `flag`, `whole`, `decimal`, `text` and `mode` says where its value goes. An
- * entry without a name is an operand, which must be given. Operands come first. */
+ * entry without a name is an operand. Operands come first. */
 typedef struct cli_option {
     const char *name, *placeholder, *help;
     bool *flag;
@@ -53,6 +58,7 @@ typedef struct cli_option {
     uint64_t min, max;
     bool *given;        /* optional; the help then shows no default */
     cli_file_use file;  /* for `text` that is a path; an output may be no other file of the command */
+    bool optional;      /* for the last operand: it may be left out */
     bool counts_seats;  /* it is both --seats and --peers, and its default gives way to what the game takes */
     const bool *served; /* optional, for such a count: if this ends up true, the range is a server's */
 } cli_option;
@@ -73,6 +79,7 @@ void cli_table_add(cli_table *table, const cli_option *options, size_t count);
 typedef struct cli_common {
     const char *program; /* as it was called */
     bool json;
+    uint64_t max_size; /* as in tr_file */
     const char *game_path;
     const tr_game *game; /* from there, or else the bundled one */
 } cli_common;
@@ -108,8 +115,8 @@ typedef enum cli_need { CLI_NO_WORLD, CLI_WORLD_IF_ANY, CLI_WORLD } cli_need;
 tr_replay *cli_open_replay(const char *path, const cli_common *common, cli_need need);
 /* Says so if it is cut short, or of another version than `game`, which may be NULL. */
 void cli_warn_of_replay(const tr_replay *replay, const char *path, const tr_game *game);
-/* The state at a tick of the file: its keyframe, or else the game's simulation if that leads to the next recorded
- * checksum. Otherwise `*state` is NULL. The caller destroys it. */
+/* The state at a tick of the file: its keyframe, or else the game's simulation unless that diverges from
+ * the recording. Otherwise `*state` is NULL. The caller destroys it. */
 cli_exit cli_state_at(tr_replay *replay, const char *path, tr_tick tick, tr_snapshot **state);
 /* The first keyframe from `tick` on. False if there is none. */
 bool cli_next_keyframe(const tr_replay *replay, tr_tick tick, tr_tick *keyframe);
@@ -199,6 +206,7 @@ void cli_add_statistics(json_t *report, const tr_match_stats *stats, double seco
 cli_exit cli_list_differences(const tr_snapshot *a, const tr_snapshot *b, json_t *report, uint64_t *count);
 
 typedef cli_exit cli_command_fn(int argc, char **argv);
-cli_command_fn cli_demo, cli_host, cli_serve, cli_join, cli_info, cli_dump, cli_verify, cli_diff, cli_check;
+cli_command_fn cli_demo, cli_host, cli_serve, cli_join, cli_info, cli_dump, cli_verify, cli_diff, cli_migrate,
+    cli_check;
 
 #endif

@@ -126,8 +126,8 @@ static cli_exit compare_replays(comparison *c) {
 
 cli_exit cli_diff(int argc, char **argv) {
     comparison c = {0};
-    const cli_option options[] = {{NULL, "A", "a replay or snapshot", .text = &c.paths[0], .file = CLI_READS_FILE},
-                                  {NULL, "B", "another", .text = &c.paths[1], .file = CLI_READS_FILE}};
+    const cli_option options[] = {{NULL, "A", "a replay or snapshot", .text = &c.paths[0], .file = CLI_READS_STATES},
+                                  {NULL, "B", "another", .text = &c.paths[1], .file = CLI_READS_STATES}};
     cli_common common;
     cli_exit code;
     if (!cli_parse(argc, argv, options, CLI_COUNT_OF(options), &common, &code)) {

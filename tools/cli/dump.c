@@ -101,7 +101,7 @@ cli_exit cli_dump(int argc, char **argv) {
     uint64_t tick = 0;
     bool has_tick = false;
     const cli_option options[] = {
-        {NULL, "FILE", "a replay or snapshot", .text = &path, .file = CLI_READS_FILE},
+        {NULL, "FILE", "a replay or snapshot", .text = &path, .file = CLI_READS_STATES},
         {"tick", "N", "the tick to show (default: the last)", .whole = &tick, .max = UINT64_MAX, .given = &has_tick}};
     cli_common common;
     cli_exit code;

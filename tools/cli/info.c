@@ -63,7 +63,7 @@ static json_t *as_json(const tr_replay_info *info, const tr_snapshot *last, cons
 cli_exit cli_info(int argc, char **argv) {
     static census c;
     const char *path = NULL;
-    const cli_option options[] = {{NULL, "FILE", "a replay or snapshot", .text = &path, .file = CLI_READS_FILE}};
+    const cli_option options[] = {{NULL, "FILE", "a replay or snapshot", .text = &path, .file = CLI_READS_STATES}};
     cli_common common;
     cli_exit code;
     if (!cli_parse(argc, argv, options, CLI_COUNT_OF(options), &common, &code)) {

@@ -5,7 +5,7 @@
 
 cli_option match_start_option(match_start *start) {
     return (cli_option){"from", "FILE", "resume from a snapshot, or from the end of a replay", .text = &start->path,
-                        .file = CLI_READS_FILE};
+                        .file = CLI_READS_STATES};
 }
 
 /* A replay that a crash has cut short has ticks after its last keyframe, and the game plays those again. */

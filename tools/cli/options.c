@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_OPTIONS = CLI_MAX_OPTIONS + 2 };
+enum { MAX_OPTIONS = CLI_MAX_OPTIONS + 3 };
 
 typedef struct parser {
     const char *command;
@@ -174,7 +174,7 @@ static bool read_arguments(parser *p, int argc, char **argv, cli_exit *code) {
             *code = take_option(p, argc, argv, &at);
         }
     }
-    if (*code == CLI_OK && !p->options[p->operands].name) {
+    if (*code == CLI_OK && !p->options[p->operands].name && !p->options[p->operands].optional) {
         *code = cli_complain(CLI_BAD_USAGE, "%s needs %s; try --help", p->command, p->options[p->operands].placeholder);
     }
     *code = *code ? *code : cli_require_distinct_files(p->options, p->count);
@@ -232,6 +232,19 @@ bool cli_parse(int argc, char **argv, const cli_option *own, size_t count, cli_c
     cli_option options[MAX_OPTIONS];
     *common = (cli_common){.program = argv[0]};
     memcpy(options, own, count * sizeof *own);
+    bool reads_states = false;
+    for (size_t i = 0; i < count; i++) {
+        reads_states |= own[i].file == CLI_READS_STATES;
+    }
+    if (reads_states) {
+        options[count++] = (cli_option){"max-size",
+                                        "MIB",
+                                        "the most that a state in a file may expand to, for one that you trust",
+                                        .whole = &common->max_size,
+                                        .min = 1,
+                                        .max = 2048,
+                                        .given = &reads_states};
+    }
     options[count++] = (cli_option){"game", "LIB.so", "your game, in place of the bundled one",
                                     .text = &common->game_path, .file = CLI_READS_FILE};
     options[count++] = (cli_option){"json", NULL, "print the report as JSON", .flag = &common->json};
@@ -239,6 +252,7 @@ bool cli_parse(int argc, char **argv, const cli_option *own, size_t count, cli_c
     if (!read_arguments(&p, argc - 1, argv + 1, code)) {
         return false;
     }
+    common->max_size <<= 20;
     common->game = cli_load_game(common->game_path);
     *code = common->game ? take_seats(&p, common->game) : CLI_BAD_USAGE;
     return *code == CLI_OK;

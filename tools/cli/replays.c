@@ -1,10 +1,15 @@
 /* Opening a replay or snapshot, and finding a state in it. */
 #include "cli.h"
 
+#include <string.h>
+
 cli_exit cli_complain_of_file(const char *path, const tr_error *error) {
     /* The library has named the file already if it could not read it. */
-    return error->status == TR_ERR_IO ? cli_complain(CLI_BAD_USAGE, "%s", error->message)
-                                      : cli_complain(CLI_BAD_USAGE, "%s: %s", path, error->message);
+    if (error->status == TR_ERR_IO) {
+        return cli_complain(CLI_BAD_USAGE, "%s", error->message);
+    }
+    return cli_complain(CLI_BAD_USAGE, "%s: %s%s", path, error->message,
+                        strstr(error->message, "max_size") ? " with --max-size" : "");
 }
 
 bool cli_is_unreadable(tr_status status) {
@@ -24,10 +29,13 @@ void cli_warn_of_replay(const tr_replay *replay, const char *path, const tr_game
 
 tr_replay *cli_open_replay(const char *path, const cli_common *common, cli_need need) {
     const bool optional = need != CLI_WORLD && !common->game_path;
-    tr_replay_desc desc = {.file.path = path, .game = need == CLI_NO_WORLD && optional ? NULL : common->game};
+    tr_replay_desc desc = {.file = {.path = path, .max_size = common->max_size},
+                           .game = need == CLI_NO_WORLD && optional ? NULL : common->game};
     tr_error error;
     tr_replay *replay = tr_replay_open(&desc, &error);
-    if (!replay && optional && error.status == TR_ERR_MISMATCH) {
+    /* A file that names no game could be migrated to the bundled one, but is not of it. */
+    if (optional && desc.game && (replay ? !tr_replay_get_info(replay).game[0] : error.status == TR_ERR_MISMATCH)) {
+        tr_replay_close(replay);
         desc.game = NULL;
         replay = tr_replay_open(&desc, &error);
     }
@@ -54,25 +62,6 @@ bool cli_next_keyframe(const tr_replay *replay, tr_tick tick, tr_tick *keyframe)
     return false;
 }
 
-/* The first from `tick` on, or in a replay that is cut before that, its last. */
-static tr_status reproduce_nearest_checksum(tr_replay *replay, tr_tick tick) {
-    const tr_tick last = tr_replay_get_info(replay).last_tick;
-    uint64_t recorded = 0;
-    uint64_t simulated = 0;
-    tr_tick at = tick;
-    tr_status status = tr_replay_checksum(replay, at, &recorded);
-    while (status == TR_ERR_ABSENT && at < last) {
-        status = tr_replay_checksum(replay, ++at, &recorded);
-    }
-    while (status == TR_ERR_ABSENT) {
-        at = tick--;
-        status = tr_replay_checksum(replay, at, &recorded);
-    }
-    status = status ? status : tr_replay_seek(replay, at);
-    status = status ? status : tr_checksum(tr_replay_world(replay), at, &simulated);
-    return status || recorded == simulated ? status : TR_ERR_DIVERGED;
-}
-
 cli_exit cli_state_at(tr_replay *replay, const char *path, tr_tick tick, tr_snapshot **state) {
     tr_world *world = tr_replay_world(replay);
     tr_tick keyframe;
@@ -87,15 +76,10 @@ cli_exit cli_state_at(tr_replay *replay, const char *path, tr_tick tick, tr_snap
     if (!world) {
         return CLI_OK;
     }
-    tr_status status = tr_replay_seek(replay, tick);
-    *state = status ? NULL : tr_snapshot_take(world, tick, NULL, 0);
-    if (!status && !*state) {
-        return cli_complain(CLI_BAD_USAGE, "%s", tr_world_error(world)->message);
-    }
-    status = status ? status : reproduce_nearest_checksum(replay, tick);
+    const tr_status status = tr_replay_seek(replay, tick);
     if (status) {
-        tr_snapshot_destroy(*state);
-        *state = NULL;
+        return cli_is_unreadable(status) ? cli_complain_of_file(path, tr_replay_error(replay)) : CLI_OK;
     }
-    return cli_is_unreadable(status) ? cli_complain_of_file(path, tr_replay_error(replay)) : CLI_OK;
+    *state = tr_snapshot_take(world, tick, NULL, 0);
+    return *state ? CLI_OK : cli_complain(CLI_BAD_USAGE, "%s", tr_world_error(world)->message);
 }

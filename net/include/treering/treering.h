@@ -16,6 +16,7 @@
 #include <treering/game.h>
 #include <treering/history.h>
 #include <treering/message.h>
+#include <treering/migrate.h>
 #include <treering/network.h>
 #include <treering/node.h>
 #include <treering/peer.h>
@@ -23,6 +24,7 @@
 #include <treering/query.h>
 #include <treering/recall.h>
 #include <treering/record.h>
+#include <treering/reflect.h>
 #include <treering/replay.h>
 #include <treering/replicate.h>
 #include <treering/rollback.h>

@@ -6,6 +6,8 @@
 
 TR_BEGIN_C
 
+enum { TR_DEFAULT_MAX_SIZE = 1 << 28, TR_DEFAULT_MAX_EXPANSION = 64 };
+
 /* Give a path, or else your own callbacks: `write` for a file that is written, and `read` with `size` for one that
  * is read. Each callback moves all `size` bytes, or returns false. */
 typedef struct tr_file {
@@ -15,7 +17,10 @@ typedef struct tr_file {
     uint64_t size;
     void *user;
     bool uncompressed; /* write a file that a build without zstd can read */
-    uint64_t reserved[4];
+    /* The most bytes that one state may expand to when it is read; past it, TR_ERR_LIMIT. Default: TR_DEFAULT_MAX_SIZE,
+     * or TR_DEFAULT_MAX_EXPANSION times the file's size if that is more. */
+    uint64_t max_size;
+    uint64_t reserved[3];
 } tr_file;
 
 /* Writes a snapshot. A path is replaced atomically, through a new neighbour whose name ends in ".part". The file keeps

@@ -12,8 +12,8 @@ typedef struct tr_replay tr_replay;
 
 typedef struct tr_replay_desc {
     tr_file file;
-    /* Needed for a world; keyframes can be read without. Another game's name or field tables give
-     * TR_ERR_MISMATCH. Another version is let through, so that tr_replay_verify can show what it changed. */
+    /* Needed for a world; keyframes can be read without. Another version's file is migrated (migrate.h), and another
+     * game's gives TR_ERR_MISMATCH. */
     const tr_game *game;
     uint32_t history; /* ticks that can be stepped back without going to a keyframe; default 64 */
     /* By default the whole file is read and checked. With this, opening reads only its two ends, and damage is
@@ -50,7 +50,7 @@ typedef struct tr_replay_info {
 
 TR_API tr_replay_info tr_replay_get_info(const tr_replay *replay);
 
-/* The last keyframe at or before `tick`. The caller destroys it. */
+/* Reads the last keyframe at or before `tick`, migrated if the replay has a game. The caller destroys it. */
 TR_API tr_snapshot *tr_replay_keyframe(tr_replay *replay, tr_tick tick);
 /* The checksum that was recorded. TR_ERR_ABSENT if that tick has none. */
 TR_API tr_status tr_replay_checksum(tr_replay *replay, tr_tick tick, uint64_t *checksum);
@@ -60,12 +60,29 @@ TR_API tr_status tr_replay_checksum(tr_replay *replay, tr_tick tick, uint64_t *c
 TR_API tr_world *tr_replay_world(const tr_replay *replay);
 
 /* Brings the world to any tick of the replay: to tr_now + 1 for a step forward, and to tr_now - 1 for a step back.
- * Ticks that are only run to get there from a keyframe emit no effects. After a failure the world is whole. */
+ * Ticks that are only run to get there from a keyframe emit no effects.
+ *
+ * TR_ERR_DIVERGED means that the world is at that tick, but that the game has not reproduced the recording. A
+ * keyframe's tick always shows what was recorded. After any other failure the world is whole. */
 TR_API tr_status tr_replay_seek(tr_replay *replay, tr_tick tick);
 
 /* Runs every tick from the present up to `tick`, and compares each with the recorded checksums and keyframes. At
  * the first that differs, it stops there with TR_ERR_DIVERGED. */
 TR_API tr_status tr_replay_verify(tr_replay *replay, tr_tick tick);
+
+/* How far a state is known to be the recorded one, from best to worst. */
+typedef enum tr_fidelity {
+    TR_FIDELITY_EXACT = 0, /* it has the recorded checksum */
+    /* Every recorded value is the same. Only bookkeeping differs, or what a later version of the game has added. */
+    TR_FIDELITY_VALUES = 1,
+    /* That holds at the next keyframe. A patch has made the checksums before it useless, so they were not compared. */
+    TR_FIDELITY_KEYFRAMES = 2,
+    TR_FIDELITY_UNCHECKED = 3, /* the replay is cut before anything that could be compared, or the call failed */
+    TR_FIDELITY_DIVERGED = 4
+} tr_fidelity;
+
+/* Gives that of the tick which the latest seek came to, or the worst of the ticks that the latest verification ran. */
+TR_API tr_fidelity tr_replay_fidelity(const tr_replay *replay);
 
 /* A copy of the world as it is now, for live play. The caller destroys it. */
 TR_API tr_world *tr_replay_branch(tr_replay *replay, uint32_t history);

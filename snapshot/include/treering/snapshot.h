@@ -18,11 +18,12 @@ TR_API tr_tick tr_snapshot_tick(const tr_snapshot *snapshot);
 TR_API uint64_t tr_snapshot_checksum(const tr_snapshot *snapshot);
 
 /* With a whole snapshot and `type_count` 0, the world becomes exactly the one that was copied: nodes, ids, order,
- * clock and latest inputs. Its history starts afresh.
+ * clock, latest inputs, and the messages that were in transit from or to other scenes. Its history starts afresh.
  *
  * Otherwise the given types, or all that the snapshot has, get their values back as by tr_restore.
  *
- * No hooks run. A world of another game or location, or with other types or fields, gives TR_ERR_MISMATCH. */
+ * No hooks run. A snapshot with other types or fields is migrated (migrate.h). One of another game or location, or a
+ * whole one with another number of seats, gives TR_ERR_MISMATCH. */
 TR_API tr_status tr_snapshot_load(tr_world *world, const tr_snapshot *snapshot, const tr_type *types,
                                   size_t type_count);
 

@@ -1,0 +1,26 @@
+/* Some ticks cannot be judged by themselves: they have no checksum, or one that a patch has made useless. A second
+ * world then plays from the keyframe before up to the next tick that can, and its result stands for those in between.
+ */
+#ifndef TR_LOOKAHEAD_H
+#define TR_LOOKAHEAD_H
+
+#include "player.h"
+
+/* It starts as zero. What it knows is about the ticks from one keyframe to the next. */
+typedef struct tr_lookahead {
+    tr_player player;
+    bool loaded;
+    bool suspect;      /* a checksum did not match, so only the next keyframe can tell */
+    tr_tick confirmed; /* the latest tick whose checksum matched */
+    tr_fidelity confirmed_as;
+    bool finished;    /* it has got to that keyframe, to a divergence, or to the end of the file */
+    tr_evidence last; /* of the tick where it finished */
+    tr_error divergence;
+} tr_lookahead;
+
+/* Judges the present of the replay's own world, for which `own` shows nothing. With TR_FIDELITY_DIVERGED, the replay's
+ * error says why. */
+tr_status tr_look_ahead(tr_replay *replay, const tr_evidence *own, tr_fidelity *fidelity);
+void tr_lookahead_destroy(tr_lookahead *ahead, const tr_allocator *allocator);
+
+#endif

@@ -1,0 +1,140 @@
+/* `migrate`, and `verify` with a patched game. */
+#include "support/command.h"
+#include "support/expect.h"
+#include "support/forge.h"
+#include "support/patched.h"
+#include "support/scratch.h"
+#include "support/take.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static void set_up(void) {
+    static const uint32_t unpatched = 0;
+    const tr_game game = patched_game(&unpatched);
+    scratch_enter();
+    cr_assert_eq(symlink(PATCHED_GAME, "game.so"), 0);
+    take t = take_record(&(take_desc){&game, 100, .record = {.keyframe_interval = 25}});
+    tape_save(&t.tape, "old.replay");
+    tr_replay *replay = take_open(&t);
+    tr_snapshot *last = tr_replay_keyframe(replay, 100);
+    cr_assert_eq(tr_snapshot_save(last, &(tr_file){"old.save"}, NULL), TR_OK);
+    tr_snapshot_destroy(last);
+    tr_replay_close(replay);
+    take_free(&t);
+}
+
+TestSuite(migrate, .init = set_up, .fini = scratch_leave);
+
+static void use(uint32_t patches) {
+    char text[16];
+    (void)snprintf(text, sizeof text, "%u", patches);
+    setenv("PATCHES", text, 1);
+}
+
+static void require_same_file(const char *path, tape *expected) {
+    tape actual = tape_load(path);
+    cr_assert(actual.size == expected->size && memcmp(actual.bytes, expected->bytes, actual.size) == 0);
+    tape_free(&actual);
+    tape_free(expected);
+}
+
+Test(migrate, writes_a_save_of_the_new_version_and_leaves_the_old_one) {
+    tape before = tape_load("old.save");
+    use(ADDS_FIELDS);
+    require_command("migrate old.save new.save --game game.so", 0, "Wrote new.save.");
+    require_command("info new.save", 0, "version 2");
+    require_command("dump new.save", 0, "mana");
+    require_command("migrate new.save newer.save --game game.so", 0, "no type or field had to change");
+    require_same_file("old.save", &before);
+}
+
+Test(migrate, a_dry_run_lists_the_changes_and_writes_nothing) {
+    use(ADDS_FIELDS | ADDS_COMPONENT | RENUMBERS);
+    const command_result result = require_command("migrate old.replay new --dry-run --game game.so", 0, "Nothing was");
+    const char *const lines[] = {"Hero.mana is added, as zero\n",
+                                 "Hero.x is widened from int32_t to int64_t\n",
+                                 "Hero has its fields in another order\n",
+                                 "Hero is renumbered from 1 to 4",
+                                 "(input).crouch is added",
+                                 "Leap.distance is widened",
+                                 "Trail is added\n",
+                                 "the game does not reproduce the recording"};
+    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        cr_assert(strstr(result.out, lines[i]), "'%s' is not in:\n%s", lines[i], result.out);
+    }
+    cr_assert_not(file_exists("new"));
+    json_t *report = require_report("migrate old.save --dry-run --game game.so --json", 0);
+    require_members(report, "{\"migrates\": true, \"written\": false}");
+    require_members(json_array_get(json_object_get(report, "changes"), 0),
+                    "{\"type\": \"(input)\", \"refused\": false}");
+    json_decref(report);
+}
+
+Test(migrate, a_refusal_gives_the_line_to_add_and_leaves_no_file) {
+    use(DROPS_FIELD | FORGETS_LINE);
+    require_command("migrate old.save new --game game.so", 1,
+                    "{\"Hero\", \"steps\", .removed = true, .before_version = 2}");
+    require_command("migrate old.replay new --game game.so", 1, "old.replay cannot be migrated");
+    cr_assert_str_eq(run_shell("ls").out, "game.so\nold.replay\nold.save\n");
+}
+
+Test(migrate, replaces_nothing) {
+    tape before = tape_load("old.save");
+    use(ADDS_FIELDS);
+    require_command("migrate old.save old.save --game game.so", 2, "are the same file");
+    require_command("migrate old.replay old.save --game game.so", 2, "'old.save' exists");
+    require_command("migrate old.save --game game.so", 2, "needs NEW");
+    require_command("migrate old.save new", 2, "name its game with --game");
+    require_command("migrate missing new --game game.so", 2, "missing");
+    require_same_file("old.save", &before);
+}
+
+Test(migrate, a_migrated_replay_verifies_exactly) {
+    use(ADDS_FIELDS | ADDS_SYSTEM);
+    require_command("migrate old.replay new.replay --game game.so", 0, "Wrote");
+    require_command("verify new.replay --game game.so", 0, "come out as recorded");
+}
+
+Test(migrate, verify_says_when_only_bookkeeping_differs) {
+    use(ADDS_SYSTEM);
+    require_command("verify old.replay --game game.so", 0, "every value is as recorded, and only bookkeeping differs");
+    use(MOVES_SYSTEM);
+    json_t *report = require_report("verify old.replay --game game.so --json", 0);
+    require_members(report, "{\"verified\": true, \"fidelity\": \"values\"}");
+    json_decref(report);
+    use(DROPS_FIELD);
+    require_command("verify old.replay --game game.so", 0, "as recorded at each keyframe");
+    use(ADDS_SYSTEM | WALKS_FASTER);
+    cr_assert_null(strstr(require_command("verify old.replay --game game.so", 1, "/Hero[1] x:").out, "rank"));
+    require_command("dump old.replay --tick 40 --game game.so", 1, "");
+}
+
+/* Its state claims to be 300 MiB, in chunks that are sound as far as their headers go. */
+static void write_bomb(const char *path) {
+    tape bomb = tape_load("old.save");
+    const uint8_t chunk[CHUNK_HEADER + 1] = {PART_STATE, 1, 1};
+    bomb.size = forge_find(&bomb, PART_STATE, 0);
+    for (int i = 0; i < 300; i++) {
+        const size_t at = bomb.size;
+        tape_append(&bomb, chunk, sizeof chunk);
+        forge_put(&bomb, at + CHUNK_STORED, 4, 1);
+        forge_put(&bomb, at + CHUNK_SIZE, 4, 1 << 20);
+        forge_seal(&bomb, at);
+    }
+    tape_save(&bomb, path);
+    tape_free(&bomb);
+}
+
+Test(migrate, a_small_file_that_would_expand_past_the_limit_is_refused_before_it_is_expanded) {
+    tr_error error;
+    write_bomb("bomb");
+    cr_assert_null(tr_snapshot_open(&(tr_file){"bomb"}, NULL, &error));
+    require_error(&error, TR_ERR_LIMIT, "more than the limit of 268435456 bytes");
+    cr_assert_null(tr_snapshot_open(&(tr_file){"bomb", .max_size = 1 << 30}, NULL, &error));
+    require_error(&error, TR_ERR_DAMAGED, "cut short");
+    require_command("info bomb", 2, "raise its max_size with --max-size");
+    require_command("migrate bomb new --game game.so", 2, "--max-size");
+    require_command("info bomb --max-size 1000", 2, "cut short");
+}
