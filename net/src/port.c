@@ -1,7 +1,7 @@
 #include "port.h"
 
+#include "net/src/transport/contract.h"
 #include "sim/src/commands.h"
-#include "transport_rules.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #define TR_SERVER_STATE_H
 
 #include "feed.h"
-#include "net/src/connections.h"
+#include "net/src/transport/connections.h"
 
 #include <treering/server.h>
 

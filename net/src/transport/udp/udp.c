@@ -1,7 +1,7 @@
 /* The public calls: opening and closing the socket. */
 #include "state.h"
 
-#include "net/src/secure/embed.h"
+#include "net/src/transport/secure/embed.h"
 #include "sim/src/bits.h"
 
 #include <errno.h>

@@ -5,7 +5,7 @@
 #include "embed.h"
 #include "key_exchange.h"
 
-#include "net/src/connections.h"
+#include "net/src/transport/connections.h"
 
 typedef enum tr_secure_stage {
     TR_AWAITS_CHALLENGE,

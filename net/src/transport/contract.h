@@ -1,6 +1,6 @@
 /* The rules of transport.h, enforced in the same way by every bundled transport. */
-#ifndef TR_TRANSPORT_RULES_H
-#define TR_TRANSPORT_RULES_H
+#ifndef TR_TRANSPORT_CONTRACT_H
+#define TR_TRANSPORT_CONTRACT_H
 
 #include <treering/transport.h>
 

@@ -2,7 +2,7 @@
 
 #include "key.h"
 
-#include "net/src/transport_rules.h"
+#include "net/src/transport/contract.h"
 #include "sim/src/error.h"
 
 #include <sodium.h>

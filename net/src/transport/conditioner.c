@@ -1,7 +1,7 @@
 #include "conditions.h"
 #include "connections.h"
-#include "mailbox.h"
-#include "transport_rules.h"
+#include "contract.h"
+#include "packet_queue.h"
 
 #include "sim/src/error.h"
 

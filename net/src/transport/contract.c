@@ -1,4 +1,4 @@
-#include "transport_rules.h"
+#include "contract.h"
 
 #include "sim/src/error.h"
 

@@ -1,6 +1,6 @@
 /* Messages in flight to one place, in the order of their arrival and then of their sending. */
-#ifndef TR_MAILBOX_H
-#define TR_MAILBOX_H
+#ifndef TR_PACKET_QUEUE_H
+#define TR_PACKET_QUEUE_H
 
 #include "sim/src/memory.h"
 

@@ -1,4 +1,4 @@
-#include "mailbox.h"
+#include "packet_queue.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef TR_UDP_STATE_H
 #define TR_UDP_STATE_H
 
-#include "net/src/transport_rules.h"
+#include "net/src/transport/contract.h"
 #include "sim/src/error.h"
 #include "sim/src/memory.h"
 
