@@ -1,6 +1,6 @@
 #include "arena.h"
 #include "support/expect.h"
-#include "support/table.h"
+#include "support/peer_match.h"
 
 enum { SEATS = 4 };
 
@@ -204,12 +204,12 @@ static void mash_keys(tr_world *world, tr_seat seat, tr_tick tick, void *input, 
 }
 
 Test(arena, agrees_between_peers_on_any_input_bytes) {
-    table *t = table_open(&(table_desc){.game = &arena_game,
-                                        .seats = 3,
-                                        .ticks = 400,
-                                        .conditions = {.latency_us = 100000, .loss_ppm = 250000},
-                                        .input = mash_keys});
-    table_require_agreement(t);
-    cr_assert_gt(table_stats(t, 1).rollbacks, 0);
-    table_close(t);
+    peer_match *t = peer_match_open(&(peer_match_desc){.game = &arena_game,
+                                                       .seats = 3,
+                                                       .ticks = 400,
+                                                       .conditions = {.latency_us = 100000, .loss_ppm = 250000},
+                                                       .input = mash_keys});
+    peer_match_require_agreement(t);
+    cr_assert_gt(peer_match_stats(t, 1).rollbacks, 0);
+    peer_match_close(t);
 }

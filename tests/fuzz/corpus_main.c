@@ -10,21 +10,21 @@
 enum { PATH_SIZE = 4096 };
 
 static void write_seeds(const target *t, const char *folder) {
-    tape seed = {0};
+    memfile seed = {0};
     for (uint32_t i = 0; t->seed(&seed, i); i++) {
         char path[PATH_SIZE];
         (void)snprintf(path, sizeof path, "%s/seed-%u", folder, (unsigned)i);
-        tape_save(&seed, path);
-        tape_free(&seed);
+        memfile_save(&seed, path);
+        memfile_free(&seed);
     }
 }
 
 static void run_seeds(const target *t) {
-    tape seed = {0};
+    memfile seed = {0};
     uint32_t count = 0, deep = 0;
     for (; t->seed(&seed, count); count++) {
         deep += target_run(t, seed.bytes, seed.size);
-        tape_free(&seed);
+        memfile_free(&seed);
     }
     printf("%u of %u seeds got past the parser\n", (unsigned)deep, (unsigned)count);
     require(2 * deep > count, "the target no longer reaches the logic");
@@ -39,10 +39,10 @@ static void run_folder(const target *t, const char *folder) {
             char path[PATH_SIZE];
             (void)snprintf(path, sizeof path, "%s/%s", folder, file->d_name);
             (void)fprintf(stderr, "%s\n", path);
-            tape input = tape_load(path);
+            memfile input = memfile_load(path);
             deep += target_run(t, input.bytes, input.size);
             count++;
-            tape_free(&input);
+            memfile_free(&input);
         }
     }
     closedir(files);

@@ -1,5 +1,5 @@
 /* The targets for snapshot and replay files. */
-#include "binder.h"
+#include "file_builder.h"
 #include "game.h"
 #include "invariants.h"
 #include "targets.h"
@@ -82,8 +82,8 @@ bool fuzz_snapshot(uint8_t options, script s) {
     (void)options;
     heap memory = {.fill = 0xA5};
     const tr_allocator allocator = heap_allocator(&memory);
-    tape bytes = bind_file(s);
-    const tr_file file = tape_file(&bytes);
+    memfile bytes = build_file(s);
+    const tr_file file = memfile_io(&bytes);
     tr_error error = {0};
     tr_snapshot *snapshot = tr_snapshot_open(&file, &allocator, &error);
     bool loaded = false;
@@ -95,7 +95,7 @@ bool fuzz_snapshot(uint8_t options, script s) {
         require_explained(&error);
     }
     tr_snapshot_destroy(snapshot);
-    tape_free(&bytes);
+    memfile_free(&bytes);
     require_bounded(&memory);
     return loaded;
 }
@@ -174,8 +174,8 @@ static bool play(tr_replay *replay, const tr_replay_info *info) {
 bool fuzz_replay(uint8_t options, script s) {
     heap memory = {.fill = 0xA5};
     const tr_game game = game_with(NULL);
-    tape bytes = bind_file(s);
-    const tr_replay_desc desc = {.file = tape_file(&bytes),
+    memfile bytes = build_file(s);
+    const tr_replay_desc desc = {.file = memfile_io(&bytes),
                                  .game = options & WITHOUT_GAME ? NULL : &game,
                                  .history = HISTORY,
                                  .trust_index = options & TRUST_INDEX,
@@ -198,18 +198,18 @@ bool fuzz_replay(uint8_t options, script s) {
         require_explained(&error);
     }
     tr_replay_close(replay);
-    tape_free(&bytes);
+    memfile_free(&bytes);
     require_bounded(&memory);
     return played;
 }
 
-static void append_file(tape *out, tape *file, uint8_t options, bool as_stored) {
+static void append_file(memfile *out, memfile *file, uint8_t options, bool as_stored) {
     append_number(out, options, 1);
-    (as_stored ? claim_file : unbind_file)(out, file);
-    tape_free(file);
+    (as_stored ? file_to_raw_script : file_to_script)(out, file);
+    memfile_free(file);
 }
 
-bool seed_snapshot(tape *out, uint32_t number) {
+bool seed_snapshot(memfile *out, uint32_t number) {
     static const struct {
         uint32_t ticks, type_count;
         bool compressed, as_stored;
@@ -223,8 +223,8 @@ bool seed_snapshot(tape *out, uint32_t number) {
         require_ok(world, game_step(world));
     }
     tr_snapshot *snapshot = must_take(world, (const tr_type[]){BODY, POND, PULSE}, seeds[number].type_count);
-    tape saved = {0};
-    tr_file file = tape_file(&saved);
+    memfile saved = {0};
+    tr_file file = memfile_io(&saved);
     file.uncompressed = !seeds[number].compressed;
     require(!tr_snapshot_save(snapshot, &file, NULL), "cannot save a seed");
     append_file(out, &saved, 0, seeds[number].as_stored);
@@ -233,7 +233,7 @@ bool seed_snapshot(tape *out, uint32_t number) {
     return true;
 }
 
-bool seed_replay(tape *out, uint32_t number) {
+bool seed_replay(memfile *out, uint32_t number) {
     static const struct {
         uint8_t options;
         uint32_t keyframe_interval, checksum_interval;
@@ -249,8 +249,9 @@ bool seed_replay(tape *out, uint32_t number) {
     }
     heap memory = {0};
     tr_world *world = must_start(&memory);
-    tape recorded = {0};
-    tr_record_desc record = {tape_file(&recorded), seeds[number].keyframe_interval, seeds[number].checksum_interval, 5};
+    memfile recorded = {0};
+    tr_record_desc record = {memfile_io(&recorded), seeds[number].keyframe_interval, seeds[number].checksum_interval,
+                             5};
     record.file.uncompressed = !seeds[number].compressed;
     require_ok(world, tr_record_start(world, &record));
     const tr_command commands[] = {{NOTE, .to = tr_find_child(world, tr_scene(world), HERO, 1)},

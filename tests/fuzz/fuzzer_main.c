@@ -36,23 +36,23 @@ static uint32_t split(const uint8_t *bytes, size_t size, line lines[MOST_LINES])
     return count;
 }
 
-static void append_lines(tape *out, const line *lines, uint32_t from, uint32_t to) {
+static void append_lines(memfile *out, const line *lines, uint32_t from, uint32_t to) {
     for (uint32_t i = from; i < to; i++) {
         append_number(out, lines[i].verb, 1);
         append_number(out, lines[i].body.left, 2);
-        tape_append(out, lines[i].body.at, lines[i].body.left);
+        memfile_append(out, lines[i].body.at, lines[i].body.left);
     }
 }
 
-static size_t hand_over(tape *made, uint8_t *bytes, size_t capacity) {
+static size_t hand_over(memfile *made, uint8_t *bytes, size_t capacity) {
     const size_t size = made->size < capacity ? made->size : capacity;
     memcpy(bytes, made->bytes, size);
-    tape_free(made);
+    memfile_free(made);
     return size;
 }
 
 /* Ids and ticks are 8 bytes, and making one equal to another is how cycles and duplicates come about. */
-static void copy_word(tape *body, tr_rng *rng) {
+static void copy_word(memfile *body, tr_rng *rng) {
     enum { WORD = 8, TRIES = 64 };
     uint8_t *words[2];
     for (int i = 0; i < 2; i++) {
@@ -64,12 +64,12 @@ static void copy_word(tape *body, tr_rng *rng) {
     memmove(words[0], words[1], WORD);
 }
 
-static void append_mutant(tape *out, line original, tr_rng *rng) {
+static void append_mutant(memfile *out, line original, tr_rng *rng) {
     static const uint8_t room[MOST_GROWTH];
     const size_t size = original.body.left;
-    tape body = {0};
-    tape_append(&body, original.body.at, size);
-    tape_append(&body, room, sizeof room);
+    memfile body = {0};
+    memfile_append(&body, original.body.at, size);
+    memfile_append(&body, room, sizeof room);
     body.size = size;
     const uint32_t way = size >= 8 ? tr_rng_below(rng, 8) : 7;
     uint8_t *byte = body.bytes + tr_rng_below(rng, size ? (uint32_t)size : 1);
@@ -139,7 +139,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t capacity, uns
         tr_rng_below(&rng, 2) ? pick_by_kind(lines, count, &rng) : pick_by_size(lines, count, bytes, size, &rng);
     const uint32_t other = tr_rng_below(&rng, count);
     uint32_t rest = at + 1;
-    tape out = {0};
+    memfile out = {0};
     append_number(&out, way == 1 ? tr_rng_next(&rng) : bytes[0], 1);
     append_lines(&out, lines, 0, at);
     if (way == 2) {
@@ -172,7 +172,7 @@ size_t LLVMFuzzerCustomCrossOver(const uint8_t *first, size_t first_size, const 
     const uint32_t at = tr_rng_below(&rng, our_count + 1);
     const uint32_t from = tr_rng_below(&rng, their_count + 1);
     const uint32_t wanted = from + 1 + tr_rng_below(&rng, 4);
-    tape out = {0};
+    memfile out = {0};
     append_number(&out, first_size ? first[0] : 0, 1);
     append_lines(&out, ours, 0, at);
     append_lines(&out, theirs, from, wanted < their_count ? wanted : their_count);

@@ -1,7 +1,7 @@
 #include "invariants.h"
 
 #include "snapshot/src/state.h"
-#include "support/tape.h"
+#include "support/memfile.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,13 +21,13 @@ static bool is_component(const tr_record *record) {
 
 /* Sorted by id. */
 static tr_record *records_of(const tr_snapshot *snapshot, size_t *count) {
-    tape all = {0};
-    tape_append(&all, "", 0);
+    memfile all = {0};
+    memfile_append(&all, "", 0);
     TR_EACH_TYPE(type, &snapshot->types) {
         const tr_table *table = snapshot->tables[type];
         for (uint32_t row = 0; table->category != TR_FOREIGN && row < table->count; row++) {
             require(tr_type_of(table->records[row].id).number == type, "a node is in another type's table");
-            tape_append(&all, &table->records[row], sizeof(tr_record));
+            memfile_append(&all, &table->records[row], sizeof(tr_record));
         }
     }
     *count = all.size / sizeof(tr_record);
@@ -124,17 +124,17 @@ static bool refuse_difference(const tr_difference *d, void *user) {
 }
 
 tr_snapshot *must_copy_through_file(const tr_snapshot *snapshot) {
-    tape saved = {0};
+    memfile saved = {0};
     tr_error error;
-    tr_file file = tape_file(&saved);
+    tr_file file = memfile_io(&saved);
     file.uncompressed = true;
     require(!tr_snapshot_save(snapshot, &file, &error), "cannot save: %s", error.message);
-    file = tape_file(&saved);
+    file = memfile_io(&saved);
     tr_snapshot *copy = tr_snapshot_open(&file, NULL, &error);
     require(copy, "cannot open what was saved: %s", error.message);
     require(!tr_diff(snapshot, copy, refuse_difference, NULL, &error), "%s", error.message);
     require(tr_snapshot_checksum(copy) == tr_snapshot_checksum(snapshot), "saving has changed the checksum");
-    tape_free(&saved);
+    memfile_free(&saved);
     return copy;
 }
 

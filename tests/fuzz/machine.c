@@ -106,7 +106,7 @@ void machine_open(machine *m, role as, uint8_t options, tr_transport transport, 
         game_watch(m->world);
     }
     if (under_test && is_authority(m)) {
-        tr_record_desc record = {tape_file(&m->recording), .checksum_interval = 8};
+        tr_record_desc record = {memfile_io(&m->recording), .checksum_interval = 8};
         record.file.uncompressed = true;
         require_ok(m->world, tr_record_start(m->world, &record));
     }
@@ -167,7 +167,7 @@ void machine_update(machine *m, uint64_t now_ns) {
 static void verify_recording(machine *m) {
     const tr_game game = game_with(NULL);
     tr_error error;
-    tr_replay *replay = tr_replay_open(&(tr_replay_desc){tape_file(&m->recording), &game, .history = 1}, &error);
+    tr_replay *replay = tr_replay_open(&(tr_replay_desc){memfile_io(&m->recording), &game, .history = 1}, &error);
     require(replay, "cannot open the recording: %s", error.message);
     require(!tr_replay_verify(replay, tr_replay_get_info(replay).last_tick), "the recording does not verify: %s",
             tr_replay_error(replay)->message);
@@ -189,7 +189,7 @@ bool machine_close(machine *m) {
     if (m->recording.size > 0) {
         verify_recording(m);
     }
-    tape_free(&m->recording);
+    memfile_free(&m->recording);
     require_bounded(&m->memory);
     return played;
 }

@@ -5,7 +5,7 @@
 
 #include "game.h"
 #include "invariants.h"
-#include "support/tape.h"
+#include "support/memfile.h"
 
 typedef enum role { AS_MEMBER, AS_GUEST, AS_CLIENT, AS_SERVER } role;
 
@@ -30,7 +30,7 @@ typedef struct machine {
     tr_server *server;
     tr_enquiry *enquiry;
     tr_world *world; /* NULL for an enquiry */
-    tape recording;
+    memfile recording;
     bool silent; /* it sends no commands, so any that comes from its seat is forged */
     bool answered;
 } machine;

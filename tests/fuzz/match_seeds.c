@@ -1,5 +1,5 @@
 /* Plays real matches on the in-memory network, and writes down as a script what reaches one machine. */
-#include "binder.h"
+#include "file_builder.h"
 #include "machine.h"
 #include "targets.h"
 
@@ -28,7 +28,7 @@ typedef struct play {
 typedef struct tap {
     tr_transport below;
     tr_connection wires[WIRES];
-    tape *out;
+    memfile *out;
 } tap;
 
 static size_t wire_of(const tap *t, tr_connection connection) {
@@ -63,20 +63,20 @@ static void hang_up(void *user, tr_connection connection) {
 }
 
 /* A state that fits in one fragment is taken apart, so that its content can be mutated. */
-static verb note_packet(tap *t, const tr_transport_event *event, tape *body) {
+static verb note_packet(tap *t, const tr_transport_event *event, memfile *body) {
     tr_reader reader = tr_reader_of(event->data, event->size - SEAL);
     const uint64_t kind = tr_get_number(&reader, 1);
     const uint64_t purpose = tr_get_varint(&reader);
     const uint64_t tick = tr_get_varint(&reader);
     const uint64_t size = tr_get_varint(&reader);
     if (kind != FRAGMENT || size == 0 || tr_get_varint(&reader) > 0 || size != tr_reader_left(&reader)) {
-        tape_append(body, event->data, event->size - SEAL);
+        memfile_append(body, event->data, event->size - SEAL);
         return DO_PACKET;
     }
-    tape file = {0};
-    tape_append(&file, reader.at, size);
-    unbind_file(t->out, &file);
-    tape_free(&file);
+    memfile file = {0};
+    memfile_append(&file, reader.at, size);
+    file_to_script(t->out, &file);
+    memfile_free(&file);
     append_number(body, purpose, 1);
     append_number(body, tick, 8);
     return DO_STATE;
@@ -88,7 +88,7 @@ static bool overhear(void *user, uint64_t now_ns, tr_transport_event *event) {
         return false;
     }
     const size_t wire = take_wire(t, event->connection);
-    tape body = {0};
+    memfile body = {0};
     append_number(&body, wire, 1);
     if (event->kind == TR_TRANSPORT_CONNECTED) {
         append_number(&body, event->identity, 2);
@@ -133,7 +133,7 @@ static void act(const play *p, uint32_t place, uint32_t frame, tr_network *netwo
     }
     if (frame >= me->enters && frame < exits) {
         if (place == p->tapped) {
-            tape body = {0};
+            memfile body = {0};
             append_number(&body, FRAME_STEPS, 2);
             append_line(t->out, DO_FRAME, &body);
         }
@@ -144,7 +144,7 @@ static void act(const play *p, uint32_t place, uint32_t frame, tr_network *netwo
     }
 }
 
-static bool perform(tape *out, const play *plays, size_t count, uint32_t number) {
+static bool perform(memfile *out, const play *plays, size_t count, uint32_t number) {
     if (number >= count) {
         return false;
     }
@@ -172,7 +172,7 @@ static bool perform(tape *out, const play *plays, size_t count, uint32_t number)
     }
 #define LATE_SEAT (3 | OPTION_OTHER)
 
-bool seed_member(tape *out, uint32_t number) {
+bool seed_member(memfile *out, uint32_t number) {
     static const play plays[] = {{2, 36, 10, OPTION_ENDS, 3, {FOUNDERS}},
                                  /* Seat 3 dies, and the others relay what each lacks of it. */
                                  {1, 40, 30, 0, 3, {{AS_MEMBER, 0}, {AS_MEMBER, 1}, {AS_MEMBER, 2, 0, 22, true}}},
@@ -186,7 +186,7 @@ bool seed_member(tape *out, uint32_t number) {
     return perform(out, plays, COUNT_OF(plays), number);
 }
 
-bool seed_guest(tape *out, uint32_t number) {
+bool seed_guest(memfile *out, uint32_t number) {
     static const play plays[] = {
         {4, 26, 0, 0, 4, {FOUNDERS, {AS_GUEST, 0, 14}}},
         {4, 36, 10, OPTION_ENDS, 4, {FOUNDERS, {AS_GUEST, 0, 12}}},
@@ -198,7 +198,7 @@ bool seed_guest(tape *out, uint32_t number) {
     return perform(out, plays, COUNT_OF(plays), number);
 }
 
-bool seed_client(tape *out, uint32_t number) {
+bool seed_client(memfile *out, uint32_t number) {
     static const play plays[] = {
         {2, 16, 0, 0, 2, {{AS_SERVER}, {AS_CLIENT}}},
         {2, 28, 0, OPTION_ENDS, 3, {{AS_SERVER, 2}, {AS_CLIENT, 1}, {AS_CLIENT, 2}}},
@@ -208,7 +208,7 @@ bool seed_client(tape *out, uint32_t number) {
     return perform(out, plays, COUNT_OF(plays), number);
 }
 
-bool seed_server(tape *out, uint32_t number) {
+bool seed_server(memfile *out, uint32_t number) {
     static const play plays[] = {
         {1, 16, 0, 0, 2, {{AS_SERVER}, {AS_CLIENT}}},
         {1, 28, 0, OPTION_ENDS, 3, {{AS_SERVER, 2}, {AS_CLIENT, 1}, {AS_CLIENT, 2}}},

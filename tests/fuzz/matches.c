@@ -1,5 +1,5 @@
 /* The targets for packets. One machine runs on a transport that brings what the script says, and sends nowhere. */
-#include "binder.h"
+#include "file_builder.h"
 #include "machine.h"
 #include "targets.h"
 
@@ -21,7 +21,7 @@ typedef struct feeder {
     wire wires[WIRES];
     uint64_t connections;
     bool congested;
-    binder state;
+    file_builder state;
     uint8_t *packet; /* of its exact size, so that reading past it is noticed */
 } feeder;
 
@@ -52,7 +52,7 @@ static void hang_up(void *user, tr_connection connection) {
     }
 }
 
-static void append_var(tape *t, uint64_t value) {
+static void append_var(memfile *t, uint64_t value) {
     for (; value >= 0x80; value >>= 7) {
         append_number(t, value | 0x80, 1);
     }
@@ -60,7 +60,7 @@ static void append_var(tape *t, uint64_t value) {
 }
 
 static void make_packet(feeder *f, line next, tr_transport_event *event) {
-    tape packet = {0};
+    memfile packet = {0};
     if (next.verb == DO_STATE) {
         append_number(&packet, FRAGMENT, 1);
         append_var(&packet, script_number(&next.body, 1));
@@ -69,12 +69,12 @@ static void make_packet(feeder *f, line next, tr_transport_event *event) {
         append_var(&packet, 0);
         next.body = f->state.file.bytes ? (script){f->state.file.bytes, f->state.file.size} : next.body;
     }
-    tape_append(&packet, next.body.at, next.body.left);
+    memfile_append(&packet, next.body.at, next.body.left);
     if (next.verb != DO_UNSEALED) {
         append_number(&packet, XXH3_64bits(packet.bytes, packet.size), SEAL);
     }
     if (next.verb == DO_STATE) {
-        binder_free(&f->state);
+        file_builder_free(&f->state);
     }
     free(f->packet);
     f->packet = malloc(packet.size ? packet.size : 1);
@@ -82,7 +82,7 @@ static void make_packet(feeder *f, line next, tr_transport_event *event) {
     event->kind = TR_TRANSPORT_RECEIVED;
     event->data = memcpy(f->packet, packet.bytes, packet.size);
     event->size = packet.size;
-    tape_free(&packet);
+    memfile_free(&packet);
 }
 
 /* False for what no transport would bring, such as a packet on a connection that is not open. */
@@ -111,7 +111,7 @@ static bool bring(void *user, uint64_t now_ns, tr_transport_event *event) {
     for (script ahead = f->rest; script_next(&ahead, &next) && next.verb != DO_FRAME;) {
         f->rest = ahead;
         if (next.verb < DO_FRAME) {
-            binder_add(&f->state, next);
+            file_builder_add(&f->state, next);
         } else if (make_event(f, next, event)) {
             return true;
         }
@@ -162,7 +162,7 @@ static bool run(role as, uint8_t options, script s) {
         }
     }
     const bool played = machine_close(&m);
-    binder_free(&f.state);
+    file_builder_free(&f.state);
     free(f.packet);
     return played;
 }

@@ -20,20 +20,20 @@ bool script_next(script *s, line *next) {
     return true;
 }
 
-void append_number(tape *t, uint64_t value, size_t size) {
+void append_number(memfile *t, uint64_t value, size_t size) {
     uint8_t bytes[sizeof value];
     for (size_t i = 0; i < size; i++) {
         bytes[i] = (uint8_t)(value >> 8 * i);
     }
-    tape_append(t, bytes, size);
+    memfile_append(t, bytes, size);
 }
 
-void append_line(tape *t, verb what, tape *body) {
+void append_line(memfile *t, verb what, memfile *body) {
     require(body->size <= UINT16_MAX, "a line of %zu bytes is too long", body->size);
     append_number(t, what, 1);
     append_number(t, body->size, 2);
     if (body->size > 0) {
-        tape_append(t, body->bytes, body->size);
+        memfile_append(t, body->bytes, body->size);
     }
-    tape_free(body);
+    memfile_free(body);
 }

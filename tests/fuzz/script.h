@@ -4,7 +4,7 @@
 #define FUZZ_SCRIPT_H
 
 #include "support/expect.h"
-#include "support/tape.h"
+#include "support/memfile.h"
 
 typedef enum verb {
     /* These add to a file. */
@@ -41,8 +41,8 @@ uint64_t script_number(script *s, size_t size);
 /* False at the end. */
 bool script_next(script *s, line *next);
 
-void append_number(tape *t, uint64_t value, size_t size);
+void append_number(memfile *t, uint64_t value, size_t size);
 /* Copies `body` into a new line, and frees it. */
-void append_line(tape *t, verb what, tape *body);
+void append_line(memfile *t, verb what, memfile *body);
 
 #endif

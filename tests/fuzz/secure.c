@@ -18,7 +18,7 @@ typedef struct side {
     tr_secure *secure;
     tr_transport_event waiting; /* kind 0 for none */
     bool wired, connected, ever_connected;
-    tape sent[MOST_SENT];
+    memfile sent[MOST_SENT];
     uint32_t sent_count;
     uint8_t said[2];   /* how many packets, and how many messages */
     uint64_t heard[2]; /* a bit for each of the other side's */
@@ -51,7 +51,7 @@ static tr_status keep(void *user, tr_connection connection, const void *data, si
     if (s->sent_count == MOST_SENT) {
         return TR_ERR_LIMIT;
     }
-    tape_append(&s->sent[s->sent_count++], data, size);
+    memfile_append(&s->sent[s->sent_count++], data, size);
     return TR_OK;
 }
 
@@ -92,12 +92,13 @@ static void speak(side *sides, size_t which) {
     }
 }
 
-static tape forge(const side *from, line next) {
-    tape forged = {0};
-    const tape *original = next.verb == DO_UNSEALED ? &forged : &from->sent[script_number(&next.body, 1) % MOST_SENT];
+static memfile forge(const side *from, line next) {
+    memfile forged = {0};
+    const memfile *original =
+        next.verb == DO_UNSEALED ? &forged : &from->sent[script_number(&next.body, 1) % MOST_SENT];
     const size_t size = next.verb == DO_PACKET || next.verb == DO_CLAIM ? original->size : next.body.left;
-    const tape source = *original;
-    tape_append(&forged, "", 0);
+    const memfile source = *original;
+    memfile_append(&forged, "", 0);
     for (size_t i = 0; i < size; i++) {
         append_number(&forged, (i < source.size ? source.bytes[i] : 0) ^ script_number(&next.body, 1), 1);
     }
@@ -134,7 +135,7 @@ bool fuzz_secure(uint8_t options, script s) {
     for (int i = 0; i < MOST_LINES && script_next(&s, &next); i++) {
         const uint64_t first = script_number(&next.body, 1);
         const size_t which = first % 2;
-        tape forged = {0};
+        memfile forged = {0};
         if (next.verb == DO_FRAME) {
             now_ns += first * FRAME_STEP_NS;
             speak(sides, 0);
@@ -150,12 +151,12 @@ bool fuzz_secure(uint8_t options, script s) {
         }
         pump(sides, which, options, now_ns);
         sides[which].waiting.kind = 0;
-        tape_free(&forged);
+        memfile_free(&forged);
     }
     for (size_t i = 0; i < 2; i++) {
         tr_secure_destroy(sides[i].secure);
         for (size_t j = 0; j < MOST_SENT; j++) {
-            tape_free(&sides[i].sent[j]);
+            memfile_free(&sides[i].sent[j]);
         }
     }
     require_bounded(&memory);
@@ -163,7 +164,7 @@ bool fuzz_secure(uint8_t options, script s) {
 }
 
 /* The handshake, and then two frames of talk, all passed on unharmed. */
-bool seed_secure(tape *out, uint32_t number) {
+bool seed_secure(memfile *out, uint32_t number) {
     static const uint8_t arrivals[][2] = {{0, 0}, {1, 0}, {0, 1}, {1, 1}, {1, 2}, {0, 2},
                                           {0, 3}, {1, 4}, {1, 3}, {0, 4}, {0, 5}};
     static const uint8_t untouched[24];
@@ -172,13 +173,13 @@ bool seed_secure(tape *out, uint32_t number) {
     }
     append_number(out, number, 1);
     for (size_t i = 0; i < COUNT_OF(arrivals); i++) {
-        tape body = {0};
+        memfile body = {0};
         if (i % 4 == 3) {
             append_number(&body, 10, 1);
             append_line(out, DO_FRAME, &body);
         }
-        tape_append(&body, arrivals[i], 2);
-        tape_append(&body, untouched, sizeof untouched);
+        memfile_append(&body, arrivals[i], 2);
+        memfile_append(&body, untouched, sizeof untouched);
         append_line(out, DO_PACKET, &body);
     }
     return true;

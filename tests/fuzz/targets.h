@@ -9,7 +9,7 @@ typedef bool target_fn(uint8_t options, script s);
 target_fn fuzz_snapshot, fuzz_replay, fuzz_member, fuzz_guest, fuzz_client, fuzz_server, fuzz_secure;
 
 /* Appends a target's seed of that number, made from a real file or match. False if there is none. */
-typedef bool seed_fn(tape *out, uint32_t number);
+typedef bool seed_fn(memfile *out, uint32_t number);
 seed_fn seed_snapshot, seed_replay, seed_member, seed_guest, seed_client, seed_server, seed_secure;
 
 typedef struct target {

@@ -1,7 +1,7 @@
 /* One seat, join, leave or command that fails a step must not stop the others. */
-#include "support/guestbook.h"
-#include "support/table.h"
-#include "support/venue.h"
+#include "support/join_log.h"
+#include "support/peer_match.h"
+#include "support/served_match.h"
 
 #include <string.h>
 
@@ -30,58 +30,59 @@ static uint32_t refusals_of(const tr_match_event *events, uint32_t count, tr_sea
     return found;
 }
 
-static uint32_t refusals(const venue *v, tr_seat seat, const char *words) {
+static uint32_t refusals(const served_match *v, tr_seat seat, const char *words) {
     return refusals_of(v->events.items, v->events.count, seat, words);
 }
 
 Test(server, refuses_each_seat_whose_join_fails_and_no_other) {
-    yard.define = add_vetting;
+    scripted.define = add_vetting;
     for (uint32_t mask = 1; mask < 16; mask++) {
         bad_joins = mask << 1;
-        venue *v = venue_open(&(venue_desc){.seats = 4, .ticks = 60, .bots = true, .server.min_clients = 4});
-        venue_require_convergence(v);
+        served_match *v =
+            served_match_open(&(served_match_desc){.seats = 4, .ticks = 60, .bots = true, .server.min_clients = 4});
+        served_match_require_convergence(v);
         for (tr_seat seat = 1; seat <= 4; seat++) {
             const bool bad = bad_joins >> seat & 1;
             cr_assert_eq(refusals(v, seat, "no room to spawn"), bad);
-            cr_assert_eq(has_event(&v->guests[seat]->events, TR_MATCH_REFUSED, TR_BYE_HARMFUL, "join"), bad);
-            cr_assert_eq(tr_client_finished(v->guests[seat]->client), !bad);
-            cr_assert_eq(yard_find(v->world, PAWN, seat).bits != 0, !bad);
+            cr_assert_eq(has_event(&v->clients[seat]->events, TR_MATCH_REFUSED, TR_BYE_HARMFUL, "join"), bad);
+            cr_assert_eq(tr_client_finished(v->clients[seat]->client), !bad);
+            cr_assert_eq(scripted_find(v->world, PAWN, seat).bits != 0, !bad);
         }
-        venue_close(v);
+        served_match_close(v);
     }
 }
 
 Test(server, keeps_what_a_seat_had_if_its_leave_fails) {
-    yard.define = add_vetting;
+    scripted.define = add_vetting;
     bad_leaves = 1 << 2;
-    venue *v = venue_open(&(venue_desc){.seats = 3});
-    venue_play(v, 500);
-    const tr_id pawn = yard_find(v->world, PAWN, 2);
-    venue_leave(v->guests[2]);
-    venue_leave(v->guests[3]);
-    venue_play(v, 500);
-    const guest *back = venue_add(v, &(venue_arrival){.seat = 2});
-    cr_assert_eq(venue_require_convergence(v), 2);
+    served_match *v = served_match_open(&(served_match_desc){.seats = 3});
+    served_match_play(v, 500);
+    const tr_id pawn = scripted_find(v->world, PAWN, 2);
+    served_match_leave(v->clients[2]);
+    served_match_leave(v->clients[3]);
+    served_match_play(v, 500);
+    const test_client *back = served_match_add(v, &(served_match_arrival){.seat = 2});
+    cr_assert_eq(served_match_require_convergence(v), 2);
     cr_assert(refusals(v, 2, "no way out") == 1 && count_events(&v->events, TR_MATCH_REFUSED) == 1);
-    cr_assert(tr_same(yard_find(back->world, PAWN, 2), pawn) && !yard_find(v->world, PAWN, 3).bits);
-    venue_close(v);
+    cr_assert(tr_same(scripted_find(back->world, PAWN, 2), pawn) && !scripted_find(v->world, PAWN, 3).bits);
+    served_match_close(v);
 }
 
 static void guess_poison(tr_seat seat, uint64_t age, void *input, void *user) {
     (void)seat, (void)age, (void)user;
-    ((YardInput *)input)->buttons = YARD_POISON;
+    ((ScriptedInput *)input)->buttons = SCRIPTED_POISON;
 }
 
 Test(server, does_not_blame_a_client_for_a_guess_of_its_input) {
-    venue *v = venue_open(&(venue_desc){.bots = true, .server.predict = guess_poison});
-    venue_play(v, 1000);
-    v->guests[2]->paused = true;
-    venue_play(v, 500);
-    v->guests[2]->paused = false;
-    cr_assert_eq(venue_require_convergence(v), 2);
+    served_match *v = served_match_open(&(served_match_desc){.bots = true, .server.predict = guess_poison});
+    served_match_play(v, 1000);
+    v->clients[2]->paused = true;
+    served_match_play(v, 500);
+    v->clients[2]->paused = false;
+    cr_assert_eq(served_match_require_convergence(v), 2);
     cr_assert_gt(refusals(v, 0, "guess of seat 2's input"), 0);
     cr_assert_eq(count_events(&v->events, TR_MATCH_DISCONNECTED), 0);
-    venue_close(v);
+    served_match_close(v);
 }
 
 static void vet_lags(tr_world *world, void *user) {
@@ -99,13 +100,13 @@ static void add_lag_vetting(tr_world *world) {
 }
 
 Test(server, drops_only_the_seats_whose_lag_fails_a_step) {
-    yard.define = add_lag_vetting;
-    venue *v = venue_open(&(venue_desc){.seats = 3, .conditions.latency_us = 20 * MS});
-    venue_play(v, 1000);
+    scripted.define = add_lag_vetting;
+    served_match *v = served_match_open(&(served_match_desc){.seats = 3, .conditions.latency_us = 20 * MS});
+    served_match_play(v, 1000);
     bad_lags = 1 << 1 | 1 << 3;
-    cr_assert_eq(venue_require_convergence(v), 1);
+    cr_assert_eq(served_match_require_convergence(v), 1);
     cr_assert(refusals(v, 1, "too far back") == 1 && refusals(v, 3, "too far back") == 1);
-    venue_close(v);
+    served_match_close(v);
 }
 
 static uint32_t steps;
@@ -120,40 +121,41 @@ static void add_step_counter(tr_world *world) {
 }
 
 Test(server, drops_only_those_of_its_own_commands_that_fail_and_finds_them_in_few_steps) {
-    yard.define = add_step_counter;
-    venue *v = venue_open(&(venue_desc){0});
-    venue_play(v, 500);
+    scripted.define = add_step_counter;
+    served_match *v = served_match_open(&(served_match_desc){0});
+    served_match_play(v, 500);
     uint64_t mix = 0;
     for (int32_t i = 0; i < 2000; i++) {
-        const Number note = {i == 1500 || i == 1501 ? YARD_BAD_NOTE : i};
-        mix = note.n == YARD_BAD_NOTE ? mix : mix * 1000003 + (uint64_t)note.n;
+        const Number note = {i == 1500 || i == 1501 ? SCRIPTED_BAD_NOTE : i};
+        mix = note.n == SCRIPTED_BAD_NOTE ? mix : mix * 1000003 + (uint64_t)note.n;
         cr_assert_eq(tr_server_submit(v->server, &(tr_command){NOTE, 1, .payload = &note}), TR_OK);
     }
-    cr_assert_eq(venue_require_convergence(v), 2);
-    cr_assert(yard_pawn(v->world, 1).notes == 1997 && yard_pawn(v->world, 1).note_mix == mix);
+    cr_assert_eq(served_match_require_convergence(v), 2);
+    cr_assert(scripted_pawn(v->world, 1).notes == 1997 && scripted_pawn(v->world, 1).note_mix == mix);
     cr_assert(refusals(v, 0, "a bad note") == 3 && refusals(v, 0, "Note") == 3);
     cr_assert(steps > 0 && steps < 100, "%u steps", (unsigned)steps);
-    venue_close(v);
+    served_match_close(v);
 }
 
 Test(server, does_not_wait_for_ever_for_a_client_that_talks_but_never_finishes) {
-    venue *v = venue_open(&(venue_desc){.ticks = 120, .wiretapped = true, .server.timeout_ms = 1000});
-    guest *g = v->guests[2];
-    venue_play(v, 1000);
+    served_match *v =
+        served_match_open(&(served_match_desc){.ticks = 120, .capture_packets = true, .server.timeout_ms = 1000});
+    test_client *g = v->clients[2];
+    served_match_play(v, 1000);
     g->paused = true;
     uint8_t report[TR_MAX_PACKET];
     size_t size = 0;
     size_t at = 0;
-    for (const uint8_t *message; (message = wiretap_next(&g->tap.said, &at, &size));) {
+    for (const uint8_t *message; (message = packet_tap_next(&g->tap.said, &at, &size));) {
         memcpy(report, message, size);
     }
     for (int tenths = 0; tenths < 200 && !tr_server_finished(v->server); tenths++) {
-        wiretap_send(&g->tap, report, size);
-        venue_play(v, 100);
+        packet_tap_send(&g->tap, report, size);
+        served_match_play(v, 100);
     }
-    cr_assert(tr_server_finished(v->server) && tr_client_finished(v->guests[1]->client));
+    cr_assert(tr_server_finished(v->server) && tr_client_finished(v->clients[1]->client));
     cr_assert(has_event(&v->events, TR_MATCH_DISCONNECTED, TR_BYE_BEHIND, "seat 2"));
-    venue_close(v);
+    served_match_close(v);
 }
 
 enum { PEERS = 3, TICKS = 240 };
@@ -174,7 +176,8 @@ static void play_script(tr_world *world, tr_seat seat, tr_tick tick, void *input
     *(TallyInput *)input = input_for(seat, tick);
     for (uint32_t i = 0; i < 2; i++) {
         const Number tip = {tip_for(seat, tick, i)};
-        cr_assert(!tip.n || !tr_peer_submit((*(table **)user)->chairs[seat].peer, &(tr_command){TIP, .payload = &tip}));
+        cr_assert(!tip.n ||
+                  !tr_peer_submit((*(peer_match **)user)->peers[seat].peer, &(tr_command){TIP, .payload = &tip}));
     }
 }
 
@@ -202,7 +205,7 @@ static void vet_inputs(tr_world *world, void *user) {
 /* The inputs are vetted after the tips are taken, and before the tally counts. */
 static void define_vetted(tr_world *world, void *context) {
     tr_add_system(world, &(tr_system_desc){.name = "vet inputs", .run = vet_inputs});
-    guestbook_game().define(world, context);
+    join_log_game().define(world, context);
     tr_add_system(world, &(tr_system_desc){"vet tip", .type = TIP, .on_command = vet_tip});
     add_vetting(world);
 }
@@ -237,19 +240,19 @@ static outcome model(void) {
 }
 
 Test(peers, all_leave_out_the_same_inputs_and_commands_and_report_each_once) {
-    const tr_conditions conditions[] = {{.latency_us = 60 * MS}, table_lossy, table_awful};
+    const tr_conditions conditions[] = {{.latency_us = 60 * MS}, peer_match_lossy, peer_match_awful};
     const outcome expected = model();
-    tr_game game = guestbook_game();
+    tr_game game = join_log_game();
     game.define = define_vetted;
     for (uint64_t seed = 1; seed <= seed_count(9); seed++) {
-        table *t = NULL;
-        t = table_open(&(table_desc){&game, .seats = PEERS, .ticks = TICKS, .seed = seed,
-                                     .conditions = conditions[seed % 3], .input = play_script, .user = &t});
-        const uint32_t spectator = table_add(t, &(table_arrival){0});
-        table_finish(t);
+        peer_match *t = NULL;
+        t = peer_match_open(&(peer_match_desc){&game, .seats = PEERS, .ticks = TICKS, .seed = seed,
+                                               .conditions = conditions[seed % 3], .input = play_script, .user = &t});
+        const uint32_t spectator = peer_match_add(t, &(peer_match_arrival){0});
+        peer_match_finish(t);
         for (uint32_t number = 1; number <= spectator; number++) {
-            const chair *c = &t->chairs[number];
-            cr_assert_eq(table_count_events(t, number, TR_MATCH_DESYNC), 0);
+            const test_peer *c = &t->peers[number];
+            cr_assert_eq(peer_match_count_events(t, number, TR_MATCH_DESYNC), 0);
             for (tr_seat seat = 1; seat <= (tr_seat)PEERS; seat++) {
                 cr_assert_eq(tally_of(c->world, seat)->mix, expected.mixes[seat]);
                 cr_assert(expected.bad_tips[seat] > 0 && expected.bad_inputs[seat] > 0);
@@ -259,37 +262,38 @@ Test(peers, all_leave_out_the_same_inputs_and_commands_and_report_each_once) {
                           refusals_of(c->events, c->event_count, seat, "a bad input") == expected.bad_inputs[seat]);
             }
         }
-        table_close(t);
+        peer_match_close(t);
     }
 }
 
 static void define_with_vetting(tr_world *world, void *context) {
-    guestbook_game().define(world, context);
+    join_log_game().define(world, context);
     add_vetting(world);
 }
 
 Test(peers, play_on_when_a_join_or_a_leave_fails) {
-    tr_game game = guestbook_game();
+    tr_game game = join_log_game();
     game.define = define_with_vetting;
     bad_joins = 1 << 4;
     bad_leaves = 1 << 3;
-    table *t = table_open(&(table_desc){&game, .seats = 4, .late_seats = 1, .ticks = 900, .conditions = table_lossy});
-    const uint32_t late = table_add(t, &(table_arrival){.seat = 4});
-    cr_assert_eq(table_await(t, late, TR_MATCH_REFUSED).seat, 4);
-    table_leave(t, late);
-    table_leave(t, 3);
-    table_finish(t);
-    cr_assert_eq(checksum_now(t->chairs[1].world), checksum_now(t->chairs[2].world));
-    for (const chair *c = &t->chairs[1]; c <= &t->chairs[2]; c++) {
+    peer_match *t = peer_match_open(
+        &(peer_match_desc){&game, .seats = 4, .late_seats = 1, .ticks = 900, .conditions = peer_match_lossy});
+    const uint32_t late = peer_match_add(t, &(peer_match_arrival){.seat = 4});
+    cr_assert_eq(peer_match_await(t, late, TR_MATCH_REFUSED).seat, 4);
+    peer_match_leave(t, late);
+    peer_match_leave(t, 3);
+    peer_match_finish(t);
+    cr_assert_eq(checksum_now(t->peers[1].world), checksum_now(t->peers[2].world));
+    for (const test_peer *c = &t->peers[1]; c <= &t->peers[2]; c++) {
         cr_assert_eq(refusals_of(c->events, c->event_count, 4, "no room to spawn"), 1);
         cr_assert_eq(refusals_of(c->events, c->event_count, 3, "no way out"), 1);
     }
     /* Seat 4 never joined, so it does not leave either. */
     tr_id node = {0};
-    for (const Signature *s; (s = guestbook_next(t->chairs[1].world, &node));) {
+    for (const JoinLogEntry *s; (s = join_log_next(t->peers[1].world, &node));) {
         cr_assert(s->joined && s->seat < 4);
     }
-    table_close(t);
+    peer_match_close(t);
 }
 
 static void count_tip(tr_world *world, tr_seat seat, const void *payload, void *user) {
@@ -298,23 +302,23 @@ static void count_tip(tr_world *world, tr_seat seat, const void *payload, void *
 }
 
 static void define_counting(tr_world *world, void *context) {
-    guestbook_game().define(world, context);
+    join_log_game().define(world, context);
     tr_add_system(world, &(tr_system_desc){"count tips", .type = TIP, .on_command = count_tip});
 }
 
 Test(peers, refuse_a_command_that_the_ticks_left_cannot_carry) {
-    tr_game game = guestbook_game();
+    tr_game game = join_log_game();
     game.define = define_counting;
     game.bot = NULL;
-    table *t = table_open(&(table_desc){&game, .ticks = 5});
+    peer_match *t = peer_match_open(&(peer_match_desc){&game, .ticks = 5});
     tr_status status;
     uint32_t tips_taken = 0;
-    while (!(status = tr_peer_submit(t->chairs[1].peer, &(tr_command){.type = TIP}))) {
+    while (!(status = tr_peer_submit(t->peers[1].peer, &(tr_command){.type = TIP}))) {
         tips_taken++;
     }
-    table_finish(t);
+    peer_match_finish(t);
     /* A tick carries 512 bytes, and a tip takes 6. */
     cr_assert(status == TR_ERR_FINAL && tips_taken == 5 * 85);
-    cr_assert_eq(tally_of(t->chairs[2].world, 1)->presses, tips_taken);
-    table_close(t);
+    cr_assert_eq(tally_of(t->peers[2].world, 1)->presses, tips_taken);
+    peer_match_close(t);
 }

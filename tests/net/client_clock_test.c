@@ -1,10 +1,11 @@
 /* A client's lead: enough for its inputs to be in time, and little more. */
-#include "support/venue.h"
+#include "support/served_match.h"
 
 #include <math.h>
 
-static venue *open_alone(tr_conditions conditions, uint64_t ticks) {
-    return venue_open(&(venue_desc){.seats = 1, .ticks = ticks, .conditions = conditions, .unwatched = true});
+static served_match *open_alone(tr_conditions conditions, uint64_t ticks) {
+    return served_match_open(
+        &(served_match_desc){.seats = 1, .ticks = ticks, .conditions = conditions, .unwatched = true});
 }
 
 typedef struct spread {
@@ -12,11 +13,11 @@ typedef struct spread {
 } spread;
 
 /* In ticks ahead of the server. */
-static spread leads_over(venue *v, uint32_t seconds) {
+static spread leads_over(served_match *v, uint32_t seconds) {
     spread leads = {INFINITY, -INFINITY};
-    tr_world *world = v->guests[1]->world;
+    tr_world *world = v->clients[1]->world;
     for (uint32_t i = 0; i < seconds * 20; i++) {
-        venue_play(v, 50);
+        served_match_play(v, 50);
         const double lead =
             (double)tr_now(world) - (double)tr_now(v->world) + tr_tick_fraction(world) - tr_tick_fraction(v->world);
         leads = (spread){fmin(leads.least, lead), fmax(leads.most, lead)};
@@ -27,80 +28,80 @@ static spread leads_over(venue *v, uint32_t seconds) {
 Test(lead, settles_under_drift_and_jitter_at_any_frame_rate) {
     const uint32_t frame_rates[] = {30, 60, 144};
     for (int i = 0; i < 9; i++) {
-        venue *v = open_alone((tr_conditions){.latency_us = 60000, .jitter_us = 20000}, 3000);
-        guest *g = v->guests[1];
+        served_match *v = open_alone((tr_conditions){.latency_us = 60000, .jitter_us = 20000}, 3000);
+        test_client *g = v->clients[1];
         g->frame_rate = frame_rates[i % 3];
         cr_assert_eq(tr_network_set_drift(v->network, g->address, (i / 3 - 1) * 10000), TR_OK);
-        venue_play(v, 8000);
-        const tr_match_stats settled = venue_stats(g);
+        served_match_play(v, 8000);
+        const tr_match_stats settled = served_match_stats(g);
         const uint64_t asks = g->asks;
-        g->held.yard.buttons = YARD_PRESS;
+        g->held.scripted.buttons = SCRIPTED_PRESS;
         const spread leads = leads_over(v, 40);
         const double frame = 60.0 / g->frame_rate;
         cr_expect(leads.least > 3.6 && leads.most < 4.8 + 4 + frame && leads.most - leads.least < 2 + frame,
                   "case %d: from %f to %f", i, leads.least, leads.most);
-        cr_expect(venue_stats(g).late_inputs == settled.late_inputs && venue_stats(g).rollbacks == settled.rollbacks &&
-                      g->skipped == 0,
-                  "case %d: %d late", i, (int)(venue_stats(g).late_inputs - settled.late_inputs));
-        cr_assert_eq(venue_require_convergence(v), 1);
-        cr_expect_eq(yard_pawn(v->world, 1).presses, g->asks - asks, "case %d", i);
-        venue_close(v);
+        cr_expect(served_match_stats(g).late_inputs == settled.late_inputs &&
+                      served_match_stats(g).rollbacks == settled.rollbacks && g->skipped == 0,
+                  "case %d: %d late", i, (int)(served_match_stats(g).late_inputs - settled.late_inputs));
+        cr_assert_eq(served_match_require_convergence(v), 1);
+        cr_expect_eq(scripted_pawn(v->world, 1).presses, g->asks - asks, "case %d", i);
+        served_match_close(v);
     }
 }
 
 Test(lead, follows_the_latency_up_and_down) {
-    venue *v = open_alone((tr_conditions){.latency_us = 20000}, 2400);
+    served_match *v = open_alone((tr_conditions){.latency_us = 20000}, 2400);
     const uint32_t latencies_ms[] = {20, 220, 40};
     for (size_t i = 0; i < COUNT_OF(latencies_ms); i++) {
         cr_assert(!tr_network_set_conditions(v->network, &(tr_conditions){.latency_us = latencies_ms[i] * 1000}));
-        venue_play(v, 10000);
-        const uint64_t late = venue_stats(v->guests[1]).late_inputs;
+        served_match_play(v, 10000);
+        const uint64_t late = served_match_stats(v->clients[1]).late_inputs;
         const spread leads = leads_over(v, 3);
         cr_expect(leads.least > latencies_ms[i] * 0.06 && leads.most < latencies_ms[i] * 0.06 + 6, "%u ms: %f to %f",
                   latencies_ms[i], leads.least, leads.most);
-        cr_expect_eq(venue_stats(v->guests[1]).late_inputs, late);
+        cr_expect_eq(served_match_stats(v->clients[1]).late_inputs, late);
     }
-    cr_assert_eq(venue_require_convergence(v), 1);
-    venue_close(v);
+    cr_assert_eq(served_match_require_convergence(v), 1);
+    served_match_close(v);
 }
 
 Test(lead, comes_back_after_either_side_stalls) {
     for (int i = 0; i < 4; i++) {
-        venue *v = open_alone((tr_conditions){.latency_us = 50000}, 1200);
-        bool *paused = i % 2 ? &v->paused : &v->guests[1]->paused;
-        venue_play(v, 2000);
+        served_match *v = open_alone((tr_conditions){.latency_us = 50000}, 1200);
+        bool *paused = i % 2 ? &v->paused : &v->clients[1]->paused;
+        served_match_play(v, 2000);
         *paused = true;
-        venue_play(v, i < 2 ? 400 : 3000);
+        served_match_play(v, i < 2 ? 400 : 3000);
         *paused = false;
-        venue_play(v, 6000);
-        const uint64_t late = venue_stats(v->guests[1]).late_inputs;
+        served_match_play(v, 6000);
+        const uint64_t late = served_match_stats(v->clients[1]).late_inputs;
         const spread leads = leads_over(v, 3);
         cr_expect(leads.least > 3 && leads.most < 10, "case %d: from %f to %f", i, leads.least, leads.most);
-        cr_expect_eq(venue_stats(v->guests[1]).late_inputs, late);
-        cr_assert_eq(venue_require_convergence(v), 1);
-        venue_close(v);
+        cr_expect_eq(served_match_stats(v->clients[1]).late_inputs, late);
+        cr_assert_eq(served_match_require_convergence(v), 1);
+        served_match_close(v);
     }
 }
 
 static void let_go(tr_seat seat, uint64_t age, void *input, void *user) {
     (void)seat, (void)user;
-    ((YardInput *)input)->move = (int8_t)(age <= 3);
+    ((ScriptedInput *)input)->move = (int8_t)(age <= 3);
 }
 
 Test(lead, is_made_up_for_by_the_last_input_or_by_the_games_own_guess) {
     for (int own = 0; own < 2; own++) {
-        venue *v = venue_open(&(venue_desc){.seats = 1, .server.predict = own ? let_go : NULL});
-        v->guests[1]->held.yard.move = 1;
-        venue_play(v, 1000);
-        v->guests[1]->tap.mute = true;
-        venue_play(v, 1000);
+        served_match *v = served_match_open(&(served_match_desc){.seats = 1, .server.predict = own ? let_go : NULL});
+        v->clients[1]->held.scripted.move = 1;
+        served_match_play(v, 1000);
+        v->clients[1]->tap.mute = true;
+        served_match_play(v, 1000);
         const uint64_t late = tr_server_get_stats(v->server).late_inputs;
-        const tr_fix moves = yard_pawn(v->world, 1).x / YARD_STEP;
+        const tr_fix moves = scripted_pawn(v->world, 1).x / SCRIPTED_STEP;
         cr_assert(late > 50 && late < 60, "%d", (int)late);
         cr_assert(own ? moves < 68 && moves > 50 : moves > 105, "%d", (int)moves);
-        v->guests[1]->tap.mute = false;
-        cr_assert_eq(venue_require_convergence(v), 1);
-        cr_assert_eq(venue_stats(v->guests[1]).late_inputs, tr_server_get_stats(v->server).late_inputs);
-        venue_close(v);
+        v->clients[1]->tap.mute = false;
+        cr_assert_eq(served_match_require_convergence(v), 1);
+        cr_assert_eq(served_match_stats(v->clients[1]).late_inputs, tr_server_get_stats(v->server).late_inputs);
+        served_match_close(v);
     }
 }

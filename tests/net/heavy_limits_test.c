@@ -1,10 +1,10 @@
 /* The limits that take gigabytes to reach. Only a long run tries them, one at a time. */
 #include "support/heap.h"
+#include "support/memfile.h"
+#include "support/peer_match.h"
 #include "support/sandbox.h"
-#include "support/table.h"
+#include "support/served_match.h"
 #include "support/tally.h"
-#include "support/tape.h"
-#include "support/venue.h"
 
 #include <string.h>
 
@@ -31,9 +31,9 @@ static tr_world *capped_world(size_t cap) {
     return sandbox_create(&(tr_world_desc){.history = 1, .allocator = heap_allocator(&memory)});
 }
 
-static tr_status save_to(tape *t, tr_world *world) {
+static tr_status save_to(memfile *t, tr_world *world) {
     tr_snapshot *snapshot = must_snapshot(world);
-    const tr_file file = tape_file(t);
+    const tr_file file = memfile_io(t);
     tr_error error;
     const tr_status status = tr_snapshot_save(snapshot, &file, &error);
     tr_snapshot_destroy(snapshot);
@@ -43,9 +43,9 @@ static tr_status save_to(tape *t, tr_world *world) {
 
 static void require_round_trip(tr_world *world) {
     const uint64_t checksum = checksum_now(world);
-    tape t = {0};
+    memfile t = {0};
     require_equal(save_to(&t, world), TR_OK);
-    const tr_file file = tape_file(&t);
+    const tr_file file = memfile_io(&t);
     const tr_allocator allocator = heap_allocator(&memory);
     tr_error error;
     tr_snapshot *read = tr_snapshot_open(&file, &allocator, &error);
@@ -53,7 +53,7 @@ static void require_round_trip(tr_world *world) {
     require_ok(world, tr_snapshot_load(world, read, NULL, 0));
     require_equal(checksum_now(world), checksum);
     tr_snapshot_destroy(read);
-    tape_free(&t);
+    memfile_free(&t);
 }
 
 Test(heavy_limits, of_nodes_are_reached_rewound_and_saved) {
@@ -129,9 +129,9 @@ Test(heavy_limits, of_a_stored_state_are_reached_to_within_one_value) {
     }
     require_round_trip(world);
     must_create(world, &(tr_node_desc){.type = block});
-    tape t = {0};
+    memfile t = {0};
     require_equal(save_to(&t, world), TR_ERR_LIMIT);
-    tape_free(&t);
+    memfile_free(&t);
     tr_world_destroy(world);
 }
 
@@ -162,15 +162,15 @@ Test(heavy_limits, of_a_transfer_are_reached_to_within_a_thousandth) {
     game.define = define_noise;
     for (int past = 0; past <= 1; past++) {
         noisy_blocks = TR_MAX_TRANSFER / TR_MAX_VALUE_SIZE - (past ? 0 : 4);
-        table *t =
-            table_open(&(table_desc){&game, .late_seats = 1, .ticks = 3600, .tweak = cap_peer, .frame_rates = {240}});
-        const uint32_t watcher = table_add(t, &(table_arrival){.frame_rate = 240});
-        table_await(t, watcher, past ? TR_MATCH_REFUSED : TR_MATCH_STARTED);
+        peer_match *t = peer_match_open(
+            &(peer_match_desc){&game, .late_seats = 1, .ticks = 3600, .tweak = cap_peer, .frame_rates = {240}});
+        const uint32_t watcher = peer_match_add(t, &(peer_match_arrival){.frame_rate = 240});
+        peer_match_await(t, watcher, past ? TR_MATCH_REFUSED : TR_MATCH_STARTED);
         if (past) {
-            table_leave(t, watcher);
+            peer_match_leave(t, watcher);
         }
-        table_require_agreement(t);
-        table_close(t);
+        peer_match_require_agreement(t);
+        peer_match_close(t);
     }
 }
 
@@ -188,23 +188,23 @@ Test(heavy_limits, of_a_view_are_sent_whole_and_one_more_node_is_refused) {
     skip_unless_long();
     memory.cap = 3 * GIB;
     const tr_allocator allocator = heap_allocator(&memory);
-    yard.start = fill_view;
+    scripted.start = fill_view;
     for (int past = 0; past <= 1; past++) {
-        venue *v = venue_open(
-            &(venue_desc){.seats = 1,
-                          .ticks = past ? 10 : 4,
-                          .unwatched = true,
-                          .client.allocator = allocator,
-                          .server = {.min_clients = 1, .bytes_per_second = 100000000, .allocator = allocator}});
-        yard.whim = past ? add_tent : NULL;
+        served_match *v = served_match_open(
+            &(served_match_desc){.seats = 1,
+                                 .ticks = past ? 10 : 4,
+                                 .unwatched = true,
+                                 .client.allocator = allocator,
+                                 .server = {.min_clients = 1, .bytes_per_second = 100000000, .allocator = allocator}});
+        scripted.next_tick = past ? add_tent : NULL;
         v->may_fail = past;
         if (past) {
-            venue_play(v, 150);
+            served_match_play(v, 150);
             require_error(tr_server_error(v->server), TR_ERR_LIMIT, "seat 1 sees more");
         } else {
-            require_equal(venue_require_convergence(v), 1);
-            require_equal(tr_client_get_view(v->guests[1]->client).nodes, TR_MAX_VIEW);
+            require_equal(served_match_require_convergence(v), 1);
+            require_equal(tr_client_get_view(v->clients[1]->client).nodes, TR_MAX_VIEW);
         }
-        venue_close(v);
+        served_match_close(v);
     }
 }

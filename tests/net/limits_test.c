@@ -1,11 +1,11 @@
 /* A game that is at the limits all at once, alone, among peers and with a server; and past each in turn. The limits of
  * nesting, of a tick's commands and of transports are tested with their subjects. */
 #include "support/heap.h"
+#include "support/peer_match.h"
+#include "support/recorded_match.h"
 #include "support/sandbox.h"
-#include "support/table.h"
-#include "support/take.h"
+#include "support/served_match.h"
 #include "support/tally.h"
-#include "support/venue.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -182,8 +182,8 @@ Test(limits, all_at_once_can_be_stepped_recorded_and_replayed) {
     tr_error error;
     tr_world *world = tr_game_start(&match, 8, &allocator, &error);
     require(world, "%s", error.message);
-    tape t = {0};
-    require_ok(world, tr_record_start(world, &(tr_record_desc){tape_file(&t), .keyframe_interval = TR_MAX_RECALL}));
+    memfile t = {0};
+    require_ok(world, tr_record_start(world, &(tr_record_desc){memfile_io(&t), .keyframe_interval = TR_MAX_RECALL}));
     while (tr_now(world) < TR_MAX_RECALL + 2) {
         step_all_seats(world);
     }
@@ -192,12 +192,12 @@ Test(limits, all_at_once_can_be_stepped_recorded_and_replayed) {
     require_equal(tr_location_of(only(world, LAST)), TR_MAX_LOCATION);
     require_equal(tr_owner_of(world, only(world, LAST)), TR_MAX_SEATS);
     require_equal(number_of(world, only(world, HUGE), (tr_type){TR_MAX_TYPES - TR_MAX_TERMS}), TR_MAX_RECALL + 2);
-    tr_replay *replay = must_open(&(tr_replay_desc){tape_file(&t), &game, .allocator = allocator});
+    tr_replay *replay = must_open(&(tr_replay_desc){memfile_io(&t), &game, .allocator = allocator});
     require_equal(verify_all(replay), checksum_now(world));
     require_equal(seek_to(replay, TR_MAX_RECALL + 1), checksum_at(world, TR_MAX_RECALL + 1));
     tr_replay_close(replay);
     tr_world_destroy(world);
-    tape_free(&t);
+    memfile_free(&t);
 }
 
 /* One tick, since the check compares the whole state after every system. */
@@ -215,11 +215,12 @@ static void cap_peer(tr_peer_desc *desc, void *user) {
 Test(limits, all_at_once_hold_among_peers) {
     utmost_match();
     heap h = {.cap = (size_t)128 * MIB};
-    table *t = table_open(&(table_desc){&game, .seats = TR_MAX_PEERS, .ticks = TICKS, .conditions.latency_us = 5000,
-                                        .seat_counts = {[0] = TR_MAX_PEERS - 1}, .tweak = cap_peer, .user = &h});
-    table_require_agreement(t);
-    cr_assert_gt(table_stats(t, 1).rollbacks, 0);
-    table_close(t);
+    peer_match *t =
+        peer_match_open(&(peer_match_desc){&game, .seats = TR_MAX_PEERS, .ticks = TICKS, .conditions.latency_us = 5000,
+                                           .seat_counts = {[0] = TR_MAX_PEERS - 1}, .tweak = cap_peer, .user = &h});
+    peer_match_require_agreement(t);
+    cr_assert_gt(peer_match_stats(t, 1).rollbacks, 0);
+    peer_match_close(t);
 }
 
 static bool picks_all(tr_world *world, tr_seat seat, tr_id node, const void *user) {
@@ -237,15 +238,16 @@ static tr_audience audience_of(tr_type type, const char *field, const void *user
 Test(limits, all_at_once_hold_with_a_server) {
     utmost_match();
     heap h = {.cap = (size_t)192 * MIB};
-    venue *v = venue_open(&(venue_desc){&game, &(oracle_rules){picks_all, audience_of}, TR_MAX_SEATS, TR_MAX_SEATS,
-                                        .ticks = 250, .location = TR_MAX_LOCATION, .bots = true, .unwatched = true,
-                                        .server = {.min_clients = 1, .allocator = heap_allocator(&h)},
-                                        .client = {.window = 128, .allocator = heap_allocator(&h)}});
-    const guest *g = venue_add(v, &(venue_arrival){.seat = TR_MAX_SEATS});
-    require_equal(venue_require_convergence(v), 1);
+    served_match *v = served_match_open(
+        &(served_match_desc){&game, &(oracle_rules){picks_all, audience_of}, TR_MAX_SEATS, TR_MAX_SEATS, .ticks = 250,
+                             .location = TR_MAX_LOCATION, .bots = true, .unwatched = true,
+                             .server = {.min_clients = 1, .allocator = heap_allocator(&h)},
+                             .client = {.window = 128, .allocator = heap_allocator(&h)}});
+    const test_client *g = served_match_add(v, &(served_match_arrival){.seat = TR_MAX_SEATS});
+    require_equal(served_match_require_convergence(v), 1);
     cr_assert_gt(number_of(v->world, only(v->world, HUGE), (tr_type){TR_MAX_TYPES - TR_MAX_TERMS}), 0);
     cr_assert_neq(((const uint8_t *)tr_read(g->world, only(g->world, WIDE), WIDE))[TR_MAX_FIELDS - 1], 1);
-    venue_close(v);
+    served_match_close(v);
 }
 
 Test(limits, of_a_batched_lookup_are_its_terms) {
@@ -286,62 +288,63 @@ static void be_patient(tr_peer_desc *desc, void *user) {
 
 Test(limits, of_a_window_are_predicted_and_rolled_back_whole) {
     heap h = {.cap = (size_t)16 * MIB};
-    table *t = table_open(
-        &(table_desc){.ticks = TR_MAX_WINDOW + 600, .window = TR_MAX_WINDOW, .tweak = be_patient, .user = &h});
-    table_play(t, 1000);
-    table_set_side(t, 2, 1);
-    table_play(t, 40000);
-    require_equal(tr_now(t->chairs[1].world) - tr_final_tick(t->chairs[1].world), TR_MAX_WINDOW);
-    table_set_side(t, 2, 0);
-    table_require_agreement(t);
-    cr_assert_gt(table_stats(t, 1).deepest_rollback, TR_MAX_WINDOW - 10);
-    table_close(t);
+    peer_match *t = peer_match_open(
+        &(peer_match_desc){.ticks = TR_MAX_WINDOW + 600, .window = TR_MAX_WINDOW, .tweak = be_patient, .user = &h});
+    peer_match_play(t, 1000);
+    peer_match_set_side(t, 2, 1);
+    peer_match_play(t, 40000);
+    require_equal(tr_now(t->peers[1].world) - tr_final_tick(t->peers[1].world), TR_MAX_WINDOW);
+    peer_match_set_side(t, 2, 0);
+    peer_match_require_agreement(t);
+    cr_assert_gt(peer_match_stats(t, 1).deepest_rollback, TR_MAX_WINDOW - 10);
+    peer_match_close(t);
 }
 
 Test(limits, of_a_clients_window_are_predicted_whole) {
     heap h = {.cap = (size_t)32 * MIB};
-    venue *v = venue_open(
-        &(venue_desc){.seats = 1,
-                      .ticks = TR_MAX_WINDOW + 900,
-                      .bots = true,
-                      .unwatched = true,
-                      .server.timeout_ms = 100000,
-                      .client = {.window = TR_MAX_WINDOW, .timeout_ms = 100000, .allocator = heap_allocator(&h)}});
-    guest *g = v->guests[1];
-    venue_play(v, 1000);
-    venue_cut_off(g, true);
-    venue_play(v, 40000);
+    served_match *v = served_match_open(&(served_match_desc){
+        .seats = 1,
+        .ticks = TR_MAX_WINDOW + 900,
+        .bots = true,
+        .unwatched = true,
+        .server.timeout_ms = 100000,
+        .client = {.window = TR_MAX_WINDOW, .timeout_ms = 100000, .allocator = heap_allocator(&h)}});
+    test_client *g = v->clients[1];
+    served_match_play(v, 1000);
+    served_match_cut_off(g, true);
+    served_match_play(v, 40000);
     require_equal(tr_now(g->world) - tr_final_tick(g->world), TR_MAX_WINDOW);
-    venue_cut_off(g, false);
-    require_equal(venue_require_convergence(v), 1);
-    venue_close(v);
+    served_match_cut_off(g, false);
+    require_equal(served_match_require_convergence(v), 1);
+    served_match_close(v);
 }
 
 Test(limits, of_spectators_let_in_all_but_the_next) {
     heap h = {.cap = (size_t)64 * MIB};
-    table *t = table_open(&(table_desc){.late_seats = 1, .ticks = 240, .tweak = be_patient, .user = &h});
+    peer_match *t = peer_match_open(&(peer_match_desc){.late_seats = 1, .ticks = 240, .tweak = be_patient, .user = &h});
     for (int i = 0; i < TR_MAX_SPECTATORS; i++) {
-        table_await(t, table_add(t, &(table_arrival){0}), TR_MATCH_STARTED);
+        peer_match_await(t, peer_match_add(t, &(peer_match_arrival){0}), TR_MATCH_STARTED);
     }
-    const uint32_t late = table_add(t, &(table_arrival){0});
-    table_await(t, late, TR_MATCH_REFUSED);
-    table_leave(t, late);
-    table_require_agreement(t);
-    table_close(t);
+    const uint32_t late = peer_match_add(t, &(peer_match_arrival){0});
+    peer_match_await(t, late, TR_MATCH_REFUSED);
+    peer_match_leave(t, late);
+    peer_match_require_agreement(t);
+    peer_match_close(t);
 }
 
 Test(limits, of_seats_can_all_be_taken_on_a_server) {
     heap h = {.cap = (size_t)128 * MIB};
-    venue *v = venue_open(&(venue_desc){.seats = TR_MAX_SEATS,
-                                        .ticks = 20,
-                                        .bots = true,
-                                        .unwatched = true,
-                                        .server = {.min_clients = TR_MAX_SEATS, .allocator = heap_allocator(&h)}});
-    venue_play(v, 100);
-    const guest *late = venue_add(v, &(venue_arrival){0});
-    require_equal(venue_require_convergence(v), TR_MAX_SEATS);
-    cr_assert(venue_turned_away(late));
-    venue_close(v);
+    served_match *v = served_match_open(
+        &(served_match_desc){.seats = TR_MAX_SEATS,
+                             .ticks = 20,
+                             .bots = true,
+                             .unwatched = true,
+                             .server = {.min_clients = TR_MAX_SEATS, .allocator = heap_allocator(&h)}});
+    served_match_play(v, 100);
+    const test_client *late = served_match_add(v, &(served_match_arrival){0});
+    require_equal(served_match_require_convergence(v), TR_MAX_SEATS);
+    cr_assert(served_match_turned_away(late));
+    served_match_close(v);
 }
 
 static tr_status dial_anything(void *length, const char *address, tr_connection *connection) {
@@ -391,25 +394,25 @@ Test(limits, of_an_address_reach_the_transport_whole) {
 
 Test(limits, of_queued_commands_refuse_the_next_and_lose_none_on_a_server_or_a_client) {
     for (int on_server = 0; on_server <= 1; on_server++) {
-        venue *v = venue_open(&(venue_desc){.seats = 1, .ticks = 3600, .unwatched = true});
-        tr_client *client = v->guests[1]->client;
+        served_match *v = served_match_open(&(served_match_desc){.seats = 1, .ticks = 3600, .unwatched = true});
+        tr_client *client = v->clients[1]->client;
         const tr_command note = {NOTE, .seat = 1};
-        venue_play(v, 500);
+        served_match_play(v, 500);
         uint32_t taken = 0;
         while (!(on_server ? tr_server_submit(v->server, &note) : tr_client_submit(client, &note))) {
             require(++taken < TR_MAX_QUEUED_COMMANDS, "there is no limit");
         }
         require_error(on_server ? tr_server_error(v->server) : tr_client_error(client), TR_ERR_LIMIT, "65536 bytes");
-        require_equal(venue_require_convergence(v), 1);
+        require_equal(served_match_require_convergence(v), 1);
         cr_assert_gt(taken, TR_MAX_QUEUED_COMMANDS / 16);
-        require_equal(yard_pawn(v->world, 1).notes, taken);
-        venue_close(v);
+        require_equal(scripted_pawn(v->world, 1).notes, taken);
+        served_match_close(v);
     }
 }
 
 Test(limits, stand_in_the_manual_each_with_its_row) {
-    tape header = tape_load(TEST_SOURCE_DIR "/sim/include/treering/limits.h");
-    tape manual = tape_load(TEST_SOURCE_DIR "/docs/errors.md");
+    memfile header = memfile_load(TEST_SOURCE_DIR "/sim/include/treering/limits.h");
+    memfile manual = memfile_load(TEST_SOURCE_DIR "/docs/errors.md");
     uint32_t rows = 0;
     for (const char *at = (const char *)header.bytes; (at = strstr(at, "\n    TR_MAX_")); at++, rows++) {
         char row[64];
@@ -417,6 +420,6 @@ Test(limits, stand_in_the_manual_each_with_its_row) {
         require(strstr((const char *)manual.bytes, row), "there is no row%s", row);
     }
     cr_assert_gt(rows, 0);
-    tape_free(&header);
-    tape_free(&manual);
+    memfile_free(&header);
+    memfile_free(&manual);
 }

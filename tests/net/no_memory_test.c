@@ -1,13 +1,13 @@
 /* A whole match in each mode, with a recording, a late join and a leave, in which each allocation of each machine and
  * of the network fails in turn: alone, or with all that follow it for a while. */
 #include "support/expect.h"
-#include "support/party.h"
-#include "support/take.h"
+#include "support/machine_group.h"
+#include "support/recorded_match.h"
 
 #include <stdio.h>
 
 enum { TICKS = 110, LAST_BET = 85, ARRIVAL = 10, DEPARTURE = 50, OUTAGE_FRAMES = 8, PATIENCE_FRAMES = 1800 };
-enum { NETWORK = GALLERY_SEATS + 1, LATE = GALLERY_SEATS, LEAVER = 2 };
+enum { NETWORK = FEATURE_GAME_SEATS + 1, LATE = FEATURE_GAME_SEATS, LEAVER = 2 };
 
 typedef struct trial {
     bool served, secure;
@@ -16,31 +16,31 @@ typedef struct trial {
     bool lasting;
 } trial;
 
-static void start_recording(machine *m, tape *t) {
+static void start_recording(machine *m, memfile *t) {
     tr_status status;
     do {
         t->size = 0;
-        status = tr_record_start(m->world, &(tr_record_desc){.file = tape_file(t), .keyframe_interval = TICKS / 2});
+        status = tr_record_start(m->world, &(tr_record_desc){.file = memfile_io(t), .keyframe_interval = TICKS / 2});
     } while (machine_starved(m, status, tr_world_error(m->world)));
 }
 
 /* A recording that reports no failure must hold the match. */
-static void check_recording(machine *m, tape *t) {
+static void check_recording(machine *m, memfile *t) {
     const tr_status status = tr_record_stop(m->world);
     if (!machine_starved(m, status, tr_world_error(m->world))) {
-        tr_replay *replay = must_open(&(tr_replay_desc){.file = tape_file(t), .game = &gallery_game});
+        tr_replay *replay = must_open(&(tr_replay_desc){.file = memfile_io(t), .game = &feature_game});
         require(verify_all(replay) == machine_checksum(m), "%s: the replay ends elsewhere", m->desc.name);
         tr_replay_close(replay);
     }
-    tape_free(t);
+    memfile_free(t);
 }
 
-static void play(party *p, const machine *host, heap *starving) {
+static void play(machine_group *p, const machine *host, heap *starving) {
     bool arrived = false;
-    for (uint32_t frame = 0, outage = 0; !party_finished(p); frame++) {
+    for (uint32_t frame = 0, outage = 0; !machine_group_finished(p); frame++) {
         require(frame < PATIENCE_FRAMES, "%s: the match is stuck at tick %d", p->common.name, (int)tr_now(host->world));
         if (!arrived && tr_now(host->world) >= ARRIVAL) {
-            party_add(p, LATE);
+            machine_group_add(p, LATE);
             arrived = true;
         }
         /* A sponsor that left any sooner would make its guest join twice, which the ledger cannot tell. */
@@ -48,17 +48,17 @@ static void play(party *p, const machine *host, heap *starving) {
         if (seated && tr_now(host->world) >= DEPARTURE) {
             machine_stop(&p->machines[LEAVER]);
         }
-        party_frame(p);
+        machine_group_frame(p);
         outage += starving->allocations >= starving->fail_from;
         starving->recovers |= outage >= OUTAGE_FRAMES;
     }
 }
 
-static void check_outcome(party *p, const machine *host) {
-    const Ledger *ledger = gallery_ledger(host->world);
+static void check_outcome(machine_group *p, const machine *host) {
+    const Ledger *ledger = feature_game_ledger(host->world);
     require_machines_agree(p->machines);
     require(ledger->joined[LATE] > 0, "%s: the late seat never joined", p->common.name);
-    for (uint32_t seat = 1; seat <= GALLERY_SEATS; seat++) {
+    for (uint32_t seat = 1; seat <= FEATURE_GAME_SEATS; seat++) {
         const machine *m = &p->machines[seat];
         require(!m->world || (!ledger->left[seat] && ledger->bets[seat] == m->bets),
                 "%s: seat %d sent %d commands, %d were handled, and it left in tick %d", p->common.name, seat, m->bets,
@@ -74,22 +74,22 @@ static bool survive(const trial *t, uint64_t *reported) {
     char name[64];
     (void)snprintf(name, sizeof name, "machine %d, allocation %d%s", t->victim, (int)t->nth,
                    t->lasting ? " and on" : "");
-    party p = {
+    machine_group p = {
         {t->served, .ticks = TICKS, .last_bet = LAST_BET, .window = 8, .key = t->secure ? &key : NULL, .name = name},
         .conditions = {.latency_us = 20000}};
     heap *starving = t->victim == NETWORK ? &p.memory : &p.machines[t->victim].memory;
     *starving = (heap){.fail_from = t->nth, .fill = 0xA5, .recovers = !t->lasting};
     machine *host = &p.machines[!t->served];
-    tape recording = {0};
-    party_open(&p);
+    memfile recording = {0};
+    machine_group_open(&p);
     start_recording(host, &recording);
     play(&p, host, starving);
     starving->recovers = true;
-    party_frame(&p);
+    machine_group_frame(&p);
     check_outcome(&p, host);
     check_recording(host, &recording);
     *reported += t->victim != NETWORK && p.machines[t->victim].failures > 0;
-    party_close(&p);
+    machine_group_close(&p);
     return starving->allocations >= t->nth;
 }
 

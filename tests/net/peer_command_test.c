@@ -1,6 +1,6 @@
 /* Commands between peers, and the presentation of a match. */
 #include "support/button.h"
-#include "support/table.h"
+#include "support/peer_match.h"
 
 #include "sim/src/hash.h"
 
@@ -27,7 +27,7 @@ static const tr_conditions awful = {.latency_us = 80 * MS,
                                     .burst = 4,
                                     .duplicate_ppm = 30 * PERCENT,
                                     .reorder_ppm = 30 * PERCENT};
-static table *t;
+static peer_match *t;
 static uint16_t sent[SEATS + 1];
 static uint16_t sent_for[SEATS + 1][MOST];
 
@@ -36,7 +36,7 @@ static tr_id ledger_node(tr_world *world, tr_seat seat) {
 }
 
 static const Ledger *ledger_of(tr_seat peer, tr_seat seat) {
-    const Ledger *ledger = tr_read(t->chairs[peer].world, ledger_node(t->chairs[peer].world, seat), LEDGER);
+    const Ledger *ledger = tr_read(t->peers[peer].world, ledger_node(t->peers[peer].world, seat), LEDGER);
     require(ledger, "seat %d has no ledger", seat);
     return ledger;
 }
@@ -82,30 +82,30 @@ static const tr_game shop = {"shop", .define = define};
 
 static void tear_down(void) {
     if (t) {
-        table_close(t);
+        peer_match_close(t);
     }
     t = NULL;
 }
 
 TestSuite(peer_command, .fini = tear_down);
 
-static void open_shop(table_desc desc) {
+static void open_shop(peer_match_desc desc) {
     tear_down();
     memset(sent, 0, sizeof sent);
     desc.game = &shop;
-    t = table_open(&desc);
+    t = peer_match_open(&desc);
 }
 
 static tr_status try_order(tr_seat seat) {
     const tr_status status =
-        tr_peer_submit(t->chairs[seat].peer, &(tr_command){ORDER, .payload = &(Order){.number = sent[seat]}});
+        tr_peer_submit(t->peers[seat].peer, &(tr_command){ORDER, .payload = &(Order){.number = sent[seat]}});
     sent[seat] += status == TR_OK;
     return status;
 }
 
 static void order(tr_seat seat, tr_tick tick) {
     sent_for[seat][sent[seat]] = (uint16_t)tick;
-    require(try_order(seat) == TR_OK, "%s", tr_peer_error(t->chairs[seat].peer)->message);
+    require(try_order(seat) == TR_OK, "%s", tr_peer_error(t->peers[seat].peer)->message);
 }
 
 static void order_now_and_then(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user) {
@@ -118,7 +118,7 @@ static void order_now_and_then(tr_world *world, tr_seat seat, tr_tick tick, void
 
 /* Every peer has handled every order, each in the tick that it was sent for. */
 static void require_all_handled(void) {
-    table_finish(t);
+    peer_match_finish(t);
     for (tr_seat peer = 1; peer <= t->desc.seats; peer++) {
         for (tr_seat seat = 1; seat <= t->desc.seats; seat++) {
             require_equal(ledger_of(peer, seat)->count, sent[seat]);
@@ -126,8 +126,8 @@ static void require_all_handled(void) {
                 require_equal(ledger_of(peer, seat)->ticks[i], sent_for[seat][i]);
             }
         }
-        require_equal(table_count_events(t, peer, TR_MATCH_DESYNC), 0);
-        require(checksum_now(t->chairs[peer].world) == checksum_now(t->chairs[1].world), "seat %d differs", peer);
+        require_equal(peer_match_count_events(t, peer, TR_MATCH_DESYNC), 0);
+        require(checksum_now(t->peers[peer].world) == checksum_now(t->peers[1].world), "seat %d differs", peer);
     }
 }
 
@@ -139,39 +139,39 @@ Test(peer_command, each_is_handled_once_in_its_tick_under_heavy_loss_duplication
     uint64_t rollbacks = 0;
     for (uint64_t seed = 0; seed < seed_count(12); seed++) {
         tr_rng rng = tr_rng_seed(seed, 0);
-        open_shop((table_desc){.seats = SEATS,
-                               .ticks = 200,
-                               .seed = seed,
-                               .conditions = awful,
-                               .window = 2U << tr_rng_below(&rng, 5),
-                               .frame_rates = {144, 30, 60},
-                               .input = order_now_and_then,
-                               .tweak = choose_delay,
-                               .user = &rng});
+        open_shop((peer_match_desc){.seats = SEATS,
+                                    .ticks = 200,
+                                    .seed = seed,
+                                    .conditions = awful,
+                                    .window = 2U << tr_rng_below(&rng, 5),
+                                    .frame_rates = {144, 30, 60},
+                                    .input = order_now_and_then,
+                                    .tweak = choose_delay,
+                                    .user = &rng});
         require_all_handled();
         cr_assert_gt(sent[1], 50);
-        require_equal(table_stats(t, 1).packets_rejected, 0);
-        rollbacks += table_stats(t, 1).rollbacks;
+        require_equal(peer_match_stats(t, 1).packets_rejected, 0);
+        rollbacks += peer_match_stats(t, 1).rollbacks;
     }
     cr_assert_gt(rollbacks, 0);
 }
 
 Test(peer_command, goes_with_the_next_input_that_is_asked_for_from_before_the_start_on) {
-    open_shop((table_desc){.first_tick = 1000, .input_delay = 4, .conditions = {.latency_us = 20 * MS}});
+    open_shop((peer_match_desc){.first_tick = 1000, .input_delay = 4, .conditions = {.latency_us = 20 * MS}});
     order(1, 1005);
-    table_play(t, 500);
-    order(2, t->chairs[2].next_asked);
+    peer_match_play(t, 500);
+    order(2, t->peers[2].next_asked);
     require_all_handled();
-    require_equal(table_stats(t, 1).rollbacks + table_stats(t, 2).rollbacks, 0);
+    require_equal(peer_match_stats(t, 1).rollbacks + peer_match_stats(t, 2).rollbacks, 0);
 }
 
 Test(peer_command, a_burst_up_to_the_limit_of_the_queue_waits_its_turn_in_order) {
-    open_shop((table_desc){.ticks = 200, .conditions = awful});
+    open_shop((peer_match_desc){.ticks = 200, .conditions = awful});
     while (try_order(2) == TR_OK) {
         require(sent[2] < MOST, "the queue has no limit");
         sent_for[2][sent[2] - 1] = (uint16_t)(1 + (sent[2] - 1) / 5);
     }
-    require_error(tr_peer_error(t->chairs[2].peer), TR_ERR_LIMIT, "wait for a tick");
+    require_error(tr_peer_error(t->peers[2].peer), TR_ERR_LIMIT, "wait for a tick");
     cr_assert_gt(sent[2], TR_MAX_QUEUED_COMMANDS / 100 - 5);
     require_all_handled();
 }
@@ -184,21 +184,21 @@ static void count_dead_letter(tr_world *world, const tr_command *message, tr_sta
 
 Test(peer_command, a_message_reaches_its_node_on_every_peer_and_a_dead_address_is_reported_once) {
     uint32_t dead_letters[3] = {0};
-    open_shop((table_desc){.conditions = awful});
-    const tr_id ledger = ledger_node(t->chairs[2].world, 1);
-    tr_peer *peer = t->chairs[2].peer;
+    open_shop((peer_match_desc){.conditions = awful});
+    const tr_id ledger = ledger_node(t->peers[2].world, 1);
+    tr_peer *peer = t->peers[2].peer;
     require_equal(tr_peer_submit(peer, &(tr_command){NOTE, .payload = &(Number){7}, .to = ledger}), TR_OK);
     require_equal(tr_peer_submit(peer, &(tr_command){NOTE, .payload = &(Number){8}, .to = {ledger.bits ^ 1}}), TR_OK);
     for (tr_seat seat = 1; seat <= 2; seat++) {
-        require_equal(tr_set_router(t->chairs[seat].world, count_dead_letter, &dead_letters[seat]), TR_OK);
+        require_equal(tr_set_router(t->peers[seat].world, count_dead_letter, &dead_letters[seat]), TR_OK);
     }
     require_all_handled();
     cr_assert(ledger_of(1, 1)->ticks[MOST - 1] == 7 && dead_letters[1] == 1 && dead_letters[2] == 1);
 }
 
 Test(peer_command, misuse_is_refused_with_the_cause_and_sends_nothing) {
-    open_shop((table_desc){0});
-    tr_peer *peer = t->chairs[1].peer;
+    open_shop((peer_match_desc){0});
+    tr_peer *peer = t->peers[1].peer;
     const struct {
         tr_command command;
         const char *words;
@@ -211,7 +211,7 @@ Test(peer_command, misuse_is_refused_with_the_cause_and_sends_nothing) {
         require_equal(tr_peer_submit(peer, &cases[i].command), TR_ERR_INVALID);
         require_error(tr_peer_error(peer), TR_ERR_INVALID, cases[i].words);
     }
-    require_refusal(t->chairs[1].world, tr_submit(t->chairs[1].world, &(tr_command){.type = ORDER}), TR_ERR_BUSY,
+    require_refusal(t->peers[1].world, tr_submit(t->peers[1].world, &(tr_command){.type = ORDER}), TR_ERR_BUSY,
                     "match");
     require_all_handled();
     require_equal(try_order(1), TR_ERR_FINAL);
@@ -286,16 +286,17 @@ static void add_forger(tr_peer_desc *desc, void *user) {
 
 Test(peer_command, a_packet_with_a_forged_or_cut_one_is_rejected_whole) {
     forger.turns = COUNT_OF(forgeries);
-    open_shop((table_desc){.conditions = {.latency_us = 50 * MS}, .input = order_now_and_then, .tweak = add_forger});
-    register_as(t->chairs[1].world, SPRITE, "Sprite", TR_LOCAL);
+    open_shop(
+        (peer_match_desc){.conditions = {.latency_us = 50 * MS}, .input = order_now_and_then, .tweak = add_forger});
+    register_as(t->peers[1].world, SPRITE, "Sprite", TR_LOCAL);
     require_all_handled();
     cr_assert_gt(forger.slipped, 1000);
-    require_equal(table_stats(t, 1).packets_rejected, forger.slipped);
+    require_equal(peer_match_stats(t, 1).packets_rejected, forger.slipped);
 
     /* The same packet without the bad command is taken, so that command was the reason. */
     forger.turns = 1;
-    open_shop((table_desc){.conditions = {.latency_us = 50 * MS}, .tweak = add_forger});
-    table_play(t, 500);
+    open_shop((peer_match_desc){.conditions = {.latency_us = 50 * MS}, .tweak = add_forger});
+    peer_match_play(t, 500);
     require_equal(ledger_of(1, 2)->count, 1);
 }
 
@@ -313,20 +314,20 @@ Test(peer_command, none_that_was_accepted_is_lost_or_repeated_whichever_allocati
     static heap memory;
     for (uint64_t n = 1, failed = true; failed; n++) {
         memory = (heap){.fill = 0xA5};
-        open_shop((table_desc){.ticks = 90,
-                               .conditions = {.latency_us = 50 * MS},
-                               .input = order_early,
-                               .tweak = give_seat_2_the_heap,
-                               .user = &memory});
+        open_shop((peer_match_desc){.ticks = 90,
+                                    .conditions = {.latency_us = 50 * MS},
+                                    .input = order_early,
+                                    .tweak = give_seat_2_the_heap,
+                                    .user = &memory});
         memory.fail_from = memory.allocations + n;
-        t->chairs[2].may_fail = true;
-        table_play(t, 600);
+        t->peers[2].may_fail = true;
+        peer_match_play(t, 600);
         failed = memory.allocations >= memory.fail_from;
         require(failed || n > 1, "play allocates nothing");
         memory.fail_from = 0;
-        table_finish(t);
+        peer_match_finish(t);
         require(ledger_of(1, 1)->count == 6 && ledger_of(1, 2)->count == sent[2], "allocation %d", (int)n);
-        require(checksum_now(t->chairs[1].world) == checksum_now(t->chairs[2].world), "allocation %d", (int)n);
+        require(checksum_now(t->peers[1].world) == checksum_now(t->peers[2].world), "allocation %d", (int)n);
         tear_down();
         require_equal(memory.bytes, 0);
     }
@@ -347,14 +348,14 @@ static void dress(tr_world *world, const tr_change *change, void *user) {
 Test(peer_command, a_peer_that_alone_has_local_nodes_and_listeners_agrees_and_confirms_each_effect_once) {
     uint32_t counts[TR_CANCELLED + 1] = {0};
     int32_t frames = 0;
-    open_shop((table_desc){.conditions = awful, .frame_rates = {144}, .input = order_now_and_then});
-    tr_world *world = t->chairs[1].world;
+    open_shop((peer_match_desc){.conditions = awful, .frame_rates = {144}, .input = order_now_and_then});
+    tr_world *world = t->peers[1].world;
     register_as(world, SPRITE, "Sprite", TR_LOCAL);
     require_ok(world, tr_listen(world, &(tr_listener_desc){LEDGER, .on_change = dress}));
     require_ok(world, tr_listen(world, &(tr_listener_desc){RECEIPT, .on_effect = count_receipt, .user = counts}));
-    while (!tr_peer_finished(t->chairs[1].peer)) {
+    while (!tr_peer_finished(t->peers[1].peer)) {
         require(frames < 100000, "the match is stuck");
-        table_play(t, 7);
+        peer_match_play(t, 7);
         require_ok(world, tr_present(world));
         set_number(world, ledger_node(world, 2), SPRITE, ++frames);
     }
@@ -366,14 +367,14 @@ Test(peer_command, a_peer_that_alone_has_local_nodes_and_listeners_agrees_and_co
 
 static void update_from_inside(tr_world *world) {
     const tr_tick now = tr_now(world);
-    jot("%s", tr_status_name(tr_peer_update(t->chairs[1].peer, UINT32_MAX)));
+    log_call("%s", tr_status_name(tr_peer_update(t->peers[1].peer, UINT32_MAX)));
     require_equal(tr_now(world), now);
 }
 
 static void update_from_a_listener(tr_world *world, const tr_effect *effect, void *user) {
     (void)effect, (void)user;
     update_from_inside(world);
-    order(1, t->chairs[1].next_asked);
+    order(1, t->peers[1].next_asked);
 }
 
 static void update_from_a_hook(tr_world *world, tr_id node, void *value, void *user) {
@@ -382,28 +383,28 @@ static void update_from_a_hook(tr_world *world, tr_id node, void *value, void *u
 }
 
 Test(peer_command, a_listener_can_submit_but_neither_it_nor_a_local_hook_can_update_the_peer) {
-    open_shop((table_desc){0});
-    tr_world *world = t->chairs[1].world;
+    open_shop((peer_match_desc){0});
+    tr_world *world = t->peers[1].world;
     require_ok(world, tr_listen(world, &(tr_listener_desc){RECEIPT, .on_effect = update_from_a_listener,
                                                            .confirmed_only = true}));
     order(1, 1);
-    table_play(t, 500);
+    peer_match_play(t, 500);
     require_ok(world, tr_present(world));
     const tr_type hooked =
         tr_register(world, &(tr_type_desc){"Hooked", .awake = update_from_a_hook, .category = TR_LOCAL});
     cr_assert(tr_add_child(world, tr_scene(world), hooked, NULL).bits);
-    require_diary("TR_ERR_BUSY TR_ERR_BUSY");
+    require_log("TR_ERR_BUSY TR_ERR_BUSY");
     require_all_handled();
 }
 
 Test(peer_command, the_tick_and_its_fraction_together_follow_the_clock) {
-    open_shop((table_desc){.frame_rates = {250}});
-    tr_world *world = t->chairs[1].world;
-    table_play(t, 200);
+    open_shop((peer_match_desc){.frame_rates = {250}});
+    tr_world *world = t->peers[1].world;
+    peer_match_play(t, 200);
     double expected = (double)tr_now(world) + tr_tick_fraction(world);
     for (int frame = 1; frame <= 100; frame++) {
-        table_play(t, 4);
-        expected += 60.0 / 250 * table_stats(t, 1).speed;
+        peer_match_play(t, 4);
+        expected += 60.0 / 250 * peer_match_stats(t, 1).speed;
         const double fraction = tr_tick_fraction(world);
         const double error = (double)tr_now(world) + fraction - expected;
         require(fraction >= 0 && fraction < 1 && error > -1e-6 && error < 1e-6, "frame %d is off by %g", frame, error);
@@ -411,12 +412,12 @@ Test(peer_command, the_tick_and_its_fraction_together_follow_the_clock) {
 }
 
 Test(peer_command, the_tick_and_its_fraction_never_go_back_in_a_wait) {
-    open_shop((table_desc){.frame_rates = {250}, .window = 4});
-    tr_world *world = t->chairs[1].world;
+    open_shop((peer_match_desc){.frame_rates = {250}, .window = 4});
+    tr_world *world = t->peers[1].world;
     double drawn = 0;
     for (int frame = 0; frame < 200; frame++) {
-        t->chairs[2].paused = frame >= 50 && frame < 150;
-        table_play(t, 4);
+        t->peers[2].paused = frame >= 50 && frame < 150;
+        peer_match_play(t, 4);
         cr_assert_geq((double)tr_now(world) + tr_tick_fraction(world), drawn, "in frame %d", frame);
         cr_assert(frame != 140 || tr_tick_fraction(world) == 1);
         drawn = (double)tr_now(world) + tr_tick_fraction(world);

@@ -1,6 +1,6 @@
 /* Starting a match, refusing those who do not belong to it, and answering enquiries. */
 #include "support/expect.h"
-#include "support/table.h"
+#include "support/peer_match.h"
 #include "support/tally.h"
 
 #include <stdio.h>
@@ -70,17 +70,18 @@ Test(peer_handshake, names_each_mismatch_on_both_sides_and_never_starts) {
                         {"first state", .no_start = true},
                         {"first state", .location = 1}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        table *t = table_open(&(table_desc){.seed = i, .conditions = table_lossy, .tweak = differ, .user = &cases[i]});
-        table_play(t, 5000);
+        peer_match *t = peer_match_open(
+            &(peer_match_desc){.seed = i, .conditions = peer_match_lossy, .tweak = differ, .user = &cases[i]});
+        peer_match_play(t, 5000);
         for (tr_seat seat = 1; seat <= 2; seat++) {
             char expected[128];
             (void)snprintf(expected, sizeof expected, "seat %d has a different %s", 3 - seat, cases[i].named);
-            cr_assert_str_eq(table_only_event(t, seat, TR_MATCH_REFUSED)->message, expected);
-            cr_assert_eq(table_only_event(t, seat, TR_MATCH_REFUSED)->why, TR_BYE_MISMATCH);
-            cr_assert_eq(t->chairs[seat].event_count, 1);
-            cr_assert_eq(t->chairs[seat].asked, 0);
+            cr_assert_str_eq(peer_match_only_event(t, seat, TR_MATCH_REFUSED)->message, expected);
+            cr_assert_eq(peer_match_only_event(t, seat, TR_MATCH_REFUSED)->why, TR_BYE_MISMATCH);
+            cr_assert_eq(t->peers[seat].event_count, 1);
+            cr_assert_eq(t->peers[seat].asked, 0);
         }
-        table_close(t);
+        peer_match_close(t);
     }
 }
 
@@ -99,10 +100,11 @@ static void give_pasts(tr_peer_desc *desc, void *user) {
 
 Test(peer_handshake, refuses_a_past_of_another_depth) {
     uint32_t depths[] = {[1] = 8, [2] = 5};
-    table *t = table_open(&(table_desc){.tweak = give_pasts, .user = depths});
-    table_play(t, 5000);
-    cr_assert_str_eq(table_only_event(t, 1, TR_MATCH_REFUSED)->message, "seat 2 has a different set of field tables");
-    table_close(t);
+    peer_match *t = peer_match_open(&(peer_match_desc){.tweak = give_pasts, .user = depths});
+    peer_match_play(t, 5000);
+    cr_assert_str_eq(peer_match_only_event(t, 1, TR_MATCH_REFUSED)->message,
+                     "seat 2 has a different set of field tables");
+    peer_match_close(t);
 }
 
 /* A game with one of each thing that `define` can say. Its context names the one that it says otherwise. */
@@ -200,15 +202,16 @@ Test(peer_handshake, refuses_whatever_can_change_the_simulation_and_nothing_else
         games[0].define = games[1].define = define_varied;
         games[0].context = &(variation){SAME};
         games[1].context = &v;
-        table *t = table_open(&(table_desc){&games[0], .tweak = table_give_seat_2_the_game, .user = &games[1]});
-        table_play(t, 500);
+        peer_match *t =
+            peer_match_open(&(peer_match_desc){&games[0], .tweak = peer_match_give_seat_2_the_game, .user = &games[1]});
+        peer_match_play(t, 500);
         for (tr_seat seat = 1; seat <= 2; seat++) {
-            const tr_match_event *first = t->chairs[seat].events;
+            const tr_match_event *first = t->peers[seat].events;
             cr_expect(named[v] ? first->why == TR_BYE_MISMATCH && strstr(first->message, named[v])
                                : first->kind == TR_MATCH_STARTED,
                       "variation %d: %s", v, first->message);
         }
-        table_close(t);
+        peer_match_close(t);
     }
 }
 
@@ -218,12 +221,12 @@ static void seat_the_third_as_the_second(tr_peer_desc *desc, void *user) {
 }
 
 Test(peer_handshake, refuses_a_second_claim_to_a_seat) {
-    table *t = table_open(&(table_desc){.seats = 3, .tweak = seat_the_third_as_the_second});
-    table_play(t, 2000);
-    cr_assert_str_eq(table_only_event(t, 1, TR_MATCH_REFUSED)->message,
+    peer_match *t = peer_match_open(&(peer_match_desc){.seats = 3, .tweak = seat_the_third_as_the_second});
+    peer_match_play(t, 2000);
+    cr_assert_str_eq(peer_match_only_event(t, 1, TR_MATCH_REFUSED)->message,
                      "seat 2: the seat is taken, or is not the caller's to have");
-    cr_assert_eq(table_count_events(t, 1, TR_MATCH_STARTED), 0);
-    table_close(t);
+    cr_assert_eq(peer_match_count_events(t, 1, TR_MATCH_STARTED), 0);
+    peer_match_close(t);
 }
 
 static void give_late_seats_the_game(tr_peer_desc *desc, void *user) {
@@ -233,21 +236,23 @@ static void give_late_seats_the_game(tr_peer_desc *desc, void *user) {
 Test(peer_handshake, another_version_is_refused_once_in_mid_match_and_changes_nothing) {
     tr_game game = tally_game;
     game.version = 2;
-    table *t = table_open(
-        &(table_desc){.seats = 3, .late_seats = 1, .ticks = 300, .tweak = give_late_seats_the_game, .user = &game});
-    table_play(t, 500);
-    const uint32_t player = table_add(t, &(table_arrival){.seat = 3, .knows = 1});
-    const uint32_t spectator = table_add(t, &(table_arrival){.knows = 2});
-    table_play(t, 3000);
-    cr_assert_str_eq(table_only_event(t, 1, TR_MATCH_REFUSED)->message, "seat 3 has a different game version");
-    cr_assert_str_eq(table_only_event(t, 2, TR_MATCH_REFUSED)->message, "a spectator has a different game version");
-    cr_assert_str_eq(table_only_event(t, player, TR_MATCH_REFUSED)->message, "seat 1 has a different game version");
-    cr_assert(tr_now(t->chairs[player].world) == 0 && tr_now(t->chairs[spectator].world) == 0);
-    table_leave(t, player);
-    table_leave(t, spectator);
-    table_require_agreement(t);
-    cr_assert(t->chairs[1].event_count == 2 && table_stats(t, 1).waits == 0);
-    table_close(t);
+    peer_match *t = peer_match_open(&(peer_match_desc){
+        .seats = 3, .late_seats = 1, .ticks = 300, .tweak = give_late_seats_the_game, .user = &game});
+    peer_match_play(t, 500);
+    const uint32_t player = peer_match_add(t, &(peer_match_arrival){.seat = 3, .knows = 1});
+    const uint32_t spectator = peer_match_add(t, &(peer_match_arrival){.knows = 2});
+    peer_match_play(t, 3000);
+    cr_assert_str_eq(peer_match_only_event(t, 1, TR_MATCH_REFUSED)->message, "seat 3 has a different game version");
+    cr_assert_str_eq(peer_match_only_event(t, 2, TR_MATCH_REFUSED)->message,
+                     "a spectator has a different game version");
+    cr_assert_str_eq(peer_match_only_event(t, player, TR_MATCH_REFUSED)->message,
+                     "seat 1 has a different game version");
+    cr_assert(tr_now(t->peers[player].world) == 0 && tr_now(t->peers[spectator].world) == 0);
+    peer_match_leave(t, player);
+    peer_match_leave(t, spectator);
+    peer_match_require_agreement(t);
+    cr_assert(t->peers[1].event_count == 2 && peer_match_stats(t, 1).waits == 0);
+    peer_match_close(t);
 }
 
 static tr_secure *layers[TR_MAX_PEERS];
@@ -268,22 +273,22 @@ Test(peer_handshake, a_wrong_key_takes_no_seat) {
     if (tr_key_generate(&key, NULL) == TR_ERR_FORMAT) {
         cr_skip_test("this build has no libsodium");
     }
-    table *t = table_open(&(table_desc){.tweak = add_secure_layer});
-    table_play(t, 3000);
-    cr_assert_eq(table_only_event(t, 2, TR_MATCH_UNREACHABLE)->seat, 1);
+    peer_match *t = peer_match_open(&(peer_match_desc){.tweak = add_secure_layer});
+    peer_match_play(t, 3000);
+    cr_assert_eq(peer_match_only_event(t, 2, TR_MATCH_UNREACHABLE)->seat, 1);
     cr_assert_eq(tr_secure_error(layers[1])->status, TR_ERR_MISMATCH);
-    cr_assert(t->chairs[1].event_count == 0 && table_stats(t, 1).packets_received == 0);
-    const uint32_t rightful = table_add(t, &(table_arrival){.seat = 2, .knows = 1});
-    table_await(t, rightful, TR_MATCH_STARTED);
-    table_leave(t, 2);
-    table_require_agreement(t);
+    cr_assert(t->peers[1].event_count == 0 && peer_match_stats(t, 1).packets_received == 0);
+    const uint32_t rightful = peer_match_add(t, &(peer_match_arrival){.seat = 2, .knows = 1});
+    peer_match_await(t, rightful, TR_MATCH_STARTED);
+    peer_match_leave(t, 2);
+    peer_match_require_agreement(t);
     /* The layers go after the peers, and before the network. */
-    table_leave(t, 1);
-    table_leave(t, rightful);
+    peer_match_leave(t, 1);
+    peer_match_leave(t, rightful);
     while (layer_count > 0) {
         tr_secure_destroy(layers[--layer_count]);
     }
-    table_close(t);
+    peer_match_close(t);
 }
 
 static bool (*real_poll)(void *user, uint64_t now_ns, tr_transport_event *event);
@@ -301,11 +306,11 @@ static void vouch_at_seat_1(tr_peer_desc *desc, void *user) {
 }
 
 Test(peer_handshake, refuses_a_claim_to_another_seat_than_the_transport_vouches_for) {
-    table *t = table_open(&(table_desc){.seats = 3, .tweak = vouch_at_seat_1});
-    table_play(t, 1000);
-    cr_assert_eq(table_only_event(t, 1, TR_MATCH_REFUSED)->seat, 2);
-    cr_assert(tr_peer_get_link_stats(t->chairs[1].peer, 3).connected);
-    table_close(t);
+    peer_match *t = peer_match_open(&(peer_match_desc){.seats = 3, .tweak = vouch_at_seat_1});
+    peer_match_play(t, 1000);
+    cr_assert_eq(peer_match_only_event(t, 1, TR_MATCH_REFUSED)->seat, 2);
+    cr_assert(tr_peer_get_link_stats(t->peers[1].peer, 3).connected);
+    peer_match_close(t);
 }
 
 static void forget_all_but_seat_1(tr_peer_desc *desc, void *user) {
@@ -314,12 +319,13 @@ static void forget_all_but_seat_1(tr_peer_desc *desc, void *user) {
 }
 
 Test(peer_handshake, sixteen_find_each_other_from_one_address_and_start_only_when_all_have) {
-    table *t = table_open(&(table_desc){.seats = 16, .conditions = table_lossy, .tweak = forget_all_but_seat_1});
-    table_require_agreement(t);
+    peer_match *t = peer_match_open(
+        &(peer_match_desc){.seats = 16, .conditions = peer_match_lossy, .tweak = forget_all_but_seat_1});
+    peer_match_require_agreement(t);
     for (tr_seat seat = 1; seat <= 16; seat++) {
-        cr_assert_eq(table_count_events(t, seat, TR_MATCH_DISCONNECTED), 0);
+        cr_assert_eq(peer_match_count_events(t, seat, TR_MATCH_DISCONNECTED), 0);
     }
-    table_close(t);
+    peer_match_close(t);
 }
 
 static void point_at_the_dead(tr_peer_desc *desc, void *user) {
@@ -328,40 +334,40 @@ static void point_at_the_dead(tr_peer_desc *desc, void *user) {
 }
 
 Test(peer_handshake, nobody_starts_while_two_founders_cannot_reach_each_other) {
-    table *t = table_open(&(table_desc){.seats = 3});
-    table_leave(t, 3);
-    cr_assert_eq(tr_network_kill(t->network, t->chairs[3].address), TR_OK);
+    peer_match *t = peer_match_open(&(peer_match_desc){.seats = 3});
+    peer_match_leave(t, 3);
+    cr_assert_eq(tr_network_kill(t->network, t->peers[3].address), TR_OK);
     t->desc.tweak = point_at_the_dead;
-    const uint32_t third = table_add(t, &(table_arrival){.seat = 3});
-    table_play(t, 10000);
-    cr_assert_eq(table_only_event(t, third, TR_MATCH_UNREACHABLE)->seat, 2);
-    cr_assert(t->chairs[1].asked == 0 && t->chairs[2].asked == 0 && t->chairs[third].asked == 0);
-    table_close(t);
+    const uint32_t third = peer_match_add(t, &(peer_match_arrival){.seat = 3});
+    peer_match_play(t, 10000);
+    cr_assert_eq(peer_match_only_event(t, third, TR_MATCH_UNREACHABLE)->seat, 2);
+    cr_assert(t->peers[1].asked == 0 && t->peers[2].asked == 0 && t->peers[third].asked == 0);
+    peer_match_close(t);
 }
 
 Test(peer_handshake, a_founder_that_is_killed_around_the_start_can_be_started_again_as_it_was) {
     for (uint64_t ms = 0; ms < 900; ms += 15) {
-        table *t = table_open(&(table_desc){.guestbook = true,
-                                            .seats = 4,
-                                            .ticks = 600,
-                                            .seed = ms,
-                                            .conditions = {.latency_us = 60 * MS, .jitter_us = 50 * MS},
-                                            .tweak = forget_all_but_seat_1});
-        table_play(t, ms);
-        table_kill(t, 3);
-        const uint32_t again = table_add(t, &(table_arrival){.seat = 3, .in_place_of = ms % 2 ? 3 : 0});
-        table_require_agreement(t);
-        require(t->chairs[again].asked > 0, "after %d ms it gets no seat", (int)ms);
-        table_close(t);
+        peer_match *t = peer_match_open(&(peer_match_desc){.join_log = true,
+                                                           .seats = 4,
+                                                           .ticks = 600,
+                                                           .seed = ms,
+                                                           .conditions = {.latency_us = 60 * MS, .jitter_us = 50 * MS},
+                                                           .tweak = forget_all_but_seat_1});
+        peer_match_play(t, ms);
+        peer_match_kill(t, 3);
+        const uint32_t again = peer_match_add(t, &(peer_match_arrival){.seat = 3, .in_place_of = ms % 2 ? 3 : 0});
+        peer_match_require_agreement(t);
+        require(t->peers[again].asked > 0, "after %d ms it gets no seat", (int)ms);
+        peer_match_close(t);
     }
 }
 
-static tr_answer enquire(table *t, const char *from, bool wants_seat) {
-    tr_enquiry_desc desc = {.address = t->chairs[1].address, .wants_seat = wants_seat};
+static tr_answer enquire(peer_match *t, const char *from, bool wants_seat) {
+    tr_enquiry_desc desc = {.address = t->peers[1].address, .wants_seat = wants_seat};
     cr_assert_eq(tr_network_add(t->network, from, &desc.transport), TR_OK);
     tr_enquiry *enquiry = tr_enquiry_create(&desc, NULL);
     while (!tr_enquiry_update(enquiry, tr_network_clock(t->network, NULL)) && !tr_enquiry_answer(enquiry)) {
-        table_play(t, 10);
+        peer_match_play(t, 10);
     }
     const tr_answer answer = tr_enquiry_answer(enquiry) ? *tr_enquiry_answer(enquiry) : (tr_answer){0};
     if (answer.game) {
@@ -374,8 +380,9 @@ static tr_answer enquire(table *t, const char *from, bool wants_seat) {
 }
 
 Test(peer_handshake, an_enquiry_learns_the_match_and_each_empty_seat_is_offered_to_one_at_a_time) {
-    table *t = table_open(&(table_desc){.seats = 4, .late_seats = 2, .ticks = 6000, .first_tick = 77, .window = 16});
-    table_start(t);
+    peer_match *t =
+        peer_match_open(&(peer_match_desc){.seats = 4, .late_seats = 2, .ticks = 6000, .first_tick = 77, .window = 16});
+    peer_match_start(t);
     const tr_answer answer = enquire(t, "a", false);
     cr_assert(answer.running && !answer.is_server && answer.own_seat == 1 && answer.seat == 0);
     cr_assert(answer.match.seats == 4 && answer.match.late_seats == 2 && answer.match.first_tick == 77);
@@ -383,9 +390,9 @@ Test(peer_handshake, an_enquiry_learns_the_match_and_each_empty_seat_is_offered_
     cr_assert_eq(enquire(t, "b", true).seat, 3);
     cr_assert_eq(enquire(t, "c", true).seat, 4);
     cr_assert_eq(enquire(t, "d", true).seat, 0);
-    table_play(t, 5000);
+    peer_match_play(t, 5000);
     cr_assert_eq(enquire(t, "e", true).seat, 3);
-    t->chairs[1].paused = true;
+    t->peers[1].paused = true;
     cr_assert_eq(enquire(t, "f", true).match.seats, 0);
-    table_close(t);
+    peer_match_close(t);
 }

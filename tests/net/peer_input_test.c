@@ -1,6 +1,6 @@
 /* Asking for input: its delay, local seats, and the game's own predictor. */
 #include "support/expect.h"
-#include "support/table.h"
+#include "support/peer_match.h"
 #include "support/tally.h"
 
 enum { MS = 1000 };
@@ -12,15 +12,15 @@ static void ask_six_ahead(tr_world *world, tr_seat seat, tr_tick tick, void *inp
 }
 
 Test(peer_input, needs_no_rollback_when_the_input_delay_covers_the_latency) {
-    table *t =
-        table_open(&(table_desc){.input_delay = 6, .conditions = {.latency_us = 20 * MS}, .input = ask_six_ahead});
-    table_require_agreement(t);
+    peer_match *t = peer_match_open(
+        &(peer_match_desc){.input_delay = 6, .conditions = {.latency_us = 20 * MS}, .input = ask_six_ahead});
+    peer_match_require_agreement(t);
     for (tr_seat seat = 1; seat <= 2; seat++) {
-        cr_assert_eq(table_stats(t, seat).rollbacks, 0);
-        cr_assert_eq(t->chairs[seat].asked, 120 - 6);
-        cr_assert_eq(((const TallyInput *)tr_input(t->chairs[seat].world, 1))->amount, 120);
+        cr_assert_eq(peer_match_stats(t, seat).rollbacks, 0);
+        cr_assert_eq(t->peers[seat].asked, 120 - 6);
+        cr_assert_eq(((const TallyInput *)tr_input(t->peers[seat].world, 1))->amount, 120);
     }
-    table_close(t);
+    peer_match_close(t);
 }
 
 /* A press is kept until it is asked for, as a game's event loop would keep it. */
@@ -33,28 +33,28 @@ static void take_press(tr_world *world, tr_seat seat, tr_tick tick, void *input,
 
 Test(peer_input, asks_for_one_input_per_tick_and_counts_each_press_once_at_30_60_and_144_hz) {
     bool pending[4] = {0};
-    table *t = table_open(&(table_desc){.seats = 3,
-                                        .ticks = 900,
-                                        .conditions = {.latency_us = 50 * MS},
-                                        .frame_rates = {30, 60, 144},
-                                        .input = take_press,
-                                        .user = pending});
-    table_play(t, 10000); /* for the clocks to settle */
-    const uint64_t before[] = {0, t->chairs[1].asked, t->chairs[2].asked, t->chairs[3].asked};
+    peer_match *t = peer_match_open(&(peer_match_desc){.seats = 3,
+                                                       .ticks = 900,
+                                                       .conditions = {.latency_us = 50 * MS},
+                                                       .frame_rates = {30, 60, 144},
+                                                       .input = take_press,
+                                                       .user = pending});
+    peer_match_play(t, 10000); /* for the clocks to settle */
+    const uint64_t before[] = {0, t->peers[1].asked, t->peers[2].asked, t->peers[3].asked};
     for (int press = 0; press < 20; press++) {
         pending[1] = pending[2] = pending[3] = true;
-        table_play(t, 100);
+        peer_match_play(t, 100);
     }
     for (tr_seat seat = 1; seat <= 3; seat++) {
-        cr_assert_float_eq((double)(t->chairs[seat].asked - before[seat]), 120, 1);
-        cr_assert_eq(t->chairs[seat].asked, tr_now(t->chairs[seat].world));
+        cr_assert_float_eq((double)(t->peers[seat].asked - before[seat]), 120, 1);
+        cr_assert_eq(t->peers[seat].asked, tr_now(t->peers[seat].world));
     }
-    table_require_agreement(t);
+    peer_match_require_agreement(t);
     for (tr_seat seat = 1; seat <= 3; seat++) {
-        cr_assert_eq(t->chairs[seat].asked, 900);
-        cr_assert_eq(tally_of(t->chairs[1].world, seat)->presses, 20);
+        cr_assert_eq(t->peers[seat].asked, 900);
+        cr_assert_eq(tally_of(t->peers[1].world, seat)->presses, 20);
     }
-    table_close(t);
+    peer_match_close(t);
 }
 
 static void count_with_the_tick(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *leads) {
@@ -68,38 +68,38 @@ static void count_with_the_tick(tr_world *world, tr_seat seat, tr_tick tick, voi
 Test(peer_input, asks_once_for_each_tick_as_the_delay_is_raised_and_lowered) {
     static const uint32_t delays[] = {5, 32, 31, 0, 12, 2};
     uint64_t leads[3] = {0};
-    table *t =
-        table_open(&(table_desc){.ticks = 900, .conditions = table_lossy, .input = count_with_the_tick, .user = leads});
-    table_start(t);
+    peer_match *t = peer_match_open(
+        &(peer_match_desc){.ticks = 900, .conditions = peer_match_lossy, .input = count_with_the_tick, .user = leads});
+    peer_match_start(t);
     for (size_t i = 0; i < COUNT_OF(delays); i++) {
-        cr_assert_eq(tr_peer_set_input_delay(t->chairs[1].peer, delays[i]), TR_OK);
-        table_play(t, 1500);
+        cr_assert_eq(tr_peer_set_input_delay(t->peers[1].peer, delays[i]), TR_OK);
+        peer_match_play(t, 1500);
         cr_assert(leads[1] == delays[i] && leads[2] == 0);
     }
-    cr_assert_eq(tr_peer_set_input_delay(t->chairs[1].peer, 33), TR_ERR_LIMIT);
-    require_error(tr_peer_error(t->chairs[1].peer), TR_ERR_LIMIT, "more than the window");
-    table_require_agreement(t);
-    cr_assert(t->chairs[1].asked == 900 && leads[1] == 2);
-    table_close(t);
+    cr_assert_eq(tr_peer_set_input_delay(t->peers[1].peer, 33), TR_ERR_LIMIT);
+    require_error(tr_peer_error(t->peers[1].peer), TR_ERR_LIMIT, "more than the window");
+    peer_match_require_agreement(t);
+    cr_assert(t->peers[1].asked == 900 && leads[1] == 2);
+    peer_match_close(t);
 }
 
 Test(peer_input, a_machine_plays_several_seats_with_their_commands) {
-    table *t = table_open(&(table_desc){
-        .guestbook = true, .seats = 6, .seat_counts = {2, 0, 1, 3}, .ticks = 300, .conditions = table_awful});
-    table_require_agreement(t);
-    cr_assert(t->chairs[1].asked == 600 && t->chairs[3].asked == 300 && t->chairs[4].asked == 900);
-    table_close(t);
+    peer_match *t = peer_match_open(&(peer_match_desc){
+        .join_log = true, .seats = 6, .seat_counts = {2, 0, 1, 3}, .ticks = 300, .conditions = peer_match_awful});
+    peer_match_require_agreement(t);
+    cr_assert(t->peers[1].asked == 600 && t->peers[3].asked == 300 && t->peers[4].asked == 900);
+    peer_match_close(t);
 }
 
 Test(peer_input, one_machine_may_have_every_seat) {
-    table *t = table_open(&(table_desc){.seat_counts = {2}});
-    table_require_agreement(t);
-    cr_assert(t->chairs[1].asked == 240 && table_stats(t, 1).packets_sent == 0);
-    table_close(t);
+    peer_match *t = peer_match_open(&(peer_match_desc){.seat_counts = {2}});
+    peer_match_require_agreement(t);
+    cr_assert(t->peers[1].asked == 240 && peer_match_stats(t, 1).packets_sent == 0);
+    peer_match_close(t);
 }
 
 static void count_on(tr_seat seat, uint64_t age, void *input, void *user) {
-    require(seat != ((const chair *)user)->seat && age >= 1, "a known input is predicted");
+    require(seat != ((const test_peer *)user)->seat && age >= 1, "a known input is predicted");
     ((TallyInput *)input)->amount += (uint8_t)age;
 }
 
@@ -118,11 +118,11 @@ static void use_predictor(tr_peer_desc *desc, void *user) {
 
 static uint64_t rollbacks_with(tr_predict_fn *predict) {
     predictor = predict;
-    table *t = table_open(&(table_desc){
+    peer_match *t = peer_match_open(&(peer_match_desc){
         .ticks = 300, .conditions = {.latency_us = 80 * MS}, .input = count_with_the_tick, .tweak = use_predictor});
-    table_require_agreement(t);
-    const uint64_t rollbacks = table_stats(t, 1).rollbacks;
-    table_close(t);
+    peer_match_require_agreement(t);
+    const uint64_t rollbacks = peer_match_stats(t, 1).rollbacks;
+    peer_match_close(t);
     return rollbacks;
 }
 

@@ -1,21 +1,21 @@
 /* Random matches in which everything goes wrong. TREERING_FIRST_SEED skips the seeds before it. */
 #include "support/expect.h"
-#include "support/guestbook.h"
-#include "support/table.h"
+#include "support/join_log.h"
+#include "support/peer_match.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MS = 1000, PERCENT = 10000, ARRIVALS = TABLE_MAX_CHAIRS - TR_MAX_PEERS };
+enum { MS = 1000, PERCENT = 10000, ARRIVALS = PEER_MATCH_MAX_PEERS - TR_MAX_PEERS };
 
 typedef struct soak {
-    table *t;
+    peer_match *t;
     tr_rng rng;
     /* Partitions and pauses may outlast the timeout, and so split the match. Otherwise nobody alive may be given up. */
     bool stormy;
-    uint32_t knows[TABLE_MAX_CHAIRS + 1];
-    bool address_free[TABLE_MAX_CHAIRS + 1];
+    uint32_t knows[PEER_MATCH_MAX_PEERS + 1];
+    bool address_free[PEER_MATCH_MAX_PEERS + 1];
 } soak;
 
 typedef struct totals {
@@ -48,7 +48,7 @@ static uint32_t any_frame_rate(soak *s) {
 
 static void drift(soak *s, uint32_t number) {
     const int32_t ppm = (int32_t)below(s, 4 * PERCENT) - 2 * PERCENT;
-    require(!tr_network_set_drift(s->t->network, s->t->chairs[number].address, ppm), "the drift is refused");
+    require(!tr_network_set_drift(s->t->network, s->t->peers[number].address, ppm), "the drift is refused");
 }
 
 static void choose_delay(tr_peer_desc *desc, void *user) {
@@ -56,7 +56,7 @@ static void choose_delay(tr_peer_desc *desc, void *user) {
 }
 
 static void open_table(soak *s, uint64_t seed) {
-    table_desc desc = {.guestbook = true, .seed = seed, .tweak = choose_delay, .user = s};
+    peer_match_desc desc = {.join_log = true, .seed = seed, .tweak = choose_delay, .user = s};
     desc.seats = (tr_seat)(2 + below(s, one_in(s, 4) ? TR_MAX_PEERS - 1 : 5));
     desc.late_seats = one_in(s, 2) ? 0 : below(s, desc.seats);
     desc.window = one_in(s, 8) ? 1 + below(s, 4) : 8U << below(s, 3);
@@ -67,38 +67,38 @@ static void open_table(soak *s, uint64_t seed) {
         desc.frame_rates[i] = any_frame_rate(s);
         desc.seat_counts[i] = i + 1 < desc.seats - desc.late_seats && one_in(s, 6) ? 2 : 1;
     }
-    s->t = table_open(&desc);
+    s->t = peer_match_open(&desc);
     for (uint32_t number = 1; number <= desc.seats; number++) {
-        if (s->t->chairs[number].peer) {
+        if (s->t->peers[number].peer) {
             drift(s, number);
         }
     }
 }
 
-static bool is_player(const chair *c) {
-    return c->peer && (c->asked > 0 || c - c->table->chairs <= c->table->desc.seats);
+static bool is_player(const test_peer *c) {
+    return c->peer && (c->asked > 0 || c - c->peer_match->peers <= c->peer_match->desc.seats);
 }
 
-static uint32_t count_players(const table *t) {
+static uint32_t count_players(const peer_match *t) {
     uint32_t count = 0;
-    for (uint32_t number = 1; number <= t->chair_count; number++) {
-        count += is_player(&t->chairs[number]);
+    for (uint32_t number = 1; number <= t->peer_count; number++) {
+        count += is_player(&t->peers[number]);
     }
     return count;
 }
 
-static uint32_t any_chair(soak *s, bool player) {
+static uint32_t any_peer(soak *s, bool player) {
     for (;;) {
-        const uint32_t number = 1 + below(s, s->t->chair_count);
-        if (player ? is_player(&s->t->chairs[number]) : s->t->chairs[number].peer != NULL) {
+        const uint32_t number = 1 + below(s, s->t->peer_count);
+        if (player ? is_player(&s->t->peers[number]) : s->t->peers[number].peer != NULL) {
             return number;
         }
     }
 }
 
-static bool is_claimed(const table *t, uint32_t seat) {
+static bool is_claimed(const peer_match *t, uint32_t seat) {
     bool claimed = seat > t->desc.seats;
-    for (const chair *c = t->chairs + 1; c <= t->chairs + t->chair_count; c++) {
+    for (const test_peer *c = t->peers + 1; c <= t->peers + t->peer_count; c++) {
         claimed |= c->peer && seat >= c->seat && seat < c->seat + c->seat_count;
     }
     return claimed;
@@ -106,64 +106,64 @@ static bool is_claimed(const table *t, uint32_t seat) {
 
 /* A spectator, or a machine for a seat that nobody alive wants; in a storm, sometimes for one that somebody does. */
 static void arrive(soak *s, bool spectator) {
-    table *t = s->t;
-    table_arrival arrival = {.knows = any_chair(s, true), .rejoin = true};
+    peer_match *t = s->t;
+    peer_match_arrival arrival = {.knows = any_peer(s, true), .rejoin = true};
     arrival.frame_rate = any_frame_rate(s);
     arrival.spectator_delay = one_in(s, 2) ? 0 : below(s, 120);
     for (uint32_t tries = 0; !spectator && !arrival.seat && tries < t->desc.seats; tries++) {
         const tr_seat seat = (tr_seat)(1 + below(s, t->desc.seats));
-        const bool contests = s->stormy && one_in(s, 16) && seat != t->chairs[arrival.knows].seat;
+        const bool contests = s->stormy && one_in(s, 16) && seat != t->peers[arrival.knows].seat;
         arrival.seat = contests || !is_claimed(t, seat) ? seat : 0;
         arrival.seat_count = arrival.seat && !is_claimed(t, seat + 1U) && one_in(s, 4) ? 2 : 0;
     }
-    for (uint32_t number = 1; number <= t->chair_count && !arrival.in_place_of; number++) {
-        if (s->address_free[number] && t->chairs[number].seat == arrival.seat && one_in(s, 2)) {
+    for (uint32_t number = 1; number <= t->peer_count && !arrival.in_place_of; number++) {
+        if (s->address_free[number] && t->peers[number].seat == arrival.seat && one_in(s, 2)) {
             arrival.in_place_of = number;
             s->address_free[number] = false;
         }
     }
-    if ((spectator || arrival.seat) && t->chair_count < ARRIVALS) {
-        const uint32_t number = table_add(t, &arrival);
+    if ((spectator || arrival.seat) && t->peer_count < ARRIVALS) {
+        const uint32_t number = peer_match_add(t, &arrival);
         s->knows[number] = arrival.knows;
         drift(s, number);
     }
 }
 
 static void depart(soak *s) {
-    const uint32_t number = any_chair(s, false);
-    if (is_player(&s->t->chairs[number]) && count_players(s->t) == 1) {
+    const uint32_t number = any_peer(s, false);
+    if (is_player(&s->t->peers[number]) && count_players(s->t) == 1) {
         return;
     }
     s->address_free[number] = one_in(s, 2);
-    (s->address_free[number] ? table_kill : table_leave)(s->t, number);
+    (s->address_free[number] ? peer_match_kill : peer_match_leave)(s->t, number);
 }
 
-static void heal(table *t) {
-    for (uint32_t number = 1; number <= t->chair_count; number++) {
-        t->chairs[number].paused = false;
-        if (t->chairs[number].table) {
-            table_set_side(t, number, 0);
+static void heal(peer_match *t) {
+    for (uint32_t number = 1; number <= t->peer_count; number++) {
+        t->peers[number].paused = false;
+        if (t->peers[number].peer_match) {
+            peer_match_set_side(t, number, 0);
         }
     }
 }
 
 static void disturb(soak *s) {
     for (uint32_t count = 1 + below(s, 3); count > 0; count--) {
-        const uint32_t number = any_chair(s, false);
+        const uint32_t number = any_peer(s, false);
         if (one_in(s, 4)) {
-            s->t->chairs[number].paused = true;
+            s->t->peers[number].paused = true;
         } else {
-            table_set_side(s->t, number, 1 + below(s, 2));
+            peer_match_set_side(s->t, number, 1 + below(s, 2));
         }
     }
-    table_play(s->t, below(s, 500));
+    peer_match_play(s->t, below(s, 500));
     if (one_in(s, 3)) {
         depart(s);
     }
-    table_play(s->t, s->stormy && one_in(s, 2) ? 3500 + below(s, 3000) : below(s, 700));
+    peer_match_play(s->t, s->stormy && one_in(s, 2) ? 3500 + below(s, 3000) : below(s, 700));
     heal(s->t);
     /* Disturbances must not add up to a timeout. */
-    table_play(s->t, s->stormy ? 0 : 1000);
+    peer_match_play(s->t, s->stormy ? 0 : 1000);
 }
 
 static void act(soak *s) {
@@ -176,7 +176,7 @@ static void act(soak *s) {
         const tr_conditions conditions = any_conditions(s);
         require(!tr_network_set_conditions(s->t->network, &conditions), "the conditions are refused");
     } else if (choice == 9) {
-        tr_peer *peer = s->t->chairs[any_chair(s, true)].peer;
+        tr_peer *peer = s->t->peers[any_peer(s, true)].peer;
         require(!tr_peer_set_input_delay(peer, below(s, s->t->desc.window + 1)), "the delay is refused");
     } else {
         disturb(s);
@@ -185,19 +185,21 @@ static void act(soak *s) {
 
 /* The only machine that it knew of has gone, and it has said so. */
 static bool is_stranded(const soak *s, uint32_t number) {
-    const table *t = s->t;
-    return s->knows[number] && !t->chairs[s->knows[number]].peer && !is_player(&t->chairs[number]) &&
-           table_count_events(t, number, TR_MATCH_UNREACHABLE) + table_count_events(t, number, TR_MATCH_DROPPED) > 0;
+    const peer_match *t = s->t;
+    return s->knows[number] && !t->peers[s->knows[number]].peer && !is_player(&t->peers[number]) &&
+           peer_match_count_events(t, number, TR_MATCH_UNREACHABLE) +
+                   peer_match_count_events(t, number, TR_MATCH_DROPPED) >
+               0;
 }
 
-static bool is_turned_away(const table *t, uint32_t number) {
-    return !t->chairs[number].seat && table_count_events(t, number, TR_MATCH_REFUSED) > 0;
+static bool is_turned_away(const peer_match *t, uint32_t number) {
+    return !t->peers[number].seat && peer_match_count_events(t, number, TR_MATCH_REFUSED) > 0;
 }
 
-static void print_story(const table *t) {
-    for (const chair *c = t->chairs + 1; c <= t->chairs + t->chair_count; c++) {
+static void print_story(const peer_match *t) {
+    for (const test_peer *c = t->peers + 1; c <= t->peers + t->peer_count; c++) {
         (void)fprintf(stderr, "chair %d, seat %d+%" PRIu32 ": now %" PRIu64 ", final %" PRIu64 "\n",
-                      (int)(c - t->chairs), c->seat, c->seat_count, c->peer ? tr_now(c->world) : 0,
+                      (int)(c - t->peers), c->seat, c->seat_count, c->peer ? tr_now(c->world) : 0,
                       c->peer ? tr_final_tick(c->world) : 0);
         for (uint32_t i = 0; i < c->event_count; i++) {
             (void)fprintf(stderr, "    %s\n", c->events[i].message);
@@ -205,7 +207,7 @@ static void print_story(const table *t) {
     }
 }
 
-static void require_of(const table *t, uint32_t number, bool condition, const char *otherwise) {
+static void require_of(const peer_match *t, uint32_t number, bool condition, const char *otherwise) {
     if (!condition) {
         print_story(t);
     }
@@ -213,13 +215,13 @@ static void require_of(const table *t, uint32_t number, bool condition, const ch
 }
 
 static void finish(soak *s, totals *sum) {
-    table *t = s->t;
+    peer_match *t = s->t;
     uint32_t seconds = 0;
-    for (uint32_t number = 1; number <= t->chair_count; number++) {
-        while (t->chairs[number].peer && !tr_peer_finished(t->chairs[number].peer)) {
-            table_play(t, 1000);
+    for (uint32_t number = 1; number <= t->peer_count; number++) {
+        while (t->peers[number].peer && !tr_peer_finished(t->peers[number].peer)) {
+            peer_match_play(t, 1000);
             if (++seconds > 60 && (is_stranded(s, number) || is_turned_away(t, number))) {
-                table_leave(t, number);
+                peer_match_leave(t, number);
                 sum->stranded++;
                 break;
             }
@@ -228,15 +230,15 @@ static void finish(soak *s, totals *sum) {
     }
 }
 
-static bool matches(const tr_match_event *event, const Signature *signature) {
+static bool matches(const tr_match_event *event, const JoinLogEntry *signature) {
     return event->seat == signature->seat &&
            (signature->joined ? event->kind == TR_MATCH_JOINED && event->tick == signature->tick
                               : event->kind == TR_MATCH_DISCONNECTED && event->tick + 1 == signature->tick);
 }
 
 /* Since its latest start, it has been told once of each join and leave in its state, and of no others. */
-static void require_true_reports(const table *t, uint32_t number) {
-    const chair *c = &t->chairs[number];
+static void require_true_reports(const peer_match *t, uint32_t number) {
+    const test_peer *c = &t->peers[number];
     uint32_t start = c->event_count - 1;
     while (c->events[start].kind != TR_MATCH_STARTED) {
         start--;
@@ -248,7 +250,7 @@ static void require_true_reports(const table *t, uint32_t number) {
         untrue += c->events[i].kind == TR_MATCH_JOINED || c->events[i].kind == TR_MATCH_DISCONNECTED;
     }
     tr_id node = {0};
-    for (const Signature *signature; (signature = guestbook_next(c->world, &node));) {
+    for (const JoinLogEntry *signature; (signature = join_log_next(c->world, &node));) {
         uint32_t told = 0;
         uint32_t told_before = 0;
         for (uint32_t i = 0; i < c->event_count; i++) {
@@ -264,25 +266,25 @@ static void require_true_reports(const table *t, uint32_t number) {
 }
 
 /* In the witness's state, the other machine has its seat at the end. */
-static bool counts_on(const chair *witness, const chair *other) {
+static bool counts_on(const test_peer *witness, const test_peer *other) {
     bool seated = false;
     tr_id node = {0};
-    for (const Signature *signature; (signature = guestbook_next(witness->world, &node));) {
+    for (const JoinLogEntry *signature; (signature = join_log_next(witness->world, &node));) {
         if (signature->seat == other->seat) {
-            seated =
-                signature->joined && signature->tick == (other->joined ? other->joined : other->table->desc.first_tick);
+            seated = signature->joined &&
+                     signature->tick == (other->joined ? other->joined : other->peer_match->desc.first_tick);
         }
     }
     return seated;
 }
 
 static void judge(const soak *s, totals *sum) {
-    const table *t = s->t;
+    const peer_match *t = s->t;
     const tr_tick last = t->desc.first_tick + t->desc.ticks;
     bool split = false;
-    for (uint32_t number = 1; number <= t->chair_count; number++) {
-        const chair *c = &t->chairs[number];
-        require_of(t, number, table_count_events(t, number, TR_MATCH_DESYNC) == 0, "saw a desync");
+    for (uint32_t number = 1; number <= t->peer_count; number++) {
+        const test_peer *c = &t->peers[number];
+        require_of(t, number, peer_match_count_events(t, number, TR_MATCH_DESYNC) == 0, "saw a desync");
         sum->joins += c->joined != 0;
         sum->leaves += !c->peer && c->asked > 0;
         sum->spectators += c->peer && !c->seat;
@@ -291,10 +293,10 @@ static void judge(const soak *s, totals *sum) {
         }
         require_of(t, number,
                    tr_final_tick(c->world) == last &&
-                       checksum_now(c->world) == table_straight_checksum_for(t, number, last),
+                       checksum_now(c->world) == peer_match_straight_checksum_for(t, number, last),
                    "differs from the straight run");
         require_true_reports(t, number);
-        for (const chair *other = t->chairs + 1; other <= t->chairs + t->chair_count; other++) {
+        for (const test_peer *other = t->peers + 1; other <= t->peers + t->peer_count; other++) {
             const bool differs = other->peer && checksum_now(other->world) != checksum_now(c->world);
             require_of(t, number, !differs || s->stormy, "has split off for no reason");
             require_of(t, number,
@@ -309,14 +311,14 @@ static void judge(const soak *s, totals *sum) {
 static void play(uint64_t seed, totals *sum) {
     soak s = {.rng = tr_rng_seed(seed, 0), .stormy = seed % 3 == 0};
     open_table(&s, seed);
-    table_start(s.t);
+    peer_match_start(s.t);
     for (uint32_t acts = 5 + below(&s, 30); acts > 0; acts--) {
-        table_play(s.t, one_in(&s, 2) ? below(&s, 50) : below(&s, 1500));
+        peer_match_play(s.t, one_in(&s, 2) ? below(&s, 50) : below(&s, 1500));
         act(&s);
     }
     finish(&s, sum);
     judge(&s, sum);
-    table_close(s.t);
+    peer_match_close(s.t);
 }
 
 Test(peer_soak, every_match_ends_in_agreement_with_the_straight_run_or_in_a_reported_split) {

@@ -1,6 +1,6 @@
 /* Peers agree, roll back and wait. */
 #include "support/expect.h"
-#include "support/table.h"
+#include "support/peer_match.h"
 #include "support/tally.h"
 
 #include <string.h>
@@ -8,38 +8,40 @@
 enum { MS = 1000, PERCENT = 10000 };
 
 /* The peer that starts last runs behind, and may get every input before it needs it. This makes it predict too. */
-static void isolate_each_for_a_second(table *t) {
+static void isolate_each_for_a_second(peer_match *t) {
     for (tr_seat seat = 1; seat <= t->desc.seats; seat++) {
-        table_set_side(t, seat, seat);
+        peer_match_set_side(t, seat, seat);
     }
-    table_play(t, 1000);
+    peer_match_play(t, 1000);
     for (tr_seat seat = 1; seat <= t->desc.seats; seat++) {
-        table_set_side(t, seat, 0);
+        peer_match_set_side(t, seat, 0);
     }
 }
 
-static void require_agreement_after_rollbacks(table *t) {
-    table_require_agreement(t);
+static void require_agreement_after_rollbacks(peer_match *t) {
+    peer_match_require_agreement(t);
     for (tr_seat seat = 1; seat <= t->desc.seats; seat++) {
-        cr_assert_gt(table_stats(t, seat).rollbacks, 0);
-        cr_assert_gt(table_stats(t, seat).checksums_compared, 0);
-        cr_assert_eq(table_stats(t, seat).packets_rejected, 0);
-        cr_assert_eq(table_only_event(t, seat, TR_MATCH_STARTED)->tick, t->desc.first_tick);
+        cr_assert_gt(peer_match_stats(t, seat).rollbacks, 0);
+        cr_assert_gt(peer_match_stats(t, seat).checksums_compared, 0);
+        cr_assert_eq(peer_match_stats(t, seat).packets_rejected, 0);
+        cr_assert_eq(peer_match_only_event(t, seat, TR_MATCH_STARTED)->tick, t->desc.first_tick);
     }
-    table_close(t);
+    peer_match_close(t);
 }
 
 Test(peer, two_agree_with_the_straight_run_at_100_ms_and_25_percent_loss) {
-    require_agreement_after_rollbacks(table_open(&(table_desc){.ticks = 600, .conditions = table_lossy}));
+    require_agreement_after_rollbacks(
+        peer_match_open(&(peer_match_desc){.ticks = 600, .conditions = peer_match_lossy}));
 }
 
 Test(peer, four_agree_with_the_straight_run_at_100_ms_and_25_percent_loss) {
-    require_agreement_after_rollbacks(table_open(&(table_desc){.seats = 4, .ticks = 600, .conditions = table_lossy}));
+    require_agreement_after_rollbacks(
+        peer_match_open(&(peer_match_desc){.seats = 4, .ticks = 600, .conditions = peer_match_lossy}));
 }
 
 Test(peer, sixteen_agree_with_the_straight_run) {
-    table *t = table_open(&(table_desc){.seats = 16, .conditions = table_lossy});
-    table_start(t);
+    peer_match *t = peer_match_open(&(peer_match_desc){.seats = 16, .conditions = peer_match_lossy});
+    peer_match_start(t);
     isolate_each_for_a_second(t);
     require_agreement_after_rollbacks(t);
 }
@@ -51,41 +53,42 @@ static void choose_delay(tr_peer_desc *desc, void *user) {
 Test(peer, agrees_under_every_bad_condition_at_once_with_any_window_and_unlike_delays_and_clocks) {
     for (uint64_t seed = 0; seed < seed_count(25); seed++) {
         tr_rng rng = tr_rng_seed(seed, 0);
-        table_desc desc = {.seed = seed,
-                           .conditions = table_awful,
-                           .frame_rates = {144, 30, 60, 7},
-                           .tweak = choose_delay,
-                           .user = &rng};
+        peer_match_desc desc = {.seed = seed,
+                                .conditions = peer_match_awful,
+                                .frame_rates = {144, 30, 60, 7},
+                                .tweak = choose_delay,
+                                .user = &rng};
         desc.seats = 2 + tr_rng_below(&rng, 3);
         desc.window = 1U << tr_rng_below(&rng, 7);
         desc.ticks = 1 + tr_rng_below(&rng, 200);
-        table *t = table_open(&desc);
-        cr_assert_eq(tr_network_set_drift(t->network, t->chairs[1].address, 5 * PERCENT), TR_OK);
-        table_play(t, tr_rng_below(&rng, 2000));
-        table_set_side(t, 2, 1);
-        table_play(t, 1500);
-        table_set_side(t, 2, 0);
-        table_require_agreement(t);
-        table_close(t);
+        peer_match *t = peer_match_open(&desc);
+        cr_assert_eq(tr_network_set_drift(t->network, t->peers[1].address, 5 * PERCENT), TR_OK);
+        peer_match_play(t, tr_rng_below(&rng, 2000));
+        peer_match_set_side(t, 2, 1);
+        peer_match_play(t, 1500);
+        peer_match_set_side(t, 2, 0);
+        peer_match_require_agreement(t);
+        peer_match_close(t);
     }
 }
 
 Test(peer, finishes_though_each_leaves_as_soon_as_it_has_finished) {
     for (uint64_t seed = 0; seed < seed_count(10); seed++) {
-        table *t = table_open(&(table_desc){.seats = 3, .ticks = 21, .seed = seed, .conditions = table_awful});
+        peer_match *t =
+            peer_match_open(&(peer_match_desc){.seats = 3, .ticks = 21, .seed = seed, .conditions = peer_match_awful});
         uint32_t left = 0;
         for (int frame = 0; frame < 6000 && left < 3; frame++) {
-            table_play(t, 10);
+            peer_match_play(t, 10);
             for (tr_seat seat = 1; seat <= 3; seat++) {
-                if (t->chairs[seat].peer && tr_peer_finished(t->chairs[seat].peer)) {
-                    cr_assert_eq(checksum_now(t->chairs[seat].world), table_straight_checksum(t, 21));
-                    table_leave(t, seat);
+                if (t->peers[seat].peer && tr_peer_finished(t->peers[seat].peer)) {
+                    cr_assert_eq(checksum_now(t->peers[seat].world), peer_match_straight_checksum(t, 21));
+                    peer_match_leave(t, seat);
                     left++;
                 }
             }
         }
         cr_assert_eq(left, 3);
-        table_close(t);
+        peer_match_close(t);
     }
 }
 
@@ -105,21 +108,22 @@ static void fill_with_the_tick(tr_world *world, tr_seat seat, tr_tick tick, void
 Test(peer, carries_inputs_that_need_several_packets) {
     const tr_game game = {
         .name = "wide", .input = {TR_STRUCT(Wide), .fields = {TR_ARRAY(Wide, bytes)}}, .define = define_nothing};
-    table *t = table_open(&(table_desc){.game = &game, .conditions = table_lossy, .input = fill_with_the_tick});
-    table_require_agreement(t);
+    peer_match *t =
+        peer_match_open(&(peer_match_desc){.game = &game, .conditions = peer_match_lossy, .input = fill_with_the_tick});
+    peer_match_require_agreement(t);
     for (tr_tick tick = 100; tick <= 120; tick++) {
-        const Wide *input = tr_input_at(t->chairs[1].world, 2, tick);
+        const Wide *input = tr_input_at(t->peers[1].world, 2, tick);
         cr_assert_eq(input->bytes[TR_MAX_INPUT_SIZE - 1], tick);
     }
-    table_close(t);
+    peer_match_close(t);
 }
 
 Test(peer, plays_a_game_without_input) {
     const tr_game game = {.name = "still", .define = define_nothing};
-    table *t = table_open(&(table_desc){.game = &game, .conditions = table_lossy});
-    table_require_agreement(t);
-    cr_assert_eq(table_stats(t, 1).rollbacks, 0);
-    table_close(t);
+    peer_match *t = peer_match_open(&(peer_match_desc){.game = &game, .conditions = peer_match_lossy});
+    peer_match_require_agreement(t);
+    cr_assert_eq(peer_match_stats(t, 1).rollbacks, 0);
+    peer_match_close(t);
 }
 
 static void hold_amount(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user) {
@@ -130,36 +134,37 @@ static void hold_amount(tr_world *world, tr_seat seat, tr_tick tick, void *input
 Test(peer, rolls_back_a_constant_input_only_where_it_first_differs_from_zero) {
     for (uint8_t amount = 0; amount <= 1; amount++) {
         uint8_t held = 0;
-        table *t = table_open(&(table_desc){.conditions = table_lossy, .input = hold_amount, .user = &held});
-        table_start(t);
+        peer_match *t =
+            peer_match_open(&(peer_match_desc){.conditions = peer_match_lossy, .input = hold_amount, .user = &held});
+        peer_match_start(t);
         held = amount;
         isolate_each_for_a_second(t);
-        table_require_agreement(t);
-        cr_assert_eq(table_stats(t, 1).rollbacks, amount);
-        cr_assert_eq(table_stats(t, 2).rollbacks, amount);
-        table_close(t);
+        peer_match_require_agreement(t);
+        cr_assert_eq(peer_match_stats(t, 1).rollbacks, amount);
+        cr_assert_eq(peer_match_stats(t, 2).rollbacks, amount);
+        peer_match_close(t);
     }
 }
 
 Test(peer, waits_at_a_full_window_and_does_not_make_up_the_time) {
-    table *t = table_open(&(table_desc){.window = 8});
-    tr_world *world = t->chairs[1].world;
-    table_play(t, 500);
-    cr_assert_eq(table_stats(t, 1).waits, 0);
-    table_set_side(t, 2, 1);
-    table_play(t, 1000);
+    peer_match *t = peer_match_open(&(peer_match_desc){.window = 8});
+    tr_world *world = t->peers[1].world;
+    peer_match_play(t, 500);
+    cr_assert_eq(peer_match_stats(t, 1).waits, 0);
+    peer_match_set_side(t, 2, 1);
+    peer_match_play(t, 1000);
     const tr_tick stopped = tr_now(world);
-    const uint64_t waits = table_stats(t, 1).waits;
-    table_play(t, 1000);
+    const uint64_t waits = peer_match_stats(t, 1).waits;
+    peer_match_play(t, 1000);
     cr_assert_eq(tr_now(world), stopped);
     cr_assert_eq(stopped, tr_final_tick(world) + 8);
-    cr_assert_eq(t->chairs[1].asked, stopped);
-    cr_assert_eq(table_stats(t, 1).waits, waits + 60);
-    table_set_side(t, 2, 0);
-    table_play(t, 100);
+    cr_assert_eq(t->peers[1].asked, stopped);
+    cr_assert_eq(peer_match_stats(t, 1).waits, waits + 60);
+    peer_match_set_side(t, 2, 0);
+    peer_match_play(t, 100);
     cr_assert(tr_now(world) > stopped && tr_now(world) <= stopped + 6);
-    table_require_agreement(t);
-    table_close(t);
+    peer_match_require_agreement(t);
+    peer_match_close(t);
 }
 
 static void hold_amount_in_seat_2(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user) {
@@ -170,25 +175,26 @@ static void hold_amount_in_seat_2(tr_world *world, tr_seat seat, tr_tick tick, v
 
 Test(peer, applies_a_correction_that_arrives_while_the_window_is_full) {
     uint8_t amount = 0;
-    table *t = table_open(&(table_desc){.seats = 3, .window = 8, .input = hold_amount_in_seat_2, .user = &amount});
-    tr_world *world = t->chairs[1].world;
-    table_play(t, 500);
+    peer_match *t =
+        peer_match_open(&(peer_match_desc){.seats = 3, .window = 8, .input = hold_amount_in_seat_2, .user = &amount});
+    tr_world *world = t->peers[1].world;
+    peer_match_play(t, 500);
     /* Seat 3 falls silent first and stays so, which keeps the window full. */
-    table_set_side(t, 3, 3);
-    table_play(t, 50);
-    table_set_side(t, 2, 2);
+    peer_match_set_side(t, 3, 3);
+    peer_match_play(t, 50);
+    peer_match_set_side(t, 2, 2);
     amount = 9;
-    table_play(t, 1000);
+    peer_match_play(t, 1000);
     const tr_tick stopped = tr_now(world);
     cr_assert_eq(stopped, tr_final_tick(world) + 8);
-    cr_assert_neq(checksum_now(world), table_straight_checksum(t, stopped));
+    cr_assert_neq(checksum_now(world), peer_match_straight_checksum(t, stopped));
 
-    table_set_side(t, 2, 0);
-    table_play(t, 500);
+    peer_match_set_side(t, 2, 0);
+    peer_match_play(t, 500);
     cr_assert_eq(tr_now(world), stopped);
-    cr_assert_eq(table_stats(t, 1).rollbacks, 1);
-    cr_assert_eq(checksum_now(world), table_straight_checksum(t, stopped));
-    table_set_side(t, 3, 0);
-    table_require_agreement(t);
-    table_close(t);
+    cr_assert_eq(peer_match_stats(t, 1).rollbacks, 1);
+    cr_assert_eq(checksum_now(world), peer_match_straight_checksum(t, stopped));
+    peer_match_set_side(t, 3, 0);
+    peer_match_require_agreement(t);
+    peer_match_close(t);
 }

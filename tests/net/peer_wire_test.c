@@ -1,7 +1,7 @@
 /* What peers send each other: large ticks, bad packets and floods. */
 #include "support/expect.h"
 #include "support/heap.h"
-#include "support/table.h"
+#include "support/peer_match.h"
 
 #include "sim/src/hash.h"
 
@@ -15,18 +15,18 @@ Test(peer_wire, plays_on_and_takes_a_guest_as_the_tick_passes_2_to_the_16_and_32
         uint64_t ticks;
     } cases[] = {{UINT16_MAX - 250, 400}, {UINT32_MAX - 250, 400}, {0, UINT16_MAX + 150}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        table *t = table_open(&(table_desc){.guestbook = true,
-                                            .seats = 3,
-                                            .late_seats = 1,
-                                            .first_tick = cases[i].first,
-                                            .ticks = cases[i].ticks,
-                                            .conditions = {.latency_us = 50 * MS, .loss_ppm = 50000}});
-        table_play(t, (cases[i].ticks - 300) * 1000 / 60);
-        const uint32_t guest = table_add(t, &(table_arrival){.seat = 3});
-        table_require_agreement(t);
-        cr_assert(t->chairs[guest].asked > 0 && table_stats(t, 1).rollbacks > 0);
-        cr_assert_eq(table_stats(t, 1).packets_rejected, 0);
-        table_close(t);
+        peer_match *t = peer_match_open(&(peer_match_desc){.join_log = true,
+                                                           .seats = 3,
+                                                           .late_seats = 1,
+                                                           .first_tick = cases[i].first,
+                                                           .ticks = cases[i].ticks,
+                                                           .conditions = {.latency_us = 50 * MS, .loss_ppm = 50000}});
+        peer_match_play(t, (cases[i].ticks - 300) * 1000 / 60);
+        const uint32_t guest = peer_match_add(t, &(peer_match_arrival){.seat = 3});
+        peer_match_require_agreement(t);
+        cr_assert(t->peers[guest].asked > 0 && peer_match_stats(t, 1).rollbacks > 0);
+        cr_assert_eq(peer_match_stats(t, 1).packets_rejected, 0);
+        peer_match_close(t);
     }
 }
 
@@ -118,19 +118,20 @@ static void add_noise(tr_peer_desc *desc, void *user) {
 }
 
 Test(peer_wire, rejects_cut_random_and_senseless_packets_and_plays_exactly_as_without_them) {
-    table *clean = table_open(&(table_desc){.seats = 3, .conditions = {.latency_us = 50 * MS}});
-    table *noisy = table_open(&(table_desc){.seats = 3, .conditions = {.latency_us = 50 * MS}, .tweak = add_noise});
-    table_start(noisy);
+    peer_match *clean = peer_match_open(&(peer_match_desc){.seats = 3, .conditions = {.latency_us = 50 * MS}});
+    peer_match *noisy =
+        peer_match_open(&(peer_match_desc){.seats = 3, .conditions = {.latency_us = 50 * MS}, .tweak = add_noise});
+    peer_match_start(noisy);
     noise.running = true;
-    table_require_agreement(clean);
-    table_require_agreement(noisy);
+    peer_match_require_agreement(clean);
+    peer_match_require_agreement(noisy);
     cr_assert_gt(noise.slipped, 1000);
-    cr_assert_eq(table_stats(noisy, 1).packets_rejected, noise.slipped);
-    cr_assert_eq(table_stats(noisy, 1).rollback_ticks, table_stats(clean, 1).rollback_ticks);
-    cr_assert_eq(table_stats(noisy, 1).bytes_sent, table_stats(clean, 1).bytes_sent);
-    cr_assert_eq(checksum_now(noisy->chairs[1].world), checksum_now(clean->chairs[1].world));
-    table_close(clean);
-    table_close(noisy);
+    cr_assert_eq(peer_match_stats(noisy, 1).packets_rejected, noise.slipped);
+    cr_assert_eq(peer_match_stats(noisy, 1).rollback_ticks, peer_match_stats(clean, 1).rollback_ticks);
+    cr_assert_eq(peer_match_stats(noisy, 1).bytes_sent, peer_match_stats(clean, 1).bytes_sent);
+    cr_assert_eq(checksum_now(noisy->peers[1].world), checksum_now(clean->peers[1].world));
+    peer_match_close(clean);
+    peer_match_close(noisy);
 }
 
 /* Sits between seat 1 and its transport, and follows each of seat 2's packets with a great many more. */
@@ -182,42 +183,42 @@ static void measure_seat_1(tr_peer_desc *desc, void *memory) {
 
 Test(peer_wire, a_flood_from_a_player_changes_nothing_draws_no_reply_and_takes_little_memory) {
     heap calm = {0};
-    table_desc desc = {.conditions = {.latency_us = 50 * MS}, .tweak = measure_seat_1, .user = &calm};
-    table *clean = table_open(&desc);
+    peer_match_desc desc = {.conditions = {.latency_us = 50 * MS}, .tweak = measure_seat_1, .user = &calm};
+    peer_match *clean = peer_match_open(&desc);
     desc.user = &flood.memory;
-    table *flooded = table_open(&desc);
-    table_require_agreement(clean);
-    table_require_agreement(flooded);
+    peer_match *flooded = peer_match_open(&desc);
+    peer_match_require_agreement(clean);
+    peer_match_require_agreement(flooded);
     cr_assert_gt(flood.sent, 200000);
     cr_assert_lt(flood.memory.peak, calm.peak + 32768);
-    cr_assert_eq(table_stats(flooded, 1).bytes_sent, table_stats(clean, 1).bytes_sent);
-    cr_assert_eq(checksum_now(flooded->chairs[1].world), checksum_now(clean->chairs[1].world));
-    table_close(clean);
-    table_close(flooded);
+    cr_assert_eq(peer_match_stats(flooded, 1).bytes_sent, peer_match_stats(clean, 1).bytes_sent);
+    cr_assert_eq(checksum_now(flooded->peers[1].world), checksum_now(clean->peers[1].world));
+    peer_match_close(clean);
+    peer_match_close(flooded);
 }
 
 Test(peer_wire, a_flood_of_calls_takes_no_memory_and_does_not_keep_a_player_out) {
     heap memory = {0};
-    table *t = table_open(&(table_desc){
-        .guestbook = true, .seats = 3, .late_seats = 1, .ticks = 600, .tweak = measure_seat_1, .user = &memory});
+    peer_match *t = peer_match_open(&(peer_match_desc){
+        .join_log = true, .seats = 3, .late_seats = 1, .ticks = 600, .tweak = measure_seat_1, .user = &memory});
     tr_transport caller;
     tr_connection connection;
     cr_assert_eq(tr_network_add(t->network, "caller", &caller), TR_OK);
-    table_play(t, 3000);
+    peer_match_play(t, 3000);
     const size_t before = memory.peak;
     for (int frame = 0; frame < 200; frame++) {
         if (frame == 100) {
             cr_assert_lt(memory.peak, before + 4096);
-            table_add(t, &(table_arrival){.seat = 3});
+            peer_match_add(t, &(peer_match_arrival){.seat = 3});
         }
         for (int call = 0; call < 20; call++) {
-            require(!caller.connect(caller.user, t->chairs[1].address, &connection), "cannot call");
+            require(!caller.connect(caller.user, t->peers[1].address, &connection), "cannot call");
         }
-        table_play(t, 17);
+        peer_match_play(t, 17);
     }
-    table_require_agreement(t);
-    cr_assert(t->chairs[4].asked > 0 && table_stats(t, 1).waits == 0);
-    table_close(t);
+    peer_match_require_agreement(t);
+    cr_assert(t->peers[4].asked > 0 && peer_match_stats(t, 1).waits == 0);
+    peer_match_close(t);
 }
 
 static tr_status (*real_send)(void *user, tr_connection connection, const void *data, size_t size);
@@ -236,15 +237,15 @@ static void let_spectators_pose(tr_peer_desc *desc, void *user) {
 }
 
 Test(peer_wire, a_spectator_that_poses_as_a_player_cannot_keep_the_match_from_starting) {
-    table *t = table_open(&(table_desc){.tweak = let_spectators_pose});
-    t->chairs[2].paused = true;
-    const uint32_t spectator = table_add(t, &(table_arrival){.knows = 1});
-    table_play(t, 500);
-    cr_assert_eq(table_stats(t, 1).packets_rejected, 1);
-    table_leave(t, spectator);
-    t->chairs[2].paused = false;
-    table_require_agreement(t);
-    table_close(t);
+    peer_match *t = peer_match_open(&(peer_match_desc){.tweak = let_spectators_pose});
+    t->peers[2].paused = true;
+    const uint32_t spectator = peer_match_add(t, &(peer_match_arrival){.knows = 1});
+    peer_match_play(t, 500);
+    cr_assert_eq(peer_match_stats(t, 1).packets_rejected, 1);
+    peer_match_leave(t, spectator);
+    t->peers[2].paused = false;
+    peer_match_require_agreement(t);
+    peer_match_close(t);
 }
 
 /* Sits between a machine and its transport, and now and then changes a byte of a packet and seals it again. */
@@ -288,23 +289,23 @@ Test(peer_wire, well_sealed_lies_never_fail_an_update_or_take_much_memory) {
     for (uint64_t seed = 0; seed < seed_count(40); seed++) {
         heap memory = {0};
         mutation.rng = tr_rng_seed(seed, 0);
-        table *t = table_open(&(table_desc){.guestbook = true,
-                                            .seats = 4,
-                                            .late_seats = 1,
-                                            .ticks = 600,
-                                            .seed = seed,
-                                            .window = 8,
-                                            .conditions = {.latency_us = 20 * MS},
-                                            .tweak = add_mutations,
-                                            .user = &memory});
-        table_add(t, &(table_arrival){0});
-        table_play(t, 500);
-        table_add(t, &(table_arrival){.seat = 4});
-        table_play(t, 1500);
-        table_leave(t, 2);
-        table_add(t, &(table_arrival){.seat = 2, .rejoin = true});
-        table_play(t, 8000);
-        table_close(t);
+        peer_match *t = peer_match_open(&(peer_match_desc){.join_log = true,
+                                                           .seats = 4,
+                                                           .late_seats = 1,
+                                                           .ticks = 600,
+                                                           .seed = seed,
+                                                           .window = 8,
+                                                           .conditions = {.latency_us = 20 * MS},
+                                                           .tweak = add_mutations,
+                                                           .user = &memory});
+        peer_match_add(t, &(peer_match_arrival){0});
+        peer_match_play(t, 500);
+        peer_match_add(t, &(peer_match_arrival){.seat = 4});
+        peer_match_play(t, 1500);
+        peer_match_leave(t, 2);
+        peer_match_add(t, &(peer_match_arrival){.seat = 2, .rejoin = true});
+        peer_match_play(t, 8000);
+        peer_match_close(t);
         require(memory.peak < 16 << 20 && memory.bytes == 0, "seed %d took %zu bytes", (int)seed, memory.peak);
     }
     cr_assert_gt(mutation.changed, 0);

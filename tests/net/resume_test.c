@@ -1,17 +1,17 @@
 /* Matches that start from a snapshot. */
-#include "support/guestbook.h"
 #include "support/heap.h"
-#include "support/table.h"
-#include "support/tape.h"
-#include "support/venue.h"
+#include "support/join_log.h"
+#include "support/memfile.h"
+#include "support/peer_match.h"
+#include "support/served_match.h"
 
 #include <string.h>
 
 enum { SAVED_AT = 333 };
 
-/* A guestbook match without a network, in which the last `late` seats never join. It has been through a file. */
-static tr_snapshot *save_guestbook(tr_seat seats, uint32_t late, uint64_t seed, tr_tick first_tick) {
-    const tr_game game = guestbook_game();
+/* A join log match without a network, in which the last `late` seats never join. It has been through a file. */
+static tr_snapshot *save_join_log(tr_seat seats, uint32_t late, uint64_t seed, tr_tick first_tick) {
+    const tr_game game = join_log_game();
     tr_world *world =
         tr_game_start(&(tr_match_desc){&game, seats, .first_tick = first_tick, .late_seats = late}, 0, NULL, NULL);
     for (tr_rng rng = tr_rng_seed(seed, 1); tr_now(world) < first_tick + SAVED_AT;) {
@@ -21,104 +21,104 @@ static tr_snapshot *save_guestbook(tr_seat seats, uint32_t late, uint64_t seed, 
         }
         require_ok(world, tr_step(world, inputs));
     }
-    tape file = {0};
-    const tr_file handle = tape_file(&file);
+    memfile file = {0};
+    const tr_file handle = memfile_io(&file);
     tr_snapshot *taken = tr_snapshot_take(world, tr_now(world), NULL, 0);
     require(!tr_snapshot_save(taken, &handle, NULL), "it cannot be saved");
-    const tr_file written = tape_file(&file);
+    const tr_file written = memfile_io(&file);
     tr_snapshot *opened = tr_snapshot_open(&written, NULL, NULL);
     require(opened, "it cannot be opened");
     tr_snapshot_destroy(taken);
     tr_world_destroy(world);
-    tape_free(&file);
+    memfile_free(&file);
     return opened;
 }
 
 static uint32_t signatures(tr_world *world, tr_seat seat, bool joined) {
     uint32_t count = 0;
     tr_id node = {0};
-    for (const Signature *s; (s = guestbook_next(world, &node));) {
+    for (const JoinLogEntry *s; (s = join_log_next(world, &node));) {
         count += s->seat == seat && s->joined == joined;
     }
     return count;
 }
 
 Test(resume, peers_end_where_a_straight_run_from_the_snapshot_does_whoever_brings_it) {
-    const tr_conditions conditions[] = {{0}, table_lossy, table_awful};
+    const tr_conditions conditions[] = {{0}, peer_match_lossy, peer_match_awful};
     for (uint64_t seed = 1; seed <= seed_count(24); seed++) {
         tr_rng rng = tr_rng_seed(seed, 2);
         const tr_seat seats = (tr_seat)(2 + tr_rng_below(&rng, 3));
         const tr_tick first_tick = seed % 2 * 1000;
-        tr_snapshot *saved = save_guestbook(seats, 0, seed, first_tick);
-        uint32_t bringers = 2U << tr_rng_below(&rng, seats);
-        bringers |= 2U << tr_rng_below(&rng, seats);
-        table *t = table_open(&(table_desc){.guestbook = true,
-                                            .seats = seats,
-                                            .ticks = SAVED_AT + 150,
-                                            .first_tick = first_tick,
-                                            .seed = seed,
-                                            .conditions = conditions[seed % 3],
-                                            .from = saved,
-                                            .bringers = bringers,
-                                            .input_delay = tr_rng_below(&rng, 4)});
-        table_require_agreement(t);
+        tr_snapshot *saved = save_join_log(seats, 0, seed, first_tick);
+        uint32_t snapshot_holders = 2U << tr_rng_below(&rng, seats);
+        snapshot_holders |= 2U << tr_rng_below(&rng, seats);
+        peer_match *t = peer_match_open(&(peer_match_desc){.join_log = true,
+                                                           .seats = seats,
+                                                           .ticks = SAVED_AT + 150,
+                                                           .first_tick = first_tick,
+                                                           .seed = seed,
+                                                           .conditions = conditions[seed % 3],
+                                                           .from = saved,
+                                                           .snapshot_holders = snapshot_holders,
+                                                           .input_delay = tr_rng_below(&rng, 4)});
+        peer_match_require_agreement(t);
         for (tr_seat seat = 1; seat <= seats; seat++) {
-            cr_assert_eq(table_only_event(t, seat, TR_MATCH_STARTED)->tick, first_tick + SAVED_AT);
-            cr_assert_eq(t->chairs[seat].asked, 150 - t->desc.input_delay);
-            cr_assert_eq(signatures(t->chairs[1].world, seat, true), 1);
+            cr_assert_eq(peer_match_only_event(t, seat, TR_MATCH_STARTED)->tick, first_tick + SAVED_AT);
+            cr_assert_eq(t->peers[seat].asked, 150 - t->desc.input_delay);
+            cr_assert_eq(signatures(t->peers[1].world, seat, true), 1);
         }
-        table_close(t);
+        peer_match_close(t);
         tr_snapshot_destroy(saved);
     }
 }
 
 Test(resume, guests_come_and_players_leave_as_in_any_match) {
-    tr_snapshot *saved = save_guestbook(3, 1, 1, 0);
-    table *t = table_open(&(table_desc){.guestbook = true,
-                                        .seats = 3,
-                                        .late_seats = 1,
-                                        .ticks = SAVED_AT + 900,
-                                        .conditions = table_lossy,
-                                        .from = saved,
-                                        .bringers = 1 << 2});
-    const uint32_t spectator = table_add(t, &(table_arrival){.knows = 1});
-    const uint32_t late = table_add(t, &(table_arrival){.seat = 3});
-    table_await(t, late, TR_MATCH_JOINED);
-    table_play(t, 1500);
-    table_leave(t, 2);
-    table_require_agreement(t);
-    tr_world *world = t->chairs[spectator].world;
+    tr_snapshot *saved = save_join_log(3, 1, 1, 0);
+    peer_match *t = peer_match_open(&(peer_match_desc){.join_log = true,
+                                                       .seats = 3,
+                                                       .late_seats = 1,
+                                                       .ticks = SAVED_AT + 900,
+                                                       .conditions = peer_match_lossy,
+                                                       .from = saved,
+                                                       .snapshot_holders = 1 << 2});
+    const uint32_t spectator = peer_match_add(t, &(peer_match_arrival){.knows = 1});
+    const uint32_t late = peer_match_add(t, &(peer_match_arrival){.seat = 3});
+    peer_match_await(t, late, TR_MATCH_JOINED);
+    peer_match_play(t, 1500);
+    peer_match_leave(t, 2);
+    peer_match_require_agreement(t);
+    tr_world *world = t->peers[spectator].world;
     cr_assert(signatures(world, 3, true) == 1 && signatures(world, 2, false) == 1);
-    table_close(t);
+    peer_match_close(t);
     tr_snapshot_destroy(saved);
 }
 
 Test(resume, each_seat_has_joined_once_whether_or_not_the_snapshot_had_it) {
     for (uint32_t was_late = 0; was_late <= 1; was_late++) {
-        tr_snapshot *saved = save_guestbook(3, was_late, 1, 0);
-        table *t = table_open(&(table_desc){.guestbook = true,
-                                            .seats = 3,
-                                            .late_seats = !was_late,
-                                            .ticks = SAVED_AT + 400,
-                                            .conditions.latency_us = 40000,
-                                            .from = saved,
-                                            .bringers = 1 << 1});
-        const uint32_t third = was_late ? 3 : table_add(t, &(table_arrival){.seat = 3});
-        table_finish(t);
-        cr_assert_gt(t->chairs[third].asked, 0);
-        cr_assert_eq(checksum_now(t->chairs[third].world), checksum_now(t->chairs[1].world));
+        tr_snapshot *saved = save_join_log(3, was_late, 1, 0);
+        peer_match *t = peer_match_open(&(peer_match_desc){.join_log = true,
+                                                           .seats = 3,
+                                                           .late_seats = !was_late,
+                                                           .ticks = SAVED_AT + 400,
+                                                           .conditions.latency_us = 40000,
+                                                           .from = saved,
+                                                           .snapshot_holders = 1 << 1});
+        const uint32_t third = was_late ? 3 : peer_match_add(t, &(peer_match_arrival){.seat = 3});
+        peer_match_finish(t);
+        cr_assert_gt(t->peers[third].asked, 0);
+        cr_assert_eq(checksum_now(t->peers[third].world), checksum_now(t->peers[1].world));
         for (tr_seat seat = 1; seat <= 3; seat++) {
-            cr_assert(signatures(t->chairs[2].world, seat, true) == 1 &&
-                      signatures(t->chairs[2].world, seat, false) == 0);
+            cr_assert(signatures(t->peers[2].world, seat, true) == 1 &&
+                      signatures(t->peers[2].world, seat, false) == 0);
         }
-        table_close(t);
+        peer_match_close(t);
         tr_snapshot_destroy(saved);
     }
 }
 
 /* It takes many fragments, since random numbers do not compress. */
-static tr_snapshot *save_large_guestbook(tr_seat seats) {
-    const tr_game game = guestbook_game();
+static tr_snapshot *save_large_join_log(tr_seat seats) {
+    const tr_game game = join_log_game();
     tr_world *world = tr_game_start(&(tr_match_desc){&game, seats}, 0, NULL, NULL);
     tr_rng rng = tr_rng_seed(1, 1);
     for (uint64_t key = 100; key < 20000; key++) {
@@ -130,20 +130,23 @@ static tr_snapshot *save_large_guestbook(tr_seat seats) {
 }
 
 Test(resume, the_state_comes_from_another_founder_if_its_sender_is_killed) {
-    tr_snapshot *saved = save_large_guestbook(3);
-    table *t = table_open(&(table_desc){
-        .guestbook = true, .seats = 3, .conditions.latency_us = 30000, .from = saved, .bringers = 1 << 1 | 1 << 2});
-    while (table_stats(t, 3).bytes_received < 100000) {
-        table_play(t, 10);
+    tr_snapshot *saved = save_large_join_log(3);
+    peer_match *t = peer_match_open(&(peer_match_desc){.join_log = true,
+                                                       .seats = 3,
+                                                       .conditions.latency_us = 30000,
+                                                       .from = saved,
+                                                       .snapshot_holders = 1 << 1 | 1 << 2});
+    while (peer_match_stats(t, 3).bytes_received < 100000) {
+        peer_match_play(t, 10);
     }
-    cr_assert_neq(checksum_now(t->chairs[3].world), tr_snapshot_checksum(saved));
-    const tr_peer *asker = t->chairs[3].peer;
+    cr_assert_neq(checksum_now(t->peers[3].world), tr_snapshot_checksum(saved));
+    const tr_peer *asker = t->peers[3].peer;
     const tr_seat sender = tr_peer_get_link_stats(asker, 1).bytes_received > 50000 ? 1 : 2;
-    table_kill(t, sender);
-    table_play(t, 8000);
-    cr_assert_eq(checksum_now(t->chairs[3].world), tr_snapshot_checksum(saved));
-    cr_assert_eq(table_count_events(t, 3, TR_MATCH_STARTED), 0);
-    table_close(t);
+    peer_match_kill(t, sender);
+    peer_match_play(t, 8000);
+    cr_assert_eq(checksum_now(t->peers[3].world), tr_snapshot_checksum(saved));
+    cr_assert_eq(peer_match_count_events(t, 3, TR_MATCH_STARTED), 0);
+    peer_match_close(t);
     tr_snapshot_destroy(saved);
 }
 
@@ -153,28 +156,28 @@ static void give_heaps(tr_peer_desc *desc, void *user) {
 }
 
 Test(resume, peers_start_whichever_allocation_fails_in_the_sender_or_the_receiver) {
-    tr_game idle = guestbook_game();
+    tr_game idle = join_log_game();
     idle.bot = NULL;
-    tr_snapshot *saved = save_guestbook(2, 0, 1, 0);
+    tr_snapshot *saved = save_join_log(2, 0, 1, 0);
     for (tr_seat seat = 1; seat <= 2; seat++) {
         for (uint64_t n = 1, failed = true; failed; n++) {
             heap heaps[] = {{.recovers = true}, {.recovers = true}};
             heap *h = &heaps[seat - 1];
-            table *t = table_open(&(table_desc){.game = &idle,
-                                                .ticks = SAVED_AT + 8,
-                                                .from = saved,
-                                                .bringers = 1 << 1,
+            peer_match *t = peer_match_open(&(peer_match_desc){.game = &idle,
+                                                               .ticks = SAVED_AT + 8,
+                                                               .from = saved,
+                                                               .snapshot_holders = 1 << 1,
 
-                                                .tweak = give_heaps,
-                                                .user = heaps});
-            t->chairs[seat].may_fail = true;
+                                                               .tweak = give_heaps,
+                                                               .user = heaps});
+            t->peers[seat].may_fail = true;
             h->fail_from = h->allocations + n;
-            table_start(t);
+            peer_match_start(t);
             failed = h->allocations >= h->fail_from;
             require(failed || n > 1, "a start allocates nothing");
             h->fail_from = 0;
-            table_require_agreement(t);
-            table_close(t);
+            peer_match_require_agreement(t);
+            peer_match_close(t);
             require(h->bytes == 0, "%zu bytes leaked", h->bytes);
         }
     }
@@ -186,69 +189,69 @@ static void give_seat_2_the_snapshot(tr_peer_desc *desc, void *user) {
 }
 
 Test(resume, two_different_snapshots_are_refused_on_both_sides) {
-    tr_snapshot *saved[] = {save_guestbook(2, 0, 1, 0), save_guestbook(2, 0, 2, 0)};
+    tr_snapshot *saved[] = {save_join_log(2, 0, 1, 0), save_join_log(2, 0, 2, 0)};
     for (uint64_t seed = 1; seed <= 6; seed++) {
-        table *t = table_open(&(table_desc){.guestbook = true,
-                                            .ticks = 500,
-                                            .seed = seed,
-                                            .conditions = table_lossy,
-                                            .from = saved[0],
-                                            .bringers = 1 << 1,
-                                            .tweak = give_seat_2_the_snapshot,
-                                            .user = &saved[1]});
-        table_play(t, 8000);
+        peer_match *t = peer_match_open(&(peer_match_desc){.join_log = true,
+                                                           .ticks = 500,
+                                                           .seed = seed,
+                                                           .conditions = peer_match_lossy,
+                                                           .from = saved[0],
+                                                           .snapshot_holders = 1 << 1,
+                                                           .tweak = give_seat_2_the_snapshot,
+                                                           .user = &saved[1]});
+        peer_match_play(t, 8000);
         for (tr_seat seat = 1; seat <= 2; seat++) {
-            const tr_match_event *event = table_only_event(t, seat, TR_MATCH_REFUSED);
+            const tr_match_event *event = peer_match_only_event(t, seat, TR_MATCH_REFUSED);
             cr_assert(event->why == TR_BYE_MISMATCH && strstr(event->message, "different snapshot"));
-            cr_assert(t->chairs[seat].event_count == 1 && t->chairs[seat].asked == 0);
+            cr_assert(t->peers[seat].event_count == 1 && t->peers[seat].asked == 0);
         }
-        table_close(t);
+        peer_match_close(t);
     }
     tr_snapshot_destroy(saved[0]);
     tr_snapshot_destroy(saved[1]);
 }
 
 Test(resume, a_founder_that_is_started_again_gets_back_in_only_with_the_snapshot_of_the_match) {
-    tr_snapshot *saved = save_guestbook(2, 0, 1, 0);
+    tr_snapshot *saved = save_join_log(2, 0, 1, 0);
     for (int resumed = 0; resumed <= 1; resumed++) {
         const tr_snapshot *brought = resumed ? saved : NULL;
-        table *t = table_open(&(table_desc){
-            .guestbook = true, .ticks = 1000, .from = brought, .tweak = give_seat_2_the_snapshot, .user = &brought});
-        table_play(t, 1000);
-        table_kill(t, 2);
+        peer_match *t = peer_match_open(&(peer_match_desc){
+            .join_log = true, .ticks = 1000, .from = brought, .tweak = give_seat_2_the_snapshot, .user = &brought});
+        peer_match_play(t, 1000);
+        peer_match_kill(t, 2);
         brought = saved;
-        const uint32_t again = table_add(t, &(table_arrival){.seat = 2});
-        const tr_match_event event = table_await(t, again, resumed ? TR_MATCH_JOINED : TR_MATCH_REFUSED);
+        const uint32_t again = peer_match_add(t, &(peer_match_arrival){.seat = 2});
+        const tr_match_event event = peer_match_await(t, again, resumed ? TR_MATCH_JOINED : TR_MATCH_REFUSED);
         cr_assert(resumed || strstr(event.message, "without the snapshot"));
         if (!resumed) {
-            table_leave(t, again);
+            peer_match_leave(t, again);
         }
-        table_require_agreement(t);
-        table_close(t);
+        peer_match_require_agreement(t);
+        peer_match_close(t);
     }
     tr_snapshot_destroy(saved);
 }
 
 Test(resume, a_recording_that_was_started_before_the_state_came_begins_with_it) {
-    tr_snapshot *saved = save_guestbook(2, 0, 1, 0);
-    table *t = table_open(
-        &(table_desc){.guestbook = true, .ticks = 500, .conditions = table_lossy, .from = saved, .bringers = 1 << 1});
-    tape files[3] = {0};
+    tr_snapshot *saved = save_join_log(2, 0, 1, 0);
+    peer_match *t = peer_match_open(&(peer_match_desc){
+        .join_log = true, .ticks = 500, .conditions = peer_match_lossy, .from = saved, .snapshot_holders = 1 << 1});
+    memfile files[3] = {0};
     for (tr_seat seat = 1; seat <= 2; seat++) {
-        tr_world *world = t->chairs[seat].world;
-        require_ok(world, tr_record_start(world, &(tr_record_desc){.file = tape_file(&files[seat])}));
+        tr_world *world = t->peers[seat].world;
+        require_ok(world, tr_record_start(world, &(tr_record_desc){.file = memfile_io(&files[seat])}));
     }
-    table_require_agreement(t);
+    peer_match_require_agreement(t);
     for (tr_seat seat = 1; seat <= 2; seat++) {
-        require_ok(t->chairs[seat].world, tr_record_stop(t->chairs[seat].world));
+        require_ok(t->peers[seat].world, tr_record_stop(t->peers[seat].world));
         tr_replay *replay =
-            tr_replay_open(&(tr_replay_desc){.file = tape_file(&files[seat]), .game = t->desc.game}, NULL);
+            tr_replay_open(&(tr_replay_desc){.file = memfile_io(&files[seat]), .game = t->desc.game}, NULL);
         cr_assert(replay && tr_replay_get_info(replay).first_tick == SAVED_AT && !tr_replay_verify(replay, 500));
-        cr_assert_eq(checksum_now(tr_replay_world(replay)), checksum_now(t->chairs[1].world));
+        cr_assert_eq(checksum_now(tr_replay_world(replay)), checksum_now(t->peers[1].world));
         tr_replay_close(replay);
-        tape_free(&files[seat]);
+        memfile_free(&files[seat]);
     }
-    table_close(t);
+    peer_match_close(t);
     tr_snapshot_destroy(saved);
 }
 
@@ -266,8 +269,8 @@ static void require_unfit(tr_peer_desc desc, tr_status status, const char *words
 }
 
 Test(resume, a_snapshot_that_does_not_fit_is_refused_at_creation) {
-    const tr_game game = guestbook_game();
-    tr_snapshot *saved = save_guestbook(2, 0, 1, 0);
+    const tr_game game = join_log_game();
+    tr_snapshot *saved = save_join_log(2, 0, 1, 0);
     tr_network *network = tr_network_create(&(tr_network_desc){0}, NULL);
     tr_peer_desc good = {{&game, 2}, .seat = 1, .input = press_nothing, .from = saved};
     cr_assert_eq(tr_network_add(network, "here", &good.transport), TR_OK);
@@ -308,41 +311,41 @@ static uint32_t pawns(tr_world *world) {
 }
 
 Test(resume, a_server_keeps_what_each_seat_had_until_its_client_returns) {
-    const tr_conditions conditions[] = {{0}, table_lossy, table_awful};
+    const tr_conditions conditions[] = {{0}, peer_match_lossy, peer_match_awful};
     for (uint64_t seed = 0; seed < COUNT_OF(conditions); seed++) {
-        venue *v = venue_open(&(venue_desc){.seats = 3, .empty_seats = 1, .ticks = 900});
-        v->guests[2]->held.yard.buttons = YARD_PRESS;
-        venue_play(v, 2000);
-        const tr_id pawn = yard_find(v->world, PAWN, 2);
-        const uint32_t presses = yard_pawn(v->world, 2).presses;
+        served_match *v = served_match_open(&(served_match_desc){.seats = 3, .empty_seats = 1, .ticks = 900});
+        v->clients[2]->held.scripted.buttons = SCRIPTED_PRESS;
+        served_match_play(v, 2000);
+        const tr_id pawn = scripted_find(v->world, PAWN, 2);
+        const uint32_t presses = scripted_pawn(v->world, 2).presses;
         tr_snapshot *saved = tr_snapshot_take(v->world, tr_now(v->world), NULL, 0);
-        venue_close(v);
+        served_match_close(v);
 
-        v = venue_open(&(venue_desc){.seats = 3,
-                                     .empty_seats = 2,
-                                     .ticks = 900,
-                                     .seed = seed,
-                                     .conditions = conditions[seed],
-                                     .server = {.min_clients = 1, .from = saved}});
+        v = served_match_open(&(served_match_desc){.seats = 3,
+                                                   .empty_seats = 2,
+                                                   .ticks = 900,
+                                                   .seed = seed,
+                                                   .conditions = conditions[seed],
+                                                   .server = {.min_clients = 1, .from = saved}});
         cr_assert_eq(checksum_now(v->world), tr_snapshot_checksum(saved));
-        tape file = {0};
-        require_ok(v->world, tr_record_start(v->world, &(tr_record_desc){.file = tape_file(&file)}));
-        venue_play(v, 3000);
+        memfile file = {0};
+        require_ok(v->world, tr_record_start(v->world, &(tr_record_desc){.file = memfile_io(&file)}));
+        served_match_play(v, 3000);
         cr_assert_eq(pawns(v->world), 2);
-        const guest *back = venue_add(v, &(venue_arrival){.seat = 2});
-        venue_add(v, &(venue_arrival){.seat = 3});
-        cr_assert_eq(venue_require_convergence(v), 3);
+        const test_client *back = served_match_add(v, &(served_match_arrival){.seat = 2});
+        served_match_add(v, &(served_match_arrival){.seat = 3});
+        cr_assert_eq(served_match_require_convergence(v), 3);
         cr_assert(pawns(v->world) == 3 && count_events(&v->events, TR_MATCH_JOINED) == 3);
-        cr_assert(tr_same(yard_find(back->world, PAWN, 2), pawn));
-        cr_assert(presses > 0 && yard_pawn(back->world, 2).presses == presses);
+        cr_assert(tr_same(scripted_find(back->world, PAWN, 2), pawn));
+        cr_assert(presses > 0 && scripted_pawn(back->world, 2).presses == presses);
 
         require_ok(v->world, tr_record_stop(v->world));
-        tr_replay *replay = tr_replay_open(&(tr_replay_desc){.file = tape_file(&file), .game = &yard_game}, NULL);
+        tr_replay *replay = tr_replay_open(&(tr_replay_desc){.file = memfile_io(&file), .game = &scripted_game}, NULL);
         cr_assert(replay && tr_replay_get_info(replay).first_tick == tr_snapshot_tick(saved) &&
                   !tr_replay_verify(replay, 900));
         tr_replay_close(replay);
-        tape_free(&file);
-        venue_close(v);
+        memfile_free(&file);
+        served_match_close(v);
         tr_snapshot_destroy(saved);
     }
 }

@@ -1,5 +1,5 @@
 #include "support/heap.h"
-#include "support/station.h"
+#include "support/transport_user.h"
 
 #include <treering/random.h>
 
@@ -9,12 +9,12 @@ enum { HEADER = 6, CHALLENGE_SIZE = HEADER + 32, ANSWER_SIZE = HEADER + 50, WELC
 
 static const tr_key key = {{1, 2, 3}}, other_key = {{1, 2, 4}};
 
-/* Stations a and b have secure layers. Between them, when a dials "left", the test carries each message by itself from
- * left to right or back, and has no key. */
+/* Transport users a and b have secure layers. Between them, when a dials "left", the test carries each message by
+ * itself from left to right or back, and has no key. */
 static heap memory = {.fill = 0xA5};
 static tr_network *network;
 static tr_secure *layers[2];
-static station a, b, left, right;
+static transport_user a, b, left, right;
 
 typedef struct sealed {
     size_t size;
@@ -22,16 +22,16 @@ typedef struct sealed {
 } sealed;
 
 static void run(uint64_t ms) {
-    station *all[] = {&a, &b, &left, &right};
+    transport_user *all[] = {&a, &b, &left, &right};
     tr_network_advance(network, ms * MS);
     for (size_t i = 0; i < 4 * COUNT_OF(all); i++) {
-        station_poll(all[i % COUNT_OF(all)], tr_network_clock(network, NULL));
+        transport_user_poll(all[i % COUNT_OF(all)], tr_network_clock(network, NULL));
     }
 }
 
 static tr_status build(tr_secure_desc for_a, tr_secure_desc for_b) {
     tr_error error = {0};
-    a = b = left = right = (station){0};
+    a = b = left = right = (transport_user){0};
     network = tr_network_create(NULL, NULL);
     require(!tr_network_add(network, "a", &for_a.transport) && !tr_network_add(network, "b", &for_b.transport) &&
                 !tr_network_add(network, "left", &left.transport) &&
@@ -58,20 +58,20 @@ static void tear_down(void) {
     require(memory.bytes == 0, "%zu bytes leaked", memory.bytes);
 }
 
-static void dial(station *from, const char *address) {
-    require(!station_dial(from, address), "cannot dial %s", address);
+static void dial(transport_user *from, const char *address) {
+    require(!transport_user_dial(from, address), "cannot dial %s", address);
     run(0);
 }
 
-static sealed latest_at(const station *s) {
+static sealed latest_at(const transport_user *s) {
     sealed copy = {.size = s->size};
     require(s->size <= sizeof copy.bytes, "the message has %zu bytes", s->size);
     memcpy(copy.bytes, s->latest, s->size);
     return copy;
 }
 
-static void inject(station *from, sealed message) {
-    require(!station_send(from, true, message.bytes, message.size), "cannot inject");
+static void inject(transport_user *from, sealed message) {
+    require(!transport_user_send(from, true, message.bytes, message.size), "cannot inject");
     run(0);
 }
 
@@ -96,8 +96,8 @@ static void open_relay(void) {
 
 /* What a puts on the wire for this number. It goes no further than left. */
 static sealed seal(bool reliable, uint32_t number) {
-    require(!station_send_number(&a, reliable, number, 4), "%s", tr_secure_error(layers[0])->message);
-    station_poll(&left, 0);
+    require(!transport_user_send_number(&a, reliable, number, 4), "%s", tr_secure_error(layers[0])->message);
+    transport_user_poll(&left, 0);
     return latest_at(&left);
 }
 
@@ -156,19 +156,19 @@ Test(secure, carries_messages_from_empty_to_the_largest_both_ways) {
     }
     build_peers();
     dial(&a, "b");
-    cr_assert(station_far_end_is(&b, "a") && a.identity == 0 && b.identity == 0);
+    cr_assert(transport_user_far_end_is(&b, "a") && a.identity == 0 && b.identity == 0);
     for (uint32_t i = 0; i < 4; i++) {
-        station *from = i / 2 ? &a : &b, *to = i / 2 ? &b : &a;
+        transport_user *from = i / 2 ? &a : &b, *to = i / 2 ? &b : &a;
         const size_t most = i % 2 ? TR_MAX_RELIABLE : TR_MAX_PACKET;
-        cr_assert_eq(station_send(from, i % 2, bytes, most + 1), TR_ERR_TRANSPORT);
-        cr_assert_eq(station_send(from, i % 2, bytes, most), TR_OK);
+        cr_assert_eq(transport_user_send(from, i % 2, bytes, most + 1), TR_ERR_TRANSPORT);
+        cr_assert_eq(transport_user_send(from, i % 2, bytes, most), TR_OK);
         run(0);
         cr_assert(to->size == most && memcmp(to->latest, bytes, most) == 0);
-        cr_assert_eq(station_send(from, i % 2, NULL, 0), TR_OK);
+        cr_assert_eq(transport_user_send(from, i % 2, NULL, 0), TR_OK);
         run(0);
         cr_assert_eq(to->size, 0);
     }
-    station_hang_up(&b);
+    transport_user_hang_up(&b);
     run(0);
     cr_assert(a.disconnected == 1 && b.disconnected == 0);
     tear_down();
@@ -198,7 +198,7 @@ Test(secure, tells_a_server_which_seat_its_client_proved) {
     build((tr_secure_desc){.key = &seats, .identity = 256}, (tr_secure_desc){.key = &key, .per_seat = true});
     dial(&a, "b");
     cr_assert(a.connected == 1 && a.identity == 0 && b.identity == 256);
-    cr_assert_eq(station_dial(&b, "a"), TR_ERR_INVALID);
+    cr_assert_eq(transport_user_dial(&b, "a"), TR_ERR_INVALID);
     dial(&right, "a");
     cr_assert(right.received == 0 && right.disconnected == 1, "a client takes no calls");
     tear_down();
@@ -352,10 +352,11 @@ Test(secure, is_unchanged_by_flipped_cut_oversized_and_random_messages) {
         for (size_t at = 0; at < 64; at++) {
             noise[at] = (uint8_t)tr_rng_below(&rng, 256);
         }
-        require(!station_send(&right, true, noise, i % 2 ? sizeof noise - i % 31 : 2 * (size_t)i), "cannot inject");
+        require(!transport_user_send(&right, true, noise, i % 2 ? sizeof noise - i % 31 : 2 * (size_t)i),
+                "cannot inject");
         run(0);
     }
-    cr_assert(b_takes(genuine[0]) && b_takes(genuine[1]) && station_counted_to(&b, 2));
+    cr_assert(b_takes(genuine[0]) && b_takes(genuine[1]) && transport_user_counted_to(&b, 2));
     tear_down();
 }
 
@@ -370,16 +371,16 @@ Test(secure, ends_the_connection_when_a_reliable_message_is_removed) {
 
 Test(secure, goes_on_after_back_pressure_with_a_new_nonce) {
     open_relay();
-    const uint32_t count = station_fill_backlog(&a);
+    const uint32_t count = transport_user_fill_backlog(&a);
     run(0);
     const sealed retried = seal(true, count);
     cr_assert(retried.bytes[0] == (2 * count + 1) && retried.bytes[3] == 1);
     dial(&a, "b");
-    station_fill_backlog(&a);
+    transport_user_fill_backlog(&a);
     run(0);
-    cr_assert_eq(station_send_number(&a, true, count, 4), TR_OK);
+    cr_assert_eq(transport_user_send_number(&a, true, count, 4), TR_OK);
     run(0);
-    cr_assert(station_counted_to(&b, count + 1));
+    cr_assert(transport_user_counted_to(&b, count + 1));
     tear_down();
 }
 
@@ -396,7 +397,7 @@ Test(secure, connects_and_delivers_nothing_harmed_on_an_awful_network) {
     cr_assert_eq(tr_network_set_conditions(network, &awful), TR_OK);
     dial(&a, "b");
     for (uint32_t ms = 0, sent = 0; ms < 4000; ms++) {
-        sent += sent < COUNT && !station_send_number(&b, false, sent, 4);
+        sent += sent < COUNT && !transport_user_send_number(&b, false, sent, 4);
         run(1);
     }
     for (uint32_t i = 0; i < a.received; i++) {
@@ -411,7 +412,7 @@ Test(secure, gives_a_silent_caller_or_listener_five_seconds_from_the_first_poll)
     build_peers();
     tr_network_advance(network, 100000 * MS);
     begin_relay();
-    cr_assert_eq(station_send_number(&a, true, 0, 4), TR_ERR_TRANSPORT);
+    cr_assert_eq(transport_user_send_number(&a, true, 0, 4), TR_ERR_TRANSPORT);
     run(4999);
     cr_assert_eq(a.disconnected + left.disconnected + right.disconnected, 0);
     run(1);
@@ -425,7 +426,7 @@ Test(secure, lets_an_honest_caller_in_during_a_flood_in_bounded_memory) {
     cr_assert_eq(tr_network_set_conditions(network, &(tr_conditions){.latency_us = 1000}), TR_OK);
     const size_t idle = memory.bytes;
     for (uint32_t i = 0; i < 2000; i++) {
-        require(!station_dial(i == 1000 ? &a : &right, "b"), "cannot dial");
+        require(!transport_user_dial(i == 1000 ? &a : &right, "b"), "cannot dial");
         run(i % 100 == 0);
         require(memory.bytes < idle + 256000, "%zu bytes after %u calls", memory.bytes, i);
     }
@@ -475,7 +476,7 @@ Test(secure, refuses_a_bad_descriptor_and_names_the_cause) {
 static bool connects(uint64_t fail_from) {
     memory = (heap){.fail_from = fail_from, .fill = 0xA5};
     tr_status status = build((tr_secure_desc){.key = &key}, (tr_secure_desc){.key = &key});
-    status = status ? status : station_dial(&a, "b");
+    status = status ? status : transport_user_dial(&a, "b");
     if (!status) {
         run(0);
     }

@@ -1,6 +1,6 @@
 /* Bad descriptors, bad calls, bad packets and too little memory. */
 #include "support/heap.h"
-#include "support/venue.h"
+#include "support/served_match.h"
 
 #include "net/src/state/wire.h"
 
@@ -29,13 +29,13 @@ static void require_no_client(tr_client_desc desc, tr_status status, const char 
 
 Test(misuse, of_a_descriptor_is_refused_with_its_cause) {
     tr_network *network = tr_network_create(&(tr_network_desc){0}, NULL);
-    const tr_match_desc match = {&yard_game, .seats = 2};
+    const tr_match_desc match = {&scripted_game, .seats = 2};
     tr_transport t;
     cr_assert_eq(tr_network_add(network, "here", &t), TR_OK);
     require_no_server((tr_server_desc){.match = match}, TR_ERR_INVALID, "transport");
-    require_no_server((tr_server_desc){{.game = &yard_game}, .transport = t}, TR_ERR_INVALID, "needs a seat");
+    require_no_server((tr_server_desc){{.game = &scripted_game}, .transport = t}, TR_ERR_INVALID, "needs a seat");
     require_no_server((tr_server_desc){{.seats = 1}, .transport = t}, TR_ERR_INVALID, "game");
-    require_no_server((tr_server_desc){{&yard_game, .seats = 257}, .transport = t}, TR_ERR_LIMIT, "256");
+    require_no_server((tr_server_desc){{&scripted_game, .seats = 257}, .transport = t}, TR_ERR_LIMIT, "256");
     require_no_server((tr_server_desc){match, t, .min_clients = 3}, TR_ERR_INVALID, "more clients");
     require_no_server((tr_server_desc){match, t, .reserved = {1}}, TR_ERR_INVALID, "reserved");
     require_no_client((tr_client_desc){match, .address = "there", .transport = t}, TR_ERR_INVALID, "input function");
@@ -45,7 +45,7 @@ Test(misuse, of_a_descriptor_is_refused_with_its_cause) {
     client.seat = 1;
     client.window = TR_MAX_WINDOW + 1;
     require_no_client(client, TR_ERR_LIMIT, "window");
-    yard.define = add_huge_type;
+    scripted.define = add_huge_type;
     require_no_server((tr_server_desc){match, .transport = t}, TR_ERR_LIMIT, "Huge");
     tr_server_destroy(NULL);
     tr_client_destroy(NULL);
@@ -74,7 +74,7 @@ Test(misuse, of_a_declaration_is_refused_with_its_cause) {
     tr_world_destroy(world);
 }
 
-static venue *v;
+static served_match *v;
 
 static const tr_type PHYSICS = {20};
 static tr_system_desc physics_system;
@@ -105,32 +105,32 @@ static void add_physics(tr_world *world) {
 }
 
 Test(misuse, of_foreign_state_by_a_system_that_a_client_runs_is_refused_with_the_cure) {
-    yard.define = add_physics;
+    scripted.define = add_physics;
     const tr_system_desc harmless[] = {{"step", step_physics, .server_only = true, .writes = {PHYSICS, PAWN}},
                                        {"step", step_physics, .writes = {PHYSICS, CRATE}},
                                        {.name = "step", .run = read_physics}};
     for (size_t i = 0; i < COUNT_OF(harmless); i++) {
         physics_system = harmless[i];
-        v = venue_open(&(venue_desc){.ticks = 60});
-        cr_assert_eq(venue_require_convergence(v), 2);
-        venue_close(v);
+        v = served_match_open(&(served_match_desc){.ticks = 60});
+        cr_assert_eq(served_match_require_convergence(v), 2);
+        served_match_close(v);
     }
     const char *const cure =
         "'step' writes the foreign state Physics, which a client cannot roll back; mark it `server_only`";
 
     /* One that declares nothing can be caught only in the act. */
     physics_system = (tr_system_desc){.name = "step", .run = step_physics};
-    v = venue_open(&(venue_desc){.seats = 1});
-    v->guests[1]->may_fail = true;
-    venue_play(v, 500);
-    require_error(tr_client_error(v->guests[1]->client), TR_ERR_INVALID, cure);
+    v = served_match_open(&(served_match_desc){.seats = 1});
+    v->clients[1]->may_fail = true;
+    served_match_play(v, 500);
+    require_error(tr_client_error(v->clients[1]->client), TR_ERR_INVALID, cure);
 
     physics_system.writes[0] = PHYSICS;
     physics_system.writes[1] = PAWN;
     require_no_client(
-        (tr_client_desc){v->match, .address = "server", .transport = v->guests[1]->tap.below, .input = no_input},
+        (tr_client_desc){v->match, .address = "server", .transport = v->clients[1]->tap.below, .input = no_input},
         TR_ERR_INVALID, cure);
-    venue_close(v);
+    served_match_close(v);
 }
 
 static void call_from_a_system(tr_world *world) {
@@ -141,90 +141,90 @@ static void call_from_a_system(tr_world *world) {
 }
 
 Test(misuse, of_a_running_match_is_refused_and_does_no_harm) {
-    v = venue_open(&(venue_desc){0});
-    tr_client *client = v->guests[1]->client;
+    v = served_match_open(&(served_match_desc){0});
+    tr_client *client = v->clients[1]->client;
     cr_assert_eq(tr_client_submit(client, &(tr_command){.type = NOTE}), TR_ERR_BUSY);
-    venue_play(v, 500);
-    yard.whim = call_from_a_system;
+    served_match_play(v, 500);
+    scripted.next_tick = call_from_a_system;
     const tr_command bad[] = {{NOTE, .seat = 2}, {.type = PAWN}, {.kind = TR_LEAVE}, {.kind = TR_SEAT_LAG}};
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
         cr_assert_eq(tr_client_submit(client, &bad[i]), TR_ERR_INVALID, "case %zu", i);
     }
     cr_assert_eq(tr_server_submit(v->server, &(tr_command){.seat = 1, .kind = TR_LEAVE}), TR_ERR_INVALID);
     cr_assert(tr_server_kick(v->server, 0) == TR_ERR_ABSENT && tr_server_kick(v->server, 3) == TR_ERR_ABSENT);
-    tr_world *const worlds[] = {v->world, v->guests[1]->world};
+    tr_world *const worlds[] = {v->world, v->clients[1]->world};
     for (size_t i = 0; i < COUNT_OF(worlds); i++) {
         cr_assert_eq(tr_step(worlds[i], NULL), TR_ERR_BUSY);
-        cr_assert_eq(tr_dispose(worlds[i], yard_find(worlds[i], PAWN, 1)), TR_ERR_BUSY);
+        cr_assert_eq(tr_dispose(worlds[i], scripted_find(worlds[i], PAWN, 1)), TR_ERR_BUSY);
     }
-    tape file = {0};
-    cr_assert_neq(tr_record_start(worlds[1], &(tr_record_desc){.file = tape_file(&file)}), TR_OK);
+    memfile file = {0};
+    cr_assert_neq(tr_record_start(worlds[1], &(tr_record_desc){.file = memfile_io(&file)}), TR_OK);
     cr_assert_not_null(strstr(tr_world_error(worlds[1])->message, "record the server"));
-    cr_assert_eq(venue_require_convergence(v), 2);
-    cr_assert_null(yard.whim);
-    venue_close(v);
+    cr_assert_eq(served_match_require_convergence(v), 2);
+    cr_assert_null(scripted.next_tick);
+    served_match_close(v);
 }
 
 static void stir(tr_world *world) {
     tr_rng rng = tr_rng_seed(3, tr_now(world));
     const uint64_t key = 1 + tr_rng_below(&rng, 12);
-    if (tr_dispose(world, yard_crate(world, key))) {
-        const tr_id crate = yard_add_crate(world, key, (Crate){.speed = 1});
+    if (tr_dispose(world, scripted_crate(world, key))) {
+        const tr_id crate = scripted_add_crate(world, key, (Crate){.speed = 1});
         tr_add_component(world, crate, CART, NULL);
         tr_create(world, &(tr_node_desc){.type = TENT, .parent = crate, .owner = 1});
     }
 }
 
-static void open_stirred(venue_desc desc) {
-    yard.routine = stir;
+static void open_stirred(served_match_desc desc) {
+    scripted.every_tick = stir;
     desc.bots = true;
     desc.conditions.latency_us = 30000;
-    v = venue_open(&desc);
+    v = served_match_open(&desc);
 }
 
-static void update_now(const guest *g) {
+static void update_now(const test_client *g) {
     const tr_status status = tr_client_update(g->client, tr_network_clock(v->network, g->address));
     require(!status || g->may_fail, "%s", tr_client_error(g->client)->message);
 }
 
 Test(bad_packet, that_is_cut_short_changes_nothing_on_either_side) {
-    open_stirred((venue_desc){.wiretapped = true});
-    guest *g = v->guests[1];
-    venue_play(v, 1000);
+    open_stirred((served_match_desc){.capture_packets = true});
+    test_client *g = v->clients[1];
+    served_match_play(v, 1000);
     size_t size;
     size_t heard = g->tap.heard.size;
     size_t said = g->tap.said.size;
     uint64_t cuts = 0;
     for (int frame = 0; frame < 30; frame++) {
-        venue_play(v, 16);
+        served_match_play(v, 16);
         update_now(g);
         const uint64_t checksum = checksum_now(g->world);
         g->tap.keeps = false;
-        for (const uint8_t *message; (message = wiretap_next(&g->tap.heard, &heard, &size));) {
+        for (const uint8_t *message; (message = packet_tap_next(&g->tap.heard, &heard, &size));) {
             for (size_t length = 1; length < size; length++, cuts++) {
-                wiretap_plant(&g->tap, message, length);
+                packet_tap_plant(&g->tap, message, length);
                 update_now(g);
             }
         }
         g->tap.keeps = true;
         cr_assert_eq(checksum_now(g->world), checksum);
     }
-    cr_assert(cuts > 500 && venue_stats(g).packets_rejected == cuts);
+    cr_assert(cuts > 500 && served_match_stats(g).packets_rejected == cuts);
     cuts = 0;
-    for (const uint8_t *message; (message = wiretap_next(&g->tap.said, &said, &size));) {
+    for (const uint8_t *message; (message = packet_tap_next(&g->tap.said, &said, &size));) {
         for (size_t length = 1; length < size && message[0] == TR_PACKET_REPORT; length++, cuts++) {
-            wiretap_send(&g->tap, message, length);
+            packet_tap_send(&g->tap, message, length);
         }
     }
-    cr_assert_eq(venue_require_convergence(v), 2);
+    cr_assert_eq(served_match_require_convergence(v), 2);
     cr_assert(cuts > 300 && tr_server_get_stats(v->server).packets_rejected == cuts);
-    venue_close(v);
+    served_match_close(v);
 }
 
 /* The latest message, with a few bytes changed and its kind kept. Returns its size. */
-static size_t garble(tr_rng *rng, const tape *t, size_t *at, uint8_t *bytes) {
+static size_t garble(tr_rng *rng, const memfile *t, size_t *at, uint8_t *bytes) {
     size_t size = 0;
-    for (const uint8_t *message; (message = wiretap_next(t, at, &size));) {
+    for (const uint8_t *message; (message = packet_tap_next(t, at, &size));) {
         memcpy(bytes, message, size);
     }
     for (uint32_t n = size > 1 ? 1 + tr_rng_below(rng, 3) : 0; n > 0; n--) {
@@ -236,50 +236,50 @@ static size_t garble(tr_rng *rng, const tape *t, size_t *at, uint8_t *bytes) {
 
 Test(bad_packet, from_a_client_harms_no_other) {
     for (uint64_t seed = 1; seed <= seed_count(6); seed++) {
-        open_stirred((venue_desc){.ticks = 240, .seed = seed, .wiretapped = true});
-        guest *g = v->guests[1];
+        open_stirred((served_match_desc){.ticks = 240, .seed = seed, .capture_packets = true});
+        test_client *g = v->clients[1];
         tr_rng rng = tr_rng_seed(seed, 1);
         uint8_t bytes[TR_MAX_RELIABLE] = {0};
         g->may_fail = true;
-        for (size_t at = 0; tr_now(v->world) < 230; venue_play(v, 10)) {
+        for (size_t at = 0; tr_now(v->world) < 230; served_match_play(v, 10)) {
             const size_t size = garble(&rng, &g->tap.said, &at, bytes);
             if (size > 0) {
-                wiretap_send(&g->tap, bytes, size);
+                packet_tap_send(&g->tap, bytes, size);
             }
         }
-        venue_leave(g);
-        cr_assert_eq(venue_require_convergence(v), 1);
+        served_match_leave(g);
+        cr_assert_eq(served_match_require_convergence(v), 1);
         cr_assert_gt(tr_server_get_stats(v->server).packets_rejected, 0);
-        venue_close(v);
+        served_match_close(v);
     }
 }
 
-/* One that makes sense is the server's word, so the client may end anywhere. Its onlooker checks its tree. */
+/* One that makes sense is the server's word, so the client may end anywhere. Its presenter checks its tree. */
 Test(bad_packet, from_the_server_leaves_a_client_with_a_whole_tree) {
     uint64_t rejected = 0;
     for (uint64_t seed = 1; seed <= seed_count(40); seed++) {
-        open_stirred((venue_desc){.seats = 1, .seed = seed, .wiretapped = true});
-        guest *g = v->guests[1];
+        open_stirred((served_match_desc){.seats = 1, .seed = seed, .capture_packets = true});
+        test_client *g = v->clients[1];
         tr_rng rng = tr_rng_seed(seed, 1);
         uint8_t bytes[TR_MAX_RELIABLE] = {0};
         g->may_fail = true;
-        venue_play(v, 300);
-        for (size_t at = 0; tr_now(v->world) < 90; venue_play(v, 10)) {
+        served_match_play(v, 300);
+        for (size_t at = 0; tr_now(v->world) < 90; served_match_play(v, 10)) {
             const size_t size = garble(&rng, &g->tap.heard, &at, bytes);
             /* The next number, or it would be taken for a duplicate. */
             if (size > 4) {
                 bytes[4]++;
-                wiretap_plant(&g->tap, bytes, size);
+                packet_tap_plant(&g->tap, bytes, size);
             }
         }
-        rejected += venue_stats(g).packets_rejected;
-        venue_close(v);
+        rejected += served_match_stats(g).packets_rejected;
+        served_match_close(v);
     }
     cr_assert_gt(rejected, 0);
 }
 
 /* A later packet of a new state, with one item whose value is all zero. */
-static void plant_item(guest *g, tr_update_kind kind, uint16_t type) {
+static void plant_item(test_client *g, tr_update_kind kind, uint16_t type) {
     const tr_type_info *info = g->world->types[type];
     const tr_tick tick = tr_now(v->world);
     const tr_record record = {tr_id_make(0, type, 77), tr_scene(g->world), .place.tick = tick};
@@ -293,20 +293,20 @@ static void plant_item(guest *g, tr_update_kind kind, uint16_t type) {
         tr_put_value(&bits, kind == TR_UPDATE_EFFECT ? &info->payload : &info->layout, zeros, NULL);
     }
     *bits.at = (uint8_t)bits.held;
-    wiretap_plant(&g->tap, packet.bytes, (size_t)(bits.at + 1 - packet.bytes));
+    packet_tap_plant(&g->tap, packet.bytes, (size_t)(bits.at + 1 - packet.bytes));
 }
 
 Test(bad_packet, with_an_item_that_its_type_cannot_be_is_rejected) {
     for (uint16_t type = 0; type <= BANG.number + 1; type++) {
         for (tr_update_kind kind = TR_UPDATE_WHOLE; kind <= TR_UPDATE_EFFECT; kind++) {
-            v = venue_open(&(venue_desc){.seats = 1, .wiretapped = true});
-            venue_play(v, 300);
-            plant_item(v->guests[1], kind, type);
-            update_now(v->guests[1]);
+            v = served_match_open(&(served_match_desc){.seats = 1, .capture_packets = true});
+            served_match_play(v, 300);
+            plant_item(v->clients[1], kind, type);
+            update_now(v->clients[1]);
             const bool fits =
                 kind == TR_UPDATE_EFFECT ? type == BANG.number : type > 0 && type <= FUSE.number && type != PLOT.number;
-            cr_assert_eq(venue_stats(v->guests[1]).packets_rejected, !fits, "type %d, kind %d", type, kind);
-            venue_close(v);
+            cr_assert_eq(served_match_stats(v->clients[1]).packets_rejected, !fits, "type %d, kind %d", type, kind);
+            served_match_close(v);
         }
     }
 }
@@ -321,22 +321,22 @@ Test(no_memory, now_and_then_keeps_neither_side_from_converging) {
     for (uint64_t seed = 1; seed <= seed_count(30); seed++) {
         heap heaps[2] = {0};
         tr_rng rng = tr_rng_seed(seed, 1);
-        open_stirred((venue_desc){.seats = 1,
-                                  .ticks = 180,
-                                  .seed = seed,
-                                  .unwatched = true,
-                                  .server.allocator = heap_allocator(&heaps[0]),
-                                  .client.allocator = heap_allocator(&heaps[1])});
-        guest *g = v->guests[1];
+        open_stirred((served_match_desc){.seats = 1,
+                                         .ticks = 180,
+                                         .seed = seed,
+                                         .unwatched = true,
+                                         .server.allocator = heap_allocator(&heaps[0]),
+                                         .client.allocator = heap_allocator(&heaps[1])});
+        test_client *g = v->clients[1];
         v->may_fail = g->may_fail = true;
-        for (; tr_now(v->world) < 150; venue_play(v, 5)) {
+        for (; tr_now(v->world) < 150; served_match_play(v, 5)) {
             fail_now_and_then(&heaps[seed % 2], &rng);
         }
         heaps[seed % 2].fail_from = 0;
-        require(venue_require_convergence(v) == 1, "seed %d", (int)seed);
+        require(served_match_require_convergence(v) == 1, "seed %d", (int)seed);
         failures[0] += v->failures;
         failures[1] += g->failures;
-        venue_close(v);
+        served_match_close(v);
         cr_assert(heaps[0].bytes == 0 && heaps[1].bytes == 0);
     }
     cr_assert(failures[0] > 0 && failures[1] > 0);

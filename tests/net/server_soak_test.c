@@ -2,7 +2,7 @@
 #include "model/random_game.h"
 #include "sim/src/world.h"
 #include "support/heap.h"
-#include "support/venue.h"
+#include "support/served_match.h"
 
 #include <inttypes.h>
 
@@ -20,8 +20,8 @@ static void define(tr_world *world, void *context) {
     rg_define(world, context);
     /* A client must not run a system that writes foreign state. */
     for (uint32_t i = 0; i < world->systems.count; i++) {
-        const rg_routine *routine = world->systems.items[i]->user;
-        world->systems.items[i]->server_only = routine->footprint.writes >> RG_FOREIGN & 1;
+        const rg_routine *every_tick = world->systems.items[i]->user;
+        world->systems.items[i]->server_only = every_tick->footprint.writes >> RG_FOREIGN & 1;
     }
     for (uint16_t type = 1; type < (uint16_t)RG_MESSAGES; type++) {
         tr_replicate(world, &(tr_replication_desc){{type},
@@ -96,22 +96,22 @@ static tr_conditions make_conditions(tr_rng *rng) {
     return conditions;
 }
 
-static void disturb(venue *v, tr_rng *rng, guest **seated) {
+static void disturb(served_match *v, tr_rng *rng, test_client **seated) {
     const tr_seat seat = (tr_seat)(1 + tr_rng_below(rng, SEATS));
-    guest *g = seated[seat];
+    test_client *g = seated[seat];
     const uint32_t choice = tr_rng_below(rng, 10);
     const uint32_t milliseconds = 50 + tr_rng_below(rng, 1400);
-    if (!g || venue_turned_away(g)) {
-        seated[seat] = venue_add(v, &(venue_arrival){.seat = seat});
+    if (!g || served_match_turned_away(g)) {
+        seated[seat] = served_match_add(v, &(served_match_arrival){.seat = seat});
         seated[seat]->frame_rate = 25 + tr_rng_below(rng, 70);
     } else if (choice < 2 && seat != 1) {
-        (choice ? venue_kill : venue_leave)(g);
+        (choice ? served_match_kill : served_match_leave)(g);
         seated[seat] = NULL;
     } else if (choice < 5) {
         g->paused = choice == 2;
-        venue_cut_off(g, choice > 2);
-        venue_play(v, milliseconds);
-        venue_cut_off(g, g->paused = false);
+        served_match_cut_off(g, choice > 2);
+        served_match_play(v, milliseconds);
+        served_match_cut_off(g, g->paused = false);
     } else if (choice == 5) {
         const tr_conditions conditions = make_conditions(rng);
         require(!tr_network_set_conditions(v->network, &conditions), "%s", tr_network_error(v->network)->message);
@@ -119,11 +119,11 @@ static void disturb(venue *v, tr_rng *rng, guest **seated) {
 }
 
 /* Returns how many there are. */
-static uint32_t require_effects_of_the_server(const venue *v, const guest *g, const served_game *game) {
+static uint32_t require_effects_of_the_server(const served_match *v, const test_client *g, const served_game *game) {
     uint32_t confirmed = 0;
-    for (uint32_t i = 0; i < g->onlooker.sightings.count; i++) {
-        const sighting *heard = &g->onlooker.sightings.items[i];
-        const sighting truth = onlooker_find(&v->onlooker, heard->id);
+    for (uint32_t i = 0; i < g->presenter.report_logs.count; i++) {
+        const report_log *heard = &g->presenter.report_logs.items[i];
+        const report_log truth = presenter_find(&v->presenter, heard->id);
         /* A client has its own word for an effect that is sent to nobody. */
         const bool sent = game->audiences[heard->type.number] != TR_TO_NOBODY;
         require(!heard->confirmed || !sent ||
@@ -150,8 +150,8 @@ static void note_value(tr_world *world, const tr_change *change, void *user) {
     require(!change->after || tr_map_put(&values_had, user, pair(change->node, change->after)), "out of memory");
 }
 
-static void require_mirrored_values_of_the_server(guest *g) {
-    const served_game *game = g->venue->desc.game->context;
+static void require_mirrored_values_of_the_server(test_client *g) {
+    const served_game *game = g->served_match->desc.game->context;
     for (tr_type type = {1}; type.number <= RG_TYPES; type.number++) {
         tr_span s = tr_query(g->world, &(tr_query_desc){.terms = {{type, TR_READ}}});
         while (!game->predicted[type.number] && tr_next(&s)) {
@@ -164,24 +164,24 @@ static void require_mirrored_values_of_the_server(guest *g) {
     }
 }
 
-static void watch_values(venue *v) {
+static void watch_values(served_match *v) {
     for (tr_type type = {1}; type.number <= RG_TYPES; type.number++) {
         require_ok(v->world,
-                   tr_listen(v->world, &(tr_listener_desc){type, note_value, .user = &v->onlooker.allocator}));
+                   tr_listen(v->world, &(tr_listener_desc){type, note_value, .user = &v->presenter.allocator}));
     }
-    onlooker_watch(&v->onlooker);
+    presenter_watch(&v->presenter);
     v->after_frame = require_mirrored_values_of_the_server;
 }
 
 /* Plays with one allocation in a few failing, on any side. */
-static void play_short_of_memory(venue *v, heap *h, tr_rng *rng) {
+static void play_short_of_memory(served_match *v, heap *h, tr_rng *rng) {
     v->may_fail = true;
-    for (uint32_t number = 1; number <= v->guest_count; number++) {
-        v->guests[number]->may_fail = true;
+    for (uint32_t number = 1; number <= v->client_count; number++) {
+        v->clients[number]->may_fail = true;
     }
     for (int i = 0; i < 60; i++) {
         h->fail_from = h->fail_from > h->allocations ? h->fail_from : h->allocations + 1 + tr_rng_below(rng, 10);
-        venue_play(v, 5);
+        served_match_play(v, 5);
     }
     h->fail_from = 0;
 }
@@ -194,14 +194,14 @@ static void soak(uint64_t seed, tally *sum) {
     static served_game game;
     tr_rng rng = tr_rng_seed(seed, 6);
     make_game(&game, &rng, seed);
-    venue_desc desc = {&game.random.game,
-                       &(oracle_rules){picks, audience_of, &game, predicted},
-                       SEATS,
-                       .empty_seats = 1,
-                       .ticks = TICKS,
-                       .location = RG_LOCATION,
-                       .seed = seed,
-                       .bots = true};
+    served_match_desc desc = {&game.random.game,
+                              &(oracle_rules){picks, audience_of, &game, predicted},
+                              SEATS,
+                              .empty_seats = 1,
+                              .ticks = TICKS,
+                              .location = RG_LOCATION,
+                              .seed = seed,
+                              .bots = true};
     desc.first_tick = seed % 3 ? 0 : UINT32_MAX - TICKS / 2;
     desc.conditions = make_conditions(&rng);
     desc.server.state_rate = 10 + tr_rng_below(&rng, 51);
@@ -210,30 +210,30 @@ static void soak(uint64_t seed, tally *sum) {
     heap h = {.recovers = true};
     const bool short_of_memory = desc.unwatched = seed % 5 == 0;
     desc.server.allocator = desc.client.allocator = heap_allocator(&h);
-    venue *v = venue_open(&desc);
+    served_match *v = served_match_open(&desc);
     if (!short_of_memory) {
         watch_values(v);
     }
-    guest *seated[SEATS + 1] = {NULL, v->guests[1], v->guests[2]};
+    test_client *seated[SEATS + 1] = {NULL, v->clients[1], v->clients[2]};
     while (tr_now(v->world) < desc.first_tick + TICKS - 100) {
         if (short_of_memory) {
             play_short_of_memory(v, &h, &rng);
         } else {
-            venue_play(v, 300);
+            served_match_play(v, 300);
         }
         disturb(v, &rng, seated);
     }
-    sum->converged += venue_require_convergence(v);
-    for (uint32_t number = 1; number <= v->guest_count; number++) {
-        const guest *g = v->guests[number];
+    sum->converged += served_match_require_convergence(v);
+    for (uint32_t number = 1; number <= v->client_count; number++) {
+        const test_client *g = v->clients[number];
         sum->effects += require_effects_of_the_server(v, g, &game);
-        sum->rollbacks += g->client ? venue_stats(g).rollbacks : 0;
-        sum->discarded += g->client ? venue_stats(g).discarded_writes : 0;
+        sum->rollbacks += g->client ? served_match_stats(g).rollbacks : 0;
+        sum->discarded += g->client ? served_match_stats(g).discarded_writes : 0;
         sum->reconnections += count_events(&g->events, TR_MATCH_STARTED) > 1;
         sum->failures += g->failures;
     }
-    tr_map_release(&values_had, &v->onlooker.allocator);
-    venue_close(v);
+    tr_map_release(&values_had, &v->presenter.allocator);
+    served_match_close(v);
     require(h.bytes == 0, "seed %" PRIu64 ": memory has leaked", seed);
 }
 

@@ -1,6 +1,6 @@
 /* Real UDP, only ever between sockets that the test has bound to loopback. */
 #include "support/heap.h"
-#include "support/station.h"
+#include "support/transport_user.h"
 
 #include <treering/random.h>
 
@@ -17,7 +17,7 @@ static const tr_udp_desc keyed = {.key = &key}, plain = {.unencrypted = true};
 
 typedef struct side {
     tr_udp *udp;
-    station s;
+    transport_user s;
     char address[32];
 } side;
 
@@ -90,7 +90,7 @@ static void step(void) {
     side *all[] = {&a, &b, &c};
     for (size_t i = 0; i < COUNT_OF(all); i++) {
         if (all[i]->udp) {
-            station_poll(&all[i]->s, now_ns);
+            transport_user_poll(&all[i]->s, now_ns);
         }
         if (middle.open) {
             carry();
@@ -128,7 +128,7 @@ static void close_side(side *at) {
 
 static void join(side *from, const char *address) {
     const uint32_t before = b.s.connected;
-    cr_assert_eq(station_dial(&from->s, address), TR_OK);
+    cr_assert_eq(transport_user_dial(&from->s, address), TR_OK);
     await(from->s.connected == 1 && b.s.connected == before + 1);
 }
 
@@ -158,10 +158,11 @@ Test(udp, carries_messages_from_empty_to_the_largest_with_or_without_a_key) {
         const bool reliable = i % 2;
         const size_t most = (reliable ? TR_MAX_RELIABLE : TR_MAX_PACKET) + (i / 2 ? 0U : TR_MAX_OVERHEAD);
         open_pair(i / 2 ? keyed : plain, false);
-        cr_assert(station_far_end_is(&a.s, b.address) && station_far_end_is(&b.s, a.address));
-        cr_assert_eq(station_send_number(&a.s, reliable, 0, most + 1), TR_ERR_TRANSPORT);
+        cr_assert(transport_user_far_end_is(&a.s, b.address) && transport_user_far_end_is(&b.s, a.address));
+        cr_assert_eq(transport_user_send_number(&a.s, reliable, 0, most + 1), TR_ERR_TRANSPORT);
         require_error(tr_udp_error(a.udp), TR_ERR_TRANSPORT, "larger");
-        cr_assert(!station_send_number(&a.s, reliable, 0, most) && !station_send(&b.s, reliable, NULL, 0));
+        cr_assert(!transport_user_send_number(&a.s, reliable, 0, most) &&
+                  !transport_user_send(&b.s, reliable, NULL, 0));
         await(a.s.received == 1 && b.s.received == 1);
         cr_assert(a.s.size == 0 && b.s.size == most);
         tear_down();
@@ -173,7 +174,7 @@ Test(udp, counts_a_sealed_packet_as_one_datagram_with_33_more_bytes) {
     uint64_t least = UINT64_MAX;
     for (uint32_t i = 0; i < 10; i++) { /* some may share their datagram with a ping */
         const tr_udp_stats before = tr_udp_get_stats(a.udp);
-        cr_assert_eq(station_send_number(&a.s, false, i, TR_MAX_PACKET), TR_OK);
+        cr_assert_eq(transport_user_send_number(&a.s, false, i, TR_MAX_PACKET), TR_OK);
         a.s.transport.flush(a.s.transport.user);
         const tr_udp_stats after = tr_udp_get_stats(a.udp);
         cr_assert_eq(after.datagrams_sent, before.datagrams_sent + 1);
@@ -187,7 +188,7 @@ Test(udp, counts_a_sealed_packet_as_one_datagram_with_33_more_bytes) {
 Test(udp, refuses_a_wrong_key_and_says_so) {
     open_side(&a, (tr_udp_desc){.key = &other_key});
     open_side(&b, keyed);
-    cr_assert_eq(station_dial(&a.s, b.address), TR_OK);
+    cr_assert_eq(transport_user_dial(&a.s, b.address), TR_OK);
     await(a.s.disconnected == 1);
     require_error(tr_udp_error(a.udp), TR_ERR_MISMATCH, "wrong key");
     cr_assert_eq(a.s.connected + b.s.connected + b.s.disconnected, 0);
@@ -200,21 +201,21 @@ Test(udp, serves_more_than_256_connections_and_names_their_seat) {
     open_side(&b, (tr_udp_desc){.key = &key, .per_seat = true, .max_connections = 300});
     for (uint32_t count = 50; count <= 300; count += 50) {
         for (uint32_t i = 0; i < 50; i++) {
-            require(!station_dial(&a.s, b.address), "cannot dial");
+            require(!transport_user_dial(&a.s, b.address), "cannot dial");
         }
         await(a.s.connected == count);
     }
     cr_assert(b.s.connected == 300 && b.s.identity == 7);
-    cr_assert_eq(station_dial(&a.s, b.address), TR_ERR_LIMIT);
+    cr_assert_eq(transport_user_dial(&a.s, b.address), TR_ERR_LIMIT);
 }
 
 Test(udp, turns_a_caller_away_only_while_it_is_full) {
     open_pair((tr_udp_desc){.key = &key, .max_connections = 1}, false);
     open_side(&c, keyed);
-    cr_assert_eq(station_dial(&c.s, b.address), TR_OK);
+    cr_assert_eq(transport_user_dial(&c.s, b.address), TR_OK);
     await(c.s.disconnected == 1);
     require_error(tr_udp_error(c.udp), TR_ERR_LIMIT, "full");
-    station_hang_up(&b.s);
+    transport_user_hang_up(&b.s);
     join(&c, b.address);
     await(a.s.disconnected == 1);
 }
@@ -222,7 +223,7 @@ Test(udp, turns_a_caller_away_only_while_it_is_full) {
 Test(udp, drops_a_caller_who_never_authenticates) {
     open_side(&a, plain);
     open_side(&b, keyed);
-    cr_assert_eq(station_dial(&a.s, b.address), TR_OK);
+    cr_assert_eq(transport_user_dial(&a.s, b.address), TR_OK);
     await(a.s.received == 1);
     now_ns += 5000 * MS;
     await(a.s.disconnected == 1);
@@ -232,11 +233,11 @@ Test(udp, drops_a_caller_who_never_authenticates) {
 Test(udp, takes_no_bulk_from_a_caller_before_it_authenticates) {
     open_side(&a, plain);
     open_side(&b, keyed);
-    cr_assert_eq(station_dial(&a.s, b.address), TR_OK);
+    cr_assert_eq(transport_user_dial(&a.s, b.address), TR_OK);
     await(a.s.received == 1);
-    const uint32_t count = station_fill_backlog(&a.s);
+    const uint32_t count = transport_user_fill_backlog(&a.s);
     skip_ms(2000);
-    cr_assert_eq(station_send_number(&a.s, true, count, 4), TR_ERR_LIMIT);
+    cr_assert_eq(transport_user_send_number(&a.s, true, count, 4), TR_ERR_LIMIT);
 }
 
 /* The first datagram of a call, which takes a slot in ENet. */
@@ -254,7 +255,7 @@ static void flood_with_calls(ENetSocket from, uint32_t count) {
     for (uint32_t i = 1; i <= count; i++) {
         begin_call(from, ++id);
         if (i % 100 == 0) {
-            station_poll(&b.s, now_ns);
+            transport_user_poll(&b.s, now_ns);
         }
     }
 }
@@ -265,7 +266,7 @@ Test(udp, keeps_its_players_and_admits_another_when_calls_have_taken_every_slot)
     flood_with_calls(flooder, 1000);
     open_side(&c, keyed);
     join(&c, b.address);
-    cr_assert_eq(station_send_number(&a.s, true, 0, 4), TR_OK);
+    cr_assert_eq(transport_user_send_number(&a.s, true, 0, 4), TR_OK);
     await(b.s.received == 1);
     cr_assert_eq(b.s.disconnected, 0);
     enet_socket_destroy(flooder);
@@ -275,7 +276,7 @@ Test(udp, lets_a_flood_of_calls_from_one_address_displace_only_itself) {
     open_side(&a, (tr_udp_desc){.key = &key, .bind = "127.0.0.2"});
     open_side(&b, keyed);
     const ENetSocket flooder = open_socket();
-    cr_assert_eq(station_dial(&a.s, b.address), TR_OK);
+    cr_assert_eq(transport_user_dial(&a.s, b.address), TR_OK);
     for (uint32_t i = 0; i < 50 && a.s.connected == 0; i++) {
         flood_with_calls(flooder, 400);
         step();
@@ -300,11 +301,11 @@ Test(udp, is_unharmed_by_random_cut_and_oversized_datagrams) {
         }
         send_to(stranger, address_of_b(), noise, i % 50 == 0 ? sizeof noise : tr_rng_below(&rng, 100));
         if (i % 30 == 0) {
-            require(!station_send_number(&a.s, true, i / 30, 4), "cannot send");
+            require(!transport_user_send_number(&a.s, true, i / 30, 4), "cannot send");
             step();
         }
     }
-    await(station_counted_to(&b.s, 100));
+    await(transport_user_counted_to(&b.s, 100));
     cr_assert(b.s.connected == 1 && b.s.disconnected == 0);
     enet_socket_destroy(stranger);
 }
@@ -314,7 +315,7 @@ Test(udp, ends_a_poll_loop_though_datagrams_keep_coming) {
     uint32_t count = 0;
     tr_transport_event event;
     do {
-        require(!station_send_number(&a.s, false, count, 4), "cannot send");
+        require(!transport_user_send_number(&a.s, false, count, 4), "cannot send");
         a.s.transport.flush(a.s.transport.user);
     } while (b.s.transport.poll(b.s.transport.user, 0, &event) && ++count < 20000);
     cr_assert(count > 0 && count < 20000);
@@ -324,18 +325,20 @@ Test(udp, delivers_unreliable_packets_that_arrive_out_of_order) {
     open_pair(keyed, true);
     middle.swaps = true;
     for (uint32_t i = 0; i < 100; i++) {
-        require(!station_send_number(&a.s, false, i, 4), "cannot send");
+        require(!transport_user_send_number(&a.s, false, i, 4), "cannot send");
         step();
     }
     await(b.s.received == 100);
-    cr_assert_not(station_counted_to(&b.s, 100));
+    cr_assert_not(transport_user_counted_to(&b.s, 100));
 }
 
 Test(udp, drops_no_unreliable_packet_when_the_round_trip_jumps) {
     open_pair(keyed, false);
     uint32_t sent = 0;
     for (uint32_t i = 0; i < 700; i++) {
-        require(!station_send_number(&a.s, true, sent++, 4) && !station_send_number(&a.s, false, sent++, 4), "refused");
+        require(!transport_user_send_number(&a.s, true, sent++, 4) &&
+                    !transport_user_send_number(&a.s, false, sent++, 4),
+                "refused");
         a.s.transport.flush(a.s.transport.user);
         /* Fast for long enough that ENet takes that as normal, then slow. */
         enet_time_set(enet_time_get() + (i < 600 ? 30 : 300));
@@ -347,28 +350,29 @@ Test(udp, drops_no_unreliable_packet_when_the_round_trip_jumps) {
 
 Test(udp, refuses_reliable_messages_until_its_backlog_is_acknowledged) {
     open_pair(keyed, false);
-    const uint32_t count = station_fill_backlog(&a.s);
+    const uint32_t count = transport_user_fill_backlog(&a.s);
     cr_assert_eq(count, TR_MAX_BACKLOG / TR_MAX_RELIABLE);
     require_error(tr_udp_error(a.udp), TR_ERR_LIMIT, "try again");
-    cr_assert_eq(station_send_number(&b.s, false, 0, 4), TR_OK);
-    await(station_send_number(&a.s, true, count, 4) == TR_OK);
-    await(station_counted_to(&b.s, count + 1));
+    cr_assert_eq(transport_user_send_number(&b.s, false, 0, 4), TR_OK);
+    await(transport_user_send_number(&a.s, true, count, 4) == TR_OK);
+    await(transport_user_counted_to(&b.s, count + 1));
 }
 
 Test(udp, delivers_reliable_messages_sent_just_before_a_disconnect) {
     open_pair(keyed, false);
-    const uint32_t count = station_fill_backlog(&a.s);
-    station_hang_up(&a.s);
+    const uint32_t count = transport_user_fill_backlog(&a.s);
+    transport_user_hang_up(&a.s);
     await(b.s.disconnected == 1);
-    cr_assert(station_counted_to(&b.s, count) && a.s.disconnected == 0);
+    cr_assert(transport_user_counted_to(&b.s, count) && a.s.disconnected == 0);
 }
 
 Test(udp, delivers_reliable_messages_sent_just_before_it_is_destroyed) {
     open_pair(keyed, false);
-    cr_assert(!station_send_number(&a.s, true, 0, TR_MAX_RELIABLE) && !station_send_number(&a.s, true, 1, 4));
+    cr_assert(!transport_user_send_number(&a.s, true, 0, TR_MAX_RELIABLE) &&
+              !transport_user_send_number(&a.s, true, 1, 4));
     close_side(&a);
     await(b.s.disconnected == 1);
-    cr_assert(station_counted_to(&b.s, 2));
+    cr_assert(transport_user_counted_to(&b.s, 2));
 }
 
 Test(udp, takes_a_call_from_a_socket_that_was_opened_again_at_once_on_the_same_port) {
@@ -388,19 +392,19 @@ Test(udp, tells_of_a_disconnect_at_the_next_flush_though_a_ping_is_unanswered) {
     open_pair(plain, false);
     step();
     enet_time_set(enet_time_get() + 600);
-    station_poll(&a.s, now_ns);
-    station_hang_up(&a.s);
+    transport_user_poll(&a.s, now_ns);
+    transport_user_hang_up(&a.s);
     a.s.transport.flush(a.s.transport.user);
     for (uint32_t tries = 0; b.s.disconnected == 0; tries++) {
         require(tries < 100000, "it has not heard");
-        station_poll(&b.s, now_ns);
+        transport_user_poll(&b.s, now_ns);
     }
 }
 
 Test(udp, repeats_its_disconnect_while_it_is_being_destroyed) {
     open_pair(plain, true);
     for (uint32_t i = 0; i < 20; i++) { /* so that ENet learns how short the round trip is */
-        cr_assert_eq(station_send_number(&a.s, true, i, 4), TR_OK);
+        cr_assert_eq(transport_user_send_number(&a.s, true, i, 4), TR_OK);
         await(b.s.received == i + 1);
         step();
     }
@@ -415,18 +419,18 @@ Test(udp, repeats_its_disconnect_while_it_is_being_destroyed) {
 Test(udp, ignores_a_late_datagram_of_an_earlier_connection_between_the_same_sockets) {
     open_pair(plain, true);
     step();
-    station_hang_up(&a.s);
+    transport_user_hang_up(&a.s);
     await(b.s.disconnected == 1);
     relay late = middle;
     for (uint32_t i = 1; i <= 4; i++) {
         skip_ms(200);
-        cr_assert_eq(station_dial(&a.s, middle.address), TR_OK);
+        cr_assert_eq(transport_user_dial(&a.s, middle.address), TR_OK);
         await(a.s.connected == i + 1 && b.s.connected == i + 1);
         send_to(middle.socket, address_of_b(), late.latest, late.latest_size);
-        cr_assert_eq(station_send_number(&a.s, true, i - 1, 4), TR_OK);
+        cr_assert_eq(transport_user_send_number(&a.s, true, i - 1, 4), TR_OK);
         await(b.s.received == i || b.s.disconnected > i);
         cr_assert_eq(b.s.disconnected, i);
-        station_hang_up(&a.s);
+        transport_user_hang_up(&a.s);
         await(b.s.disconnected == i + 1);
     }
 }
@@ -435,11 +439,11 @@ Test(udp, survives_an_outage_of_seven_seconds_but_not_of_ten) {
     open_pair(keyed, true);
     for (uint32_t i = 0; i < 4; i++) { /* several lengths, to end at different points between two retries */
         middle.cut = true;
-        cr_assert_eq(station_send_number(&a.s, true, i, 4), TR_OK);
+        cr_assert_eq(transport_user_send_number(&a.s, true, i, 4), TR_OK);
         skip_ms(4000 + 1000 * i);
         middle.cut = false;
         skip_ms(1500);
-        cr_assert(station_counted_to(&b.s, i + 1));
+        cr_assert(transport_user_counted_to(&b.s, i + 1));
         skip_ms(15000);
     }
     cr_assert_eq(a.s.disconnected + b.s.disconnected, 0);
@@ -454,8 +458,8 @@ Test(udp, reports_a_call_that_nobody_answers) {
     open_side(&b, plain);
     open_relay();
     middle.cut = true;
-    cr_assert_eq(station_dial(&a.s, middle.address), TR_OK);
-    cr_assert_eq(station_send_number(&a.s, true, 0, 4), TR_ERR_TRANSPORT);
+    cr_assert_eq(transport_user_dial(&a.s, middle.address), TR_OK);
+    cr_assert_eq(transport_user_send_number(&a.s, true, 0, 4), TR_ERR_TRANSPORT);
     skip_ms(10100);
     cr_assert(a.s.connected == 0 && a.s.disconnected == 1);
     require_error(tr_udp_error(a.udp), TR_ERR_TRANSPORT, middle.address);
@@ -470,11 +474,11 @@ Test(udp, takes_a_lag_layer_on_top) {
                               NULL);
     a.s.transport = tr_conditioner_transport(conditioner);
     join(&a, b.address);
-    const uint32_t count = station_fill_backlog(&a.s);
+    const uint32_t count = transport_user_fill_backlog(&a.s);
     skip_ms(100);
     cr_assert_eq(b.s.received, 0);
     now_ns += 5000 * MS;
-    await(station_counted_to(&b.s, count));
+    await(transport_user_counted_to(&b.s, count));
     tr_conditioner_destroy(conditioner);
 }
 
@@ -487,9 +491,9 @@ Test(udp, refuses_a_malformed_address) {
     (void)snprintf(addresses[5], sizeof *addresses, "127.0.0.1:%dx", port);
     (void)snprintf(addresses[6], sizeof *addresses, "127.0.0.1:+%d", port);
     (void)snprintf(addresses[7], sizeof *addresses, "127.0.0.1:%d", port + 65536);
-    cr_assert_eq(station_dial(&a.s, NULL), TR_ERR_INVALID);
+    cr_assert_eq(transport_user_dial(&a.s, NULL), TR_ERR_INVALID);
     for (size_t i = 0; i < COUNT_OF(addresses); i++) {
-        cr_assert_eq(station_dial(&a.s, addresses[i]), TR_ERR_INVALID);
+        cr_assert_eq(transport_user_dial(&a.s, addresses[i]), TR_ERR_INVALID);
         require_error(tr_udp_error(a.udp), TR_ERR_INVALID, "HOST:PORT");
     }
 }
@@ -519,7 +523,7 @@ static tr_status create_and_dial(heap *h) {
     tr_udp *udp = tr_udp_create(&(tr_udp_desc){.key = &key, .allocator = heap_allocator(h)}, &error);
     if (udp) {
         a.s.transport = tr_udp_transport(udp);
-        error.status = station_dial(&a.s, b.address);
+        error.status = transport_user_dial(&a.s, b.address);
     }
     tr_udp_destroy(udp);
     require(h->bytes == 0, "%zu bytes leaked", h->bytes);
@@ -549,18 +553,18 @@ static tr_status dial_and_send(void) {
     if (!udp) {
         return error.status;
     }
-    station s = {tr_udp_transport(udp)};
-    tr_status status = station_dial(&s, b.address);
+    transport_user s = {tr_udp_transport(udp)};
+    tr_status status = transport_user_dial(&s, b.address);
     for (int i = 0; i < 20 && !status && !s.connected; i++) {
-        station_poll(&s, 0);
-        station_poll(&b.s, 0);
+        transport_user_poll(&s, 0);
+        transport_user_poll(&b.s, 0);
     }
-    status = status || !s.connected ? status : station_send_number(&s, true, 0, 4000);
-    station_poll(&s, 0);
-    station_poll(&b.s, 0);
-    station_poll(&s, 0);
+    status = status || !s.connected ? status : transport_user_send_number(&s, true, 0, 4000);
+    transport_user_poll(&s, 0);
+    transport_user_poll(&b.s, 0);
+    transport_user_poll(&s, 0);
     tr_udp_destroy(udp);
-    station_poll(&b.s, 0);
+    transport_user_poll(&b.s, 0);
     return status;
 }
 

@@ -1,13 +1,13 @@
 /* The window against bots, in both modes. */
-#include "desk.h"
 #include "game.h"
 #include "support/command.h"
 #include "support/expect.h"
+#include "test_window.h"
 
 #include <math.h>
 #include <string.h>
 
-TestSuite(game, .init = desk_set_up, .fini = desk_tear_down);
+TestSuite(game, .init = test_window_set_up, .fini = test_window_tear_down);
 
 #define IN_BOTH_MODES(name)          \
     static void name(bool served);   \
@@ -40,7 +40,7 @@ static SDL_FPoint where_i_am(void) {
 static void start(match_options options) {
     options.seed = 1;
     require(game_open(&g, match_open_practice, &options) == CLI_OK, "cannot start");
-    desk_show(game_screen(&g));
+    test_window_show(game_screen(&g));
     for (int i = 0; !g.match.machines[0].player.seat || !me().bits; i++) {
         require(i < 300, "the match does not start");
         run_frames(1);
@@ -178,10 +178,10 @@ IN_BOTH_MODES(a_recorded_match_ends_and_verifies) {
     run_frames(150);
     cr_assert(machine_finished(&g.match.machines[0]));
     draw_frame();
-    cr_assert_not(desk_closed());
+    cr_assert_not(test_window_closed());
     tap_key(SDL_SCANCODE_ESCAPE, KMOD_NONE);
     run_frames(1);
-    cr_assert(desk_closed());
+    cr_assert(test_window_closed());
     finish();
     require_command("verify match.replay", 0, "Ticks 0 to 90 come out as recorded");
 }

@@ -1,10 +1,10 @@
 /* The window over UDP on loopback, with the command at the other end. */
-#include "desk.h"
 #include "game.h"
 #include "support/expect.h"
 #include "support/live.h"
+#include "test_window.h"
 
-TestSuite(online, .init = desk_set_up, .fini = desk_tear_down);
+TestSuite(online, .init = test_window_set_up, .fini = test_window_tear_down);
 
 static game g;
 
@@ -21,7 +21,7 @@ static float confirmed_x(tr_seat seat) {
 /* The other side agrees that the player has walked to the left wall. */
 static void walk_left(void) {
     const machine *own = &g.match.machines[0];
-    desk_show(game_screen(&g));
+    test_window_show(game_screen(&g));
     hold_key(SDL_SCANCODE_A, true);
     for (int i = 0; i < 10; i++) {
         tap_key(SDL_SCANCODE_RIGHT, KMOD_NONE);
@@ -74,7 +74,7 @@ Test(online, tries_again_until_a_held_seat_is_free) {
         require(cli_now() < deadline && cli_next_frame() && !match_update(&holder, cli_now()), "the seat is not held");
     }
     cr_assert_eq(join(live_key, 2), CLI_OK);
-    desk_show(game_screen(&g));
+    test_window_show(game_screen(&g));
     RUN_UNTIL(!match_update(&holder, cli_now()) && g.match.asking.retry_until_ns);
     draw_frame();
     cr_assert_eq(match_close(&holder), CLI_OK);
@@ -97,7 +97,7 @@ static void host(bool served) {
     cr_assert_eq(game_open(&g, match_open_host, &options), CLI_OK);
     live_port = tr_udp_port(served ? g.match.server_end.udp : g.match.end.udp);
     start_joiner("");
-    desk_show(game_screen(&g));
+    test_window_show(game_screen(&g));
     RUN_UNTIL(g.stage.scores[1].seated && g.stage.scores[2].seated);
     walk_left();
     cr_assert_eq(game_close(&g), CLI_OK);

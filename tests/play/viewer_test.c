@@ -1,7 +1,7 @@
 /* The replay viewer. */
-#include "desk.h"
 #include "support/command.h"
 #include "support/expect.h"
+#include "test_window.h"
 #include "viewer.h"
 
 #include <string.h>
@@ -9,16 +9,16 @@
 static viewer v;
 
 static void set_up(void) {
-    desk_set_up();
+    test_window_set_up();
     require_command("demo --peers 2 --ticks 2000 --latency 0 --record match.replay", 0, "checksum");
     require(viewer_open(&v, "match.replay") == CLI_OK, "cannot open the replay");
-    desk_show(viewer_screen(&v));
+    test_window_show(viewer_screen(&v));
     run_frames(1);
 }
 
 static void tear_down(void) {
     viewer_close(&v);
-    desk_tear_down();
+    test_window_tear_down();
 }
 
 TestSuite(viewer, .init = set_up, .fini = tear_down);

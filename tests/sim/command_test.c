@@ -8,24 +8,24 @@ static tr_world *world;
 
 static void buy(tr_world *w, tr_seat seat, const void *payload, void *user) {
     (void)user;
-    jot("buy%d/%d@%d", number_in(payload), seat, (int)tr_now(w));
+    log_call("buy%d/%d@%d", number_in(payload), seat, (int)tr_now(w));
     must_add_child(w, tr_scene(w), HEAD, number_in(payload));
 }
 
 static void say(tr_world *w, tr_seat seat, const void *payload, void *word) {
     (void)w, (void)seat;
-    jot("%s%d", (const char *)word, number_in(payload));
+    log_call("%s%d", (const char *)word, number_in(payload));
 }
 
 static void join(tr_world *w, tr_seat seat, void *user) {
     (void)user;
-    jot("join%d@%d", seat, (int)tr_now(w));
+    log_call("join%d@%d", seat, (int)tr_now(w));
     must_create(w, &(tr_node_desc){.type = UNIT, .owner = seat, .key = seat});
 }
 
 static void leave(tr_world *w, tr_seat seat, void *user) {
     (void)user;
-    jot("leave%d@%d", seat, (int)tr_now(w));
+    log_call("leave%d@%d", seat, (int)tr_now(w));
     tr_dispose(w, tr_find_child(w, tr_scene(w), UNIT, seat));
 }
 
@@ -74,7 +74,7 @@ Test(command, is_copied_and_handled_once_in_the_next_step_by_each_system_in_turn
     require_ok(world, tr_submit(world, &(tr_command){BUY, .tick = 99}));
     cr_assert_eq(checksum_now(world), before);
     run_ticks(world, 3 * BUTTON_WINDOW);
-    require_diary("buy2/2@1 buy0/0@1 say1 say3 echo1 echo3");
+    require_log("buy2/2@1 buy0/0@1 say1 say3 echo1 echo3");
 }
 
 Test(command, a_seat_joins_or_leaves_once_in_a_tick) {
@@ -85,7 +85,7 @@ Test(command, a_seat_joins_or_leaves_once_in_a_tick) {
     run_ticks(world, 1);
     require_ok(world, submit_kind(TR_LEAVE, 2));
     run_ticks(world, 2);
-    require_diary("join2@1 join1@1 leave2@2");
+    require_log("join2@1 join1@1 leave2@2");
     require_equal(tr_count(world, UNIT), 1);
 }
 
@@ -94,16 +94,16 @@ Test(command, waits_through_a_failed_step_and_later_ones_queue_behind_it) {
     require_ok(world, submit_kind(TR_JOIN, 1));
     require_refusal(world, step_with_button(world, 1), TR_ERR_GAME, "pressed");
     require_equal(tr_count(world, HEAD) + tr_count(world, UNIT), 0);
-    diary_clear();
+    call_log_clear();
     submit(BUY, 1, 2);
     run_ticks(world, 2);
-    require_diary("join1@1 buy1/1@1 buy2/1@1");
+    require_log("join1@1 buy1/1@1 buy2/1@1");
 }
 
 Test(command, is_dropped_by_a_rewind_or_a_load_and_waits_through_a_rollback) {
     submit(SAY, 1, 1);
     run_ticks(world, 1);
-    require_diary("say1");
+    require_log("say1");
     submit(SAY, 1, 2);
     require_ok(world, tr_rewind(world, 0));
     run_ticks(world, 1);
@@ -112,9 +112,9 @@ Test(command, is_dropped_by_a_rewind_or_a_load_and_waits_through_a_rollback) {
     run_ticks(world, 1);
     submit(SAY, 1, 4);
     require_ok(world, tr_roll_back(world, &(tr_rollback_desc){.tick = 1, .full = true}));
-    require_diary("");
+    require_log("");
     run_ticks(world, 1);
-    require_diary("say4");
+    require_log("say4");
 }
 
 Test(command, is_handled_again_in_its_own_tick_by_a_rerun) {
@@ -124,7 +124,7 @@ Test(command, is_handled_again_in_its_own_tick_by_a_rerun) {
     run_ticks(world, 2);
     const uint64_t before = checksum_now(world);
     require_ok(world, tr_roll_back(world, &(tr_rollback_desc){.full = true}));
-    require_diary("join1@2 buy5/2@2 join1@2 buy5/2@2");
+    require_log("join1@2 buy5/2@2 join1@2 buy5/2@2");
     cr_assert_eq(checksum_now(world), before);
 }
 
@@ -146,10 +146,10 @@ Test(command, a_change_of_its_payload_seat_tick_or_order_reruns_only_its_own_han
         {{said}, 1, ""}};
     submit(SAY, 1, 1);
     run_ticks(world, 2);
-    require_diary("say1");
+    require_log("say1");
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         require_ok(world, correct(cases[i].commands, cases[i].count));
-        require_diary(cases[i].diary);
+        require_log(cases[i].diary);
         require_equal(tr_count(world, HEAD), cases[i].count - 1);
         require_reason(world, HEAD, TR_REWOUND_COMMAND);
         require_reason(world, UNIT, TR_KEPT);
@@ -164,9 +164,9 @@ Test(command, a_corrected_join_or_leave_reruns_only_the_seat_handlers) {
         {BUY, .tick = 1}, {.kind = TR_JOIN, .seat = 2, .tick = 1}, {.kind = TR_LEAVE, .seat = 2, .tick = 3}};
     require_ok(world, tr_submit(world, &truth[0]));
     run_ticks(world, 3);
-    diary_clear();
+    call_log_clear();
     require_ok(world, correct(truth, 3));
-    require_diary("join2@1 leave2@3");
+    require_log("join2@1 leave2@3");
     require_reason(world, UNIT, TR_REWOUND_COMMAND);
     require_reason(world, HEAD, TR_KEPT);
     require_ok(world, correct(truth, 0));
@@ -183,7 +183,7 @@ Test(command, a_rollback_that_refuses_one_replaces_none) {
     commands[1].tick = 0;
     require_refusal(world, correct(commands, 2), TR_ERR_INVALID, "tick 0, which is not re-run");
     require_ok(world, tr_roll_back(world, &(tr_rollback_desc){.full = true}));
-    require_diary("buy1/1@1 buy1/1@1");
+    require_log("buy1/1@1 buy1/1@1");
 }
 
 typedef struct Name {
@@ -194,7 +194,7 @@ typedef struct Name {
 static void take_name(tr_world *w, tr_seat seat, const void *payload, void *user) {
     (void)w, (void)seat, (void)user;
     const uint8_t clean[sizeof(Name)] = "ab";
-    jot("%s", memcmp(payload, clean, sizeof clean) == 0 ? "clean" : "dirty");
+    log_call("%s", memcmp(payload, clean, sizeof clean) == 0 ? "clean" : "dirty");
 }
 
 Test(command, loses_its_padding_and_the_text_after_its_end) {
@@ -208,7 +208,7 @@ Test(command, loses_its_padding_and_the_text_after_its_end) {
     run_ticks(world, 1);
     bytes[4] = bytes[6] = 'y';
     require_ok(world, correct(&command, 1));
-    require_diary("clean");
+    require_log("clean");
 }
 
 static void count(tr_world *w, tr_seat seat, const void *payload, void *handled) {
@@ -232,7 +232,7 @@ Test(command, a_full_tick_refuses_more_and_handles_all_that_it_took) {
 
 static void submit_from_inside(tr_world *w, void *user) {
     (void)user;
-    jot("%s", tr_status_name(tr_submit(w, &(tr_command){.type = SAY})));
+    log_call("%s", tr_status_name(tr_submit(w, &(tr_command){.type = SAY})));
 }
 
 Test(command, misuse_is_refused_with_the_cause_and_queues_nothing) {
@@ -254,7 +254,7 @@ Test(command, misuse_is_refused_with_the_cause_and_queues_nothing) {
     }
     must_add_system(world, &(tr_system_desc){"inside", .run = submit_from_inside});
     run_ticks(world, 2);
-    require_diary("TR_ERR_BUSY TR_ERR_BUSY");
+    require_log("TR_ERR_BUSY TR_ERR_BUSY");
 }
 
 static void define(tr_world *w, void *context) {
@@ -265,7 +265,7 @@ static void define(tr_world *w, void *context) {
 
 static void start(tr_world *w, const void *setup, size_t setup_size, void *context) {
     (void)w, (void)setup, (void)setup_size, (void)context;
-    jot("start");
+    log_call("start");
 }
 
 Test(command, every_seat_of_a_game_has_joined_by_its_first_tick) {
@@ -274,7 +274,7 @@ Test(command, every_seat_of_a_game_has_joined_by_its_first_tick) {
     cr_assert(w);
     run_ticks(w, 2);
     require_ok(w, tr_roll_back(w, &(tr_rollback_desc){.tick = 7, .full = true}));
-    require_diary("start join1@7 join2@7 join3@7");
+    require_log("start join1@7 join2@7 join3@7");
     require_equal(tr_count(w, UNIT), 3);
     tr_world_destroy(w);
 }

@@ -21,9 +21,9 @@ static void subscribe(tr_type event, tr_event_fn *subscriber, void *user) {
     require_ok(world, tr_subscribe(world, event, subscriber, user));
 }
 
-static void jot_event(tr_world *w, tr_id node, const void *payload, void *word) {
+static void log_event(tr_world *w, tr_id node, const void *payload, void *word) {
     (void)w;
-    jot("%s%d%s", (const char *)word, number_in(payload), node.bits ? "" : "-nobody");
+    log_call("%s%d%s", (const char *)word, number_in(payload), node.bits ? "" : "-nobody");
 }
 
 static void echo(tr_world *w, tr_id node, const void *payload, void *user) {
@@ -40,7 +40,7 @@ static void hit_on_press(tr_world *w, void *user) {
     (void)user;
     if (button(w)) {
         tr_publish(w, unit, HIT, &(Number){button(w)});
-        jot("returned");
+        log_call("returned");
     }
 }
 
@@ -49,21 +49,21 @@ static void add_hitter(tr_type writes) {
 }
 
 Test(event, calls_its_own_subscribers_at_once_in_order_and_depth_first) {
-    subscribe(ECHO, jot_event, "echo");
-    subscribe(HIT, jot_event, "a");
+    subscribe(ECHO, log_event, "echo");
+    subscribe(HIT, log_event, "a");
     subscribe(HIT, echo, NULL);
-    subscribe(HIT, jot_event, "b");
+    subscribe(HIT, log_event, "b");
     add_hitter((tr_type){0});
     press(world, 3);
-    require_diary("a3 echo3 b3 returned");
+    require_log("a3 echo3 b3 returned");
 }
 
 Test(event, needs_no_node_no_payload_and_no_subscriber) {
-    subscribe(HIT, jot_event, "a");
+    subscribe(HIT, log_event, "a");
     const uint64_t before = checksum_now(world);
     require_ok(world, tr_publish(world, (tr_id){0}, HIT, NULL));
     require_ok(world, tr_publish(world, unit, ECHO, NULL));
-    require_diary("a0-nobody");
+    require_log("a0-nobody");
     cr_assert_eq(checksum_now(world), before);
 }
 
@@ -86,7 +86,7 @@ Test(event, needs_no_field_table_so_it_can_carry_a_pointer) {
 
 static void leave_a_head(tr_world *w, tr_id node, const void *payload, void *user) {
     (void)node, (void)payload, (void)user;
-    jot("%d", tr_owner_of(w, must_add_child(w, tr_scene(w), HEAD, 0)));
+    log_call("%d", tr_owner_of(w, must_add_child(w, tr_scene(w), HEAD, 0)));
 }
 
 static void hit_and_leave_a_head(tr_world *w, void *user) {
@@ -98,7 +98,7 @@ Test(event, makes_its_node_the_cause_only_while_the_subscribers_run) {
     subscribe(HIT, leave_a_head, NULL);
     must_add_system(world, &(tr_system_desc){"hit", .run = hit_and_leave_a_head});
     run_ticks(world, 1);
-    require_diary("2 0");
+    require_log("2 0");
 }
 
 Test(event, holds_a_subscriber_to_the_declaration_of_the_publisher) {

@@ -13,17 +13,17 @@ static void tear_down(void) {
 
 TestSuite(lifecycle, .init = set_up, .fini = tear_down);
 
-static void jot_node(tr_world *w, tr_id node, void *value, void *word) {
+static void log_node(tr_world *w, tr_id node, void *value, void *word) {
     require(value == tr_read(w, node, tr_type_of(node)), "the value is not the node's own");
-    jot("%s%d", (const char *)word, number_in(value));
+    log_call("%s%d", (const char *)word, number_in(value));
 }
 
 static void add_start(tr_world *w) {
-    must_add_system(w, &(tr_system_desc){"start", .user = "s", .type = UNIT, .start = jot_node, .writes = {UNIT}});
+    must_add_system(w, &(tr_system_desc){"start", .user = "s", .type = UNIT, .start = log_node, .writes = {UNIT}});
 }
 
 static void add_start_and_update(tr_world *w) {
-    must_add_system(w, &(tr_system_desc){"update", .user = "u", .type = UNIT, .update = jot_node, .writes = {UNIT}});
+    must_add_system(w, &(tr_system_desc){"update", .user = "u", .type = UNIT, .update = log_node, .writes = {UNIT}});
     add_start(w);
 }
 
@@ -39,29 +39,29 @@ static const tr_system_desc spawner = {"spawn", spawn_on_press, .reads_input = t
 Test(lifecycle, starts_each_node_once_and_then_updates_in_row_order_by_phase) {
     must_add_unit(world, 1); /* before there is any Start for it */
     must_add_system(world,
-                    &(tr_system_desc){"late", .user = "l", .phase = TR_LATE_UPDATE, .type = UNIT, .update = jot_node});
+                    &(tr_system_desc){"late", .user = "l", .phase = TR_LATE_UPDATE, .type = UNIT, .update = log_node});
     add_start_and_update(world);
     must_add_unit(world, 2);
     run_ticks(world, 1);
-    require_diary("s1 s2 u1 u2 l1 l2");
+    require_log("s1 s2 u1 u2 l1 l2");
     run_ticks(world, 1);
-    require_diary("u1 u2 l1 l2");
+    require_log("u1 u2 l1 l2");
 }
 
 Test(lifecycle, a_node_born_after_the_start_stage_waits_a_tick_for_its_start_and_its_update) {
     must_add_system(world, &spawner);
     add_start_and_update(world);
     press(world, 7);
-    require_diary("");
+    require_log("");
     run_ticks(world, 1);
-    require_diary("s7 u7");
+    require_log("s7 u7");
 }
 
 Test(lifecycle, without_a_start_a_node_is_updated_in_the_tick_of_its_birth) {
     must_add_system(world, &spawner);
-    must_add_system(world, &(tr_system_desc){"update", .user = "u", .type = UNIT, .update = jot_node});
+    must_add_system(world, &(tr_system_desc){"update", .user = "u", .type = UNIT, .update = log_node});
     press(world, 7);
-    require_diary("u7");
+    require_log("u7");
 }
 
 static void spawn_for_seat(tr_world *w, tr_seat seat, void *user) {
@@ -74,7 +74,7 @@ Test(lifecycle, a_node_born_before_the_start_stage_starts_in_that_tick) {
     must_add_system(world, &(tr_system_desc){"join", .on_join = spawn_for_seat});
     require_ok(world, tr_submit(world, &(tr_command){.kind = TR_JOIN, .seat = 2}));
     run_ticks(world, 1);
-    require_diary("s2 u2");
+    require_log("s2 u2");
 }
 
 Test(lifecycle, a_node_that_changes_its_row_or_its_parent_still_starts_once) {
@@ -82,14 +82,14 @@ Test(lifecycle, a_node_that_changes_its_row_or_its_parent_still_starts_once) {
     const tr_id first = must_add_unit(world, 1);
     const tr_id second = must_add_unit(world, 2);
     run_ticks(world, 1);
-    require_diary("s1 s2");
+    require_log("s1 s2");
     const tr_id third = must_add_unit(world, 3);
     require_ok(world, tr_dispose(world, must_add_unit(world, 4)));
     require_ok(world, tr_dispose(world, first));
     require_ok(world, tr_move(world, second, tr_scene(world)));
     require_ok(world, tr_move(world, third, second));
     run_ticks(world, 2);
-    require_diary("s3");
+    require_log("s3");
 }
 
 /* The first Unit disposes the second, and makes enough others for the arena to grow under its own pointer. */
@@ -152,13 +152,13 @@ Test(lifecycle, start_runs_again_after_a_rewind_or_a_failed_step_and_never_for_t
     must_add_unit(world, 1);
     require_refusal(world, step_with_button(world, 1), TR_ERR_GAME, "pressed");
     run_ticks(world, 2);
-    require_diary("s1 s1");
+    require_log("s1 s1");
     require_ok(world, tr_rewind(world, 1));
     run_ticks(world, 1);
     require_ok(world, tr_rewind(world, 0));
-    require_diary("");
+    require_log("");
     run_ticks(world, 2);
-    require_diary("s1");
+    require_log("s1");
 }
 
 Test(lifecycle, waiting_for_start_is_part_of_checksums_diffs_and_snapshots) {
@@ -166,17 +166,17 @@ Test(lifecycle, waiting_for_start_is_part_of_checksums_diffs_and_snapshots) {
     must_add_unit(world, 1);
     must_add_unit(other, 1);
     add_start(world);
-    jot_differences(world, other);
-    require_diary("Unit.(started)");
+    log_differences(world, other);
+    require_log("Unit.(started)");
 
     add_start(other);
     run_ticks(world, 1);
-    require_diary("s1");
+    require_log("s1");
     must_add_unit(world, 2);
     copy_world(other, world);
-    require_diary("");
+    require_log("");
     run_ticks(other, 2);
-    require_diary("s2");
+    require_log("s2");
     tr_world_destroy(other);
 }
 
@@ -185,7 +185,7 @@ Test(lifecycle, a_rollback_starts_a_node_that_only_the_correction_spawns_and_ski
     add_start_and_update(world);
     run_ticks(world, 3);
     correct_press(world, 0, 1, 5);
-    require_diary("s5 u5 u5");
+    require_log("s5 u5 u5");
     require_reason(world, UNIT, TR_REWOUND_INPUT);
     require_reason(world, HAT, TR_KEPT);
 }
@@ -206,37 +206,37 @@ Test(lifecycle, a_start_with_nothing_to_start_keeps_its_type_out_of_a_plan) {
     correct_press(world, 1, 2, 1);
     require_reason(world, HEAD, TR_REWOUND_INPUT);
     require_reason(world, UNIT, TR_KEPT);
-    require_diary("s1");
+    require_log("s1");
 }
 
-static void jot_run(tr_world *w, void *word) {
+static void log_run(tr_world *w, void *word) {
     (void)w;
-    jot("%s", (const char *)word);
+    log_call("%s", (const char *)word);
 }
 
-static void jot_seat(tr_world *w, tr_seat seat, void *word) {
+static void log_seat(tr_world *w, tr_seat seat, void *word) {
     (void)seat;
-    jot_run(w, word);
+    log_run(w, word);
 }
 
-static void jot_command(tr_world *w, tr_seat seat, const void *payload, void *word) {
+static void log_command(tr_world *w, tr_seat seat, const void *payload, void *word) {
     (void)payload;
-    jot_seat(w, seat, word);
+    log_seat(w, seat, word);
 }
 
-static void jot_message(tr_world *w, tr_id node, const void *payload, void *word) {
+static void log_message(tr_world *w, tr_id node, const void *payload, void *word) {
     (void)node, (void)payload;
-    jot_run(w, word);
+    log_run(w, word);
 }
 
-static void jot_timer(tr_world *w, tr_id node, tr_id timer, const void *payload, void *word) {
+static void log_timer(tr_world *w, tr_id node, tr_id timer, const void *payload, void *word) {
     (void)timer;
-    jot_message(w, node, payload, word);
+    log_message(w, node, payload, word);
 }
 
-static void jot_watch(tr_world *w, tr_id node, const void *before, const void *after, void *word) {
+static void log_watch(tr_world *w, tr_id node, const void *before, const void *after, void *word) {
     (void)before;
-    jot_message(w, node, after, word);
+    log_message(w, node, after, word);
 }
 
 Test(lifecycle, the_stages_run_in_their_order_whatever_the_order_of_registration) {
@@ -244,22 +244,22 @@ Test(lifecycle, the_stages_run_in_their_order_whatever_the_order_of_registration
     register_as(world, timer, "Timer", TR_TIMER);
     register_as(world, message, "Message", TR_MESSAGE);
     register_as(world, command, "Command", TR_COMMAND);
-    must_add_system(world, &(tr_system_desc){"a", .user = "watch", .type = HAT, .watch = jot_watch});
-    must_add_system(world, &(tr_system_desc){"b", jot_run, "late", .phase = TR_LATE_UPDATE});
-    must_add_system(world, &(tr_system_desc){"c", jot_run, .user = "update"});
+    must_add_system(world, &(tr_system_desc){"a", .user = "watch", .type = HAT, .watch = log_watch});
+    must_add_system(world, &(tr_system_desc){"b", log_run, "late", .phase = TR_LATE_UPDATE});
+    must_add_system(world, &(tr_system_desc){"c", log_run, .user = "update"});
     add_start(world);
-    must_add_system(world, &(tr_system_desc){"d", .user = "timer", .type = timer, .on_timer = jot_timer});
-    must_add_system(world, &(tr_system_desc){"e", .user = "message", .type = message, .on_message = jot_message});
-    must_add_system(world, &(tr_system_desc){"f", .user = "leave", .on_leave = jot_seat});
-    must_add_system(world, &(tr_system_desc){"g", .user = "command", .type = command, .on_command = jot_command});
-    must_add_system(world, &(tr_system_desc){"h", .user = "join", .on_join = jot_seat});
+    must_add_system(world, &(tr_system_desc){"d", .user = "timer", .type = timer, .on_timer = log_timer});
+    must_add_system(world, &(tr_system_desc){"e", .user = "message", .type = message, .on_message = log_message});
+    must_add_system(world, &(tr_system_desc){"f", .user = "leave", .on_leave = log_seat});
+    must_add_system(world, &(tr_system_desc){"g", .user = "command", .type = command, .on_command = log_command});
+    must_add_system(world, &(tr_system_desc){"h", .user = "join", .on_join = log_seat});
     cr_assert(tr_timer_start(world, &(tr_timer_desc){.type = timer}).bits);
     require_ok(world, tr_send(world, must_add_unit(world, 1), message, NULL));
     require_ok(world, tr_submit(world, &(tr_command){.kind = TR_LEAVE, .seat = 1}));
     require_ok(world, tr_submit(world, &(tr_command){.type = command}));
     require_ok(world, tr_submit(world, &(tr_command){.kind = TR_JOIN, .seat = 2}));
     run_ticks(world, 1);
-    require_diary("join command leave message timer s1 update late watch");
+    require_log("join command leave message timer s1 update late watch");
 }
 
 #define require_bad_system(words, ...) \
@@ -268,17 +268,17 @@ Test(lifecycle, the_stages_run_in_their_order_whatever_the_order_of_registration
 Test(lifecycle, a_descriptor_that_makes_no_sense_is_refused_with_the_cause) {
     add_start(world);
     require_bad_system("only one", .type = UNIT);
-    require_bad_system("only one", .type = UNIT, .update = jot_node, .start = jot_node);
-    require_bad_system("phase", .type = HEAD, .start = jot_node, .phase = TR_LATE_UPDATE);
-    require_bad_system("phase", .type = HEAD, .update = jot_node, .phase = (tr_phase)2);
-    require_bad_system("takes a type", .update = jot_node);
-    require_bad_system("no such type", .run = jot_run, .type = UNIT);
-    require_bad_system("no such type", .on_join = jot_seat, .type = UNIT);
-    require_bad_system("field", .type = UNIT, .update = jot_node, .field = "n");
-    require_bad_system("not registered", .type = {99}, .update = jot_node);
-    require_bad_system("not a timer type", .type = UNIT, .on_timer = jot_timer);
-    require_bad_system("not a message type", .type = UNIT, .on_message = jot_message);
-    require_bad_system("not a command type", .type = UNIT, .on_command = jot_command);
-    require_bad_system("second `start` for Unit", .type = UNIT, .start = jot_node);
+    require_bad_system("only one", .type = UNIT, .update = log_node, .start = log_node);
+    require_bad_system("phase", .type = HEAD, .start = log_node, .phase = TR_LATE_UPDATE);
+    require_bad_system("phase", .type = HEAD, .update = log_node, .phase = (tr_phase)2);
+    require_bad_system("takes a type", .update = log_node);
+    require_bad_system("no such type", .run = log_run, .type = UNIT);
+    require_bad_system("no such type", .on_join = log_seat, .type = UNIT);
+    require_bad_system("field", .type = UNIT, .update = log_node, .field = "n");
+    require_bad_system("not registered", .type = {99}, .update = log_node);
+    require_bad_system("not a timer type", .type = UNIT, .on_timer = log_timer);
+    require_bad_system("not a message type", .type = UNIT, .on_message = log_message);
+    require_bad_system("not a command type", .type = UNIT, .on_command = log_command);
+    require_bad_system("second `start` for Unit", .type = UNIT, .start = log_node);
     require_equal(tr_system_count(world), 2);
 }

@@ -17,9 +17,9 @@ static void obey(tr_world *w, void *user) {
     }
 }
 
-static void jot_destroyed(tr_world *w, tr_id node, const void *value, void *user) {
+static void log_destroyed(tr_world *w, tr_id node, const void *value, void *user) {
     (void)w, (void)node, (void)user;
-    jot("destroyed%d", number_in(value));
+    log_call("destroyed%d", number_in(value));
 }
 
 static tr_world *build(heap *h) {
@@ -31,8 +31,8 @@ static tr_world *build(heap *h) {
 
 static void set_up(void) {
     world = build(&memory);
-    register_number(world, &(tr_type_desc){"Sprite", .handle = SPRITE, .destroy = jot_destroyed, .category = TR_LOCAL});
-    register_number(world, &(tr_type_desc){"Glow", .handle = GLOW, .destroy = jot_destroyed, .category = TR_LOCAL});
+    register_number(world, &(tr_type_desc){"Sprite", .handle = SPRITE, .destroy = log_destroyed, .category = TR_LOCAL});
+    register_number(world, &(tr_type_desc){"Glow", .handle = GLOW, .destroy = log_destroyed, .category = TR_LOCAL});
 }
 
 static void tear_down(void) {
@@ -58,12 +58,12 @@ static tr_id spawned(void) {
     return tr_find_child(world, tr_scene(world), UNIT, 2);
 }
 
-/* Jots the values of the first two terms for each match, with -1 for none. */
-static void jot_matches(tr_term first, tr_term second) {
+/* Logs the values of the first two terms for each match, with -1 for none. */
+static void log_matches(tr_term first, tr_term second) {
     for (tr_span s = tr_query(world, &(tr_query_desc){.terms = {first, second}}); tr_next(&s);) {
         for (uint32_t i = 0; i < s.count; i++) {
             require_same(s.parents[i], tr_parent_of(world, s.ids[i]));
-            jot("%d/%d", ((const Number *)s.read[0])[i].n, s.read[1] ? ((const Number *)s.read[1])[i].n : -1);
+            log_call("%d/%d", ((const Number *)s.read[0])[i].n, s.read[1] ? ((const Number *)s.read[1])[i].n : -1);
         }
     }
 }
@@ -113,7 +113,7 @@ Test(local, of_a_player_disposed_by_mistake_is_the_same_sprite_and_never_destroy
         present();
         cr_assert(tr_is_parked(world, sprite) && tr_is_parked(world, glow));
     }
-    jot_matches((tr_term){GLOW, TR_READ}, (tr_term){0});
+    log_matches((tr_term){GLOW, TR_READ}, (tr_term){0});
     require_equal(tr_count(world, GLOW), 1);
     require_same(tr_component(world, unit, SPRITE), sprite);
     set_number(world, unit, SPRITE, 5);
@@ -123,8 +123,8 @@ Test(local, of_a_player_disposed_by_mistake_is_the_same_sprite_and_never_destroy
     present_final(4);
     cr_assert(!tr_is_parked(world, sprite) && !tr_is_parked(world, glow));
     require_equal(number_of(world, sprite, SPRITE), 5);
-    jot_matches((tr_term){GLOW, TR_READ}, (tr_term){0});
-    require_diary("2/-1");
+    log_matches((tr_term){GLOW, TR_READ}, (tr_term){0});
+    require_log("2/-1");
 }
 
 Test(local, is_destroyed_once_and_deepest_first_when_its_nodes_disposal_is_final) {
@@ -134,11 +134,11 @@ Test(local, is_destroyed_once_and_deepest_first_when_its_nodes_disposal_is_final
     press(world, 1);
     run_ticks(world, 1);
     present_final(1);
-    require_diary("");
+    require_log("");
     present_final(2);
-    require_diary("destroyed2 destroyed1");
+    require_log("destroyed2 destroyed1");
     present_final(3);
-    require_diary("");
+    require_log("");
     cr_assert_not(tr_alive(world, sprite));
 }
 
@@ -170,10 +170,10 @@ Test(local, of_a_mispredicted_spawn_waits_for_a_stamp_to_slip_and_no_longer_than
 
     correct_press(world, 2, 3, 0);
     present();
-    require_diary("");
+    require_log("");
     run_ticks(world, 2 * BUTTON_WINDOW);
     present();
-    require_diary("destroyed1");
+    require_log("destroyed1");
 }
 
 Test(local, that_was_parked_does_not_wait_for_the_ticks_that_a_load_has_left) {
@@ -183,11 +183,11 @@ Test(local, that_was_parked_does_not_wait_for_the_ticks_that_a_load_has_left) {
     dress(spawned(), 1);
     correct_press(world, 50, 51, 0);
     present();
-    require_diary("");
+    require_log("");
     copy_world(world, beginning);
     run_ticks(world, 1);
     present();
-    require_diary("destroyed1");
+    require_log("destroyed1");
     tr_world_destroy(beginning);
 }
 
@@ -244,7 +244,7 @@ Test(local, is_untouched_by_a_rewind_a_rollback_a_restore_or_a_failed_step) {
     set_number(world, late, GLOW, 5);
     require_ok(world, tr_rewind(world, 0));
     present();
-    require_diary("destroyed2");
+    require_log("destroyed2");
     cr_assert(number_of(world, unit, SPRITE) == 3 && number_of(world, late, GLOW) == 5 && !tr_alive(world, gone));
 }
 
@@ -257,13 +257,13 @@ Test(local, outlives_a_load_if_its_node_does_and_is_in_no_snapshot) {
     press(world, 1);
     dress(spawned(), 2);
     present();
-    jot_matches((tr_term){SPRITE, TR_READ}, (tr_term){HEAD, TR_OPTIONAL_READ});
-    require_diary("2/-1");
+    log_matches((tr_term){SPRITE, TR_READ}, (tr_term){HEAD, TR_OPTIONAL_READ});
+    require_log("2/-1");
     copy_world(world, bare);
-    require_diary("");
+    require_log("");
     present();
-    jot_matches((tr_term){SPRITE, TR_READ}, (tr_term){HEAD, TR_OPTIONAL_READ});
-    require_diary("destroyed2 1/7");
+    log_matches((tr_term){SPRITE, TR_READ}, (tr_term){HEAD, TR_OPTIONAL_READ});
+    require_log("destroyed2 1/7");
     require_same(tr_component(world, unit, SPRITE), sprite);
     tr_world_destroy(bare);
 }
@@ -274,18 +274,18 @@ Test(local, mixes_with_simulated_types_in_a_query_in_either_order) {
     must_add_component(world, units[1], HEAD, 11);
     dress(units[2], 2);
     dress(units[0], 0);
-    jot_matches((tr_term){HEAD, TR_READ}, (tr_term){SPRITE, TR_WRITE});
-    jot_matches((tr_term){SPRITE, TR_WRITE}, (tr_term){HEAD, TR_READ});
-    require_diary("10/0 0/10");
-    jot_matches((tr_term){HEAD, TR_READ}, (tr_term){SPRITE, TR_WITHOUT});
-    jot_matches((tr_term){SPRITE, TR_READ}, (tr_term){HEAD, TR_WITHOUT});
-    require_diary("11/-1 2/-1");
+    log_matches((tr_term){HEAD, TR_READ}, (tr_term){SPRITE, TR_WRITE});
+    log_matches((tr_term){SPRITE, TR_WRITE}, (tr_term){HEAD, TR_READ});
+    require_log("10/0 0/10");
+    log_matches((tr_term){HEAD, TR_READ}, (tr_term){SPRITE, TR_WITHOUT});
+    log_matches((tr_term){SPRITE, TR_READ}, (tr_term){HEAD, TR_WITHOUT});
+    require_log("11/-1 2/-1");
     press(world, 1);
     present();
     dress(units[1], 1);
-    jot_matches((tr_term){HEAD, TR_READ}, (tr_term){SPRITE, TR_WRITE});
-    jot_matches((tr_term){SPRITE, TR_WRITE}, (tr_term){HEAD, TR_OPTIONAL_READ});
-    require_diary("11/1 2/-1 1/11");
+    log_matches((tr_term){HEAD, TR_READ}, (tr_term){SPRITE, TR_WRITE});
+    log_matches((tr_term){SPRITE, TR_WRITE}, (tr_term){HEAD, TR_OPTIONAL_READ});
+    require_log("11/1 2/-1 1/11");
 }
 
 Test(local, that_is_parked_is_skipped_in_every_term_until_a_frame_brings_it_back) {
@@ -294,15 +294,15 @@ Test(local, that_is_parked_is_skipped_in_every_term_until_a_frame_brings_it_back
     press(world, 1);
     present();
     require_ok(world, tr_rewind(world, 0));
-    jot_matches((tr_term){SPRITE, TR_READ}, (tr_term){HEAD, TR_READ});
-    jot_matches((tr_term){HEAD, TR_READ}, (tr_term){SPRITE, TR_READ});
+    log_matches((tr_term){SPRITE, TR_READ}, (tr_term){HEAD, TR_READ});
+    log_matches((tr_term){HEAD, TR_READ}, (tr_term){SPRITE, TR_READ});
     /* It still takes the place, so its node is not among those that need one. */
-    jot_matches((tr_term){HEAD, TR_READ}, (tr_term){SPRITE, TR_WITHOUT});
-    require_diary("");
-    jot_matches((tr_term){HEAD, TR_READ}, (tr_term){SPRITE, TR_OPTIONAL_READ});
+    log_matches((tr_term){HEAD, TR_READ}, (tr_term){SPRITE, TR_WITHOUT});
+    require_log("");
+    log_matches((tr_term){HEAD, TR_READ}, (tr_term){SPRITE, TR_OPTIONAL_READ});
     present();
-    jot_matches((tr_term){HEAD, TR_READ}, (tr_term){SPRITE, TR_READ});
-    require_diary("7/-1 7/1");
+    log_matches((tr_term){HEAD, TR_READ}, (tr_term){SPRITE, TR_READ});
+    require_log("7/-1 7/1");
 }
 
 Test(local, is_parked_or_brought_back_with_its_subtree_by_a_move) {
@@ -318,8 +318,8 @@ Test(local, is_parked_or_brought_back_with_its_subtree_by_a_move) {
     cr_assert(!tr_is_parked(world, spark) && tr_is_parked(world, stray));
     cr_assert(tr_is_parked(world, must_add_child(world, stray, GLOW, 5)));
     present_final(1);
-    jot_matches((tr_term){GLOW, TR_READ}, (tr_term){0});
-    require_diary("destroyed5 destroyed4 destroyed1 2/-1 3/-1");
+    log_matches((tr_term){GLOW, TR_READ}, (tr_term){0});
+    require_log("destroyed5 destroyed4 destroyed1 2/-1 3/-1");
 }
 
 static void try_everything(tr_world *w, tr_id node, const void *value, void *user) {
@@ -329,7 +329,7 @@ static void try_everything(tr_world *w, tr_id node, const void *value, void *use
     require_refusal(w, tr_dispose(w, unit), TR_ERR_BUSY, "can only read");
     require_refusal(w, tr_present(w), TR_ERR_BUSY, "hook");
     must_add_child(w, tr_scene(w), GLOW, 0);
-    jot("%s/%u", tr_type_name(w, tr_type_of(tr_parent_of(w, node))), tr_count(w, UNIT));
+    log_call("%s/%u", tr_type_name(w, tr_type_of(tr_parent_of(w, node))), tr_count(w, UNIT));
 }
 
 static void wake_and_try_everything(tr_world *w, tr_id node, void *value, void *user) {
@@ -344,7 +344,7 @@ Test(local, hooks_can_read_the_simulation_and_change_only_local_nodes) {
     cr_assert(tr_add_child(world, unit, sound, NULL).bits);
     press(world, 1);
     present_final(2);
-    require_diary("Unit/1 Unit/1 Unit/1 Unit/0");
+    require_log("Unit/1 Unit/1 Unit/1 Unit/0");
     require_equal(tr_count(world, GLOW), 4);
 }
 
@@ -366,7 +366,7 @@ Test(local, whose_awake_fails_is_undone_alone) {
 
 static void pry(tr_world *w, void *sprite) {
     const int32_t way = button(w) - 10;
-    jot("%zu", tr_children(w, unit, NULL, 0) + tr_components(w, unit, NULL, 0));
+    log_call("%zu", tr_children(w, unit, NULL, 0) + tr_components(w, unit, NULL, 0));
     tr_span s = way == 0 ? tr_query(w, &(tr_query_desc){.terms = {{SPRITE, TR_READ}}}) : (tr_span){0};
     const bool seen = tr_next(&s) || (way == 1 && tr_read(w, unit, SPRITE)) || (way == 2 && tr_count(w, SPRITE)) ||
                       (way == 3 && tr_alive(w, *(const tr_id *)sprite)) ||
@@ -381,7 +381,7 @@ Test(local, is_hidden_from_systems_even_if_they_declare_nothing) {
     require_null(world, tr_add_system(world, &declaring).number, TR_ERR_INVALID, "Sprite, which is local");
     must_add_system(world, &(tr_system_desc){"pry", pry, .user = &sprite});
     run_ticks(world, 1);
-    require_diary("0");
+    require_log("0");
     for (int32_t way = 0; way <= 4; way++) {
         require_refusal(world, step_with_button(world, 10 + way), TR_ERR_UNDECLARED, "Sprite, which is local");
     }

@@ -45,15 +45,15 @@ static void tear_down(void) {
 
 TestSuite(watch, .init = set_up, .fini = tear_down);
 
-static void jot_change(tr_world *w, tr_id node, const void *before, const void *after, void *user) {
+static void log_change(tr_world *w, tr_id node, const void *before, const void *after, void *user) {
     (void)user;
     require(after == tr_read(w, node, UNIT), "the new value is not the node's own");
-    jot("%d>%d", number_in(before), number_in(after));
+    log_call("%d>%d", number_in(before), number_in(after));
 }
 
-static void jot_word(tr_world *w, tr_id node, const void *before, const void *after, void *word) {
+static void log_word(tr_world *w, tr_id node, const void *before, const void *after, void *word) {
     (void)w, (void)node, (void)before, (void)after;
-    jot("%s", (const char *)word);
+    log_call("%s", (const char *)word);
 }
 
 static void watch_stats(const char *name, const char *field, tr_watch_fn *watch) {
@@ -63,7 +63,7 @@ static void watch_stats(const char *name, const char *field, tr_watch_fn *watch)
 
 /* Adds a system that runs in every tick, and a watcher of the Units. */
 static void watch_units_under(tr_system_fn *run) {
-    must_add_system(world, &(tr_system_desc){"watch", .type = UNIT, .watch = jot_change, .reads = {UNIT}});
+    must_add_system(world, &(tr_system_desc){"watch", .type = UNIT, .watch = log_change, .reads = {UNIT}});
     must_add_system(world, &(tr_system_desc){"act", run, .reads_input = true, .writes = {UNIT}});
 }
 
@@ -90,7 +90,7 @@ static void write_backwards(tr_world *w, void *user) {
 Test(watch, hears_once_and_in_row_order_of_each_value_that_really_changed) {
     watch_units_under(write_backwards);
     run_ticks(world, 2);
-    require_diary("10>11 30>31");
+    require_log("10>11 30>31");
 }
 
 static void write_through_a_query(tr_world *w, void *user) {
@@ -104,7 +104,7 @@ static void write_through_a_query(tr_world *w, void *user) {
 Test(watch, sees_through_a_query_that_writes_the_whole_type) {
     watch_units_under(write_through_a_query);
     run_ticks(world, 2);
-    require_diary("10>11 30>31 11>12");
+    require_log("10>11 30>31 11>12");
 }
 
 static void churn(tr_world *w, void *user) {
@@ -124,7 +124,7 @@ Test(watch, follows_a_node_to_another_row_and_hears_of_no_birth_disposal_or_move
     watch_units_under(churn);
     must_add_system(world, &(tr_system_desc){"spawn", .run = spawn_and_write});
     run_ticks(world, 1);
-    require_diary("30>31");
+    require_log("30>31");
 }
 
 static void add_the_button(tr_world *w, void *user) {
@@ -137,12 +137,12 @@ Test(watch, takes_an_edit_a_restore_or_a_load_as_no_change) {
     set_number(world, units[0], UNIT, 50);
     set_number(world, units[1], UNIT, 60);
     press(world, 1);
-    require_diary("50>51");
+    require_log("50>51");
     require_ok(world, tr_restore(world, 0, &UNIT, 1));
     run_ticks(world, 1);
     copy_world(world, world);
     press(world, 2);
-    require_diary("50>52");
+    require_log("50>52");
 }
 
 static void scribble(void) {
@@ -155,12 +155,12 @@ static void retitle(void) {
 }
 
 Test(watch, takes_padding_and_text_after_its_end_as_no_change) {
-    watch_stats("all", NULL, jot_word);
-    watch_stats("title", "title", jot_word);
+    watch_stats("all", NULL, log_word);
+    watch_stats("title", "title", log_word);
     require_ok(world, step_doing(scribble));
-    require_diary("");
+    require_log("");
     require_ok(world, step_doing(retitle));
-    require_diary("all title");
+    require_log("all title");
 }
 
 static void bend_second_leg(void) {
@@ -174,22 +174,22 @@ static void train(void) {
 Test(watch, hears_only_of_its_own_field_at_any_depth) {
     const char *const paths[] = {"strength", "legs", "legs[0]", "legs[1]", "legs[1].at", "legs[1].bend"};
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        watch_stats(paths[i], paths[i], jot_word);
+        watch_stats(paths[i], paths[i], log_word);
     }
     require_ok(world, step_doing(bend_second_leg));
-    require_diary("legs legs[1] legs[1].bend");
+    require_log("legs legs[1] legs[1].bend");
     require_ok(world, step_doing(train));
-    require_diary("strength");
+    require_log("strength");
 }
 
 Test(watch, of_a_field_that_is_not_there_is_refused) {
     const char *const paths[] = {"stren", "legs[2]", "legs.at", "strength.x", ""};
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        const tr_system_desc desc = {"bad", .type = STATS, .watch = jot_word, .field = paths[i]};
+        const tr_system_desc desc = {"bad", .type = STATS, .watch = log_word, .field = paths[i]};
         require_null(world, tr_add_system(world, &desc).number, TR_ERR_INVALID, "Stats, which has no field");
     }
     const tr_type tag = tr_register(world, &(tr_type_desc){.name = "Tag"});
-    const tr_system_desc desc = {"bad", .type = tag, .watch = jot_word};
+    const tr_system_desc desc = {"bad", .type = tag, .watch = log_word};
     require_null(world, tr_add_system(world, &desc).number, TR_ERR_INVALID, "no field at all");
 }
 
@@ -201,7 +201,7 @@ static void derive_attack(tr_world *w, tr_id node, const void *before, const voi
 static void derive_level(tr_world *w, tr_id node, const void *before, const void *after, void *user) {
     (void)w, (void)node, (void)user;
     stats()->level++;
-    jot("%d>%d", ((const Stats *)before)->attack, ((const Stats *)after)->attack);
+    log_call("%d>%d", ((const Stats *)before)->attack, ((const Stats *)after)->attack);
 }
 
 Test(watch, hears_what_an_earlier_watcher_wrote_to_another_field_of_the_same_type) {
@@ -209,12 +209,12 @@ Test(watch, hears_what_an_earlier_watcher_wrote_to_another_field_of_the_same_typ
     watch_stats("level from attack", "attack", derive_level);
     require_ok(world, step_doing(train));
     require_ok(world, step_doing(train));
-    require_diary("0>2 2>4");
+    require_log("0>2 2>4");
     require_equal(stats()->level, 2);
 }
 
 Test(watch, that_changes_what_an_earlier_one_watches_fails_the_step_and_names_both) {
-    watch_stats("early", "attack", jot_word);
+    watch_stats("early", "attack", log_word);
     watch_stats("late", "strength", derive_attack);
     const uint64_t before = checksum_now(world);
     require_refusal(world, step_doing(train), TR_ERR_UNDECLARED, "'late': changes what the earlier watcher 'early'");
@@ -232,7 +232,7 @@ static void calm_down(tr_world *w, tr_id node, const void *before, const void *a
 }
 
 Test(watch, may_not_take_back_a_change_that_an_earlier_one_has_heard_of) {
-    watch_stats("early", "attack", jot_word);
+    watch_stats("early", "attack", log_word);
     watch_stats("late", "strength", calm_down);
     require_ok(world, step_doing(train));
     require_refusal(world, step_doing(train_and_rage), TR_ERR_UNDECLARED, "'early'");
@@ -246,10 +246,10 @@ static void replace(tr_world *w, tr_id node, const void *before, const void *aft
 }
 
 Test(watch, may_create_and_dispose_what_an_earlier_one_watches_with_its_node_as_the_cause) {
-    watch_stats("early", NULL, jot_word);
+    watch_stats("early", NULL, log_word);
     watch_stats("late", "strength", replace);
     require_ok(world, step_doing(train));
-    require_diary("early");
+    require_log("early");
     require_equal(stats()->attack, 1);
     require_equal(tr_owner_of(world, hero), 2);
 }
@@ -271,14 +271,14 @@ static void meddle(tr_world *w, tr_id node, const void *before, const void *afte
         }
         set_number(w, node, UNIT, 5);
     }
-    jot_change(w, node, before, after, user);
+    log_change(w, node, before, after, user);
 }
 
 Test(watch, keeps_its_values_while_it_grows_its_own_type_and_skips_what_it_has_disposed) {
     must_add_system(world, &(tr_system_desc){"write", .run = write_all});
     must_add_system(world, &(tr_system_desc){"meddle", .type = UNIT, .watch = meddle});
     run_ticks(world, 1);
-    require_diary("10>5 30>2");
+    require_log("10>5 30>2");
 }
 
 static void mirror_in_a_head(tr_world *w, tr_id node, const void *before, const void *after, void *user) {
@@ -290,11 +290,11 @@ Test(watch, is_rerun_only_when_the_rollback_reaches_its_type) {
     watch_units_under(add_the_button);
     must_add_system(world, &(tr_system_desc){"mirror", .type = UNIT, .watch = mirror_in_a_head, .writes = {HEAD}});
     must_add_system(world,
-                    &(tr_system_desc){"stats", .user = "stats", .type = STATS, .watch = jot_word, .reads = {STATS}});
+                    &(tr_system_desc){"stats", .user = "stats", .type = STATS, .watch = log_word, .reads = {STATS}});
     require_ok(world, step_doing(train));
-    require_diary("stats");
+    require_log("stats");
     correct_press(world, 0, 1, 4);
-    require_diary("10>14");
+    require_log("10>14");
     require_equal(number_of(world, tr_first_child(world, tr_scene(world), HEAD), HEAD), 4);
     require_reason(world, HEAD, TR_REWOUND_INFLUENCE);
     require_reason(world, STATS, TR_KEPT);
@@ -313,7 +313,7 @@ static void count_up(tr_world *w, tr_id node, void *value, void *user) {
 static void check_wide(tr_world *w, tr_id node, const void *before, const void *after, void *user) {
     (void)w, (void)node, (void)user;
     require(((uintptr_t)before | (uintptr_t)after) % _Alignof(Wide) == 0, "a value is not aligned");
-    jot("%d>%d", ((const Wide *)before)->n[0], ((const Wide *)after)->n[0]);
+    log_call("%d>%d", ((const Wide *)before)->n[0], ((const Wide *)after)->n[0]);
 }
 
 static tr_type add_watched_wide(void) {
@@ -327,7 +327,7 @@ static tr_type add_watched_wide(void) {
 Test(watch, gets_both_values_of_an_over_aligned_type_aligned) {
     must_create(world, &(tr_node_desc){.type = add_watched_wide(), .value = &(Wide){{7}}});
     run_ticks(world, 1);
-    require_diary("0>1 7>8");
+    require_log("0>1 7>8");
 }
 
 static void count_change(tr_world *w, tr_id node, const void *before, const void *after, void *count) {
@@ -345,6 +345,6 @@ Test(watch, of_one_large_node_takes_no_room_for_the_many_small_ones_of_another) 
     }
     run_ticks(world, 1);
     require_equal(count, CROWD);
-    require_diary("0>1");
+    require_log("0>1");
     cr_assert_lt(memory.bytes, CROWD * sizeof(Wide) / 4);
 }

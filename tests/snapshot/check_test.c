@@ -2,9 +2,9 @@
 #include "model/random_game.h"
 #include "planted/planted.h"
 #include "support/heap.h"
+#include "support/recorded_match.h"
 #include "support/sandbox.h"
 #include "support/scratch.h"
-#include "support/take.h"
 #include "support/tally.h"
 
 #include <inttypes.h>
@@ -102,24 +102,25 @@ Test(check, passes_random_games) {
 
 Test(check, makes_up_inputs_for_a_game_without_a_bot) {
     tr_game game = tally_game;
-    tape t = {0};
+    memfile t = {0};
     game.bot = NULL;
-    require_pass(&(tr_check_desc){.game = &game, .ticks = 100, .record = tape_file(&t)});
-    tr_replay *replay = must_open(&(tr_replay_desc){.file = tape_file(&t), .game = &game});
+    require_pass(&(tr_check_desc){.game = &game, .ticks = 100, .record = memfile_io(&t)});
+    tr_replay *replay = must_open(&(tr_replay_desc){.file = memfile_io(&t), .game = &game});
     verify_all(replay);
     cr_assert_gt(tally_of(tr_replay_world(replay), 2)->presses, 0);
     tr_replay_close(replay);
-    tape_free(&t);
+    memfile_free(&t);
 }
 
 Test(check, locates_a_bug_from_a_replay_of_the_game_before_it) {
-    take t = take_record(&(take_desc){.game = load_planted("none"), .ticks = 80, .first_tick = 20});
-    tr_replay *replay = must_open(&(tr_replay_desc){.file = tape_file(&t.tape)});
+    recorded_match t =
+        recorded_match_create(&(recorded_match_desc){.game = load_planted("none"), .ticks = 80, .first_tick = 20});
+    tr_replay *replay = must_open(&(tr_replay_desc){.file = memfile_io(&t.memfile)});
     require_pass(&(tr_check_desc){.game = t.game, .replay = replay});
     require_found(&(tr_check_desc){.game = load_planted("static"), .replay = replay}, PLANTED_TICK, "suspect");
     require_found(&(tr_check_desc){.game = load_planted("kept_from_start"), .replay = replay}, PLANTED_TICK, "suspect");
     tr_replay_close(replay);
-    take_free(&t);
+    recorded_match_free(&t);
 }
 
 typedef struct Foreign {
@@ -313,9 +314,9 @@ static void define_trusting(tr_world *world, void *context) {
 
 Test(check, guesses_no_input_for_a_seat_that_is_empty) {
     const tr_game game = {"trusting", .input = tally_game.input, .define = define_trusting};
-    tape file = {0};
+    memfile file = {0};
     tr_world *world = tr_game_start(&(tr_match_desc){&game, .seats = 2, .late_seats = 1}, 0, NULL, NULL);
-    require_ok(world, tr_record_start(world, &(tr_record_desc){.file = tape_file(&file)}));
+    require_ok(world, tr_record_start(world, &(tr_record_desc){.file = memfile_io(&file)}));
     for (uint8_t tick = 1; tick < 100; tick++) {
         const bool seated = tick / 20 % 2;
         const tr_command change = {.seat = 2, .kind = seated ? TR_JOIN : TR_LEAVE};
@@ -323,36 +324,37 @@ Test(check, guesses_no_input_for_a_seat_that_is_empty) {
         require_ok(world, tr_step(world, (TallyInput[]){{tick}, {seated ? tick : 0}}));
     }
     require_ok(world, tr_record_stop(world));
-    tr_replay *replay = must_open(&(tr_replay_desc){.file = tape_file(&file)});
+    tr_replay *replay = must_open(&(tr_replay_desc){.file = memfile_io(&file)});
     require_pass(&(tr_check_desc){.game = &game, .replay = replay});
     tr_replay_close(replay);
     tr_world_destroy(world);
-    tape_free(&file);
+    memfile_free(&file);
 }
 
 Test(check, follows_a_replay_with_commands_up_to_the_last_tick_there_is) {
     static random_game g;
     random_game_make(&g, 3);
-    take t = take_record(&(take_desc){.game = &g.game, .ticks = 70, .first_tick = UINT64_MAX - 70});
-    tape again = {0};
-    tr_replay *replay = take_open(&t);
-    require_pass(&(tr_check_desc){.game = t.game, .replay = replay, .record = tape_file(&again)});
-    cr_assert(again.size == t.tape.size && memcmp(again.bytes, t.tape.bytes, again.size) == 0);
+    recorded_match t =
+        recorded_match_create(&(recorded_match_desc){.game = &g.game, .ticks = 70, .first_tick = UINT64_MAX - 70});
+    memfile again = {0};
+    tr_replay *replay = recorded_match_open(&t);
+    require_pass(&(tr_check_desc){.game = t.game, .replay = replay, .record = memfile_io(&again)});
+    cr_assert(again.size == t.memfile.size && memcmp(again.bytes, t.memfile.bytes, again.size) == 0);
     tr_replay_close(replay);
-    tape_free(&again);
-    take_free(&t);
+    memfile_free(&again);
+    recorded_match_free(&t);
 }
 
 Test(check, refuses_what_it_could_only_pass_without_running) {
-    take t = take_record(&(take_desc){.ticks = 0});
-    tr_replay *replay = take_open(&t);
+    recorded_match t = recorded_match_create(&(recorded_match_desc){.ticks = 0});
+    tr_replay *replay = recorded_match_open(&t);
     tr_check_report report;
     require_equal(tr_check(&(tr_check_desc){0}, &report), TR_ERR_INVALID);
     require_equal(tr_check(&(tr_check_desc){.game = &arena_game, .replay = replay}, &report), TR_ERR_MISMATCH);
     require_equal(tr_check(&(tr_check_desc){.game = &tally_game, .replay = replay}, &report), TR_ERR_INVALID);
     cr_assert_not_null(strstr(report.message, "no tick to run"));
     tr_replay_close(replay);
-    take_free(&t);
+    recorded_match_free(&t);
 }
 
 Test(check, reports_a_step_that_fails_with_its_tick) {
@@ -366,12 +368,12 @@ Test(check, reports_a_step_that_fails_with_its_tick) {
 
 Test(check, records_the_inputs_of_a_tick_without_running_it) {
     const tr_game *game = load_planted("crash");
-    tape t = {0};
+    memfile t = {0};
     tr_check_report report;
     uint64_t checksum = 0;
     require_equal(tr_check(&(tr_check_desc){game, .record_until = PLANTED_TICK}, &report), TR_ERR_INVALID);
-    require_pass(&(tr_check_desc){game, .record = tape_file(&t), .record_until = PLANTED_TICK});
-    tr_replay *replay = must_open(&(tr_replay_desc){.file = tape_file(&t), .game = load_planted("none")});
+    require_pass(&(tr_check_desc){game, .record = memfile_io(&t), .record_until = PLANTED_TICK});
+    tr_replay *replay = must_open(&(tr_replay_desc){.file = memfile_io(&t), .game = load_planted("none")});
     require_equal(tr_replay_get_info(replay).last_tick, PLANTED_TICK);
     require_equal(tr_replay_checksum(replay, PLANTED_TICK, &checksum), TR_ERR_ABSENT);
     verify_all(replay);
@@ -383,25 +385,25 @@ Test(check, records_the_inputs_of_a_tick_without_running_it) {
     require_equal(checksum, expected);
     tr_world_destroy(world);
     tr_replay_close(replay);
-    tape_free(&t);
+    memfile_free(&t);
 }
 
 Test(check, reports_a_recording_that_cannot_be_written) {
-    tape t = {.room = 600};
+    memfile t = {.room = 600};
     tr_check_report report;
-    require_equal(tr_check(&(tr_check_desc){.game = &tally_game, .record = tape_file(&t)}, &report), TR_ERR_IO);
-    tape_free(&t);
+    require_equal(tr_check(&(tr_check_desc){.game = &tally_game, .record = memfile_io(&t)}, &report), TR_ERR_IO);
+    memfile_free(&t);
 }
 
 static void note_hash(tr_tick tick, const char *system, const char *type, uint64_t checksum, void *user) {
     char line[256];
     const int size = snprintf(line, sizeof line, "%" PRIu64 " %s %s %" PRIx64 "\n", tick, system, type, checksum);
-    tape_append(user, line, (size_t)size);
+    memfile_append(user, line, (size_t)size);
 }
 
 Test(check, tells_the_checksum_that_each_system_left) {
-    tape told = {0};
-    tape expected = {0};
+    memfile told = {0};
+    memfile expected = {0};
     tr_world *world = must_start(&tally_game, 0, NULL);
     for (tr_tick tick = 0; tick <= 70; tick++) {
         uint64_t checksum = 0;
@@ -412,23 +414,23 @@ Test(check, tells_the_checksum_that_each_system_left) {
     require_pass(&(tr_check_desc){.game = &tally_game, .seed = 5, .ticks = 70, .on_hash = note_hash, .user = &told});
     cr_assert_str_eq((char *)told.bytes, (char *)expected.bytes);
     tr_world_destroy(world);
-    tape_free(&told);
-    tape_free(&expected);
+    memfile_free(&told);
+    memfile_free(&expected);
 }
 
 static void note_touch(const char *system, const char *type, bool writes, void *user) {
     char line[256];
     const int size =
         snprintf(line, sizeof line, "%s %s %s;", system, writes ? "writes" : "reads", type ? type : "input");
-    tape_append(user, line, (size_t)size);
+    memfile_append(user, line, (size_t)size);
 }
 
 Test(check, tells_what_each_system_touched_whatever_it_declares) {
-    tape told = {0};
+    memfile told = {0};
     require_pass(&(tr_check_desc){.game = load_planted("none"), .ticks = 80, .on_touch = note_touch, .user = &told});
     cr_assert_str_eq((char *)told.bytes, "walk reads input;walk writes Unit;age reads Unit;"
                                          "suspect reads Unit;suspect writes Stats;spread reads Stats;");
-    tape_free(&told);
+    memfile_free(&told);
 }
 
 static bool stop_at_once(tr_tick tick, tr_tick last_tick, void *user) {

@@ -18,16 +18,16 @@ static void bang_on_press(tr_world *w, void *user) {
 }
 
 /* "?" is predicted, "!" confirmed and "x" cancelled. A "*" marks a changed payload. */
-static void jot_effect(tr_world *w, const tr_effect *effect, void *prefix) {
+static void log_effect(tr_world *w, const tr_effect *effect, void *prefix) {
     (void)w;
     static const char marks[] = {[TR_PREDICTED] = '?', [TR_CONFIRMED] = '!', [TR_CANCELLED] = 'x'};
-    jot("%s%c%d@%d%s", prefix ? (const char *)prefix : "", marks[effect->state], number_in(effect->payload),
-        (int)effect->tick, effect->changed ? "*" : "");
+    log_call("%s%c%d@%d%s", prefix ? (const char *)prefix : "", marks[effect->state], number_in(effect->payload),
+             (int)effect->tick, effect->changed ? "*" : "");
     latest = *effect;
 }
 
 static void listen_to(tr_type type, const char *prefix, bool confirmed_only) {
-    require_ok(world, tr_listen(world, &(tr_listener_desc){type, .on_effect = jot_effect, (void *)prefix,
+    require_ok(world, tr_listen(world, &(tr_listener_desc){type, .on_effect = log_effect, (void *)prefix,
                                                            .confirmed_only = confirmed_only}));
 }
 
@@ -56,13 +56,13 @@ TestSuite(effect, .init = set_up, .fini = tear_down);
     do {                                              \
         require_ok(world, tr_finalize(world, final)); \
         require_ok(world, tr_present(world));         \
-        require_diary(expected);                      \
+        require_log(expected);                        \
     } while (0)
 
 Test(effect, is_predicted_once_with_its_age_and_confirmed_once_under_the_same_id) {
     press(world, 7);
     run_ticks(world, 2);
-    require_diary("");
+    require_log("");
     require_frame(0, "?7@1");
     const tr_effect predicted = latest;
     cr_assert(predicted.age == 2 && predicted.type.number == BANG.number && tr_same(predicted.cause, unit));
@@ -327,9 +327,9 @@ static void emit_rubbish(tr_world *w, void *type) {
     require_ok(w, tr_emit(w, &(tr_effect_desc){*(const tr_type *)type, .payload = bytes}));
 }
 
-static void jot_flag(tr_world *w, const tr_effect *effect, void *user) {
+static void log_flag(tr_world *w, const tr_effect *effect, void *user) {
     (void)w, (void)user;
-    jot("%s", effect->changed ? "changed" : "same");
+    log_call("%s", effect->changed ? "changed" : "same");
 }
 
 Test(effect, takes_padding_and_text_after_its_end_as_no_change) {
@@ -337,28 +337,28 @@ Test(effect, takes_padding_and_text_after_its_end_as_no_change) {
         tr_register(world, &(tr_type_desc){TR_STRUCT(Word), .category = TR_EFFECT,
                                            .fields = {TR_FIELD_AS(Word, text, TR_KIND_TEXT), TR_FIELD(Word, n)}});
     must_add_system(world, &(tr_system_desc){"rubbish", emit_rubbish, .user = &word});
-    require_ok(world, tr_listen(world, &(tr_listener_desc){word, .on_effect = jot_flag}));
+    require_ok(world, tr_listen(world, &(tr_listener_desc){word, .on_effect = log_flag}));
     run_ticks(world, 1);
     require_frame(0, "same");
     correct_press(world, 0, 1, 9);
     require_frame(1, "?9@1 !9@1 same");
 }
 
-static void jot_node(tr_world *w, const tr_change *change, void *user) {
+static void log_node(tr_world *w, const tr_change *change, void *user) {
     (void)change, (void)user;
     require_refusal(w, tr_emit(w, &(tr_effect_desc){.type = BANG}), TR_ERR_BUSY, "can only read");
-    jot("node");
+    log_call("node");
 }
 
-static void jot_destroyed(tr_world *w, tr_id node, const void *value, void *user) {
+static void log_destroyed(tr_world *w, tr_id node, const void *value, void *user) {
     (void)w, (void)node, (void)value, (void)user;
-    jot("destroyed");
+    log_call("destroyed");
 }
 
 Test(effect, comes_after_the_nodes_of_its_frame_and_before_the_sprite_of_its_cause_is_destroyed) {
     const tr_type sprite =
-        tr_register(world, &(tr_type_desc){"Sprite", .destroy = jot_destroyed, .category = TR_LOCAL});
-    require_ok(world, tr_listen(world, &(tr_listener_desc){HAT, .on_change = jot_node}));
+        tr_register(world, &(tr_type_desc){"Sprite", .destroy = log_destroyed, .category = TR_LOCAL});
+    require_ok(world, tr_listen(world, &(tr_listener_desc){HAT, .on_change = log_node}));
     cr_assert(tr_add_child(world, unit, sprite, NULL).bits);
     press(world, 1);
     require_ok(world, tr_dispose(world, unit));
@@ -368,11 +368,11 @@ Test(effect, comes_after_the_nodes_of_its_frame_and_before_the_sprite_of_its_cau
 Test(effect, misuse_is_refused_with_the_cause) {
     require_refusal(world, tr_emit(world, &(tr_effect_desc){.type = UNIT}), TR_ERR_INVALID, "not an effect type");
     require_refusal(world, tr_emit(world, &(tr_effect_desc){BANG, .reserved = {1}}), TR_ERR_INVALID, "reserved");
-    require_refusal(world, tr_listen(world, &(tr_listener_desc){UNIT, .on_effect = jot_effect}), TR_ERR_INVALID,
+    require_refusal(world, tr_listen(world, &(tr_listener_desc){UNIT, .on_effect = log_effect}), TR_ERR_INVALID,
                     "not an effect type");
-    require_refusal(world, tr_listen(world, &(tr_listener_desc){BANG, .on_change = jot_node}), TR_ERR_INVALID,
+    require_refusal(world, tr_listen(world, &(tr_listener_desc){BANG, .on_change = log_node}), TR_ERR_INVALID,
                     "Bang is an effect type");
-    require_refusal(world, tr_listen(world, &(tr_listener_desc){BANG, jot_node, .on_effect = jot_effect}),
+    require_refusal(world, tr_listen(world, &(tr_listener_desc){BANG, log_node, .on_effect = log_effect}),
                     TR_ERR_INVALID, "either");
     require_frame(0, "");
 }

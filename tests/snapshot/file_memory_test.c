@@ -1,9 +1,9 @@
 /* Each allocation of each use of a file fails in turn: alone, and with all that follow it. */
 #include "model/random_game.h"
 #include "support/heap.h"
+#include "support/recorded_match.h"
 #include "support/sandbox.h"
 #include "support/scratch.h"
-#include "support/take.h"
 #include "support/tally.h"
 
 #include <string.h>
@@ -11,16 +11,17 @@
 enum { TICKS = 8 };
 
 static random_game game;
-static take sample;
+static recorded_match sample;
 
 static void record_sample(void) {
     scratch_enter();
     random_game_make(&game, 2);
-    sample = take_record(&(take_desc){.game = &game.game, .ticks = TICKS, .record.keyframe_interval = 5});
+    sample = recorded_match_create(
+        &(recorded_match_desc){.game = &game.game, .ticks = TICKS, .record.keyframe_interval = 5});
 }
 
 static void free_sample(void) {
-    take_free(&sample);
+    recorded_match_free(&sample);
     scratch_leave();
 }
 
@@ -75,23 +76,23 @@ Test(out_of_memory, is_reported_by_snapshot_files) {
 
 static tr_status record(heap *h, uint64_t nth) {
     const tr_allocator allocator = heap_allocator(h);
-    tape t = {0};
+    memfile t = {0};
     tr_world *world = must_start(&tally_game, 2, &allocator);
     arm(h, nth);
-    tr_status status = tr_record_start(world, &(tr_record_desc){.file = tape_file(&t), .keyframe_interval = 5});
+    tr_status status = tr_record_start(world, &(tr_record_desc){.file = memfile_io(&t), .keyframe_interval = 5});
     const bool started = !status;
     while (!status && tr_now(world) < TICKS) {
         status = step_bots(world, &tally_game, 0);
     }
     const tr_status stopped = started ? tr_record_stop(world) : status;
     if (!stopped) {
-        tr_replay *replay = must_open(&(tr_replay_desc){.file = tape_file(&t), .game = &tally_game});
+        tr_replay *replay = must_open(&(tr_replay_desc){.file = memfile_io(&t), .game = &tally_game});
         verify_all(replay);
         require(!tr_replay_get_info(replay).cut && tr_replay_get_info(replay).last_tick == tr_now(world), "lost ticks");
         tr_replay_close(replay);
     }
     tr_world_destroy(world);
-    tape_free(&t);
+    memfile_free(&t);
     return status ? status : stopped;
 }
 
@@ -102,7 +103,7 @@ Test(out_of_memory, is_reported_by_a_recording_unless_its_file_is_whole) {
 static tr_status open_and_compare(heap *h, uint64_t nth) {
     tr_error error = {0};
     tr_parting parting = {0};
-    const tr_replay_desc desc = {tape_file(&sample.tape), .trust_index = nth % 2, .allocator = heap_allocator(h)};
+    const tr_replay_desc desc = {memfile_io(&sample.memfile), .trust_index = nth % 2, .allocator = heap_allocator(h)};
     arm(h, nth);
     tr_replay *a = tr_replay_open(&desc, &error);
     tr_replay *b = a ? tr_replay_open(&desc, &error) : NULL;
@@ -119,7 +120,7 @@ Test(out_of_memory, is_reported_by_opening_and_comparing) {
 
 static tr_status seek_and_verify(heap *h, uint64_t nth) {
     tr_replay *replay = must_open(
-        &(tr_replay_desc){tape_file(&sample.tape), sample.game, .history = 1, .allocator = heap_allocator(h)});
+        &(tr_replay_desc){memfile_io(&sample.memfile), sample.game, .history = 1, .allocator = heap_allocator(h)});
     tr_world *world = tr_replay_world(replay);
     arm(h, nth);
     tr_status status = tr_replay_seek(replay, 6);
@@ -137,17 +138,17 @@ Test(out_of_memory, leaves_a_replay_whole_and_able_to_go_on) {
 }
 
 static tr_status open_and_branch(heap *h, uint64_t nth) {
-    take t = take_record(&(take_desc){.ticks = 1});
+    recorded_match t = recorded_match_create(&(recorded_match_desc){.ticks = 1});
     tr_error error = {0};
     arm(h, nth);
     tr_replay *replay =
-        tr_replay_open(&(tr_replay_desc){tape_file(&t.tape), t.game, .allocator = heap_allocator(h)}, &error);
+        tr_replay_open(&(tr_replay_desc){memfile_io(&t.memfile), t.game, .allocator = heap_allocator(h)}, &error);
     tr_world *branch = replay ? tr_replay_branch(replay, 1) : NULL;
     const tr_status status = replay ? tr_replay_error(replay)->status : error.status;
     require_equal(branch == NULL, status != TR_OK);
     tr_world_destroy(branch);
     tr_replay_close(replay);
-    take_free(&t);
+    recorded_match_free(&t);
     return status;
 }
 

@@ -1,10 +1,10 @@
 #include "arena.h"
 #include "model/random_game.h"
 #include "snapshot/src/state.h"
-#include "support/forge.h"
+#include "support/chunk_editor.h"
+#include "support/recorded_match.h"
 #include "support/sandbox.h"
 #include "support/scratch.h"
-#include "support/take.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -34,19 +34,19 @@ static void require_unread(tr_file file, tr_status status, const char *words) {
 
 /* Returns the size of the file. */
 static size_t copy_through_a_file(tr_world *from, tr_world *to, bool uncompressed) {
-    tape t = {0};
-    tr_file file = tape_file(&t);
+    memfile t = {0};
+    tr_file file = memfile_io(&t);
     file.uncompressed = uncompressed;
     tr_snapshot *saved = must_snapshot(from);
     must_save(saved, file);
-    tr_snapshot *read = must_read(tape_file(&t));
+    tr_snapshot *read = must_read(memfile_io(&t));
     require_ok(to, tr_snapshot_load(to, read, NULL, 0));
     require_equal(checksum_now(to), checksum_now(from));
     require_equal(tr_snapshot_checksum(read), checksum_now(from));
     const size_t size = t.size;
     tr_snapshot_destroy(saved);
     tr_snapshot_destroy(read);
-    tape_free(&t);
+    memfile_free(&t);
     return size;
 }
 
@@ -112,38 +112,38 @@ static tr_snapshot *family_snapshot(void) {
 }
 
 Test(file, carries_chosen_types_which_load_as_values) {
-    tape t = {0};
+    memfile t = {0};
     tr_world *world = family();
     const tr_id unit = tr_find_child(world, tr_scene(world), UNIT, 2);
     tr_snapshot *heads = tr_snapshot_take(world, 0, &HEAD, 1);
-    must_save(heads, tape_file(&t));
+    must_save(heads, memfile_io(&t));
     set_number(world, unit, UNIT, 7);
     set_number(world, unit, HEAD, 7);
-    tr_snapshot *read = must_read(tape_file(&t));
+    tr_snapshot *read = must_read(memfile_io(&t));
     require_ok(world, tr_snapshot_load(world, read, NULL, 0));
     cr_assert(number_of(world, unit, UNIT) == 7 && number_of(world, unit, HEAD) == 20);
     tr_snapshot_destroy(heads);
     tr_snapshot_destroy(read);
     tr_world_destroy(world);
-    tape_free(&t);
+    memfile_free(&t);
 }
 
 static bool write_node(const tr_walk_node *node, void *user) {
     char text[128];
     const int size = snprintf(text, sizeof text, " %" PRIu32 "%c%s[%" PRIu64 "]", node->depth,
                               node->role == TR_COMPONENT ? '.' : '/', node->type_name, node->key);
-    tape_append(user, text, (size_t)size);
+    memfile_append(user, text, (size_t)size);
     return node->key != 2;
 }
 
 static bool write_value(const tr_walk_value *value, void *user) {
     char text[128];
-    tape_append(user, text, (size_t)snprintf(text, sizeof text, "%s=%s", value->field, value->text));
+    memfile_append(user, text, (size_t)snprintf(text, sizeof text, "%s=%s", value->field, value->text));
     return true;
 }
 
 Test(file, is_walked_depth_first_without_a_world_until_told_to_stop) {
-    tape text = {0};
+    memfile text = {0};
     tr_snapshot *saved = family_snapshot();
     must_save(saved, (tr_file){"a"});
     tr_snapshot *read = must_read((tr_file){"a"});
@@ -151,30 +151,30 @@ Test(file, is_walked_depth_first_without_a_world_until_told_to_stop) {
     cr_assert_str_eq((char *)text.bytes, " 0/Unit[1]n=1 1.Head[0]n=10 2/Hat[0]n=-5 0/Unit[2]");
     tr_snapshot_destroy(saved);
     tr_snapshot_destroy(read);
-    tape_free(&text);
+    memfile_free(&text);
 }
 
 Test(file, is_refused_if_cut_or_flipped_at_any_byte) {
-    tape t = {0};
+    memfile t = {0};
     tr_snapshot *snapshot = family_snapshot();
-    must_save(snapshot, tape_file(&t));
+    must_save(snapshot, memfile_io(&t));
     for (size_t at = 1; at < t.size; at++) {
-        require_unread(tape_file(&(tape){.bytes = t.bytes, .size = at}), TR_ERR_DAMAGED, "cut short");
+        require_unread(memfile_io(&(memfile){.bytes = t.bytes, .size = at}), TR_ERR_DAMAGED, "cut short");
         t.bytes[at] ^= 4;
-        require_unread(tape_file(&t), at < FILE_FORMAT + 2 ? TR_ERR_FORMAT : TR_ERR_DAMAGED, "the file");
+        require_unread(memfile_io(&t), at < FILE_FORMAT + 2 ? TR_ERR_FORMAT : TR_ERR_DAMAGED, "the file");
         t.bytes[at] ^= 4;
     }
     tr_snapshot_destroy(snapshot);
-    tape_free(&t);
+    memfile_free(&t);
 }
 
 Test(file, must_be_a_snapshot_in_a_regular_file) {
-    take t = take_record(&(take_desc){.ticks = 1});
-    require_unread(tape_file(&t.tape), TR_ERR_FORMAT, "a replay, not a snapshot");
+    recorded_match t = recorded_match_create(&(recorded_match_desc){.ticks = 1});
+    require_unread(memfile_io(&t.memfile), TR_ERR_FORMAT, "a replay, not a snapshot");
     require_unread((tr_file){"absent"}, TR_ERR_IO, "'absent': No such file");
     require_unread((tr_file){"."}, TR_ERR_IO, "not a regular file");
     require_unread((tr_file){0}, TR_ERR_INVALID, "path or a read callback");
-    take_free(&t);
+    recorded_match_free(&t);
 }
 
 static tr_record *row(const tr_snapshot *snapshot, tr_type type, uint32_t number) {
@@ -183,11 +183,11 @@ static tr_record *row(const tr_snapshot *snapshot, tr_type type, uint32_t number
 
 /* The writer believes what it is given, so it seals the flaw with valid checksums. */
 static void require_flaw(tr_snapshot *crafted, const char *words) {
-    tape t = {0};
-    must_save(crafted, tape_file(&t));
-    require_unread(tape_file(&t), TR_ERR_DAMAGED, words);
+    memfile t = {0};
+    must_save(crafted, memfile_io(&t));
+    require_unread(memfile_io(&t), TR_ERR_DAMAGED, words);
     tr_snapshot_destroy(crafted);
-    tape_free(&t);
+    memfile_free(&t);
 }
 
 Test(file, is_refused_with_a_cycle) {
@@ -247,27 +247,27 @@ Test(file, of_another_game_leaves_the_world_untouched) {
 
 Test(file, reports_a_full_disk) {
     tr_error error;
-    tape t = {.room = 100};
-    const tr_file failing = tape_file(&t);
+    memfile t = {.room = 100};
+    const tr_file failing = memfile_io(&t);
     tr_snapshot *snapshot = family_snapshot();
     cr_assert(tr_snapshot_save(snapshot, &(tr_file){"/dev/full"}, &error));
     require_error(&error, TR_ERR_IO, "cannot write '/dev/full': No space");
     require_equal(tr_snapshot_save(snapshot, &failing, NULL), TR_ERR_IO);
     tr_snapshot_destroy(snapshot);
-    tape_free(&t);
+    memfile_free(&t);
 }
 
 Test(file, replaces_an_old_one_wholly_or_not_at_all) {
     tr_snapshot *snapshot = family_snapshot();
-    tape_save(&(tape){.bytes = (uint8_t *)"old", .size = 3}, "a");
+    memfile_save(&(memfile){.bytes = (uint8_t *)"old", .size = 3}, "a");
     struct rlimit usual;
     cr_assert(getrlimit(RLIMIT_FSIZE, &usual) == 0 && signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
     tr_status status = TR_ERR_IO;
     rlim_t room = 0;
     for (; status; room += 16) {
-        tape held = tape_load("a");
+        memfile held = memfile_load("a");
         require(strcmp((char *)held.bytes, "old") == 0 && status == TR_ERR_IO, "a failure harmed the old file");
-        tape_free(&held);
+        memfile_free(&held);
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){room, usual.rlim_max});
         status = tr_snapshot_save(snapshot, &(tr_file){"a"}, NULL);
         setrlimit(RLIMIT_FSIZE, &usual);

@@ -1,7 +1,7 @@
 /* Seeded random patches of a random game, against a model that knows each field by an identity which no patch changes.
  * The model holds numbers as long doubles, and shares no code with the library. */
 #include "support/expect.h"
-#include "support/tape.h"
+#include "support/memfile.h"
 
 #include <float.h>
 #include <math.h>
@@ -537,13 +537,13 @@ static void require_refusal_without_rules(const schema *first, schema s, const t
 }
 
 /* The migrated file has the checksum of the world that loads the old one, and is then left alone. */
-static void require_same_by_file(const schema *s, tape *old, uint64_t checksum) {
+static void require_same_by_file(const schema *s, memfile *old, uint64_t checksum) {
     const tr_game game = {"random", s->version, .define = define, .context = (void *)s};
-    tape migrated = {0};
+    memfile migrated = {0};
     tr_error error;
-    require(!tr_migrate_file(&(tr_migrate_desc){&game, tape_file(old), tape_file(&migrated)}, &error), "%s",
+    require(!tr_migrate_file(&(tr_migrate_desc){&game, memfile_io(old), memfile_io(&migrated)}, &error), "%s",
             error.message);
-    const tr_file file = tape_file(&migrated);
+    const tr_file file = memfile_io(&migrated);
     tr_snapshot *opened = tr_snapshot_open(&file, NULL, &error);
     tr_world *world = start(s);
     require(opened && tr_snapshot_checksum(opened) == checksum, "the migrated file has another checksum");
@@ -551,7 +551,7 @@ static void require_same_by_file(const schema *s, tape *old, uint64_t checksum) 
     require(checksum_now(world) == checksum, "the migrated file was migrated again");
     tr_world_destroy(world);
     tr_snapshot_destroy(opened);
-    tape_free(&migrated);
+    memfile_free(&migrated);
 }
 
 static void try_seed(uint64_t seed, int *refusals) {
@@ -571,8 +571,8 @@ static void try_seed(uint64_t seed, int *refusals) {
     for (int i = 0; i < NODES; i++) {
         add_node(world, &first);
     }
-    tape old = {0};
-    tr_file file = tape_file(&old);
+    memfile old = {0};
+    tr_file file = memfile_io(&old);
     tr_snapshot *saved = tr_snapshot_take(world, 0, NULL, 0);
     require(saved && !tr_snapshot_save(saved, &file, NULL), "cannot save");
     tr_world_destroy(world);
@@ -590,7 +590,7 @@ static void try_seed(uint64_t seed, int *refusals) {
     require_same_by_file(&last, &old, checksum_now(world));
     tr_world_destroy(world);
     tr_snapshot_destroy(saved);
-    tape_free(&old);
+    memfile_free(&old);
 }
 
 Test(migration_model, random_patches_give_what_the_model_expects) {

@@ -1,5 +1,5 @@
 /* The engine against the reference model, over seeded random operations and every way back in time. */
-#include "model/twin.h"
+#include "model/model_pair.h"
 #include "sim/src/world.h"
 #include "support/expect.h"
 #include "support/heap.h"
@@ -9,7 +9,7 @@
 enum { WINDOW = 6, SYSTEMS = 3, ROUNDS = 150 };
 
 typedef struct trial {
-    twin twin;
+    model_pair model_pair;
     heap heap;
     model past[WINDOW + 1]; /* by tick; the present's entry is filled in as the clock leaves it */
     tr_tick oldest;
@@ -20,20 +20,20 @@ typedef struct trial {
 } trial;
 
 static model *model_at(trial *t, tr_tick tick) {
-    return tick == t->twin.now.now ? &t->twin.now : &t->past[tick % COUNT_OF(t->past)];
+    return tick == t->model_pair.now.now ? &t->model_pair.now : &t->past[tick % COUNT_OF(t->past)];
 }
 
 static tr_tick any_tick(trial *t) {
-    return t->oldest + twin_roll(&t->twin, (uint32_t)(t->twin.now.now - t->oldest + 1));
+    return t->oldest + model_pair_roll(&t->model_pair, (uint32_t)(t->model_pair.now.now - t->oldest + 1));
 }
 
 static void run_system(tr_world *world, void *user) {
     trial *t = user;
-    model *m = &t->twin.now;
+    model *m = &t->model_pair.now;
     m->rank = m->rank == MODEL_EDIT_RANK ? 0 : m->rank + 1;
     m->ordinal = 0;
-    for (uint32_t n = twin_roll(&t->twin, 10); n > 0; n--) {
-        twin_operate(&t->twin);
+    for (uint32_t n = model_pair_roll(&t->model_pair, 10); n > 0; n--) {
+        model_pair_operate(&t->model_pair);
     }
     model_settle(m);
     if (t->fail_step && m->rank == SYSTEMS - 1) {
@@ -44,11 +44,11 @@ static void run_system(tr_world *world, void *user) {
 static tr_world *make_trial_world(trial *t, uint32_t capacity) {
     static const char *const names[SYSTEMS] = {"a", "b", "c"};
     tr_world *world = make_world(&(tr_world_desc){.history = WINDOW,
-                                                  .location = (uint32_t)t->twin.seed % 7,
+                                                  .location = (uint32_t)t->model_pair.seed % 7,
                                                   .first_tick = t->oldest,
                                                   .allocator = heap_allocator(&t->heap)});
     world->hash_mask = t->hash_mask;
-    twin_register_types(world, capacity);
+    model_pair_register_types(world, capacity);
     for (size_t i = 0; i < SYSTEMS; i++) {
         tr_add_system(world, &(tr_system_desc){.name = names[i], .run = run_system, .user = t});
     }
@@ -56,15 +56,15 @@ static tr_world *make_trial_world(trial *t, uint32_t capacity) {
 }
 
 static void step(trial *t) {
-    model *m = &t->twin.now;
+    model *m = &t->model_pair.now;
     model *before = &t->past[m->now % COUNT_OF(t->past)];
     *before = *m;
     m->now++;
-    t->fail_step = twin_roll(&t->twin, 10) == 0;
-    t->twin.in_step = true;
-    require(tr_step(t->twin.world, NULL) == (t->fail_step ? TR_ERR_GAME : TR_OK), "%s",
-            tr_world_error(t->twin.world)->message);
-    t->twin.in_step = false;
+    t->fail_step = model_pair_roll(&t->model_pair, 10) == 0;
+    t->model_pair.in_step = true;
+    require(tr_step(t->model_pair.world, NULL) == (t->fail_step ? TR_ERR_GAME : TR_OK), "%s",
+            tr_world_error(t->model_pair.world)->message);
+    t->model_pair.in_step = false;
     m->rank = MODEL_EDIT_RANK;
     m->ordinal = 0;
     if (t->fail_step) {
@@ -76,59 +76,60 @@ static void step(trial *t) {
 static void go_back(trial *t) {
     const tr_tick tick = any_tick(t);
     const uint64_t allocations = t->heap.allocations;
-    require_ok(t->twin.world, tr_rewind(t->twin.world, tick));
+    require_ok(t->model_pair.world, tr_rewind(t->model_pair.world, tick));
     require(t->heap.allocations == allocations, "a rewind allocated");
-    t->twin.now = *model_at(t, tick);
+    t->model_pair.now = *model_at(t, tick);
 }
 
 static void restore(trial *t) {
     const tr_tick tick = any_tick(t);
-    const tr_type type = twin_any_type(&t->twin);
-    require_ok(t->twin.world, tr_restore(t->twin.world, tick, &type, 1));
-    model_restore(&t->twin.now, model_at(t, tick), type);
+    const tr_type type = model_pair_any_type(&t->model_pair);
+    require_ok(t->model_pair.world, tr_restore(t->model_pair.world, tick, &type, 1));
+    model_restore(&t->model_pair.now, model_at(t, tick), type);
 }
 
 static void take_snapshot(trial *t) {
     const tr_tick tick = any_tick(t);
     tr_snapshot_destroy(t->snapshot);
-    t->snapshot = tr_snapshot_take(t->twin.world, tick, NULL, 0);
-    require(t->snapshot, "%s", tr_world_error(t->twin.world)->message);
+    t->snapshot = tr_snapshot_take(t->model_pair.world, tick, NULL, 0);
+    require(t->snapshot, "%s", tr_world_error(t->model_pair.world)->message);
     t->snapshot_model = *model_at(t, tick);
 }
 
 /* A whole snapshot goes into a new world, with other capacities and other garbage in its memory. */
 static void load_snapshot(trial *t) {
-    const tr_type type = twin_any_type(&t->twin);
-    if (twin_roll(&t->twin, 3)) {
-        require_ok(t->twin.world, tr_snapshot_load(t->twin.world, t->snapshot, &type, 1));
-        model_restore(&t->twin.now, &t->snapshot_model, type);
+    const tr_type type = model_pair_any_type(&t->model_pair);
+    if (model_pair_roll(&t->model_pair, 3)) {
+        require_ok(t->model_pair.world, tr_snapshot_load(t->model_pair.world, t->snapshot, &type, 1));
+        model_restore(&t->model_pair.now, &t->snapshot_model, type);
         return;
     }
-    if (twin_roll(&t->twin, 2)) {
-        tr_world_destroy(t->twin.world);
+    if (model_pair_roll(&t->model_pair, 2)) {
+        tr_world_destroy(t->model_pair.world);
         t->heap.fill++;
-        t->twin.world = make_trial_world(t, twin_roll(&t->twin, 100));
+        t->model_pair.world = make_trial_world(t, model_pair_roll(&t->model_pair, 100));
     }
-    require_ok(t->twin.world, tr_snapshot_load(t->twin.world, t->snapshot, NULL, 0));
-    t->twin.now = t->snapshot_model;
-    t->oldest = t->twin.now.now;
+    require_ok(t->model_pair.world, tr_snapshot_load(t->model_pair.world, t->snapshot, NULL, 0));
+    t->model_pair.now = t->snapshot_model;
+    t->oldest = t->model_pair.now.now;
 }
 
 static void look_back(trial *t) {
     const tr_tick tick = any_tick(t);
-    require(checksum_at(t->twin.world, tick) == model_checksum(model_at(t, tick)),
-            "seed %" PRIu64 ": the checksum of tick %" PRIu64 " at %" PRIu64, t->twin.seed, tick, t->twin.now.now);
+    require(checksum_at(t->model_pair.world, tick) == model_checksum(model_at(t, tick)),
+            "seed %" PRIu64 ": the checksum of tick %" PRIu64 " at %" PRIu64, t->model_pair.seed, tick,
+            t->model_pair.now.now);
     for (int i = 0; i < 20; i++) {
-        const tr_id id = twin_any_id(&t->twin);
-        const tr_type type = i % 2 && tr_type_of(id).number ? tr_type_of(id) : twin_any_type(&t->twin);
-        twin_compare_value(&t->twin, type, tr_read_at(t->twin.world, id, type, tick),
-                           model_holder(model_at(t, tick), id, type));
+        const tr_id id = model_pair_any_id(&t->model_pair);
+        const tr_type type = i % 2 && tr_type_of(id).number ? tr_type_of(id) : model_pair_any_type(&t->model_pair);
+        model_pair_compare_value(&t->model_pair, type, tr_read_at(t->model_pair.world, id, type, tick),
+                                 model_holder(model_at(t, tick), id, type));
     }
 }
 
 static void edit(trial *t) {
-    for (uint32_t n = 1 + twin_roll(&t->twin, 6); n > 0; n--) {
-        twin_operate(&t->twin);
+    for (uint32_t n = 1 + model_pair_roll(&t->model_pair, 6); n > 0; n--) {
+        model_pair_operate(&t->model_pair);
     }
 }
 
@@ -138,21 +139,21 @@ static void run_trial(uint64_t seed, uint64_t hash_mask) {
                                              look_back, restore, take_snapshot, load_snapshot};
     trial *t = calloc(1, sizeof *t);
     require(t, "out of memory");
-    t->twin.seed = seed;
-    t->twin.rng = tr_rng_seed(seed, hash_mask);
+    t->model_pair.seed = seed;
+    t->model_pair.rng = tr_rng_seed(seed, hash_mask);
     t->heap.fill = (uint8_t)seed;
     t->hash_mask = hash_mask;
     t->oldest = seed % 2 ? UINT32_MAX - 20 : 0;
-    t->twin.world = make_trial_world(t, 0);
-    t->twin.now = (model){.scene = tr_scene(t->twin.world), .now = t->oldest, .rank = MODEL_EDIT_RANK};
+    t->model_pair.world = make_trial_world(t, 0);
+    t->model_pair.now = (model){.scene = tr_scene(t->model_pair.world), .now = t->oldest, .rank = MODEL_EDIT_RANK};
     take_snapshot(t);
     for (int round = 0; round < ROUNDS; round++) {
-        moves[twin_roll(&t->twin, COUNT_OF(moves))](t);
-        twin_compare(&t->twin, t->twin.world);
-        require(tr_oldest_tick(t->twin.world) == t->oldest, "seed %" PRIu64 ": the window", seed);
+        moves[model_pair_roll(&t->model_pair, COUNT_OF(moves))](t);
+        model_pair_compare(&t->model_pair, t->model_pair.world);
+        require(tr_oldest_tick(t->model_pair.world) == t->oldest, "seed %" PRIu64 ": the window", seed);
     }
     tr_snapshot_destroy(t->snapshot);
-    tr_world_destroy(t->twin.world);
+    tr_world_destroy(t->model_pair.world);
     require(t->heap.bytes == 0, "seed %" PRIu64 " leaked", seed);
     free(t);
 }

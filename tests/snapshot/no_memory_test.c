@@ -4,17 +4,17 @@
 
 #include <string.h>
 
-static const tr_type HIT = {4}, BUFF = {5}, PING = {6}, BUY = {7}, BANG = {8}, TAPE = {9}, SPRITE = {10}, PAST = {11};
+static const tr_type HIT = {4}, BUFF = {5}, PING = {6}, BUY = {7}, BANG = {8}, BLOB = {9}, SPRITE = {10}, PAST = {11};
 enum { TICKS = 12, MISTAKE = 3, CORRECTION = 6 };
 
-typedef struct tape {
+typedef struct blob {
     size_t size;
     uint8_t bytes[2048];
-} tape;
+} blob;
 
 static tr_world *world;
 static heap memory;
-static tape state;
+static blob state;
 static uint32_t failures;
 static tr_id hero;
 
@@ -35,14 +35,14 @@ static tr_status status_of(bool result) {
     }
 
 static size_t save(const void *t, void *bytes, size_t capacity) {
-    const size_t size = ((const tape *)t)->size;
-    memcpy(bytes, ((const tape *)t)->bytes, size <= capacity ? size : 0);
+    const size_t size = ((const blob *)t)->size;
+    memcpy(bytes, ((const blob *)t)->bytes, size <= capacity ? size : 0);
     return size;
 }
 
 static bool load(void *t, const void *bytes, size_t size) {
-    ((tape *)t)->size = size;
-    memcpy(((tape *)t)->bytes, bytes, size);
+    ((blob *)t)->size = size;
+    memcpy(((blob *)t)->bytes, bytes, size);
     return true;
 }
 
@@ -100,7 +100,7 @@ static void on_ping(tr_world *w, tr_id node, const void *payload, void *user) {
 
 static void on_buy(tr_world *w, tr_seat seat, const void *payload, void *user) {
     (void)user;
-    tape *t = tr_foreign_write(w, TAPE);
+    blob *t = tr_foreign_write(w, BLOB);
     if (t) {
         memset(t->bytes + t->size, seat, (size_t)number_in(payload));
         t->size += (size_t)number_in(payload);
@@ -122,37 +122,37 @@ static void on_head_changed(tr_world *w, tr_id node, const void *before, const v
     tr_emit(w, &(tr_effect_desc){BANG, .payload = after});
 }
 
-static void jot_change(tr_world *w, const tr_change *change, void *user) {
+static void log_change(tr_world *w, const tr_change *change, void *user) {
     (void)w, (void)user;
-    jot("c%d/%d/%d", change->kind, change->after ? number_in(change->after) : -1, change->corrected != NULL);
+    log_call("c%d/%d/%d", change->kind, change->after ? number_in(change->after) : -1, change->corrected != NULL);
 }
 
-static void jot_effect(tr_world *w, const tr_effect *effect, void *user) {
+static void log_effect(tr_world *w, const tr_effect *effect, void *user) {
     (void)w, (void)user;
-    jot("e%d/%d@%d", effect->state, number_in(effect->payload), (int)effect->tick);
+    log_call("e%d/%d@%d", effect->state, number_in(effect->payload), (int)effect->tick);
 }
 
-static void jot_routed(tr_world *w, const tr_command *message, tr_status status, void *user) {
+static void log_routed(tr_world *w, const tr_command *message, tr_status status, void *user) {
     (void)w, (void)user;
-    jot("m%d@%d", status, (int)message->tick);
+    log_call("m%d@%d", status, (int)message->tick);
 }
 
-static void jot_destroyed(tr_world *w, tr_id node, const void *value, void *user) {
+static void log_destroyed(tr_world *w, tr_id node, const void *value, void *user) {
     (void)w, (void)node, (void)user;
-    jot("d%d", number_in(value));
+    log_call("d%d", number_in(value));
 }
 
 static void define(void) {
     static tr_type_desc types[] = {
         {"Hit", .category = TR_EVENT},    {"Buff", .unpooled = true, .category = TR_TIMER},
         {"Ping", .category = TR_MESSAGE}, {"Buy", .category = TR_COMMAND},
-        {"Bang", .category = TR_EFFECT},  {"Sprite", .handle = {10}, .destroy = jot_destroyed, .category = TR_LOCAL}};
+        {"Bang", .category = TR_EFFECT},  {"Sprite", .handle = {10}, .destroy = log_destroyed, .category = TR_LOCAL}};
     const tr_system_desc systems[] = {
         {"start", .type = UNIT, .start = on_start, .writes = {HEAD, BUFF}},
         {"update", .reads_input = true, .type = UNIT, .update = on_update, .writes = {HEAD, BUFF}},
         {"timer", .type = BUFF, .on_timer = on_timer, .writes = {PING}},
         {"ping", .type = PING, .on_message = on_ping, .writes = {UNIT}},
-        {"buy", .type = BUY, .on_command = on_buy, .writes = {TAPE}},
+        {"buy", .type = BUY, .on_command = on_buy, .writes = {BLOB}},
         {"join", .on_join = on_join, .writes = {UNIT}},
         {"unit", .type = UNIT, .watch = on_unit_changed, .writes = {HEAD}},
         {"head", .type = HEAD, .watch = on_head_changed, .writes = {UNIT}}};
@@ -161,7 +161,7 @@ static void define(void) {
         types[i].fields[0] = (tr_field)TR_FIELD(Number, n);
         insist(status_of(tr_register(world, &types[i]).number));
     }
-    insist(status_of(tr_register_foreign(world, &(tr_foreign_desc){"Tape", TAPE, &state, save, .load = load}).number));
+    insist(status_of(tr_register_foreign(world, &(tr_foreign_desc){"Blob", BLOB, &state, save, .load = load}).number));
     insist(status_of(tr_register_past(world, &(tr_past_desc){"Past", UNIT, .ticks = 3, .handle = PAST}).number));
     insist(status_of((hero = tr_add_child(world, tr_scene(world), UNIT, NULL)).bits));
     for (size_t i = 0; i < COUNT_OF(systems); i++) {
@@ -170,9 +170,9 @@ static void define(void) {
     const tr_system_desc recaller = {"look_back", .type = HEAD, .update = look_back, .reads = {PAST}};
     insist(status_of(tr_add_system(world, &recaller).number));
     insist(tr_subscribe(world, HIT, on_hit, NULL));
-    insist(tr_set_router(world, jot_routed, NULL));
-    insist(tr_listen(world, &(tr_listener_desc){UNIT, .on_change = jot_change}));
-    insist(tr_listen(world, &(tr_listener_desc){BANG, .on_effect = jot_effect}));
+    insist(tr_set_router(world, log_routed, NULL));
+    insist(tr_listen(world, &(tr_listener_desc){UNIT, .on_change = log_change}));
+    insist(tr_listen(world, &(tr_listener_desc){BANG, .on_effect = log_effect}));
 }
 
 static const Number price = {700};
@@ -209,10 +209,10 @@ static void dress(tr_id node, int32_t n) {
     insist(status_of(tr_add_child(world, sprite, SPRITE, &(Number){n + 1}).bits));
 }
 
-static void jot_checksum(void) {
+static void log_checksum(void) {
     uint64_t checksum = 0;
     insist(tr_checksum(world, tr_now(world), &checksum));
-    jot("%08x/%zu", (uint32_t)checksum, state.size);
+    log_call("%08x/%zu", (uint32_t)checksum, state.size);
 }
 
 static void play(void) {
@@ -228,26 +228,26 @@ static void play(void) {
             dress(hero, 20);
         }
         insist(tr_present(world));
-        jot_checksum();
+        log_checksum();
     }
     insist(tr_publish(world, hero, HIT, &(Number){99}));
     insist(tr_restore(world, TICKS - 1, (tr_type[]){BUFF, HEAD}, 2));
-    insist(tr_snapshot_load(world, snapshot, (tr_type[]){UNIT, TAPE}, 2));
+    insist(tr_snapshot_load(world, snapshot, (tr_type[]){UNIT, BLOB}, 2));
     insist(tr_finalize(world, TICKS));
     insist(tr_present(world));
-    jot_checksum();
+    log_checksum();
     insist(tr_snapshot_load(world, snapshot, NULL, 0));
     insist(tr_dispose(world, hero));
     insist(tr_present(world));
-    jot_checksum();
+    log_checksum();
     tr_snapshot_destroy(snapshot);
 }
 
 /* Whether the play got as far as its nth allocation. */
 static bool play_failing_from(uint64_t n) {
     memory = (heap){.fill = 0xA5};
-    state = (tape){0};
-    diary_clear();
+    state = (blob){0};
+    call_log_clear();
     world = button_world(0, &memory);
     const uint64_t before = memory.allocations;
     memory.fail_from = n ? before + n : 0;
@@ -260,7 +260,7 @@ static bool play_failing_from(uint64_t n) {
 Test(no_memory, is_reported_leaks_nothing_and_changes_no_result_whichever_allocation_fails) {
     static char expected[4096];
     play_failing_from(0);
-    memcpy(expected, diary_text(), strlen(diary_text()));
+    memcpy(expected, call_log_text(), strlen(call_log_text()));
     /* Each kind of report must be in the scenario. */
     const char *const kinds[] = {" c1/", " c2/", " c3/", "/1 ",  " e1/", " e2/",
                                  " e3/", " m0@", " d10", " d20", "/1400"};
@@ -269,7 +269,7 @@ Test(no_memory, is_reported_leaks_nothing_and_changes_no_result_whichever_alloca
     }
     uint64_t n = 1;
     for (; play_failing_from(n); n++) {
-        require(diary_is(expected), "allocation %d:\n%s\nis not\n%s", (int)n, diary_text(), expected);
+        require(call_log_is(expected), "allocation %d:\n%s\nis not\n%s", (int)n, call_log_text(), expected);
     }
     /* The rest are attempts to give memory back, which may fail unnoticed. */
     cr_assert_gt(failures, n * 9 / 10);

@@ -38,12 +38,12 @@ TestSuite(opening, .init = set_up, .fini = tear_down);
 
 static void hear(tr_world *w, const tr_effect *effect, void *user) {
     (void)w, (void)user;
-    jot("gong%d", number_in(effect->payload));
+    log_call("gong%d", number_in(effect->payload));
 }
 
 static void route(tr_world *w, const tr_command *message, tr_status status, void *user) {
     (void)w, (void)status, (void)user;
-    jot("note%d", number_in(message->payload));
+    log_call("note%d", number_in(message->payload));
 }
 
 static void attend(tr_world *w) {
@@ -54,7 +54,7 @@ static void attend(tr_world *w) {
 static void require_next_frame(const char *expected) {
     run_ticks(world, 1);
     require_ok(world, tr_present(world));
-    require_diary(expected);
+    require_log(expected);
 }
 
 Test(opening, reaches_a_listener_and_a_router_that_come_before_the_first_step) {
@@ -97,7 +97,7 @@ Test(opening, is_heard_by_a_peer_that_founds_the_match_and_not_by_one_that_joins
         require(peer, "%s", error.message);
         attend(tr_peer_world(peer));
         require_ok(tr_peer_world(peer), tr_present(tr_peer_world(peer)));
-        require_diary(seat == 1 ? "gong10 gong1" : "");
+        require_log(seat == 1 ? "gong10 gong1" : "");
         tr_peer_destroy(peer);
     }
     tr_network_destroy(network);
@@ -115,7 +115,7 @@ Test(opening, is_not_heard_by_a_client_whose_world_comes_from_the_server) {
     require(client, "%s", error.message);
     attend(tr_client_world(client));
     require_ok(tr_client_world(client), tr_present(tr_client_world(client)));
-    require_diary("");
+    require_log("");
     tr_client_destroy(client);
     tr_network_destroy(network);
 }

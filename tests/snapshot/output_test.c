@@ -1,9 +1,9 @@
 /* What saving and recording do to the files that are already there. */
 #include "support/expect.h"
+#include "support/peer_match.h"
+#include "support/recorded_match.h"
 #include "support/sandbox.h"
 #include "support/scratch.h"
-#include "support/table.h"
-#include "support/take.h"
 #include "support/tally.h"
 
 #include <glob.h>
@@ -18,13 +18,13 @@
 TestSuite(output, .init = scratch_enter, .fini = scratch_leave);
 
 static void put(const char *path, const char *text) {
-    tape_save(&(tape){.bytes = (uint8_t *)text, .size = strlen(text)}, path);
+    memfile_save(&(memfile){.bytes = (uint8_t *)text, .size = strlen(text)}, path);
 }
 
 static void require_text(const char *path, const char *text) {
-    tape held = tape_load(path);
+    memfile held = memfile_load(path);
     require(strcmp((char *)held.bytes, text) == 0, "%s no longer holds '%s'", path, text);
-    tape_free(&held);
+    memfile_free(&held);
 }
 
 static size_t count_files(void) {
@@ -50,8 +50,8 @@ static tr_status save(const char *path) {
 }
 
 static void record(const char *path, uint64_t ticks) {
-    take t = take_record(&(take_desc){.ticks = ticks, .record.file.path = path});
-    take_free(&t);
+    recorded_match t = recorded_match_create(&(recorded_match_desc){.ticks = ticks, .record.file.path = path});
+    recorded_match_free(&t);
 }
 
 /* The file must be whole. */
@@ -216,23 +216,23 @@ Test(output, a_recording_that_cannot_start_changes_nothing) {
 }
 
 Test(output, a_match_that_never_starts_is_written_only_where_no_file_was) {
-    table *t = table_open(&(table_desc){.ticks = 10});
+    peer_match *t = peer_match_open(&(peer_match_desc){.ticks = 10});
     put("a", "old");
-    require_ok(t->chairs[1].world, tr_record_start(t->chairs[1].world, &(tr_record_desc){.file.path = "a"}));
-    require_ok(t->chairs[2].world, tr_record_start(t->chairs[2].world, &(tr_record_desc){.file.path = "b"}));
+    require_ok(t->peers[1].world, tr_record_start(t->peers[1].world, &(tr_record_desc){.file.path = "a"}));
+    require_ok(t->peers[2].world, tr_record_start(t->peers[2].world, &(tr_record_desc){.file.path = "b"}));
     require_text("a", "old");
-    table_close(t);
+    peer_match_close(t);
     require_text("a", "old");
     require_equal(last_tick_of("b"), 0);
     require_equal(count_files(), 2);
 }
 
 Test(output, a_match_records_although_its_path_was_removed_while_it_waited) {
-    table *t = table_open(&(table_desc){.ticks = 10});
-    require_ok(t->chairs[1].world, tr_record_start(t->chairs[1].world, &(tr_record_desc){.file.path = "a"}));
+    peer_match *t = peer_match_open(&(peer_match_desc){.ticks = 10});
+    require_ok(t->peers[1].world, tr_record_start(t->peers[1].world, &(tr_record_desc){.file.path = "a"}));
     cr_assert(remove("a") == 0);
-    table_require_agreement(t);
-    table_close(t);
+    peer_match_require_agreement(t);
+    peer_match_close(t);
     require_equal(last_tick_of("a"), 10);
 }
 

@@ -1,9 +1,9 @@
 /* A replay of version 1, played by later versions. */
+#include "support/chunk_editor.h"
 #include "support/expect.h"
-#include "support/forge.h"
 #include "support/heap.h"
 #include "support/patched.h"
-#include "support/take.h"
+#include "support/recorded_match.h"
 
 #include <string.h>
 
@@ -12,13 +12,13 @@ enum { TICKS = 100, KEYFRAMES = 25, PART_SYSTEMS = 129 };
 static const uint32_t unpatched = 0;
 static uint32_t patches;
 static tr_game first_version, game;
-static take recording;
+static recorded_match recording;
 static tr_replay *replay;
 
 static void record(uint32_t checksum_interval) {
-    take_free(&recording);
+    recorded_match_free(&recording);
     first_version = patched_game(&unpatched);
-    recording = take_record(&(take_desc){
+    recording = recorded_match_create(&(recorded_match_desc){
         &first_version, TICKS,
         .record = {.keyframe_interval = KEYFRAMES, .checksum_interval = checksum_interval, .flush_interval = 10}});
 }
@@ -29,27 +29,27 @@ static void set_up(void) {
 
 static void tear_down(void) {
     tr_replay_close(replay);
-    take_free(&recording);
+    recorded_match_free(&recording);
 }
 
 TestSuite(patched_replay, .init = set_up, .fini = tear_down);
 
-static void open_file(tape *file, uint32_t wanted) {
+static void open_file(memfile *file, uint32_t wanted) {
     tr_replay_close(replay);
     patches = wanted;
     game = patched_game(&patches);
-    replay = must_open(&(tr_replay_desc){.file = tape_file(file), .game = &game});
+    replay = must_open(&(tr_replay_desc){.file = memfile_io(file), .game = &game});
 }
 
 static void open_with(uint32_t wanted) {
-    open_file(&recording.tape, wanted);
+    open_file(&recording.memfile, wanted);
 }
 
 /* As in the files of the first release. */
 static void hide_the_systems(void) {
-    const size_t chunk = forge_find(&recording.tape, PART_SYSTEMS, 0);
-    forge_put(&recording.tape, chunk, 1, 200);
-    forge_seal(&recording.tape, chunk);
+    const size_t chunk = chunk_editor_find(&recording.memfile, PART_SYSTEMS, 0);
+    chunk_editor_put(&recording.memfile, chunk, 1, 200);
+    chunk_editor_seal(&recording.memfile, chunk);
 }
 
 static int64_t field_now(const char *name) {
@@ -169,7 +169,7 @@ Test(patched_replay, a_seek_to_a_tick_without_a_checksum_goes_by_the_next_one) {
 }
 
 Test(patched_replay, the_end_of_a_cut_replay_cannot_always_be_checked) {
-    recording.tape.size = forge_find(&recording.tape, PART_STATE, TICKS / KEYFRAMES);
+    recording.memfile.size = chunk_editor_find(&recording.memfile, PART_STATE, TICKS / KEYFRAMES);
     require_verified(ADDS_FIELDS, TR_FIDELITY_VALUES);
     require_verified(DROPS_FIELD, TR_FIDELITY_UNCHECKED);
     require_seek(90, TR_FIDELITY_UNCHECKED);
@@ -205,7 +205,7 @@ Test(patched_replay, a_tick_is_the_same_by_steps_as_by_a_jump) {
 Test(patched_replay, is_refused_with_the_line_to_add) {
     patches = DROPS_FIELD | FORGETS_LINE;
     game = patched_game(&patches);
-    require_unopened(&(tr_replay_desc){tape_file(&recording.tape), &game}, TR_ERR_MISMATCH,
+    require_unopened(&(tr_replay_desc){memfile_io(&recording.memfile), &game}, TR_ERR_MISMATCH,
                      "the file has Hero.steps, but the game does not; add tr_add_migration(world, "
                      "&(tr_migration_desc){\"Hero\", \"steps\", .removed = true, .before_version = 2});");
 }
@@ -218,13 +218,13 @@ Test(patched_replay, feeds_the_determinism_check) {
     cr_assert_eq(tr_check(&(tr_check_desc){&other, .replay = replay}, &report), TR_OK, "%s", report.message);
 }
 
-static tape migrate(uint32_t wanted) {
-    tape migrated = {0};
+static memfile migrate(uint32_t wanted) {
+    memfile migrated = {0};
     tr_error error;
     patches = wanted;
     game = patched_game(&patches);
-    require(!tr_migrate_file(&(tr_migrate_desc){&game, tape_file(&recording.tape), tape_file(&migrated)}, &error), "%s",
-            error.message);
+    require(!tr_migrate_file(&(tr_migrate_desc){&game, memfile_io(&recording.memfile), memfile_io(&migrated)}, &error),
+            "%s", error.message);
     return migrated;
 }
 
@@ -232,13 +232,13 @@ Test(patched_replay, that_the_game_reproduces_is_migrated_into_one_of_its_own) {
     const uint32_t cases[] = {ADDS_FIELDS | ADDS_SYSTEM, DROPS_FIELD | ADDS_COMPONENT, RESCALES};
     const int64_t x = recorded_x(TICKS);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        tape migrated = migrate(cases[i]);
+        memfile migrated = migrate(cases[i]);
         open_file(&migrated, cases[i]);
         verify_all(replay);
         cr_assert(tr_replay_fidelity(replay) == TR_FIDELITY_EXACT && tr_replay_get_info(replay).game_version == 2);
         cr_assert_eq(field_now("x"), cases[i] == RESCALES ? 10 * x : x);
         cr_assert_eq(tr_replay_get_info(replay).keyframe_count, 1 + TICKS / KEYFRAMES);
-        tape_free(&migrated);
+        memfile_free(&migrated);
     }
 }
 
@@ -246,24 +246,24 @@ Test(patched_replay, that_the_game_does_not_reproduce_keeps_its_keyframes_and_st
     const uint32_t cases[] = {ADDS_FIELDS | WALKS_FASTER, ADDS_FIELDS | STUMBLES, ADDS_FIELDS | FAILS};
     const int64_t x = recorded_x(50);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        tape migrated = migrate(cases[i]);
+        memfile migrated = migrate(cases[i]);
         open_file(&migrated, cases[i]);
         cr_assert_eq(tr_replay_verify(replay, TICKS), cases[i] & FAILS ? TR_ERR_GAME : TR_ERR_DIVERGED);
         cr_assert_geq(tr_now(tr_replay_world(replay)), 30);
         require_seek(50, TR_FIDELITY_EXACT);
         cr_assert_eq(field_now("x"), x);
-        tape_free(&migrated);
+        memfile_free(&migrated);
     }
 }
 
 static tr_status play_and_migrate(heap *memory) {
-    tape migrated = {0};
+    memfile migrated = {0};
     tr_error error;
-    tr_status status = tr_migrate_file(&(tr_migrate_desc){&game, tape_file(&recording.tape), tape_file(&migrated),
+    tr_status status = tr_migrate_file(&(tr_migrate_desc){&game, memfile_io(&recording.memfile), memfile_io(&migrated),
                                                           .allocator = heap_allocator(memory)},
                                        &error);
-    tape_free(&migrated);
-    const tr_replay_desc desc = {tape_file(&recording.tape), &game, .allocator = heap_allocator(memory)};
+    memfile_free(&migrated);
+    const tr_replay_desc desc = {memfile_io(&recording.memfile), &game, .allocator = heap_allocator(memory)};
     tr_replay *opened = status ? NULL : tr_replay_open(&desc, &error);
     status = opened ? tr_replay_seek(opened, 7) : error.status;
     tr_replay_close(opened);
@@ -271,8 +271,8 @@ static tr_status play_and_migrate(heap *memory) {
 }
 
 Test(patched_replay, survives_the_failure_of_any_allocation) {
-    take_free(&recording);
-    recording = take_record(&(take_desc){&first_version, 9, .record = {.file.uncompressed = true}});
+    recorded_match_free(&recording);
+    recording = recorded_match_create(&(recorded_match_desc){&first_version, 9, .record = {.file.uncompressed = true}});
     for (size_t i = 0; i < 2; i++) {
         heap memory = {.fill = 0xA5};
         patches = i ? RESCALES : ADDS_FIELDS | ADDS_SYSTEM;

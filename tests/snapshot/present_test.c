@@ -24,7 +24,7 @@ static void obey(tr_world *w, void *user) {
 }
 
 /* "+after", "-before" or "before>after", and then "(corrected)" and "moved" if so. */
-static void jot_change(tr_world *w, const tr_change *change, void *prefix) {
+static void log_change(tr_world *w, const tr_change *change, void *prefix) {
     const char *name = prefix ? prefix : "";
     require_equal(change->type.number, tr_type_of(change->node).number);
     require_equal(!change->before, change->kind == TR_APPEARED);
@@ -32,15 +32,15 @@ static void jot_change(tr_world *w, const tr_change *change, void *prefix) {
     require(change->after == tr_read(w, change->node, change->type), "the new value is not the node's own");
     require(!change->after || tr_same(change->parent, tr_parent_of(w, change->node)), "another parent");
     if (change->kind == TR_CHANGED) {
-        jot("%s%d>%d", name, number_in(change->before), number_in(change->after));
+        log_call("%s%d>%d", name, number_in(change->before), number_in(change->after));
     } else {
-        jot("%s%c%d", name, change->after ? '+' : '-', number_in(change->after ? change->after : change->before));
+        log_call("%s%c%d", name, change->after ? '+' : '-', number_in(change->after ? change->after : change->before));
     }
     if (change->corrected) {
-        jot("(%d)", number_in(change->corrected));
+        log_call("(%d)", number_in(change->corrected));
     }
     if (change->moved) {
-        jot("moved");
+        log_call("moved");
     }
 }
 
@@ -51,14 +51,14 @@ static void listen_to(tr_type type, tr_change_fn *on_change, void *user) {
 #define require_frame(expected)               \
     do {                                      \
         require_ok(world, tr_present(world)); \
-        require_diary(expected);              \
+        require_log(expected);                \
     } while (0)
 
 static void set_up(void) {
     world = button_world(0, &memory);
     must_add_system(world, &(tr_system_desc){"obey", obey, .reads_input = true, .writes = {UNIT, HEAD}});
     unit = must_add_unit(world, 10);
-    listen_to(UNIT, jot_change, NULL);
+    listen_to(UNIT, log_change, NULL);
     require_frame("+10");
 }
 
@@ -82,7 +82,7 @@ Test(present, reports_the_net_change_of_many_ticks_and_edits_once) {
 }
 
 Test(present, reports_all_that_vanished_then_appeared_then_changed) {
-    listen_to(HEAD, jot_change, "h");
+    listen_to(HEAD, log_change, "h");
     const tr_id doomed = must_add_unit(world, 1);
     const tr_id head = must_add_component(world, unit, HEAD, 2);
     must_add_component(world, doomed, HEAD, 3);
@@ -223,8 +223,8 @@ Test(present, a_late_listener_hears_of_what_exists_and_of_nothing_before) {
     require_frame("+1");
     press(world, 1);
     require_ok(world, tr_dispose(world, doomed));
-    listen_to(UNIT, jot_change, "late");
-    listen_to(HAT, jot_change, "hat");
+    listen_to(UNIT, log_change, "late");
+    listen_to(HAT, log_change, "hat");
     require_frame("-1 late+11 hat+1 10>11");
     press(world, 1);
     require_frame("11>12 late11>12 hat1>2");
@@ -235,9 +235,9 @@ typedef struct Label {
     int32_t n;
 } Label;
 
-static void jot_kind(tr_world *w, const tr_change *change, void *user) {
+static void log_kind(tr_world *w, const tr_change *change, void *user) {
     (void)w, (void)user;
-    jot("%s", change->kind == TR_CHANGED ? "changed" : change->kind == TR_APPEARED ? "appeared" : "vanished");
+    log_call("%s", change->kind == TR_CHANGED ? "changed" : change->kind == TR_APPEARED ? "appeared" : "vanished");
 }
 
 Test(present, takes_padding_and_text_after_its_end_as_no_change) {
@@ -247,7 +247,7 @@ Test(present, takes_padding_and_text_after_its_end_as_no_change) {
     const tr_id label = tr_add_child(world, unit, type, &(Label){.text = "ab"});
     const char *const reports[] = {"changed", "changed", "", "", "", ""};
     const size_t offsets[] = {0, 1, 3, 4, 5, 7};
-    listen_to(type, jot_kind, NULL);
+    listen_to(type, log_kind, NULL);
     require_frame("appeared");
     for (size_t i = 0; i < COUNT_OF(offsets); i++) {
         uint8_t *bytes = tr_write(world, label, type);
@@ -259,15 +259,15 @@ Test(present, takes_padding_and_text_after_its_end_as_no_change) {
 
 static void ring(tr_world *w, tr_id node, tr_id timer, const void *payload, void *user) {
     (void)w, (void)node, (void)timer, (void)payload, (void)user;
-    jot("ring");
+    log_call("ring");
 }
 
 Test(present, reports_timers_and_types_without_a_value) {
     const tr_type tag = tr_register(world, &(tr_type_desc){.name = "Tag"});
     const tr_type bell = register_number(world, &(tr_type_desc){.name = "Bell", .category = TR_TIMER});
     must_add_system(world, &(tr_system_desc){"ring", .type = bell, .on_timer = ring});
-    listen_to(tag, jot_kind, NULL);
-    listen_to(bell, jot_change, "bell");
+    listen_to(tag, log_kind, NULL);
+    listen_to(bell, log_change, "bell");
     const tr_id node = tr_add_child(world, unit, tag, NULL);
     tr_timer_start(world, &(tr_timer_desc){bell, node, 2, .payload = &(Number){4}});
     require_frame("appeared bell+4");
@@ -286,11 +286,11 @@ static void require_aligned(const void *value) {
     require((uintptr_t)value % _Alignof(Wide) == 0, "a value is not aligned");
 }
 
-static void jot_aligned(tr_world *w, const tr_change *change, void *user) {
+static void log_aligned(tr_world *w, const tr_change *change, void *user) {
     require_aligned(change->before);
     require_aligned(change->after);
     require_aligned(change->corrected);
-    jot_change(w, change, user);
+    log_change(w, change, user);
 }
 
 static void widen(tr_world *w, tr_id node, void *value, void *user) {
@@ -301,7 +301,7 @@ static void widen(tr_world *w, tr_id node, void *value, void *user) {
 Test(present, reports_and_past_reads_of_an_over_aligned_type_are_aligned) {
     const tr_type wide = tr_register(world, &(tr_type_desc){TR_STRUCT(Wide), .fields = {TR_FIELD(Wide, n)}});
     must_add_system(world, &(tr_system_desc){"widen", .type = wide, .update = widen});
-    listen_to(wide, jot_aligned, "w");
+    listen_to(wide, log_aligned, "w");
     const tr_id nodes[] = {tr_add_child(world, unit, wide, NULL), tr_add_child(world, unit, wide, &(Wide){5})};
     run_ticks(world, 1);
     require_frame("w+0 w+5");
@@ -374,7 +374,7 @@ Test(present, a_listener_can_read_the_world_and_change_only_local_nodes) {
 
 static void present_from_inside(tr_world *w, void *user) {
     (void)user;
-    jot("%s", tr_status_name(tr_present(w)));
+    log_call("%s", tr_status_name(tr_present(w)));
 }
 
 Test(present, misuse_is_refused_with_the_cause) {
@@ -383,9 +383,9 @@ Test(present, misuse_is_refused_with_the_cause) {
         tr_listener_desc desc;
         const char *words;
     } cases[] = {{{.type = UNIT}, "either"},
-                 {{.on_change = jot_change}, "not registered"},
-                 {{sprite, .on_change = jot_change}, "not a simulated type"},
-                 {{UNIT, jot_change, .reserved = {1}}, "reserved"}};
+                 {{.on_change = log_change}, "not registered"},
+                 {{sprite, .on_change = log_change}, "not a simulated type"},
+                 {{UNIT, log_change, .reserved = {1}}, "reserved"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         require_refusal(world, tr_listen(world, &cases[i].desc), TR_ERR_INVALID, cases[i].words);
     }

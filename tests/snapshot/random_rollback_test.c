@@ -1,6 +1,6 @@
 /* The central promise, on random games: a selective rollback, a full one and a straight run give the same bits, the
  * same confirmed effects and the same outgoing messages. */
-#include "model/audience.h"
+#include "model/random_presenter.h"
 #include "support/expect.h"
 
 #include <inttypes.h>
@@ -34,7 +34,7 @@ typedef struct trial {
     uint64_t seed;
     tr_rng rng;
     player selective, full;
-    audience audience;
+    random_presenter random_presenter;
     script truth, guess;
     uint64_t straight[TICKS + 1];
     trail confirmed, routed;
@@ -88,9 +88,9 @@ static void play(tr_world *world, const script *s) {
 
 static void run_straight(trial *t, uint64_t hash_mask) {
     player p;
-    audience a;
+    random_presenter a;
     begin(&p, t->seed, hash_mask, 0);
-    audience_open(&a, p.world, &p.game);
+    random_presenter_open(&a, p.world, &p.game);
     t->straight[0] = checksum_now(p.world);
     for (tr_tick tick = 1; tick <= TICKS; tick++) {
         make_up(&t->rng, t->truth.inputs[tick]);
@@ -98,10 +98,10 @@ static void run_straight(trial *t, uint64_t hash_mask) {
         play(p.world, &t->truth);
         t->straight[tick] = checksum_now(p.world);
     }
-    audience_watch(&a);
+    random_presenter_watch(&a);
     t->confirmed = a.confirmed;
     t->routed = a.routed;
-    audience_close(&a);
+    random_presenter_close(&a);
 }
 
 static bool was_selective(const player *p, tr_tick from) {
@@ -156,9 +156,9 @@ static void learn(trial *t, tr_tick tick) {
 }
 
 static void judge(trial *t, coverage *total) {
-    const audience *a = &t->audience;
-    audience_watch(&t->audience);
-    audience_require_settled(a);
+    const random_presenter *a = &t->random_presenter;
+    random_presenter_watch(&t->random_presenter);
+    random_presenter_require_settled(a);
     require(a->confirmed.count == t->confirmed.count && a->confirmed.hash == t->confirmed.hash,
             "seed %" PRIu64 ": other effects", t->seed);
     require(a->routed.count == t->routed.count && a->routed.hash == t->routed.hash, "seed %" PRIu64 ": other messages",
@@ -179,7 +179,7 @@ static void run_trial(uint64_t seed, uint64_t hash_mask, coverage *total) {
     run_straight(&t, hash_mask);
     begin(&t.selective, seed, hash_mask, WINDOW);
     begin(&t.full, seed, hash_mask, WINDOW);
-    audience_open(&t.audience, t.selective.world, &t.selective.game);
+    random_presenter_open(&t.random_presenter, t.selective.world, &t.selective.game);
     for (tr_tick now = 1; now <= TICKS; now++) {
         guess(&t, now);
         play(t.selective.world, &t.guess);
@@ -188,7 +188,7 @@ static void run_trial(uint64_t seed, uint64_t hash_mask, coverage *total) {
             learn(&t, t.known + 1 + tr_rng_below(&t.rng, (uint32_t)(now - t.known)));
         }
         if (now % 4 == 0 || tr_rng_below(&t.rng, 4)) {
-            audience_watch(&t.audience);
+            random_presenter_watch(&t.random_presenter);
         }
     }
     if (t.known < TICKS) {
@@ -197,7 +197,7 @@ static void run_trial(uint64_t seed, uint64_t hash_mask, coverage *total) {
     judge(&t, total);
 
     tr_world_destroy(t.full.world);
-    audience_close(&t.audience);
+    random_presenter_close(&t.random_presenter);
 }
 
 Test(random_rollback, equals_a_straight_run_at_every_tick) {

@@ -1,6 +1,6 @@
 /* Pasts, against a plain record of every tick. */
 #include "support/expect.h"
-#include "support/tape.h"
+#include "support/memfile.h"
 
 #include <string.h>
 
@@ -154,11 +154,11 @@ Test(recall, gives_every_whole_and_fractional_tick_also_after_a_rollback_and_a_r
             cr_assert_eq(checksum_now(mistaken), checksum_now(straight));
         }
     }
-    tape file = {0};
-    const tr_file saved = tape_file(&file);
+    memfile file = {0};
+    const tr_file saved = memfile_io(&file);
     tr_snapshot *taken = tr_snapshot_take(straight, TICKS - 5, NULL, 0);
     cr_assert_eq(tr_snapshot_save(taken, &saved, NULL), TR_OK);
-    const tr_file stored = tape_file(&file);
+    const tr_file stored = memfile_io(&file);
     tr_snapshot *opened = tr_snapshot_open(&stored, NULL, NULL);
     tr_world *loaded = open_world();
     cr_assert(opened && !tr_snapshot_load(loaded, opened, NULL, 0));
@@ -167,7 +167,7 @@ Test(recall, gives_every_whole_and_fractional_tick_also_after_a_rollback_and_a_r
     cr_assert_eq(checksum_now(loaded), checksum_now(straight));
     tr_snapshot_destroy(taken);
     tr_snapshot_destroy(opened);
-    tape_free(&file);
+    memfile_free(&file);
     tr_world_destroy(loaded);
     tr_world_destroy(mistaken);
     tr_world_destroy(straight);
@@ -192,14 +192,14 @@ static tr_world *world_with_past(uint32_t of, uint32_t on, uint32_t ticks) {
 }
 
 Test(recall, a_past_of_another_depth_or_other_nodes_is_refused_until_the_game_gives_it_up) {
-    tape file = {0};
-    const tr_file saved = tape_file(&file);
+    memfile file = {0};
+    const tr_file saved = memfile_io(&file);
     tr_world *source = world_with_past(1, 2, 8);
     tr_add_child(source, tr_add_child(source, tr_scene(source), (tr_type){2}, NULL), (tr_type){1}, NULL);
     run_ticks(source, 1);
     tr_snapshot *taken = tr_snapshot_take(source, 1, NULL, 0);
     cr_assert_eq(tr_snapshot_save(taken, &saved, NULL), TR_OK);
-    const tr_file stored = tape_file(&file);
+    const tr_file stored = memfile_io(&file);
     tr_snapshot *opened = tr_snapshot_open(&stored, NULL, NULL);
     require_ok(source, tr_snapshot_load(source, opened, NULL, 0));
     tr_world *others[] = {world_with_past(1, 2, 5), world_with_past(2, 2, 8), world_with_past(1, 0, 8)};
@@ -212,7 +212,7 @@ Test(recall, a_past_of_another_depth_or_other_nodes_is_refused_until_the_game_gi
     }
     tr_snapshot_destroy(taken);
     tr_snapshot_destroy(opened);
-    tape_free(&file);
+    memfile_free(&file);
     tr_world_destroy(source);
 }
 

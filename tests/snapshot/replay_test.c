@@ -1,25 +1,25 @@
 #include "arena.h"
 #include "model/random_game.h"
 #include "support/heap.h"
+#include "support/recorded_match.h"
 #include "support/sandbox.h"
-#include "support/take.h"
 #include "support/tally.h"
 
 #include <string.h>
 
 enum { TICKS = 90 };
 
-static take record_with_keyframes(const tr_game *game, tr_tick first_tick) {
-    return take_record(&(take_desc){.game = game,
-                                    .ticks = TICKS,
-                                    .first_tick = first_tick,
-                                    .record = {.keyframe_interval = 25, .flush_interval = 7}});
+static recorded_match record_with_keyframes(const tr_game *game, tr_tick first_tick) {
+    return recorded_match_create(&(recorded_match_desc){.game = game,
+                                                        .ticks = TICKS,
+                                                        .first_tick = first_tick,
+                                                        .record = {.keyframe_interval = 25, .flush_interval = 7}});
 }
 
 static void require_every_way_of_moving(const tr_game *game, tr_tick first, uint64_t seed) {
-    take t = record_with_keyframes(game, first);
+    recorded_match t = record_with_keyframes(game, first);
     tr_replay *replay = must_open(
-        &(tr_replay_desc){.file = tape_file(&t.tape), .game = game, .history = seed % 9, .trust_index = seed % 2});
+        &(tr_replay_desc){.file = memfile_io(&t.memfile), .game = game, .history = seed % 9, .trust_index = seed % 2});
     const tr_world *world = tr_replay_world(replay);
     tr_rng rng = tr_rng_seed(seed, 0);
     for (uint32_t i = 0; i <= TICKS; i++) {
@@ -36,7 +36,7 @@ static void require_every_way_of_moving(const tr_game *game, tr_tick first, uint
     require_equal(verify_all(replay), t.checksums[TICKS]);
     require(tr_replay_world(replay) == world, "the world is another object");
     tr_replay_close(replay);
-    take_free(&t);
+    recorded_match_free(&t);
 }
 
 Test(replay, steps_and_seeks_as_the_arena_was_played) {
@@ -57,8 +57,8 @@ Test(replay, steps_and_seeks_across_32_bits_and_up_to_the_last_tick_there_is) {
 }
 
 static void require_branch(const tr_game *game, tr_tick tick) {
-    take t = record_with_keyframes(game, 0);
-    tr_replay *replay = take_open(&t);
+    recorded_match t = record_with_keyframes(game, 0);
+    tr_replay *replay = recorded_match_open(&t);
     seek_to(replay, tick);
     tr_world *branch = tr_replay_branch(replay, 20);
     require(branch, "%s", tr_replay_error(replay)->message);
@@ -74,7 +74,7 @@ static void require_branch(const tr_game *game, tr_tick tick) {
     require_equal(checksum_now(branch), t.checksums[tick]);
     tr_world_destroy(straight);
     tr_world_destroy(branch);
-    take_free(&t);
+    recorded_match_free(&t);
 }
 
 Test(replay, branches_into_live_play_that_outlives_it) {
@@ -101,30 +101,30 @@ static void define_cramped(tr_world *world, void *context) {
 Test(replay, joins_no_seat_that_was_empty_at_the_start) {
     tr_game game = tally_game;
     game.define = define_cramped;
-    tape file = {0};
+    memfile file = {0};
     tr_world *world = tr_game_start(&(tr_match_desc){&game, .seats = 2, .late_seats = 1}, 0, NULL, NULL);
-    require_ok(world, tr_record_start(world, &(tr_record_desc){.file = tape_file(&file)}));
+    require_ok(world, tr_record_start(world, &(tr_record_desc){.file = memfile_io(&file)}));
     run_ticks(world, 5);
     require_ok(world, tr_record_stop(world));
-    tr_replay *replay = must_open(&(tr_replay_desc){.file = tape_file(&file), .game = &game});
+    tr_replay *replay = must_open(&(tr_replay_desc){.file = memfile_io(&file), .game = &game});
     cr_assert_eq(verify_all(replay), checksum_now(world));
     tr_replay_close(replay);
     tr_world_destroy(world);
-    tape_free(&file);
+    memfile_free(&file);
 }
 
 Test(replay, describes_its_match_and_gives_keyframes_without_the_game) {
-    tape t = {0};
+    memfile t = {0};
     tr_game game = tally_game;
     game.version = 3, game.tick_rate = 30, game.asset_hash = 0xABC;
     tr_world *world = tr_game_start(&(tr_match_desc){&game, 2, 9, 15, "map", 3}, 0, NULL, NULL);
-    require_ok(world, tr_record_start(world, &(tr_record_desc){tape_file(&t), .keyframe_interval = 20}));
+    require_ok(world, tr_record_start(world, &(tr_record_desc){memfile_io(&t), .keyframe_interval = 20}));
     play_bots(world, &game, 1, 25);
     const uint64_t at_40 = checksum_now(world);
     play_bots(world, &game, 1, 5);
     tr_world_destroy(world);
 
-    tr_replay *replay = must_open(&(tr_replay_desc){.file = tape_file(&t)});
+    tr_replay *replay = must_open(&(tr_replay_desc){.file = memfile_io(&t)});
     const tr_replay_info info = tr_replay_get_info(replay);
     cr_assert(info.format == 1 && !info.is_snapshot && !info.cut && info.size == t.size && info.usable_size == t.size);
     cr_assert_str_eq(info.game, "tally");
@@ -138,12 +138,13 @@ Test(replay, describes_its_match_and_gives_keyframes_without_the_game) {
     require_error(tr_replay_error(replay), TR_ERR_INVALID, "without a game");
     tr_snapshot_destroy(keyframe);
     tr_replay_close(replay);
-    tape_free(&t);
+    memfile_free(&t);
 }
 
 Test(replay, has_checksums_at_their_interval_and_at_keyframes) {
-    take t = take_record(&(take_desc){.ticks = 30, .record = {.keyframe_interval = 25, .checksum_interval = 4}});
-    tr_replay *replay = take_open(&t);
+    recorded_match t = recorded_match_create(
+        &(recorded_match_desc){.ticks = 30, .record = {.keyframe_interval = 25, .checksum_interval = 4}});
+    tr_replay *replay = recorded_match_open(&t);
     for (tr_tick tick = 31; tick-- > 0;) {
         uint64_t checksum = t.checksums[tick];
         const bool has = tick % 4 == 0 || tick == 25 || tick == 30;
@@ -151,12 +152,12 @@ Test(replay, has_checksums_at_their_interval_and_at_keyframes) {
         require_equal(checksum, t.checksums[tick]);
     }
     tr_replay_close(replay);
-    take_free(&t);
+    recorded_match_free(&t);
 }
 
 Test(replay, refuses_ticks_that_it_lacks_and_changes_from_outside) {
-    take t = record_with_keyframes(&tally_game, 10);
-    tr_replay *replay = take_open(&t);
+    recorded_match t = record_with_keyframes(&tally_game, 10);
+    tr_replay *replay = recorded_match_open(&t);
     tr_world *world = tr_replay_world(replay);
     seek_to(replay, 15);
     cr_assert(tr_replay_seek(replay, 9) && tr_replay_verify(replay, 101) && !tr_replay_keyframe(replay, 101));
@@ -166,22 +167,22 @@ Test(replay, refuses_ticks_that_it_lacks_and_changes_from_outside) {
     require_refusal(world, tr_dispose(world, tr_first_child(world, tr_scene(world), TALLY)), TR_ERR_BUSY, "replay");
     require_equal(checksum_now(world), t.checksums[5]);
     tr_replay_close(replay);
-    take_free(&t);
+    recorded_match_free(&t);
 }
 
 static void require_verify_to_stop(uint32_t checksum_interval, tally_faults faults, tr_status status, const char *words,
                                    tr_tick at) {
-    take t = take_record(
-        &(take_desc){.ticks = TICKS, .record = {.keyframe_interval = 25, .checksum_interval = checksum_interval}});
+    recorded_match t = recorded_match_create(&(recorded_match_desc){
+        .ticks = TICKS, .record = {.keyframe_interval = 25, .checksum_interval = checksum_interval}});
     tr_game changed = tally_game;
     changed.version++;
     changed.context = &faults;
-    tr_replay *replay = must_open(&(tr_replay_desc){.file = tape_file(&t.tape), .game = &changed});
+    tr_replay *replay = must_open(&(tr_replay_desc){.file = memfile_io(&t.memfile), .game = &changed});
     require_equal(tr_replay_verify(replay, TICKS), status);
     require_error(tr_replay_error(replay), status, words);
     require_equal(tr_now(tr_replay_world(replay)), at);
     tr_replay_close(replay);
-    take_free(&t);
+    recorded_match_free(&t);
 }
 
 Test(replay, stops_verifying_at_the_first_checksum_or_keyframe_that_a_new_version_changes) {
@@ -215,8 +216,8 @@ static void count_beep(tr_world *world, const tr_effect *effect, void *user) {
 Test(replay, emits_the_effects_of_steps_but_not_of_jumps) {
     tr_game game = tally_game;
     game.define = define_beeping;
-    take t = record_with_keyframes(&game, 0);
-    tr_replay *replay = must_open(&(tr_replay_desc){.file = tape_file(&t.tape), .game = &game, .history = 4});
+    recorded_match t = record_with_keyframes(&game, 0);
+    tr_replay *replay = must_open(&(tr_replay_desc){.file = memfile_io(&t.memfile), .game = &game, .history = 4});
     tr_world *world = tr_replay_world(replay);
     uint32_t beeps = 0;
     require_ok(world, tr_listen(world, &(tr_listener_desc){.type = BEEP, .on_effect = count_beep, .user = &beeps}));
@@ -227,18 +228,18 @@ Test(replay, emits_the_effects_of_steps_but_not_of_jumps) {
         require_equal(beeps, moves[i][1]);
     }
     tr_replay_close(replay);
-    take_free(&t);
+    recorded_match_free(&t);
 }
 
 static size_t peak_of_playing(uint64_t ticks) {
     heap h = {0};
-    take t = take_record(&(take_desc){.ticks = ticks});
+    recorded_match t = recorded_match_create(&(recorded_match_desc){.ticks = ticks});
     tr_replay *replay =
-        must_open(&(tr_replay_desc){.file = tape_file(&t.tape), .game = t.game, .allocator = heap_allocator(&h)});
+        must_open(&(tr_replay_desc){.file = memfile_io(&t.memfile), .game = t.game, .allocator = heap_allocator(&h)});
     require_equal(verify_all(replay), t.checksums[ticks]);
     require_equal(seek_to(replay, ticks / 2), t.checksums[ticks / 2]);
     tr_replay_close(replay);
-    take_free(&t);
+    recorded_match_free(&t);
     return h.peak;
 }
 
@@ -247,25 +248,26 @@ Test(replay, needs_no_more_memory_for_more_ticks_beyond_its_index) {
 }
 
 Test(replay, reads_little_of_a_long_file_to_open_and_seek_if_it_trusts_the_index) {
-    take t = take_record(&(take_desc){.ticks = 20000, .record.keyframe_interval = 200});
-    tr_replay *replay = must_open(&(tr_replay_desc){.file = tape_file(&t.tape), .game = t.game, .trust_index = true});
+    recorded_match t = recorded_match_create(&(recorded_match_desc){.ticks = 20000, .record.keyframe_interval = 200});
+    tr_replay *replay =
+        must_open(&(tr_replay_desc){.file = memfile_io(&t.memfile), .game = t.game, .trust_index = true});
     require_equal(seek_to(replay, 15190), t.checksums[15190]);
-    cr_assert_lt(t.tape.bytes_read, t.tape.size / 20);
+    cr_assert_lt(t.memfile.bytes_read, t.memfile.size / 20);
     tr_replay_close(replay);
-    take_free(&t);
+    recorded_match_free(&t);
 }
 
 /* Frees both takes. */
-static tr_parting parting_of(take a, take b, tr_status status) {
+static tr_parting parting_of(recorded_match a, recorded_match b, tr_status status) {
     tr_parting parting = {0};
-    tr_replay *x = must_open(&(tr_replay_desc){.file = tape_file(&a.tape)});
-    tr_replay *y = must_open(&(tr_replay_desc){.file = tape_file(&b.tape)});
+    tr_replay *x = must_open(&(tr_replay_desc){.file = memfile_io(&a.memfile)});
+    tr_replay *y = must_open(&(tr_replay_desc){.file = memfile_io(&b.memfile)});
     require_equal(tr_replay_compare(x, y, &parting), status);
     require(!status || tr_replay_error(x)->status == status, "the first replay lacks the error");
     tr_replay_close(x);
     tr_replay_close(y);
-    take_free(&a);
-    take_free(&b);
+    recorded_match_free(&a);
+    recorded_match_free(&b);
     return parting;
 }
 
@@ -275,15 +277,16 @@ static void press_at_33(tr_world *world, tr_seat seat, uint64_t seed, tr_bot_tur
 }
 
 Test(compare, finds_no_parting_between_one_match_recorded_in_two_ways) {
-    const take other = take_record(&(take_desc){.ticks = 60, .record = {.checksum_interval = 3}});
+    const recorded_match other =
+        recorded_match_create(&(recorded_match_desc){.ticks = 60, .record = {.checksum_interval = 3}});
     require_equal(parting_of(record_with_keyframes(&tally_game, 0), other, TR_OK).kind, TR_NO_PARTING);
 }
 
 Test(compare, names_the_tick_seat_and_field_of_an_input) {
     tr_game game = tally_game;
     game.bot = press_at_33;
-    const tr_parting p = parting_of(take_record(&(take_desc){&game, 50, .seed = 0}),
-                                    take_record(&(take_desc){&game, 50, .seed = 2}), TR_OK);
+    const tr_parting p = parting_of(recorded_match_create(&(recorded_match_desc){&game, 50, .seed = 0}),
+                                    recorded_match_create(&(recorded_match_desc){&game, 50, .seed = 2}), TR_OK);
     cr_assert(p.kind == TR_PART_IN_INPUT && p.tick == 33 && p.seat == 2);
     cr_assert(strcmp(p.field, "button") == 0 && strcmp(p.a, "false") == 0 && strcmp(p.b, "true") == 0);
 }
@@ -298,8 +301,8 @@ static void leave_at_33(tr_world *world, tr_seat seat, uint64_t seed, tr_bot_tur
 Test(compare, tells_commands_from_inputs) {
     tr_game game = tally_game;
     game.bot = leave_at_33;
-    const tr_parting p = parting_of(take_record(&(take_desc){&game, 50, .seed = 1}),
-                                    take_record(&(take_desc){&game, 50, .seed = 2}), TR_OK);
+    const tr_parting p = parting_of(recorded_match_create(&(recorded_match_desc){&game, 50, .seed = 1}),
+                                    recorded_match_create(&(recorded_match_desc){&game, 50, .seed = 2}), TR_OK);
     cr_assert(p.kind == TR_PART_IN_COMMANDS && p.tick == 33);
 }
 

@@ -1,7 +1,7 @@
 /* This program's zstd claims to be of any version. */
 #include "support/heap.h"
+#include "support/memfile.h"
 #include "support/sandbox.h"
-#include "support/tape.h"
 
 #include <zstd.h>
 
@@ -20,17 +20,17 @@ static size_t save_and_open(void) {
         must_add_unit(world, 0);
     }
     tr_snapshot *saved = must_snapshot(world);
-    tape t = {0};
-    tr_file file = tape_file(&t);
+    memfile t = {0};
+    tr_file file = memfile_io(&t);
     require_equal(tr_snapshot_save(saved, &file, NULL), TR_OK);
     cr_assert_lt(t.size, 20000, "it was not compressed");
-    file = tape_file(&t);
+    file = memfile_io(&t);
     tr_snapshot *read = tr_snapshot_open(&file, &allocator, NULL);
     cr_assert(read && tr_snapshot_checksum(read) == checksum_now(world));
     tr_snapshot_destroy(read);
     tr_snapshot_destroy(saved);
     tr_world_destroy(world);
-    tape_free(&t);
+    memfile_free(&t);
     return h.peak;
 }
 

@@ -2,7 +2,7 @@
 #ifndef BUTTON_H
 #define BUTTON_H
 
-#include "diary.h"
+#include "call_log.h"
 #include "heap.h"
 #include "sandbox.h"
 

@@ -1,8 +1,8 @@
 #include "machine.h"
 
-static const tr_match_desc match = {&gallery_game, GALLERY_SEATS, .late_seats = 1};
+static const tr_match_desc match = {&feature_game, FEATURE_GAME_SEATS, .late_seats = 1};
 
-/* NOLINTNEXTLINE(misc-no-recursion): the gallery is a few levels deep */
+/* NOLINTNEXTLINE(misc-no-recursion): the feature game is a few levels deep */
 static uint32_t count_subtree(const machine *m, tr_id node) {
     enum { MOST = 256 };
     tr_id below[MOST];
@@ -46,8 +46,8 @@ bool machine_starved(machine *m, tr_status status, const tr_error *error) {
     return lacked_memory(m, status, error);
 }
 
-static bool take_turn(const machine_desc *desc, tr_seat seat, tr_tick tick, GalleryInput *input) {
-    return gallery_turn(seat, tick, input) && (!desc->last_bet || tick <= desc->last_bet);
+static bool take_turn(const machine_desc *desc, tr_seat seat, tr_tick tick, FeatureGameInput *input) {
+    return feature_game_turn(seat, tick, input) && (!desc->last_bet || tick <= desc->last_bet);
 }
 
 static void press(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user) {
@@ -93,7 +93,7 @@ static tr_world *create(machine *m, tr_transport transport, tr_error *error) {
         return m->peer ? tr_peer_world(m->peer) : NULL;
     }
     if (d->seat == 0) {
-        m->server = tr_server_create(&(tr_server_desc){match, transport, d->ticks, GALLERY_SEATS - 1,
+        m->server = tr_server_create(&(tr_server_desc){match, transport, d->ticks, FEATURE_GAME_SEATS - 1,
                                                        .timeout_ms = d->timeout_ms, .allocator = allocator},
                                      error);
         return m->server ? tr_server_world(m->server) : NULL;
@@ -189,10 +189,10 @@ void machine_stop(machine *m) {
 
 static bool step_straight(tr_world *world, const machine_desc *desc, const Ledger *ledger) {
     const tr_tick tick = tr_now(world) + 1;
-    GalleryInput inputs[GALLERY_SEATS] = {0};
+    FeatureGameInput inputs[FEATURE_GAME_SEATS] = {0};
     tr_status status = TR_OK;
-    for (tr_seat seat = 1; seat <= (tr_seat)GALLERY_SEATS && !status; seat++) {
-        const bool plays = (seat < GALLERY_SEATS || ledger->joined[seat]) && tick > ledger->joined[seat] &&
+    for (tr_seat seat = 1; seat <= (tr_seat)FEATURE_GAME_SEATS && !status; seat++) {
+        const bool plays = (seat < FEATURE_GAME_SEATS || ledger->joined[seat]) && tick > ledger->joined[seat] &&
                            (!ledger->left[seat] || tick < ledger->left[seat]);
         if (tick == ledger->joined[seat] || tick == ledger->left[seat]) {
             status =

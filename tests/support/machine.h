@@ -1,10 +1,10 @@
-/* A machine is one program that plays the gallery: a peer, a server or a client, with its own heap and a presentation.
- * When memory runs out, it checks that its world is whole and goes on. It keeps nothing that grows with time,
- * and also builds without Criterion. */
+/* A machine is one program that plays the feature game: a peer, a server or a client, with its own heap and a
+ * presentation. When memory runs out, it checks that its world is whole and goes on. It keeps nothing that grows with
+ * time, and also builds without Criterion. */
 #ifndef MACHINE_H
 #define MACHINE_H
 
-#include "gallery.h"
+#include "feature_game.h"
 #include "heap.h"
 #include "require.h"
 

@@ -1,7 +1,7 @@
 #include "oracle.h"
 
 #include "expect.h"
-#include "tape.h"
+#include "memfile.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -21,7 +21,7 @@ typedef struct listing {
     tr_world *world;
     tr_seat seat;
     tr_walk_node node;
-    tape lines;
+    memfile lines;
 } listing;
 
 static size_t count_of(const listing *l) {
@@ -67,7 +67,7 @@ static bool list_node(const tr_walk_node *node, void *user) {
     (void)snprintf(added.text, sizeof added.text, "%s%s %" PRIx64 " on %" PRIx64 ", role %d, key %" PRIu64 ", owner %d",
                    astray ? "out of order " : "", node->type_name, node->id.bits, node->parent.bits, node->role,
                    node->key, node->owner);
-    tape_append(&l->lines, &added, sizeof added);
+    memfile_append(&l->lines, &added, sizeof added);
     return true;
 }
 
@@ -82,7 +82,7 @@ static bool list_value(const tr_walk_value *value, void *user) {
                    value->field, number);
     /* The order in which timers were started is each machine's own count. */
     if (strcmp(value->field, "(pending).order") != 0) {
-        tape_append(&l->lines, &added, sizeof added);
+        memfile_append(&l->lines, &added, sizeof added);
     }
     return true;
 }
@@ -144,7 +144,7 @@ oracle_verdict oracle_judge(const oracle_rules *rules, tr_world *server, tr_worl
                            texts[0], texts[1]);
         }
     }
-    tape_free(&truth.lines);
-    tape_free(&copy.lines);
+    memfile_free(&truth.lines);
+    memfile_free(&copy.lines);
     return verdict;
 }

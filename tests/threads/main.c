@@ -1,6 +1,6 @@
 /* Objects on separate threads share nothing, which the preset `thread` checks with ThreadSanitizer. Every kind of work
  * runs on two threads or more at once, and none is done beforehand, so first uses race too. */
-#include "support/party.h"
+#include "support/machine_group.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -37,18 +37,18 @@ typedef struct solo {
 static void *check_record_and_replay(void *user) {
     solo *s = user;
     tr_check_report report;
-    require(!tr_check(&(tr_check_desc){.game = &gallery_game, .ticks = TICKS}, &report), "%s", report.message);
+    require(!tr_check(&(tr_check_desc){.game = &feature_game, .ticks = TICKS}, &report), "%s", report.message);
     tr_error error;
-    tr_world *world = tr_game_start(&(tr_match_desc){&gallery_game, .seats = 1}, 0, NULL, &error);
+    tr_world *world = tr_game_start(&(tr_match_desc){&feature_game, .seats = 1}, 0, NULL, &error);
     require(world, "%s", error.message);
     tr_status status = tr_record_start(world, &(tr_record_desc){.file.path = s->path, .keyframe_interval = TICKS / 4});
-    for (GalleryInput input; !status && tr_now(world) < TICKS; status = tr_step(world, &input)) {
-        gallery_turn(1, tr_now(world), &input);
+    for (FeatureGameInput input; !status && tr_now(world) < TICKS; status = tr_step(world, &input)) {
+        feature_game_turn(1, tr_now(world), &input);
     }
     require(!status && !tr_record_stop(world) && !tr_checksum(world, TICKS, &s->checksum), "%s",
             tr_world_error(world)->message);
     tr_world_destroy(world);
-    tr_replay *replay = tr_replay_open(&(tr_replay_desc){.file.path = s->path, .game = &gallery_game}, &error);
+    tr_replay *replay = tr_replay_open(&(tr_replay_desc){.file.path = s->path, .game = &feature_game}, &error);
     require(replay, "%s", error.message);
     require(!tr_replay_verify(replay, TICKS), "%s", tr_replay_error(replay)->message);
     tr_replay_close(replay);
@@ -59,17 +59,17 @@ static void *check_record_and_replay(void *user) {
 /* Whole matches, each with its own in-memory network */
 
 static void *play_in_memory(void *user) {
-    party *p = user;
-    party_open(p);
-    for (uint32_t frame = 0; !party_finished(p); frame++) {
+    machine_group *p = user;
+    machine_group_open(p);
+    for (uint32_t frame = 0; !machine_group_finished(p); frame++) {
         require(frame < 100 * TICKS, "%s: the match is stuck", p->common.name);
         if (frame == TICKS / 4) {
-            party_add(p, GALLERY_SEATS);
+            machine_group_add(p, FEATURE_GAME_SEATS);
         }
-        party_frame(p);
+        machine_group_frame(p);
     }
     require_machines_agree(p->machines);
-    party_close(p);
+    machine_group_close(p);
     return NULL;
 }
 
@@ -77,8 +77,8 @@ static void *play_in_memory(void *user) {
 
 typedef struct meeting {
     bool served;
-    machine machines[GALLERY_SEATS + 1];
-    tr_udp *sockets[GALLERY_SEATS + 1];
+    machine machines[FEATURE_GAME_SEATS + 1];
+    tr_udp *sockets[FEATURE_GAME_SEATS + 1];
     /* Relaxed, so that they order nothing and hide no race. */
     atomic_uint port, unfinished;
 } meeting;
@@ -126,9 +126,9 @@ static void *play_over_udp(void *user) {
 }
 
 int main(void) {
-    static meeting meetings[] = {{.served = false, .unfinished = GALLERY_SEATS - 1},
-                                 {.served = true, .unfinished = GALLERY_SEATS}};
-    static party parties[4];
+    static meeting meetings[] = {{.served = false, .unfinished = FEATURE_GAME_SEATS - 1},
+                                 {.served = true, .unfinished = FEATURE_GAME_SEATS}};
+    static machine_group parties[4];
     place places[] = {{&meetings[0], 1}, {&meetings[0], 2}, {&meetings[1], 0}, {&meetings[1], 1}, {&meetings[1], 2}};
     solo solos[] = {{.path = "threads-a.replay"}, {.path = "threads-b.replay"}};
     crew all = {0};

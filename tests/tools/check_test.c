@@ -1,8 +1,8 @@
 #include "planted/planted.h"
 #include "support/command.h"
+#include "support/recorded_match.h"
 #include "support/sandbox.h"
 #include "support/scratch.h"
-#include "support/take.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -70,19 +70,19 @@ Test(check_command, leaves_a_replay_that_shows_the_failure_and_survives_being_ch
     link_planted("static");
     link_planted("none");
     require_command("check --game static.so", 1, "replay:    ./check-seed-1.replay");
-    tape before = tape_load("check-seed-1.replay");
+    memfile before = memfile_load("check-seed-1.replay");
     require_command("check --game static.so --replay check-seed-1.replay --ticks 75", 1, "tick 70, system 'suspect'");
-    tape after = tape_load("check-seed-1.replay");
+    memfile after = memfile_load("check-seed-1.replay");
     cr_assert(after.size == before.size && memcmp(after.bytes, before.bytes, after.size) == 0);
     require_command("verify --game none.so check-seed-1.replay", 1, "tick 70 gives checksum");
-    tape_free(&before);
-    tape_free(&after);
+    memfile_free(&before);
+    memfile_free(&after);
 }
 
 static void require_in_file(const char *path, const char *words) {
-    tape file = tape_load(path);
+    memfile file = memfile_load(path);
     require(strstr((const char *)file.bytes, words), "%s lacks '%s':\n%s", path, words, file.bytes);
-    tape_free(&file);
+    memfile_free(&file);
 }
 
 static void leave_a_passing_report(void) {
@@ -209,14 +209,14 @@ Test(check_command, keeps_hostile_names_inert_on_the_terminal_and_in_junit) {
     link_planted("hostile_names");
     const command_result result =
         require_command("check --game hostile_names.so --seeds 2 --junit j.xml --touched", 1, "St?[2Jats<&>");
-    tape t = tape_load("j.xml");
+    memfile t = memfile_load("j.xml");
     const char *xml = (const char *)t.bytes;
     cr_assert(!strpbrk(result.out, "\033\a\x9b\xff") && !strpbrk(xml, "\033\a\x9b\xff"));
     cr_assert_not_null(strstr(xml, "<testsuite name=\"&#60;plan?[31mted&#62; &#38; &#34;co&#34;\" tests=\"2\" "
                                    "failures=\"2\">"));
     /* The declaration and the tags of two suites and two failed cases are all the markup that there is. */
     cr_assert(count_of(xml, "<") == 13 && count_of(xml, ">") == 13 && count_of(xml, "&") == count_of(xml, "&#"));
-    tape_free(&t);
+    memfile_free(&t);
 }
 
 Test(check_command, lists_what_each_system_touched) {
@@ -280,7 +280,8 @@ Test(check_command, reports_a_full_disk_in_place_of_a_pass) {
 }
 
 Test(check_command, exits_with_2_and_names_the_cause_of_bad_usage) {
-    take stateless = take_record(&(take_desc){load_planted("none"), .record.file.path = "one"});
+    recorded_match stateless =
+        recorded_match_create(&(recorded_match_desc){load_planted("none"), .record.file.path = "one"});
     link_planted("none");
     const char *const cases[][2] = {{"check --shard 0/2", "--shard takes I/N"},
                                     {"check --shard 3/2", "not '3/2'"},
@@ -297,5 +298,5 @@ Test(check_command, exits_with_2_and_names_the_cause_of_bad_usage) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         require_command(cases[i][0], 2, cases[i][1]);
     }
-    take_free(&stateless);
+    recorded_match_free(&stateless);
 }

@@ -1,11 +1,11 @@
 /* The commands that read files: info, dump, verify and diff. */
 #include "arena.h"
 #include "planted/planted.h"
+#include "support/chunk_editor.h"
 #include "support/command.h"
-#include "support/forge.h"
+#include "support/recorded_match.h"
 #include "support/sandbox.h"
 #include "support/scratch.h"
-#include "support/take.h"
 
 #include <pty.h>
 #include <stdio.h>
@@ -16,9 +16,9 @@ TestSuite(file_commands, .init = scratch_enter, .fini = scratch_leave);
 
 /* 100 ticks, with keyframes at 0, 40, 80 and 100. */
 static void record(const char *path, const tr_game *game, uint64_t seed) {
-    take t = take_record(
-        &(take_desc){game, 100, seed, .record = {.file.path = path, .keyframe_interval = 40, .flush_interval = 10}});
-    take_free(&t);
+    recorded_match t = recorded_match_create(&(recorded_match_desc){
+        game, 100, seed, .record = {.file.path = path, .keyframe_interval = 40, .flush_interval = 10}});
+    recorded_match_free(&t);
 }
 
 static void save(const char *path, const tr_game *game, uint64_t seed, tr_tick tick) {
@@ -121,19 +121,19 @@ Test(file_commands, dump_does_not_pass_off_another_result_as_the_recorded_one) {
 }
 
 Test(file_commands, dump_holds_a_tick_without_a_checksum_against_the_next_or_else_the_last) {
-    take t = take_record(
-        &(take_desc){load_planted("none"), 100, 1, .record = {.checksum_interval = 24, .flush_interval = 10}});
+    recorded_match t = recorded_match_create(&(recorded_match_desc){
+        load_planted("none"), 100, 1, .record = {.checksum_interval = 24, .flush_interval = 10}});
     link_planted("static");
-    tape_save(&t.tape, "a");
-    t.tape.size = forge_find(&t.tape, PART_TICKS, 8);
-    tape_save(&t.tape, "cut");
+    memfile_save(&t.memfile, "a");
+    t.memfile.size = chunk_editor_find(&t.memfile, PART_TICKS, 8);
+    memfile_save(&t.memfile, "cut");
     require_command("dump a --tick 45 --game static.so", 0, "Scene at tick 45");
     require_no_dump("dump a --tick 71 --game static.so", "--tick 0 ");
     require_no_dump("dump cut --tick 75 --game static.so", "--tick 0 ");
     cr_assert_not_null(strstr(require_command("dump cut", 0, "Scene at tick 0").err, "so this is the keyframe"));
     link_planted("none");
     require_command("dump cut --tick 75 --game none.so", 0, "Scene at tick 75");
-    take_free(&t);
+    recorded_match_free(&t);
 }
 
 Test(file_commands, verify_exits_with_1_at_the_first_divergence_and_lists_fields) {
@@ -195,30 +195,30 @@ Test(file_commands, diff_refuses_files_of_two_games) {
 
 Test(file_commands, use_a_cut_replay_and_say_so) {
     record("a", &arena_game, 1);
-    tape t = tape_load("a");
-    t.size = forge_find(&t, PART_TICKS, 5) + 40;
-    tape_save(&t, "cut");
+    memfile t = memfile_load("a");
+    t.size = chunk_editor_find(&t, PART_TICKS, 5) + 40;
+    memfile_save(&t, "cut");
     const char *const cases[][2] = {{"info cut", "cut short"}, {"verify cut", "0 to 50"}, {"diff cut cut", "the same"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         cr_assert_not_null(strstr(require_command(cases[i][0], 0, cases[i][1]).err, "it is whole up to tick 50"));
     }
     require_json("diff a cut --json", 1, "{\"cause\": \"ticks\", \"tick\": 51}");
-    tape_free(&t);
+    memfile_free(&t);
 }
 
 Test(file_commands, exit_with_2_and_name_what_is_wrong_with_a_file) {
     record("good", &arena_game, 1);
-    tape t = tape_load("good");
+    memfile t = memfile_load("good");
     t.bytes[t.size / 2] ^= 1;
-    tape_save(&t, "flipped");
+    memfile_save(&t, "flipped");
     t.size = 100;
-    tape_save(&t, "stub");
+    memfile_save(&t, "stub");
     t.bytes[FILE_FORMAT]++;
-    forge_seal_header(&t);
-    tape_save(&t, "newer");
+    chunk_editor_seal_header(&t);
+    memfile_save(&t, "newer");
     t.bytes[1] = 'P';
-    tape_save(&t, "foreign");
-    tape_save(&(tape){0}, "empty");
+    memfile_save(&t, "foreign");
+    memfile_save(&(memfile){0}, "empty");
     const char *const commands[] = {"info", "dump --json", "verify", "diff good", "check --replay"};
     const char *const files[][2] = {
         {"flipped", "fails its checksum"}, {"stub", "cut short"}, {"newer", "newer"},
@@ -233,7 +233,7 @@ Test(file_commands, exit_with_2_and_name_what_is_wrong_with_a_file) {
     require_command("diff good", 2, "diff needs B");
     require_command("info good good", 2, "no argument 'good'");
     cr_assert_eq(run_shell("\"$TREERING\" dump good > /dev/full").status, 2);
-    tape_free(&t);
+    memfile_free(&t);
 }
 
 Test(file_commands, keep_the_escapes_in_names_and_values_inert) {
@@ -278,7 +278,7 @@ Test(file_commands, show_progress_on_a_terminal_and_wipe_it) {
 }
 
 Test(file_commands, name_a_bad_file_once) {
-    tape_save(&(tape){0}, "void");
+    memfile_save(&(memfile){0}, "void");
     require_command("info nope", 2, "treering: cannot open 'nope': No such file");
     require_command("verify .", 2, "treering: cannot read '.'");
     require_command("info void", 2, "treering: void: ");

@@ -1,10 +1,10 @@
 /* `migrate`, and `verify` with a patched game. */
+#include "support/chunk_editor.h"
 #include "support/command.h"
 #include "support/expect.h"
-#include "support/forge.h"
 #include "support/patched.h"
+#include "support/recorded_match.h"
 #include "support/scratch.h"
-#include "support/take.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,14 +15,14 @@ static void set_up(void) {
     const tr_game game = patched_game(&unpatched);
     scratch_enter();
     cr_assert_eq(symlink(PATCHED_GAME, "game.so"), 0);
-    take t = take_record(&(take_desc){&game, 100, .record = {.keyframe_interval = 25}});
-    tape_save(&t.tape, "old.replay");
-    tr_replay *replay = take_open(&t);
+    recorded_match t = recorded_match_create(&(recorded_match_desc){&game, 100, .record = {.keyframe_interval = 25}});
+    memfile_save(&t.memfile, "old.replay");
+    tr_replay *replay = recorded_match_open(&t);
     tr_snapshot *last = tr_replay_keyframe(replay, 100);
     cr_assert_eq(tr_snapshot_save(last, &(tr_file){"old.save"}, NULL), TR_OK);
     tr_snapshot_destroy(last);
     tr_replay_close(replay);
-    take_free(&t);
+    recorded_match_free(&t);
 }
 
 TestSuite(migrate, .init = set_up, .fini = scratch_leave);
@@ -33,15 +33,15 @@ static void use(uint32_t patches) {
     setenv("PATCHES", text, 1);
 }
 
-static void require_same_file(const char *path, tape *expected) {
-    tape actual = tape_load(path);
+static void require_same_file(const char *path, memfile *expected) {
+    memfile actual = memfile_load(path);
     cr_assert(actual.size == expected->size && memcmp(actual.bytes, expected->bytes, actual.size) == 0);
-    tape_free(&actual);
-    tape_free(expected);
+    memfile_free(&actual);
+    memfile_free(expected);
 }
 
 Test(migrate, writes_a_save_of_the_new_version_and_leaves_the_old_one) {
-    tape before = tape_load("old.save");
+    memfile before = memfile_load("old.save");
     use(ADDS_FIELDS);
     require_command("migrate old.save new.save --game game.so", 0, "Wrote new.save.");
     require_command("info new.save", 0, "version 2");
@@ -81,7 +81,7 @@ Test(migrate, a_refusal_gives_the_line_to_add_and_leaves_no_file) {
 }
 
 Test(migrate, replaces_nothing) {
-    tape before = tape_load("old.save");
+    memfile before = memfile_load("old.save");
     use(ADDS_FIELDS);
     require_command("migrate old.save old.save --game game.so", 2, "are the same file");
     require_command("migrate old.replay old.save --game game.so", 2, "'old.save' exists");
@@ -113,18 +113,18 @@ Test(migrate, verify_says_when_only_bookkeeping_differs) {
 
 /* Its state claims to be 300 MiB, in chunks that are sound as far as their headers go. */
 static void write_bomb(const char *path) {
-    tape bomb = tape_load("old.save");
+    memfile bomb = memfile_load("old.save");
     const uint8_t chunk[CHUNK_HEADER + 1] = {PART_STATE, 1, 1};
-    bomb.size = forge_find(&bomb, PART_STATE, 0);
+    bomb.size = chunk_editor_find(&bomb, PART_STATE, 0);
     for (int i = 0; i < 300; i++) {
         const size_t at = bomb.size;
-        tape_append(&bomb, chunk, sizeof chunk);
-        forge_put(&bomb, at + CHUNK_STORED, 4, 1);
-        forge_put(&bomb, at + CHUNK_SIZE, 4, 1 << 20);
-        forge_seal(&bomb, at);
+        memfile_append(&bomb, chunk, sizeof chunk);
+        chunk_editor_put(&bomb, at + CHUNK_STORED, 4, 1);
+        chunk_editor_put(&bomb, at + CHUNK_SIZE, 4, 1 << 20);
+        chunk_editor_seal(&bomb, at);
     }
-    tape_save(&bomb, path);
-    tape_free(&bomb);
+    memfile_save(&bomb, path);
+    memfile_free(&bomb);
 }
 
 Test(migrate, a_small_file_that_would_expand_past_the_limit_is_refused_before_it_is_expanded) {

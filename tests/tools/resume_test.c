@@ -2,9 +2,9 @@
 #include "arena.h"
 #include "support/expect.h"
 #include "support/live.h"
+#include "support/recorded_match.h"
 #include "support/sandbox.h"
 #include "support/scratch.h"
-#include "support/take.h"
 
 #include <signal.h>
 #include <string.h>

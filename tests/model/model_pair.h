@@ -1,0 +1,30 @@
+/* A world and the reference model, side by side. Each random operation goes to both, and their answers must match. */
+#ifndef MODEL_PAIR_H
+#define MODEL_PAIR_H
+
+#include "model.h"
+
+typedef struct model_pair {
+    tr_world *world;
+    model now;
+    tr_rng rng;
+    uint64_t seed;
+    bool in_step;
+    tr_id seen[64]; /* recent ids, alive or not */
+} model_pair;
+
+void model_pair_register_types(tr_world *world, uint32_t capacity);
+uint32_t model_pair_roll(model_pair *t, uint32_t bound);
+tr_type model_pair_any_type(model_pair *t);
+/* Mostly a living node; else the scene, or an id that was once alive. */
+tr_id model_pair_any_id(model_pair *t);
+
+/* One creation, disposal, move, change of owner, write or query. */
+void model_pair_operate(model_pair *t);
+
+/* `value` is of that type, or NULL if and only if `node` is. */
+void model_pair_compare_value(const model_pair *t, tr_type type, const void *value, const model_node *node);
+/* Compares all that the public calls can show of `world` with the model's present. */
+void model_pair_compare(model_pair *t, tr_world *world);
+
+#endif

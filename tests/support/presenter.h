@@ -1,0 +1,44 @@
+/* The presentation of any game on a server or a client. It knows the world only from reports, hangs a sprite on each
+ * node, and fails the test on a report that makes no sense. */
+#ifndef PRESENTER_H
+#define PRESENTER_H
+
+#include "sim/src/map.h"
+
+#include <treering/treering.h>
+
+/* All that has been reported of one node or effect. */
+typedef struct report_log {
+    tr_id id, parent; /* an effect's cause is its parent */
+    tr_type type;
+    uint64_t value; /* a hash of the latest */
+    tr_id sprite;
+    bool shown;
+    uint32_t appeared, vanished, left_view, corrected, sprites;
+    tr_effect_state state;
+    tr_tick tick;
+    uint32_t predicted, confirmed, cancelled;
+} report_log;
+
+typedef struct presenter {
+    tr_world *world;
+    uint64_t seed; /* for messages */
+    tr_type sprite;
+    tr_allocator allocator;
+    tr_map numbers;
+    TR_LIST(report_log) report_logs;
+} presenter;
+
+/* `o` must stay where it is. */
+void presenter_open(presenter *o, tr_world *world, uint64_t seed);
+/* Presents a frame. The tree must be whole, and must be what the reports add up to. */
+void presenter_watch(presenter *o);
+/* After the world has been destroyed. */
+void presenter_close(presenter *o);
+
+/* All zero if it was never reported. */
+report_log presenter_find(const presenter *o, tr_id id);
+/* The counts of all of a type, added up, with the id of the latest. */
+report_log presenter_total(const presenter *o, tr_type type);
+
+#endif

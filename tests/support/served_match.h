@@ -1,0 +1,125 @@
+/* A served match has a server and its clients on one in-memory network, and plays their frames on virtual time.
+ *
+ * Clients are numbered from 1 as they arrive, so the first ones have the number of their seat. */
+#ifndef SERVED_MATCH_H
+#define SERVED_MATCH_H
+
+#include "expect.h"
+#include "packet_tap.h"
+#include "presenter.h"
+#include "scripted_game.h"
+
+enum { SERVED_MATCH_MAX_CLIENTS = TR_MAX_SEATS + 1, SERVED_MATCH_MISTAKES = 16 };
+
+typedef struct served_match_desc {
+    const tr_game *game; /* default scripted game, with its rules */
+    const oracle_rules *rules;
+    uint32_t seats;       /* default 2 */
+    uint32_t empty_seats; /* the last so many get no client at first */
+    uint64_t ticks;       /* default 300 */
+    tr_tick first_tick;
+    uint32_t location;
+    uint64_t seed; /* for the network and the bots */
+    tr_conditions conditions;
+    bool bots;            /* otherwise clients press what the test tells them to */
+    bool unwatched;       /* no presenters */
+    bool capture_packets; /* the clients' taps keep what passes */
+    bool secure;          /* with a key for each seat */
+    /* The served match fills in the match, the transport and the callbacks of a client. */
+    tr_server_desc server;
+    tr_client_desc client;
+} served_match_desc;
+
+typedef struct served_match_arrival {
+    tr_seat seat;
+    tr_seat identity, key_of;   /* at a secure served match; default `seat`, and `identity` */
+    const tr_match_desc *match; /* default the served match's */
+} served_match_arrival;
+
+typedef struct event_log {
+    tr_match_event *items;
+    uint32_t count;
+} event_log;
+
+typedef struct mistake {
+    tr_tick tick;
+    tr_id node;
+    tr_type type;
+    char field[32];
+    bool was_predicted, is_actual;
+    Pawn predicted, actual; /* for that type of the scripted game */
+} mistake;
+
+typedef struct test_client {
+    struct served_match *served_match;
+    tr_client *client; /* NULL once it has left */
+    tr_world *world;
+    tr_secure *secure;
+    char address[16];
+    uint32_t frame_rate; /* default 60 */
+    uint64_t next_frame_ns;
+    bool paused;
+    bool blind;        /* it presents no frames */
+    uint32_t failures; /* of updates, which fail the test unless it `may_fail` */
+    bool may_fail;
+    /* The input is these two together, and the second is then cleared. */
+    union {
+        uint8_t bytes[8];
+        ScriptedInput scripted;
+    } held, tapped;
+    tr_tick asked;    /* the latest; the served match checks that no tick is asked for twice in a connection */
+    uint64_t skipped; /* ticks that were not asked for */
+    uint64_t asks;
+    event_log events;
+    mistake mistakes[SERVED_MATCH_MISTAKES]; /* the first ones */
+    uint32_t mistake_count;
+    presenter presenter;
+    packet_tap tap;
+} test_client;
+
+typedef struct served_match {
+    served_match_desc desc; /* with its defaults filled in */
+    tr_match_desc match;
+    tr_network *network;
+    tr_key secret;
+    tr_secure *secure;
+    tr_server_desc server_desc;
+    tr_server *server;
+    tr_world *world;
+    uint64_t frames;
+    bool paused, may_fail;
+    uint32_t failures;
+    event_log events;
+    presenter presenter;
+    void (*after_frame)(test_client *g); /* optional */
+    test_client *clients[SERVED_MATCH_MAX_CLIENTS + 1];
+    uint32_t client_count;
+} served_match;
+
+served_match *served_match_open(const served_match_desc *desc);
+void served_match_close(served_match *v);
+test_client *served_match_add(served_match *v, const served_match_arrival *arrival);
+void served_match_leave(test_client *g);
+/* The same, but the server is not told. */
+void served_match_kill(test_client *g);
+/* A new match from the first tick, at the same address. */
+void served_match_restart_server(served_match *v);
+/* Between the client and the server. */
+void served_match_cut_off(test_client *g, bool cut);
+
+void served_match_play(served_match *v, uint64_t milliseconds);
+/* Plays until the server has ended and every client has finished or been turned away. That fails the test if it takes
+ * ten virtual seconds beyond the last tick. */
+void served_match_finish(served_match *v);
+/* Whether the server has refused it or closed its connection, before it had finished. */
+bool served_match_turned_away(const test_client *g);
+/* Finishes the match. From the moment that it has finished, each client must hold just what the oracle says. Returns
+ * how many do. */
+uint32_t served_match_require_convergence(served_match *v);
+
+tr_match_stats served_match_stats(const test_client *g);
+uint32_t count_events(const event_log *log, tr_match_event_kind kind);
+/* Whether one of that kind has these words in its message. */
+bool has_event(const event_log *log, tr_match_event_kind kind, tr_bye why, const char *words);
+
+#endif
