@@ -12,3 +12,9 @@ target_include_directories(tools_patched PRIVATE ..)
 target_link_libraries(tools_patched PRIVATE treering::shared)
 add_dependencies(tools_migrate_test tools_patched)
 target_compile_definitions(tools_migrate_test PRIVATE PATCHED_GAME="$<TARGET_FILE:tools_patched>")
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+treering_test(tools/layers_planted ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.py)
+# The check finds the library's object files in compile_commands.json.
+set_target_properties(treering_objects PROPERTIES EXPORT_COMPILE_COMMANDS ON)
+treering_test(tools/layers ${PROJECT_SOURCE_DIR}/tools/layers --build ${CMAKE_BINARY_DIR} tools bench)
