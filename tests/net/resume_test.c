@@ -276,7 +276,7 @@ Test(resume, a_snapshot_that_does_not_fit_is_refused_at_creation) {
     cr_assert_eq(tr_network_add(network, "here", &good.transport), TR_OK);
     tr_peer_desc bad = good;
     bad.match.game = &tally_game;
-    require_unfit(bad, TR_ERR_MISMATCH, "'guestbook'");
+    require_unfit(bad, TR_ERR_MISMATCH, "'join_log'");
     bad = good;
     bad.match.seats = 3;
     require_unfit(bad, TR_ERR_MISMATCH, "seats");

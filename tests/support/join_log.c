@@ -47,7 +47,7 @@ static void bot(tr_world *world, tr_seat seat, uint64_t seed, tr_bot_turn *turn,
 
 tr_game join_log_game(void) {
     tr_game game = tally_game;
-    game.name = "guestbook";
+    game.name = "join_log";
     game.define = define;
     game.bot = bot;
     return game;

@@ -240,7 +240,7 @@ static tr_audience audience_of(tr_type type, const char *field, const void *user
 const oracle_rules scripted_rules = {picks, .audience = audience_of};
 
 const tr_game scripted_game = {
-    .name = "yard",
+    .name = "scripted",
     .input = {TR_STRUCT(ScriptedInput), .fields = {TR_FIELD(ScriptedInput, move), TR_FIELD(ScriptedInput, buttons)}},
     .define = define,
     .start = start,
