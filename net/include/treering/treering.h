@@ -1,4 +1,4 @@
-/* All of treering. */
+/* Includes every public header of treering. */
 #ifndef TREERING_H
 #define TREERING_H
 

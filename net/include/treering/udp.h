@@ -1,7 +1,7 @@
-/* A transport on UDP over IPv4, secure unless told otherwise. Addresses are "HOST:PORT". Looking up a HOST that is a
- * name can block, so give numbers in play.
+/* A transport on UDP over IPv4, which is encrypted unless you opt out. Addresses are "HOST:PORT". Looking up a host
+ * name can block, so give numeric addresses during play.
  *
- * It runs on ENet, which brings its own clock and allocator. In a build without ENet, tr_udp_create gives
+ * The transport runs on ENet, which has its own clock and allocator. In a build without ENet, tr_udp_create gives
  * TR_ERR_FORMAT. */
 #ifndef TREERING_UDP_H
 #define TREERING_UDP_H
@@ -10,13 +10,15 @@
 
 TR_BEGIN_C
 
+/* A UDP socket and its connections. */
 typedef struct tr_udp tr_udp;
 
+/* Describes a UDP socket and its encryption. */
 typedef struct tr_udp_desc {
     const char *bind;         /* default "127.0.0.1"; "0.0.0.0" lets other machines in */
     uint16_t port;            /* default any free one */
-    uint32_t max_connections; /* default 64, at most 2,048; callers who have yet to authenticate do not count */
-    const tr_key *key;        /* this and the next two are as in tr_secure_desc */
+    uint32_t max_connections; /* default 64, at most 2,048; only authenticated connections count */
+    const tr_key *key;        /* `key`, `identity` and `per_seat` are as in tr_secure_desc */
     tr_seat identity;
     bool per_seat;
     bool unencrypted; /* must be set if, and only if, there is no key */
@@ -24,22 +26,32 @@ typedef struct tr_udp_desc {
     uint64_t reserved[8];
 } tr_udp_desc;
 
-/* Totals since creation. Bytes are whole UDP payloads: each datagram has 28 more of UDP and IP headers. */
+/* Counts a socket's traffic since its creation. Bytes are whole UDP payloads, so each datagram takes 28 more bytes of
+ * UDP and IP headers on the wire. */
 typedef struct tr_udp_stats {
     uint64_t bytes_sent, bytes_received;
     uint64_t datagrams_sent, datagrams_received;
     uint64_t reserved[8];
 } tr_udp_stats;
 
+/* Opens a UDP socket that can both make and accept connections. Returns NULL on failure. */
 TR_API tr_udp *tr_udp_create(const tr_udp_desc *desc, tr_error *error);
-/* Disconnects, and waits up to a quarter of a second for reliable messages to be acknowledged. NULL is harmless. */
+
+/* Disconnects, and closes the socket. First waits up to a quarter of a second for reliable messages to be acknowledged.
+ * `udp` may be NULL. */
 TR_API void tr_udp_destroy(tr_udp *udp);
-/* Why the latest call failed, or why a connection that this side made did. */
+
+/* Returns why the latest call failed, or why an outgoing connection did. */
 TR_API const tr_error *tr_udp_error(const tr_udp *udp);
 
-/* Messages leave at the next flush or poll. A connection ends after about 10 seconds without an answer. */
+/* Returns the socket's transport, for a peer, client or server. Messages leave at the next flush or poll. A connection
+ * ends after about 10 seconds without an answer. */
 TR_API tr_transport tr_udp_transport(tr_udp *udp);
+
+/* Returns the port that the socket is bound to, which is useful when `port` was 0. */
 TR_API uint16_t tr_udp_port(const tr_udp *udp);
+
+/* Returns the socket's traffic so far. */
 TR_API tr_udp_stats tr_udp_get_stats(const tr_udp *udp);
 
 TR_END_C

@@ -1,11 +1,11 @@
 /* Handles, the allocator, and the conventions that every other header follows.
  *
- * Descriptors (`tr_*_desc`) are copied by the call that takes them. A zero member means its default. Their
- * `reserved` members must stay zero: later versions put new options there, so the struct never changes size.
+ * A descriptor (`tr_*_desc`) is copied by the call that takes it. A member that is zero means its default. The
+ * `reserved` members must stay zero: later versions put new options there, so that the struct never changes size.
  *
- * A pointer may be NULL only where its comment says so, as `user` and `error` always may.
+ * A pointer argument may be NULL only where its comment says so. `user` and `error` may always be NULL.
  *
- * An object is used by one thread at a time. Different objects share nothing. */
+ * Use each object from one thread at a time. Different objects share nothing. */
 #ifndef TREERING_CORE_H
 #define TREERING_CORE_H
 
@@ -13,7 +13,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Of these headers. */
+/* The version of these headers. */
 #define TR_VERSION_MAJOR 0
 #define TR_VERSION_MINOR 1
 #define TR_VERSION_PATCH 0
@@ -35,36 +35,39 @@
 
 TR_BEGIN_C
 
-/* The TR_VERSION that the library was built with. */
+/* Returns the TR_VERSION that the library was built with. */
 TR_API uint32_t tr_library_version(void);
 
+/* A tree of nodes with its types, systems, clock and history (world.h). */
 typedef struct tr_world tr_world;
 
-/* Names one life of one node. Zero is null. Every call checks the ids it is given. */
+/* Identifies one node from its creation to its disposal. Zero is null. Every call checks the ids that it is given, so a
+ * stale id is safe to use. */
 typedef struct tr_id {
     uint64_t bits;
 } tr_id;
 
-/* A registered type, numbered from 1. Zero is null, and is also what tr_type_of gives for the scene. */
+/* Identifies a registered type, by a number from 1. Zero is null, and is also the scene's type. */
 typedef struct tr_type {
     uint16_t number;
 } tr_type;
 
-/* A registered system, numbered from 1 in the order of registration. Zero is null. */
+/* Identifies a system, by a number from 1 in the order that systems were added. Zero is null. */
 typedef struct tr_system {
     uint16_t number;
 } tr_system;
 
-/* A player's place in a match, numbered from 1. Zero is no seat. */
+/* A player slot in a match, numbered from 1. Zero is no seat. */
 typedef uint16_t tr_seat;
 
-/* Tick T is the state after the step that produced T, with any edits made before the next step. */
+/* A tick number. Tick T is the state after the step that produced T, with any edits made before the next step. */
 typedef uint64_t tr_tick;
 
-/* Give both functions, or neither for malloc and free. `allocate` returns memory aligned as malloc's is, or
- * NULL. It is never asked for zero bytes, and `release` is never given NULL. */
+/* Supplies an object's memory. Give both functions, or leave both NULL to use malloc and free. */
 typedef struct tr_allocator {
+    /* Returns `size` bytes, aligned as malloc's are, or NULL if memory has run out. `size` is never 0. */
     void *(*allocate)(void *user, size_t size);
+    /* Frees a block from `allocate`. `block` is never NULL. */
     void (*release)(void *user, void *block);
     void *user;
 } tr_allocator;

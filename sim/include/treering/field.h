@@ -1,6 +1,10 @@
-/* Field tables. One table per struct drives checksums, snapshots, diffs and the wire, so none of them sees
- * padding or byte order. The table must cover the struct: only gaps that alignment explains may remain.
- * A small member that lies in such a gap cannot be told from padding, so leaving it out goes unnoticed. */
+/* Field tables, which describe a struct's members to the engine:
+ *
+ *     {TR_STRUCT(Ship), .fields = {TR_FIELD(Ship, at), TR_FIX_FIELD(Ship, fuel), TR_ARRAY(Ship, ammo)}}
+ *
+ * Checksums, snapshots, diffs and packets all go through the table, so none of them sees padding or byte order. The
+ * table must cover the whole struct, apart from gaps that alignment explains. A small member that lies in such a gap
+ * looks like padding, so the engine cannot notice if the table leaves that member out. */
 #ifndef TREERING_FIELD_H
 #define TREERING_FIELD_H
 
@@ -9,6 +13,7 @@
 
 TR_BEGIN_C
 
+/* The data type of a field. */
 typedef enum tr_kind {
     TR_KIND_UNKNOWN = 0,
     TR_KIND_BOOL = 1,
@@ -32,38 +37,47 @@ typedef enum tr_kind {
     TR_KIND_STRUCT = 19
 } tr_kind;
 
+/* Describes one member of a struct. The macros below fill it in. */
 typedef struct tr_field {
     const char *name;
     tr_kind kind;
-    uint32_t offset;
+    uint32_t offset;               /* in bytes, from the start of the struct */
     uint32_t size;                 /* of one element */
     uint32_t count;                /* elements of an array, or 0 for a single value */
     const struct tr_field *fields; /* the table of a TR_KIND_STRUCT */
-    uint32_t field_count;
+    uint32_t field_count;          /* entries in `fields` */
     uint32_t reserved[5];
 } tr_field;
 
 TR_END_C
 
-/* A member whose kind follows from its C type. int64_t and tr_fix are one C type, so they, like enums and text,
- * name their kind with the _AS form. */
+/* Describes a member whose kind follows from its C type. */
 #define TR_FIELD(T, member) TR_FIELD_AS(T, member, TR_KIND_OF_(TR_MEMBER_(T, member)))
+
+/* Describes a member with an explicit kind. Enums and text need this form. So do int64_t and tr_fix, because they are
+ * the same C type. */
 #define TR_FIELD_AS(T, member, kind) TR_ENTRY_(T, member, kind, TR_MEMBER_(T, member), 0, NULL, 0)
+
+/* Describes a tr_fix member. */
 #define TR_FIX_FIELD(T, member) TR_FIELD_AS(T, member, TR_KIND_FIX)
 
-/* A member that is an array. */
+/* Describes an array member whose kind follows from its C type. */
 #define TR_ARRAY(T, member) TR_ARRAY_AS(T, member, TR_KIND_OF_(TR_MEMBER_(T, member)[0]))
+
+/* Describes an array member with an explicit kind. */
 #define TR_ARRAY_AS(T, member, kind) \
     TR_ENTRY_(T, member, kind, TR_MEMBER_(T, member)[0], TR_LENGTH_(TR_MEMBER_(T, member)), NULL, 0)
 
-/* A member that is a struct, or an array of structs, described by the tr_field array `table`. */
+/* Describes a member that is a struct. `table` is the array of tr_field that describes that struct. */
 #define TR_NESTED(T, member, table) \
     TR_ENTRY_(T, member, TR_KIND_STRUCT, TR_MEMBER_(T, member), 0, table, TR_LENGTH_(table))
+
+/* Describes a member that is an array of structs, each described by `table`. */
 #define TR_NESTED_ARRAY(T, member, table)                                                                    \
     TR_ENTRY_(T, member, TR_KIND_STRUCT, TR_MEMBER_(T, member)[0], TR_LENGTH_(TR_MEMBER_(T, member)), table, \
               TR_LENGTH_(table))
 
-/* Opens a tr_type_desc or tr_input_desc with the struct's name, size and alignment. */
+/* TR_STRUCT fills in the name, size and alignment of a tr_type_desc or tr_input_desc. Put it first in the braces. */
 #ifndef __cplusplus
 #define TR_STRUCT(T) .name = #T, .size = sizeof(T), .align = _Alignof(T)
 #elif __cplusplus >= 202002L

@@ -1,7 +1,7 @@
-/* Q32.32 fixed point: the same bits on every target.
+/* Fixed-point numbers, whose results have the same bits on every target.
  *
- * A result too large for the format saturates at TR_FIX_MIN or TR_FIX_MAX. Products and quotients round toward
- * zero. C's own `+`, `-` and comparisons also work on a tr_fix, but overflow there is undefined. */
+ * A result that is too large for the format saturates at TR_FIX_MIN or TR_FIX_MAX. Products and quotients round toward
+ * zero. C's own `+`, `-` and comparisons also work on a tr_fix, but overflow in those is undefined. */
 #ifndef TREERING_FIXED_H
 #define TREERING_FIXED_H
 
@@ -9,6 +9,7 @@
 
 TR_BEGIN_C
 
+/* A signed Q32.32 number: 32 integer bits and 32 fraction bits. */
 typedef int64_t tr_fix;
 
 #define TR_FIX_ONE INT64_C(0x100000000)
@@ -16,14 +17,19 @@ typedef int64_t tr_fix;
 #define TR_FIX_MIN INT64_MIN
 #define TR_FIX_PI INT64_C(0x3243F6A89)
 
-/* For constants: TR_FIX(12), TR_FIX(-0.25). Rounds toward zero. */
+/* Converts a constant, as in TR_FIX(12) or TR_FIX(-0.25). Rounds toward zero. */
 #define TR_FIX(constant) ((tr_fix)((constant)*TR_FIX_ONE))
 
+/* Converts an integer to fixed point, exactly. */
 TR_API tr_fix tr_fix_from_int(int32_t value);
+
+/* Returns the largest integer that is not above `value`. */
 TR_API int32_t tr_fix_floor(tr_fix value);
-/* For drawing and printing. Keep the result out of simulated state. */
+
+/* Converts to a double, for drawing and printing. Keep the result out of simulated state. */
 TR_API double tr_fix_to_double(tr_fix value);
 
+/* Returns a + b, saturated. */
 TR_API inline tr_fix tr_fix_add(tr_fix a, tr_fix b) {
     if (b > 0 ? a > TR_FIX_MAX - b : a < TR_FIX_MIN - b) {
         return b > 0 ? TR_FIX_MAX : TR_FIX_MIN;
@@ -31,6 +37,7 @@ TR_API inline tr_fix tr_fix_add(tr_fix a, tr_fix b) {
     return a + b;
 }
 
+/* Returns a - b, saturated. */
 TR_API inline tr_fix tr_fix_sub(tr_fix a, tr_fix b) {
     if (b < 0 ? a > TR_FIX_MAX + b : a < TR_FIX_MIN + b) {
         return b < 0 ? TR_FIX_MAX : TR_FIX_MIN;
@@ -38,22 +45,37 @@ TR_API inline tr_fix tr_fix_sub(tr_fix a, tr_fix b) {
     return a - b;
 }
 
+/* Returns a * b, rounded toward zero and saturated. */
 TR_API tr_fix tr_fix_mul(tr_fix a, tr_fix b);
-/* Division by zero saturates with the sign of `a`, and 0 / 0 is 0. */
+
+/* Returns a / b, rounded toward zero and saturated. Division by zero saturates with the sign of `a`, and 0 / 0 is 0. */
 TR_API tr_fix tr_fix_div(tr_fix a, tr_fix b);
+
+/* Returns the absolute value. TR_FIX_MIN gives TR_FIX_MAX. */
 TR_API tr_fix tr_fix_abs(tr_fix value);
+
+/* Returns `low` if `value` is below it, `high` if `value` is above that, and otherwise `value`. */
 TR_API tr_fix tr_fix_clamp(tr_fix value, tr_fix low, tr_fix high);
-/* Rounds down. A negative value gives 0. */
+
+/* Returns the square root, rounded down. A negative value gives 0. */
 TR_API tr_fix tr_fix_sqrt(tr_fix value);
 
-/* Angles are in radians, of any size. */
+/* Returns the sine of an angle in radians. The angle may be of any size. */
 TR_API tr_fix tr_fix_sin(tr_fix angle);
+
+/* Returns the cosine of an angle in radians. The angle may be of any size. */
 TR_API tr_fix tr_fix_cos(tr_fix angle);
+
+/* Returns the tangent of an angle in radians. The angle may be of any size. */
 TR_API tr_fix tr_fix_tan(tr_fix angle);
-/* From -pi to pi. The origin gives 0. */
+
+/* Returns the angle of the point (x, y) in radians, from -pi to pi. The origin gives 0. */
 TR_API tr_fix tr_fix_atan2(tr_fix y, tr_fix x);
-/* The value is first clamped to [-1, 1]. */
+
+/* Returns the arc sine in radians. `value` is first clamped to [-1, 1]. */
 TR_API tr_fix tr_fix_asin(tr_fix value);
+
+/* Returns the arc cosine in radians. `value` is first clamped to [-1, 1]. */
 TR_API tr_fix tr_fix_acos(tr_fix value);
 
 TR_END_C

@@ -1,5 +1,6 @@
-/* Foreign state: a physics library or a script VM, taking part in history as one type. Systems declare it like any
- * other. It is saved after each tick that wrote it, and the history keeps only the parts that changed. */
+/* Foreign state: external state, such as a physics library's or a script VM's, that takes part in rollbacks, checksums
+ * and snapshots as one type. Systems declare that type like any other. The state is saved after each tick that wrote
+ * it, and the history keeps only the parts that changed. */
 #ifndef TREERING_FOREIGN_H
 #define TREERING_FOREIGN_H
 
@@ -7,28 +8,32 @@
 
 TR_BEGIN_C
 
+/* Describes foreign state, and how to save and load it. The callbacks must not use the world. */
 typedef struct tr_foreign_desc {
     const char *name;
     tr_type handle; /* as in tr_type_desc */
-    void *state;    /* this world's own; each callback gets it as its user pointer */
-    /* Returns how many bytes the state needs, and stores them if they fit.  */
+    void *state;    /* passed to each callback; every world needs its own */
+    /* Serializes the state. Returns how many bytes that needs, and stores the bytes only if they fit in `capacity`. */
     size_t (*save)(const void *state, void *bytes, size_t capacity);
-    /* Makes the state exactly what was saved. It must accept what `save` gave. It may refuse other bytes, which a
-     * snapshot could hold, with false. */
+    /* Restores the state to exactly what was saved, and returns true. It must accept any bytes that `save` gave. It may
+     * return false to refuse other bytes, which a snapshot file could hold. */
     bool (*load)(void *state, const void *bytes, size_t size);
-    /* The same on every machine for equal states. Default: a hash of the saved bytes. */
+    /* Optional. Hashes the state. Equal states must give the same hash on every machine. Default: a hash of the saved
+     * bytes. */
     uint64_t (*hash)(const void *state);
-    /* Optional. Called when the world is destroyed, or at once if the registration fails. */
+    /* Optional. Frees the state when the world is destroyed, or at once if the registration fails. */
     void (*release)(void *state);
     uint64_t reserved[8];
 } tr_foreign_desc;
 
-/* Before the first step. The callbacks must not use the world. */
+/* Registers foreign state as a type, and returns its handle, or null on failure. Call this before the first step. */
 TR_API tr_type tr_register_foreign(tr_world *world, const tr_foreign_desc *desc);
 
-/* The `state`, or NULL. Change it only after tr_foreign_write, and before the system returns; outside a step,
- * before the next call on this world. */
+/* Returns the type's `state` for reading, or NULL on failure. */
 TR_API const void *tr_foreign_read(tr_world *world, tr_type type);
+
+/* Returns the type's `state` for writing, or NULL on failure. Change the state only after this call, and before the
+ * system returns. Outside a step, finish changing it before the next call on this world. */
 TR_API void *tr_foreign_write(tr_world *world, tr_type type);
 
 TR_END_C

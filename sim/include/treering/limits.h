@@ -22,7 +22,7 @@ enum {
     TR_MAX_SEATS = 256,
     TR_MAX_INPUT_SIZE = 256,
     TR_MAX_HISTORY = 4096, /* ticks */
-    TR_MAX_RECALL = 256,   /* ticks that a past keeps */
+    TR_MAX_RECALL = 256,   /* ticks that a past (recall.h) keeps */
     TR_MAX_TICK_RATE = 1000,
     TR_MAX_SETUP_SIZE = 1 << 20,
     TR_MAX_STORED_STATE = 0x7FFFFFFF, /* bytes of one state in a file, before compression */
@@ -30,14 +30,14 @@ enum {
     TR_MAX_PEERS = 16,
     TR_MAX_SPECTATORS = 32,             /* of one peer; the next gets TR_MATCH_REFUSED */
     TR_MAX_WINDOW = TR_MAX_HISTORY / 2, /* ticks that a match predicts */
-    TR_MAX_TRANSFER = 1 << 28,          /* bytes of a compressed state for a guest; past it, TR_MATCH_REFUSED */
+    TR_MAX_TRANSFER = 1 << 28,          /* bytes of the compressed state for a joiner; past it, TR_MATCH_REFUSED */
     TR_MAX_QUEUED_COMMANDS = 1 << 16,   /* bytes of commands that one seat has waiting */
     TR_MAX_CLIENT_COMMANDS = 4,         /* of one client in one tick; the rest wait their turn */
     TR_MAX_VIEW = 1 << 20,              /* nodes that one client sees */
     TR_MAX_SENT_VALUE = 8192,           /* bytes in a value that a server sends or a past keeps */
     TR_MAX_PACKET = 1200,               /* bytes in an unreliable message; past it, TR_ERR_TRANSPORT */
     TR_MAX_RELIABLE = 16384,            /* bytes in a reliable message; past it, TR_ERR_TRANSPORT */
-    TR_MAX_OVERHEAD = 32,               /* bytes beyond those two that a transport carries for the secure layer */
+    TR_MAX_OVERHEAD = 32,               /* bytes that a transport carries beyond both sizes, for the secure layer */
     TR_MAX_BACKLOG = 1 << 20,           /* bytes of reliable messages that one connection has yet to deliver */
     TR_MAX_ADDRESS = 255                /* bytes in a transport's address */
 };

@@ -1,5 +1,6 @@
-/* A seedable generator (SplitMix64). Keep it in a field of a node, and it is rewound and hashed with the rest.
- * Give each concern its own: a generator that two systems share ties them together in every rollback. */
+/* A seedable random number generator (SplitMix64). Keep it in a field of a node, so that it is rewound and hashed with
+ * the rest of the state. Give each concern its own generator: if two systems share one, a rollback that re-runs either
+ * must re-run both. */
 #ifndef TREERING_RANDOM_H
 #define TREERING_RANDOM_H
 
@@ -7,17 +8,21 @@
 
 TR_BEGIN_C
 
-/* Every state is valid, zero too. */
+/* A generator's state. Every value is valid, including zero. */
 typedef struct tr_rng {
     uint64_t state;
 } tr_rng;
 
-/* One seed gives any number of unrelated streams. */
+/* Returns a new generator. Different `stream` numbers give unrelated sequences from one seed. */
 TR_API tr_rng tr_rng_seed(uint64_t seed, uint64_t stream);
+
+/* Advances the generator, and returns 64 random bits. */
 TR_API uint64_t tr_rng_next(tr_rng *rng);
-/* Uniform in [0, bound), without bias. A bound of 0 gives 0. */
+
+/* Returns a uniform integer in [0, bound), without bias. A bound of 0 gives 0. */
 TR_API uint32_t tr_rng_below(tr_rng *rng, uint32_t bound);
-/* Uniform in [low, high). An empty range gives `low`. */
+
+/* Returns a uniform fixed-point number in [low, high). An empty range gives `low`. */
 TR_API tr_fix tr_rng_fix(tr_rng *rng, tr_fix low, tr_fix high);
 
 TR_END_C

@@ -7,7 +7,7 @@
 
 TR_BEGIN_C
 
-/* One number, id or text. `kind` says which member of the union holds it. */
+/* Holds one number, id or text. `kind` says which member of the union is set. */
 typedef struct tr_value {
     tr_kind kind;
     uint32_t length; /* of `text`, in bytes */

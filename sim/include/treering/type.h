@@ -16,7 +16,7 @@ typedef enum tr_category {
      * it. Local nodes are never rewound, hashed or sent, and systems and simulated hooks cannot see them. They need no
      * field table, so they may hold pointers. They can be changed at any time between steps, even in a match. */
     TR_LOCAL = 1,
-    /* The struct of each of the next five is a payload. See event.h; only an event needs no field table. */
+    /* The next five categories describe payloads. Only an event's payload (event.h) needs no field table. */
     TR_EVENT = 2,
     TR_TIMER = 3,   /* timer.h */
     TR_MESSAGE = 4, /* message.h */
