@@ -1,6 +1,6 @@
 #include "channel.h"
 
-#include "sim/src/hash.h"
+#include "sim/src/base/hash.h"
 
 tr_writer *tr_packet_begin(tr_packet *packet, uint8_t kind, bool reliable) {
     packet->bytes[0] = kind;

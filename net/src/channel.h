@@ -6,7 +6,7 @@
 #define TR_CHANNEL_H
 
 #include "port.h"
-#include "sim/src/cursor.h"
+#include "sim/src/base/cursor.h"
 
 /* The first byte of a packet. docs/protocol.md gives the rest. */
 typedef enum tr_packet_kind {

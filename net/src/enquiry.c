@@ -18,15 +18,15 @@ struct tr_enquiry {
 
 void tr_answer_send(tr_port *port, tr_channel *channel, const tr_world *world, const tr_charter *charter, bool running,
                     tr_seat own_seat, tr_seat offered) {
-    const tr_origin *origin = &world->origin;
+    const tr_origin *origin = &world->registry.origin;
     const bool has_setup = origin->setup.count <= MOST_SETUP;
     tr_packet packet;
     tr_writer *writer = tr_packet_begin(&packet, TR_PACKET_ANSWER, true);
     const uint64_t numbers[] = {(charter->mode == TR_SERVER_MODE ? IS_SERVER : 0U) | (running ? IS_RUNNING : 0U) |
                                     (has_setup ? HAS_SETUP : 0U),
-                                world->seats,
+                                world->registry.seats,
                                 charter->late_seats,
-                                world->location,
+                                world->store.location,
                                 origin->first_tick,
                                 charter->ticks,
                                 charter->window,

@@ -1,7 +1,8 @@
 /* What a game's `define` has said, as terms of the handshake. docs/protocol.md gives the formulas. */
 #include "greeting.h"
 
-#include "sim/src/replicate.h"
+#include "sim/src/logic/logic.h"
+#include "sim/src/schema/replicate.h"
 
 static uint64_t hash_of_set(const tr_typeset *types) {
     uint64_t hash = 0;
@@ -57,17 +58,17 @@ static uint64_t with_declaration(uint64_t hash, const tr_system_info *system) {
 void tr_hello_describe_game(tr_hello *hello, const tr_world *world, tr_mode mode) {
     uint64_t *terms = hello->terms;
     const bool served = mode == TR_SERVER_MODE;
-    terms[TR_AGREE_FIELDS] = tr_layout_hash(&world->input);
-    TR_EACH_TYPE(type, &world->named) {
-        const tr_type_info *info = world->types[type];
+    terms[TR_AGREE_FIELDS] = tr_layout_hash(&world->registry.input);
+    TR_EACH_TYPE(type, &world->registry.registered) {
+        const tr_type_info *info = world->registry.types[type];
         if (info->category != TR_LOCAL) {
             terms[TR_AGREE_FIELDS] = with_fields(terms[TR_AGREE_FIELDS], type, info);
             terms[TR_AGREE_HOOKS] = with_hooks(terms[TR_AGREE_HOOKS], type, info, served);
             terms[TR_AGREE_RULES] = with_rules(terms[TR_AGREE_RULES], type, info, served);
         }
     }
-    for (uint32_t rank = 0; rank < world->systems.count; rank++) {
-        const tr_system_info *system = world->systems.items[rank];
+    for (uint32_t rank = 0; rank < world->logic->systems.count; rank++) {
+        const tr_system_info *system = world->logic->systems.items[rank];
         terms[TR_AGREE_SYSTEMS] = tr_term_chain(terms[TR_AGREE_SYSTEMS], system->name_hash, 0);
         terms[TR_AGREE_DECLARATIONS] = with_declaration(terms[TR_AGREE_DECLARATIONS], system);
     }

@@ -5,7 +5,7 @@
 enum { PROTOCOL = 2 };
 
 tr_status tr_hello_make(tr_hello *hello, tr_world *world, const tr_charter *charter) {
-    const tr_origin *origin = &world->origin;
+    const tr_origin *origin = &world->registry.origin;
     uint64_t *terms = hello->terms;
     terms[TR_AGREE_PROTOCOL] = PROTOCOL;
     terms[TR_AGREE_MODE] = charter->mode;
@@ -14,11 +14,11 @@ tr_status tr_hello_make(tr_hello *hello, tr_world *world, const tr_charter *char
     terms[TR_AGREE_TICK_RATE] = origin->tick_rate;
     tr_hello_describe_game(hello, world, charter->mode);
     terms[TR_AGREE_ASSETS] = origin->asset_hash;
-    terms[TR_AGREE_SEATS] = tr_term_chain(0, world->seats, charter->late_seats);
+    terms[TR_AGREE_SEATS] = tr_term_chain(0, world->registry.seats, charter->late_seats);
     terms[TR_AGREE_TICKS] = tr_term_chain(0, origin->first_tick, charter->ticks);
     terms[TR_AGREE_WINDOW] = charter->window;
     terms[TR_AGREE_SETUP] = origin->setup.count > 0 ? XXH3_64bits(origin->setup.items, origin->setup.count) : 0;
-    return tr_checksum(world, world->now, &terms[TR_AGREE_STATE]);
+    return tr_checksum(world, world->history.now, &terms[TR_AGREE_STATE]);
 }
 
 bool tr_hello_send(tr_port *port, tr_channel *channel, const tr_hello *hello) {

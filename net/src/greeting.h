@@ -3,8 +3,8 @@
 #define TR_GREETING_H
 
 #include "channel.h"
-#include "sim/src/hash.h"
-#include "sim/src/world.h"
+#include "sim/src/base/hash.h"
+#include "sim/src/store/world.h"
 
 /* What two machines must agree on, each as a number or a hash. */
 typedef enum tr_term_of_match {

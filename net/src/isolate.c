@@ -1,8 +1,8 @@
 #include "isolate.h"
 
-#include "sim/src/commands.h"
-#include "sim/src/guard.h"
-#include "sim/src/step.h"
+#include "sim/src/logic/commands.h"
+#include "sim/src/logic/step.h"
+#include "sim/src/store/guard.h"
 
 /* The suspects are numbered: first the commands, and then each seat's input. */
 typedef struct search {
@@ -23,13 +23,14 @@ static bool add_start(search *s, size_t start) {
 
 static bool list_suspects(search *s) {
     tr_world *world = s->world;
-    bool ok = tr_bytes_append(&s->given, &world->allocator, world->submitted.items, world->submitted.count) &&
-              tr_bytes_append(&s->given, &world->allocator, s->inputs, tr_inputs_size(world));
-    for (tr_command_cursor c = tr_commands_of(&world->submitted); ok && tr_commands_next(world, &c);) {
-        ok = add_start(s, (size_t)(c.start - world->submitted.items));
+    bool ok =
+        tr_bytes_append(&s->given, &world->allocator, world->logic->submitted.items, world->logic->submitted.count) &&
+        tr_bytes_append(&s->given, &world->allocator, s->inputs, tr_inputs_size(world));
+    for (tr_command_cursor c = tr_commands_of(&world->logic->submitted); ok && tr_commands_next(world, &c);) {
+        ok = add_start(s, (size_t)(c.start - world->logic->submitted.items));
     }
-    for (uint32_t i = 0; ok && world->input.size > 0 && i < world->seats; i++) {
-        ok = add_start(s, s->commands_size + (size_t)i * world->input.size);
+    for (uint32_t i = 0; ok && world->registry.input.size > 0 && i < world->registry.seats; i++) {
+        ok = add_start(s, s->commands_size + (size_t)i * world->registry.input.size);
     }
     return ok && add_start(s, s->given.count);
 }
@@ -37,24 +38,20 @@ static bool list_suspects(search *s) {
 /* Tries a step with the bytes of `given` from `from` to `to` as well, and keeps them if it passes. */
 static tr_status try_adding(search *s, uint32_t from, uint32_t to) {
     tr_world *world = s->world;
-    const uint32_t kept = world->submitted.count;
-    const uint32_t posts = world->broadcast ? world->broadcast->posts.count : 0;
+    const uint32_t kept = world->logic->submitted.count;
     const uint32_t split = TR_MIN(TR_MAX(from, s->commands_size), to);
     /* The list held all of them before, so it has the room. */
     if (split > from) {
-        (void)tr_bytes_append(&world->submitted, &world->allocator, s->given.items + from, split - from);
+        (void)tr_bytes_append(&world->logic->submitted, &world->allocator, s->given.items + from, split - from);
     }
     if (to > split) {
         memcpy(s->inputs + (split - s->commands_size), s->given.items + split, to - split);
     }
     const tr_status status = tr_try_step(world, s->inputs);
-    if (world->broadcast) {
-        world->broadcast->posts.count = posts;
-    }
     if (status && to > split) {
         memset(s->inputs + (split - s->commands_size), 0, to - split);
     }
-    world->submitted.count = status ? kept : world->submitted.count;
+    world->logic->submitted.count = status ? kept : world->logic->submitted.count;
     return status;
 }
 
@@ -67,9 +64,10 @@ static void blame(const search *s, uint32_t from, uint32_t to, tr_culprit_fn *re
     if (from < s->commands_size && tr_commands_next(world, &c)) {
         culprit.command = &c.command;
         culprit.seat = c.command.seat;
-        culprit.what = c.command.kind == TR_DELIVER ? world->types[c.command.type.number]->name : kinds[c.command.kind];
+        culprit.what =
+            c.command.kind == TR_DELIVER ? world->registry.types[c.command.type.number]->name : kinds[c.command.kind];
     } else {
-        culprit.seat = (tr_seat)((from - s->commands_size) / world->input.size + 1);
+        culprit.seat = (tr_seat)((from - s->commands_size) / world->registry.input.size + 1);
     }
     report(&culprit, user);
 }
@@ -97,10 +95,10 @@ static tr_status sift(search *s, tr_culprit_fn *report, void *user) {
 }
 
 tr_status tr_isolate(tr_world *world, uint8_t *inputs, tr_culprit_fn *report, void *user) {
-    search s = {.world = world, .inputs = inputs, .commands_size = world->submitted.count};
+    search s = {.world = world, .inputs = inputs, .commands_size = world->logic->submitted.count};
     tr_status status = TR_ERR_NO_MEMORY;
     if (list_suspects(&s)) {
-        world->submitted.count = 0;
+        world->logic->submitted.count = 0;
         memset(inputs, 0, tr_inputs_size(world));
         status = try_adding(&s, 0, 0);
         status = status ? status : sift(&s, report, user);

@@ -2,7 +2,7 @@
 #ifndef TR_ISOLATE_H
 #define TR_ISOLATE_H
 
-#include "sim/src/world.h"
+#include "sim/src/store/world.h"
 
 #include <treering/command.h>
 

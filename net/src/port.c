@@ -1,7 +1,7 @@
 #include "port.h"
 
 #include "net/src/transport/contract.h"
-#include "sim/src/commands.h"
+#include "sim/src/logic/commands.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -71,7 +71,7 @@ tr_status tr_port_check(tr_port *port, tr_world *world, tr_status status) {
 }
 
 tr_status tr_port_require_idle(tr_port *port, const tr_world *world, const char *call) {
-    if (world->busy || world->hold == TR_HOLD_REPORT || port->updating) {
+    if (world->run.depth || world->history.controller == TR_BY_CALLBACK || port->updating) {
         return tr_error_set(&port->error, TR_ERR_BUSY, "%s cannot be called from a callback", call);
     }
     return TR_OK;

@@ -3,8 +3,8 @@
 #define TR_PORT_H
 
 #include "isolate.h"
-#include "sim/src/error.h"
-#include "sim/src/memory.h"
+#include "sim/src/base/error.h"
+#include "sim/src/base/memory.h"
 
 #include <treering/command.h>
 #include <treering/match.h>

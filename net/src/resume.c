@@ -1,7 +1,7 @@
 #include "resume.h"
 
-#include "sim/src/step.h"
-#include "snapshot/src/state.h"
+#include "sim/src/logic/step.h"
+#include "snapshot/src/files/state.h"
 
 #include <inttypes.h>
 
@@ -28,10 +28,10 @@ tr_status tr_resume(tr_world *world, const tr_snapshot *from, uint64_t ticks, ui
     if (!from->whole) {
         return tr_error_set(error, TR_ERR_INVALID, "cannot resume from a snapshot of only some types");
     }
-    const tr_hold hold = tr_world_hold(world, TR_HOLD_NONE);
+    const tr_controller hold = tr_set_controller(world, TR_BY_CALLER);
     tr_status status = tr_snapshot_load(world, from, NULL, 0);
     status = status ? status : tr_seat_founders(world, founders);
-    tr_world_hold(world, hold);
+    tr_set_controller(world, hold);
     return status ? tr_error_set(error, status, "cannot resume: %s", tr_world_error(world)->message)
-                  : check_tick(from->tick, world->origin.first_tick, ticks, error);
+                  : check_tick(from->tick, world->registry.origin.first_tick, ticks, error);
 }

@@ -2,7 +2,7 @@
 #ifndef TR_RESUME_H
 #define TR_RESUME_H
 
-#include "sim/src/world.h"
+#include "sim/src/store/world.h"
 
 #include <treering/snapshot.h>
 

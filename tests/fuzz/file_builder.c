@@ -1,6 +1,6 @@
 #include "file_builder.h"
 
-#include "snapshot/src/compress.h"
+#include "snapshot/src/files/compress.h"
 #include "support/chunk_editor.h"
 #include "support/heap.h"
 

@@ -1,6 +1,6 @@
 #include "invariants.h"
 
-#include "snapshot/src/state.h"
+#include "snapshot/src/files/state.h"
 #include "support/memfile.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include "machine.h"
 #include "targets.h"
 
-#include "sim/src/cursor.h"
+#include "sim/src/base/cursor.h"
 
 enum { MOST_PARTS = 6, WIRES = 256, FRAME_STEPS = 10, FRAGMENT = 9, SEAL = 4 };
 

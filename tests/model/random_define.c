@@ -1,7 +1,7 @@
 /* Registering a random game with a world. */
 #include "random_game.h"
 
-#include "sim/src/world.h"
+#include "sim/src/store/world.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -151,7 +151,7 @@ static void add_system(tr_world *world, rg_routine *routine, const char *name) {
 
 void rg_define(tr_world *world, void *context) {
     random_game *g = context;
-    world->hash_mask = g->hash_mask ? g->hash_mask : world->hash_mask;
+    world->store.hash_mask = g->hash_mask ? g->hash_mask : world->store.hash_mask;
     for (uint32_t type = 1; type < RG_END; type++) {
         if (type == RG_FOREIGN) {
             register_library(world);

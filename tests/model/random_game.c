@@ -1,7 +1,7 @@
 /* Making up a game. */
 #include "random_game.h"
 
-#include "sim/src/world.h"
+#include "sim/src/store/world.h"
 
 /* Types mostly deal with the few of their own clan. Otherwise every plan would take in everything. */
 static tr_type type_near(tr_rng *rng, uint32_t type) {
@@ -44,7 +44,7 @@ static void start(tr_world *world, const void *setup, size_t setup_size, void *c
     random_game *g = context;
     tr_rng rng = tr_rng_seed(g->seed, 1);
     /* A refusal would fail the start, and random routines meet many. */
-    world->scope = TR_SCOPE_FATAL;
+    world->run.failure_policy = TR_FAIL_ON_FATAL;
     for (uint32_t i = 0; i < 4 * RG_TYPES; i++) {
         const tr_type type = {(uint16_t)(1 + i % RG_TYPES)};
         const rg_action create = {RG_CREATE, type, parent_for(g, &rng, type), 1};

@@ -5,7 +5,7 @@
 
 #include "random_game.h"
 
-#include "sim/src/map.h"
+#include "sim/src/base/map.h"
 
 typedef struct mirrored {
     tr_id id, parent, sprite;

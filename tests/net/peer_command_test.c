@@ -2,7 +2,7 @@
 #include "support/button.h"
 #include "support/peer_match.h"
 
-#include "sim/src/hash.h"
+#include "sim/src/base/hash.h"
 
 #include <string.h>
 

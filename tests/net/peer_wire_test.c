@@ -3,7 +3,7 @@
 #include "support/heap.h"
 #include "support/peer_match.h"
 
-#include "sim/src/hash.h"
+#include "sim/src/base/hash.h"
 
 #include <string.h>
 

@@ -280,7 +280,7 @@ Test(bad_packet, from_the_server_leaves_a_client_with_a_whole_tree) {
 
 /* A later packet of a new state, with one item whose value is all zero. */
 static void plant_item(test_client *g, tr_update_kind kind, uint16_t type) {
-    const tr_type_info *info = g->world->types[type];
+    const tr_type_info *info = g->world->registry.types[type];
     const tr_tick tick = tr_now(v->world);
     const tr_record record = {tr_id_make(0, type, 77), tr_scene(g->world), .place.tick = tick};
     static const uint8_t zeros[TR_MAX_SENT_VALUE];

@@ -1,6 +1,6 @@
 /* Random games with random declarations and views, served over a bad network to clients that come and go. */
 #include "model/random_game.h"
-#include "sim/src/world.h"
+#include "sim/src/logic/logic.h"
 #include "support/heap.h"
 #include "support/served_match.h"
 
@@ -19,9 +19,9 @@ static void define(tr_world *world, void *context) {
     const served_game *g = context;
     rg_define(world, context);
     /* A client must not run a system that writes foreign state. */
-    for (uint32_t i = 0; i < world->systems.count; i++) {
-        const rg_routine *every_tick = world->systems.items[i]->user;
-        world->systems.items[i]->server_only = every_tick->footprint.writes >> RG_FOREIGN & 1;
+    for (uint32_t i = 0; i < world->logic->systems.count; i++) {
+        const rg_routine *every_tick = world->logic->systems.items[i]->user;
+        world->logic->systems.items[i]->server_only = every_tick->footprint.writes >> RG_FOREIGN & 1;
     }
     for (uint16_t type = 1; type < (uint16_t)RG_MESSAGES; type++) {
         tr_replicate(world, &(tr_replication_desc){{type},

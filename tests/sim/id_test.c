@@ -1,4 +1,4 @@
-#include "sim/src/world.h"
+#include "sim/src/store/world.h"
 #include "support/sandbox.h"
 
 /* Two seats, each with a unit. A seat's input is the number of the shot to fire, or 0. */
@@ -189,7 +189,7 @@ Test(id, stays_unique_and_rolls_back_exactly_when_hashes_clash) {
     for (uint64_t seed = 0; seed < seed_count(20); seed++) {
         tr_world *worlds[] = {two_seat_world(), two_seat_world()};
         for (int i = 0; i < 2; i++) {
-            worlds[i]->hash_mask = 7;
+            worlds[i]->store.hash_mask = 7;
             must_add_system(worlds[i], &(tr_system_desc){.name = "churn", .run = churn});
         }
         for (int32_t round = 1; round <= 10; round++) {

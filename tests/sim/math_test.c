@@ -1,4 +1,4 @@
-#include "sim/src/wide.h"
+#include "sim/src/math/wide.h"
 #include "support/sandbox.h"
 
 #include <math.h>

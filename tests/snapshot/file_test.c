@@ -1,6 +1,6 @@
 #include "arena.h"
 #include "model/random_game.h"
-#include "snapshot/src/state.h"
+#include "snapshot/src/files/state.h"
 #include "support/chunk_editor.h"
 #include "support/recorded_match.h"
 #include "support/sandbox.h"
@@ -225,7 +225,7 @@ Test(file, is_refused_with_a_node_that_no_world_could_have) {
     row(s, HAT, 0)->id = tr_id_make(0, 900, 1);
     require_flaw(s, "another type or location");
     s = family_snapshot();
-    row(s, HAT, 0)->meta.flags = TR_IS_DEAD;
+    row(s, HAT, 0)->meta.flags = TR_IS_DISPOSED;
     require_flaw(s, "impossible flag");
     s = family_snapshot();
     row(s, HAT, 0)->place.tick = 1;

@@ -1,6 +1,6 @@
 /* The engine against the reference model, over seeded random operations and every way back in time. */
 #include "model/model_pair.h"
-#include "sim/src/world.h"
+#include "sim/src/store/world.h"
 #include "support/expect.h"
 #include "support/heap.h"
 
@@ -47,7 +47,7 @@ static tr_world *make_trial_world(trial *t, uint32_t capacity) {
                                                   .location = (uint32_t)t->model_pair.seed % 7,
                                                   .first_tick = t->oldest,
                                                   .allocator = heap_allocator(&t->heap)});
-    world->hash_mask = t->hash_mask;
+    world->store.hash_mask = t->hash_mask;
     model_pair_register_types(world, capacity);
     for (size_t i = 0; i < SYSTEMS; i++) {
         tr_add_system(world, &(tr_system_desc){.name = names[i], .run = run_system, .user = t});

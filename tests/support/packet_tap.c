@@ -2,7 +2,7 @@
 
 #include "expect.h"
 #include "net/src/channel.h"
-#include "sim/src/hash.h"
+#include "sim/src/base/hash.h"
 
 static void keep(const packet_tap *w, memfile *t, const void *bytes, size_t size) {
     const uint16_t kept = (uint16_t)(size - TR_SEAL_SIZE);

@@ -1,8 +1,8 @@
 #include "presenter.h"
 
 #include "expect.h"
-#include "sim/src/hash.h"
-#include "sim/src/world.h"
+#include "sim/src/base/hash.h"
+#include "sim/src/store/world.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -22,7 +22,7 @@ static report_log *report_log_of(presenter *o, tr_id id) {
 
 /* Without the padding. */
 static uint64_t hash_of(const presenter *o, tr_type type, const void *value) {
-    const tr_type_info *info = o->world->types[type.number];
+    const tr_type_info *info = o->world->registry.types[type.number];
     const tr_layout *layout = info->category == TR_EFFECT ? &info->payload : &info->layout;
     uint8_t packed[TR_MAX_SENT_VALUE];
     tr_layout_pack(layout, packed, value, 1);

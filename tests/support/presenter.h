@@ -3,7 +3,7 @@
 #ifndef PRESENTER_H
 #define PRESENTER_H
 
-#include "sim/src/map.h"
+#include "sim/src/base/map.h"
 
 #include <treering/treering.h>
 

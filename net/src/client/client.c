@@ -5,15 +5,15 @@
 
 enum { LEAST_WINDOW = 32 };
 
-static bool sample(const tr_mirror *mirror, tr_id node, uint8_t *packed) {
+static bool sample(const tr_external_source *mirror, tr_id node, uint8_t *packed) {
     const tr_client *client = (const tr_client *)mirror;
     const double view = client->stay.clock.view;
-    return tr_slot_sample(tr_replica_find(&client->stay.replica, node), client->world->types[tr_id_type(node)],
+    return tr_slot_sample(tr_replica_find(&client->stay.replica, node), client->world->registry.types[tr_id_type(node)],
                           tr_client_tick(client, (uint64_t)view), view - (double)(uint64_t)view, packed);
 }
 
 /* A node goes with an ancestor, whose news may come first. Versions of different ages can form a loop. */
-static bool has_left_view(const tr_mirror *mirror, tr_id node) {
+static bool has_left_view(const tr_external_source *mirror, tr_id node) {
     const tr_replica *replica = &((const tr_client *)mirror)->stay.replica;
     const tr_version *newest = tr_slot_newest(tr_replica_find(replica, node));
     for (uint32_t depth = 0; depth < replica->slots.count && tr_version_exists(newest); depth++) {
@@ -59,7 +59,7 @@ static tr_status set_up(tr_client *client, const tr_client_desc *desc, tr_error 
     client->hello.seat = desc->seat;
     client->last_tick = desc->ticks ? desc->ticks : UINT64_MAX;
     client->interpolation_ms = desc->interpolation_ms;
-    client->mirror = (tr_mirror){.sample = sample, .has_left_view = has_left_view};
+    client->mirror.source = (tr_external_source){.sample = sample, .has_left_view = has_left_view};
     memcpy(client->address, desc->address, strlen(desc->address));
     const tr_charter charter = tr_served_charter(world, desc->ticks);
     client->inputs = tr_alloc_zero(allocator, client->window + 1, sizeof *client->inputs);
@@ -69,7 +69,7 @@ static tr_status set_up(tr_client *client, const tr_client_desc *desc, tr_error 
         return tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a client");
     }
     if (tr_discard_begin(client)) {
-        return tr_error_set(error, world->error.status, "the system %s", world->error.message);
+        return tr_error_set(error, world->run.error.status, "the system %s", world->run.error.message);
     }
     return tr_uplink_call(client, error);
 }
@@ -104,10 +104,13 @@ void tr_client_destroy(tr_client *client) {
     tr_world_destroy(client->world);
     tr_stay_release(&client->stay, &allocator);
     tr_port_release(&client->port);
-    void *const blocks[] = {client->mirror.runs,       client->inputs,
-                            client->step_inputs.block, client->commands.items,
-                            client->received.items,    client->received_values.items,
-                            client->phantoms.items,    client};
+    void *const blocks[] = {client->inputs,
+                            client->step_inputs.block,
+                            client->commands.items,
+                            client->received.items,
+                            client->received_values.items,
+                            client->phantoms.items,
+                            client};
     for (size_t i = 0; i < TR_COUNT_OF(blocks); i++) {
         tr_free(&allocator, blocks[i]);
     }
@@ -121,7 +124,7 @@ static tr_status play(tr_client *client, double ticks) {
     if (client->stay.running) {
         tr_client_clock_move_view(client, ticks);
     }
-    const uint64_t pause = TR_MIN(2 * TR_SECOND_NS / client->world->origin.tick_rate, TR_SECOND_NS / 30);
+    const uint64_t pause = TR_MIN(2 * TR_SECOND_NS / client->world->registry.origin.tick_rate, TR_SECOND_NS / 30);
     if (client->phase == TR_CLIENT_SEATED &&
         (client->asked != asked || client->port.now_ns - client->sent_ns >= pause)) {
         tr_uplink_report(client);
@@ -134,7 +137,8 @@ tr_status tr_client_update(tr_client *client, uint64_t now_ns) {
     if (tr_port_require_idle(port, client->world, "tr_client_update")) {
         return TR_ERR_BUSY;
     }
-    const double ticks = (double)tr_port_set_time(port, now_ns) / TR_SECOND_NS * client->world->origin.tick_rate;
+    const double ticks =
+        (double)tr_port_set_time(port, now_ns) / TR_SECOND_NS * client->world->registry.origin.tick_rate;
     const bool was_seated = client->phase == TR_CLIENT_SEATED;
     port->updating = true;
     tr_status status = tr_port_receive(port, tr_uplink_handle, client);
@@ -153,7 +157,7 @@ tr_status tr_client_submit(tr_client *client, const tr_command *command) {
     tr_command own = *command;
     own.seat = client->seat;
     const bool done = client->phase == TR_CLIENT_DONE;
-    if (client->world->busy || (client->phase != TR_CLIENT_SEATED && !done)) {
+    if (client->world->run.depth || (client->phase != TR_CLIENT_SEATED && !done)) {
         return tr_error_set(error, TR_ERR_BUSY,
                             "tr_client_submit needs a seat, and cannot be called from a system or hook");
     }
@@ -195,8 +199,8 @@ tr_link_stats tr_client_get_link_stats(const tr_client *client) {
 
 tr_view_summary tr_client_get_view(const tr_client *client) {
     tr_view_summary summary = {0};
-    TR_EACH_TYPE(type, &client->world->stateful) {
-        tr_arena *arena = client->world->arenas[type];
+    TR_EACH_TYPE(type, &client->world->registry.stateful) {
+        tr_arena *arena = client->world->store.arenas[type];
         for (uint32_t row = 0; tr_is_sent(arena->info) && row < arena->count; row++) {
             tr_record record;
             uint8_t packed[TR_MAX_SENT_VALUE];

@@ -16,7 +16,7 @@
 #define STATES_BEHIND 3
 
 static double rate_of(const tr_client *client) {
-    return client->world->origin.tick_rate;
+    return client->world->registry.origin.tick_rate;
 }
 
 static void follow(double *estimate, double sample, bool worse) {

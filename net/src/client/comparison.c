@@ -1,7 +1,7 @@
 /* Comparing a complete state with what was predicted for its tick, by id and field. */
 #include "state.h"
 
-#include "sim/src/guard.h"
+#include "sim/src/store/guard.h"
 
 static void report(const tr_client *client, tr_id node, const char *field, const void *predicted,
                    const uint8_t *actual) {
@@ -10,7 +10,7 @@ static void report(const tr_client *client, tr_id node, const char *field, const
         return;
     }
     if (actual) {
-        tr_layout_unpack(&client->world->types[tr_id_type(node)]->layout, value, actual, 1);
+        tr_layout_unpack(&client->world->registry.types[tr_id_type(node)]->layout, value, actual, 1);
     }
     const tr_misprediction misprediction = {.tick = tr_client_tick(client, client->stay.complete.tick),
                                             .node = node,
@@ -24,7 +24,7 @@ static void report(const tr_client *client, tr_id node, const char *field, const
 /* Ordinals do not count: the client's systems attach fewer nodes than the server's. */
 static const char *difference_in_records(const tr_record *predicted, const tr_record *actual) {
     const uint32_t flags = predicted->meta.flags ^ actual->meta.flags;
-    if (flags & TR_IS_MIRRORED) {
+    if (flags & TR_IS_EXTERNAL) {
         return "(mirrored)";
     }
     if (!tr_same(predicted->parent, actual->parent) || flags & TR_IS_COMPONENT ||
@@ -35,7 +35,7 @@ static const char *difference_in_records(const tr_record *predicted, const tr_re
     if (predicted->meta.owner != actual->meta.owner) {
         return "(owner)";
     }
-    return flags & TR_IS_FRESH ? "(started)" : NULL;
+    return flags & TR_AWAITS_START ? "(started)" : NULL;
 }
 
 static bool agrees(tr_client *client, const tr_slot *slot, const tr_version *version) {
@@ -67,8 +67,8 @@ static bool has_strays(const tr_client *client, const tr_as_of *past) {
         tr_record record;
         tr_as_of_record(past, row, &record);
         const tr_slot *slot =
-            record.meta.flags & TR_IS_MIRRORED ? NULL : tr_replica_find(&client->stay.replica, record.id);
-        if (!(record.meta.flags & TR_IS_MIRRORED) && !tr_predicted_version(client, slot) &&
+            record.meta.flags & TR_IS_EXTERNAL ? NULL : tr_replica_find(&client->stay.replica, record.id);
+        if (!(record.meta.flags & TR_IS_EXTERNAL) && !tr_predicted_version(client, slot) &&
             !tr_is_for_mirroring(client, slot)) {
             report(client, record.id, "(exists)", tr_as_of_value(past, row), NULL);
             strays = true;
@@ -82,7 +82,7 @@ tr_status tr_compare_prediction(tr_client *client, tr_typeset *wrong) {
     const tr_replica *replica = &client->stay.replica;
     const tr_tick tick = tr_client_tick(client, client->stay.complete.tick);
     TR_EACH_TYPE(type, &client->mirror.predicted) {
-        const tr_as_of past = client->pasts[type] = tr_arena_as_of(world->arenas[type], tick);
+        const tr_as_of past = client->pasts[type] = tr_arena_as_of(world->store.arenas[type], tick);
         if (!tr_as_of_index_records(&past) || !tr_as_of_index_values(&past)) {
             return tr_out_of_memory(world);
         }

@@ -2,15 +2,16 @@
  * runs just as on the server: its spawns have ids, and a loop that empties a list ends. */
 #include "state.h"
 
-#include "sim/src/delta.h"
-#include "sim/src/guard.h"
+#include "sim/src/logic/logic.h"
+#include "sim/src/store/delta.h"
+#include "sim/src/store/guard.h"
 
-static tr_client *client_of(const tr_world *world) {
-    return (tr_client *)world->mirror;
+static tr_client *client_of(tr_run_observer *observer) {
+    return (tr_client *)(void *)((uint8_t *)observer - offsetof(tr_client, probe));
 }
 
-static void before_system(tr_probe *probe, tr_world *world) {
-    memset(probe->touched, 0, world->highest_type + 1);
+static void before_system(tr_run_observer *probe, tr_world *world) {
+    memset(probe->touched, 0, world->registry.highest_type + 1);
 }
 
 static bool is_as_sent(const tr_slot *slot, tr_node node) {
@@ -28,7 +29,7 @@ static bool examine(tr_client *client, tr_node node) {
         return false;
     }
     const tr_id id = node.arena->ids[node.row];
-    const bool mirrored = tr_node_meta(node)->flags & TR_IS_MIRRORED;
+    const bool mirrored = tr_node_meta(node)->flags & TR_IS_EXTERNAL;
     if (!mirrored && tr_client_predicts(client, id, tr_node_meta(node)->owner)) {
         return false;
     }
@@ -81,51 +82,51 @@ static bool examine_delta(tr_client *client, tr_arena *arena) {
 static tr_status refuse_foreign_write(tr_world *world, const tr_system_info *system, uint32_t type) {
     return tr_refuse(world, TR_ERR_INVALID,
                      "'%s' writes the foreign state %s, which a client cannot roll back; mark it `server_only`",
-                     system->name, world->types[type]->name);
+                     system->name, world->registry.types[type]->name);
 }
 
-static void after_system(tr_probe *probe, tr_world *world) {
+static void after_system(tr_run_observer *probe, tr_world *world) {
     /* A system that declares nothing can be caught only now. The failed step loads the state again. */
-    if (world->any_unsaved_foreign) {
-        TR_EACH_TYPE(type, &world->unsaved_foreign) {
-            refuse_foreign_write(world, world->system, type);
+    if (world->store.any_unsaved_foreign) {
+        TR_EACH_TYPE(type, &world->store.unsaved_foreign) {
+            refuse_foreign_write(world, world->run.system, type);
         }
     }
-    tr_client *client = client_of(world);
+    tr_client *client = client_of(probe);
     bool found = false;
     client->phantoms.count = 0;
-    for (const tr_delta *delta = world->moment->deltas; delta && world->arenas[delta->type]->open == delta;
-         delta = delta->next) {
-        tr_arena *arena = world->arenas[delta->type];
+    for (const tr_delta *delta = world->history.current->deltas;
+         delta && world->store.arenas[delta->type]->open == delta; delta = delta->next) {
+        tr_arena *arena = world->store.arenas[delta->type];
         if (probe->touched[delta->type] & TR_MAY_WRITE) {
             found |= examine_delta(client, arena);
         }
     }
     /* Each failure here fails the step. */
-    world->access = world->sim_access;
-    for (uint32_t i = 0; i < client->phantoms.count && !world->fault.status; i++) {
+    world->run.access = world->registry.sim_access;
+    for (uint32_t i = 0; i < client->phantoms.count && !world->run.fault.status; i++) {
         const tr_node phantom = tr_find_unchecked(world, client->phantoms.items[i]);
         if (phantom.arena) {
             tr_expel(client, phantom);
         }
     }
-    if (found && !world->fault.status) {
+    if (found && !world->run.fault.status) {
         tr_place_mirrored(client);
     }
 }
 
 tr_status tr_discard_begin(tr_client *client) {
     tr_world *world = client->world;
-    for (uint32_t rank = 0; rank < world->systems.count; rank++) {
-        const tr_system_info *system = world->systems.items[rank];
+    for (uint32_t rank = 0; rank < world->logic->systems.count; rank++) {
+        const tr_system_info *system = world->logic->systems.items[rank];
         TR_EACH_TYPE(type, &system->writes) {
-            if (client->mirror.runs[rank] && world->types[type]->category == TR_FOREIGN) {
+            if (!system->disabled && world->registry.types[type]->category == TR_FOREIGN) {
                 return refuse_foreign_write(world, system, type);
             }
         }
     }
     client->probe.before = before_system;
     client->probe.after = after_system;
-    world->probe = &client->probe;
+    world->run.observer = &client->probe;
     return TR_OK;
 }

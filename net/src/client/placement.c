@@ -2,7 +2,7 @@
  * or whose place is taken, stays wanted until it fits. */
 #include "state.h"
 
-#include "sim/src/guard.h"
+#include "sim/src/store/guard.h"
 
 enum { MOST_ROUNDS = 8 };
 
@@ -13,7 +13,7 @@ typedef struct placer {
 } placer;
 
 static bool is_mirrored(tr_node node) {
-    return node.arena && tr_node_meta(node)->flags & TR_IS_MIRRORED;
+    return node.arena && tr_node_meta(node)->flags & TR_IS_EXTERNAL;
 }
 
 bool tr_is_for_mirroring(const tr_client *client, const tr_slot *slot) {
@@ -82,7 +82,7 @@ static tr_status hang(placer *p, const tr_version *version, bool mirrored, tr_no
         return TR_OK;
     }
     if (rival.arena && tr_expel(p->client, rival)) {
-        return world->error.status;
+        return world->run.error.status;
     }
     return tr_mirror_place(world, &record, tr_find_unchecked(world, record.parent), node);
 }
@@ -99,7 +99,7 @@ static tr_status clear_departed(const placer *p, tr_slot *slot) {
         heir->mirrored = slot->mirrored;
         tr_replica_want(&client->stay.replica, heir);
     } else if (is_mirrored(node) && tr_expel(client, node)) {
-        return client->world->error.status;
+        return client->world->run.error.status;
     }
     slot->mirrored = (tr_id){0};
     return TR_OK;
@@ -109,12 +109,12 @@ static tr_status place(placer *p, tr_slot *slot) {
     tr_world *world = p->client->world;
     bool mirrored;
     if (clear_departed(p, slot)) {
-        return world->error.status;
+        return world->run.error.status;
     }
     const tr_version *version = version_to_place(p, slot, &mirrored);
     tr_node node = {0};
     if (version && hang(p, version, mirrored, &node)) {
-        return world->error.status;
+        return world->run.error.status;
     }
     const bool done = !version || node.arena;
     if (node.arena) {
@@ -124,7 +124,7 @@ static tr_status place(placer *p, tr_slot *slot) {
         node = tr_find_unchecked(world, slot->id);
     }
     if (node.arena && (done || is_mirrored(node)) && tr_mirror_write(world, node, tr_slot_value(slot, version))) {
-        return world->error.status;
+        return world->run.error.status;
     }
     slot->wanted = !done;
     p->progressed |= done;
@@ -196,7 +196,7 @@ tr_status tr_place_in_order(tr_client *client) {
                              record.place.ordinal != place->ordinal && !(record.meta.flags & TR_IS_COMPONENT);
         record.place.ordinal = place->ordinal;
         if (differs && tr_mirror_place(world, &record, tr_find_unchecked(world, record.parent), &node)) {
-            return world->error.status;
+            return world->run.error.status;
         }
     }
     client->misordered = false;
@@ -213,7 +213,7 @@ static tr_status expel_rows(tr_client *client, tr_arena *arena, bool all) {
                 break;
             }
             if (tr_expel(client, node)) {
-                return client->world->error.status;
+                return client->world->run.error.status;
             }
         }
     }
@@ -222,9 +222,9 @@ static tr_status expel_rows(tr_client *client, tr_arena *arena, bool all) {
 
 tr_status tr_expel_all(tr_client *client) {
     tr_status status = TR_OK;
-    client->mirror.emptied = true;
-    TR_EACH_TYPE(type, &client->world->stateful) {
-        tr_arena *arena = client->world->arenas[type];
+    client->mirror.source.emptied = true;
+    TR_EACH_TYPE(type, &client->world->registry.stateful) {
+        tr_arena *arena = client->world->store.arenas[type];
         status = status || arena->info->category == TR_FOREIGN ? status : expel_rows(client, arena, true);
     }
     return status;
@@ -244,7 +244,7 @@ tr_status tr_place_predicted(const tr_typeset *types, void *user) {
     tr_client *client = user;
     tr_status status = TR_OK;
     TR_EACH_TYPE(type, types) {
-        status = status ? status : expel_rows(client, client->world->arenas[type], false);
+        status = status ? status : expel_rows(client, client->world->store.arenas[type], false);
     }
     /* A rival that is turned out takes nodes with it that were in place. */
     for (int pass = 0; pass == 0 || (pass < MOST_ROUNDS && tr_typeset_common(&client->doubted, types) != TR_NONE);

@@ -4,7 +4,7 @@
 typedef enum verdict { SOUND, OUTDATED, SENSELESS, NO_MEMORY } verdict;
 
 static const tr_layout *layout_for(const tr_world *world, const tr_update *update) {
-    const tr_type_info *info = world->types[tr_id_type(update->record.id)];
+    const tr_type_info *info = world->registry.types[tr_id_type(update->record.id)];
     const bool effect = update->kind == TR_UPDATE_EFFECT;
     if (!info || tr_id_type(update->record.id) == TR_SCENE_TYPE || !tr_is_sent(info) ||
         effect != (info->category == TR_EFFECT)) {
@@ -45,7 +45,8 @@ static verdict read_value(tr_client *client, tr_bit_reader *bits, uint64_t numbe
 
 static verdict read_items(tr_client *client, const tr_state_header *header, tr_reader reader) {
     tr_bit_reader bits = {.bytes = reader};
-    tr_update_context context = {.tick = tr_client_tick(client, header->tick), .location = client->world->location};
+    tr_update_context context = {.tick = tr_client_tick(client, header->tick),
+                                 .location = client->world->store.location};
     client->received.count = client->received_values.count = 0;
     verdict result = TR_RESERVE(&client->port.allocator, client->received_values, 1) ? SOUND : NO_MEMORY;
     for (tr_received item; result == SOUND && tr_get_update(&bits, &context, &item.update);) {
@@ -82,16 +83,17 @@ static void take_effect(tr_client *client, uint64_t order, const tr_received *it
     tr_stay *stay = &client->stay;
     const tr_record *effect = &item->update.record;
     const uint32_t type = tr_id_type(effect->id);
-    if (tr_typeset_has(&client->world->heard_effects, type) && stay->arriving_effects.count < TR_MAX_STATE_EFFECTS &&
+    if (tr_typeset_has(&client->world->outboxes.wanted_effects, type) &&
+        stay->arriving_effects.count < TR_MAX_STATE_EFFECTS &&
         (stay->complete.number == 0 || effect->place.tick > tr_client_tick(client, stay->complete.tick))) {
-        tr_post *post = &stay->arriving_effects.items[stay->arriving_effects.count++];
-        *post = (tr_post){.tick = effect->place.tick,
-                          .sequence = order,
-                          .id = effect->id,
-                          .node = effect->parent,
-                          .type = (uint16_t)type,
-                          .stamped = effect->meta.flags != 0};
-        tr_layout_unpack(&client->world->types[type]->payload, post->payload,
+        tr_outbox_entry *post = &stay->arriving_effects.items[stay->arriving_effects.count++];
+        *post = (tr_outbox_entry){.tick = effect->place.tick,
+                                  .sequence = order,
+                                  .id = effect->id,
+                                  .node = effect->parent,
+                                  .type = (uint16_t)type,
+                                  .stamped = effect->meta.flags != 0};
+        tr_layout_unpack(&client->world->registry.types[type]->payload, post->payload,
                          client->received_values.items + item->value, 1);
     }
 }
@@ -153,7 +155,7 @@ static bool take_items(tr_client *client, const tr_state_header *header) {
 static bool is_in_order(const tr_client *client, const tr_state_header *header) {
     const tr_arrival *newest = &client->stay.arriving;
     return header->tick <= TR_MIN(client->last_tick, TR_MAX_SERVED_TICKS) &&
-           header->tick <= UINT64_MAX - client->world->origin.first_tick &&
+           header->tick <= UINT64_MAX - client->world->registry.origin.first_tick &&
            (header->number < newest->number || header->tick >= newest->tick) &&
            (header->number > newest->number || header->tick <= newest->tick);
 }

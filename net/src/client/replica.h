@@ -3,7 +3,7 @@
 #define TR_CLIENT_REPLICA_H
 
 #include "net/src/state/wire.h"
-#include "sim/src/map.h"
+#include "sim/src/base/map.h"
 
 typedef struct tr_version {
     uint64_t number; /* of its state */
@@ -58,7 +58,7 @@ static inline bool tr_version_exists(const tr_version *version) {
 /* The record that a mirrored node has in the world, where it never waits for its Start. */
 static inline tr_record tr_mirrored_record(const tr_version *version) {
     tr_record record = version->record;
-    record.meta.flags = (uint16_t)((record.meta.flags & ~TR_IS_FRESH) | TR_IS_MIRRORED);
+    record.meta.flags = (uint16_t)((record.meta.flags & ~TR_AWAITS_START) | TR_IS_EXTERNAL);
     return record;
 }
 

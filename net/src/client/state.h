@@ -2,10 +2,10 @@
 #ifndef TR_CLIENT_STATE_H
 #define TR_CLIENT_STATE_H
 
+#include "mirror.h"
 #include "replica.h"
-#include "sim/src/find.h"
-#include "sim/src/mirror.h"
-#include "snapshot/src/as_of.h"
+#include "sim/src/store/find.h"
+#include "snapshot/src/rollback/as_of.h"
 
 #include <treering/client.h>
 
@@ -48,9 +48,9 @@ typedef struct tr_stay {
     tr_replica replica;
     tr_acks acks;
     tr_arrival arriving, complete;
-    TR_LIST(tr_post) arriving_effects, effects; /* the second are the server's word, up to the complete state */
-    uint64_t compared;                          /* the number of the state that the prediction rests on */
-    uint64_t newest_input, late_inputs;         /* as the server has said */
+    TR_LIST(tr_outbox_entry) arriving_effects, effects; /* the second are the server's word, up to the complete state */
+    uint64_t compared;                                  /* the number of the state that the prediction rests on */
+    uint64_t newest_input, late_inputs;                 /* as the server has said */
     bool running;
     bool cleared; /* the world has been emptied of the stay before */
     tr_client_clock clock;
@@ -58,7 +58,7 @@ typedef struct tr_stay {
 
 struct tr_client {
     tr_mirror mirror; /* first, so that its callbacks can find the rest */
-    tr_probe probe;
+    tr_run_observer probe;
     tr_port port;
     tr_world *world;
     tr_input_fn *input;
@@ -93,7 +93,7 @@ struct tr_client {
 };
 
 static inline tr_tick tr_client_tick(const tr_client *client, uint64_t tick) {
-    return client->world->origin.first_tick + tick;
+    return client->world->registry.origin.first_tick + tick;
 }
 
 static inline tr_seat_input *tr_client_input(const tr_client *client, uint64_t tick) {
@@ -101,7 +101,7 @@ static inline tr_seat_input *tr_client_input(const tr_client *client, uint64_t t
 }
 
 static inline bool tr_client_predicts(const tr_client *client, tr_id node, tr_seat owner) {
-    return tr_is_predicted(client->world->types[tr_id_type(node)], owner == client->seat);
+    return tr_is_predicted(client->world->registry.types[tr_id_type(node)], owner == client->seat);
 }
 
 /* uplink.c */

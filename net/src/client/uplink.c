@@ -24,7 +24,7 @@ tr_status tr_uplink_call(tr_client *client, tr_error *error) {
 static void part(tr_client *client, tr_match_event_kind kind, tr_bye why, const char *what, const char *cause) {
     const bool final = client->finished || kind == TR_MATCH_REFUSED || kind == TR_MATCH_DISCONNECTED;
     tr_port_notify(&client->port, final && kind != TR_MATCH_REFUSED ? TR_MATCH_DISCONNECTED : kind, client->seat,
-                   client->world->now, "%s %s", what, cause)
+                   client->world->history.now, "%s %s", what, cause)
         ->why = why;
     if (client->channel.connection.number) {
         tr_bye_send(&client->port, &client->channel, TR_BYE_QUIETLY);
@@ -70,7 +70,7 @@ static tr_status hear_welcome(tr_client *client, tr_reader *reader) {
         part(client, TR_MATCH_REFUSED, TR_BYE_MISMATCH, "the server has a different", term);
         return TR_OK;
     }
-    if (theirs.seat == 0 || theirs.seat > client->world->seats) {
+    if (theirs.seat == 0 || theirs.seat > client->world->registry.seats) {
         return TR_ERR_DAMAGED;
     }
     tr_stay_release(&client->stay, &client->port.allocator);
@@ -133,7 +133,7 @@ void tr_uplink_tend(tr_client *client) {
     } else if (client->phase == TR_CLIENT_SEATED && client->interrupted != (silence >= port->interruption_ns)) {
         client->interrupted = !client->interrupted;
         tr_port_notify(port, client->interrupted ? TR_MATCH_INTERRUPTED : TR_MATCH_RESUMED, client->seat,
-                       client->world->now,
+                       client->world->history.now,
                        client->interrupted ? "the server has gone silent" : "the server is heard again");
     }
     if (client->phase == TR_CLIENT_GREETING && client->owes_hello) {
@@ -144,7 +144,7 @@ void tr_uplink_tend(tr_client *client) {
 /* Every input that the server may still want, so that the next report makes up for a lost one. */
 void tr_uplink_report(tr_client *client) {
     const tr_stay *stay = &client->stay;
-    const uint32_t size = client->world->input.packed_size;
+    const uint32_t size = client->world->registry.input.packed_size;
     const uint64_t known = TR_MIN(TR_MAX(stay->newest_input, stay->complete.tick), client->asked);
     const tr_report report = {.stamp = (uint64_t)(tr_steady_clock(client) * TR_CLOCK_PARTS),
                               .acks = stay->acks,

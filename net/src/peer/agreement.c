@@ -3,7 +3,7 @@
  * that has passed might leave the other's history too before the proposal arrives. */
 #include "state.h"
 
-#include "snapshot/src/describe.h"
+#include "snapshot/src/files/describe.h"
 
 #include <treering/checksum.h>
 #include <treering/diff.h>
@@ -92,9 +92,9 @@ tr_status tr_agreement_advance(tr_peer *peer) {
 
 /* The most bytes that another machine's state is allowed. */
 static uint32_t state_limit(const tr_peer *peer) {
-    uint64_t size = peer->world->origin.setup.count;
-    TR_EACH_TYPE(type, &peer->world->stateful) {
-        const tr_arena *arena = peer->world->arenas[type];
+    uint64_t size = peer->world->registry.origin.setup.count;
+    TR_EACH_TYPE(type, &peer->world->registry.stateful) {
+        const tr_arena *arena = peer->world->store.arenas[type];
         size += (uint64_t)arena->count * (RECORD_BYTES + arena->size);
     }
     return (uint32_t)TR_MIN(2 * size + SMALL_STATE, TR_MAX_TRANSFER);
@@ -116,11 +116,11 @@ bool tr_agreement_is_pending(const tr_peer *peer, const tr_partner *partner) {
 
 /* Each attempt allows a second more for its proposal to arrive. */
 static uint64_t lead_of(const tr_peer *peer, uint32_t attempt) {
-    return (uint64_t)(attempt - 1) * peer->world->origin.tick_rate;
+    return (uint64_t)(attempt - 1) * peer->world->registry.origin.tick_rate;
 }
 
 static tr_status send_state(tr_peer *peer, tr_partner *partner, tr_dispute *dispute) {
-    if (!dispute->ours && peer->first_tick + dispute->tick < peer->world->oldest) {
+    if (!dispute->ours && peer->first_tick + dispute->tick < peer->world->history.oldest) {
         propose(dispute, dispute->attempt + 1,
                 TR_MIN(tr_peer_final(peer) + lead_of(peer, dispute->attempt + 1), peer->last_tick));
         dispute->owes_proposal = dispute->owes_state;

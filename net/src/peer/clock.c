@@ -37,7 +37,7 @@ static double member_speed(tr_peer *peer, double seconds) {
             count++;
         }
     }
-    offset = count ? offset / count / peer->world->origin.tick_rate : 0;
+    offset = count ? offset / count / peer->world->registry.origin.tick_rate : 0;
     const double correction = CORRECTION_PER_SECOND * offset;
     /* A large offset is a jump, not drift. */
     const double steady = offset == within(offset, STEADY_RANGE_SECONDS) ? correction : 0;
@@ -47,7 +47,7 @@ static double member_speed(tr_peer *peer, double seconds) {
 
 /* A spectator keeps a small cushion beyond its delay, and hurries, up to four times, when it has more. */
 static double spectator_speed(const tr_peer *peer) {
-    const double rate = peer->world->origin.tick_rate;
+    const double rate = peer->world->registry.origin.tick_rate;
     const double spare =
         ((double)peer->guest.newest - peer->spectator_delay - clock_of(peer)) / rate - SPECTATOR_CUSHION_MS / 1000.0;
     const bool more_will_come = peer->guest.sponsor && !tr_guest_has_all(peer);
@@ -58,7 +58,7 @@ void tr_clock_advance(tr_peer *peer, uint64_t elapsed_ns) {
     const double seconds = (double)elapsed_ns / TR_SECOND_NS;
     if (peer->running) {
         peer->port.stats.speed = peer->member ? member_speed(peer, seconds) : spectator_speed(peer);
-        peer->owed += seconds * peer->world->origin.tick_rate * peer->port.stats.speed;
+        peer->owed += seconds * peer->world->registry.origin.tick_rate * peer->port.stats.speed;
     }
     /* A guest that wants a seat catches up as fast as a frame allows. */
     const bool catches_up = peer->running && !peer->member && peer->seat;
@@ -99,6 +99,6 @@ void tr_clock_note(tr_peer *peer, tr_partner *partner, const tr_timing *timing) 
 void tr_clock_adopt(tr_peer *peer, const tr_partner *partner) {
     const double seconds =
         (double)(peer->port.now_ns - partner->clock_ns) / TR_SECOND_NS + partner->channel.stats.round_trip_ms / 2000;
-    const double ahead = partner->clock + seconds * peer->world->origin.tick_rate - (double)peer->reached;
+    const double ahead = partner->clock + seconds * peer->world->registry.origin.tick_rate - (double)peer->reached;
     peer->owed = TR_MAX(TR_MIN(ahead, 2.0 * peer->window), 0);
 }

@@ -2,7 +2,8 @@
  * still being made when the first timeout begins to run. */
 #include "state.h"
 
-#include "sim/src/step.h"
+#include "sim/src/logic/step.h"
+#include "snapshot/src/files/recorder.h"
 
 void tr_founding_delay_inputs(tr_peer *peer) {
     for (tr_seat seat = peer->seat; peer->member && tr_is_own(peer, seat); seat++) {
@@ -54,12 +55,12 @@ static void start(tr_peer *peer) {
     TR_EACH_SEAT(seat, peer) {
         tr_state_of(peer, seat)->heard_ns = peer->port.now_ns;
     }
-    peer->world->provisional = false;
+    tr_set_recordability(peer->world, TR_RECORDABLE, NULL);
     tr_release_final(peer->world);
     tr_clock_start(peer);
     tr_roster_announce(peer);
     const uint32_t founders = peer->seats - peer->charter.late_seats;
-    tr_port_notify(&peer->port, TR_MATCH_STARTED, peer->seat, peer->world->now,
+    tr_port_notify(&peer->port, TR_MATCH_STARTED, peer->seat, peer->world->history.now,
                    founders == 1 ? "the match has started" : "all %" PRIu32 " seats are connected", founders);
 }
 

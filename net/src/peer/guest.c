@@ -1,6 +1,7 @@
 #include "state.h"
 
-#include "sim/src/step.h"
+#include "sim/src/logic/step.h"
+#include "snapshot/src/files/recorder.h"
 
 #include <treering/record.h>
 
@@ -13,7 +14,7 @@ void tr_guest_begin(tr_peer *peer) {
     }
     peer->member = false;
     peer->hello.guest = true;
-    peer->world->unrecordable = "a guest has no state of the match until TR_MATCH_STARTED";
+    tr_set_recordability(peer->world, TR_UNRECORDABLE, "a guest has no state of the match until TR_MATCH_STARTED");
     tr_roster_announce(peer);
 }
 
@@ -73,15 +74,12 @@ static void seek_sponsor(tr_peer *peer) {
 
 /* A recording that has no first state yet is left to begin with this one. */
 static tr_status load(tr_world *world, const tr_snapshot *snapshot) {
-    if (world->record && !world->provisional) {
+    if (tr_recording_has_state(world)) {
         tr_record_stop(world);
     }
-    void (*const record)(tr_world *) = world->record;
-    world->record = NULL;
-    tr_world_hold(world, TR_HOLD_NONE);
+    tr_set_controller(world, TR_BY_CALLER);
     const tr_status status = tr_snapshot_load(world, snapshot, NULL, 0);
-    world->record = record;
-    tr_world_hold(world, TR_HOLD_MATCH);
+    tr_set_controller(world, TR_BY_DRIVER);
     return status;
 }
 
@@ -103,7 +101,7 @@ tr_status tr_guest_load_state(tr_peer *peer, tr_partner *sender, uint64_t *check
     } else if (error.status == TR_ERR_NO_MEMORY) {
         tr_port_out_of_memory(&peer->port);
     } else {
-        tr_port_notify(&peer->port, TR_MATCH_REFUSED, sender->seat, world->now,
+        tr_port_notify(&peer->port, TR_MATCH_REFUSED, sender->seat, world->history.now,
                        "cannot use the state of seat %d: %.200s", sender->seat, error.message)
             ->why = TR_BYE_MISMATCH;
         tr_state_of(peer, sender->dialled ? sender->dialled : sender->seat)->refused = true;
@@ -114,7 +112,7 @@ tr_status tr_guest_load_state(tr_peer *peer, tr_partner *sender, uint64_t *check
 
 static tr_status take_welcome(tr_peer *peer) {
     tr_world *world = peer->world;
-    const bool was_recording = world->record != NULL;
+    const bool was_recording = tr_is_recording(world);
     uint64_t checksum = 0;
     const tr_status status = tr_guest_load_state(peer, peer->guest.sponsor, &checksum);
     if (status) {
@@ -124,12 +122,11 @@ static tr_status take_welcome(tr_peer *peer) {
     peer->resumed = peer->guest.sponsor->roster.resumed;
     peer->guest.welcomed = peer->running = true;
     peer->guest.newest = TR_MAX(peer->guest.newest, peer->reached);
-    world->unrecordable = NULL;
-    world->provisional = false;
+    tr_set_recordability(world, TR_RECORDABLE, NULL);
     tr_release_final(world);
-    tr_port_notify(&peer->port, TR_MATCH_STARTED, peer->seat, world->now, "following seat %d from tick %" PRIu64 "%s",
-                   peer->guest.sponsor_seat, world->now,
-                   was_recording && !world->record ? ", which has ended the recording" : "");
+    tr_port_notify(&peer->port, TR_MATCH_STARTED, peer->seat, world->history.now,
+                   "following seat %d from tick %" PRIu64 "%s", peer->guest.sponsor_seat, world->history.now,
+                   was_recording && !tr_is_recording(world) ? ", which has ended the recording" : "");
     return TR_OK;
 }
 

@@ -31,7 +31,7 @@ static void hear_hello(tr_peer *peer, tr_partner *partner, const tr_hello *hello
     partner->greeted_ns = peer->port.now_ns;
     partner->seat = hello->seat;
     if (differing) {
-        tr_port_notify(&peer->port, TR_MATCH_REFUSED, hello->seat, peer->world->now, "%s has a different %s",
+        tr_port_notify(&peer->port, TR_MATCH_REFUSED, hello->seat, peer->world->history.now, "%s has a different %s",
                        tr_name_of_seat(hello->seat).text, differing)
             ->why = TR_BYE_MISMATCH;
     }

@@ -2,7 +2,7 @@
 #ifndef TR_INPUT_LOG_H
 #define TR_INPUT_LOG_H
 
-#include "sim/src/cursor.h"
+#include "sim/src/base/cursor.h"
 
 #include <treering/limits.h>
 

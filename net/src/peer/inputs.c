@@ -1,4 +1,4 @@
-#include "sim/src/commands.h"
+#include "sim/src/logic/commands.h"
 #include "state.h"
 
 enum { SEAT_MASK = 0x0F, HAS_CHECK = 0x10, HAS_TIMING = 0x20, TIMING_INTERVAL = 4 };

@@ -35,23 +35,23 @@ static void report_loss(tr_peer *peer, const tr_partner *partner, tr_bye why) {
     tr_port *port = &peer->port;
     const char *phrase = tr_bye_phrase(why);
     if (tr_bye_is_refusal(why)) {
-        tr_port_notify(port, TR_MATCH_REFUSED, partner->seat, peer->world->now, "%s: %s",
+        tr_port_notify(port, TR_MATCH_REFUSED, partner->seat, peer->world->history.now, "%s: %s",
                        tr_name_of_seat(partner->seat).text, phrase)
             ->why = why;
     } else if (partner->bound && !peer->running) {
-        tr_port_notify(port, TR_MATCH_DISCONNECTED, partner->seat, peer->world->now,
+        tr_port_notify(port, TR_MATCH_DISCONNECTED, partner->seat, peer->world->history.now,
                        "seat %d has disconnected before the start", partner->seat)
             ->why = why;
     } else if (partner == peer->guest.sponsor && !tr_guest_has_all(peer)) {
-        tr_port_notify(port, TR_MATCH_DROPPED, partner->seat, peer->world->now, "no longer following seat %d: %s",
-                       partner->seat, phrase)
+        tr_port_notify(port, TR_MATCH_DROPPED, partner->seat, peer->world->history.now,
+                       "no longer following seat %d: %s", partner->seat, phrase)
             ->why = why;
     } else if (partner->visit != TR_NO_VISIT && partner->fed < peer->last_tick) {
-        tr_port_notify(port, TR_MATCH_DROPPED, partner->seat, peer->world->now, "a guest has gone: %s", phrase)->why =
-            why;
+        tr_port_notify(port, TR_MATCH_DROPPED, partner->seat, peer->world->history.now, "a guest has gone: %s", phrase)
+            ->why = why;
     } else if (partner->dialled && !partner->greeted && !tr_state_of(peer, partner->dialled)->unreachable) {
         tr_state_of(peer, partner->dialled)->unreachable = true;
-        tr_port_notify(port, TR_MATCH_UNREACHABLE, partner->dialled, peer->world->now, "cannot reach seat %d",
+        tr_port_notify(port, TR_MATCH_UNREACHABLE, partner->dialled, peer->world->history.now, "cannot reach seat %d",
                        partner->dialled);
     }
     if (partner->dialled && tr_bye_is_refusal(why)) {
@@ -66,7 +66,8 @@ void tr_partner_drop(tr_peer *peer, tr_partner *partner, tr_bye why) {
 }
 
 void tr_partner_refuse(tr_peer *peer, tr_partner *partner, const char *differs) {
-    tr_port_notify(&peer->port, TR_MATCH_REFUSED, partner->seat, peer->world->now, "seat %d %s", partner->seat, differs)
+    tr_port_notify(&peer->port, TR_MATCH_REFUSED, partner->seat, peer->world->history.now, "seat %d %s", partner->seat,
+                   differs)
         ->why = TR_BYE_MISMATCH;
     if (partner->dialled) {
         tr_state_of(peer, partner->dialled)->refused = true;
@@ -203,8 +204,9 @@ static void watch_for_interruptions(tr_peer *peer) {
             state->interrupted = false;
         } else if (state->interrupted != (port->now_ns - heard_ns > port->interruption_ns)) {
             state->interrupted = !state->interrupted;
-            tr_port_notify(port, state->interrupted ? TR_MATCH_INTERRUPTED : TR_MATCH_RESUMED, seat, peer->world->now,
-                           "seat %d %s", seat, state->interrupted ? "has gone silent" : "is back");
+            tr_port_notify(port, state->interrupted ? TR_MATCH_INTERRUPTED : TR_MATCH_RESUMED, seat,
+                           peer->world->history.now, "seat %d %s", seat,
+                           state->interrupted ? "has gone silent" : "is back");
         }
     }
 }

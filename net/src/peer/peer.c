@@ -1,3 +1,5 @@
+#include "snapshot/src/files/recorder.h"
+#include "snapshot/src/present/source.h"
 #include "state.h"
 
 enum { DEFAULT_WINDOW = 32, DEFAULT_SPECTATORS = 8 };
@@ -80,12 +82,12 @@ static tr_status set_up(tr_peer *peer, const tr_peer_desc *desc, tr_error *error
     if (!peer->world) {
         return TR_ERR_GAME;
     }
-    tr_world_hold(peer->world, TR_HOLD_MATCH);
+    tr_set_controller(peer->world, TR_BY_DRIVER);
     const uint32_t capacity = tr_log_capacity(peer->window);
     peer->check_count = capacity / TR_CHECK_INTERVAL + 2;
     peer->checks = tr_alloc_zero(allocator, peer->check_count, sizeof *peer->checks);
     if (!peer->checks ||
-        !tr_input_log_init(&peer->log, allocator, peer->seats, peer->world->input.packed_size, capacity) ||
+        !tr_input_log_init(&peer->log, allocator, peer->seats, peer->world->registry.input.packed_size, capacity) ||
         !tr_values_reserve(&peer->inputs, allocator, peer->window, tr_inputs_size(peer->world), 0) ||
         tr_hello_make(&peer->hello, peer->world, &peer->charter)) {
         return tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a peer");
@@ -96,7 +98,10 @@ static tr_status set_up(tr_peer *peer, const tr_peer_desc *desc, tr_error *error
     if (status) {
         return status;
     }
-    peer->world->provisional = !desc->from;
+    if (tr_present_attach_driver(peer->world, NULL) ||
+        tr_set_recordability(peer->world, desc->from ? TR_RECORDABLE : TR_PROVISIONAL, NULL)) {
+        return tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a peer");
+    }
     if (!peer->member) {
         tr_outboxes_abandon(peer->world); /* a guest's world will come from the match */
         tr_guest_begin(peer);
@@ -152,7 +157,7 @@ void tr_peer_destroy(tr_peer *peer) {
  * falls silent, or they would wait for it without end. */
 static void send_inputs(tr_peer *peer, bool ticked) {
     const tr_port *port = &peer->port;
-    const uint64_t pause = TR_MIN(2 * TR_SECOND_NS / peer->world->origin.tick_rate, TR_SECOND_NS / 10);
+    const uint64_t pause = TR_MIN(2 * TR_SECOND_NS / peer->world->registry.origin.tick_rate, TR_SECOND_NS / 10);
     if (ticked || (port->now_ns - peer->sent_ns >= pause && port->now_ns - peer->well_ns <= port->interruption_ns)) {
         tr_inputs_send(peer);
         peer->sent_ns = port->now_ns;
@@ -197,7 +202,7 @@ tr_status tr_peer_submit(tr_peer *peer, const tr_command *command) {
     tr_error *error = &peer->port.error;
     tr_command own = *command;
     own.seat = command->seat ? command->seat : peer->seat;
-    if (peer->world->busy) {
+    if (peer->world->run.depth) {
         return tr_error_set(error, TR_ERR_BUSY, "tr_peer_submit cannot be called from a system or hook");
     }
     if (command->kind != TR_DELIVER || !tr_is_own(peer, own.seat)) {

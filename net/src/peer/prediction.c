@@ -1,5 +1,6 @@
-#include "sim/src/commands.h"
-#include "sim/src/guard.h"
+#include "sim/src/logic/commands.h"
+#include "sim/src/store/guard.h"
+#include "snapshot/src/present/source.h"
 #include "state.h"
 
 #include <treering/history.h>
@@ -9,7 +10,7 @@ void tr_prediction_restart(tr_peer *peer, uint64_t checksum) {
     const tr_world *world = peer->world;
     const uint64_t tick = tr_peer_now(peer);
     uint8_t packed[TR_MAX_PEERS * TR_MAX_INPUT_SIZE];
-    tr_layout_pack(&world->input, packed, world->moment->inputs, peer->seats);
+    tr_layout_pack(&world->registry.input, packed, world->history.current->inputs, peer->seats);
     tr_input_log_restart(&peer->log, tick, packed);
     peer->complete = peer->reached = tick;
     peer->wrong = peer->pruned = 0;
@@ -24,11 +25,11 @@ bool tr_prediction_learn(tr_peer *peer, tr_seat seat, const tr_run *run) {
         return false;
     }
     if (tick <= tr_peer_now(peer) && (peer->wrong == 0 || tick < peer->wrong)) {
-        const tr_layout *layout = &peer->world->input;
+        const tr_layout *layout = &peer->world->registry.input;
         uint8_t used[TR_MAX_INPUT_SIZE];
-        tr_layout_pack(layout, used,
-                       tr_moment_at(peer->world, peer->first_tick + tick)->inputs + (size_t)(seat - 1) * layout->size,
-                       1);
+        tr_layout_pack(
+            layout, used,
+            tr_tick_record_at(peer->world, peer->first_tick + tick)->inputs + (size_t)(seat - 1) * layout->size, 1);
         /* The prediction is always that there are no commands, and that nobody comes or goes. */
         if (tick <= peer->pruned || memcmp(used, tr_input_log_at(&peer->log, seat, tick), peer->log.size) != 0 ||
             tr_reader_left(&run->commands) > 0 || run->note.kind == TR_NOTE_JOIN || run->note.kind == TR_NOTE_LEAVE) {
@@ -40,7 +41,7 @@ bool tr_prediction_learn(tr_peer *peer, tr_seat seat, const tr_run *run) {
 
 /* The best inputs for the ticks after `from` up to `to`, as the world takes them. */
 static uint8_t *gather(tr_peer *peer, uint64_t from, uint64_t to) {
-    const tr_layout *layout = &peer->world->input;
+    const tr_layout *layout = &peer->world->registry.input;
     uint8_t *at = peer->inputs.bytes;
     for (uint64_t tick = from + 1; tick <= to; tick++) {
         TR_EACH_SEAT(seat, peer) {
@@ -60,18 +61,18 @@ static uint8_t *gather(tr_peer *peer, uint64_t from, uint64_t to) {
 static tr_status gather_commands(tr_peer *peer, uint64_t tick, tr_seatset *present) {
     tr_world *world = peer->world;
     tr_status status = TR_OK;
-    world->submitted.count = 0;
+    world->logic->submitted.count = 0;
     TR_EACH_SEAT(seat, peer) {
         const tr_extras *extras =
             tick <= peer->log.known[seat - 1] ? tr_input_log_extras(&peer->log, seat, tick) : &(tr_extras){0};
         const bool joins = !tr_seatset_has(present, seat);
         if (!status && extras->note.kind == (joins ? TR_NOTE_JOIN : TR_NOTE_LEAVE)) {
             tr_seatset_put(present, seat, joins);
-            status = tr_commands_append(world, &world->submitted,
+            status = tr_commands_append(world, &world->logic->submitted,
                                         &(tr_command){.seat = seat, .kind = joins ? TR_JOIN : TR_LEAVE});
         }
-        if (!status &&
-            !tr_bytes_append(&world->submitted, &world->allocator, extras->commands.items, extras->commands.count)) {
+        if (!status && !tr_bytes_append(&world->logic->submitted, &world->allocator, extras->commands.items,
+                                        extras->commands.count)) {
             status = tr_out_of_memory(world);
         }
     }
@@ -83,11 +84,11 @@ static tr_status correct(tr_peer *peer) {
 
     tr_status status = TR_OK;
     if (peer->wrong != 0 && peer->wrong <= now) {
-        tr_seatset present = tr_moment_at(peer->world, peer->first_tick + peer->wrong - 1)->present;
+        tr_seatset present = tr_tick_record_at(peer->world, peer->first_tick + peer->wrong - 1)->present;
         for (uint64_t tick = peer->wrong; tick <= now && !status; tick++) {
             status = gather_commands(peer, tick, &present);
-            status =
-                status ? status : tr_commands_replace(peer->world, peer->first_tick + tick, &peer->world->submitted);
+            status = status ? status
+                            : tr_commands_replace(peer->world, peer->first_tick + tick, &peer->world->logic->submitted);
         }
         status = status ? status
                         : tr_roll_back(peer->world, &(tr_rollback_desc){.tick = peer->first_tick + peer->wrong - 1,
@@ -140,10 +141,10 @@ static void ask_for_input(tr_peer *peer, tr_seat seat) {
     tr_bytes *queue = &tr_state_of(peer, seat)->queue;
     _Alignas(TR_MAX_VALUE_ALIGN) uint8_t input[TR_MAX_INPUT_SIZE] = {0};
     uint8_t packed[TR_MAX_INPUT_SIZE];
-    tr_world_hold(peer->world, TR_HOLD_MATCH);
+    tr_set_controller(peer->world, TR_BY_DRIVER);
     peer->input(peer->world, seat, peer->first_tick + tick, input, peer->user);
-    tr_world_hold(peer->world, TR_HOLD_NONE);
-    tr_layout_pack(&peer->world->input, packed, input, 1);
+    tr_set_controller(peer->world, TR_BY_CALLER);
+    tr_layout_pack(&peer->world->registry.input, packed, input, 1);
     const tr_run run = {1, packed, first_commands(peer, queue->items, queue->count),
                         seat == peer->seat ? tr_sponsor_propose(peer, tick) : (tr_note){0}};
     (void)tr_prediction_learn(peer, seat, &run);
@@ -195,7 +196,7 @@ static tr_status step(tr_peer *peer) {
             return tr_out_of_memory(peer->world);
         }
     }
-    tr_seatset present = peer->world->moment->present;
+    tr_seatset present = peer->world->history.current->present;
     tr_status status = gather_commands(peer, tick, &present);
     status = status ? status : step_without_culprits(peer, gather(peer, tick - 1, tick));
     if (!status && tick > peer->reached) {
@@ -216,7 +217,7 @@ static uint64_t furthest_allowed(const tr_peer *peer) {
 }
 
 tr_status tr_prediction_advance(tr_peer *peer) {
-    tr_world_hold(peer->world, TR_HOLD_NONE);
+    tr_set_controller(peer->world, TR_BY_CALLER);
     tr_status status = confirm(peer);
     bool overdue = false;
     while (!status && (tr_peer_now(peer) < peer->reached || peer->owed >= 1)) {
@@ -229,7 +230,7 @@ tr_status tr_prediction_advance(tr_peer *peer) {
         }
         status = step(peer);
     }
-    tr_world_hold(peer->world, TR_HOLD_MATCH);
-    tr_world_set_pace(peer->world, peer->owed, overdue);
+    tr_set_controller(peer->world, TR_BY_DRIVER);
+    tr_present_set_fraction(peer->world, peer->owed, overdue);
     return tr_port_check(&peer->port, peer->world, status);
 }

@@ -3,14 +3,14 @@
 #include "state.h"
 
 #include "net/src/resume.h"
-#include "sim/src/hash.h"
+#include "sim/src/base/hash.h"
 
 #include <treering/checksum.h>
 
 /* Who is present is no part of a checksum, but it decides which joins are run. */
 static uint64_t fingerprint(const tr_world *world, uint64_t checksum) {
-    const tr_seatset *present = &world->moment->present;
-    uint64_t words[] = {checksum, world->now, XXH3_64bits(present->bytes, sizeof present->bytes)};
+    const tr_seatset *present = &world->history.current->present;
+    uint64_t words[] = {checksum, world->history.now, XXH3_64bits(present->bytes, sizeof present->bytes)};
     return tr_hash_words(words, TR_COUNT_OF(words)) | 1;
 }
 
@@ -30,7 +30,7 @@ tr_status tr_resume_from(tr_peer *peer, const tr_snapshot *from, tr_error *error
     const tr_status status =
         tr_resume(peer->world, from, peer->charter.ticks, peer->seats - peer->charter.late_seats, error);
     uint64_t checksum = 0;
-    if (status || tr_checksum(peer->world, peer->world->now, &checksum)) {
+    if (status || tr_checksum(peer->world, peer->world->history.now, &checksum)) {
         return status ? status : tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a peer");
     }
     adopt_world(peer, checksum);

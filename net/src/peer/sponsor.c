@@ -4,7 +4,7 @@
 
 /* A guest that cannot be served must not hold up the match. After a lack of memory, it will call again. */
 bool tr_sponsor_send_state(tr_peer *peer, tr_partner *partner) {
-    tr_snapshot *snapshot = tr_snapshot_take(peer->world, peer->world->final, NULL, 0);
+    tr_snapshot *snapshot = tr_snapshot_take(peer->world, peer->world->history.final, NULL, 0);
     const tr_status status =
         snapshot ? tr_transfer_begin(&peer->port, &partner->outgoing, snapshot, TR_WELCOME) : TR_ERR_NO_MEMORY;
     tr_snapshot_destroy(snapshot);

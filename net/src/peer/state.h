@@ -192,11 +192,11 @@ static inline bool tr_is_listening(const tr_peer *peer, const tr_partner *partne
 }
 
 static inline uint64_t tr_peer_now(const tr_peer *peer) {
-    return peer->world->now - peer->first_tick;
+    return peer->world->history.now - peer->first_tick;
 }
 
 static inline uint64_t tr_peer_final(const tr_peer *peer) {
-    return peer->world->final - peer->first_tick;
+    return peer->world->history.final - peer->first_tick;
 }
 
 /* Another member's inputs can be four windows past our final tick, and it can lack those of two windows before. */

@@ -1,7 +1,7 @@
 #include "transfer.h"
 
-#include "snapshot/src/state.h"
-#include "snapshot/src/stream.h"
+#include "snapshot/src/files/state.h"
+#include "snapshot/src/files/stream.h"
 
 /* Spread over frames, so that a transfer does not crowd out the inputs. */
 enum { FRAGMENT = 8000, FRAGMENTS_AT_ONCE = 4 };

@@ -8,14 +8,14 @@ enum { MOST_STRANGERS = 64, PACKETS_PER_TICK = 3, SPARE_PACKETS = 60, CREDIT_SEC
 enum { TIMEOUTS_TO_FINISH = 12 };
 
 static double packets_per_second(const tr_server *server) {
-    return PACKETS_PER_TICK * server->world->origin.tick_rate + SPARE_PACKETS;
+    return PACKETS_PER_TICK * server->world->registry.origin.tick_rate + SPARE_PACKETS;
 }
 
 static void forget(tr_server *server, tr_caller *caller, tr_bye why) {
     if (caller->seat) {
         tr_chair *chair = tr_chair_of(server, caller->seat);
-        tr_port_notify(&server->port, TR_MATCH_DISCONNECTED, caller->seat, server->world->now, "seat %d has left: %s",
-                       caller->seat, tr_bye_phrase(why))
+        tr_port_notify(&server->port, TR_MATCH_DISCONNECTED, caller->seat, server->world->history.now,
+                       "seat %d has left: %s", caller->seat, tr_bye_phrase(why))
             ->why = why;
         chair->caller = NULL;
         chair->owes_leave = chair->joined;
@@ -41,7 +41,7 @@ static tr_seat empty_seat(const tr_server *server) {
 
 /* Why the caller cannot have the seat, or TR_BYE_QUIETLY. */
 static tr_bye objection(const tr_server *server, const tr_caller *caller, tr_seat seat) {
-    if (seat > server->world->seats || (caller->identity && seat != caller->identity)) {
+    if (seat > server->world->registry.seats || (caller->identity && seat != caller->identity)) {
         return TR_BYE_SEAT;
     }
     const tr_chair *chair = seat ? tr_chair_of(server, seat) : NULL;
@@ -62,12 +62,13 @@ static tr_status seat_caller(tr_server *server, tr_caller *caller, tr_seat seat)
     if (chair->caller) {
         chair->caller->seat = 0;
         tr_door_drop(server, chair->caller, TR_BYE_REPLACED);
-        tr_port_notify(&server->port, TR_MATCH_RESUMED, seat, server->world->now, "seat %d has connected again", seat);
+        tr_port_notify(&server->port, TR_MATCH_RESUMED, seat, server->world->history.now, "seat %d has connected again",
+                       seat);
     }
     tr_feed_release(&chair->feed, &server->port.allocator);
     tr_inbox_release(&chair->inbox, &server->port.allocator);
     chair->inbox = inbox;
-    chair->feed = (tr_feed){.seat = seat, .effects_taken = server->world->now};
+    chair->feed = (tr_feed){.seat = seat, .effects_taken = server->world->history.now};
     chair->caller = caller;
     caller->seat = seat;
     caller->owes_welcome = true;
@@ -85,10 +86,11 @@ static tr_status greet(tr_server *server, tr_caller *caller, tr_reader *reader) 
     const tr_bye why = term ? TR_BYE_QUIETLY : objection(server, caller, seat);
     if (term) {
         tr_hello_send(&server->port, &caller->channel, &server->hello);
-        tr_port_notify(&server->port, TR_MATCH_REFUSED, 0, server->world->now, "a caller has a different %s", term)
+        tr_port_notify(&server->port, TR_MATCH_REFUSED, 0, server->world->history.now, "a caller has a different %s",
+                       term)
             ->why = TR_BYE_MISMATCH;
     } else if (why) {
-        tr_port_notify(&server->port, TR_MATCH_REFUSED, 0, server->world->now, "a caller was turned away: %s",
+        tr_port_notify(&server->port, TR_MATCH_REFUSED, 0, server->world->history.now, "a caller was turned away: %s",
                        tr_bye_phrase(why))
             ->why = why;
     } else {
@@ -102,7 +104,7 @@ static tr_status hear_stranger(tr_server *server, tr_caller *caller, uint8_t kin
     if (kind == TR_PACKET_ENQUIRY) {
         const tr_seat offered = caller->identity ? caller->identity : empty_seat(server);
         tr_answer_send(&server->port, &caller->channel, server->world, &server->charter, server->running, 0,
-                       offered <= server->world->seats ? offered : 0);
+                       offered <= server->world->registry.seats ? offered : 0);
         tr_door_drop(server, caller, TR_BYE_QUIETLY);
         return TR_OK;
     }
@@ -139,7 +141,7 @@ static tr_status admit(tr_server *server, const tr_transport_event *event) {
         strangers += !other->seat;
         oldest = !other->seat && (!oldest || other->channel.heard_ns < oldest->channel.heard_ns) ? other : oldest;
     }
-    if (oldest && strangers >= MOST_STRANGERS + server->world->seats) {
+    if (oldest && strangers >= MOST_STRANGERS + server->world->registry.seats) {
         tr_door_drop(server, oldest, TR_BYE_SILENT);
     }
     tr_caller *caller =
@@ -181,8 +183,8 @@ static void tend(tr_server *server, tr_caller *caller) {
     if (caller->seat && caller->interrupted != (silence >= port->interruption_ns)) {
         caller->interrupted = !caller->interrupted;
         tr_port_notify(port, caller->interrupted ? TR_MATCH_INTERRUPTED : TR_MATCH_RESUMED, caller->seat,
-                       server->world->now, caller->interrupted ? "seat %d has gone silent" : "seat %d is heard again",
-                       caller->seat);
+                       server->world->history.now,
+                       caller->interrupted ? "seat %d has gone silent" : "seat %d is heard again", caller->seat);
     }
     if (caller->owes_welcome) {
         tr_hello welcome = server->hello;

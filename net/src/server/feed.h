@@ -30,8 +30,8 @@ typedef struct tr_feed {
     TR_LIST(tr_entry) entries;
     TR_LIST(uint32_t) free_handles; /* the lowest last */
     tr_index by_id;
-    uint64_t number, sequence; /* the latest used */
-    TR_LIST(tr_post) effects;  /* oldest first, until a state with them is complete */
+    uint64_t number, sequence;        /* the latest used */
+    TR_LIST(tr_outbox_entry) effects; /* oldest first, until a state with them is complete */
     tr_tick effects_taken;
     uint64_t oversize_tick; /* the latest whose core had an oversize value */
     bool oversize_in_core;  /* the client has yet to complete that tick */

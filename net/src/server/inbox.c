@@ -1,8 +1,8 @@
 /* A seat's inputs and commands, from their arrival to their tick. */
 #include "state.h"
 
-#include "sim/src/commands.h"
-#include "sim/src/guard.h"
+#include "sim/src/logic/commands.h"
+#include "sim/src/store/guard.h"
 
 /* The most that one tick's commands take in the queue. */
 enum { TICK_ROOM = TR_MAX_CLIENT_COMMANDS * (2 * TR_MAX_VARINT + TR_MAX_COMMAND_SIZE) };
@@ -11,7 +11,7 @@ bool tr_inbox_open(tr_inbox *inbox, const tr_server *server) {
     const size_t horizon = server->horizon;
     *inbox = (tr_inbox){
         .ticks = tr_alloc_zero(&server->port.allocator, horizon,
-                               sizeof *inbox->ticks + sizeof *inbox->lags + server->world->input.packed_size)};
+                               sizeof *inbox->ticks + sizeof *inbox->lags + server->world->registry.input.packed_size)};
     if (inbox->ticks) {
         inbox->lags = (uint32_t *)(inbox->ticks + horizon);
         inbox->inputs = (uint8_t *)(inbox->lags + horizon);
@@ -27,7 +27,7 @@ void tr_inbox_release(tr_inbox *inbox, const tr_allocator *allocator) {
 
 /* The first word for a tick stands. */
 static void keep(const tr_server *server, tr_inbox *inbox, uint64_t tick, const tr_seat_input *input) {
-    const uint32_t size = server->world->input.packed_size;
+    const uint32_t size = server->world->registry.input.packed_size;
     const size_t at = (size_t)(tick % server->horizon);
     if (tick > tr_server_now(server) && tick - tr_server_now(server) <= server->horizon && inbox->ticks[at] != tick) {
         inbox->ticks[at] = tick;
@@ -41,7 +41,7 @@ static void keep(const tr_server *server, tr_inbox *inbox, uint64_t tick, const 
 static bool read_inputs(const tr_server *server, tr_inbox *inbox, const tr_report *report, tr_reader reader) {
     tr_seat_input input = {0};
     for (uint32_t i = report->input_count; i-- > 0 && !reader.failed;) {
-        tr_get_input(&reader, &input, server->world->input.packed_size);
+        tr_get_input(&reader, &input, server->world->registry.input.packed_size);
         if (inbox) {
             keep(server, inbox, report->last_input - i, &input);
         }
@@ -72,7 +72,7 @@ tr_status tr_inbox_take_report(tr_server *server, tr_caller *caller, tr_reader *
         time_arrival(server, caller, report.stamp);
     }
     tr_ledger_acknowledge(&chair->feed, &report.acks);
-    tr_feed_forget_effects(&chair->feed, server->world->origin.first_tick + report.complete);
+    tr_feed_forget_effects(&chair->feed, server->world->registry.origin.first_tick + report.complete);
     chair->feed.oversize_in_core &= report.complete < chair->feed.oversize_tick;
     caller->finished |= report.finished;
     return TR_OK;
@@ -114,7 +114,7 @@ static tr_reader next_command(tr_reader *queue, uint64_t tick, uint32_t taken) {
 
 /* False if it has not come, and `input` is then left alone. */
 static bool input_for(const tr_server *server, const tr_inbox *inbox, uint64_t tick, tr_seat_input *input) {
-    const uint32_t size = server->world->input.packed_size;
+    const uint32_t size = server->world->registry.input.packed_size;
     const size_t at = (size_t)(tick % server->horizon);
     if (inbox->ticks[at] == tick) {
         input->lag = inbox->lags[at];
@@ -128,14 +128,14 @@ tr_status tr_inbox_offer(tr_server *server, tr_seat seat, uint8_t *input) {
     const tr_inbox *inbox = &tr_chair_of(server, seat)->inbox;
     tr_seat_input next = inbox->last;
     const bool known = input_for(server, inbox, tr_server_now(server) + 1, &next);
-    tr_layout_unpack(&world->input, input, next.packed, 1);
+    tr_layout_unpack(&world->registry.input, input, next.packed, 1);
     if (!known && inbox->playing && !inbox->unguessed && server->predict) {
         server->predict(seat, inbox->last_age + 1, input, server->user);
     }
     tr_reader queue = tr_reader_of(inbox->commands.items, inbox->commands.count);
     tr_reader command;
     for (uint32_t taken = 0; (command = next_command(&queue, tr_server_now(server) + 1, taken)).at; taken++) {
-        if (!tr_bytes_append(&world->submitted, &world->allocator, command.at, tr_reader_left(&command))) {
+        if (!tr_bytes_append(&world->logic->submitted, &world->allocator, command.at, tr_reader_left(&command))) {
             return tr_out_of_memory(world);
         }
     }

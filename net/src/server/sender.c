@@ -45,7 +45,7 @@ static bool begin_packet(sender *s) {
     }
     /* The last byte is kept for the end mark. */
     s->bits = (tr_bit_writer){writer->at, writer->end - 1, 0, 0, false};
-    s->context = (tr_update_context){.tick = s->world->now, .location = s->world->location};
+    s->context = (tr_update_context){.tick = s->world->history.now, .location = s->world->store.location};
     s->lines = s->feed->ledger.count;
     s->open = s->empty = true;
     return true;
@@ -81,11 +81,11 @@ static void put_entry(sender *s, uint32_t handle) {
     } else if (entry->baseline && entry->sends - entry->baseline_sends < TR_MAX_VERSIONS - 1) {
         update.kind = entry->record_changed > entry->baseline ? TR_UPDATE_RECORD : TR_UPDATE_VALUE;
         update.age = s->feed->number - entry->baseline;
-        update.moved_for = entry->still ? s->world->now - entry->still : 0;
+        update.moved_for = entry->still ? s->world->history.now - entry->still : 0;
     }
     tr_put_update(&s->bits, &s->context, &update);
     if (entry->present) {
-        tr_put_value(&s->bits, &s->world->types[tr_id_type(entry->record.id)]->layout, entry->values,
+        tr_put_value(&s->bits, &s->world->registry.types[tr_id_type(entry->record.id)]->layout, entry->values,
                      update.kind == TR_UPDATE_WHOLE ? NULL : entry->values + entry->size);
     }
     s->bits.failed |= !require_memory(s, tr_ledger_add(s->feed, &s->port->allocator, handle));
@@ -98,10 +98,10 @@ static void put_unit(sender *s, uint32_t first) {
 }
 
 static void put_effect(sender *s, uint32_t index) {
-    const tr_post *post = &s->feed->effects.items[index];
-    const tr_layout *layout = &s->world->types[post->type]->payload;
+    const tr_outbox_entry *post = &s->feed->effects.items[index];
+    const tr_layout *layout = &s->world->registry.types[post->type]->payload;
     const tr_record effect = {post->id, post->node, .place.tick = post->tick,
-                              .meta.flags = post->stamped ? TR_IS_FRESH : 0};
+                              .meta.flags = post->stamped ? TR_AWAITS_START : 0};
     uint8_t packed[TR_MAX_PAYLOAD];
     tr_layout_pack(layout, packed, post->payload, 1);
     tr_put_update(&s->bits, &s->context, &(tr_update){.kind = TR_UPDATE_EFFECT, .record = effect});

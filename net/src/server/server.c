@@ -2,6 +2,8 @@
 #include "state.h"
 
 #include "net/src/resume.h"
+#include "sim/src/logic/drive.h"
+#include "snapshot/src/present/source.h"
 
 enum { DEFAULT_STATE_RATE = 30, DEFAULT_BYTES_PER_SECOND = 100000, LEAST_HORIZON = 32 };
 
@@ -11,10 +13,19 @@ static tr_status set_up(tr_server *server, const tr_server_desc *desc, tr_error 
     if (!world) {
         return TR_ERR_GAME;
     }
-    if (desc->min_clients > world->seats) {
+    if (desc->min_clients > world->registry.seats) {
         return tr_error_set(error, TR_ERR_INVALID, "the server would wait for more clients than it has seats");
     }
-    world->broadcast = &server->broadcast;
+    if (tr_present_attach_driver(world, NULL)) {
+        return tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a server");
+    }
+    tr_typeset sent = {0};
+    TR_EACH_TYPE(type, &world->registry.registered) {
+        if (tr_is_sent(world->registry.types[type])) {
+            tr_typeset_add(&sent, type);
+        }
+    }
+    tr_tap_effects(world, &server->broadcast, &sent);
     server->view.world = world;
     server->pick = desc->match.game->view;
     server->context = desc->match.game->context;
@@ -23,13 +34,14 @@ static tr_status set_up(tr_server *server, const tr_server_desc *desc, tr_error 
     server->charter = tr_served_charter(world, desc->ticks);
     server->last_tick = desc->ticks ? desc->ticks : UINT64_MAX;
     server->min_clients = desc->min_clients;
-    server->state_rate = TR_MIN(desc->state_rate ? desc->state_rate : DEFAULT_STATE_RATE, world->origin.tick_rate);
+    server->state_rate =
+        TR_MIN(desc->state_rate ? desc->state_rate : DEFAULT_STATE_RATE, world->registry.origin.tick_rate);
     server->share =
         TR_MAX((desc->bytes_per_second ? desc->bytes_per_second : DEFAULT_BYTES_PER_SECOND) / server->state_rate, 1);
-    server->horizon = TR_MAX(world->origin.tick_rate, LEAST_HORIZON);
+    server->horizon = TR_MAX(world->registry.origin.tick_rate, LEAST_HORIZON);
     /* Half a tick keeps updates that come at the tick rate away from the edge between two ticks. */
     server->owed = 0.5;
-    server->chairs = tr_alloc_zero(allocator, world->seats, sizeof *server->chairs);
+    server->chairs = tr_alloc_zero(allocator, world->registry.seats, sizeof *server->chairs);
     if (!server->chairs || !tr_values_reserve(&server->inputs, allocator, 1, tr_inputs_size(world), 0) ||
         tr_hello_make(&server->hello, world, &server->charter)) {
         return tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a server");
@@ -71,7 +83,7 @@ void tr_server_destroy(tr_server *server) {
                             server->chairs,
                             server->commands.items,
                             server->inputs.block,
-                            server->broadcast.posts.items,
+                            server->broadcast.entries.items,
                             server->view.picks.items,
                             server->view.queue.items,
                             server->view.units.items,
@@ -89,7 +101,7 @@ tr_status tr_server_update(tr_server *server, uint64_t now_ns) {
     const double seconds = (double)tr_port_set_time(port, now_ns) / TR_SECOND_NS;
     port->updating = true;
     /* After a longer stall, the time is given up. */
-    server->owed = TR_MIN(server->owed + seconds * server->world->origin.tick_rate, server->horizon);
+    server->owed = TR_MIN(server->owed + seconds * server->world->registry.origin.tick_rate, server->horizon);
     tr_door_give_credit(server, seconds);
     tr_status status = tr_port_receive(port, tr_door_handle, server);
     if (!status) {
@@ -103,7 +115,7 @@ tr_status tr_server_update(tr_server *server, uint64_t now_ns) {
 
 tr_status tr_server_submit(tr_server *server, const tr_command *command) {
     tr_error *error = &server->port.error;
-    if (server->world->busy) {
+    if (server->world->run.depth) {
         return tr_error_set(error, TR_ERR_BUSY, "tr_server_submit cannot be called from a system or hook");
     }
     if (command->kind != TR_DELIVER) {
@@ -114,8 +126,9 @@ tr_status tr_server_submit(tr_server *server, const tr_command *command) {
 }
 
 static const tr_chair *taken_chair(const tr_server *server, tr_seat seat) {
-    return seat > 0 && seat <= server->world->seats && tr_chair_of(server, seat)->caller ? tr_chair_of(server, seat)
-                                                                                         : NULL;
+    return seat > 0 && seat <= server->world->registry.seats && tr_chair_of(server, seat)->caller
+               ? tr_chair_of(server, seat)
+               : NULL;
 }
 
 tr_status tr_server_kick(tr_server *server, tr_seat seat) {

@@ -64,9 +64,10 @@ struct tr_server {
     tr_view view;
 };
 
-#define TR_EACH_CHAIR(seat, server)                                                                                   \
-    for (tr_seat seat = 1; (seat) <= (tr_seat)(server)->world->seats; (seat)++) /* NOLINT(bugprone-macro-parentheses) \
-                                                                                 */
+#define TR_EACH_CHAIR(seat, server)                                            \
+    for (tr_seat seat = 1; (seat) <= (tr_seat)(server)->world->registry.seats; \
+         (seat)++) /* NOLINT(bugprone-macro-parentheses)                       \
+                    */
 
 static inline tr_chair *tr_chair_of(const tr_server *server, tr_seat seat) {
     return &server->chairs[seat - 1];
@@ -77,7 +78,7 @@ static inline bool tr_chair_is_playing(const tr_chair *chair) {
 }
 
 static inline uint64_t tr_server_now(const tr_server *server) {
-    return server->world->now - server->world->origin.first_tick;
+    return server->world->history.now - server->world->registry.origin.first_tick;
 }
 
 /* door.c */

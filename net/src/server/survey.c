@@ -3,7 +3,7 @@
  * The time goes to cache misses. So the walk is level by level, and prefetches further along its queue. */
 #include "feed.h"
 
-#include "sim/src/find.h"
+#include "sim/src/store/find.h"
 
 enum { AHEAD = 8 };
 
@@ -75,7 +75,7 @@ static void compare(const tr_view *view, tr_entry *entry, tr_node node) {
         entry->changed = number;
     }
     if (entry->changed <= entry->baseline) {
-        entry->still = view->world->now;
+        entry->still = view->world->history.now;
     }
 }
 
@@ -115,9 +115,9 @@ static void enqueue(tr_view *view, tr_node node, uint32_t parent, uint32_t prior
 }
 
 static void enqueue_beneath(tr_view *view, tr_node node, uint32_t handle, uint32_t priority) {
-    for (uint32_t i = 0; i < node.arena->beneath.count; i++) {
-        const tr_link *link = node.arena->beneath.items[i];
-        tr_arena *arena = view->world->arenas[link->type];
+    for (uint32_t i = 0; i < node.arena->child_links.count; i++) {
+        const tr_link *link = node.arena->child_links.items[i];
+        tr_arena *arena = view->world->store.arenas[link->type];
         const uint32_t first = tr_is_sent(arena->info) ? tr_link_get(link, tr_node_meta(node)->slot) : TR_NONE;
         if (first != TR_NONE && link->role == TR_COMPONENT) {
             enqueue(view, (tr_node){arena, first}, handle, priority);
@@ -144,7 +144,7 @@ void tr_view_add(tr_view *view, tr_id node, uint32_t priority) {
 static void enqueue_picks(tr_view *view) {
     for (uint32_t i = 0; i < view->picks.count; i++) {
         const tr_pick pick = view->picks.items[i];
-        tr_arena *arena = view->world->arenas[tr_id_type(pick.node)];
+        tr_arena *arena = view->world->store.arenas[tr_id_type(pick.node)];
         const tr_node root = {arena, tr_row_of(view->world, arena, pick.node)};
         if (root.row != TR_NONE) {
             (arena->type == TR_SCENE_TYPE ? enqueue_beneath : enqueue)(view, root, TR_NONE, pick.priority);
@@ -181,8 +181,8 @@ static void prefetch_from(const tr_view *view, uint32_t at) {
     tr_arena_prefetch_record(far.arena, far.row);
     tr_arena_prefetch_value(far.arena, far.row);
     tr_index_prefetch(&view->feed->by_id, tr_handle_tag(near.arena->ids[near.row]));
-    for (uint32_t i = 0; i < near.arena->beneath.count; i++) {
-        tr_link_prefetch(near.arena->beneath.items[i], tr_node_meta(near)->slot);
+    for (uint32_t i = 0; i < near.arena->child_links.count; i++) {
+        tr_link_prefetch(near.arena->child_links.items[i], tr_node_meta(near)->slot);
     }
 }
 

@@ -2,8 +2,9 @@
 #include "state.h"
 
 #include "net/src/isolate.h"
-#include "sim/src/commands.h"
-#include "sim/src/guard.h"
+#include "sim/src/logic/commands.h"
+#include "sim/src/store/guard.h"
+#include "snapshot/src/present/source.h"
 
 /* One try at the next tick. */
 typedef struct attempt {
@@ -16,8 +17,8 @@ typedef struct attempt {
 static tr_status submit_seat_change(tr_world *world, const tr_chair *chair, tr_seat seat) {
     const tr_command change = {.seat = seat, .kind = chair->owes_leave ? TR_LEAVE : TR_JOIN};
     /* A seat can be in the world before its client comes: from a snapshot, or after a leave that failed. */
-    return chair->owes_leave || (chair->caller && !tr_seatset_has(&world->moment->present, seat))
-               ? tr_commands_append(world, &world->submitted, &change)
+    return chair->owes_leave || (chair->caller && !tr_seatset_has(&world->history.current->present, seat))
+               ? tr_commands_append(world, &world->logic->submitted, &change)
                : TR_OK;
 }
 
@@ -26,20 +27,21 @@ static tr_status gather(attempt *a) {
     tr_server *server = a->server;
     tr_world *world = server->world;
     tr_status status = TR_OK;
-    world->submitted.count = 0;
+    world->logic->submitted.count = 0;
     memset(server->inputs.bytes, 0, tr_inputs_size(world));
     TR_EACH_CHAIR(seat, server) {
         status = status ? status : submit_seat_change(world, tr_chair_of(server, seat), seat);
     }
-    a->own_from = world->submitted.count;
+    a->own_from = world->logic->submitted.count;
     if (!status &&
-        !tr_bytes_append(&world->submitted, &world->allocator, server->commands.items, server->commands.count)) {
+        !tr_bytes_append(&world->logic->submitted, &world->allocator, server->commands.items, server->commands.count)) {
         status = tr_out_of_memory(world);
     }
-    a->own_to = world->submitted.count;
+    a->own_to = world->logic->submitted.count;
     TR_EACH_CHAIR(seat, server) {
         if (!status && tr_chair_is_playing(tr_chair_of(server, seat))) {
-            status = tr_inbox_offer(server, seat, server->inputs.bytes + (size_t)(seat - 1) * world->input.size);
+            status =
+                tr_inbox_offer(server, seat, server->inputs.bytes + (size_t)(seat - 1) * world->registry.input.size);
         }
     }
     return status;
@@ -57,7 +59,7 @@ static void remove_culprit(const tr_culprit *culprit, void *user) {
     attempt *a = user;
     tr_server *server = a->server;
     tr_port *port = &server->port;
-    const tr_tick tick = server->world->now + 1;
+    const tr_tick tick = server->world->history.now + 1;
     const tr_seat seat = culprit->seat;
     a->mended = true;
     if (culprit->offset >= a->own_from && culprit->offset < a->own_to) {
@@ -93,7 +95,8 @@ static void note_step(tr_server *server, uint32_t handled) {
             chair->owes_leave = chair->joined = false;
         } else if (chair->caller) {
             chair->joined = true;
-            tr_port_notify(&server->port, TR_MATCH_JOINED, seat, server->world->now, "seat %d has joined", seat);
+            tr_port_notify(&server->port, TR_MATCH_JOINED, seat, server->world->history.now, "seat %d has joined",
+                           seat);
         }
     }
 }
@@ -101,7 +104,6 @@ static void note_step(tr_server *server, uint32_t handled) {
 /* A seat that is dropped leaves in the same tick, which may fail in its turn. */
 static tr_status step(tr_server *server) {
     tr_world *world = server->world;
-    const uint32_t posts = server->broadcast.posts.count;
     for (;;) {
         attempt a = {.server = server};
         const uint32_t handled = server->commands.count;
@@ -113,7 +115,6 @@ static tr_status step(tr_server *server) {
             note_step(server, handled);
             return TR_OK;
         }
-        server->broadcast.posts.count = posts;
         if (tr_is_game_failure(status)) {
             tr_isolate(world, server->inputs.bytes, remove_culprit, &a);
         }
@@ -145,15 +146,15 @@ static tr_status send_state(tr_server *server, tr_chair *chair) {
 /* The effects are kept until every seat has had its turn, or for a second if one's states keep failing. */
 static void forget_effects(tr_server *server) {
     const tr_world *world = server->world;
-    tr_tick taken = world->now;
+    tr_tick taken = world->history.now;
     TR_EACH_CHAIR(seat, server) {
         const tr_chair *chair = tr_chair_of(server, seat);
-        taken = chair->caller && world->now - chair->feed.effects_taken <= world->origin.tick_rate
+        taken = chair->caller && world->history.now - chair->feed.effects_taken <= world->registry.origin.tick_rate
                     ? TR_MIN(taken, chair->feed.effects_taken)
                     : taken;
     }
-    tr_outbox_settle(&server->broadcast, taken);
-    tr_outbox_drop_settled(&server->broadcast);
+    tr_outbox_finalize(&server->broadcast, taken);
+    tr_outbox_drop_final(&server->broadcast);
 }
 
 static tr_status send_states(tr_server *server) {
@@ -176,7 +177,7 @@ static tr_status send_states(tr_server *server) {
 
 /* The seats take turns, so that every tick has about the same work. */
 static void beat(tr_server *server) {
-    const uint32_t tick_rate = server->world->origin.tick_rate;
+    const uint32_t tick_rate = server->world->registry.origin.tick_rate;
     server->beats++;
     server->owed--;
     TR_EACH_CHAIR(seat, server) {
@@ -191,7 +192,7 @@ static void start_if_ready(tr_server *server) {
     }
     if (clients >= server->min_clients) {
         server->running = true;
-        tr_port_notify(&server->port, TR_MATCH_STARTED, 0, server->world->now, "the match has started");
+        tr_port_notify(&server->port, TR_MATCH_STARTED, 0, server->world->history.now, "the match has started");
     }
 }
 
@@ -200,15 +201,15 @@ tr_status tr_server_advance(tr_server *server) {
     if (!server->running) {
         start_if_ready(server);
     }
-    tr_world_hold(server->world, TR_HOLD_NONE);
+    tr_set_controller(server->world, TR_BY_CALLER);
     bool overdue = false;
     while (server->owed >= 1 && !status) {
         overdue = !server->running || tr_server_now(server) == server->last_tick;
         status = overdue ? TR_OK : step(server);
         beat(server);
     }
-    tr_world_hold(server->world, TR_HOLD_MATCH);
-    tr_world_set_pace(server->world, server->owed, overdue);
+    tr_set_controller(server->world, TR_BY_DRIVER);
+    tr_present_set_fraction(server->world, server->owed, overdue);
     const tr_status sending = send_states(server);
     return sending ? sending : status;
 }

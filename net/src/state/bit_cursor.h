@@ -2,7 +2,7 @@
 #ifndef TR_STATE_BIT_CURSOR_H
 #define TR_STATE_BIT_CURSOR_H
 
-#include "sim/src/cursor.h"
+#include "sim/src/base/cursor.h"
 
 /* A copy is a point to go back to. */
 typedef struct tr_bit_writer {

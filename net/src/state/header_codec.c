@@ -1,7 +1,7 @@
 /* The parts of packets that are whole bytes. */
 #include "wire.h"
 
-#include "sim/src/commands.h"
+#include "sim/src/logic/commands.h"
 
 void tr_put_state_header(tr_writer *writer, const tr_state_header *header) {
     tr_put_number(writer, header->flags, 1);

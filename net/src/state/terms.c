@@ -1,7 +1,7 @@
 #include "wire.h"
 
-#include "sim/src/commands.h"
-#include "sim/src/hash.h"
+#include "sim/src/base/hash.h"
+#include "sim/src/logic/commands.h"
 
 tr_world *tr_served_world_start(const tr_match_desc *match, uint32_t history, const tr_allocator *allocator,
                                 tr_error *error) {
@@ -15,8 +15,8 @@ tr_world *tr_served_world_start(const tr_match_desc *match, uint32_t history, co
     if (!world) {
         return NULL;
     }
-    TR_EACH_TYPE(type, &world->stateful) {
-        const tr_type_info *info = world->types[type];
+    TR_EACH_TYPE(type, &world->registry.stateful) {
+        const tr_type_info *info = world->registry.types[type];
         if (tr_is_sent(info) && info->layout.size > TR_MAX_SENT_VALUE) {
             tr_error_set(error, TR_ERR_LIMIT,
                          "%s is past the limit of %d bytes for a value that is sent; split it, or send it to nobody",
@@ -25,15 +25,15 @@ tr_world *tr_served_world_start(const tr_match_desc *match, uint32_t history, co
             return NULL;
         }
     }
-    tr_world_hold(world, TR_HOLD_MATCH);
+    tr_set_controller(world, TR_BY_DRIVER);
     return world;
 }
 
 tr_status tr_submit_lag(tr_world *world, tr_seat seat, uint32_t lag) {
     const tr_command command = {.kind = TR_SEAT_LAG,
                                 .seat = seat,
-                                .lag = TR_MIN((tr_fix)lag << TR_LAG_SHIFT, world->deepest_past * TR_FIX_ONE)};
-    return command.lag ? tr_commands_append(world, &world->submitted, &command) : TR_OK;
+                                .lag = TR_MIN((tr_fix)lag << TR_LAG_SHIFT, world->logic->deepest_past * TR_FIX_ONE)};
+    return command.lag ? tr_commands_append(world, &world->logic->submitted, &command) : TR_OK;
 }
 
 /* A sum, since rows are in another order on each side. */

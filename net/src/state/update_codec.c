@@ -24,7 +24,7 @@ static void put_record(tr_bit_writer *writer, tr_update_context *context, const 
     tr_put_bits(writer, code, 2);
     tr_put_bits(writer, record->parent.bits, code == ON_OTHER ? ID_BITS : 0);
     tr_put_small(writer, record->meta.owner);
-    tr_put_bits(writer, (record->meta.flags & TR_IS_FRESH) != 0, 1);
+    tr_put_bits(writer, (record->meta.flags & TR_AWAITS_START) != 0, 1);
     tr_put_bits(writer, record->meta.flags & TR_IS_COMPONENT, 1);
     if (!(record->meta.flags & TR_IS_COMPONENT)) {
         tr_put_small(writer, record->place.key);
@@ -43,7 +43,7 @@ static void get_record(tr_bit_reader *reader, tr_update_context *context, tr_rec
     const uint64_t code = tr_get_bits(reader, 2);
     record->parent = code == ON_OTHER ? get_id(reader, context) : known[code];
     record->meta.owner = (tr_seat)tr_get_small_up_to(reader, TR_MAX_SEATS);
-    record->meta.flags = tr_get_bits(reader, 1) ? TR_IS_FRESH : 0;
+    record->meta.flags = tr_get_bits(reader, 1) ? TR_AWAITS_START : 0;
     if (tr_get_bits(reader, 1)) {
         record->meta.flags |= TR_IS_COMPONENT;
     } else {
@@ -67,7 +67,7 @@ static void get_effect(tr_bit_reader *reader, const tr_update_context *context, 
     effect->id = get_id(reader, context);
     effect->parent.bits = tr_get_wide(reader, 64);
     effect->place.tick = context->tick - tr_get_small_up_to(reader, context->tick);
-    effect->meta.flags = tr_get_bits(reader, 1) ? TR_IS_FRESH : 0;
+    effect->meta.flags = tr_get_bits(reader, 1) ? TR_AWAITS_START : 0;
 }
 
 void tr_put_update(tr_bit_writer *writer, tr_update_context *context, const tr_update *update) {

@@ -10,7 +10,7 @@
 
 #include "bit_cursor.h"
 #include "net/src/greeting.h"
-#include "sim/src/replicate.h"
+#include "sim/src/schema/replicate.h"
 
 enum {
     TR_ACK_BITS = 128,
@@ -101,7 +101,8 @@ typedef struct tr_update {
     uint32_t handle;
     uint64_t age;       /* of the baseline, in states */
     uint64_t moved_for; /* the baseline was still true so many ticks ago, or 0 */
-    /* Without slots and row. An effect has its cause as the parent, its tick in the place, and TR_IS_FRESH if stamped.
+    /* Without slots and row. An effect has its cause as the parent, its tick in the place, and TR_AWAITS_START if
+     * stamped.
      */
     tr_record record;
 } tr_update;
@@ -131,7 +132,7 @@ tr_world *tr_served_world_start(const tr_match_desc *match, uint32_t history, co
                                 tr_error *error);
 
 static inline tr_charter tr_served_charter(const tr_world *world, uint64_t ticks) {
-    return (tr_charter){.mode = TR_SERVER_MODE, .late_seats = world->seats, .ticks = ticks};
+    return (tr_charter){.mode = TR_SERVER_MODE, .late_seats = world->registry.seats, .ticks = ticks};
 }
 
 /* Adds a seat's lag to the commands of the next step, if the game has a past. */
@@ -141,7 +142,7 @@ tr_status tr_submit_lag(tr_world *world, tr_seat seat, uint32_t lag);
 static inline void tr_load_sent_record(tr_node node, tr_record *record) {
     tr_arena_load(node.arena, node.row, record);
     record->meta =
-        (tr_meta){.owner = record->meta.owner, .flags = record->meta.flags & (TR_IS_COMPONENT | TR_IS_FRESH)};
+        (tr_meta){.owner = record->meta.owner, .flags = record->meta.flags & (TR_IS_COMPONENT | TR_AWAITS_START)};
     record->row = 0;
 }
 

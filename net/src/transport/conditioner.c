@@ -3,7 +3,7 @@
 #include "contract.h"
 #include "packet_queue.h"
 
-#include "sim/src/error.h"
+#include "sim/src/base/error.h"
 
 /* How long a closed connection waits for the transport below to take its last messages. */
 #define LINGER_NS UINT64_C(10000000000)

@@ -1,7 +1,7 @@
 #include "conditions.h"
 
-#include "sim/src/error.h"
-#include "sim/src/memory.h"
+#include "sim/src/base/error.h"
+#include "sim/src/base/memory.h"
 
 enum { MILLION = 1000000, MAX_DELAY_US = 60 * MILLION, REORDER_US = 50000, RETRY_US = 20000, MAX_RETRIES = 32 };
 

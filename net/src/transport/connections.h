@@ -2,7 +2,7 @@
 #ifndef TR_CONNECTIONS_H
 #define TR_CONNECTIONS_H
 
-#include "sim/src/memory.h"
+#include "sim/src/base/memory.h"
 
 #include <treering/transport.h>
 

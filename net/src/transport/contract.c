@@ -1,6 +1,6 @@
 #include "contract.h"
 
-#include "sim/src/error.h"
+#include "sim/src/base/error.h"
 
 tr_status tr_transport_check(const tr_transport *transport, tr_error *error) {
     if (!transport->connect || !transport->disconnect || !transport->poll || !transport->send_reliable ||

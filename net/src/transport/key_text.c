@@ -1,5 +1,5 @@
 /* Keys as text, which needs no libsodium. */
-#include "sim/src/error.h"
+#include "sim/src/base/error.h"
 
 #include <treering/secure.h>
 

@@ -3,7 +3,7 @@
 #include "contract.h"
 #include "packet_queue.h"
 
-#include "sim/src/error.h"
+#include "sim/src/base/error.h"
 
 #include <string.h>
 

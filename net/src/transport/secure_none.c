@@ -1,7 +1,7 @@
 /* For a build without libsodium. */
 #include "secure/embed.h"
 
-#include "sim/src/error.h"
+#include "sim/src/base/error.h"
 
 static const tr_error missing = {TR_ERR_FORMAT, "this build has no libsodium: it was made with TREERING_SODIUM off"};
 

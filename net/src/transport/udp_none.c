@@ -1,5 +1,5 @@
 /* For a build without ENet. */
-#include "sim/src/error.h"
+#include "sim/src/base/error.h"
 
 #include <treering/udp.h>
 

@@ -1,6 +1,6 @@
 #include "cipher.h"
 
-#include "sim/src/bits.h"
+#include "sim/src/base/bits.h"
 
 #include <sodium.h>
 

@@ -1,8 +1,8 @@
 /* The messages of the handshake. Only a caller's failures are reported: anyone can make a listener's. */
 #include "layer.h"
 
-#include "sim/src/cursor.h"
-#include "sim/src/error.h"
+#include "sim/src/base/cursor.h"
+#include "sim/src/base/error.h"
 
 #include <sodium.h>
 

@@ -1,7 +1,7 @@
 #include "key.h"
 
-#include "sim/src/bits.h"
-#include "sim/src/error.h"
+#include "sim/src/base/bits.h"
+#include "sim/src/base/error.h"
 
 #include <sodium.h>
 

@@ -2,7 +2,7 @@
 
 #include "key.h"
 
-#include "sim/src/bits.h"
+#include "sim/src/base/bits.h"
 
 #include <sodium.h>
 

@@ -3,7 +3,7 @@
 #include "key.h"
 
 #include "net/src/transport/contract.h"
-#include "sim/src/error.h"
+#include "sim/src/base/error.h"
 
 #include <sodium.h>
 

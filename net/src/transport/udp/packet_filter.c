@@ -1,7 +1,7 @@
 /* Screening datagrams before ENet sees them. */
 #include "state.h"
 
-#include "sim/src/cursor.h"
+#include "sim/src/base/cursor.h"
 
 enum {
     STRANGER_BYTES = 2048, /* ample for a handshake and its retries */

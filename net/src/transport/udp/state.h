@@ -3,8 +3,8 @@
 #define TR_UDP_STATE_H
 
 #include "net/src/transport/contract.h"
-#include "sim/src/error.h"
-#include "sim/src/memory.h"
+#include "sim/src/base/error.h"
+#include "sim/src/base/memory.h"
 
 #include <treering/udp.h>
 

@@ -2,7 +2,7 @@
 #include "state.h"
 
 #include "net/src/transport/secure/embed.h"
-#include "sim/src/bits.h"
+#include "sim/src/base/bits.h"
 
 #include <errno.h>
 #include <stdatomic.h>

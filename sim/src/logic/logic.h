@@ -1,0 +1,87 @@
+/* A world's systems, and what else it needs only to run ticks. */
+#ifndef TR_LOGIC_H
+#define TR_LOGIC_H
+
+#include "sim/src/store/world.h"
+
+#include <treering/message.h>
+#include <treering/system.h>
+
+typedef enum tr_stage {
+    TR_STAGE_PAST,
+    TR_STAGE_JOIN,
+    TR_STAGE_COMMAND,
+    TR_STAGE_LEAVE,
+    TR_STAGE_MESSAGE,
+    TR_STAGE_TIMER,
+    TR_STAGE_START,
+    TR_STAGE_UPDATE,
+    TR_STAGE_LATE_UPDATE,
+    TR_STAGE_WATCH
+} tr_stage;
+
+typedef struct tr_system_info tr_system_info;
+/* Runs one system for one tick, by calling its function for whatever it handles. */
+typedef void tr_dispatch_fn(tr_world *world, const tr_system_info *system);
+
+struct tr_system_info {
+    char name[TR_MAX_NAME + 1];
+    uint64_t name_hash;
+    tr_dispatch_fn *dispatch;
+    union {
+        tr_system_fn *run;
+        tr_node_fn *node;
+        tr_watch_fn *watch;
+        tr_timer_fn *timer;
+        tr_message_fn *message;
+        tr_command_fn *command;
+        tr_seat_fn *seat;
+    } call;
+    void *user;
+    tr_stage stage;
+    uint16_t type; /* that it handles, or 0 */
+    uint16_t number;
+    tr_leaves watched;
+    bool declared;
+    bool reads_input;
+    bool server_only;         /* only as the game declared it; `disabled` is what counts here */
+    bool disabled;            /* this world never runs it */
+    tr_typeset reads, writes; /* `reads` includes `writes`; they only count if `declared` */
+    uint8_t access[TR_TYPE_END];
+};
+
+/* A node whose value a watcher is to hear of. */
+typedef struct tr_watched_change {
+    uint32_t start_row, row, image;
+} tr_watched_change;
+
+typedef struct tr_logic {
+    TR_LIST(tr_system_info *) systems; /* in running order */
+    tr_map system_names;               /* the hashes of the names that may be taken */
+
+    tr_bytes submitted;        /* the commands for the next step */
+    tr_typeset wrong_commands; /* the topics (commands.h) whose commands were replaced, for the next rollback */
+    tr_router_fn *router;
+    void *router_user;
+
+    uint32_t deepest_past;
+    tr_map recalled; /* scratch */
+    /* Scratch for the watchers. */
+    struct {
+        TR_LIST(tr_watched_change) changes;
+        tr_map finder;
+        tr_values before;
+        TR_LIST(uint64_t) earlier; /* a fingerprint of what each earlier watcher would see */
+    } watch;
+} tr_logic;
+
+/* tr_register for any category. */
+tr_type tr_type_add(tr_world *world, const tr_type_desc *desc);
+/* Takes back the latest tr_type_add. */
+void tr_type_remove(tr_world *world, tr_type type);
+
+/* An empty world without systems or history, which borrows the simulated types of another, and so shares its hooks and
+ * foreign state. Destroy it before the other. NULL on failure. */
+tr_world *tr_world_create_scratch(const tr_world *original, tr_error *error);
+
+#endif

@@ -1,0 +1,85 @@
+/* Unsigned 128-bit arithmetic. The portable forms serve targets without __int128, and give the same bits. */
+#ifndef TR_WIDE_H
+#define TR_WIDE_H
+
+#include "sim/src/base/bits.h"
+
+#include <treering/fixed.h>
+
+typedef struct tr_wide {
+    uint64_t high, low;
+} tr_wide;
+
+static inline tr_wide tr_wide_mul_portable(uint64_t a, uint64_t b) {
+    const uint64_t low = (a & UINT32_MAX) * (b & UINT32_MAX);
+    const uint64_t first = (a >> 32) * (b & UINT32_MAX) + (low >> 32);
+    const uint64_t second = (a & UINT32_MAX) * (b >> 32) + (first & UINT32_MAX);
+    return (tr_wide){(a >> 32) * (b >> 32) + (first >> 32) + (second >> 32), a * b};
+}
+
+/* Needs n.high < divisor, so that the quotient fits. */
+static inline uint64_t tr_wide_div_portable(tr_wide n, uint64_t divisor) {
+    for (int bit = 0; bit < 64; bit++) {
+        const bool carry = n.high >> 63;
+        n.high = n.high << 1 | n.low >> 63;
+        n.low <<= 1;
+        if (carry || n.high >= divisor) {
+            n.high -= divisor;
+            n.low |= 1;
+        }
+    }
+    return n.low;
+}
+
+#ifdef __SIZEOF_INT128__
+__extension__ typedef unsigned __int128 tr_native_wide;
+
+static inline tr_wide tr_wide_mul(uint64_t a, uint64_t b) {
+    const tr_native_wide product = (tr_native_wide)a * b;
+    return (tr_wide){(uint64_t)(product >> 64), (uint64_t)product};
+}
+
+static inline uint64_t tr_wide_div(tr_wide n, uint64_t divisor) {
+    /* The analyzer takes one shift by 64 for an overflow. The code is the same. */
+    return (uint64_t)(((tr_native_wide)n.high << 32 << 32 | n.low) / divisor);
+}
+#else
+#define tr_wide_mul tr_wide_mul_portable
+#define tr_wide_div tr_wide_div_portable
+#endif
+
+static inline tr_wide tr_wide_add(tr_wide a, tr_wide b) {
+    const uint64_t low = a.low + b.low;
+    return (tr_wide){a.high + b.high + (low < a.low), low};
+}
+
+/* Rounds down, and saturates at 2^63. */
+static inline uint64_t tr_wide_sqrt(tr_wide n) {
+    const uint32_t bits = n.high ? 64 + tr_bit_length(n.high) : tr_bit_length(n.low);
+    if (bits == 0 || bits > 126) {
+        return bits ? UINT64_C(1) << 63 : 0;
+    }
+    /* Newton's method from above falls to the root and then stops falling. */
+    uint64_t root = UINT64_C(1) << (bits + 1) / 2;
+    for (;;) {
+        const uint64_t quotient = tr_wide_div(n, root);
+        if (quotient >= root) {
+            return root;
+        }
+        root = quotient + (root - quotient) / 2;
+    }
+}
+
+static inline uint64_t tr_magnitude(tr_fix value) {
+    return value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
+}
+
+/* Saturates. */
+static inline tr_fix tr_with_sign(uint64_t magnitude, bool negative) {
+    if (magnitude > INT64_MAX) {
+        return negative ? TR_FIX_MIN : TR_FIX_MAX;
+    }
+    return negative ? -(tr_fix)magnitude : (tr_fix)magnitude;
+}
+
+#endif

@@ -1,9 +1,0 @@
-/* Handing messages to the router. */
-#ifndef TR_MESSAGE_H
-#define TR_MESSAGE_H
-
-#include "world.h"
-
-void tr_route_final(tr_world *world);
-
-#endif

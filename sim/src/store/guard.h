@@ -1,0 +1,72 @@
+/* Refusing a call: declarations, the state that a call needs, and recording why. */
+#ifndef TR_GUARD_H
+#define TR_GUARD_H
+
+#include "world.h"
+
+/* Records a refusal, and fails the running step if it is of that kind. Returns `status`. */
+TR_COLD tr_status tr_refuse(tr_world *world, tr_status status, const char *format, ...) TR_PRINTF(3);
+/* The same, for an error that is already in world->run.error. */
+TR_COLD tr_status tr_raise(tr_world *world);
+TR_COLD tr_status tr_out_of_memory(tr_world *world);
+
+/* Makes the pending fault the world's error, and forgets it. TR_OK if there is none. */
+tr_status tr_take_fault(tr_world *world);
+
+/* Records a lookup that found nothing: TR_ERR_GONE, or TR_ERR_ABSENT with the type that the node lacks. */
+static inline tr_status tr_miss(tr_world *world, tr_status status, tr_id node, uint32_t type) {
+    world->run.error.status = status;
+    world->run.miss.pending = true;
+    world->run.miss.node = node;
+    world->run.miss.type = type;
+    return status;
+}
+
+TR_COLD bool tr_access_denied(tr_world *world, uint32_t type, tr_access access);
+/* Refuses a type that is not registered. Returns false. */
+TR_COLD bool tr_refuse_type(tr_world *world, tr_type type);
+
+/* Whether the running code may go on to touch a type. If not, world->run.error says why. */
+static inline bool tr_may(tr_world *world, uint32_t type, tr_access access) {
+    return TR_LIKELY(type < TR_TYPE_END && world->run.access[type] & access) || tr_access_denied(world, type, access);
+}
+
+/* The same for a type that a caller named, which must be a registered one. */
+static inline bool tr_may_use(tr_world *world, tr_type type, tr_access access) {
+    return TR_LIKELY(type.number - 1U < TR_MAX_TYPES) ? tr_may(world, type.number, access)
+                                                      : tr_refuse_type(world, type);
+}
+
+TR_COLD bool tr_refuse_category(tr_world *world, const tr_type_info *info);
+
+/* The same for finding or counting its nodes. */
+static inline bool tr_may_list(tr_world *world, tr_type type) {
+    return tr_may_use(world, type, TR_MAY_READ) && (TR_LIKELY(!tr_is_storage(world->registry.types[type.number])) ||
+                                                    tr_refuse_category(world, world->registry.types[type.number]));
+}
+
+/* A seat, or TR_UNOWNED, or 0. */
+static inline tr_status tr_require_owner(tr_world *world, tr_seat owner) {
+    return owner > TR_MAX_SEATS && owner != TR_UNOWNED
+               ? tr_refuse(world, TR_ERR_INVALID, "there is no seat %d to own a node", owner)
+               : TR_OK;
+}
+
+/* The type if it is of that category. Otherwise NULL, and world->run.error says why. */
+tr_type_info *tr_require_category(tr_world *world, tr_type type, tr_category category);
+/* A system is there to receive the type. */
+tr_status tr_require_handler(tr_world *world, const tr_type_info *info);
+/* The type's nodes are simulated state. */
+tr_status tr_require_stateful(tr_world *world, tr_type type);
+/* The running code is simulation logic, or an edit. `call` names the public function. */
+tr_status tr_require_simulation(tr_world *world, const char *call);
+/* Makes a set of a caller's list of stateful types. */
+tr_status tr_choose_types(tr_world *world, const tr_type *types, size_t count, tr_typeset *set);
+/* No system or hook is running. `call` names the public function. */
+tr_status tr_require_idle(tr_world *world, const char *call);
+/* Idle, and nothing else drives the clock. */
+tr_status tr_require_clock(tr_world *world, const char *call);
+/* Idle, and before the first step. */
+tr_status tr_require_unstarted(tr_world *world, const char *call);
+
+#endif

@@ -1,0 +1,35 @@
+/* A selection is the answer to a query, as runs of rows that lie side by side in every arena. It is kept until one of
+ * its types changes shape, and a query in progress keeps the answer that it began with. */
+#ifndef TR_QUERY_CACHE_H
+#define TR_QUERY_CACHE_H
+
+#include "gather.h"
+
+typedef struct tr_selection {
+    struct tr_selection *next;
+    uint32_t term_count;
+    tr_term terms[TR_MAX_TERMS];
+    tr_arena *arenas[TR_MAX_TERMS];
+    /* For each run: its length, then each term's first row, or TR_NONE. */
+    TR_LIST(uint32_t) runs;
+    uint32_t matched[TR_MAX_TERMS]; /* rows of each term */
+    uint64_t shape;                 /* the sum of the arenas' when it was built, plus one */
+    uint64_t epoch;                 /* in which `readers` counts */
+    uint32_t readers;               /* unfinished queries that use `runs` */
+    uint32_t candidates;            /* see gather.h; systems that differ in these have selections of their own */
+    bool gathered;                  /* `runs` names places in the copies */
+    bool lent; /* in this epoch a query has been given such runs, so the copies must stay as they are */
+    tr_gather gathers[TR_MAX_TERMS];
+} tr_selection;
+
+static inline bool tr_mode_writes(tr_term_mode mode) {
+    return mode == TR_WRITE || mode == TR_OPTIONAL_WRITE;
+}
+
+/* The up-to-date selection for valid terms. NULL if memory runs out. */
+tr_selection *tr_selection_for(tr_world *world, const tr_term *terms, uint32_t term_count);
+void tr_selection_free_all(tr_arena *arena);
+/* Frees the answers that were replaced while a query was using them. */
+void tr_selection_free_retired(tr_world *world);
+
+#endif

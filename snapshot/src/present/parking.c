@@ -1,0 +1,98 @@
+/* The life of the local nodes under a simulated node that has vanished. A proxy is parked exactly while it is in
+ * the presenter's list. */
+#include "presenter.h"
+#include "sim/src/store/local.h"
+#include "snapshot/src/rollback/as_of.h"
+
+static tr_status park_if_vanished(tr_presenter *presenter, tr_world *world, tr_id node) {
+    const tr_node proxy = tr_proxy_of(world, node);
+    if (!proxy.arena || tr_node_meta(proxy)->flags & TR_IS_PARKED || tr_alive(world, node)) {
+        return TR_OK;
+    }
+    if (!TR_RESERVE(&world->allocator, presenter->parked, presenter->parked.count + 1)) {
+        return tr_out_of_memory(world);
+    }
+    const tr_status status = tr_park(world, proxy, true);
+    if (!status) {
+        presenter->parked.items[presenter->parked.count++] =
+            (tr_parked){node, tr_slip_deadline(world, world->history.furthest), false};
+    }
+    return status;
+}
+
+/* Their nodes may have come and gone between two frames, which no shadow would show. */
+tr_status tr_parking_scan(tr_presenter *presenter, tr_world *world) {
+    tr_arena *proxies = world->store.arenas[TR_PROXY_TYPE];
+    for (uint32_t row = tr_bitset_next(&proxies->pending, 0); row < proxies->count;
+         row = tr_bitset_next(&proxies->pending, row + 1)) {
+        const tr_id node = {proxies->places.items[row].key};
+        if (tr_id_type(node) != TR_SCENE_TYPE && !tr_presenter_shadow(presenter, world, tr_id_type(node))) {
+            return tr_out_of_memory(world);
+        }
+        if (park_if_vanished(presenter, world, node)) {
+            return world->run.error.status;
+        }
+    }
+    return TR_OK;
+}
+
+/* Drops the entries for which `settle` says that they are done with. */
+typedef tr_status settle_fn(tr_presenter *presenter, tr_world *world, tr_parked *parked, bool *done);
+
+static tr_status settle_each(tr_presenter *presenter, tr_world *world, settle_fn *settle) {
+    tr_status status = TR_OK;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < presenter->parked.count; i++) {
+        tr_parked parked = presenter->parked.items[i];
+        bool done = false;
+        status = status ? status : settle(presenter, world, &parked, &done);
+        if (status || !done) {
+            presenter->parked.items[kept++] = parked;
+        }
+    }
+    presenter->parked.count = kept;
+    return status;
+}
+
+static tr_status bring_back(tr_presenter *presenter, tr_world *world, tr_parked *parked, bool *done) {
+    (void)presenter;
+    *done = tr_alive(world, parked->node);
+    if (!*done) {
+        return TR_OK;
+    }
+    const tr_node proxy = tr_proxy_of(world, parked->node);
+    tr_arena_mark_pending(proxy.arena, proxy.row);
+    return tr_park(world, proxy, false);
+}
+
+tr_status tr_parking_update(tr_presenter *presenter, tr_world *world) {
+    tr_status status = settle_each(presenter, world, bring_back);
+    for (uint32_t i = 0; i < presenter->changes.count && !status; i++) {
+        const tr_change *change = &presenter->changes.items[i];
+        status = change->kind == TR_VANISHED ? park_if_vanished(presenter, world, change->node) : TR_OK;
+    }
+    /* Only now is it sure that the shadows will take in the nodes of new and returned proxies. */
+    if (!status) {
+        tr_bitset_clear(&world->store.arenas[TR_PROXY_TYPE]->pending);
+    }
+    return status;
+}
+
+static tr_status expire(tr_presenter *presenter, tr_world *world, tr_parked *parked, bool *done) {
+    tr_arena *arena = world->store.arenas[tr_id_type(parked->node)];
+    const tr_as_of earlier =
+        tr_arena_as_of(arena, TR_MIN(TR_MAX(presenter->shown_final, world->history.oldest), world->history.final));
+    const tr_as_of final = tr_arena_as_of(arena, world->history.final);
+    if (!tr_as_of_index_records(&earlier)) {
+        return tr_out_of_memory(world);
+    }
+    const bool alive = tr_as_of_row(world, &final, parked->node) != TR_NONE;
+    parked->was_final = parked->was_final || alive || tr_as_of_row(world, &earlier, parked->node) != TR_NONE;
+    *done = !alive && (parked->was_final || tr_is_overdue(world, parked->deadline));
+    const tr_node proxy = tr_proxy_of(world, parked->node);
+    return *done ? tr_dispose(world, proxy.arena->ids[proxy.row]) : TR_OK;
+}
+
+tr_status tr_parking_expire(tr_presenter *presenter, tr_world *world) {
+    return settle_each(presenter, world, expire);
+}

@@ -1,0 +1,122 @@
+#include "presenter.h"
+#include "sim/src/store/guard.h"
+#include "sim/src/store/hook.h"
+
+/* Unlike the calls that move the clock, these are open to the player of a match. */
+static tr_presenter *presenter_for(tr_world *world, const char *call) {
+    if (world->history.controller == TR_BY_CALLBACK ? tr_require_clock(world, call) : tr_require_idle(world, call)) {
+        return NULL;
+    }
+    return tr_presenter_of(world);
+}
+
+static tr_status check_listener(tr_world *world, const tr_listener_desc *desc) {
+    if (TR_REQUIRE_RESERVED(desc, &world->run.error)) {
+        return tr_raise(world);
+    }
+    if (!desc->on_change == !desc->on_effect) {
+        return tr_refuse(world, TR_ERR_INVALID, "a listener needs either on_change or on_effect");
+    }
+    const tr_category of_nodes = tr_category_of(world, desc->type) == TR_TIMER ? TR_TIMER : TR_SIMULATED;
+    return tr_require_category(world, desc->type, desc->on_effect ? TR_EFFECT : of_nodes) ? TR_OK
+                                                                                          : world->run.error.status;
+}
+
+tr_status tr_listen(tr_world *world, const tr_listener_desc *desc) {
+    tr_presenter *presenter = presenter_for(world, "tr_listen");
+    if (!presenter || check_listener(world, desc)) {
+        return world->run.error.status;
+    }
+    if (!TR_RESERVE(&world->allocator, presenter->listeners, presenter->listeners.count + 1) ||
+        (desc->on_change && !tr_presenter_shadow(presenter, world, desc->type.number))) {
+        return tr_out_of_memory(world);
+    }
+    if (desc->on_effect) {
+        tr_typeset_add(&world->outboxes.wanted_effects, desc->type.number);
+    }
+    presenter->listeners.items[presenter->listeners.count++] = *desc;
+    return TR_OK;
+}
+
+static tr_typeset types_to_compare(const tr_presenter *presenter) {
+    tr_typeset types;
+    for (size_t i = 0; i < TR_COUNT_OF(types.words); i++) {
+        types.words[i] = presenter->shadowed.words[i] & presenter->tracker.changed.words[i];
+    }
+    return types;
+}
+
+/* All that can fail comes before the first report. */
+static tr_status prepare(tr_presenter *presenter, tr_world *world) {
+    if (tr_edit_begin(world, &(tr_edit){0}) || tr_parking_scan(presenter, world)) {
+        return world->run.error.status;
+    }
+    const tr_typeset types = types_to_compare(presenter);
+    bool ok = tr_effects_prepare(presenter, world);
+    const tr_frame frame = {&presenter->tracker, presenter->source, presenter->shown};
+    presenter->changes.count = 0;
+    TR_EACH_TYPE(type, &types) {
+        ok = ok && tr_shadow_compare(&presenter->shadows.items[type], world, type, &frame, &presenter->changes);
+    }
+    return ok ? tr_parking_update(presenter, world) : tr_out_of_memory(world);
+}
+
+/* The changes of a type lie together, so its listeners are looked for once. */
+static void report_kind(const tr_presenter *presenter, tr_world *world, tr_change_kind kind) {
+    const tr_change *changes = presenter->changes.items;
+    for (uint32_t first = 0, end = 0; first < presenter->changes.count; first = end) {
+        while (end < presenter->changes.count && changes[end].type.number == changes[first].type.number) {
+            end++;
+        }
+        for (uint32_t i = 0; i < presenter->introduced; i++) {
+            const tr_listener_desc *listener = &presenter->listeners.items[i];
+            for (uint32_t at = first; at < end && listener->type.number == changes[at].type.number; at++) {
+                if (changes[at].kind == kind) {
+                    listener->on_change(world, &changes[at], listener->user);
+                }
+            }
+        }
+    }
+}
+
+static void introduce(const tr_listener_desc *listener, tr_world *world) {
+    const tr_arena *arena = world->store.arenas[listener->type.number];
+    for (uint32_t row = 0; listener->on_change && row < arena->count; row++) {
+        const tr_change change = tr_appearance(arena, row);
+        listener->on_change(world, &change, listener->user);
+    }
+}
+
+static void report_changes(tr_presenter *presenter, tr_world *world) {
+    report_kind(presenter, world, TR_VANISHED);
+    report_kind(presenter, world, TR_APPEARED);
+    for (uint32_t i = presenter->introduced; i < presenter->listeners.count; i++) {
+        introduce(&presenter->listeners.items[i], world);
+    }
+    report_kind(presenter, world, TR_CHANGED);
+    presenter->introduced = presenter->listeners.count;
+    const tr_typeset types = types_to_compare(presenter);
+    TR_EACH_TYPE(type, &types) {
+        tr_shadow_catch_up(&presenter->shadows.items[type], world->store.arenas[type], &presenter->tracker);
+    }
+    presenter->tracker.changed = presenter->tracker.undone = (tr_typeset){0};
+    presenter->shown = world->history.now;
+    if (presenter->source) {
+        presenter->source->emptied = false;
+    }
+}
+
+tr_status tr_present(tr_world *world) {
+    tr_presenter *presenter = presenter_for(world, "tr_present");
+    if (!presenter || prepare(presenter, world)) {
+        return world->run.error.status;
+    }
+    const tr_controller controller = tr_set_controller(world, TR_BY_CALLBACK);
+    tr_compact(world);
+    report_changes(presenter, world);
+    tr_effects_report(presenter, world);
+    const tr_status status = tr_parking_expire(presenter, world);
+    presenter->shown_final = world->history.final;
+    tr_set_controller(world, controller);
+    return status;
+}

@@ -1,0 +1,75 @@
+#include "presenter.h"
+
+bool tr_presenter_shadow(tr_presenter *presenter, tr_world *world, uint32_t type) {
+    if (!TR_RESERVE(&world->allocator, presenter->shadows, type + 1)) {
+        return false;
+    }
+    if (!tr_typeset_has(&presenter->shadowed, type)) {
+        tr_typeset_add(&presenter->shadowed, type);
+        tr_typeset_add(&presenter->tracker.changed, type);
+    }
+    return true;
+}
+
+/* The world has left its timeline, so nothing of that is waited for any longer. */
+static void abandon(tr_world *world, tr_extension *extension) {
+    tr_presenter *presenter = (tr_presenter *)extension;
+    (void)world;
+    for (uint32_t i = 0; i < presenter->predictions.count; i++) {
+        presenter->predictions.items[i].abandoned = true;
+    }
+    for (uint32_t i = 0; i < presenter->parked.count; i++) {
+        presenter->parked.items[i].deadline = 0;
+    }
+}
+
+static void release(tr_world *world, tr_extension *extension) {
+    tr_presenter *presenter = (tr_presenter *)extension;
+    const tr_allocator *allocator = &world->allocator;
+    for (uint32_t type = 0; type < presenter->shadows.capacity; type++) {
+        tr_shadow_release(&presenter->shadows.items[type], allocator);
+    }
+    tr_map_release(&presenter->by_id, allocator);
+    tr_free(allocator, presenter->listeners.items);
+    tr_free(allocator, presenter->shadows.items);
+    tr_free(allocator, presenter->changes.items);
+    tr_free(allocator, presenter->predictions.items);
+    tr_free(allocator, presenter->parked.items);
+}
+
+static const tr_extension_kind presenter_kind = {sizeof(tr_presenter),
+                                                 {[TR_ON_RESET] = abandon, [TR_ON_RELEASE] = release}};
+
+tr_presenter *tr_presenter_find(const tr_world *world) {
+    return tr_extension_find(world, &presenter_kind);
+}
+
+tr_presenter *tr_presenter_of(tr_world *world) {
+    tr_presenter *presenter = tr_extension_get(world, &presenter_kind);
+    if (presenter) {
+        tr_tracker_attach(world, &presenter->tracker);
+    }
+    return presenter;
+}
+
+tr_status tr_present_attach_driver(tr_world *world, tr_external_source *source) {
+    tr_presenter *presenter = tr_presenter_of(world);
+    if (!presenter) {
+        return TR_ERR_NO_MEMORY;
+    }
+    presenter->source = source;
+    return TR_OK;
+}
+
+void tr_present_set_fraction(tr_world *world, double fraction, bool overdue) {
+    tr_presenter *presenter = tr_presenter_find(world);
+    const bool waits = overdue || (presenter->pace.tick == world->history.now && presenter->pace.fraction == 1);
+    presenter->pace.driven = true;
+    presenter->pace.tick = world->history.now;
+    presenter->pace.fraction = waits ? 1 : TR_MIN(fraction, 1);
+}
+
+double tr_tick_fraction(const tr_world *world) {
+    const tr_presenter *presenter = tr_presenter_find(world);
+    return presenter ? presenter->pace.fraction : 0;
+}

@@ -1,0 +1,73 @@
+/* What tr_present keeps between frames. */
+#ifndef TR_PRESENTER_H
+#define TR_PRESENTER_H
+
+#include "shadow.h"
+#include "sim/src/store/extension.h"
+
+/* An effect that listeners have been told of, and that is neither confirmed nor cancelled yet. */
+typedef struct tr_prediction {
+    tr_outbox_entry post;
+    uint32_t told;  /* this many of the listeners have had their chance to hear of it */
+    bool pending;   /* the outbox still has it */
+    bool abandoned; /* by a load, after which its tick says nothing of how long to wait */
+    bool done;
+} tr_prediction;
+
+typedef struct tr_parked {
+    tr_id node;       /* the simulated one that has vanished */
+    tr_tick deadline; /* of a stamped spawn that slips */
+    bool was_final;   /* it has been alive in a final tick, so it cannot be born again */
+} tr_parked;
+
+typedef struct tr_presenter {
+    tr_extension extension;
+    tr_tracker tracker;         /* of what has changed since the latest frame */
+    tr_external_source *source; /* may be NULL */
+    struct {
+        bool driven;
+        tr_tick tick;
+        double fraction; /* of the next tick that has passed */
+    } pace;
+    TR_LIST(tr_listener_desc) listeners;
+    uint32_t introduced; /* the listeners from here on have yet to hear of the nodes that exist */
+    tr_typeset shadowed;
+    TR_LIST(tr_shadow) shadows; /* by type */
+    tr_changes changes;
+    tr_tick shown, shown_final;
+    TR_LIST(tr_prediction) predictions;
+    tr_map by_id; /* of the predictions */
+    TR_LIST(tr_parked) parked;
+} tr_presenter;
+
+/* Whether it is too late for what was last predicted at a tick up to `deadline` to come back. */
+static inline bool tr_is_overdue(const tr_world *world, tr_tick deadline) {
+    return world->history.final >= TR_MIN(deadline, world->history.furthest);
+}
+
+/* A stamp lets a spawn or an effect slip to a later tick. It is given a window's length to do so. */
+static inline tr_tick tr_slip_deadline(const tr_world *world, tr_tick tick) {
+    return tick + TR_MIN(world->history.length, UINT64_MAX - tick);
+}
+
+/* presenter.c */
+/* The world's, made on first use. NULL, with the error set, if memory runs out. */
+tr_presenter *tr_presenter_of(tr_world *world);
+/* NULL if the world has none yet. */
+tr_presenter *tr_presenter_find(const tr_world *world);
+/* Starts to follow a type's changes. False if memory runs out. */
+bool tr_presenter_shadow(tr_presenter *presenter, tr_world *world, uint32_t type);
+
+/* effects.c */
+/* False if memory runs out. Reporting then cannot fail. */
+bool tr_effects_prepare(tr_presenter *presenter, tr_world *world);
+void tr_effects_report(tr_presenter *presenter, tr_world *world);
+
+/* parking.c */
+/* Takes note of the proxies that are new since the last frame. */
+tr_status tr_parking_scan(tr_presenter *presenter, tr_world *world);
+/* Parks and brings back local nodes, as the changes demand. */
+tr_status tr_parking_update(tr_presenter *presenter, tr_world *world);
+tr_status tr_parking_expire(tr_presenter *presenter, tr_world *world);
+
+#endif

@@ -1,0 +1,43 @@
+/* A shadow is a type as the presentation last saw it, row by row. Comparing it with the arena, in just the rows
+ * that were touched, gives the net change. */
+#ifndef TR_SHADOW_H
+#define TR_SHADOW_H
+
+#include "sim/src/store/tracker.h"
+#include "source.h"
+
+#include <treering/present.h>
+
+typedef struct tr_shown_node {
+    tr_id id, parent;
+    uint64_t key;
+    tr_seat owner;
+    bool component;
+} tr_shown_node;
+
+typedef struct tr_shadow {
+    TR_LIST(tr_shown_node) nodes;
+    tr_values values;
+    tr_map arrivals; /* during a comparison: rows whose node was shown in another */
+} tr_shadow;
+
+typedef TR_LIST(tr_change) tr_changes;
+
+/* What all the comparisons of one frame share. */
+typedef struct tr_frame {
+    const tr_tracker *tracker;
+    const tr_external_source *source; /* may be NULL */
+    tr_tick shown;                    /* the tick that the shadows are of */
+} tr_frame;
+
+/* Adds the type's changes since the previous frame. The journal must be sealed. It is harmless
+ * to call it again. False if memory runs out. */
+bool tr_shadow_compare(tr_shadow *shadow, tr_world *world, uint32_t type, const tr_frame *frame, tr_changes *changes);
+/* After a comparison, makes the shadow equal to the arena. This ends the life of the changes' pointers. */
+void tr_shadow_catch_up(tr_shadow *shadow, tr_arena *arena, const tr_tracker *tracker);
+void tr_shadow_release(tr_shadow *shadow, const tr_allocator *allocator);
+
+/* The report of a row's appearance. */
+tr_change tr_appearance(const tr_arena *arena, uint32_t row);
+
+#endif
