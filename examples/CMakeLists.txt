@@ -14,11 +14,3 @@ foreach(program ${programs})
   target_link_libraries(example_${name} PRIVATE treering)
   treering_warn(example_${name})
 endforeach()
-
-if(PROJECT_IS_TOP_LEVEL)
-  # SDL_RenderGeometry came with 2.0.18.
-  pkg_check_modules(SDL2 IMPORTED_TARGET sdl2>=2.0.18)
-  if(SDL2_FOUND)
-    add_subdirectory(play)
-  endif()
-endif()

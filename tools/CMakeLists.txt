@@ -1,17 +1,23 @@
-# What examples/play uses too. Whoever links to it chooses between the static library and the shared one.
-set(parts conditions destinations endpoint enquirer games key memory_network options output player process real_time
-  recording replays)
-list(TRANSFORM parts REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/cli/\\0.c")
-add_library(cli_parts STATIC ${parts})
-target_include_directories(cli_parts PUBLIC cli)
-target_compile_definitions(cli_parts PUBLIC _XOPEN_SOURCE=700)
-target_link_libraries(cli_parts PUBLIC arena PkgConfig::JANSSON PRIVATE ${CMAKE_DL_LIBS})
-treering_warn(cli_parts)
+# What the command and the window share. Whoever links to it chooses between the static library and the shared one.
+file(GLOB sources CONFIGURE_DEPENDS common/*.c)
+add_library(tools_common STATIC ${sources})
+target_include_directories(tools_common PUBLIC .)
+target_compile_definitions(tools_common PUBLIC _XOPEN_SOURCE=700)
+target_link_libraries(tools_common PUBLIC treering_interface)
+treering_warn(tools_common)
 
-file(GLOB sources CONFIGURE_DEPENDS cli/*.c)
-list(REMOVE_ITEM sources ${parts})
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(treering_cli ${sources})
 set_target_properties(treering_cli PROPERTIES OUTPUT_NAME treering RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # The shared library, so that a loaded game and the command run on the same one.
-target_link_libraries(treering_cli PRIVATE cli_parts treering::shared)
+target_link_libraries(treering_cli PRIVATE tools_common arena treering::shared PkgConfig::JANSSON ${CMAKE_DL_LIBS})
 treering_warn(treering_cli)
+
+if(PROJECT_IS_TOP_LEVEL)
+  # SDL_RenderGeometry came with 2.0.18.
+  pkg_check_modules(SDL2 IMPORTED_TARGET sdl2>=2.0.18)
+  if(SDL2_FOUND)
+    add_subdirectory(window)
+    add_subdirectory(play)
+  endif()
+endif()

@@ -1,8 +1,9 @@
 /* The window against bots, in both modes. */
-#include "game.h"
+#include "play/arena/arena_frontend.h"
 #include "support/command.h"
 #include "support/expect.h"
 #include "test_window.h"
+#include "window/match_screen.h"
 
 #include <math.h>
 #include <string.h>
@@ -19,36 +20,38 @@ TestSuite(game, .init = test_window_set_up, .fini = test_window_tear_down);
     }                                \
     static void name(bool served)
 
-static game g;
+static match_screen g;
+static arena_frontend arena;
 
 static tr_id me(void) {
-    return stage_player(&g.stage, 1);
+    return presenter_player(&arena.presenter, 1);
 }
 
 static const void *mine(tr_type type) {
-    const void *value = tr_read(g.stage.world, me(), type);
-    require(value, "the player has no %s", tr_type_name(g.stage.world, type));
+    const void *value = tr_read(arena.presenter.world, me(), type);
+    require(value, "the player has no %s", tr_type_name(arena.presenter.world, type));
     return value;
 }
 
 static SDL_FPoint where_i_am(void) {
     SDL_FPoint at;
-    require(stage_locate(&g.stage, me(), &at), "the player is nowhere");
+    require(presenter_locate(&arena.presenter, me(), &at), "the player is nowhere");
     return at;
 }
 
 static void start(match_options options) {
     options.seed = 1;
-    require(game_open(&g, match_open_practice, &options) == CLI_OK, "cannot start");
-    test_window_show(game_screen(&g));
-    for (int i = 0; !g.match.machines[0].player.seat || !me().bits; i++) {
+    options.frontend = arena_frontend_init(&arena);
+    require(match_screen_open(&g, match_open_practice, &options) == CLI_OK, "cannot start");
+    test_window_show(match_screen_of(&g));
+    for (int i = 0; !g.match.players[0].seat || !me().bits; i++) {
         require(i < 300, "the match does not start");
         run_frames(1);
     }
 }
 
 static void finish(void) {
-    cr_assert_eq(game_close(&g), CLI_OK);
+    cr_assert_eq(match_screen_close(&g), CLI_OK);
 }
 
 static bool is_lit(tr_type type) {
@@ -76,7 +79,7 @@ IN_BOTH_MODES(keys_move_the_player_and_its_ghost_trails) {
     cr_assert(to.x < from.x - 60 && fabsf(to.y - from.y) < 1, "from %g,%g to %g,%g", from.x, from.y, to.x, to.y);
 
     SDL_FPoint ghost;
-    cr_assert(stage_locate_confirmed(&g.stage, me(), &ghost));
+    cr_assert(presenter_locate_confirmed(&arena.presenter, me(), &ghost));
     cr_assert_gt(ghost.x, to.x + 28);
     draw_frame();
     cr_assert_gt(count_pixels(box_around(to, 14), seat_color(1)), 100);
@@ -112,7 +115,8 @@ IN_BOTH_MODES(the_mouse_aims_and_a_short_click_fires_once) {
 /* Only the bot's heading and aim are copied, so the coins and items that it finds are not spent. */
 static void follow_the_bot(void) {
     ArenaInput wanted = {0};
-    cli_ask_bot(&arena_game, g.stage.world, 1, 1, &wanted);
+    _Alignas(TR_MAX_PAYLOAD_ALIGN) uint8_t payload[TR_MAX_PAYLOAD] = {0};
+    arena_game.bot(arena.presenter.world, 1, 1, &(tr_bot_turn){.input = &wanted, .payload = payload}, NULL);
     hold_key(SDL_SCANCODE_A, wanted.move_x < 0);
     hold_key(SDL_SCANCODE_D, wanted.move_x > 0);
     hold_key(SDL_SCANCODE_W, wanted.move_y < 0);
@@ -123,7 +127,7 @@ static void follow_the_bot(void) {
 }
 
 static tr_id first_item(void) {
-    return tr_first_child(g.stage.world, tr_component(g.stage.world, me(), BAG), ITEM);
+    return tr_first_child(arena.presenter.world, tr_component(arena.presenter.world, me(), BAG), ITEM);
 }
 
 IN_BOTH_MODES(keys_buy_a_perk_and_use_an_item) {
@@ -137,7 +141,7 @@ IN_BOTH_MODES(keys_buy_a_perk_and_use_an_item) {
     tap_key(SDL_SCANCODE_E, KMOD_NONE);
     run_frames(20);
     cr_assert_arr_eq(((const Perks *)mine(PERKS))->levels, ((uint8_t[]){0, 1}), PERK_COUNT);
-    cr_assert_not(tr_alive(g.stage.world, item));
+    cr_assert_not(tr_alive(arena.presenter.world, item));
     finish();
 }
 
@@ -157,12 +161,12 @@ IN_BOTH_MODES(arrow_keys_worsen_the_network_and_the_overlay_shows_it) {
     cr_assert_float_eq(g.overlay.link.round_trip_ms, 300, 30);
     cr_assert_float_eq(g.overlay.link.loss, 0.2, 0.15);
     cr_assert_gt(g.overlay.stats.deepest_rollback, depth + 4);
-    for (int i = 0; !g.stage.effects[TR_CANCELLED]; i++) {
+    for (int i = 0; !g.overlay.effects[TR_CANCELLED]; i++) {
         require(i < 7200, "no effect is cancelled");
         run_frames(1);
     }
-    cr_assert(g.stage.corrections && g.stage.effects[TR_CONFIRMED]);
-    cr_assert_lt(tr_count(g.stage.world, g.stage.flash), g.stage.effects[TR_PREDICTED] / 2);
+    cr_assert(arena.presenter.corrections && g.overlay.effects[TR_CONFIRMED]);
+    cr_assert_lt(tr_count(arena.presenter.world, arena.presenter.flash), g.overlay.effects[TR_PREDICTED] / 2);
 
     run_until_rollback();
     draw_frame();
@@ -176,7 +180,7 @@ IN_BOTH_MODES(a_recorded_match_ends_and_verifies) {
     start((match_options){.served = served, .seats = 3, .ticks = 90, .record = "match.replay"});
     hold_key(SDL_SCANCODE_S, true);
     run_frames(150);
-    cr_assert(machine_finished(&g.match.machines[0]));
+    cr_assert(player_finished(&g.match.players[0]));
     draw_frame();
     cr_assert_not(test_window_closed());
     tap_key(SDL_SCANCODE_ESCAPE, KMOD_NONE);
@@ -189,22 +193,22 @@ IN_BOTH_MODES(a_recorded_match_ends_and_verifies) {
 Test(game, bots_hold_their_fire_until_the_player_begins) {
     start((match_options){.seats = 4});
     run_frames(240);
-    cr_assert_eq(g.stage.effects[TR_PREDICTED], 0);
+    cr_assert_eq(g.overlay.effects[TR_PREDICTED], 0);
     tap_key(SDL_SCANCODE_W, KMOD_NONE);
     run_frames(240);
-    cr_assert_gt(g.stage.effects[TR_CONFIRMED], 0);
+    cr_assert_gt(g.overlay.effects[TR_CONFIRMED], 0);
     finish();
 }
 
 Test(game, a_correction_is_drawn_without_a_jump) {
     start((match_options){.seats = 2, .where.conditions.latency_ms = 200});
-    const tr_id other = stage_player(&g.stage, 2);
+    const tr_id other = presenter_player(&arena.presenter, 2);
     float longest_drawn = 0, longest_simulated = 0;
     SDL_FPoint drawn[2] = {0}, simulated[2] = {0};
     for (int i = 0; i < 240; i++) {
         run_frames(1);
-        require(stage_locate(&g.stage, other, &drawn[i % 2]), "the other player is nowhere");
-        simulated[i % 2] = to_window(((const Position *)tr_read(g.stage.world, other, POSITION))->at);
+        require(presenter_locate(&arena.presenter, other, &drawn[i % 2]), "the other player is nowhere");
+        simulated[i % 2] = to_window(((const Position *)tr_read(arena.presenter.world, other, POSITION))->at);
         if (i > 0) {
             longest_drawn = fmaxf(longest_drawn, hypotf(drawn[0].x - drawn[1].x, drawn[0].y - drawn[1].y));
             longest_simulated =

@@ -1,4 +1,6 @@
 #include "test_window.h"
+#include "common/real_time.h"
+#include "window/theme.h"
 
 #include "support/expect.h"
 #include "support/live.h"
@@ -13,7 +15,7 @@ static SDL_Color pixels[WINDOW_HEIGHT][WINDOW_WIDTH];
 void test_window_set_up(void) {
     live_set_up();
     require(setenv("SDL_VIDEODRIVER", "dummy", 1) == 0 && setenv("SDL_RENDER_DRIVER", "software", 1) == 0 &&
-                window_open(&opened) == CLI_OK,
+                window_open(&opened, "test") == CLI_OK,
             "cannot open a window");
 }
 

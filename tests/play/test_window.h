@@ -2,8 +2,8 @@
 #ifndef TEST_WINDOW_H
 #define TEST_WINDOW_H
 
-#include "theme.h"
-#include "window.h"
+#include "window/theme.h"
+#include "window/window.h"
 
 /* As a suite's .init and .fini. They include live_set_up and live_tear_down. */
 void test_window_set_up(void);

@@ -1,17 +1,19 @@
 /* The replay viewer. */
+#include "play/arena/arena_frontend.h"
 #include "support/command.h"
 #include "support/expect.h"
 #include "test_window.h"
-#include "viewer.h"
+#include "window/viewer.h"
 
 #include <string.h>
 
 static viewer v;
+static arena_frontend arena;
 
 static void set_up(void) {
     test_window_set_up();
     require_command("demo --peers 2 --ticks 2000 --latency 0 --record match.replay", 0, "checksum");
-    require(viewer_open(&v, "match.replay") == CLI_OK, "cannot open the replay");
+    require(viewer_open(&v, arena_frontend_init(&arena), "match.replay") == CLI_OK, "cannot open the replay");
     test_window_show(viewer_screen(&v));
     run_frames(1);
 }
@@ -27,8 +29,9 @@ TestSuite(viewer, .init = set_up, .fini = tear_down);
 static void require_tick(tr_tick tick) {
     uint64_t recorded = 0;
     run_frames(1);
-    require(tr_now(v.stage.world) == tick, "at tick %" PRIu64 ", not %" PRIu64, tr_now(v.stage.world), tick);
-    require(tr_replay_checksum(v.replay, tick, &recorded) == TR_OK && recorded == checksum_now(v.stage.world),
+    require(tr_now(arena.presenter.world) == tick, "at tick %" PRIu64 ", not %" PRIu64, tr_now(arena.presenter.world),
+            tick);
+    require(tr_replay_checksum(v.replay, tick, &recorded) == TR_OK && recorded == checksum_now(arena.presenter.world),
             "tick %" PRIu64 " is not as recorded", tick);
 }
 
@@ -95,8 +98,8 @@ Test(viewer, a_click_on_a_player_shows_its_subtree_and_fields) {
     SDL_FPoint at;
     cr_assert_eq(viewer_pause_at(&v, 30), CLI_OK);
     require_tick(30);
-    const tr_id player = stage_player(&v.stage, 2);
-    cr_assert(stage_locate(&v.stage, player, &at));
+    const tr_id player = presenter_player(&arena.presenter, 2);
+    cr_assert(presenter_locate(&arena.presenter, player, &at));
     click_at(at);
     run_frames(1);
     cr_assert(tr_same(v.inspector.node, player));
@@ -113,7 +116,8 @@ Test(viewer, a_click_on_a_player_shows_its_subtree_and_fields) {
     click_at(on_track(0.5F));
     require_tick(1000);
     char shots[16];
-    (void)snprintf(shots, sizeof shots, "%" PRIu32, ((const Weapon *)tr_read(v.stage.world, player, WEAPON))->shots);
+    (void)snprintf(shots, sizeof shots, "%" PRIu32,
+                   ((const Weapon *)tr_read(arena.presenter.world, player, WEAPON))->shots);
     cr_assert_str_neq(shots, "0");
     cr_assert_str_eq(v.inspector.rows[row_named("shots")].value, shots);
 
@@ -133,7 +137,7 @@ Test(viewer, a_long_subtree_scrolls_and_a_chosen_node_outlasts_its_absence) {
     cr_assert_eq(v.inspector.total, 6);
     tap_key(SDL_SCANCODE_END, KMOD_NONE);
     require_tick(2000);
-    cr_assert_not(tr_alive(v.stage.world, v.inspector.node));
+    cr_assert_not(tr_alive(arena.presenter.world, v.inspector.node));
     cr_assert_eq(v.inspector.total, 0);
     draw_frame();
     tap_key(SDL_SCANCODE_HOME, KMOD_NONE);
@@ -144,9 +148,9 @@ Test(viewer, a_long_subtree_scrolls_and_a_chosen_node_outlasts_its_absence) {
 Test(viewer, refuses_another_game_and_opens_a_cut_file) {
     static viewer other;
     require_command("demo --game none.so --peers 2 --ticks 10 --record other.replay", 0, "checksum");
-    cr_assert_eq(viewer_open(&other, "other.replay"), CLI_BAD_USAGE);
+    cr_assert_eq(viewer_open(&other, &arena.frontend, "other.replay"), CLI_BAD_USAGE);
     cr_assert_eq(run_shell("head -c $(($(wc -c < match.replay) - 100)) match.replay > cut.replay").status, 0);
-    cr_assert_eq(viewer_open(&other, "cut.replay"), CLI_OK);
+    cr_assert_eq(viewer_open(&other, &arena.frontend, "cut.replay"), CLI_OK);
     cr_assert(other.timeline.info.cut && other.timeline.length > 0);
     viewer_close(&other);
 }

@@ -6,6 +6,16 @@ add_dependencies(tools_options_test tools_solo)
 target_compile_definitions(tools_options_test PRIVATE
   SOLO_GAME="$<TARGET_FILE:tools_solo>" PROJECT_VERSION="${PROJECT_VERSION}")
 
+add_library(tools_tuned MODULE tuned.c)
+target_link_libraries(tools_tuned PRIVATE treering::shared)
+foreach(suite game_argument host)
+  if(TARGET tools_${suite}_test)
+    add_dependencies(tools_${suite}_test tools_tuned tools_solo treering_cli)
+    target_compile_definitions(tools_${suite}_test PRIVATE
+      TUNED_GAME="$<TARGET_FILE:tools_tuned>" SOLO_GAME="$<TARGET_FILE:tools_solo>")
+  endif()
+endforeach()
+
 add_library(tools_patched MODULE patched_entry.c ../support/patched.c)
 set_target_properties(tools_patched PROPERTIES PREFIX "" OUTPUT_NAME patched)
 target_include_directories(tools_patched PRIVATE ..)
@@ -17,4 +27,4 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 treering_test(tools/layers_planted ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.py)
 # The check finds the library's object files in compile_commands.json.
 set_target_properties(treering_objects PROPERTIES EXPORT_COMPILE_COMMANDS ON)
-treering_test(tools/layers ${PROJECT_SOURCE_DIR}/tools/layers --build ${CMAKE_BINARY_DIR} sim snapshot tools bench)
+treering_test(tools/layers ${PROJECT_SOURCE_DIR}/tools/layers --build ${CMAKE_BINARY_DIR} sim snapshot tools examples bench)

@@ -246,3 +246,12 @@ Test(host, bad_usage_exits_with_2_and_never_repeats_the_key) {
         require_command(cases[i][0], 2, cases[i][1]);
     }
 }
+
+Test(host, the_invitation_passes_the_games_argument_on) {
+    require(symlink(TUNED_GAME, "tuned.so") == 0, "cannot link to the game");
+    const command_result result =
+        run_shell("\"$TREERING\" host --game tuned.so --game-arg \"it's 7\" --port 0 --ticks 5 --wait 30 > said & "
+                  "while kill -0 $! && ! grep -qs ' join 127.0.0.1:' said; do sleep 0.1; done; "
+                  "eval \"$(grep TREERING_KEY said)\" && wait $!");
+    cr_assert(result.status == 0 && strstr(result.out, "seat 2: finished at tick 5"), "%s%s", result.out, result.err);
+}

@@ -1,85 +1,91 @@
-/* Finding the game, and having it make a setup. */
+#include "games.h"
 #include "arena.h"
-#include "cli.h"
+#include "common/output.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-typedef const tr_game *entry_fn(void);
+/* So that a printed command has room for it. */
+enum { MAX_ARGUMENT = 512 };
 
-static entry_fn *entry_of(void *library) {
-    entry_fn *entry = NULL;
-    void *symbol = library ? dlsym(library, "tr_game_entry") : NULL;
-    memcpy(&entry, &symbol, sizeof symbol);
-    return entry;
+static const tr_game *refuse(const char *path, const char *reason) {
+    cli_complain(CLI_BAD_USAGE, "cannot load the game '%s': %s", path, reason);
+    return NULL;
 }
 
-const tr_game *cli_load_game(const char *path) {
-    if (!path) {
-        return &arena_game;
+static const tr_game *call_entry(void *library, const char *path, const char *argument) {
+    /* ISO C has no cast from dlsym's result to a function. */
+    const union {
+        void *symbol;
+        const tr_game *(*without)(void);
+        const tr_game *(*with)(const char *, tr_error *);
+    } plain = {dlsym(library, "tr_game_entry")}, extended = {dlsym(library, "tr_game_entry_with")};
+    if (!plain.symbol && !extended.symbol) {
+        cli_complain(CLI_BAD_USAGE, "'%s' does not export tr_game_entry", path);
+        return NULL;
     }
-    /* dlopen would look for a bare name among the system's libraries, and not here. */
-    char *absolute = realpath(path, NULL);
-    void *library = absolute ? dlopen(absolute, RTLD_NOW) : NULL;
-    if (!library) {
-        cli_complain(CLI_BAD_USAGE, "cannot load the game '%s': %s", path, absolute ? dlerror() : strerror(errno));
+    if (argument && !extended.symbol) {
+        return refuse(path, "it takes no --game-arg, since it does not export tr_game_entry_with");
     }
-    free(absolute);
-    entry_fn *entry = entry_of(library);
-    const tr_game *game = entry ? entry() : NULL;
-    if (library && (!game || !game->name)) {
-        cli_complain(CLI_BAD_USAGE,
-                     entry ? "tr_game_entry of '%s' gives no game with a name" : "'%s' does not export tr_game_entry",
+    tr_error error = {0};
+    const tr_game *game = extended.symbol ? extended.with(argument, &error) : plain.without();
+    error.message[sizeof error.message - 1] = '\0';
+    if (!game && error.message[0]) {
+        return refuse(path, error.message);
+    }
+    if (!game || !game->name) {
+        cli_complain(CLI_BAD_USAGE, "tr_game_entry%s of '%s' gives no game with a name", extended.symbol ? "_with" : "",
                      path);
         return NULL;
     }
     return game;
 }
 
-const tr_game *cli_load_game_again(const char *path) {
+const tr_game *cli_load_game(const char *path, const char *argument) {
+    if (argument && !path) {
+        cli_complain(CLI_BAD_USAGE, "--game-arg needs --game, since the bundled game takes no argument");
+        return NULL;
+    }
+    if (argument && strlen(argument) > MAX_ARGUMENT) {
+        cli_complain(CLI_BAD_USAGE, "--game-arg takes at most %d bytes; put more in a file", MAX_ARGUMENT);
+        return NULL;
+    }
+    if (!path) {
+        return &arena_game;
+    }
+    /* dlopen would look for a bare name among the system's libraries, and not in the current folder. */
+    char *absolute = realpath(path, NULL);
+    if (!absolute) {
+        return refuse(path, strerror(errno));
+    }
+    void *library = dlopen(absolute, RTLD_NOW);
+    free(absolute);
+    return library ? call_entry(library, path, argument) : refuse(path, dlerror());
+}
+
+const tr_game *cli_load_game_again(const char *path, const char *argument) {
     char copy[4096];
     const char *folder = getenv("TMPDIR");
     (void)snprintf(copy, sizeof copy, "%s/treering-game-XXXXXX", folder ? folder : "/tmp");
-    FILE *original = path ? fopen(path, "rb") : NULL;
+    FILE *original = fopen(path, "rb");
     const int made = original ? mkstemp(copy) : -1;
-    entry_fn *entry = NULL;
+    void *library = NULL;
     if (made >= 0) {
-        entry = close(made) == 0 && cli_copy(original, copy) ? entry_of(dlopen(copy, RTLD_NOW)) : NULL;
+        library = close(made) == 0 && cli_copy(original, copy) ? dlopen(copy, RTLD_NOW) : NULL;
         (void)remove(copy);
     }
     if (original) {
         (void)fclose(original);
     }
-    return entry ? entry() : NULL;
-}
-
-cli_exit cli_draw_seed(uint64_t *seed) {
-    tr_key random;
-    tr_error error;
-    if (tr_key_generate(&random, &error)) {
-        return cli_complain(CLI_BAD_USAGE, "%s", error.message);
-    }
-    memcpy(seed, &random, sizeof *seed);
-    /* 53 bits, so that it is a number in JSON. */
-    *seed >>= 11;
-    return CLI_OK;
-}
-
-void cli_announce_seed(uint64_t seed) {
-    cli_complain(CLI_OK, "the match has --seed %" PRIu64, seed);
-}
-
-void *cli_make_setup(const tr_game *game, uint64_t seed, size_t *size) {
-    void *setup = malloc(TR_MAX_SETUP_SIZE);
-    if (!setup) {
-        cli_complain(CLI_CHECK_FAILED, "out of memory");
+    if (!library) {
+        cli_complain(CLI_BAD_USAGE,
+                     "cannot load a second copy of '%s', which the check needs; set TMPDIR to a folder in "
+                     "which programs can be written and run",
+                     path);
         return NULL;
     }
-    /* A size past the limit is refused when the game starts. */
-    *size = tr_game_make_setup(game, seed, setup, TR_MAX_SETUP_SIZE);
-    return setup;
+    return call_entry(library, path, argument);
 }

@@ -1,4 +1,6 @@
-#include "cli.h"
+#include "command.h"
+#include "common/output.h"
+#include "common/process.h"
 
 #include <stdio.h>
 #include <string.h>

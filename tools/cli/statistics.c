@@ -1,5 +1,4 @@
-/* What the report of any peer or client says of its match. */
-#include "cli.h"
+#include "statistics.h"
 
 double cli_mean_depth(const tr_match_stats *stats) {
     return stats->rollbacks ? (double)stats->rollback_ticks / (double)stats->rollbacks : 0;

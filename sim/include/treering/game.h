@@ -55,6 +55,11 @@ TR_API size_t tr_game_make_setup(const tr_game *game, uint64_t seed, void *setup
  * this function; treering does not. The tr_game must stay valid for as long as the library is loaded. */
 TR_API const tr_game *tr_game_entry(void);
 
+/* Gives the game of a library that takes an argument, such as the path of its assets. If the library exports this,
+ * the command calls it in place of tr_game_entry, once for each copy of the library that it loads. `argument` is the
+ * text of --game-arg, or NULL. To refuse it, write the reason into `error`, which is never NULL, and return NULL. */
+TR_API const tr_game *tr_game_entry_with(const char *argument, tr_error *error);
+
 /* Describes one match of a game. Every machine in the match must give the same values. */
 typedef struct tr_match_desc {
     const tr_game *game;

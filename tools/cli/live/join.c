@@ -1,0 +1,80 @@
+/* `treering join`: a seat in the match at an address, which says what that match is. */
+#include "cli/command.h"
+#include "common/destinations.h"
+#include "common/endpoint.h"
+#include "common/enquirer.h"
+#include "common/key.h"
+#include "common/options.h"
+#include "common/output.h"
+#include "common/real_time.h"
+#include "common/recording.h"
+#include "live_match.h"
+
+typedef struct joiner {
+    cli_common common;
+    live_options live;
+    uint64_t seat;
+    bool has_seat;
+    enquirer enquirer;
+} joiner;
+
+static cli_exit attempt(joiner *j, live_result *result) {
+    *result = (live_result){0};
+    const cli_exit code = enquirer_find_seat(&j->enquirer);
+    if (code || cli_stopped()) {
+        return code;
+    }
+    return j->enquirer.answer.is_server ? live_play_client(&j->live, enquirer_describe_client(&j->enquirer), result)
+                                        : live_play_peer(&j->live, enquirer_describe_peer(&j->enquirer), result);
+}
+
+static cli_exit join(joiner *j) {
+    cli_exit code = enquirer_begin(&j->enquirer);
+    while (!code) {
+        live_result result;
+        code = attempt(j, &result);
+        if (code || !result.refusal.kind) {
+            return code ? code : live_report(&j->common, &result);
+        }
+        code = enquirer_retry(&j->enquirer, &result.refusal);
+    }
+    return code;
+}
+
+cli_exit cli_join(int argc, char **argv) {
+    endpoint end = {0};
+    endpoint_options where = {0};
+    joiner j = {.live.seed = 1, .enquirer.end = &end};
+    const cli_option own[] = {
+        {NULL, "HOST:PORT", "a server, a host, or once its match runs any peer", .text = &j.enquirer.address},
+        {"seat", "N", "take this seat, and not the first free one", .whole = &j.seat, .min = 1, .max = TR_MAX_SEATS,
+         .given = &j.has_seat},
+        {"spectate", NULL, "watch peers, without a seat", .flag = &j.enquirer.spectates},
+    };
+    cli_table table = {0};
+    cli_table_add(&table, own, CLI_COUNT_OF(own));
+    endpoint_add_options(&where, &table);
+    live_add_options(&j.live, &table);
+    cli_exit code;
+    if (!cli_parse(argc, argv, table.options, table.count, &j.common, &code)) {
+        return code;
+    }
+    if (key_require(&where.key, "join")) {
+        return CLI_BAD_USAGE;
+    }
+    if (j.has_seat && j.enquirer.spectates) {
+        return cli_complain(CLI_BAD_USAGE, "give --seat or --spectate, not both");
+    }
+    j.enquirer.seat = (tr_seat)j.seat;
+    j.enquirer.records = j.live.recording.path != NULL;
+    j.enquirer.game = j.common.game;
+    j.enquirer.timeout_ns = live_wait_ns(&j.live, ENQUIRER_TIMEOUT_SECONDS);
+    cli_catch_stop();
+    code = live_check(&j.live, j.common.game, !j.enquirer.spectates);
+    code = code ? code : cli_require_file(j.live.recording.path);
+    code = code ? code : endpoint_open(&end, &where, (tr_udp_desc){0}, j.live.seed);
+    code = code ? code : join(&j);
+    enquirer_release(&j.enquirer);
+    endpoint_close(&end);
+    return cli_recording_status(&j.live.recording, code);
+}

@@ -1,0 +1,27 @@
+#include "common/destinations.h"
+#include "common/options.h"
+#include "common/output.h"
+#include "live_match.h"
+
+void live_add_options(live_options *options, cli_table *table) {
+    const cli_option own[] = {
+        {"seed", "N", "for the bot and the conditions, and a host's game (default: 1, or a host's fresh one)",
+         .whole = &options->seed, .max = UINT64_MAX, .given = &options->has_seed},
+        {"wait", "SECONDS", "for the start (default 120), and for an answer or a free seat (default 10)",
+         .decimal = &options->wait_seconds, .max = 1000000, .given = &options->has_wait},
+        {"record", "FILE", "save the match as a replay", .text = &options->recording.path, .file = CLI_WRITES_FILE},
+        {"failures", "FOLDER", "where a desync leaves both states (default: here)", .text = &options->failures},
+    };
+    cli_table_add(table, own, CLI_COUNT_OF(own));
+}
+
+uint64_t live_wait_ns(const live_options *options, uint64_t seconds) {
+    return options->has_wait ? (uint64_t)(options->wait_seconds * CLI_SECOND_NS) : seconds * CLI_SECOND_NS;
+}
+
+cli_exit live_check(const live_options *options, const tr_game *game, bool needs_bot) {
+    if (needs_bot && !game->bot) {
+        return cli_complain(CLI_BAD_USAGE, "the game '%s' has no bot to play with", game->name);
+    }
+    return cli_require_folder(options->failures);
+}

@@ -1,0 +1,82 @@
+#include "cli/json_report.h"
+#include "cli/statistics.h"
+#include "common/options.h"
+#include "common/output.h"
+#include "live_match.h"
+
+void live_note_progress(live_result *result, const tr_world *world, const tr_match_desc *match, uint64_t ticks,
+                        uint64_t now_ns) {
+    const tr_tick final = tr_final_tick(world);
+    result->progress_ns = final == result->tick ? result->progress_ns : now_ns;
+    result->tick = final;
+    if (result->started && ticks) {
+        cli_progress("playing", final - match->first_tick, ticks);
+    }
+}
+
+static bool has_converged(const live_result *result) {
+    return result->finished && result->nodes > 0;
+}
+
+static json_t *peer_members(const live_result *result) {
+    json_t *absent = json_array();
+    for (uint32_t seat = 1; seat <= TR_MAX_PEERS; seat++) {
+        if (result->absent >> seat & 1) {
+            json_array_append_new(absent, json_integer(seat));
+        }
+    }
+    return json_pack("{s:b, s:o}", "desync", result->desync, "absent", absent);
+}
+
+static json_t *client_members(const live_result *result) {
+    return json_pack("{s:b, s:I}", "converged", has_converged(result), "nodes", (json_int_t)result->nodes);
+}
+
+static json_t *as_json(const tr_game *game, const live_result *result) {
+    if (!result->started) {
+        return json_pack("{s:n, s:o, s:b}", "checksum", "game", cli_json_text(game->name), "finished", false);
+    }
+    json_t *report = json_pack("{s:o, s:o, s:b, s:o, s:o?}", "checksum", cli_json_hex(result->checksum), "game",
+                               cli_json_text(game->name), "finished", result->finished, "tick",
+                               cli_json_count(result->tick), "seat", result->seat ? json_integer(result->seat) : NULL);
+    cli_add_statistics(report, &result->stats, result->seconds, result->served);
+    if (result->seed) {
+        json_object_set_new(report, "seed", cli_json_count(*result->seed));
+    }
+    json_object_update_new(report, result->served ? client_members(result) : peer_members(result));
+    return report;
+}
+
+static void print_text(const tr_game *game, const live_result *result) {
+    const tr_match_stats *stats = &result->stats;
+    char role[16] = "watched";
+    if (result->seat) {
+        (void)snprintf(role, sizeof role, "seat %d", result->seat);
+    }
+    cli_say("%s, %s: %s at tick %" PRIu64 "; %" PRIu64 " rollbacks, the deepest of %" PRIu64 " ticks; sent %.0f B/s",
+            game->name, role, result->finished ? "finished" : "stopped", result->tick, stats->rollbacks,
+            stats->deepest_rollback, (double)stats->bytes_sent / result->seconds);
+    if (result->served) {
+        cli_say("view %016" PRIx64 ", %" PRIu32 " nodes, %s", result->checksum, result->nodes,
+                has_converged(result) ? "converged" : "not converged");
+    } else {
+        cli_say("checksum %016" PRIx64, result->checksum);
+    }
+}
+
+cli_exit live_report(const cli_common *common, const live_result *result) {
+    cli_exit code = CLI_OK;
+    if (common->json) {
+        code = cli_print_json(as_json(common->game, result), code);
+    } else if (result->started) {
+        print_text(common->game, result);
+    }
+    if (!result->started) {
+        cli_complain(CLI_OK, "stopped before the match started");
+    } else if (result->finished && result->absent) {
+        cli_complain(CLI_OK, "not every seat stayed to the end; one that was only cut off has another checksum");
+    }
+    return result->desync && !code
+               ? cli_complain(CLI_CHECK_FAILED, "the peers have desynced; `treering check` can find the cause")
+               : code;
+}

@@ -1,0 +1,100 @@
+#include "endpoint.h"
+#include "output.h"
+
+#include <string.h>
+
+#define LOOPBACK "127.0.0.1"
+#define EVERYWHERE "0.0.0.0"
+
+void endpoint_add_options(endpoint_options *options, cli_table *table) {
+    const cli_option own[] = {
+        {"port", "P", "UDP port to listen on, or 0 for any free one", .whole = &options->port, .max = UINT16_MAX},
+        {"bind", "ADDRESS", EVERYWHERE " lets other machines in (default " LOOPBACK ")", .text = &options->bind},
+    };
+    key_add_options(&options->key, table);
+    cli_table_add(table, own, CLI_COUNT_OF(own));
+    conditions_add_options(&options->conditions, table);
+}
+
+static cli_exit open_layers(endpoint *end, tr_udp_desc desc) {
+    const endpoint_options *options = end->options;
+    tr_error error;
+    desc.bind = options->bind;
+    desc.port = (uint16_t)options->port;
+    end->udp = tr_udp_create(&desc, &error);
+    if (!end->udp) {
+        return cli_complain(CLI_BAD_USAGE, "%s", error.message);
+    }
+    /* The port keeps processes with the same command line from losing the same packets. */
+    end->conditioner = tr_conditioner_create(&(tr_conditioner_desc){.transport = tr_udp_transport(end->udp),
+                                                                    .conditions = conditions_of(&options->conditions),
+                                                                    .seed = end->seed + tr_udp_port(end->udp)},
+                                             &error);
+    if (!end->conditioner) {
+        return cli_complain(CLI_CHECK_FAILED, "%s", error.message);
+    }
+    end->transport = tr_conditioner_transport(end->conditioner);
+    return CLI_OK;
+}
+
+cli_exit endpoint_open(endpoint *end, const endpoint_options *options, tr_udp_desc desc, uint64_t seed) {
+    *end = (endpoint){.options = options, .seed = seed};
+    desc.key = &end->key;
+    const cli_exit code = key_obtain(&options->key, &end->key);
+    return code ? code : open_layers(end, desc);
+}
+
+cli_exit endpoint_claim_seat(endpoint *end, tr_seat seat, const tr_key *key) {
+    endpoint_close(end);
+    return open_layers(end, (tr_udp_desc){.key = key, .identity = seat});
+}
+
+void endpoint_close(endpoint *end) {
+    tr_conditioner_destroy(end->conditioner);
+    tr_udp_destroy(end->udp);
+    end->conditioner = NULL;
+    end->udp = NULL;
+}
+
+static const char *bound_address(const endpoint *end) {
+    return end->options->bind ? end->options->bind : LOOPBACK;
+}
+
+void endpoint_announce(const endpoint *end) {
+    cli_complain(CLI_OK, "listening on %s:%d", bound_address(end), tr_udp_port(end->udp));
+}
+
+void endpoint_invite(const endpoint *end, const cli_common *common, tr_seat seat, const tr_key *key) {
+    const char *bind = bound_address(end);
+    const bool everywhere = strcmp(bind, EVERYWHERE) == 0;
+    const bool local = strncmp(bind, "127.", 4) == 0 || strcmp(bind, "localhost") == 0;
+    FILE *to = common->json ? stderr : stdout;
+    char hex[2 * sizeof *key + 1];
+    tr_key_format(key, hex);
+    if (seat <= 1) {
+        (void)fprintf(to, "To join%s:\n", everywhere ? ", with this machine's address for HOST" : "");
+    }
+    (void)fprintf(to, "  " KEY_VARIABLE "=%s", hex);
+    cli_put_word(to, " ", common->program);
+    (void)fprintf(to, " join %s:%d", everywhere ? "HOST" : bind, tr_udp_port(end->udp));
+    if (seat) {
+        (void)fprintf(to, " --seat %d", seat);
+    }
+    (void)fputs(local ? "" : " --bind " EVERYWHERE, to);
+    cli_put_game_options(to, common);
+    (void)fputc('\n', to);
+    (void)fflush(to);
+}
+
+cli_exit endpoint_invite_seats(const endpoint *end, const cli_common *common, uint32_t seats) {
+    endpoint_announce(end);
+    for (uint32_t seat = 1; seat <= seats; seat++) {
+        tr_key key;
+        tr_error error;
+        if (tr_key_for_seat(&end->key, (tr_seat)seat, &key, &error)) {
+            return cli_complain(CLI_CHECK_FAILED, "%s", error.message);
+        }
+        endpoint_invite(end, common, (tr_seat)seat, &key);
+    }
+    return CLI_OK;
+}

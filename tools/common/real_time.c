@@ -1,0 +1,43 @@
+#include "real_time.h"
+#include "process.h"
+
+#include <signal.h>
+#include <time.h>
+
+/* A fraction of a tick, since a packet waits this long to be read. */
+enum { FRAME_NS = 4000000 };
+
+static volatile sig_atomic_t stopped;
+
+static void note_stop(int number) {
+    (void)number;
+    stopped = 1;
+}
+
+uint64_t cli_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * CLI_SECOND_NS + (uint64_t)now.tv_nsec;
+}
+
+void cli_catch_stop(void) {
+    struct sigaction action = {.sa_handler = note_stop, .sa_flags = SA_RESTART};
+    sigemptyset(&action.sa_mask);
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    /* nohup asks that a hangup be ignored. */
+    struct sigaction inherited;
+    if (sigaction(SIGHUP, NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN) {
+        sigaction(SIGHUP, &action, NULL);
+    }
+    cli_ignore_broken_pipes();
+}
+
+bool cli_stopped(void) {
+    return stopped;
+}
+
+bool cli_next_frame(void) {
+    nanosleep(&(struct timespec){.tv_nsec = FRAME_NS}, NULL);
+    return !stopped;
+}

@@ -1,0 +1,15 @@
+/* The clock and the signals of a command that plays in real time. */
+#ifndef REAL_TIME_H
+#define REAL_TIME_H
+
+#include "cli.h"
+
+/* Reads a monotonic clock, in nanoseconds. */
+uint64_t cli_now(void);
+/* From now on, SIGINT, SIGTERM and SIGHUP only make cli_stopped true, and SIGPIPE is ignored. */
+void cli_catch_stop(void);
+bool cli_stopped(void);
+/* Sleeps between two updates of a match. False once a signal has asked to stop. */
+bool cli_next_frame(void);
+
+#endif

@@ -1,0 +1,85 @@
+#include "replays.h"
+#include "output.h"
+
+#include <string.h>
+
+cli_exit cli_complain_of_file(const char *path, const tr_error *error) {
+    /* The library has named the file already if it could not read it. */
+    if (error->status == TR_ERR_IO) {
+        return cli_complain(CLI_BAD_USAGE, "%s", error->message);
+    }
+    return cli_complain(CLI_BAD_USAGE, "%s: %s%s", path, error->message,
+                        strstr(error->message, "max_size") ? " with --max-size" : "");
+}
+
+bool cli_is_unreadable(tr_status status) {
+    return status == TR_ERR_IO || status == TR_ERR_FORMAT || status == TR_ERR_DAMAGED || status == TR_ERR_NO_MEMORY;
+}
+
+void cli_warn_of_replay(const tr_replay *replay, const char *path, const tr_game *game) {
+    const tr_replay_info info = tr_replay_get_info(replay);
+    if (info.cut) {
+        cli_complain(CLI_OK, "%s is cut short; it is whole up to tick %" PRIu64 ", at byte %" PRIu64, path,
+                     info.last_tick, info.usable_size);
+    }
+    if (game && info.game[0] && (info.game_version != game->version || info.asset_hash != game->asset_hash)) {
+        cli_complain(CLI_OK, "%s was made with another version of the game or of its assets", path);
+    }
+}
+
+tr_replay *cli_open_replay(const char *path, const cli_common *common, cli_need need) {
+    const bool optional = need != CLI_WORLD && !common->game_path;
+    tr_replay_desc desc = {.file = {.path = path, .max_size = common->max_size},
+                           .game = need == CLI_NO_WORLD && optional ? NULL : common->game};
+    tr_error error;
+    tr_replay *replay = tr_replay_open(&desc, &error);
+    /* A file that names no game could be migrated to the bundled one, but is not of it. */
+    if (optional && desc.game && (replay ? !tr_replay_get_info(replay).game[0] : error.status == TR_ERR_MISMATCH)) {
+        tr_replay_close(replay);
+        desc.game = NULL;
+        replay = tr_replay_open(&desc, &error);
+    }
+    if (!replay) {
+        if (error.status == TR_ERR_MISMATCH && !common->game_path) {
+            cli_complain(CLI_BAD_USAGE, "%s: %s; name its game with --game", path, error.message);
+        } else {
+            cli_complain_of_file(path, &error);
+        }
+        return NULL;
+    }
+    cli_warn_of_replay(replay, path, desc.game);
+    return replay;
+}
+
+bool cli_next_keyframe(const tr_replay *replay, tr_tick tick, tr_tick *keyframe) {
+    const tr_replay_info info = tr_replay_get_info(replay);
+    for (uint32_t i = 0; i < info.keyframe_count; i++) {
+        if (info.keyframes[i] >= tick) {
+            *keyframe = info.keyframes[i];
+            return true;
+        }
+    }
+    return false;
+}
+
+cli_exit cli_state_at(tr_replay *replay, const char *path, tr_tick tick, tr_snapshot **state) {
+    tr_world *world = tr_replay_world(replay);
+    tr_tick keyframe;
+    *state = NULL;
+    const tr_replay_info info = tr_replay_get_info(replay);
+    /* A tick that the file lacks also comes here, to get the library's error message. */
+    if (tick < info.first_tick || tick > info.last_tick ||
+        (cli_next_keyframe(replay, tick, &keyframe) && keyframe == tick)) {
+        *state = tr_replay_keyframe(replay, tick);
+        return *state ? CLI_OK : cli_complain_of_file(path, tr_replay_error(replay));
+    }
+    if (!world) {
+        return CLI_OK;
+    }
+    const tr_status status = tr_replay_seek(replay, tick);
+    if (status) {
+        return cli_is_unreadable(status) ? cli_complain_of_file(path, tr_replay_error(replay)) : CLI_OK;
+    }
+    *state = tr_snapshot_take(world, tick, NULL, 0);
+    return *state ? CLI_OK : cli_complain(CLI_BAD_USAGE, "%s", tr_world_error(world)->message);
+}

@@ -1,0 +1,24 @@
+/* Opening a replay or snapshot, and finding a state in it. */
+#ifndef REPLAYS_H
+#define REPLAYS_H
+
+#include "options.h"
+
+/* Prints the error with the file's name, and returns CLI_BAD_USAGE. */
+cli_exit cli_complain_of_file(const char *path, const tr_error *error);
+/* Whether a replay's failure lies in its file, and not in its game. */
+bool cli_is_unreadable(tr_status status);
+
+typedef enum cli_need { CLI_NO_WORLD, CLI_WORLD_IF_ANY, CLI_WORLD } cli_need;
+/* Opens the file, or prints why not and returns NULL. With CLI_WORLD_IF_ANY and no --game, a file that is not of the
+ * bundled game opens without a world. */
+tr_replay *cli_open_replay(const char *path, const cli_common *common, cli_need need);
+/* Warns if the file is cut short, or is of another version than `game`, which may be NULL. */
+void cli_warn_of_replay(const tr_replay *replay, const char *path, const tr_game *game);
+/* Takes the state at a tick, from a keyframe or else by simulating. `*state` is NULL if there is no world, or if the
+ * simulation diverges from the recording. The caller destroys it. */
+cli_exit cli_state_at(tr_replay *replay, const char *path, tr_tick tick, tr_snapshot **state);
+/* Finds the first keyframe from `tick` on. False if there is none. */
+bool cli_next_keyframe(const tr_replay *replay, tr_tick tick, tr_tick *keyframe);
+
+#endif

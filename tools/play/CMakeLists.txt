@@ -1,0 +1,10 @@
+# All but main.c is a library, which the tests drive.
+file(GLOB sources CONFIGURE_DEPENDS arena/*.c)
+add_library(play STATIC ${sources})
+target_link_libraries(play PUBLIC arena window)
+treering_warn(play)
+
+add_executable(treering_play main.c)
+set_target_properties(treering_play PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(treering_play PRIVATE play)
+treering_warn(treering_play)
