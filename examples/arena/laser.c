@@ -10,7 +10,7 @@ typedef struct Trace {
     tr_id shooter, victim;
 } Trace;
 
-/* Shortens the beam to a circle, if it meets that. */
+/* Shortens the beam to where it first meets a circle, if it does. */
 static bool stop_at(Beam *beam, tr_vec2 centre, tr_fix radius) {
     const tr_vec2 offset = tr_vec2_sub(centre, beam->from);
     const tr_fix along = tr_vec2_dot(offset, beam->direction);

@@ -49,7 +49,7 @@ static void harm(tr_world *world, tr_id victim, const void *payload, void *user)
     }
 }
 
-/* The killer takes what it has room for, and the rest is lost. */
+/* The killer takes the items that its bag has room for, and the rest is lost. */
 static void loot(tr_world *world, tr_id victim, tr_id killer) {
     const tr_id bag = tr_component(world, victim, BAG);
     for (tr_id item; (item = tr_first_child(world, bag, ITEM)).bits;) {

@@ -16,7 +16,7 @@ static void recompute(tr_world *world, tr_id perks, const void *before, const vo
     }
 }
 
-/* A command is whatever the other machine sent, so nothing in it is taken on trust. */
+/* Another machine can send any payload, so the command is checked first. */
 static void buy(tr_world *world, tr_seat seat, const void *payload, void *user) {
     (void)user;
     const Buy *order = payload;
@@ -36,7 +36,7 @@ static void set_hasted(tr_world *world, tr_id player, bool hasted) {
     }
 }
 
-/* A second dose starts the time afresh. */
+/* A second rapid-fire item restarts the timer. */
 void arena_hasten(tr_world *world, tr_id player) {
     tr_dispose(world, tr_component(world, player, HASTE));
     tr_timer_start(world, &(tr_timer_desc){.type = HASTE, .node = player, .role = TR_COMPONENT, .after = HASTE_TICKS});

@@ -16,7 +16,7 @@ void arena_declare_replication(tr_world *world) {
     tr_replicate(world,
                  &(tr_replication_desc){POSITION, .predict = TR_PREDICT_OWN, .fields = {{"at", .jump = TR_FIX(5)}}});
 
-    /* These act on a player without asking, so a client that did not predict them would keep being corrected. */
+    /* These types push or hurt a player, so a client that did not predict them would keep being corrected. */
     tr_replicate(world, &(tr_replication_desc){STORM, .predict = TR_PREDICT_ALL});
     tr_replicate(world, &(tr_replication_desc){PAD, .predict = TR_PREDICT_ALL});
     tr_replicate(world, &(tr_replication_desc){ITEM, .predict = TR_PREDICT_ALL});

@@ -3,7 +3,7 @@
 
 enum { FOR_MOTES = 1, FOR_FIXTURES = 4, FOR_FIGHTERS = 16 };
 
-/* It depends on nothing but its owner's input, so no correction of anything else rewinds it. */
+/* A torch depends only on its owner's input, so no other correction rewinds it. */
 static void shine(tr_world *world, tr_id node, void *value, void *user) {
     (void)user;
     Torch *torch = value;
