@@ -84,6 +84,16 @@ target_compile_options(sim_cplusplus PRIVATE -Wall -pedantic-errors)
 target_link_libraries(sim_cplusplus PRIVATE treering)
 treering_test(sim/cplusplus sim_cplusplus)
 
+# With both compilers, since they differ in what they only warn of. A plain program cannot use an instrumented library.
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_program(TREERING_CLANG clang)
+if(NOT CMAKE_C_FLAGS MATCHES "-fsanitize|--coverage")
+  treering_test(sim/typed ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/sim/typed_test.py
+    $<TARGET_FILE:treering_shared> ${CMAKE_C_COMPILER} $<$<BOOL:${TREERING_CLANG}>:${TREERING_CLANG}>)
+endif()
+add_library(sim_typed_uses OBJECT sim/typed_uses.c)
+target_link_libraries(sim_typed_uses PRIVATE treering_interface)
+
 # Nehalem has no AVX2, so it takes the other path through the hash. The sanitizers do not run under qemu.
 find_program(TREERING_QEMU qemu-x86_64)
 if(TREERING_QEMU AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_C_FLAGS MATCHES "-fsanitize")

@@ -5,9 +5,9 @@ enum { PLAN_TICKS = 12 };
 
 void play_bot(tr_world *world, tr_seat seat, uint64_t seed, tr_bot_turn *turn, void *context) {
     (void)context;
-    const Fighter *left = tr_read(world, fighter_of(world, 1), FIGHTER);
-    const Fighter *right = tr_read(world, fighter_of(world, 2), FIGHTER);
-    /* Each seat's plans change on other ticks, or most blows would be trades. */
+    const Fighter *left = TR_READ_AS(world, fighter_of(world, 1), Fighter);
+    const Fighter *right = TR_READ_AS(world, fighter_of(world, 2), Fighter);
+    /* Each seat's plans change on other ticks, or both would mostly hit at once. */
     const uint64_t plan = (tr_now(world) + seat * UINT64_C(5)) / PLAN_TICKS;
     tr_rng rng = tr_rng_seed(seed, plan * SEATS + seat);
     const Move move = (Move)(JAB + tr_rng_below(&rng, MOVE_COUNT - JAB));

@@ -13,8 +13,8 @@ const MoveData MOVES[MOVE_COUNT] = {
 };
 
 bool time_runs(tr_world *world) {
-    const Bout *bout = tr_read(world, tr_scene(world), BOUT);
-    const HitStop *stop = tr_read(world, tr_scene(world), HIT_STOP);
+    const Bout *bout = TR_READ_AS(world, tr_scene(world), Bout);
+    const HitStop *stop = TR_READ_AS(world, tr_scene(world), HitStop);
     return bout->phase == FIGHTING && !stop->frozen;
 }
 
@@ -36,11 +36,11 @@ static void read_pad(tr_world *world, tr_id node, void *value, void *user) {
                           .move = input->move < MOVE_COUNT ? input->move : NO_MOVE};
 }
 
-/* This goes on through hit-stop, so that a player can line up the next attack in it. */
+/* Buffering goes on through hit-stop, so that a player can line up the next attack in it. */
 static void buffer_press(tr_world *world, tr_id node, void *value, void *user) {
     (void)user;
     Fighter *fighter = value;
-    const Pad *pad = tr_read(world, node, PAD);
+    const Pad *pad = TR_READ_AS(world, node, Pad);
     if (pad->move != NO_MOVE && pad->move != fighter->held) {
         fighter->buffered = (Press){pad->move, tr_now(world)};
         fighter->buffer_left = BUFFER_TICKS;
@@ -77,7 +77,7 @@ static void act(tr_world *world, tr_id node, void *value, void *user) {
         emit_sound(world, node, WHOOSH, fighter->attack);
         return;
     }
-    const Pad *pad = tr_read(world, node, PAD);
+    const Pad *pad = TR_READ_AS(world, node, Pad);
     fighter->stance = pad->guard ? GUARDING : STANDING;
     if (!pad->guard) {
         fighter->x += pad->walk * WALK_SPEED;
@@ -100,7 +100,7 @@ static void land(tr_world *world, tr_seat seat, Fighter *attacker, Fighter *targ
     if (!blocked) {
         target->health = target->health > move->damage ? target->health - move->damage : 0;
     }
-    HitStop *stop = tr_write(world, tr_scene(world), HIT_STOP);
+    HitStop *stop = TR_WRITE_AS(world, tr_scene(world), HitStop);
     if (stop->ticks_left < move->hit_stop) {
         stop->ticks_left = move->hit_stop;
     }
@@ -112,9 +112,9 @@ static void strike(tr_world *world, void *user) {
     if (!time_runs(world)) {
         return;
     }
-    Fighter *left = tr_write(world, fighter_of(world, 1), FIGHTER);
-    Fighter *right = tr_write(world, fighter_of(world, 2), FIGHTER);
-    /* Both are judged before either lands, so that a trade favours neither seat. */
+    Fighter *left = TR_WRITE_AS(world, fighter_of(world, 1), Fighter);
+    Fighter *right = TR_WRITE_AS(world, fighter_of(world, 2), Fighter);
+    /* Both attacks are tested before either lands, so that hitting at once favours neither seat. */
     const bool left_connects = connects(left, right), right_connects = connects(right, left);
     if (left_connects) {
         land(world, 1, left, right);
@@ -126,8 +126,8 @@ static void strike(tr_world *world, void *user) {
 
 static void keep_apart(tr_world *world, void *user) {
     (void)user;
-    Fighter *left = tr_write(world, fighter_of(world, 1), FIGHTER);
-    Fighter *right = tr_write(world, fighter_of(world, 2), FIGHTER);
+    Fighter *left = TR_WRITE_AS(world, fighter_of(world, 1), Fighter);
+    Fighter *right = TR_WRITE_AS(world, fighter_of(world, 2), Fighter);
     const tr_fix overlap = tr_fix_clamp(left->x + BODY_WIDTH - right->x, 0, TR_FIX_MAX);
     const tr_fix half = (overlap + 1) / 2;
     left->x = tr_fix_clamp(left->x - half, -WALL, WALL - BODY_WIDTH);

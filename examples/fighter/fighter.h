@@ -12,6 +12,7 @@
 #define FIGHTER_H
 
 #include <treering/treering.h>
+#include <treering/typed.h>
 
 #define SEATS 2
 enum { FULL_HEALTH = 100, ROUNDS_TO_WIN = 2, ROUND_TICKS = 30 * 60 };
@@ -90,6 +91,12 @@ typedef struct Call {
 } Call;
 
 static const tr_type FIGHTER = {1}, PAD = {2}, HIT_STOP = {3}, BOUT = {4}, BELL = {5}, SOUND = {6}, CALL = {7};
+
+/* With these, reading a node into the wrong struct does not compile. */
+TR_TYPED(Fighter, FIGHTER);
+TR_TYPED(Pad, PAD);
+TR_TYPED(HitStop, HIT_STOP);
+TR_TYPED(Bout, BOUT);
 
 extern const tr_game fighter_game;
 

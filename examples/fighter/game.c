@@ -29,7 +29,7 @@ static void register_effects(tr_world *world) {
                                        .fields = {TR_FIELD_AS(Call, line, TR_KIND_ENUM), TR_FIELD(Call, number)}});
 }
 
-/* Only a server and its clients heed this. Whatever acts on a fighter is predicted along with it. */
+/* Replication rules, which only a server and its clients use. Whatever acts on a fighter is predicted along with it. */
 static void choose_predictions(tr_world *world) {
     tr_replicate(world, &(tr_replication_desc){.type = PAD, .predict = TR_PREDICT_OWN});
     tr_replicate(world, &(tr_replication_desc){.type = FIGHTER, .predict = TR_PREDICT_ALL});

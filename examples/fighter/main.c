@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* NULL, or what went wrong. */
+/* Returns NULL, or the reason for a failure. */
 static const tr_error *watch(Duel *duel, Screen *screen) {
     tr_world *world = tr_peer_world(duel->peers[0]);
     if (!screen_open(screen, world)) {

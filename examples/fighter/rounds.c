@@ -13,7 +13,7 @@ static void ring_after(tr_world *world, uint32_t ticks) {
 
 static void reset_fighters(tr_world *world) {
     for (tr_seat seat = 1; seat <= SEATS; seat++) {
-        Fighter *fighter = tr_write(world, fighter_of(world, seat), FIGHTER);
+        Fighter *fighter = TR_WRITE_AS(world, fighter_of(world, seat), Fighter);
         *fighter = (Fighter){.x = facing_of(seat) * TR_FIX(-1.5), .health = FULL_HEALTH};
     }
 }
@@ -26,7 +26,7 @@ void open_ring(tr_world *world) {
 
 static void begin_round(tr_world *world) {
     reset_fighters(world);
-    Bout *bout = tr_write(world, tr_scene(world), BOUT);
+    Bout *bout = TR_WRITE_AS(world, tr_scene(world), Bout);
     if (bout->wins[0] == ROUNDS_TO_WIN || bout->wins[1] == ROUNDS_TO_WIN) {
         *bout = (Bout){0};
     }
@@ -38,7 +38,7 @@ static void begin_round(tr_world *world) {
 
 static void ring(tr_world *world, tr_id node, tr_id timer, const void *payload, void *user) {
     (void)timer, (void)payload, (void)user;
-    Bout *bout = tr_write(world, node, BOUT);
+    Bout *bout = TR_WRITE_AS(world, node, Bout);
     if (bout->phase == READY) {
         bout->phase = FIGHTING;
         announce(world, SAY_FIGHT, bout->round);
@@ -53,8 +53,8 @@ static void judge(tr_world *world, tr_id node, void *value, void *user) {
         return;
     }
     Bout *bout = value;
-    const Fighter *left = tr_read(world, fighter_of(world, 1), FIGHTER);
-    const Fighter *right = tr_read(world, fighter_of(world, 2), FIGHTER);
+    const Fighter *left = TR_READ_AS(world, fighter_of(world, 1), Fighter);
+    const Fighter *right = TR_READ_AS(world, fighter_of(world, 2), Fighter);
     const bool knockout = left->health == 0 || right->health == 0;
     if (--bout->clock > 0 && !knockout) {
         return;

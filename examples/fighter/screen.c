@@ -6,7 +6,7 @@
 
 enum { STAGE_COLUMNS = 33, BLEND_NS = 100000000 };
 
-/* On each fighter. */
+/* A local component of each fighter. */
 typedef struct Sprite {
     tr_blend blend;
 } Sprite;
