@@ -112,6 +112,7 @@ foreach(example ${examples})
 endforeach()
 
 include(docs/programs.cmake)
+treering_test(docs/links ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/docs/links.py ${PROJECT_SOURCE_DIR})
 
 # An instrumented library cannot be used by programs that were built without the same flags.
 if(TREERING_INSTALL AND PROJECT_IS_TOP_LEVEL AND CMAKE_SYSTEM_NAME STREQUAL "Linux"

@@ -9,9 +9,29 @@
 /* check.md */
 extern const tr_game my_game;
 
+/* logic.md */
+extern const tr_type HERO, BUFF;
+extern tr_id hero_id;
+tr_timer_fn wear_off;
+
+/* model.md */
+extern const tr_type POSITION, VELOCITY;
+
 /* peers.md */
 extern tr_peer *peer;
 extern tr_match_event event;
+
+/* presentation.md */
+extern const tr_type FOOTSTEP;
+extern uint64_t now_ns;
+tr_change_fn add_or_move_sprite;
+tr_effect_fn play_sound;
+void draw(tr_world *shown);
+
+/* rollback.md */
+typedef struct Input {
+    int8_t thrust;
+} Input;
 
 /* servers.md */
 extern tr_world *world;
@@ -23,5 +43,6 @@ tr_recall_fn test_hit;
 /* transports.md */
 extern tr_key key;
 extern tr_error error;
+extern tr_transport transport;
 
 #endif
