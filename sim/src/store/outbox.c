@@ -71,6 +71,23 @@ void tr_outbox_drop_unclaimed(tr_outbox *outbox, const tr_typeset *claimed) {
     outbox->any_unclaimed = false;
 }
 
+void tr_outbox_drop_type(tr_outbox *outbox, const tr_allocator *allocator, uint32_t type) {
+    const uint32_t final_count = outbox->final_count;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < outbox->entries.count; i++) {
+        if (outbox->entries.items[i].type == type) {
+            outbox->final_count -= i < final_count;
+        } else {
+            memmove(&outbox->entries.items[kept++], &outbox->entries.items[i], sizeof(tr_outbox_entry));
+        }
+    }
+    outbox->entries.count = kept;
+    if (kept == 0) {
+        tr_free(allocator, outbox->entries.items);
+        *outbox = (tr_outbox){.added = outbox->added};
+    }
+}
+
 static bool is_redone(const tr_outbox_entry *post, const bool *ranks) {
     return !ranks || (post->rank != TR_EDIT_RANK && ranks[post->rank]);
 }

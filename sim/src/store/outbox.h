@@ -49,6 +49,8 @@ void tr_outbox_drop_final(tr_outbox *outbox);
 
 /* Drops the unclaimed posts, except those of the `claimed` types, which become ordinary ones. NULL claims none. */
 void tr_outbox_drop_unclaimed(tr_outbox *outbox, const tr_typeset *claimed);
+/* Drops the posts of one type, and frees the list if that leaves it empty. */
+void tr_outbox_drop_type(tr_outbox *outbox, const tr_allocator *allocator, uint32_t type);
 
 /* Takes back what the systems flagged in `ranks` posted after `tick`. With NULL, all systems and the edits too. */
 void tr_outboxes_retract(tr_world *world, tr_tick tick, const bool *ranks);

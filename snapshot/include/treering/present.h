@@ -77,6 +77,11 @@ typedef struct tr_listener_desc {
  * simulation. Effects are queued until the next tr_present, so a world with an effect listener must keep calling it. */
 TR_API tr_status tr_listen(tr_world *world, const tr_listener_desc *desc);
 
+/* Removes a listener that was added with an equal descriptor, or gives TR_ERR_ABSENT. Call this between steps, or from
+ * any listener. The removed listener is never called again, not even for the effects that it has heard predicted. With
+ * a type's last listener go its queued effects, or the copy of its nodes unless local nodes hang on them. */
+TR_API tr_status tr_unlisten(tr_world *world, const tr_listener_desc *desc);
+
 /* Reports to the listeners what has changed since the previous call. Call it once a frame. In this order, it:
  *
  * 1. parks the local nodes under nodes that have vanished, and brings back those whose node has returned;

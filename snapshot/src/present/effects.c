@@ -83,3 +83,21 @@ void tr_effects_report(tr_presenter *presenter, tr_world *world) {
     }
     presenter->predictions.count = kept;
 }
+
+void tr_effects_forget(tr_presenter *presenter, tr_world *world, uint32_t type) {
+    tr_typeset_remove(&world->outboxes.wanted_effects, type);
+    tr_outbox_drop_type(&world->outboxes.effects, &world->allocator, type);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < presenter->predictions.count; i++) {
+        if (presenter->predictions.items[i].post.type != type) {
+            memmove(&presenter->predictions.items[kept++], &presenter->predictions.items[i], sizeof(tr_prediction));
+        }
+    }
+    presenter->predictions.count = kept;
+    if (kept == 0) {
+        tr_free(&world->allocator, presenter->predictions.items);
+        tr_map_release(&presenter->by_id, &world->allocator);
+        memset(&presenter->predictions, 0, sizeof presenter->predictions);
+        presenter->by_id = (tr_map){0};
+    }
+}

@@ -4,6 +4,16 @@
 #include "sim/src/store/local.h"
 #include "snapshot/src/rollback/as_of.h"
 
+bool tr_parking_needs_shadow(const tr_world *world, uint32_t type) {
+    const tr_arena *proxies = world->store.arenas[TR_PROXY_TYPE];
+    for (uint32_t row = 0; row < proxies->count; row++) {
+        if (tr_id_type((tr_id){proxies->places.items[row].key}) == type) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static tr_status park_if_vanished(tr_presenter *presenter, tr_world *world, tr_id node) {
     const tr_node proxy = tr_proxy_of(world, node);
     if (!proxy.arena || tr_node_meta(proxy)->flags & TR_IS_PARKED || tr_alive(world, node)) {

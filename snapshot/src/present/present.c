@@ -2,42 +2,6 @@
 #include "sim/src/store/guard.h"
 #include "sim/src/store/hook.h"
 
-/* Unlike the calls that move the clock, these are open to the player of a match. */
-static tr_presenter *presenter_for(tr_world *world, const char *call) {
-    if (world->history.controller == TR_BY_CALLBACK ? tr_require_clock(world, call) : tr_require_idle(world, call)) {
-        return NULL;
-    }
-    return tr_presenter_of(world);
-}
-
-static tr_status check_listener(tr_world *world, const tr_listener_desc *desc) {
-    if (TR_REQUIRE_RESERVED(desc, &world->run.error)) {
-        return tr_raise(world);
-    }
-    if (!desc->on_change == !desc->on_effect) {
-        return tr_refuse(world, TR_ERR_INVALID, "a listener needs either on_change or on_effect");
-    }
-    const tr_category of_nodes = tr_category_of(world, desc->type) == TR_TIMER ? TR_TIMER : TR_SIMULATED;
-    return tr_require_category(world, desc->type, desc->on_effect ? TR_EFFECT : of_nodes) ? TR_OK
-                                                                                          : world->run.error.status;
-}
-
-tr_status tr_listen(tr_world *world, const tr_listener_desc *desc) {
-    tr_presenter *presenter = presenter_for(world, "tr_listen");
-    if (!presenter || check_listener(world, desc)) {
-        return world->run.error.status;
-    }
-    if (!TR_RESERVE(&world->allocator, presenter->listeners, presenter->listeners.count + 1) ||
-        (desc->on_change && !tr_presenter_shadow(presenter, world, desc->type.number))) {
-        return tr_out_of_memory(world);
-    }
-    if (desc->on_effect) {
-        tr_typeset_add(&world->outboxes.wanted_effects, desc->type.number);
-    }
-    presenter->listeners.items[presenter->listeners.count++] = *desc;
-    return TR_OK;
-}
-
 static tr_typeset types_to_compare(const tr_presenter *presenter) {
     tr_typeset types;
     for (size_t i = 0; i < TR_COUNT_OF(types.words); i++) {
@@ -107,15 +71,18 @@ static void report_changes(tr_presenter *presenter, tr_world *world) {
 }
 
 tr_status tr_present(tr_world *world) {
-    tr_presenter *presenter = presenter_for(world, "tr_present");
+    tr_presenter *presenter = tr_require_presentable(world, "tr_present") ? NULL : tr_presenter_of(world);
     if (!presenter || prepare(presenter, world)) {
         return world->run.error.status;
     }
     const tr_controller controller = tr_set_controller(world, TR_BY_CALLBACK);
     tr_compact(world);
+    presenter->reporting = true;
     report_changes(presenter, world);
     tr_effects_report(presenter, world);
+    presenter->reporting = false;
     const tr_status status = tr_parking_expire(presenter, world);
+    tr_listeners_sweep(presenter, world);
     presenter->shown_final = world->history.final;
     tr_set_controller(world, controller);
     return status;

@@ -1,4 +1,5 @@
 #include "presenter.h"
+#include "sim/src/store/guard.h"
 
 bool tr_presenter_shadow(tr_presenter *presenter, tr_world *world, uint32_t type) {
     if (!TR_RESERVE(&world->allocator, presenter->shadows, type + 1)) {
@@ -9,6 +10,20 @@ bool tr_presenter_shadow(tr_presenter *presenter, tr_world *world, uint32_t type
         tr_typeset_add(&presenter->tracker.changed, type);
     }
     return true;
+}
+
+void tr_presenter_unshadow(tr_presenter *presenter, tr_world *world, uint32_t type) {
+    tr_typeset_remove(&presenter->shadowed, type);
+    tr_untrack_rows(&presenter->tracker, world->store.arenas[type]);
+    tr_shadow_release(&presenter->shadows.items[type], &world->allocator);
+    presenter->shadows.items[type] = (tr_shadow){0};
+    /* This type may be what made the list long. */
+    tr_free(&world->allocator, presenter->changes.items);
+    presenter->changes = (tr_changes){0};
+}
+
+tr_status tr_require_presentable(tr_world *world, const char *call) {
+    return world->history.controller == TR_BY_CALLBACK ? tr_require_clock(world, call) : tr_require_idle(world, call);
 }
 
 /* The world has left its timeline, so nothing of that is waited for any longer. */

@@ -30,7 +30,9 @@ typedef struct tr_presenter {
         double fraction; /* of the next tick that has passed */
     } pace;
     TR_LIST(tr_listener_desc) listeners;
-    uint32_t introduced; /* the listeners from here on have yet to hear of the nodes that exist */
+    uint32_t introduced;   /* the listeners from here on have yet to hear of the nodes that exist */
+    bool reporting;        /* a listener may be running */
+    tr_typeset unlistened; /* the types that have lost a listener since the latest sweep */
     tr_typeset shadowed;
     TR_LIST(tr_shadow) shadows; /* by type */
     tr_changes changes;
@@ -57,13 +59,26 @@ tr_presenter *tr_presenter_of(tr_world *world);
 tr_presenter *tr_presenter_find(const tr_world *world);
 /* Starts to follow a type's changes. False if memory runs out. */
 bool tr_presenter_shadow(tr_presenter *presenter, tr_world *world, uint32_t type);
+/* Stops following them, and frees the type's shadow. */
+void tr_presenter_unshadow(tr_presenter *presenter, tr_world *world, uint32_t type);
+/* Refuses a call from a system, hook or callback. Unlike tr_require_clock, it allows one while a match drives the
+ * world. */
+tr_status tr_require_presentable(tr_world *world, const char *call);
+
+/* listeners.c */
+/* Drops the removed listeners, and what was kept for the types that now have none. No report may be running. */
+void tr_listeners_sweep(tr_presenter *presenter, tr_world *world);
 
 /* effects.c */
 /* False if memory runs out. Reporting then cannot fail. */
 bool tr_effects_prepare(tr_presenter *presenter, tr_world *world);
 void tr_effects_report(tr_presenter *presenter, tr_world *world);
+/* Drops the queued and predicted effects of a type, and keeps no more of them. */
+void tr_effects_forget(tr_presenter *presenter, tr_world *world, uint32_t type);
 
 /* parking.c */
+/* Whether local nodes hang on a node of the type. Its shadow then tells when to park them. */
+bool tr_parking_needs_shadow(const tr_world *world, uint32_t type);
 /* Takes note of the proxies that are new since the last frame. */
 tr_status tr_parking_scan(tr_presenter *presenter, tr_world *world);
 /* Parks and brings back local nodes, as the changes demand. */
