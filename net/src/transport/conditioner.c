@@ -1,3 +1,5 @@
+/* tr_conditioner: a layer that holds outgoing messages until they are due, and then sends them on the transport
+ * below. */
 #include "conditions.h"
 #include "connections.h"
 #include "contract.h"
@@ -8,26 +10,26 @@
 /* How long a closed connection waits for the transport below to take its last messages. */
 #define LINGER_NS UINT64_C(10000000000)
 
-typedef struct queue {
-    tr_mailbox letters;
+typedef struct delay_queue {
+    tr_packet_queue packets;
     uint32_t backlog;
-} queue;
+} delay_queue;
 
-typedef struct route {
+typedef struct connection_state {
     tr_connection connection;
-    enum { DIALLING, OPEN, BROKEN, CLOSING } state;
+    enum { CONNECTING, OPEN, BROKEN, CLOSING } state;
     uint64_t give_up_at; /* when closing */
     tr_path path;
-    queue reliable, unreliable;
-} route;
+    delay_queue reliable, unreliable;
+} connection_state;
 
 struct tr_conditioner {
     tr_allocator allocator;
     tr_transport below;
     tr_conditions conditions;
-    uint64_t seed, now, serial, routes_made;
-    bool mid_loop; /* the last poll gave an event, so the routes have just been visited */
-    tr_connections routes;
+    uint64_t seed, now, serial, connections_made;
+    bool mid_loop; /* the last poll gave an event, so the connections were advanced just now */
+    tr_connections connections;
     tr_error error;
 };
 
@@ -35,138 +37,140 @@ static tr_status no_memory(tr_conditioner *conditioner) {
     return tr_error_set(&conditioner->error, TR_ERR_NO_MEMORY, "out of memory for the conditioner");
 }
 
-/* Disconnects if memory runs out. */
-static route *add_route(tr_conditioner *conditioner, tr_connection connection) {
-    route *added = tr_connections_add(&conditioner->routes, &conditioner->allocator, connection, sizeof *added);
+/* Starts tracking a connection. If memory runs out, disconnects it and returns NULL. */
+static connection_state *add_connection(tr_conditioner *conditioner, tr_connection connection) {
+    connection_state *added =
+        tr_connections_add(&conditioner->connections, &conditioner->allocator, connection, sizeof *added);
     if (!added) {
         conditioner->below.disconnect(conditioner->below.user, connection);
         no_memory(conditioner);
         return NULL;
     }
-    added->path.rng = tr_rng_seed(conditioner->seed, conditioner->routes_made++);
+    added->path.rng = tr_rng_seed(conditioner->seed, conditioner->connections_made++);
     return added;
 }
 
-static void remove_route(tr_conditioner *conditioner, route *gone) {
-    tr_mailbox_release(&gone->reliable.letters, &conditioner->allocator);
-    tr_mailbox_release(&gone->unreliable.letters, &conditioner->allocator);
-    tr_connections_remove(&conditioner->routes, &conditioner->allocator, gone);
+static void remove_connection(tr_conditioner *conditioner, connection_state *gone) {
+    tr_packet_queue_release(&gone->reliable.packets, &conditioner->allocator);
+    tr_packet_queue_release(&gone->unreliable.packets, &conditioner->allocator);
+    tr_connections_remove(&conditioner->connections, &conditioner->allocator, gone);
 }
 
-static void close_route(tr_conditioner *conditioner, route *closed) {
+static void close_connection(tr_conditioner *conditioner, connection_state *closed) {
     conditioner->below.disconnect(conditioner->below.user, closed->connection);
-    remove_route(conditioner, closed);
+    remove_connection(conditioner, closed);
 }
 
-/* The caller sets its arrival, and puts it in the queue. */
-static tr_letter *write_letter(tr_conditioner *conditioner, queue *to, const void *data, size_t size) {
-    const bool room = TR_RESERVE(&conditioner->allocator, to->letters, to->letters.count + 1);
-    tr_letter *letter = room ? tr_letter_create(&conditioner->allocator, data, size) : NULL;
-    if (letter) {
-        letter->serial = conditioner->serial++;
+/* Creates a packet and reserves room for it. The caller sets its arrival time, and pushes it on the queue. */
+static tr_queued_packet *create_packet(tr_conditioner *conditioner, delay_queue *to, const void *data, size_t size) {
+    const bool room = TR_RESERVE(&conditioner->allocator, to->packets, to->packets.count + 1);
+    tr_queued_packet *packet = room ? tr_queued_packet_create(&conditioner->allocator, data, size) : NULL;
+    if (packet) {
+        packet->serial = conditioner->serial++;
         to->backlog += tr_backlog_cost(size);
     }
-    return letter;
+    return packet;
 }
 
-static void discard_letter(tr_conditioner *conditioner, queue *from, tr_letter *letter) {
-    from->backlog -= tr_backlog_cost(letter->size);
-    tr_free(&conditioner->allocator, letter);
+static void free_packet(tr_conditioner *conditioner, delay_queue *from, tr_queued_packet *packet) {
+    from->backlog -= tr_backlog_cost(packet->size);
+    tr_free(&conditioner->allocator, packet);
 }
 
-/* False if the transport below will never take a reliable message, so that going on would leave a gap. */
-static bool hand_on(tr_conditioner *conditioner, route *on, uint64_t now) {
+/* Sends the packets that are due. Returns false if the transport below has refused a reliable message for good, since
+ * going on would leave a gap in the stream. */
+static bool send_due_packets(tr_conditioner *conditioner, connection_state *entry, uint64_t now) {
     const tr_transport *below = &conditioner->below;
-    for (tr_letter *letter; (letter = tr_mailbox_take(&on->reliable.letters, now));) {
-        const tr_status status = below->send_reliable(below->user, on->connection, letter->bytes, letter->size);
+    for (tr_queued_packet *packet; (packet = tr_packet_queue_pop(&entry->reliable.packets, now));) {
+        const tr_status status = below->send_reliable(below->user, entry->connection, packet->bytes, packet->size);
         if (status) {
-            tr_mailbox_put(&on->reliable.letters, letter);
+            tr_packet_queue_push(&entry->reliable.packets, packet);
             if (status != TR_ERR_LIMIT && status != TR_ERR_NO_MEMORY) {
                 return false;
             }
             break;
         }
-        discard_letter(conditioner, &on->reliable, letter);
+        free_packet(conditioner, &entry->reliable, packet);
     }
-    for (tr_letter *letter; (letter = tr_mailbox_take(&on->unreliable.letters, now));) {
-        (void)below->send_unreliable(below->user, on->connection, letter->bytes, letter->size);
-        discard_letter(conditioner, &on->unreliable, letter);
+    for (tr_queued_packet *packet; (packet = tr_packet_queue_pop(&entry->unreliable.packets, now));) {
+        (void)below->send_unreliable(below->user, entry->connection, packet->bytes, packet->size);
+        free_packet(conditioner, &entry->unreliable, packet);
     }
     return true;
 }
 
-static void advance_route(tr_conditioner *conditioner, route *on) {
-    const bool sound = on->state != BROKEN && hand_on(conditioner, on, conditioner->now);
-    if (on->state != CLOSING) {
-        on->state = sound ? on->state : BROKEN;
-    } else if (!sound || on->reliable.letters.count == 0 || conditioner->now >= on->give_up_at) {
-        close_route(conditioner, on);
+static void advance_connection(tr_conditioner *conditioner, connection_state *entry) {
+    const bool ok = entry->state != BROKEN && send_due_packets(conditioner, entry, conditioner->now);
+    if (entry->state != CLOSING) {
+        entry->state = ok ? entry->state : BROKEN;
+    } else if (!ok || entry->reliable.packets.count == 0 || conditioner->now >= entry->give_up_at) {
+        close_connection(conditioner, entry);
     }
 }
 
-static void advance_routes(tr_conditioner *conditioner) {
-    for (uint32_t i = conditioner->routes.count; i-- > 0;) {
-        advance_route(conditioner, conditioner->routes.items[i]);
+static void advance_connections(tr_conditioner *conditioner) {
+    for (uint32_t i = conditioner->connections.count; i-- > 0;) {
+        advance_connection(conditioner, conditioner->connections.items[i]);
     }
 }
 
-static tr_status lag_connect(void *user, const char *address, tr_connection *connection) {
+static tr_status conditioner_connect(void *user, const char *address, tr_connection *connection) {
     tr_conditioner *conditioner = user;
     const tr_status status = conditioner->below.connect(conditioner->below.user, address, connection);
     if (status) {
         return tr_error_set(&conditioner->error, status, "the transport below could not connect to '%.64s'",
                             address ? address : "");
     }
-    return add_route(conditioner, *connection) ? TR_OK : TR_ERR_NO_MEMORY;
+    return add_connection(conditioner, *connection) ? TR_OK : TR_ERR_NO_MEMORY;
 }
 
-static void lag_disconnect(void *user, tr_connection connection) {
+static void conditioner_disconnect(void *user, tr_connection connection) {
     tr_conditioner *conditioner = user;
-    route *on = tr_connections_find(&conditioner->routes, connection);
-    if (on && on->state != CLOSING) {
-        on->state = CLOSING;
-        on->give_up_at = TR_MAX(conditioner->now, on->path.reliable_at) + LINGER_NS;
-        advance_route(conditioner, on);
+    connection_state *entry = tr_connections_find(&conditioner->connections, connection);
+    if (entry && entry->state != CLOSING) {
+        entry->state = CLOSING;
+        entry->give_up_at = TR_MAX(conditioner->now, entry->path.reliable_at) + LINGER_NS;
+        advance_connection(conditioner, entry);
     }
 }
 
 static bool report_broken(tr_conditioner *conditioner, tr_transport_event *event) {
-    for (uint32_t i = 0; i < conditioner->routes.count; i++) {
-        route *each = conditioner->routes.items[i];
+    for (uint32_t i = 0; i < conditioner->connections.count; i++) {
+        connection_state *each = conditioner->connections.items[i];
         if (each->state == BROKEN) {
             *event = (tr_transport_event){.kind = TR_TRANSPORT_DISCONNECTED, .connection = each->connection};
             tr_error_set(&conditioner->error, TR_ERR_TRANSPORT, "the transport below refused a reliable message");
-            close_route(conditioner, each);
+            close_connection(conditioner, each);
             return true;
         }
     }
     return false;
 }
 
-/* True if the layer above should see the event too. */
-static bool note_event(tr_conditioner *conditioner, const tr_transport_event *event) {
-    route *on = tr_connections_find(&conditioner->routes, event->connection);
-    if (!on && event->kind == TR_TRANSPORT_CONNECTED) {
-        on = add_route(conditioner, event->connection);
+/* Updates the connection's state. Returns whether the layer above should get the event too. */
+static bool track_event(tr_conditioner *conditioner, const tr_transport_event *event) {
+    connection_state *entry = tr_connections_find(&conditioner->connections, event->connection);
+    if (!entry && event->kind == TR_TRANSPORT_CONNECTED) {
+        entry = add_connection(conditioner, event->connection);
     }
-    const bool wanted = on && on->state != CLOSING;
-    if (on && event->kind == TR_TRANSPORT_DISCONNECTED) {
-        remove_route(conditioner, on);
+    const bool wanted = entry && entry->state != CLOSING;
+    if (entry && event->kind == TR_TRANSPORT_DISCONNECTED) {
+        remove_connection(conditioner, entry);
     } else if (wanted && event->kind == TR_TRANSPORT_CONNECTED) {
-        on->state = OPEN;
+        entry->state = OPEN;
     }
     return wanted;
 }
 
-static bool lag_poll(void *user, uint64_t now_ns, tr_transport_event *event) {
+static bool conditioner_poll(void *user, uint64_t now_ns, tr_transport_event *event) {
     tr_conditioner *conditioner = user;
     if (!conditioner->mid_loop || now_ns > conditioner->now) {
         conditioner->now = TR_MAX(conditioner->now, now_ns);
-        advance_routes(conditioner);
+        advance_connections(conditioner);
     }
     conditioner->mid_loop = true;
     while (conditioner->below.poll(conditioner->below.user, now_ns, event)) {
-        if (note_event(conditioner, event)) {
+        if (track_event(conditioner, event)) {
             return true;
         }
     }
@@ -174,53 +178,54 @@ static bool lag_poll(void *user, uint64_t now_ns, tr_transport_event *event) {
     return conditioner->mid_loop;
 }
 
-static bool is_open(const route *on) {
-    return on && on->state == OPEN;
+static bool is_open(const connection_state *entry) {
+    return entry && entry->state == OPEN;
 }
 
-static tr_status lag_send_reliable(void *user, tr_connection connection, const void *data, size_t size) {
+static tr_status conditioner_send_reliable(void *user, tr_connection connection, const void *data, size_t size) {
     tr_conditioner *conditioner = user;
-    route *on = tr_connections_find(&conditioner->routes, connection);
-    if (tr_transport_check_send(is_open(on), true, size, TR_MAX_OVERHEAD, &conditioner->error) ||
-        tr_backlog_check(on->reliable.backlog, &conditioner->error)) {
+    connection_state *entry = tr_connections_find(&conditioner->connections, connection);
+    if (tr_transport_check_send(is_open(entry), true, size, TR_MAX_OVERHEAD, &conditioner->error) ||
+        tr_backlog_check(entry->reliable.backlog, &conditioner->error)) {
         return conditioner->error.status;
     }
-    tr_letter *letter = write_letter(conditioner, &on->reliable, data, size);
-    if (!letter) {
+    tr_queued_packet *packet = create_packet(conditioner, &entry->reliable, data, size);
+    if (!packet) {
         return no_memory(conditioner);
     }
-    letter->arrives = tr_path_carry_reliably(&on->path, &conditioner->conditions, conditioner->now);
-    tr_mailbox_put(&on->reliable.letters, letter);
+    packet->arrival_ns = tr_path_send_reliable(&entry->path, &conditioner->conditions, conditioner->now);
+    tr_packet_queue_push(&entry->reliable.packets, packet);
     return TR_OK;
 }
 
-static tr_status lag_send_unreliable(void *user, tr_connection connection, const void *data, size_t size) {
+static tr_status conditioner_send_unreliable(void *user, tr_connection connection, const void *data, size_t size) {
     tr_conditioner *conditioner = user;
-    route *on = tr_connections_find(&conditioner->routes, connection);
-    if (tr_transport_check_send(is_open(on), false, size, TR_MAX_OVERHEAD, &conditioner->error)) {
+    connection_state *entry = tr_connections_find(&conditioner->connections, connection);
+    if (tr_transport_check_send(is_open(entry), false, size, TR_MAX_OVERHEAD, &conditioner->error)) {
         return conditioner->error.status;
     }
-    uint32_t copies = tr_path_copies(&on->path, &conditioner->conditions);
-    for (; copies > 0 && on->unreliable.backlog < TR_MAX_BACKLOG; copies--) {
-        tr_letter *letter = write_letter(conditioner, &on->unreliable, data, size);
-        if (!letter) {
+    uint32_t copies = tr_path_roll_copies(&entry->path, &conditioner->conditions);
+    for (; copies > 0 && entry->unreliable.backlog < TR_MAX_BACKLOG; copies--) {
+        tr_queued_packet *packet = create_packet(conditioner, &entry->unreliable, data, size);
+        if (!packet) {
             return no_memory(conditioner);
         }
-        letter->arrives = tr_path_carry(&on->path, &conditioner->conditions, conditioner->now, letter->bytes, size);
-        tr_mailbox_put(&on->unreliable.letters, letter);
+        packet->arrival_ns =
+            tr_path_send_unreliable(&entry->path, &conditioner->conditions, conditioner->now, packet->bytes, size);
+        tr_packet_queue_push(&entry->unreliable.packets, packet);
     }
     return TR_OK;
 }
 
-static void lag_flush(void *user) {
+static void conditioner_flush(void *user) {
     tr_conditioner *conditioner = user;
-    advance_routes(conditioner);
+    advance_connections(conditioner);
     if (conditioner->below.flush) {
         conditioner->below.flush(conditioner->below.user);
     }
 }
 
-static bool lag_address(void *user, tr_connection connection, char *text, size_t size) {
+static bool conditioner_address(void *user, tr_connection connection, char *text, size_t size) {
     const tr_conditioner *conditioner = user;
     return conditioner->below.address && conditioner->below.address(conditioner->below.user, connection, text, size);
 }
@@ -245,15 +250,15 @@ void tr_conditioner_destroy(tr_conditioner *conditioner) {
     if (!conditioner) {
         return;
     }
-    for (uint32_t i = conditioner->routes.count; i-- > 0;) {
-        route *each = conditioner->routes.items[i];
-        tr_mailbox_release(&each->unreliable.letters, &conditioner->allocator);
-        (void)hand_on(conditioner, each, UINT64_MAX);
-        close_route(conditioner, each);
+    for (uint32_t i = conditioner->connections.count; i-- > 0;) {
+        connection_state *each = conditioner->connections.items[i];
+        tr_packet_queue_release(&each->unreliable.packets, &conditioner->allocator);
+        (void)send_due_packets(conditioner, each, UINT64_MAX);
+        close_connection(conditioner, each);
     }
-    lag_flush(conditioner);
+    conditioner_flush(conditioner);
     const tr_allocator allocator = conditioner->allocator;
-    tr_free(&allocator, conditioner->routes.items);
+    tr_free(&allocator, conditioner->connections.items);
     tr_free(&allocator, conditioner);
 }
 
@@ -262,14 +267,14 @@ const tr_error *tr_conditioner_error(const tr_conditioner *conditioner) {
 }
 
 tr_transport tr_conditioner_transport(tr_conditioner *conditioner) {
-    return (tr_transport){.connect = lag_connect,
-                          .disconnect = lag_disconnect,
-                          .poll = lag_poll,
-                          .send_reliable = lag_send_reliable,
-                          .send_unreliable = lag_send_unreliable,
+    return (tr_transport){.connect = conditioner_connect,
+                          .disconnect = conditioner_disconnect,
+                          .poll = conditioner_poll,
+                          .send_reliable = conditioner_send_reliable,
+                          .send_unreliable = conditioner_send_unreliable,
                           .user = conditioner,
-                          .flush = lag_flush,
-                          .address = lag_address};
+                          .flush = conditioner_flush,
+                          .address = conditioner_address};
 }
 
 tr_status tr_conditioner_set_conditions(tr_conditioner *conditioner, const tr_conditions *conditions) {

@@ -21,13 +21,14 @@ static bool chance(tr_path *path, uint64_t ppm) {
     return tr_rng_below(&path->rng, MILLION) < ppm;
 }
 
-/* Two states, losing and not, with the odds of changing chosen to give both the mean burst and the overall loss. */
+/* A Gilbert model: the path is either losing or not. The odds of switching give both the mean burst length and the
+ * overall loss. */
 static bool is_lost(tr_path *path, const tr_conditions *conditions) {
     const uint64_t loss = conditions->loss_ppm;
     if (conditions->burst <= 1 || loss == MILLION || loss == 0) {
         return chance(path, loss);
     }
-    /* At least one message gets through between two bursts, so a heavy loss needs longer ones than were asked for. */
+    /* At least one message gets through between two bursts, so a heavy loss needs longer bursts than were asked for. */
     const uint64_t stop = TR_MIN(MILLION / conditions->burst, (MILLION - loss) * MILLION / loss);
     const uint64_t start = loss * MILLION / ((MILLION - loss) * conditions->burst);
     path->losing = path->losing ? !chance(path, stop) : chance(path, start);
@@ -39,11 +40,12 @@ static uint64_t delay_us(tr_path *path, const tr_conditions *conditions) {
     return raised - TR_MIN(raised, conditions->jitter_us);
 }
 
-uint32_t tr_path_copies(tr_path *path, const tr_conditions *conditions) {
+uint32_t tr_path_roll_copies(tr_path *path, const tr_conditions *conditions) {
     return is_lost(path, conditions) ? 0 : 1U + chance(path, conditions->duplicate_ppm);
 }
 
-uint64_t tr_path_carry(tr_path *path, const tr_conditions *conditions, uint64_t now, uint8_t *bytes, size_t size) {
+uint64_t tr_path_send_unreliable(tr_path *path, const tr_conditions *conditions, uint64_t now, uint8_t *bytes,
+                                 size_t size) {
     uint64_t delay = delay_us(path, conditions);
     if (chance(path, conditions->reorder_ppm)) {
         delay += tr_rng_below(&path->rng, REORDER_US);
@@ -55,7 +57,7 @@ uint64_t tr_path_carry(tr_path *path, const tr_conditions *conditions, uint64_t 
     return now + delay * 1000;
 }
 
-uint64_t tr_path_carry_reliably(tr_path *path, const tr_conditions *conditions, uint64_t now) {
+uint64_t tr_path_send_reliable(tr_path *path, const tr_conditions *conditions, uint64_t now) {
     uint64_t delay = delay_us(path, conditions);
     for (int retry = 0; retry < MAX_RETRIES && is_lost(path, conditions); retry++) {
         delay += 2 * conditions->latency_us + RETRY_US;

@@ -6,7 +6,7 @@ static uint64_t number_of(const void *record) {
     return ((const tr_connection *)record)->number;
 }
 
-/* Where the number is, or belongs. */
+/* Returns the index at which the connection is, or would be inserted. */
 static uint32_t place_of(const tr_connections *connections, uint64_t number) {
     uint32_t low = 0;
     for (uint32_t high = connections->count; low < high;) {

@@ -1,4 +1,5 @@
-/* A transport's records of its connections, found by number. Each begins with its tr_connection, and never moves. */
+/* A table of per-connection records, found by connection number. Each record begins with its tr_connection, and keeps
+ * its address for life. */
 #ifndef TR_CONNECTIONS_H
 #define TR_CONNECTIONS_H
 
@@ -6,14 +7,15 @@
 
 #include <treering/transport.h>
 
-/* In the order of their numbers. */
+/* Pointers to the records, sorted by connection number. */
 typedef TR_LIST(void *) tr_connections;
 
+/* Returns the connection's record, or NULL. */
 void *tr_connections_find(const tr_connections *connections, tr_connection connection);
-/* A record of `size` bytes, zero but for its connection. NULL if memory runs out. */
+/* Adds a record of `size` bytes, which is zero apart from its connection. Returns NULL if memory runs out. */
 void *tr_connections_add(tr_connections *connections, const tr_allocator *allocator, tr_connection connection,
                          size_t size);
-/* Frees the record. Those before it keep their places, so a loop that removes counts down. */
+/* Removes and frees a record. Earlier records keep their indexes, so a loop that removes must count down. */
 void tr_connections_remove(tr_connections *connections, const tr_allocator *allocator, void *record);
 
 #endif

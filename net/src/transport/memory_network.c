@@ -1,3 +1,4 @@
+/* tr_network: an in-memory network on virtual time, with partitions, clock drift and killed endpoints. */
 #include "conditions.h"
 #include "connections.h"
 #include "contract.h"
@@ -7,33 +8,34 @@
 
 #include <string.h>
 
-enum { MILLION = 1000000, MAX_DRIFT_PPM = 500000, MAX_UNANSWERED = 1024 };
+enum { MILLION = 1000000, MAX_DRIFT_PPM = 500000, MAX_UNACCEPTED = 1024 };
 
 typedef struct endpoint {
     tr_network *network;
     char address[TR_MAX_NAME + 1];
     bool killed;
-    uint32_t unanswered; /* calls that it has yet to poll */
-    uint32_t ends;       /* that it owns; its boxes have room for the farewell of each */
+    uint32_t unaccepted; /* incoming connections that it has not polled yet */
+    uint32_t ends;       /* connection ends that it owns; its queues keep room for each end's disconnect event */
     uint32_t side;
     int32_t drift_ppm;
-    uint64_t drift_since, clock_then; /* the true time and its own when the drift was set */
-    tr_mailbox inbox;
-    tr_mailbox held; /* reliable letters that a partition keeps back; both boxes have room for all */
-    tr_letter *delivered;
+    uint64_t drift_since, clock_then; /* the true time and the endpoint's own, when the drift was set */
+    tr_packet_queue inbox;
+    tr_packet_queue held; /* reliable packets that a partition blocks; either queue has room for all packets */
+    tr_queued_packet *delivered;
 } endpoint;
 
-/* One end of a connection, until its owner knows that it has ended. The caller's number is odd, and the other end has
- * the next. Numbers are never used again, so a letter for an end that is gone reaches no one. */
-typedef struct end {
+/* One end of a connection, which exists until its owner learns that the connection has ended. The initiator's end has
+ * an odd number, and the other end has the next. Numbers are never reused, so a packet for a removed end reaches no
+ * one. */
+typedef struct connection_end {
     tr_connection connection;
-    endpoint *owner, *far;
+    endpoint *owner, *remote;
     bool open;
-    tr_letter *farewell; /* to this end; written in advance, since a disconnection cannot fail */
+    tr_queued_packet *disconnect_event; /* for this end; allocated in advance, since disconnecting cannot fail */
     tr_path outgoing;
-    uint32_t backlog; /* of reliable messages from here that the far end has not polled */
-    uint32_t waiting; /* the same measure of unreliable messages on their way here */
-} end;
+    uint32_t backlog; /* cost of the reliable messages from here that the remote end has not polled */
+    uint32_t waiting; /* cost of the unreliable messages on their way here */
+} connection_end;
 
 struct tr_network {
     tr_allocator allocator;
@@ -61,80 +63,83 @@ static tr_status no_memory(tr_network *network) {
     return tr_error_set(&network->error, TR_ERR_NO_MEMORY, "out of memory for the network");
 }
 
-static bool is_callers(const end *near) {
-    return near->connection.number % 2 == 1;
+static bool is_initiator(const connection_end *local) {
+    return local->connection.number % 2 == 1;
 }
 
-static end *far_end(const end *near) {
-    const uint64_t number = near->connection.number;
-    return tr_connections_find(&near->owner->network->ends,
-                               (tr_connection){is_callers(near) ? number + 1 : number - 1});
+static connection_end *remote_end(const connection_end *local) {
+    const uint64_t number = local->connection.number;
+    return tr_connections_find(&local->owner->network->ends,
+                               (tr_connection){is_initiator(local) ? number + 1 : number - 1});
 }
 
-/* NULL unless the connection is this endpoint's, and has not ended. */
-static end *own_end(const endpoint *self, tr_connection connection) {
-    end *found = tr_connections_find(&self->network->ends, connection);
+/* Returns the end of a connection, or NULL if the connection has ended or is not this endpoint's. */
+static connection_end *own_end(const endpoint *self, tr_connection connection) {
+    connection_end *found = tr_connections_find(&self->network->ends, connection);
     return found && found->owner == self ? found : NULL;
 }
 
-static end *add_end(endpoint *owner, endpoint *far, uint64_t index) {
+static connection_end *add_end(endpoint *owner, endpoint *remote, uint64_t index) {
     tr_network *network = owner->network;
-    end *added = tr_connections_add(&network->ends, &network->allocator, (tr_connection){index + 1}, sizeof *added);
+    connection_end *added =
+        tr_connections_add(&network->ends, &network->allocator, (tr_connection){index + 1}, sizeof *added);
     if (added) {
         added->owner = owner;
-        added->far = far;
+        added->remote = remote;
         owner->ends++;
         added->outgoing.rng = tr_rng_seed(network->seed, index);
-        owner->unanswered += !is_callers(added);
+        owner->unaccepted += !is_initiator(added);
     }
     return added;
 }
 
-/* NULL is harmless. */
-static void remove_end(end *near) {
-    if (!near) {
+/* `local` may be NULL. */
+static void remove_end(connection_end *local) {
+    if (!local) {
         return;
     }
-    endpoint *owner = near->owner;
+    endpoint *owner = local->owner;
     tr_network *network = owner->network;
-    /* A partition may never heal. The held letters need no order, since the inbox sorts them again. */
+    /* Free the held packets now, since a partition may never heal. Their order does not matter, because the inbox sorts
+     * them again. */
     for (uint32_t i = owner->held.count; i-- > 0;) {
-        if (owner->held.items[i]->connection.number == near->connection.number) {
+        if (owner->held.items[i]->connection.number == local->connection.number) {
             tr_free(&network->allocator, owner->held.items[i]);
             owner->held.items[i] = owner->held.items[--owner->held.count];
         }
     }
-    owner->unanswered -= !is_callers(near) && !near->open;
+    owner->unaccepted -= !is_initiator(local) && !local->open;
     owner->ends--;
-    tr_free(&network->allocator, near->farewell);
-    tr_connections_remove(&network->ends, &network->allocator, near);
+    tr_free(&network->allocator, local->disconnect_event);
+    tr_connections_remove(&network->ends, &network->allocator, local);
 }
 
-/* A letter for an end, with room made for it there. */
-static tr_letter *write_letter(const end *to, tr_transport_event_kind kind, const void *data, size_t size) {
+/* Creates a packet for an end, and reserves room for it in the queues of that end's endpoint. */
+static tr_queued_packet *create_packet(const connection_end *to, tr_transport_event_kind kind, const void *data,
+                                       size_t size) {
     endpoint *receiver = to->owner;
     tr_network *network = receiver->network;
     const uint32_t need = receiver->inbox.count + receiver->held.count + receiver->ends + 2;
     const bool room =
         TR_RESERVE(&network->allocator, receiver->inbox, need) && TR_RESERVE(&network->allocator, receiver->held, need);
-    tr_letter *letter = room ? tr_letter_create(&network->allocator, data, size) : NULL;
-    if (letter) {
-        letter->serial = network->serial++;
-        letter->kind = kind;
-        letter->connection = to->connection;
+    tr_queued_packet *packet = room ? tr_queued_packet_create(&network->allocator, data, size) : NULL;
+    if (packet) {
+        packet->serial = network->serial++;
+        packet->kind = kind;
+        packet->connection = to->connection;
     }
-    return letter;
+    return packet;
 }
 
-static bool write_farewell(end *to) {
-    to->farewell = write_letter(to, TR_TRANSPORT_DISCONNECTED, NULL, 0);
-    return to->farewell;
+static bool prepare_disconnect_event(connection_end *to) {
+    to->disconnect_event = create_packet(to, TR_TRANSPORT_DISCONNECTED, NULL, 0);
+    return to->disconnect_event;
 }
 
-static void post_reliably(end *from, tr_letter *letter, uint64_t sent) {
-    letter->reliable = true;
-    letter->arrives = tr_path_carry_reliably(&from->outgoing, &from->owner->network->conditions, sent);
-    tr_mailbox_put(&from->far->inbox, letter);
+static void send_reliable_packet(connection_end *from, tr_queued_packet *packet, uint64_t sent) {
+    packet->reliable = true;
+    packet->arrival_ns = tr_path_send_reliable(&from->outgoing, &from->owner->network->conditions, sent);
+    tr_packet_queue_push(&from->remote->inbox, packet);
 }
 
 static tr_status endpoint_connect(void *user, const char *address, tr_connection *connection) {
@@ -145,127 +150,131 @@ static tr_status endpoint_connect(void *user, const char *address, tr_connection
         return no_endpoint(network, TR_ERR_TRANSPORT, address);
     }
     self->killed = false;
-    const bool refused = other->killed || other->unanswered >= MAX_UNANSWERED;
-    end *near = add_end(self, other, network->ends_made);
-    end *far = near ? add_end(other, self, network->ends_made + 1) : NULL;
-    const bool ready = far && write_farewell(near) && write_farewell(far);
-    tr_letter *request = ready ? write_letter(far, TR_TRANSPORT_CONNECTED, NULL, 0) : NULL;
-    tr_letter *reply =
-        request ? write_letter(near, refused ? TR_TRANSPORT_DISCONNECTED : TR_TRANSPORT_CONNECTED, NULL, 0) : NULL;
+    const bool refused = other->killed || other->unaccepted >= MAX_UNACCEPTED;
+    connection_end *local = add_end(self, other, network->ends_made);
+    connection_end *remote = local ? add_end(other, self, network->ends_made + 1) : NULL;
+    const bool ready = remote && prepare_disconnect_event(local) && prepare_disconnect_event(remote);
+    tr_queued_packet *request = ready ? create_packet(remote, TR_TRANSPORT_CONNECTED, NULL, 0) : NULL;
+    tr_queued_packet *reply =
+        request ? create_packet(local, refused ? TR_TRANSPORT_DISCONNECTED : TR_TRANSPORT_CONNECTED, NULL, 0) : NULL;
     if (!reply) {
         tr_free(&network->allocator, request);
-        remove_end(near);
-        remove_end(far);
+        remove_end(local);
+        remove_end(remote);
         return no_memory(network);
     }
     network->ends_made += 2;
     if (refused) {
-        post_reliably(far, reply, tr_path_carry_reliably(&near->outgoing, &network->conditions, network->now));
+        send_reliable_packet(remote, reply,
+                             tr_path_send_reliable(&local->outgoing, &network->conditions, network->now));
         tr_free(&network->allocator, request);
-        remove_end(far);
+        remove_end(remote);
     } else {
-        post_reliably(near, request, network->now);
-        post_reliably(far, reply, request->arrives);
+        send_reliable_packet(local, request, network->now);
+        send_reliable_packet(remote, reply, request->arrival_ns);
     }
-    *connection = near->connection;
+    *connection = local->connection;
     return TR_OK;
 }
 
 static tr_status endpoint_send_reliable(void *user, tr_connection connection, const void *data, size_t size) {
     tr_network *network = ((endpoint *)user)->network;
-    end *near = own_end(user, connection);
-    if (tr_transport_check_send(near && near->open, true, size, TR_MAX_OVERHEAD, &network->error) ||
-        tr_backlog_check(near->backlog, &network->error)) {
+    connection_end *local = own_end(user, connection);
+    if (tr_transport_check_send(local && local->open, true, size, TR_MAX_OVERHEAD, &network->error) ||
+        tr_backlog_check(local->backlog, &network->error)) {
         return network->error.status;
     }
-    const end *far = far_end(near);
-    if (far) {
-        tr_letter *letter = write_letter(far, TR_TRANSPORT_RECEIVED, data, size);
-        if (!letter) {
+    const connection_end *remote = remote_end(local);
+    if (remote) {
+        tr_queued_packet *packet = create_packet(remote, TR_TRANSPORT_RECEIVED, data, size);
+        if (!packet) {
             return no_memory(network);
         }
-        post_reliably(near, letter, network->now);
+        send_reliable_packet(local, packet, network->now);
     }
-    near->backlog += tr_backlog_cost(size);
+    local->backlog += tr_backlog_cost(size);
     return TR_OK;
 }
 
 static tr_status endpoint_send_unreliable(void *user, tr_connection connection, const void *data, size_t size) {
     tr_network *network = ((endpoint *)user)->network;
-    end *near = own_end(user, connection);
-    if (tr_transport_check_send(near && near->open, false, size, TR_MAX_OVERHEAD, &network->error)) {
+    connection_end *local = own_end(user, connection);
+    if (tr_transport_check_send(local && local->open, false, size, TR_MAX_OVERHEAD, &network->error)) {
         return network->error.status;
     }
-    end *far = far_end(near);
-    uint32_t copies = tr_path_copies(&near->outgoing, &network->conditions);
-    for (; copies > 0 && far && far->waiting < TR_MAX_BACKLOG; copies--) {
-        tr_letter *letter = write_letter(far, TR_TRANSPORT_RECEIVED, data, size);
-        if (!letter) {
+    connection_end *remote = remote_end(local);
+    uint32_t copies = tr_path_roll_copies(&local->outgoing, &network->conditions);
+    for (; copies > 0 && remote && remote->waiting < TR_MAX_BACKLOG; copies--) {
+        tr_queued_packet *packet = create_packet(remote, TR_TRANSPORT_RECEIVED, data, size);
+        if (!packet) {
             return no_memory(network);
         }
-        letter->arrives = tr_path_carry(&near->outgoing, &network->conditions, network->now, letter->bytes, size);
-        tr_mailbox_put(&far->owner->inbox, letter);
-        far->waiting += tr_backlog_cost(size);
+        packet->arrival_ns =
+            tr_path_send_unreliable(&local->outgoing, &network->conditions, network->now, packet->bytes, size);
+        tr_packet_queue_push(&remote->owner->inbox, packet);
+        remote->waiting += tr_backlog_cost(size);
     }
     return TR_OK;
 }
 
 static void endpoint_disconnect(void *user, tr_connection connection) {
-    end *near = own_end(user, connection);
-    end *far = near ? far_end(near) : NULL;
-    if (far) {
-        tr_network *network = near->owner->network;
-        far->farewell->serial = network->serial++;
-        post_reliably(near, far->farewell, network->now);
-        far->farewell = NULL;
+    connection_end *local = own_end(user, connection);
+    connection_end *remote = local ? remote_end(local) : NULL;
+    if (remote) {
+        tr_network *network = local->owner->network;
+        remote->disconnect_event->serial = network->serial++;
+        send_reliable_packet(local, remote->disconnect_event, network->now);
+        remote->disconnect_event = NULL;
     }
-    remove_end(near);
+    remove_end(local);
 }
 
 static bool endpoint_address(void *user, tr_connection connection, char *text, size_t size) {
-    const end *near = own_end(user, connection);
-    if (!near || strlen(near->far->address) >= size) {
+    const connection_end *local = own_end(user, connection);
+    if (!local || strlen(local->remote->address) >= size) {
         return false;
     }
-    memcpy(text, near->far->address, strlen(near->far->address) + 1);
+    memcpy(text, local->remote->address, strlen(local->remote->address) + 1);
     return true;
 }
 
-static bool is_cut_off(const end *receiver, const tr_letter *letter) {
-    return letter->fate == TR_UNDECIDED ? receiver->far->side != receiver->owner->side : letter->fate == TR_LOST;
+static bool is_cut_off(const connection_end *receiver, const tr_queued_packet *packet) {
+    return packet->partition == TR_PARTITION_UNDECIDED ? receiver->remote->side != receiver->owner->side
+                                                       : packet->partition == TR_PARTITION_LOST;
 }
 
-/* What has arrived is judged by the sides that it met, so that the time of the next poll does not matter. */
+/* Called before the sides change. Packets that have already arrived are judged by the old sides, so that the time of
+ * the next poll does not matter. */
 static void decide_arrivals(const endpoint *receiver) {
     for (uint32_t i = 0; i < receiver->inbox.count; i++) {
-        tr_letter *letter = receiver->inbox.items[i];
-        const end *near = own_end(receiver, letter->connection);
-        if (!near || letter->arrives > receiver->network->now) {
+        tr_queued_packet *packet = receiver->inbox.items[i];
+        const connection_end *local = own_end(receiver, packet->connection);
+        if (!local || packet->arrival_ns > receiver->network->now) {
             continue;
         }
-        if (!is_cut_off(near, letter)) {
-            letter->fate = TR_THROUGH;
-        } else if (!letter->reliable) {
-            letter->fate = TR_LOST;
+        if (!is_cut_off(local, packet)) {
+            packet->partition = TR_PARTITION_PASSED;
+        } else if (!packet->reliable) {
+            packet->partition = TR_PARTITION_LOST;
         }
     }
 }
 
-/* True if the letter is an event for its end's owner. */
-static bool receive(end *near, const tr_letter *letter) {
-    if (letter->kind == TR_TRANSPORT_CONNECTED) {
-        near->owner->unanswered -= !is_callers(near);
-        near->open = true;
-    } else if (letter->kind == TR_TRANSPORT_DISCONNECTED) {
-        remove_end(near);
-    } else if (letter->reliable) {
-        end *far = far_end(near);
-        if (far) {
-            far->backlog -= tr_backlog_cost(letter->size);
+/* Applies a packet to the end that it has reached. Returns whether the poll should report the packet as an event. */
+static bool receive(connection_end *local, const tr_queued_packet *packet) {
+    if (packet->kind == TR_TRANSPORT_CONNECTED) {
+        local->owner->unaccepted -= !is_initiator(local);
+        local->open = true;
+    } else if (packet->kind == TR_TRANSPORT_DISCONNECTED) {
+        remove_end(local);
+    } else if (packet->reliable) {
+        connection_end *remote = remote_end(local);
+        if (remote) {
+            remote->backlog -= tr_backlog_cost(packet->size);
         }
     } else {
-        near->waiting -= tr_backlog_cost(letter->size);
-        return near->open && !is_cut_off(near, letter);
+        local->waiting -= tr_backlog_cost(packet->size);
+        return local->open && !is_cut_off(local, packet);
     }
     return true;
 }
@@ -277,17 +286,17 @@ static bool endpoint_poll(void *user, uint64_t now_ns, tr_transport_event *event
     self->killed = false;
     for (;;) {
         tr_free(&network->allocator, self->delivered);
-        tr_letter *letter = self->delivered = tr_mailbox_take(&self->inbox, network->now);
-        if (!letter) {
+        tr_queued_packet *packet = self->delivered = tr_packet_queue_pop(&self->inbox, network->now);
+        if (!packet) {
             return false;
         }
-        end *near = own_end(self, letter->connection);
-        if (near && letter->reliable && is_cut_off(near, letter)) {
-            self->held.items[self->held.count++] = letter;
+        connection_end *local = own_end(self, packet->connection);
+        if (local && packet->reliable && is_cut_off(local, packet)) {
+            self->held.items[self->held.count++] = packet;
             self->delivered = NULL;
-        } else if (near && receive(near, letter)) {
+        } else if (local && receive(local, packet)) {
             *event = (tr_transport_event){
-                .kind = letter->kind, .connection = letter->connection, .data = letter->bytes, .size = letter->size};
+                .kind = packet->kind, .connection = packet->connection, .data = packet->bytes, .size = packet->size};
             return true;
         }
     }
@@ -327,14 +336,14 @@ void tr_network_destroy(tr_network *network) {
     const tr_allocator allocator = network->allocator;
     for (uint32_t i = 0; i < network->endpoints.count; i++) {
         endpoint *each = network->endpoints.items[i];
-        tr_mailbox_release(&each->inbox, &allocator);
-        tr_mailbox_release(&each->held, &allocator);
+        tr_packet_queue_release(&each->inbox, &allocator);
+        tr_packet_queue_release(&each->held, &allocator);
         tr_free(&allocator, each->delivered);
         tr_free(&allocator, each);
     }
     for (uint32_t i = 0; i < network->ends.count; i++) {
-        end *each = network->ends.items[i];
-        tr_free(&allocator, each->farewell);
+        connection_end *each = network->ends.items[i];
+        tr_free(&allocator, each->disconnect_event);
         tr_free(&allocator, each);
     }
     tr_free(&allocator, network->endpoints.items);
@@ -378,10 +387,10 @@ tr_status tr_network_kill(tr_network *network, const char *address) {
     if (!at) {
         return no_endpoint(network, TR_ERR_INVALID, address);
     }
-    tr_mailbox_release(&at->inbox, &network->allocator);
-    tr_mailbox_release(&at->held, &network->allocator);
+    tr_packet_queue_release(&at->inbox, &network->allocator);
+    tr_packet_queue_release(&at->held, &network->allocator);
     for (uint32_t i = network->ends.count; i-- > 0;) {
-        end *each = network->ends.items[i];
+        connection_end *each = network->ends.items[i];
         if (each->owner == at) {
             remove_end(each);
         }
@@ -435,7 +444,7 @@ tr_status tr_network_set_side(tr_network *network, const char *address, uint32_t
         endpoint *each = network->endpoints.items[i];
         decide_arrivals(each);
         while (each->held.count > 0) {
-            tr_mailbox_put(&each->inbox, each->held.items[--each->held.count]);
+            tr_packet_queue_push(&each->inbox, each->held.items[--each->held.count]);
         }
     }
     at->side = side;

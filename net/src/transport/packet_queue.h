@@ -1,4 +1,4 @@
-/* Messages in flight to one place, in the order of their arrival and then of their sending. */
+/* A priority queue of the packets in flight to one place, ordered by arrival time and then by sending order. */
 #ifndef TR_PACKET_QUEUE_H
 #define TR_PACKET_QUEUE_H
 
@@ -6,27 +6,32 @@
 
 #include <treering/transport.h>
 
-typedef struct tr_letter {
-    uint64_t arrives, serial;
+/* A message, or a connection event, that is on its way. */
+typedef struct tr_queued_packet {
+    uint64_t arrival_ns, serial;
     tr_transport_event_kind kind;
     tr_connection connection;
     bool reliable;
-    enum { TR_UNDECIDED, TR_THROUGH, TR_LOST } fate; /* decided early if the sides change before it is polled */
+    enum {
+        TR_PARTITION_UNDECIDED,
+        TR_PARTITION_PASSED,
+        TR_PARTITION_LOST
+    } partition; /* fixed early if the network's sides change between the packet's arrival and its poll */
     size_t size;
     uint8_t bytes[];
-} tr_letter;
+} tr_queued_packet;
 
 /* A binary heap. */
-typedef TR_LIST(tr_letter *) tr_mailbox;
+typedef TR_LIST(tr_queued_packet *) tr_packet_queue;
 
-/* Zero but for its bytes. NULL if memory runs out. */
-tr_letter *tr_letter_create(const tr_allocator *allocator, const void *data, size_t size);
+/* Returns a packet that holds a copy of the data and is otherwise zero, or NULL if memory runs out. */
+tr_queued_packet *tr_queued_packet_create(const tr_allocator *allocator, const void *data, size_t size);
 
-/* The box must have room. */
-void tr_mailbox_put(tr_mailbox *box, tr_letter *letter);
-/* The earliest letter that has arrived by `now`, or NULL. */
-tr_letter *tr_mailbox_take(tr_mailbox *box, uint64_t now);
-/* Frees the letters, and leaves an empty box with no room. */
-void tr_mailbox_release(tr_mailbox *box, const tr_allocator *allocator);
+/* Adds a packet. The caller must have reserved room in the queue. */
+void tr_packet_queue_push(tr_packet_queue *queue, tr_queued_packet *packet);
+/* Removes and returns the earliest packet that has arrived by `now`, or NULL if none has. */
+tr_queued_packet *tr_packet_queue_pop(tr_packet_queue *queue, uint64_t now);
+/* Frees the packets and the queue's storage, and leaves the queue empty. */
+void tr_packet_queue_release(tr_packet_queue *queue, const tr_allocator *allocator);
 
 #endif

@@ -26,7 +26,8 @@ size_t tr_cipher_seal(tr_cipher *cipher, bool reliable, const void *data, size_t
     if (reliable && cipher->attempts == UINT32_MAX) {
         return 0;
     }
-    /* A refused message leaves its counter to the next, which may differ. The attempt keeps their nonces apart. */
+    /* If the transport refuses a message, a different message may get the same counter. The attempt number keeps their
+     * nonces apart. */
     const uint32_t attempt = reliable ? cipher->attempts++ : 0;
     const uint64_t counter = reliable ? cipher->messages_sent : cipher->packets_sent++;
     uint8_t nonce[NONCE_SIZE];
@@ -45,7 +46,7 @@ void tr_cipher_commit(tr_cipher *cipher) {
     cipher->attempts = 0;
 }
 
-/* The counter nearest to `expected` that ends in these bits. */
+/* Returns the counter nearest to `expected` that ends in these bits. */
 static uint64_t widen(uint64_t low_bits, uint64_t expected) {
     const uint64_t least = expected < COUNTER_RANGE / 2 ? 0 : expected - COUNTER_RANGE / 2;
     return least + (low_bits - least) % COUNTER_RANGE;
@@ -74,7 +75,8 @@ static void mark_seen(tr_cipher *cipher, uint64_t counter) {
     *word_of(cipher, counter) |= bit_of(counter);
 }
 
-tr_opening tr_cipher_open(tr_cipher *cipher, const uint8_t *sealed, size_t sealed_size, uint8_t *data, size_t *size) {
+tr_open_result tr_cipher_open(tr_cipher *cipher, const uint8_t *sealed, size_t sealed_size, uint8_t *data,
+                              size_t *size) {
     const bool reliable = sealed_size > 0 && sealed[0] & 1;
     const size_t header = header_size(reliable);
     const size_t most = reliable ? TR_MAX_RELIABLE : TR_MAX_PACKET;

@@ -1,13 +1,15 @@
-/* For a transport that puts the secure layer on top of itself. */
+/* Lets a transport put the secure layer on top of itself, as the UDP transport does. */
 #ifndef TR_SECURE_EMBED_H
 #define TR_SECURE_EMBED_H
 
 #include <treering/secure.h>
 
-/* Gets the user pointer of the transport below, once a caller has proved its key. False means that it is full. */
+/* Asks the transport below to admit a caller that has proved its key. `user` is that transport's user pointer. Returns
+ * false if the transport is full. */
 typedef bool tr_admit_fn(void *user, tr_connection connection);
 
-/* The layer reports to `error` from now on, and leaves the failures of the transport below as that wrote them. */
+/* Makes the layer report its failures to `error`, which it shares with the transport below. The layer does not
+ * overwrite the messages of that transport's own failures. */
 void tr_secure_embed(tr_secure *secure, tr_admit_fn *admit, tr_error *error);
 
 #endif

@@ -4,10 +4,10 @@
 
 #include <treering/secure.h>
 
-/* Must come before any other use of libsodium. It may be repeated, on any thread. */
+/* Initializes libsodium, which must happen before any other use of it. It may be called repeatedly, on any thread. */
 tr_status tr_sodium_start(tr_error *error);
 
-/* Keyed BLAKE2b of the label with its NUL, then the data. `size` is from 16 to 64. */
+/* Derives `size` bytes, from 16 to 64: the keyed BLAKE2b hash of the label with its NUL, followed by the data. */
 void tr_key_derive(const tr_key *key, const char *label, const void *data, size_t data_size, void *derived,
                    size_t size);
 

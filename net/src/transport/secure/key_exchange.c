@@ -18,7 +18,7 @@ static void make_pair(uint8_t scalar[TR_POINT_SIZE], uint8_t point[TR_POINT_SIZE
     crypto_scalarmult_curve25519_base(point, scalar);
 }
 
-/* It leaves out the shared point, so that a listener turns a wrong key away without computing that. */
+/* The proof leaves out the shared point, so that a listener can refuse a wrong key without computing that point. */
 static void prove(const tr_key_exchange *exchange, const tr_key *key, const tr_key_answer *answer,
                   uint8_t proof[TR_PROOF_SIZE]) {
     const transcript said = {.challenge = exchange->challenge, .answer = *answer};

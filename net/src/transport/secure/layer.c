@@ -7,10 +7,10 @@
 
 #include <sodium.h>
 
-enum { HANDSHAKE_SECONDS = 5, MAX_STRANGERS = 512 };
+enum { HANDSHAKE_SECONDS = 5, MAX_PENDING_CALLERS = 512 };
 #define HANDSHAKE_NS (HANDSHAKE_SECONDS * UINT64_C(1000000000))
 
-static void forget_link(tr_secure *secure, tr_secure_link *link) {
+static void free_link(tr_secure *secure, tr_secure_link *link) {
     sodium_memzero(&link->exchange, sizeof link->exchange);
     sodium_memzero(&link->cipher, sizeof link->cipher);
     tr_connections_remove(&secure->links, &secure->allocator, link);
@@ -18,17 +18,18 @@ static void forget_link(tr_secure *secure, tr_secure_link *link) {
 
 static void close_link(tr_secure *secure, tr_secure_link *link) {
     secure->below.disconnect(secure->below.user, link->connection);
-    forget_link(secure, link);
+    free_link(secure, link);
 }
 
-/* The layer above knows nothing of a stranger, so it is not told when one goes. */
-static bool is_stranger(const tr_secure_link *link) {
+/* A pending caller has connected but not authenticated. The layer above does not know of it, and so is not told when it
+ * goes. */
+static bool is_pending_caller(const tr_secure_link *link) {
     return link->stage == TR_AWAITS_ANSWER;
 }
 
-/* Closes a link that has failed. True if that is an event. */
+/* Closes a link that has failed. Returns whether the layer above should get `event`. */
 static bool drop_link(tr_secure *secure, tr_secure_link *link, tr_transport_event *event) {
-    const bool known = !is_stranger(link);
+    const bool known = !is_pending_caller(link);
     *event = (tr_transport_event){.kind = TR_TRANSPORT_DISCONNECTED, .connection = link->connection};
     close_link(secure, link);
     return known;
@@ -60,24 +61,25 @@ static void secure_disconnect(void *user, tr_connection connection) {
     }
 }
 
-/* Turning the newest away instead would let silent callers lock everyone out. */
-static void make_room_for_stranger(tr_secure *secure) {
+/* Drops the oldest pending caller if there are too many. Refusing the newest instead would let silent callers lock
+ * everyone out. */
+static void make_room_for_caller(tr_secure *secure) {
     tr_secure_link *oldest = NULL;
     uint32_t count = 0;
     for (uint32_t i = 0; i < secure->links.count; i++) {
         tr_secure_link *each = secure->links.items[i];
-        if (is_stranger(each)) {
+        if (is_pending_caller(each)) {
             count++;
             oldest = oldest && oldest->serial < each->serial ? oldest : each;
         }
     }
-    if (oldest && count >= MAX_STRANGERS) {
+    if (oldest && count >= MAX_PENDING_CALLERS) {
         close_link(secure, oldest);
     }
 }
 
-static void meet_stranger(tr_secure *secure, tr_connection connection, uint64_t now) {
-    make_room_for_stranger(secure);
+static void accept_caller(tr_secure *secure, tr_connection connection, uint64_t now) {
+    make_room_for_caller(secure);
     tr_secure_link *link =
         secure->identity ? NULL : tr_connections_add(&secure->links, &secure->allocator, connection, sizeof *link);
     if (!link) {
@@ -92,7 +94,8 @@ static void meet_stranger(tr_secure *secure, tr_connection connection, uint64_t 
     }
 }
 
-/* Ends the handshakes that are overdue, and stops at the first that is an event. */
+/* Drops the links whose handshakes are overdue. Stops and returns true at the first that the layer above must hear
+ * of. */
 static bool expire(tr_secure *secure, uint64_t now, tr_transport_event *event) {
     uint64_t next = UINT64_MAX;
     for (uint32_t i = secure->links.count; i-- > 0;) {
@@ -116,39 +119,39 @@ static bool expire(tr_secure *secure, uint64_t now, tr_transport_event *event) {
 
 static bool receive(tr_secure *secure, tr_secure_link *link, tr_transport_event *event) {
     if (link->stage != TR_AUTHENTICATED) {
-        if (tr_secure_greet(secure, link, event->data, event->size)) {
+        if (tr_secure_receive_handshake(secure, link, event->data, event->size)) {
             return drop_link(secure, link, event);
         }
         *event = (tr_transport_event){
             .kind = TR_TRANSPORT_CONNECTED, .connection = link->connection, .identity = link->identity};
         return link->stage == TR_AUTHENTICATED;
     }
-    const tr_opening opening = tr_cipher_open(&link->cipher, event->data, event->size, secure->opened, &event->size);
-    if (opening == TR_GAP) {
+    const tr_open_result result = tr_cipher_open(&link->cipher, event->data, event->size, secure->opened, &event->size);
+    if (result == TR_GAP) {
         tr_error_set(secure->error, TR_ERR_TRANSPORT, "a reliable message was removed or altered on its way");
         return drop_link(secure, link, event);
     }
     event->data = secure->opened;
-    return opening == TR_OPENED;
+    return result == TR_OPENED;
 }
 
-/* Turns an event from below into one for the layer above, or gives false. */
+/* Turns an event from below into one for the layer above. Returns false if there is nothing to report. */
 static bool translate(tr_secure *secure, uint64_t now, tr_transport_event *event) {
     tr_secure_link *link = tr_connections_find(&secure->links, event->connection);
     if (!link) {
         if (event->kind == TR_TRANSPORT_CONNECTED) {
-            meet_stranger(secure, event->connection, now);
+            accept_caller(secure, event->connection, now);
         }
         return false;
     }
     if (event->kind != TR_TRANSPORT_DISCONNECTED) {
         return event->kind == TR_TRANSPORT_RECEIVED && receive(secure, link, event);
     }
-    const bool known = !is_stranger(link);
+    const bool known = !is_pending_caller(link);
     if (known && link->stage != TR_AUTHENTICATED) {
         tr_error_set(secure->error, TR_ERR_TRANSPORT, "the connection ended before the other side authenticated");
     }
-    forget_link(secure, link);
+    free_link(secure, link);
     return known;
 }
 

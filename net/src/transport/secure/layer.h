@@ -17,9 +17,9 @@ typedef enum tr_secure_stage {
 typedef struct tr_secure_link {
     tr_connection connection;
     tr_secure_stage stage;
-    tr_seat identity;  /* that the other side proved */
+    tr_seat identity;  /* the seat that the other side has proved to be */
     uint64_t deadline; /* for the handshake; 0 until a poll gives the time */
-    uint64_t serial;   /* orders the callers of one instant */
+    uint64_t serial;   /* orders callers that arrive at the same time */
     tr_key_exchange exchange;
     tr_cipher cipher;
 } tr_secure_link;
@@ -30,16 +30,17 @@ struct tr_secure {
     tr_key key;
     tr_seat identity;
     bool per_seat;
-    tr_admit_fn *admit; /* if embedded */
+    tr_admit_fn *admit; /* NULL unless the layer is embedded */
     tr_connections links;
     uint64_t serial, next_deadline;
     tr_error *error, own_error;
     uint8_t opened[TR_MAX_RELIABLE], sealed[TR_MAX_RELIABLE + TR_MAX_OVERHEAD];
 };
 
-/* After a failure of either, the link must be closed. */
+/* Sends the challenge to a new caller. After a failure, the link must be closed. */
 tr_status tr_secure_challenge(tr_secure *secure, tr_secure_link *link);
-/* Takes a message for a link that is not yet authenticated, and may advance its stage. */
-tr_status tr_secure_greet(tr_secure *secure, tr_secure_link *link, const uint8_t *data, size_t size);
+/* Handles a message on a link that is not authenticated yet, which may advance the link's stage. After a failure, the
+ * link must be closed. */
+tr_status tr_secure_receive_handshake(tr_secure *secure, tr_secure_link *link, const uint8_t *data, size_t size);
 
 #endif

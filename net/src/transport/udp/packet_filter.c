@@ -1,11 +1,11 @@
-/* Screening datagrams before ENet sees them. */
+/* Filters incoming datagrams before ENet sees them. */
 #include "state.h"
 
 #include "sim/src/base/cursor.h"
 
 enum {
-    STRANGER_BYTES = 2048, /* ample for a handshake and its retries */
-    MAX_FRAGMENTS = 32     /* of the largest message, at ENet's smallest MTU */
+    MAX_UNAUTHENTICATED_BYTES = 2048, /* ample for a handshake and its retries */
+    MAX_FRAGMENTS = 32                /* of the largest message, at ENet's smallest MTU */
 };
 
 typedef struct contents {
@@ -73,15 +73,16 @@ static header read_header(tr_reader *reader) {
     return found;
 }
 
-/* ENet puts the connection's id where the checksum will go, so this leaves it there. Without it, two connections
- * between the same sockets differ only by a 2-bit session, and a late datagram of one can end the other. */
+/* ENet writes the connection's id where the checksum will go, and this callback leaves the id there. Without the id,
+ * two connections between the same sockets differ only by a 2-bit session number, and a late datagram of one can end
+ * the other. */
 enet_uint32 ENET_CALLBACK tr_udp_tag(const ENetBuffer *buffers, size_t count) {
     (void)count;
     tr_reader reader = tr_reader_of(buffers[0].data, buffers[0].dataLength);
     return read_header(&reader).connection;
 }
 
-/* The same tests as ENet makes. */
+/* Returns whether the datagram belongs to this peer's connection, by the same tests that ENet makes. */
 static bool is_from(const ENetHost *host, const ENetPeer *peer, header head) {
     return peer->state != ENET_PEER_STATE_DISCONNECTED && peer->address.host == host->receivedAddress.host &&
            peer->address.port == host->receivedAddress.port &&
@@ -89,39 +90,41 @@ static bool is_from(const ENetHost *host, const ENetPeer *peer, header head) {
            head.connection == peer->connectID;
 }
 
-static bool may_enter(tr_udp *udp) {
+static bool should_accept(tr_udp *udp) {
     ENetHost *host = udp->host;
     tr_reader reader = tr_reader_of(host->receivedData, host->receivedDataLength);
     const header head = read_header(&reader);
     const uint32_t index = head.index;
     const contents found = read_commands(reader);
     if (index == ENET_PROTOCOL_MAXIMUM_PEER_ID) {
-        const bool call = found.connects && tr_reader_left(&reader) == sizeof(ENetProtocolConnect);
-        if (call) {
+        const bool is_connect = found.connects && tr_reader_left(&reader) == sizeof(ENetProtocolConnect);
+        if (is_connect) {
             tr_udp_make_room(udp);
         }
-        return call;
+        return is_connect;
     }
     if (reader.failed || index >= host->peerCount || !is_from(host, &host->peers[index], head)) {
         return false;
     }
     tr_udp_slot *at = &udp->slots[index];
     if (udp->secure && !at->trusted) {
-        at->stranger_bytes = TR_MIN(at->stranger_bytes + (uint32_t)host->receivedDataLength, STRANGER_BYTES);
+        at->unauthenticated_bytes =
+            TR_MIN(at->unauthenticated_bytes + (uint32_t)host->receivedDataLength, MAX_UNAUTHENTICATED_BYTES);
         /* ENet allocates a whole packet for its first fragment. */
-        if (at->stranger_bytes == STRANGER_BYTES || found.fragments > 0) {
+        if (at->unauthenticated_bytes == MAX_UNAUTHENTICATED_BYTES || found.fragments > 0) {
             return false;
         }
     }
-    at->heard_ms = at->admitted ? host->serviceTime : at->heard_ms;
-    /* ENet would throw away the messages that came just before, so the sweep ends this connection instead. */
+    at->last_received_ms = at->admitted ? host->serviceTime : at->last_received_ms;
+    /* On a disconnect, ENet would discard the messages that came just before it. So drop the datagram, and let sweep()
+     * end the connection after those messages are delivered. */
     if (found.disconnects && !enet_list_empty(&host->peers[index].dispatchedCommands)) {
-        at->leaving = true;
+        at->remote_closed = true;
     }
-    return !at->leaving && found.fragments <= MAX_FRAGMENTS;
+    return !at->remote_closed && found.fragments <= MAX_FRAGMENTS;
 }
 
-int ENET_CALLBACK tr_udp_screen(ENetHost *host, ENetEvent *event) {
+int ENET_CALLBACK tr_udp_filter(ENetHost *host, ENetEvent *event) {
     (void)event;
-    return !may_enter(host->peers[0].data); /* a host has no user pointer of its own */
+    return !should_accept(host->peers[0].data); /* a host has no user pointer of its own */
 }

@@ -1,4 +1,4 @@
-/* Which caller has which of ENet's peers, and who gives way when all are taken. */
+/* Assigns ENet's peers to connections, and picks the one to evict when all are taken. */
 #include "state.h"
 
 enum { SLOT_BITS = 12 };
@@ -14,11 +14,12 @@ ENetPeer *tr_udp_peer_of(const tr_udp *udp, tr_connection connection) {
     return known ? &udp->host->peers[index] : NULL;
 }
 
-tr_connection tr_udp_name_slot(tr_udp *udp, const ENetPeer *peer) {
+tr_connection tr_udp_assign_connection(tr_udp *udp, const ENetPeer *peer) {
     return tr_udp_slot_of(udp, peer)->connection = (tr_connection){++udp->serial << SLOT_BITS | peer->incomingPeerID};
 }
 
-/* In order only. ENet sends on past a lost packet, and a receiver that has filled up behind one never takes it. */
+/* Packets are released only in order. ENet keeps sending past a lost packet, and a receiver whose buffer fills up
+ * behind the lost packet never accepts it. */
 void tr_udp_release_acknowledged(tr_udp_slot *at) {
     while (at->oldest && at->oldest->referenceCount == 1) {
         ENetPacket *packet = at->oldest;
@@ -31,13 +32,13 @@ void tr_udp_release_acknowledged(tr_udp_slot *at) {
 bool tr_udp_admit_slot(tr_udp *udp, tr_udp_slot *at) {
     if (!at->admitted && udp->admitted_count < udp->max_connections) {
         at->admitted = at->trusted = true;
-        at->heard_ms = udp->host->serviceTime;
+        at->last_received_ms = udp->host->serviceTime;
         udp->admitted_count++;
     }
     return at->admitted;
 }
 
-static void disown_slot(tr_udp *udp, tr_udp_slot *at) {
+static void detach_slot(tr_udp *udp, tr_udp_slot *at) {
     udp->admitted_count -= at->admitted;
     at->admitted = false;
     at->connection.number = 0;
@@ -45,8 +46,8 @@ static void disown_slot(tr_udp *udp, tr_udp_slot *at) {
 
 void tr_udp_close_peer(tr_udp *udp, ENetPeer *peer) {
     tr_udp_slot *at = tr_udp_slot_of(udp, peer);
-    disown_slot(udp, at);
-    at->heard_ms = enet_time_get();
+    detach_slot(udp, at);
+    at->last_received_ms = enet_time_get();
     tr_udp_release_acknowledged(at);
     /* ENet would also wait for its own ping, and the caller may not poll again. */
     (at->oldest ? enet_peer_disconnect_later : enet_peer_disconnect)(peer, 0);
@@ -57,14 +58,15 @@ void tr_udp_end_peer(tr_udp *udp, ENetPeer *peer) {
     if (at->connection.number) {
         udp->ended[udp->ended_count++] = at->connection;
     }
-    disown_slot(udp, at);
+    detach_slot(udp, at);
     enet_peer_reset(peer);
     tr_udp_release_acknowledged(at);
     *at = (tr_udp_slot){0};
 }
 
-/* The address that holds most of the slots that are not admitted, if any one does: Boyer and Moore's vote. */
-static bool find_crowd(const tr_udp *udp, uint32_t *address) {
+/* Finds the address that holds more than half of the slots that are not admitted, by the Boyer-Moore majority vote.
+ * Returns false if there is none. */
+static bool find_majority_address(const tr_udp *udp, uint32_t *address) {
     const ENetPeer *peers = udp->host->peers;
     uint32_t lead = 0;
     for (size_t i = 0; i < udp->host->peerCount; i++) {
@@ -80,8 +82,9 @@ static bool find_crowd(const tr_udp *udp, uint32_t *address) {
     return 2 * count > udp->host->peerCount - udp->admitted_count;
 }
 
-/* Readies the slot that ENet takes next, which is the first free one. If there is none, the oldest that is not admitted
- * gives way. A flood from one address thus only displaces itself, with no limit on players who share an address. */
+/* Prepares the slot that ENet will take next, which is the first free one. If none is free, evicts the oldest slot that
+ * is not admitted, from the majority address if there is one. So a flood from one address only evicts itself, while any
+ * number of players can share an address. */
 void tr_udp_make_room(tr_udp *udp) {
     ENetHost *host = udp->host;
     size_t chosen = 0;
@@ -89,17 +92,18 @@ void tr_udp_make_room(tr_udp *udp) {
         chosen++;
     }
     if (chosen == host->peerCount) {
-        uint32_t crowd = 0;
-        const bool crowded = find_crowd(udp, &crowd);
+        uint32_t majority = 0;
+        const bool has_majority = find_majority_address(udp, &majority);
         uint64_t oldest = UINT64_MAX;
         for (size_t i = 0; i < host->peerCount; i++) {
             const tr_udp_slot *each = &udp->slots[i];
-            if (!each->admitted && each->serial < oldest && (!crowded || host->peers[i].address.host == crowd)) {
+            if (!each->admitted && each->serial < oldest &&
+                (!has_majority || host->peers[i].address.host == majority)) {
                 oldest = each->serial;
                 chosen = i;
             }
         }
     }
     tr_udp_end_peer(udp, &host->peers[chosen]);
-    udp->slots[chosen] = (tr_udp_slot){.serial = ++udp->serial, .heard_ms = host->serviceTime};
+    udp->slots[chosen] = (tr_udp_slot){.serial = ++udp->serial, .last_received_ms = host->serviceTime};
 }

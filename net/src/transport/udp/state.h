@@ -10,16 +10,16 @@
 
 #include <enet/enet.h>
 
-/* Our side of the ENet peer with the same index. */
+/* This transport's state for the ENet peer with the same index. */
 typedef struct tr_udp_slot {
-    tr_connection connection; /* null unless the layer above knows of it */
+    tr_connection connection; /* null unless the layer above knows of the connection */
     bool admitted;            /* counts toward max_connections */
-    bool trusted;             /* was admitted, though it may be closing */
-    bool dialled, leaving;
-    uint64_t serial;   /* orders the slots by age */
-    uint32_t heard_ms; /* stands still unless admitted, so that others cannot stay by talking */
-    uint32_t stranger_bytes;
-    ENetPacket *oldest, *newest; /* reliable packets from the first unacknowledged one on, linked by userData */
+    bool trusted;             /* has been admitted, and stays set while closing */
+    bool outgoing, remote_closed;
+    uint64_t serial;           /* orders the slots by age */
+    uint32_t last_received_ms; /* advances only once admitted, so that others cannot stay by sending */
+    uint32_t unauthenticated_bytes;
+    ENetPacket *oldest, *newest; /* reliable packets from the first unacknowledged, linked by userData */
     uint32_t backlog;
 } tr_udp_slot;
 
@@ -28,11 +28,11 @@ struct tr_udp {
     ENetHost *host;
     tr_secure *secure; /* NULL if unencrypted */
     tr_udp_slot *slots;
-    tr_connection *ended; /* yet to be reported; a poll empties it first, so one for each slot is enough */
+    tr_connection *ended; /* disconnections not yet reported; a poll empties this first, so one per slot is enough */
     uint32_t ended_count, admitted_count, max_connections;
     uint64_t serial;
-    uint32_t spent; /* of the budget, in this poll loop */
-    bool swept;     /* in this poll loop */
+    uint32_t spent; /* how much of LOOP_BUDGET this poll loop has used */
+    bool swept;     /* this poll loop has checked for timeouts */
     ENetPacket *delivered;
     tr_udp_stats stats;
     tr_error error;
@@ -40,30 +40,32 @@ struct tr_udp {
 
 /* slots.c */
 tr_udp_slot *tr_udp_slot_of(const tr_udp *udp, const ENetPeer *peer);
-/* NULL if the connection has ended. */
+/* Returns the ENet peer of a connection, or NULL if the connection has ended. */
 ENetPeer *tr_udp_peer_of(const tr_udp *udp, tr_connection connection);
-tr_connection tr_udp_name_slot(tr_udp *udp, const ENetPeer *peer);
+/* Gives the peer's slot a new connection number, and returns it. */
+tr_connection tr_udp_assign_connection(tr_udp *udp, const ENetPeer *peer);
+/* Frees the reliable packets that have been acknowledged, and takes them off the backlog. */
 void tr_udp_release_acknowledged(tr_udp_slot *at);
-/* False if max_connections are admitted already. */
+/* Counts the slot toward max_connections. Returns false if that many are admitted already. */
 bool tr_udp_admit_slot(tr_udp *udp, tr_udp_slot *at);
-/* Disconnects once what was sent has arrived. */
+/* Disconnects gracefully, once everything that was sent has arrived. */
 void tr_udp_close_peer(tr_udp *udp, ENetPeer *peer);
-/* Without a word to the other side. */
+/* Frees the peer's slot at once, without telling the other side. The next poll reports the disconnection. */
 void tr_udp_end_peer(tr_udp *udp, ENetPeer *peer);
 void tr_udp_make_room(tr_udp *udp);
 
-/* screen.c: ENet's `intercept` and `checksum` callbacks. */
-int ENET_CALLBACK tr_udp_screen(ENetHost *host, ENetEvent *event);
+/* packet_filter.c: ENet's `intercept` and `checksum` callbacks. */
+int ENET_CALLBACK tr_udp_filter(ENetHost *host, ENetEvent *event);
 enet_uint32 ENET_CALLBACK tr_udp_tag(const ENetBuffer *buffers, size_t count);
 
 /* address.c */
 tr_status tr_udp_resolve(const char *name, ENetAddress *address, tr_error *error);
 tr_status tr_udp_parse_address(const char *text, ENetAddress *address, tr_error *error);
-/* False if it does not fit. */
+/* Writes the address as "IP:PORT". Returns false if it does not fit. */
 bool tr_udp_format_address(const ENetAddress *address, char *text, size_t size);
 
 /* transport.c */
-/* The one beneath the secure layer. */
+/* Returns the unencrypted transport, which lies beneath the secure layer. */
 tr_transport tr_udp_plain_transport(tr_udp *udp);
 void tr_udp_release_delivered(tr_udp *udp);
 

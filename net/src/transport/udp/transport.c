@@ -1,24 +1,24 @@
-/* The functions of transport.h, on ENet's. */
+/* Implements the functions of transport.h with ENet. */
 #include "state.h"
 
 enum {
     LOOP_BUDGET = 4096, /* datagrams in one poll loop */
-    SERVICE_COST = 8,   /* of that budget for each try, since an oversized datagram is not counted */
+    SERVICE_COST = 8,   /* charged to that budget per call, since ENet does not count an oversized datagram */
     TIMEOUT_MS = 10000,
-    STALLED_MS = 30000, /* for a side that talks, but acknowledges nothing */
+    STALLED_MS = 30000, /* timeout for a side that sends, but acknowledges nothing */
     MAX_RETRY_MS = 500
 };
 
 static void lose_peer(tr_udp *udp, ENetPeer *peer, const char *how) {
     const tr_udp_slot *at = tr_udp_slot_of(udp, peer);
     char address[sizeof "255.255.255.255:65535"];
-    if (at->dialled && at->connection.number && tr_udp_format_address(&peer->address, address, sizeof address)) {
+    if (at->outgoing && at->connection.number && tr_udp_format_address(&peer->address, address, sizeof address)) {
         tr_error_set(&udp->error, TR_ERR_TRANSPORT, "the connection to %s %s", address, how);
     }
     tr_udp_end_peer(udp, peer);
 }
 
-/* ENet's counters have 32 bits. */
+/* Moves ENet's counters into the totals, because the counters have only 32 bits. */
 static void collect_stats(tr_udp *udp) {
     ENetHost *host = udp->host;
     udp->stats = tr_udp_get_stats(udp);
@@ -42,8 +42,8 @@ static tr_status udp_connect(void *user, const char *text, tr_connection *connec
         return tr_error_set(&udp->error, TR_ERR_NO_MEMORY, "out of memory for a connection");
     }
     enet_peer_timeout(peer, 0, STALLED_MS, STALLED_MS);
-    tr_udp_slot_of(udp, peer)->dialled = tr_udp_admit_slot(udp, tr_udp_slot_of(udp, peer));
-    *connection = tr_udp_name_slot(udp, peer);
+    tr_udp_slot_of(udp, peer)->outgoing = tr_udp_admit_slot(udp, tr_udp_slot_of(udp, peer));
+    *connection = tr_udp_assign_connection(udp, peer);
     return TR_OK;
 }
 
@@ -70,13 +70,13 @@ static bool open_peer(tr_udp *udp, ENetPeer *peer) {
         tr_udp_close_peer(udp, peer);
         return false;
     }
-    if (!at->dialled) {
-        tr_udp_name_slot(udp, peer);
+    if (!at->outgoing) {
+        tr_udp_assign_connection(udp, peer);
     }
     return true;
 }
 
-/* Turns ENet's event into ours, or gives false. */
+/* Turns an ENet event into a transport event. Returns false if there is nothing to report. */
 static bool translate(tr_udp *udp, const ENetEvent *given, tr_transport_event *event) {
     const tr_udp_slot *at = tr_udp_slot_of(udp, given->peer);
     if (given->type == ENET_EVENT_TYPE_DISCONNECT) {
@@ -97,7 +97,7 @@ static bool translate(tr_udp *udp, const ENetEvent *given, tr_transport_event *e
 }
 
 /* ENet doubles its wait with each retry, so after an outage it would stay silent for as long again. */
-static void hasten_retries(ENetPeer *peer) {
+static void cap_retry_timeouts(ENetPeer *peer) {
     const uint32_t most = MAX_RETRY_MS + 2 * peer->roundTripTime;
     ENetList *sent = &peer->sentReliableCommands;
     for (ENetListIterator each = enet_list_begin(sent); each != enet_list_end(sent); each = enet_list_next(each)) {
@@ -109,7 +109,8 @@ static void hasten_retries(ENetPeer *peer) {
     }
 }
 
-/* ENet notices its own timeout only at a retry, which can be seconds late. */
+/* Ends the connections that have timed out or were closed. ENet notices its own timeout only at a retry, which can be
+ * seconds late. */
 static void sweep(tr_udp *udp) {
     const uint32_t now = enet_time_get();
     for (size_t i = 0; i < udp->host->peerCount; i++) {
@@ -118,12 +119,12 @@ static void sweep(tr_udp *udp) {
             continue;
         }
         tr_udp_slot *at = &udp->slots[i];
-        const int32_t silence = (int32_t)(now - at->heard_ms);
+        const int32_t silence = (int32_t)(now - at->last_received_ms);
         tr_udp_release_acknowledged(at);
-        if (at->leaving || silence >= TIMEOUT_MS) {
-            lose_peer(udp, peer, at->leaving ? "ended" : "timed out");
+        if (at->remote_closed || silence >= TIMEOUT_MS) {
+            lose_peer(udp, peer, at->remote_closed ? "ended" : "timed out");
         } else if (at->trusted && silence >= MAX_RETRY_MS) {
-            hasten_retries(peer);
+            cap_retry_timeouts(peer);
         }
     }
 }

@@ -10,9 +10,9 @@
 enum {
     DEFAULT_CONNECTIONS = 64,
     MAX_CONNECTIONS = 2048,
-    SPARE_SLOTS = 256, /* for strangers, who are callers not yet admitted, and for connections that are closing */
+    SPARE_SLOTS = 256, /* for callers that are not admitted yet, and for connections that are closing */
     SOCKET_BUFFER = 1 << 21,
-    FAREWELL_MS = 250
+    LINGER_MS = 250
 };
 
 static tr_status check_desc(const tr_udp_desc *desc, tr_error *error) {
@@ -52,9 +52,10 @@ static tr_status open_host(tr_udp *udp, const tr_udp_desc *desc, tr_error *error
     }
     host->maximumPacketSize = TR_MAX_RELIABLE + TR_MAX_OVERHEAD;
     host->maximumWaitingData = (size_t)2 * TR_MAX_BACKLOG;
-    host->intercept = tr_udp_screen;
+    host->intercept = tr_udp_filter;
     host->checksum = tr_udp_tag;
-    /* ENet makes connection ids from its address and the second, which a host that is opened again at once repeats. */
+    /* ENet seeds its connection ids from the host's address and the time in seconds, so a host that is reopened at once
+     * would repeat them. */
     static atomic_uint hosts;
     host->randomSeed += (uint32_t)tr_mix(atomic_fetch_add(&hosts, 1) + UINT64_C(1));
     host->peers[0].data = udp;
@@ -81,13 +82,13 @@ static bool add_secure_layer(tr_udp *udp, const tr_udp_desc *desc, tr_error *err
     return udp->secure;
 }
 
-static void ENET_CALLBACK carry_on(void) {
+static void ENET_CALLBACK ignore_no_memory(void) {
 }
 
 /* By default ENet aborts when malloc fails. Its callbacks belong to the process, so they are written only once. */
 static bool start_enet(void) {
-    static atomic_flag told = ATOMIC_FLAG_INIT;
-    const ENetCallbacks callbacks = {.no_memory = atomic_flag_test_and_set(&told) ? NULL : carry_on};
+    static atomic_flag installed = ATOMIC_FLAG_INIT;
+    const ENetCallbacks callbacks = {.no_memory = atomic_flag_test_and_set(&installed) ? NULL : ignore_no_memory};
     return enet_initialize_with_callbacks(ENET_VERSION, &callbacks) == 0;
 }
 
@@ -115,7 +116,7 @@ tr_udp *tr_udp_create(const tr_udp_desc *desc, tr_error *error) {
     return udp;
 }
 
-static bool owes_farewell(const tr_udp *udp) {
+static bool has_unacknowledged(const tr_udp *udp) {
     for (size_t i = 0; i < udp->host->peerCount; i++) {
         tr_udp_release_acknowledged(&udp->slots[i]);
         if (udp->slots[i].trusted &&
@@ -133,7 +134,7 @@ static void close_host(tr_udp *udp) {
     }
     udp->ended_count = 0;
     tr_udp_release_delivered(udp);
-    for (const uint32_t start = enet_time_get(); owes_farewell(udp) && enet_time_get() - start < FAREWELL_MS;) {
+    for (const uint32_t start = enet_time_get(); has_unacknowledged(udp) && enet_time_get() - start < LINGER_MS;) {
         ENetEvent ignored;
         if (enet_host_service(host, &ignored, 1) > 0 && ignored.packet) {
             enet_packet_destroy(ignored.packet);
