@@ -57,6 +57,11 @@ typedef struct tr_system {
     uint16_t number;
 } tr_system;
 
+/* Identifies a spatial index (space.h), by a number from 1 in the order that indexes were added. Zero is null. */
+typedef struct tr_space {
+    uint16_t number;
+} tr_space;
+
 /* A player slot in a match, numbered from 1. Zero is no seat. */
 typedef uint16_t tr_seat;
 

@@ -15,9 +15,12 @@ enum {
     TR_MAX_FIELD_RULES = 32,
     TR_MAX_NAME = 63, /* bytes in the name of a type, field, system or endpoint */
     TR_MAX_SYSTEMS = 4096,
-    TR_MAX_TYPE_LIST = 128, /* types in one list of a descriptor */
-    TR_MAX_TERMS = 8,       /* types in a query or a batched lookup */
-    TR_MAX_HOOK_DEPTH = 64, /* hooks and events within each other; past it, TR_ERR_RECURSION */
+    TR_MAX_TYPE_LIST = 128,   /* types in one list of a descriptor */
+    TR_MAX_TERMS = 8,         /* types in a query or a batched lookup */
+    TR_MAX_HOOK_DEPTH = 64,   /* hooks and events within each other; past it, TR_ERR_RECURSION */
+    TR_MAX_SPACES = 16,       /* spatial indexes in a world */
+    TR_MAX_SYSTEM_SPACES = 4, /* spatial indexes that one system queries */
+    TR_MAX_THREADS = 256,
     TR_MAX_LOCATION = 4095,
     TR_MAX_SEATS = 256,
     TR_MAX_INPUT_SIZE = 256,

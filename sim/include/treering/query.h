@@ -41,7 +41,13 @@ typedef struct tr_term {
 /* Describes a query. */
 typedef struct tr_query_desc {
     tr_term terms[TR_MAX_TERMS]; /* ends at the first null type; the first is TR_READ or TR_WRITE */
-    uint64_t reserved[2];
+    /* Matches as an entity system does (entity.h), so that a term can be the type of a child node and the others its
+     * components. `ids` then has the entities, and `parents` is NULL. Only for simulated types. */
+    union {
+        bool entities;
+        uint64_t entities_room;
+    };
+    uint64_t reserved[1];
 } tr_query_desc;
 
 /* A run of consecutive matches, and the query's position. Index i of every array belongs to the same match. */

@@ -7,7 +7,8 @@
 #ifndef TREERING_SYSTEM_H
 #define TREERING_SYSTEM_H
 
-#include <treering/world.h>
+#include <treering/entity.h>
+#include <treering/query.h>
 
 TR_BEGIN_C
 
@@ -65,7 +66,8 @@ typedef struct tr_system_desc {
     tr_type writes[TR_MAX_TYPE_LIST];
 
     /* A system has exactly one function: `run`, or one of those below. All but `on_join` and `on_leave` need a
-     * `type`. `phase` is only for `run` and `update`. A type has at most one `start`, `on_timer` or `on_message`. */
+     * `type`. `phase` is only for `run`, `update` and `each`. A type has at most one `start`, `on_timer` or
+     * `on_message`. */
     tr_type type;
     /* Called for each node of `type`, in row order. It skips nodes that are created while it runs, and nodes that still
      * wait for their `start`. */
@@ -83,7 +85,21 @@ typedef struct tr_system_desc {
     tr_command_fn *on_command; /* called for each command of `type` (command.h) */
     tr_seat_fn *on_join, *on_leave; /* called for each seat that joins, or leaves */
 
-    uint64_t reserved[8];
+    /* An entity system (entity.h): `each` is called for every entity that matches `query`, and needs no `type`. Like
+     * `type`, the terms need no declaration and do not count as one. */
+    union {
+        tr_entity_fn *each;
+        uint64_t each_room; /* so that the struct has one size on every target */
+    };
+    union {
+        const tr_query_desc *query;
+        uint64_t query_room;
+    };
+    /* The spatial indexes that the system queries (space.h), up to the first null. Every system must list its own, even
+     * one that declares nothing. That lets it read their types, and does not count as a declaration. */
+    tr_space spaces[TR_MAX_SYSTEM_SPACES];
+
+    uint64_t reserved[5];
 } tr_system_desc;
 
 /* Adds a system, and returns its handle, or null on failure. */

@@ -42,6 +42,7 @@ struct tr_system_info {
     uint16_t type; /* that it handles, or 0 */
     uint16_t number;
     tr_leaves watched;
+    uint32_t spaces; /* as in tr_run_context */
     bool declared;
     bool reads_input;
     bool server_only;         /* only as the game declared it; `disabled` is what counts here */

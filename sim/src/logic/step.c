@@ -43,6 +43,7 @@ static void enter_system(tr_run_context *run, const tr_system_info *system, uint
     run->system = system;
     run->name = system ? system->name : NULL;
     run->name_hash = system ? system->name_hash : 0;
+    run->spaces = system ? system->spaces : 0;
     run->declared = declared;
     run->rank = rank;
 }

@@ -8,7 +8,7 @@ static uint32_t check_terms(tr_world *world, const tr_query_desc *desc) {
     uint32_t count = 0;
     do {
         if ((uint32_t)terms[count].mode > (count == 0 ? TR_WRITE : TR_WITHOUT) ||
-            desc->reserved[0] | desc->reserved[1]) {
+            desc->reserved[0]) {
             tr_refuse(world, TR_ERR_INVALID,
                       "term %" PRIu32 " of a query is not valid; the first must be TR_READ or TR_WRITE", count);
             return 0;

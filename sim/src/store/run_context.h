@@ -51,6 +51,8 @@ typedef struct tr_run_context {
     const char *name;
     uint64_t name_hash;
     const uint8_t *declared; /* its access table */
+    uint32_t spaces;         /* a bit for each spatial index that it lists, by number */
+    struct tr_call *call;    /* only in the world that an entity system's function is given; see call.h */
 
     tr_sequence *sequence;
     tr_id cause;   /* the node whose hook, handler or update is running */
