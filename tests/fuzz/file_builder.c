@@ -84,7 +84,7 @@ memfile build_file(script s) {
     return b.file;
 }
 
-static void unbind_chunk(memfile *lines, const memfile *file, size_t chunk) {
+static void chunk_to_line(memfile *lines, const memfile *file, size_t chunk) {
     static uint8_t content[UINT16_MAX];
     const uint8_t *stored = file->bytes + chunk + CHUNK_HEADER;
     const size_t size = chunk_editor_get(file, chunk + CHUNK_SIZE, 4);
@@ -102,14 +102,14 @@ static void unbind_chunk(memfile *lines, const memfile *file, size_t chunk) {
     append_line(lines, compressed ? DO_COMPRESSED : DO_CHUNK, &body);
 }
 
-static void unbind_header(memfile *lines, const memfile *file) {
+static void header_to_line(memfile *lines, const memfile *file) {
     memfile body = {0};
     memfile_append(&body, file->bytes, FILE_CLAIMS);
     append_line(lines, DO_HEADER, &body);
 }
 
 void file_to_raw_script(memfile *lines, const memfile *file) {
-    unbind_header(lines, file);
+    header_to_line(lines, file);
     for (size_t chunk = FILE_HEADER; chunk < file->size; chunk = chunk_editor_next(file, chunk)) {
         memfile body = {0};
         memfile_append(&body, file->bytes + chunk, CHUNK_CLAIMS);
@@ -120,13 +120,13 @@ void file_to_raw_script(memfile *lines, const memfile *file) {
 
 void file_to_script(memfile *lines, const memfile *file) {
     memfile body = {0};
-    unbind_header(lines, file);
+    header_to_line(lines, file);
     for (size_t chunk = FILE_HEADER; chunk < file->size; chunk = chunk_editor_next(file, chunk)) {
         if (file->bytes[chunk] == PART_END) {
             append_number(&body, chunk_editor_get(file, chunk + CHUNK_TICK, 8), 8);
             append_line(lines, DO_ENDING, &body);
         } else if (file->bytes[chunk] != PART_INDEX) {
-            unbind_chunk(lines, file, chunk);
+            chunk_to_line(lines, file, chunk);
         }
     }
 }

@@ -1,23 +1,24 @@
-/* Binds the lines of a script into a file with valid checksums, and takes a real file apart into such lines. */
+/* Builds a file with valid checksums from the lines of a script, and turns a real file back into such lines. */
 #ifndef FILE_BUILDER_H
 #define FILE_BUILDER_H
 
 #include "script.h"
 
-/* It starts as zero. */
+/* A file under construction. Start it as all zero. */
 typedef struct file_builder {
     memfile file, index;
 } file_builder;
 
-/* It ignores lines that are not about a file. */
+/* Adds one line to the file. Lines that are not about a file are ignored. */
 void file_builder_add(file_builder *b, line next);
 void file_builder_free(file_builder *b);
-/* The file of a whole script. The caller frees it. */
+/* Builds the file of a whole script. The caller frees it. */
 memfile build_file(script s);
 
-/* Appends the lines that make `file` again. */
+/* Appends to `lines` the script that builds `file` again. */
 void file_to_script(memfile *lines, const memfile *file);
-/* The same with every chunk as it is stored, so that sizes, the index and zstd frames can be mutated too. */
+/* Like file_to_script, but keeps every chunk as it is stored, so that sizes, the index and zstd frames can be mutated
+ * too. */
 void file_to_raw_script(memfile *lines, const memfile *file);
 
 #endif

@@ -16,13 +16,13 @@ typedef struct model_pair {
 void model_pair_register_types(tr_world *world, uint32_t capacity);
 uint32_t model_pair_roll(model_pair *t, uint32_t bound);
 tr_type model_pair_any_type(model_pair *t);
-/* Mostly a living node; else the scene, or an id that was once alive. */
+/* Returns a random id: mostly a living node, else the scene or an id that was once alive. */
 tr_id model_pair_any_id(model_pair *t);
 
-/* One creation, disposal, move, change of owner, write or query. */
+/* Applies one random creation, disposal, move, change of owner, write or query to both. */
 void model_pair_operate(model_pair *t);
 
-/* `value` is of that type, or NULL if and only if `node` is. */
+/* Compares a value with the model's node. `value` must be NULL exactly when `node` is. */
 void model_pair_compare_value(const model_pair *t, tr_type type, const void *value, const model_node *node);
 /* Compares all that the public calls can show of `world` with the model's present. */
 void model_pair_compare(model_pair *t, tr_world *world);

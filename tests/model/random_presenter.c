@@ -25,7 +25,7 @@ static bool same_value(const void *x, const void *y) {
     return memcmp(x, y, sizeof(rg_value)) == 0;
 }
 
-static void dress(random_presenter *a, mirrored *node) {
+static void add_sprite(random_presenter *a, mirrored *node) {
     if (node->sprite.bits) {
         a->returned++;
     } else {
@@ -43,7 +43,7 @@ static void on_change(tr_world *world, const tr_change *change, void *user) {
     check(a, change->kind != TR_CHANGED || change->moved || change->corrected ||
                  !same_value(change->before, change->after));
     if (change->kind == TR_APPEARED) {
-        dress(a, node);
+        add_sprite(a, node);
     }
     if (change->corrected) {
         check(a, same_value(change->corrected, tr_read_at(world, node->id, change->type, a->shown_tick)));

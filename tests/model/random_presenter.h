@@ -1,5 +1,6 @@
-/* The presentation of a random game. It knows the world only from reports: it keeps a mirror of the nodes, a sprite
- * on each, and a log of what left the simulation for good. It fails the test on any report that makes no sense. */
+/* Stands in for the presentation of a random game. It knows the world only from reports, and keeps a copy of the nodes,
+ * a sprite on each, and a log of the confirmed effects and routed messages. It fails the test on any report that makes
+ * no sense. */
 #ifndef RANDOM_PRESENTER_H
 #define RANDOM_PRESENTER_H
 
@@ -42,13 +43,13 @@ typedef struct random_presenter {
     uint64_t cancelled, reworded, returned, corrections, dead_letters;
 } random_presenter;
 
-/* `a` must stay where it is. */
+/* Adds the listeners to the world. `a` must not move afterwards. */
 void random_presenter_open(random_presenter *a, tr_world *world, const random_game *game);
 /* Presents a frame, and checks that the mirror equals the world. */
 void random_presenter_watch(random_presenter *a);
 /* For a world whose ticks are all final and presented: checks that nothing is left hanging. */
 void random_presenter_require_settled(const random_presenter *a);
-/* Destroys the world too. */
+/* Frees the presenter, and destroys the world too. */
 void random_presenter_close(random_presenter *a);
 
 #endif

@@ -100,7 +100,7 @@ Test(peer_failure, recovers_whichever_allocation_fails_in_play) {
     }
 }
 
-/* Seat 2 of a new match, on the table's network. */
+/* Seat 2 of a new match, on the first match's network. */
 static tr_peer_desc good_desc(const peer_match *t) {
     tr_peer_desc desc = {.match = t->match, .seat = 2, .addresses = {t->peers[1].address}, .input = meddle};
     cr_assert_eq(tr_network_add(t->network, "newcomer", &desc.transport), TR_OK);
@@ -170,7 +170,7 @@ static void press_nothing(tr_world *world, tr_seat seat, tr_tick tick, void *inp
 Test(peer_failure, a_join_succeeds_whichever_allocation_fails_in_the_sponsor_or_the_guest) {
     for (int in_the_guest = 0; in_the_guest <= 1; in_the_guest++) {
         for (uint64_t n = 1, failed = true; failed; n++) {
-            shortage s = {in_the_guest ? "chair 3" : "chair 1", {.fill = 0xA5, .recovers = true}};
+            shortage s = {in_the_guest ? "peer 3" : "peer 1", {.fill = 0xA5, .recovers = true}};
             peer_match *t = peer_match_open(&(peer_match_desc){.join_log = true,
                                                                .late_seats = 1,
                                                                .ticks = 90,

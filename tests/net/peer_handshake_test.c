@@ -330,7 +330,7 @@ Test(peer_handshake, sixteen_find_each_other_from_one_address_and_start_only_whe
 
 static void point_at_the_dead(tr_peer_desc *desc, void *user) {
     (void)user;
-    desc->addresses[1] = "chair 3";
+    desc->addresses[1] = "peer 3";
 }
 
 Test(peer_handshake, nobody_starts_while_two_founders_cannot_reach_each_other) {

@@ -64,7 +64,7 @@ static void count_with_the_tick(tr_world *world, tr_seat seat, tr_tick tick, voi
     }
 }
 
-/* The table itself fails the test at a gap or a repeat in the ticks that it is asked for. */
+/* The fixture itself fails the test at a gap or a repeat in the ticks that it is asked for. */
 Test(peer_input, asks_once_for_each_tick_as_the_delay_is_raised_and_lowered) {
     static const uint32_t delays[] = {5, 32, 31, 0, 12, 2};
     uint64_t leads[3] = {0};

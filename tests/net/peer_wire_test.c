@@ -284,7 +284,7 @@ static void add_mutations(tr_peer_desc *desc, void *memory) {
     desc->allocator = heap_allocator(memory);
 }
 
-/* Lies with a good seal can spoil a match. The table and the sanitizers watch that they do no more than that. */
+/* Lies with a good seal can spoil a match. The fixture and the sanitizers watch that they do no more than that. */
 Test(peer_wire, well_sealed_lies_never_fail_an_update_or_take_much_memory) {
     for (uint64_t seed = 0; seed < seed_count(40); seed++) {
         heap memory = {0};

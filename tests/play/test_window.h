@@ -5,14 +5,14 @@
 #include "window/theme.h"
 #include "window/window.h"
 
-/* As a suite's .init and .fini. They include live_set_up and live_tear_down. */
+/* Use these as a suite's .init and .fini. They include live_set_up and live_tear_down. */
 void test_window_set_up(void);
 void test_window_tear_down(void);
 
-/* From now on, frames are of this screen. Each is a sixtieth of a second on a clock of the test's own. */
+/* Shows this screen from now on. Each frame takes a sixtieth of a second on the test's own clock. */
 void test_window_show(screen shown);
 void run_frames(int count);
-/* One frame on the real clock. */
+/* Runs one frame on the real clock. */
 cli_exit run_real_frame(void);
 bool test_window_closed(void);
 
@@ -26,7 +26,7 @@ void turn_wheel(int notches);
 SDL_FPoint middle_of(SDL_FRect box);
 SDL_FRect box_around(SDL_FPoint at, float radius);
 void draw_frame(void);
-/* In the frame that was drawn last: the pixels that are close to that colour. */
+/* Counts the pixels in the box that are close to that colour, in the frame that was drawn last. */
 int count_pixels(SDL_FRect box, SDL_Color color);
 
 #endif

@@ -134,7 +134,7 @@ Test(command, a_change_of_its_payload_seat_tick_or_order_reruns_only_its_own_han
     const struct {
         tr_command commands[3];
         size_t count;
-        const char *diary;
+        const char *log;
     } cases[] = {
         {{said, {BUY, 1, .payload = &one, .tick = 1}}, 2, "buy1/1@1"},
         {{{BUY, 1, .payload = &two, .tick = 1}, said}, 2, "buy2/1@1"},
@@ -149,7 +149,7 @@ Test(command, a_change_of_its_payload_seat_tick_or_order_reruns_only_its_own_han
     require_log("say1");
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         require_ok(world, correct(cases[i].commands, cases[i].count));
-        require_log(cases[i].diary);
+        require_log(cases[i].log);
         require_equal(tr_count(world, HEAD), cases[i].count - 1);
         require_reason(world, HEAD, TR_REWOUND_COMMAND);
         require_reason(world, UNIT, TR_KEPT);

@@ -173,7 +173,7 @@ static void judge(trial *t, coverage *total) {
     total->dead_letters += a->dead_letters;
 }
 
-/* Only one world has an audience, so the checksums also show that an audience changes nothing. */
+/* Only one world is presented, so the checksums also show that presenting changes nothing. */
 static void run_trial(uint64_t seed, uint64_t hash_mask, coverage *total) {
     trial t = {.seed = seed, .rng = tr_rng_seed(seed, 2)};
     run_straight(&t, hash_mask);

@@ -57,16 +57,16 @@ Test(record, writes_the_same_match_whatever_the_history) {
 }
 
 Test(record, writes_the_same_to_a_path_as_to_callbacks) {
-    recorded_match to_tape = recorded_match_create(&(recorded_match_desc){.ticks = 100});
+    recorded_match to_memory = recorded_match_create(&(recorded_match_desc){.ticks = 100});
     recorded_match to_path =
         recorded_match_create(&(recorded_match_desc){.ticks = 100, .record.file.path = "a.replay"});
     memfile loaded = memfile_load("a.replay");
-    require_same_bytes(&loaded, &to_tape.memfile);
+    require_same_bytes(&loaded, &to_memory.memfile);
     tr_replay *replay = must_open(&(tr_replay_desc){.file.path = "a.replay", .game = &tally_game});
     require_equal(verify_all(replay), to_path.checksums[100]);
     tr_replay_close(replay);
     memfile_free(&loaded);
-    recorded_match_free(&to_tape);
+    recorded_match_free(&to_memory);
     recorded_match_free(&to_path);
 }
 

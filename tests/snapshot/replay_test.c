@@ -257,7 +257,7 @@ Test(replay, reads_little_of_a_long_file_to_open_and_seek_if_it_trusts_the_index
     recorded_match_free(&t);
 }
 
-/* Frees both takes. */
+/* Frees both recordings. */
 static tr_parting parting_of(recorded_match a, recorded_match b, tr_status status) {
     tr_parting parting = {0};
     tr_replay *x = must_open(&(tr_replay_desc){.file = memfile_io(&a.memfile)});

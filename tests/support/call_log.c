@@ -17,7 +17,7 @@ void log_call(const char *format, ...) {
     va_start(arguments, format);
     length += (size_t)vsnprintf(text + length, sizeof text - length, format, arguments);
     va_end(arguments);
-    require(length + 2 < sizeof text, "the diary is full: %.200s", text);
+    require(length + 2 < sizeof text, "the log is full: %.200s", text);
 }
 
 static bool log_difference(const tr_difference *difference, void *user) {

@@ -4,7 +4,7 @@
 
 #include "expect.h"
 
-/* The entries since the last check, joined by spaces, are exactly these. */
+/* Requires that the entries since the last check, joined by spaces, are exactly this text. */
 #define require_log(expected)                                                                        \
     do {                                                                                             \
         require(call_log_is(expected), "the log has \"%s\", not \"%s\"", call_log_text(), expected); \

@@ -13,11 +13,12 @@ enum { PART_GAME = 1, PART_STATE, PART_TICKS, PART_INDEX, PART_END };
 uint64_t chunk_editor_get(const memfile *t, size_t at, size_t size);
 void chunk_editor_put(memfile *t, size_t at, size_t size, uint64_t value);
 
-/* The offset of the chunk after this one. */
+/* Returns the offset of the chunk after this one. */
 size_t chunk_editor_next(const memfile *t, size_t chunk);
-/* The offset of a chunk of that kind, counting from 0. */
+/* Returns the offset of the chunk of that kind with that number, counting from 0. */
 size_t chunk_editor_find(const memfile *t, uint8_t kind, uint32_t number);
 
+/* These recompute the checksums of the file's header, and of one chunk. */
 void chunk_editor_seal_header(memfile *t);
 void chunk_editor_seal(memfile *t, size_t chunk);
 

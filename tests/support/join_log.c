@@ -2,18 +2,18 @@
 
 #include "expect.h"
 
-static void sign(tr_world *world, tr_seat seat, bool joined) {
+static void add_entry(tr_world *world, tr_seat seat, bool joined) {
     tr_add_child(world, tr_scene(world), JOIN_LOG_ENTRY, &(JoinLogEntry){tr_now(world), (uint16_t)seat, joined});
 }
 
-static void sign_in(tr_world *world, tr_seat seat, void *user) {
+static void log_join(tr_world *world, tr_seat seat, void *user) {
     (void)user;
-    sign(world, seat, true);
+    add_entry(world, seat, true);
 }
 
-static void sign_out(tr_world *world, tr_seat seat, void *user) {
+static void log_leave(tr_world *world, tr_seat seat, void *user) {
     (void)user;
-    sign(world, seat, false);
+    add_entry(world, seat, false);
 }
 
 static void take_tip(tr_world *world, tr_seat seat, const void *payload, void *user) {
@@ -31,8 +31,8 @@ static void define(tr_world *world, void *context) {
                                                   TR_FIELD(JoinLogEntry, joined)}});
     tr_register(world, &(tr_type_desc){TR_STRUCT(Number), .fields = {TR_FIELD(Number, n)}, .handle = TIP,
                                        .category = TR_COMMAND});
-    tr_add_system(world, &(tr_system_desc){"sign in", .on_join = sign_in, .writes = {JOIN_LOG_ENTRY}});
-    tr_add_system(world, &(tr_system_desc){"sign out", .on_leave = sign_out, .writes = {JOIN_LOG_ENTRY}});
+    tr_add_system(world, &(tr_system_desc){"sign in", .on_join = log_join, .writes = {JOIN_LOG_ENTRY}});
+    tr_add_system(world, &(tr_system_desc){"sign out", .on_leave = log_leave, .writes = {JOIN_LOG_ENTRY}});
     tr_add_system(world, &(tr_system_desc){"tip", .type = TIP, .on_command = take_tip, .writes = {TALLY}});
 }
 

@@ -1,11 +1,12 @@
-/* Tally, with a command, and a book in which every join and leave is written. So a state tells which machines' inputs
- * made it, even on a machine that was not there at the time. */
+/* The tally game, with a command and a log of every join and leave. So a state tells which machines' inputs made it,
+ * even on a machine that was not there at the time. */
 #ifndef JOIN_LOG_H
 #define JOIN_LOG_H
 
 #include "tally.h"
 
-/* Children of the scene, oldest first. A founder's has the match's first tick. */
+/* One join or leave. The entries are children of the scene, oldest first. A founder's entry has the match's first
+ * tick. */
 typedef struct JoinLogEntry {
     uint64_t tick; /* in which the seat joined or left */
     uint16_t seat;
@@ -14,10 +15,10 @@ typedef struct JoinLogEntry {
 
 static const tr_type JOIN_LOG_ENTRY = {2}, TIP = {3};
 
-/* Its bot also sends a command now and then. */
+/* Returns the game. Its bot also sends a TIP command now and then. */
 tr_game join_log_game(void);
 
-/* The one after `*node`, which starts as null. NULL at the end. */
+/* Returns the entry after `*node`, which starts as null, or NULL at the end. */
 const JoinLogEntry *join_log_next(tr_world *world, tr_id *node);
 
 #endif

@@ -62,7 +62,7 @@ static void press(tr_world *world, tr_seat seat, tr_tick tick, void *input, void
     }
 }
 
-static void show(tr_world *world, const tr_change *change, void *user) {
+static void on_change(tr_world *world, const tr_change *change, void *user) {
     machine *m = user;
     m->shown += (change->kind == TR_APPEARED) - (change->kind == TR_VANISHED);
     if (change->kind == TR_APPEARED && !tr_component(world, change->node, m->sprite).bits) {
@@ -70,7 +70,7 @@ static void show(tr_world *world, const tr_change *change, void *user) {
     }
 }
 
-static void hear(tr_world *world, const tr_effect *effect, void *user) {
+static void on_effect(tr_world *world, const tr_effect *effect, void *user) {
     (void)world;
     ((machine *)user)->effects[effect->state]++;
 }
@@ -126,9 +126,9 @@ void machine_start(machine *m, const machine_desc *desc) {
         machine_starved(m, tr_world_error(m->world)->status, tr_world_error(m->world));
     }
     for (tr_type type = LEDGER; type.number <= BANNER.number; type.number++) {
-        listen_to(m, &(tr_listener_desc){type, .on_change = show, .user = m});
+        listen_to(m, &(tr_listener_desc){type, .on_change = on_change, .user = m});
     }
-    listen_to(m, &(tr_listener_desc){POP, .on_effect = hear, .user = m});
+    listen_to(m, &(tr_listener_desc){POP, .on_effect = on_effect, .user = m});
 }
 
 static bool poll_event(machine *m, tr_match_event *event) {

@@ -39,16 +39,16 @@ typedef struct machine {
     uint64_t effects[TR_CANCELLED + 1]; /* reports, by state */
 } machine;
 
-/* `m` starts as zero but for its heap, or has been stopped. It must stay where it is. */
+/* Starts a machine. `m` must be zero apart from its heap, or have been stopped, and must not move afterwards. */
 void machine_start(machine *m, const machine_desc *desc);
 /* Updates and presents, if it is running. */
 void machine_frame(machine *m, uint64_t now_ns);
 bool machine_finished(const machine *m);
 uint64_t machine_checksum(machine *m);
-/* It must give all of its memory back. */
+/* Stops the machine, and requires that it has freed all of its memory. */
 void machine_stop(machine *m);
 
-/* Whether a call ran out of memory, which is then there again. It may not fail otherwise. */
+/* Returns whether a call ran out of memory, and if so lets the heap recover. Any other failure fails the test. */
 bool machine_starved(machine *m, tr_status status, const tr_error *error);
 
 /* The checksum of a peer match without a network, in which seats join and leave, once each, as this ledger says. */

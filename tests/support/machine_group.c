@@ -2,7 +2,7 @@
 
 static const char *const addresses[FEATURE_GAME_SEATS + 1] = {"server", "one", "two", "three"};
 
-static void note_starved(machine_group *p, const tr_error *error) {
+static void ran_out_of_memory(machine_group *p, const tr_error *error) {
     require(error->status == TR_ERR_NO_MEMORY && p->memory.fail_from, "%s: %s", p->common.name, error->message);
     p->memory.recovers = true;
 }
@@ -10,7 +10,7 @@ static void note_starved(machine_group *p, const tr_error *error) {
 void machine_group_open(machine_group *p) {
     const tr_network_desc desc = {p->seed, p->conditions, .allocator = heap_allocator(&p->memory)};
     for (tr_error error; !(p->network = tr_network_create(&desc, &error));) {
-        note_starved(p, &error);
+        ran_out_of_memory(p, &error);
     }
     for (tr_seat seat = !p->common.served; seat < (tr_seat)FEATURE_GAME_SEATS; seat++) {
         machine_group_add(p, seat);
@@ -22,7 +22,7 @@ void machine_group_add(machine_group *p, tr_seat seat) {
     desc.seat = seat;
     desc.host = addresses[!desc.served];
     while (tr_network_add(p->network, addresses[seat], &desc.transport)) {
-        note_starved(p, tr_network_error(p->network));
+        ran_out_of_memory(p, tr_network_error(p->network));
     }
     desc.below = &p->memory;
     machine_start(&p->machines[seat], &desc);

@@ -14,18 +14,18 @@ typedef struct machine_group {
     machine machines[FEATURE_GAME_SEATS + 1]; /* by seat */
 } machine_group;
 
-/* Starts all but the late seat. */
+/* Creates the network, and starts every machine but the late seat's. */
 void machine_group_open(machine_group *p);
-/* The network's own calls may run out of memory too. */
+/* Starts one machine. The network's own calls may run out of memory too. */
 void machine_group_add(machine_group *p, tr_seat seat);
-/* If it is `killed`, nobody is told. */
+/* Stops one machine. If it is `killed`, the others are not told. */
 void machine_group_remove(machine_group *p, tr_seat seat, bool killed);
-/* A sixtieth of a second. */
+/* Plays one frame of a sixtieth of a second on every machine. */
 void machine_group_frame(machine_group *p);
 bool machine_group_finished(const machine_group *p);
 void machine_group_close(machine_group *p);
 
-/* Of machines that have finished: peers must be where a straight run ends, and clients must hold their view. */
+/* Checks finished machines: peers must be where a straight run ends, and clients must hold their view. */
 void require_machines_agree(machine machines[FEATURE_GAME_SEATS + 1]);
 
 #endif

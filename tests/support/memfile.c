@@ -17,15 +17,15 @@ void memfile_append(memfile *t, const void *bytes, size_t size) {
     t->bytes[t->size] = '\0';
 }
 
-/* Like a disk, it keeps the part that fits. */
-static bool write_tape(void *user, const void *bytes, size_t size) {
+/* Like a full disk, a full memfile keeps the part of the write that fits. */
+static bool write_bytes(void *user, const void *bytes, size_t size) {
     memfile *t = user;
     const bool fits = !t->room || t->size + size <= t->room;
     memfile_append(t, bytes, fits ? size : t->room - t->size);
     return fits;
 }
 
-static bool read_tape(void *user, uint64_t offset, void *bytes, size_t size) {
+static bool read_bytes(void *user, uint64_t offset, void *bytes, size_t size) {
     memfile *t = user;
     require(offset <= t->size && size <= t->size - offset, "a read goes past the end of the file");
     memcpy(bytes, t->bytes + offset, size);
@@ -34,7 +34,7 @@ static bool read_tape(void *user, uint64_t offset, void *bytes, size_t size) {
 }
 
 tr_file memfile_io(memfile *t) {
-    return (tr_file){.write = write_tape, .read = read_tape, .size = t->size, .user = t};
+    return (tr_file){.write = write_bytes, .read = read_bytes, .size = t->size, .user = t};
 }
 
 void memfile_free(memfile *t) {

@@ -1,4 +1,4 @@
-/* A file in memory, reached through callbacks that can be made to fail. It starts as zero. */
+/* A file in memory, reached through callbacks that can be made to fail. Start it as all zero. */
 #ifndef MEMFILE_H
 #define MEMFILE_H
 
@@ -12,12 +12,12 @@ typedef struct memfile {
     uint64_t bytes_read;
 } memfile;
 
-/* For writing, and for reading what the memfile has now. A read outside it fails the test. */
+/* Returns a tr_file that appends to the memfile, and reads what it holds now. A read past the end fails the test. */
 tr_file memfile_io(memfile *t);
 void memfile_append(memfile *t, const void *bytes, size_t size);
 void memfile_free(memfile *t);
 
-/* To and from a real file. A loaded memfile has a NUL after its last byte. */
+/* These copy to and from a real file. A loaded memfile has a NUL after its last byte. */
 void memfile_save(const memfile *t, const char *path);
 memfile memfile_load(const char *path);
 

@@ -4,7 +4,7 @@
 #include "net/src/channel.h"
 #include "sim/src/base/hash.h"
 
-static void keep(const packet_tap *w, memfile *t, const void *bytes, size_t size) {
+static void capture(const packet_tap *w, memfile *t, const void *bytes, size_t size) {
     const uint16_t kept = (uint16_t)(size - TR_SEAL_SIZE);
     if (w->keeps) {
         memfile_append(t, &kept, sizeof kept);
@@ -23,17 +23,17 @@ const uint8_t *packet_tap_next(const memfile *t, size_t *at, size_t *size) {
     return t->bytes + *at - kept;
 }
 
-static tr_status dial(void *user, const char *address, tr_connection *connection) {
+static tr_status tap_connect(void *user, const char *address, tr_connection *connection) {
     const packet_tap *w = user;
     return w->below.connect(w->below.user, address, connection);
 }
 
-static void hang_up(void *user, tr_connection connection) {
+static void tap_disconnect(void *user, tr_connection connection) {
     const packet_tap *w = user;
     w->below.disconnect(w->below.user, connection);
 }
 
-static bool take(void *user, uint64_t now_ns, tr_transport_event *event) {
+static bool tap_poll(void *user, uint64_t now_ns, tr_transport_event *event) {
     packet_tap *w = user;
     if (w->planted) {
         *event = (tr_transport_event){TR_TRANSPORT_RECEIVED, w->connection, w->message, .size = w->planted};
@@ -44,20 +44,20 @@ static bool take(void *user, uint64_t now_ns, tr_transport_event *event) {
     if (taken && event->kind == TR_TRANSPORT_CONNECTED) {
         w->connection = event->connection;
     } else if (taken && event->kind == TR_TRANSPORT_RECEIVED) {
-        keep(w, &w->heard, event->data, event->size);
+        capture(w, &w->heard, event->data, event->size);
     }
     return taken;
 }
 
 static tr_status send_reliable(void *user, tr_connection connection, const void *data, size_t size) {
     packet_tap *w = user;
-    keep(w, &w->said, data, size);
+    capture(w, &w->said, data, size);
     return w->below.send_reliable(w->below.user, connection, data, size);
 }
 
 static tr_status send_unreliable(void *user, tr_connection connection, const void *data, size_t size) {
     packet_tap *w = user;
-    keep(w, &w->said, data, size);
+    capture(w, &w->said, data, size);
     return w->mute ? TR_OK : w->below.send_unreliable(w->below.user, connection, data, size);
 }
 
@@ -69,7 +69,7 @@ static void flush(void *user) {
 }
 
 tr_transport packet_tap_transport(packet_tap *w) {
-    return (tr_transport){dial, hang_up, take, send_reliable, send_unreliable, w, .flush = flush};
+    return (tr_transport){tap_connect, tap_disconnect, tap_poll, send_reliable, send_unreliable, w, .flush = flush};
 }
 
 void packet_tap_free(packet_tap *w) {

@@ -10,7 +10,7 @@
 
 #define MILLISECOND_NS UINT64_C(1000000)
 #define SECOND_NS (1000 * MILLISECOND_NS)
-#define PATIENCE_NS (600 * SECOND_NS)
+#define TIMEOUT_NS (600 * SECOND_NS)
 
 enum { MS = 1000, PERCENT = 10000 };
 
@@ -49,7 +49,7 @@ static void take_events(test_peer *c) {
     }
 }
 
-static void ask(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user) {
+static void supply_input(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user) {
     test_peer *c = user;
     const peer_match_desc *desc = &c->peer_match->desc;
     take_events(c);
@@ -74,20 +74,20 @@ static void ask(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *
     }
 }
 
-static void sit_down(peer_match *t, uint32_t number, const peer_match_arrival *arrival) {
+static void create_peer(peer_match *t, uint32_t number, const peer_match_arrival *arrival) {
     test_peer *c = &t->peers[number];
     tr_peer_desc desc = {.match = t->match,
                          .seat = arrival->seat,
                          .seat_count = arrival->seat_count,
                          .rejoin = arrival->rejoin,
                          .spectator_delay = arrival->spectator_delay,
-                         .input = ask,
+                         .input = supply_input,
                          .user = c,
                          .window = t->desc.window,
                          .input_delay = t->desc.input_delay,
                          .ticks = t->desc.ticks,
                          .from = number < 32 && t->desc.snapshot_holders >> number & 1 ? t->desc.from : NULL};
-    (void)snprintf(c->address, sizeof c->address, "chair %" PRIu32, number);
+    (void)snprintf(c->address, sizeof c->address, "peer %" PRIu32, number);
     if (arrival->in_place_of) {
         memcpy(c->address, t->peers[arrival->in_place_of].address, sizeof c->address);
     }
@@ -111,7 +111,7 @@ static void sit_down(peer_match *t, uint32_t number, const peer_match_arrival *a
     c->turns = calloc(desc.ticks * c->seat_count + 1, sizeof *c->turns);
     require(c->turns, "out of memory");
     c->peer = tr_peer_create(&desc, &error);
-    require(c->peer, "chair %" PRIu32 ": %s", number, error.message);
+    require(c->peer, "peer %" PRIu32 ": %s", number, error.message);
     c->world = tr_peer_world(c->peer);
 }
 
@@ -131,16 +131,16 @@ peer_match *peer_match_open(const peer_match_desc *desc) {
     t->network = tr_network_create(&(tr_network_desc){.seed = desc->seed, .conditions = desc->conditions}, &error);
     require(t->network, "%s", error.message);
     for (uint32_t seat = 1; seat <= t->desc.seats - desc->late_seats; seat += t->peers[seat].seat_count) {
-        sit_down(t, seat,
-                 &(peer_match_arrival){(tr_seat)seat, desc->seat_counts[seat - 1],
-                                       .frame_rate = desc->frame_rates[seat - 1]});
+        create_peer(t, seat,
+                    &(peer_match_arrival){(tr_seat)seat, desc->seat_counts[seat - 1],
+                                          .frame_rate = desc->frame_rates[seat - 1]});
     }
     return t;
 }
 
 uint32_t peer_match_add(peer_match *t, const peer_match_arrival *arrival) {
-    require(t->peer_count < PEER_MATCH_MAX_PEERS, "there are no more chairs");
-    sit_down(t, ++t->peer_count, arrival);
+    require(t->peer_count < PEER_MATCH_MAX_PEERS, "there is no room for another peer");
+    create_peer(t, ++t->peer_count, arrival);
     return t->peer_count;
 }
 
@@ -210,7 +210,7 @@ tr_match_event peer_match_await(peer_match *t, uint32_t number, tr_match_event_k
     const uint64_t end_ns = tr_network_clock(t->network, NULL) + 60 * SECOND_NS;
     for (uint32_t seen = c->event_count;; seen++) {
         while (seen == c->event_count) {
-            require(play_frame(t, end_ns), "seed %" PRIu64 ": chair %" PRIu32 " gets no event of kind %d", t->desc.seed,
+            require(play_frame(t, end_ns), "seed %" PRIu64 ": peer %" PRIu32 " gets no event of kind %d", t->desc.seed,
                     number, kind);
         }
         if (c->events[seen].kind == kind) {
@@ -228,17 +228,17 @@ void peer_match_start(peer_match *t) {
 }
 
 void peer_match_finish(peer_match *t) {
-    const uint64_t end_ns = tr_network_clock(t->network, NULL) + PATIENCE_NS;
+    const uint64_t end_ns = tr_network_clock(t->network, NULL) + TIMEOUT_NS;
     for (uint32_t number = 1; number <= t->peer_count; number++) {
         const test_peer *c = &t->peers[number];
         while (c->peer && !tr_peer_finished(c->peer)) {
-            require(play_frame(t, end_ns), "seed %" PRIu64 ": chair %" PRIu32 " is stuck at tick %" PRIu64,
-                    t->desc.seed, number, tr_now(c->world));
+            require(play_frame(t, end_ns), "seed %" PRIu64 ": peer %" PRIu32 " is stuck at tick %" PRIu64, t->desc.seed,
+                    number, tr_now(c->world));
         }
     }
 }
 
-/* NULL if the machine that took the seat at that tick was gone before it could give an input. */
+/* Returns the peer that took the seat at that tick, or NULL if that peer was gone before it could give an input. */
 static const test_peer *holder_of(const peer_match *t, tr_seat seat, tr_tick joined) {
     for (const test_peer *c = t->peers + 1; c <= t->peers + t->peer_count; c++) {
         if (c->asked > 0 && c->joined == joined && seat >= c->seat && seat < c->seat + c->seat_count) {
@@ -304,9 +304,9 @@ void peer_match_require_agreement(peer_match *t) {
     for (uint32_t number = 1; number <= t->peer_count; number++) {
         tr_world *world = t->peers[number].world;
         require(!world || (tr_now(world) == last && tr_final_tick(world) == last && checksum_now(world) == straight),
-                "seed %" PRIu64 ": chair %" PRIu32 " differs from the straight run", t->desc.seed, number);
+                "seed %" PRIu64 ": peer %" PRIu32 " differs from the straight run", t->desc.seed, number);
         require(peer_match_count_events(t, number, TR_MATCH_DESYNC) == 0,
-                "seed %" PRIu64 ": chair %" PRIu32 " saw a desync", t->desc.seed, number);
+                "seed %" PRIu64 ": peer %" PRIu32 " saw a desync", t->desc.seed, number);
     }
 }
 
@@ -324,7 +324,7 @@ uint32_t peer_match_count_events(const peer_match *t, uint32_t number, tr_match_
 
 const tr_match_event *peer_match_only_event(const peer_match *t, uint32_t number, tr_match_event_kind kind) {
     const uint32_t count = peer_match_count_events(t, number, kind);
-    require(count == 1, "chair %" PRIu32 " got %" PRIu32 " events of kind %d", number, count, kind);
+    require(count == 1, "peer %" PRIu32 " got %" PRIu32 " events of kind %d", number, count, kind);
     const tr_match_event *event = t->peers[number].events;
     while (event->kind != kind) {
         event++;

@@ -1,5 +1,5 @@
-/* The presentation of any game on a server or a client. It knows the world only from reports, hangs a sprite on each
- * node, and fails the test on a report that makes no sense. */
+/* Stands in for the presentation of any game on a server or a client. It knows the world only from reports, hangs a
+ * sprite on each node, and fails the test on a report that makes no sense. */
 #ifndef PRESENTER_H
 #define PRESENTER_H
 
@@ -29,16 +29,16 @@ typedef struct presenter {
     TR_LIST(report_log) report_logs;
 } presenter;
 
-/* `o` must stay where it is. */
+/* Adds the listeners to the world. `o` must not move afterwards. */
 void presenter_open(presenter *o, tr_world *world, uint64_t seed);
 /* Presents a frame. The tree must be whole, and must be what the reports add up to. */
 void presenter_watch(presenter *o);
-/* After the world has been destroyed. */
+/* Frees the presenter. Call it after the world has been destroyed. */
 void presenter_close(presenter *o);
 
-/* All zero if it was never reported. */
+/* Returns what has been reported of a node or effect, or all zero if nothing has. */
 report_log presenter_find(const presenter *o, tr_id id);
-/* The counts of all of a type, added up, with the id of the latest. */
+/* Returns the counts of a type's nodes or effects, added up, with the id of the latest. */
 report_log presenter_total(const presenter *o, tr_type type);
 
 #endif

@@ -1,4 +1,4 @@
-/* A take is a local match between bots, recorded, with the checksum that each tick had as it was played. */
+/* Plays and records a local match between bots, and keeps the checksum that each tick had as it was played. */
 #ifndef RECORDED_MATCH_H
 #define RECORDED_MATCH_H
 
@@ -11,7 +11,7 @@ typedef struct recorded_match_desc {
     uint64_t ticks, seed;
     tr_tick first_tick;
     uint32_t history;
-    tr_record_desc record; /* by default to the take's memfile */
+    tr_record_desc record; /* by default, records to `memfile` */
 } recorded_match_desc;
 
 typedef struct recorded_match {
@@ -24,9 +24,9 @@ recorded_match recorded_match_create(const recorded_match_desc *desc);
 void recorded_match_free(recorded_match *t);
 tr_replay *recorded_match_open(recorded_match *t);
 
-/* A world with two seats. */
+/* Starts the game with two seats. */
 tr_world *must_start(const tr_game *game, uint32_t history, const tr_allocator *allocator);
-/* One step, with the bots' inputs and commands. */
+/* Runs one step with the bots' inputs and commands. */
 tr_status step_bots(tr_world *world, const tr_game *game, uint64_t seed);
 void play_bots(tr_world *world, const tr_game *game, uint64_t seed, uint64_t ticks);
 

@@ -61,7 +61,7 @@ static void take_note(tr_world *world, tr_seat seat, const void *payload, void *
     }
 }
 
-static void vet_note(tr_world *world, tr_seat seat, const void *payload, void *user) {
+static void check_note(tr_world *world, tr_seat seat, const void *payload, void *user) {
     (void)seat, (void)user;
     if (((const Number *)payload)->n == SCRIPTED_BAD_NOTE) {
         tr_fail(world, "a bad note");
@@ -122,7 +122,7 @@ static void slide(tr_world *world, tr_id node, void *value, void *user) {
     ((Crate *)value)->x += ((Crate *)value)->speed;
 }
 
-static void preside(tr_world *world, void *user) {
+static void run_script(tr_world *world, void *user) {
     (void)user;
     scripted_fn *const calls[] = {scripted.next_tick, scripted.every_tick};
     scripted.next_tick = NULL;
@@ -164,7 +164,7 @@ static void define(tr_world *world, void *context) {
     tr_add_system(world, &(tr_system_desc){"join", .on_join = join});
     tr_add_system(world, &(tr_system_desc){"leave", .on_leave = leave});
     tr_add_system(world, &(tr_system_desc){"take_note", .type = NOTE, .on_command = take_note, .writes = {PAWN}});
-    tr_add_system(world, &(tr_system_desc){"vet_note", .type = NOTE, .on_command = vet_note, .server_only = true});
+    tr_add_system(world, &(tr_system_desc){"vet_note", .type = NOTE, .on_command = check_note, .server_only = true});
     tr_add_system(world, &(tr_system_desc){"boom", .type = FUSE, .on_timer = boom, .writes = {PAWN}});
     tr_add_system(world, &(tr_system_desc){"act", .type = PAWN, .update = act, .reads_input = true,
                                            .writes = {SHELL, CART, FUSE}});
@@ -172,7 +172,7 @@ static void define(tr_world *world, void *context) {
     tr_add_system(world, &(tr_system_desc){"camp", .type = TENT, .update = camp, .reads_input = true, .reads = {PAWN},
                                            .writes = {CRATE}});
     tr_add_system(world, &(tr_system_desc){"slide", .type = CRATE, .update = slide, .writes = {CRATE}});
-    tr_add_system(world, &(tr_system_desc){"preside", .run = preside, .server_only = true});
+    tr_add_system(world, &(tr_system_desc){"preside", .run = run_script, .server_only = true});
     const tr_replication_desc declarations[] = {
         {PAWN, TR_PREDICT_OWN, .fields = {{"stash", TR_TO_OWNER}, {"jam", TR_TO_NOBODY}}},
         {SHELL, .predict = TR_PREDICT_OWN},

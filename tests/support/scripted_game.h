@@ -1,4 +1,4 @@
-/* Yard: a small game for a server, in which a test can make the server do what no client foresees. */
+/* A small game for a server, in which a test's script can make the server do what no client predicts. */
 #ifndef SCRIPTED_GAME_H
 #define SCRIPTED_GAME_H
 
@@ -21,7 +21,7 @@ typedef struct ScriptedInput {
     uint8_t buttons;
 } ScriptedInput;
 
-/* One for each seat, which predicts it. */
+/* Each seat has one pawn, and predicts it. */
 typedef struct Pawn {
     tr_fix x;
     tr_id ride;
@@ -64,7 +64,7 @@ static const tr_type PAWN = {1}, SHELL = {2}, CART = {3}, CRATE = {4}, SLAB = {5
 
 typedef void scripted_fn(tr_world *world);
 
-/* Each is optional. */
+/* The test's script. Each function is optional. */
 extern struct scripted_script {
     scripted_fn *define, *start; /* after the game's own */
     scripted_fn *next_tick;      /* in the server's next tick, once */
@@ -77,10 +77,10 @@ extern const oracle_rules scripted_rules;
 
 /* The first node of a type that the seat owns, or null. */
 tr_id scripted_find(tr_world *world, tr_type type, tr_seat owner);
-/* It must be there. */
+/* Returns the seat's pawn, which must exist. */
 Pawn scripted_pawn(tr_world *world, tr_seat seat);
 Pawn *scripted_write_pawn(tr_world *world, tr_seat seat);
-/* Children of the scene, by key. */
+/* Crates are children of the scene, and are found by key. */
 tr_id scripted_add_crate(tr_world *world, uint64_t key, Crate crate);
 tr_id scripted_crate(tr_world *world, uint64_t key);
 

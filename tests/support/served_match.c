@@ -8,7 +8,7 @@
 #define MILLISECOND_NS UINT64_C(1000000)
 #define SECOND_NS (1000 * MILLISECOND_NS)
 
-enum { SERVER_FRAME_RATE = 240, SETTLING_SECONDS = 10, PATIENCE_SECONDS = 600 };
+enum { SERVER_FRAME_RATE = 240, SETTLING_SECONDS = 10, TIMEOUT_SECONDS = 600 };
 
 static void log_event(event_log *log, const tr_match_event *event) {
     log->items = realloc(log->items, (log->count + 1) * sizeof *event); /* NOLINT(*realloc*): failure is fatal */
@@ -40,7 +40,7 @@ static void take_events(test_client *g) {
     }
 }
 
-static void ask(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user) {
+static void supply_input(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user) {
     test_client *g = user;
     const served_match_desc *desc = &g->served_match->desc;
     take_events(g);
@@ -66,7 +66,7 @@ static void ask(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *
             "%s", tr_client_error(g->client)->message);
 }
 
-static void note_mistake(const tr_misprediction *m, void *user) {
+static void record_misprediction(const tr_misprediction *m, void *user) {
     test_client *g = user;
     if (g->mistake_count++ >= SERVED_MATCH_MISTAKES) {
         return;
@@ -80,25 +80,26 @@ static void note_mistake(const tr_misprediction *m, void *user) {
     }
 }
 
-static tr_transport endpoint(const served_match *v, const char *address, tr_secure_desc lock, tr_secure **secure) {
+static tr_transport endpoint(const served_match *v, const char *address, tr_secure_desc secure_desc,
+                             tr_secure **secure) {
     tr_error error;
-    require(!tr_network_add(v->network, address, &lock.transport), "%s", tr_network_error(v->network)->message);
+    require(!tr_network_add(v->network, address, &secure_desc.transport), "%s", tr_network_error(v->network)->message);
     if (!v->desc.secure) {
-        return lock.transport;
+        return secure_desc.transport;
     }
-    *secure = tr_secure_create(&lock, &error);
+    *secure = tr_secure_create(&secure_desc, &error);
     require(*secure, "%s", error.message);
     return tr_secure_transport(*secure);
 }
 
 test_client *served_match_add(served_match *v, const served_match_arrival *arrival) {
     test_client *g = calloc(1, sizeof *g);
-    require(g && v->client_count < SERVED_MATCH_MAX_CLIENTS, "there is no room for a guest");
+    require(g && v->client_count < SERVED_MATCH_MAX_CLIENTS, "there is no room for a client");
     v->clients[++v->client_count] = g;
     g->served_match = v;
     g->frame_rate = 60;
     g->next_frame_ns = tr_network_clock(v->network, NULL) + v->client_count * 7 % 16 * MILLISECOND_NS;
-    (void)snprintf(g->address, sizeof g->address, "guest %" PRIu32, v->client_count);
+    (void)snprintf(g->address, sizeof g->address, "client %" PRIu32, v->client_count);
     tr_error error;
     tr_key key;
     const tr_seat identity = arrival->identity ? arrival->identity : arrival->seat;
@@ -112,8 +113,8 @@ test_client *served_match_add(served_match *v, const served_match_arrival *arriv
     desc.address = "server";
     desc.seat = arrival->seat;
     desc.transport = packet_tap_transport(&g->tap);
-    desc.input = ask;
-    desc.on_misprediction = note_mistake;
+    desc.input = supply_input;
+    desc.on_misprediction = record_misprediction;
     desc.user = g;
     g->client = tr_client_create(&desc, &error);
     require(g->client, "%s: %s", g->address, error.message);
@@ -221,7 +222,7 @@ static void require_converged(const test_client *g) {
             "seed %" PRIu64 ", %s: its summary or its clock is wrong", v->desc.seed, g->address);
 }
 
-static void update_guest(served_match *v, test_client *g) {
+static void update_client(served_match *v, test_client *g) {
     const bool had_finished = tr_client_finished(g->client);
     g->failures += tr_client_update(g->client, tr_network_clock(v->network, g->address)) != TR_OK;
     require(!g->failures || g->may_fail, "seed %" PRIu64 ", %s: %s", v->desc.seed, g->address,
@@ -255,7 +256,7 @@ void served_match_play(served_match *v, uint64_t milliseconds) {
         }
         *(next ? &next->next_frame_ns : &v->frames) += next ? SECOND_NS / next->frame_rate : 1;
         if (next && !next->paused) {
-            update_guest(v, next);
+            update_client(v, next);
         } else if (!next && !v->paused) {
             update_server(v);
         }
@@ -267,7 +268,7 @@ bool served_match_turned_away(const test_client *g) {
            count_events(&g->events, TR_MATCH_REFUSED) + count_events(&g->events, TR_MATCH_DISCONNECTED) > 0;
 }
 
-static const char *straggler(const served_match *v) {
+static const char *first_unfinished(const served_match *v) {
     for (uint32_t number = 1; number <= v->client_count; number++) {
         const test_client *g = v->clients[number];
         if (g->client && !g->paused && !tr_client_finished(g->client) && !served_match_turned_away(g)) {
@@ -279,11 +280,12 @@ static const char *straggler(const served_match *v) {
 
 void served_match_finish(served_match *v) {
     for (uint32_t tenths = 0; tr_now(v->world) < v->desc.first_tick + v->desc.ticks; tenths++) {
-        require(tenths < 10 * PATIENCE_SECONDS, "seed %" PRIu64 ": the server is stuck", v->desc.seed);
+        require(tenths < 10 * TIMEOUT_SECONDS, "seed %" PRIu64 ": the server is stuck", v->desc.seed);
         served_match_play(v, 100);
     }
-    for (uint32_t tenths = 0; straggler(v); tenths++) {
-        require(tenths < 10 * SETTLING_SECONDS, "seed %" PRIu64 ": %s does not finish", v->desc.seed, straggler(v));
+    for (uint32_t tenths = 0; first_unfinished(v); tenths++) {
+        require(tenths < 10 * SETTLING_SECONDS, "seed %" PRIu64 ": %s does not finish", v->desc.seed,
+                first_unfinished(v));
         served_match_play(v, 100);
     }
 }

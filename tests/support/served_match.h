@@ -1,6 +1,5 @@
-/* A served match has a server and its clients on one in-memory network, and plays their frames on virtual time.
- *
- * Clients are numbered from 1 as they arrive, so the first ones have the number of their seat. */
+/* Sets up a server and its clients on one in-memory network, and plays their frames on virtual time. Clients are
+ * numbered from 1 as they are added, so the first ones have the number of their seat. */
 #ifndef SERVED_MATCH_H
 #define SERVED_MATCH_H
 
@@ -15,25 +14,25 @@ typedef struct served_match_desc {
     const tr_game *game; /* default scripted game, with its rules */
     const oracle_rules *rules;
     uint32_t seats;       /* default 2 */
-    uint32_t empty_seats; /* the last so many get no client at first */
+    uint32_t empty_seats; /* this many of the highest seats get no client at first */
     uint64_t ticks;       /* default 300 */
     tr_tick first_tick;
     uint32_t location;
     uint64_t seed; /* for the network and the bots */
     tr_conditions conditions;
     bool bots;            /* otherwise clients press what the test tells them to */
-    bool unwatched;       /* no presenters */
-    bool capture_packets; /* the clients' taps keep what passes */
+    bool unwatched;       /* attach no presenters */
+    bool capture_packets; /* the clients' packet taps keep what passes */
     bool secure;          /* with a key for each seat */
-    /* The served match fills in the match, the transport and the callbacks of a client. */
+    /* served_match_open fills in the match and the transport of both, and the client's callbacks. */
     tr_server_desc server;
     tr_client_desc client;
 } served_match_desc;
 
 typedef struct served_match_arrival {
     tr_seat seat;
-    tr_seat identity, key_of;   /* at a secure served match; default `seat`, and `identity` */
-    const tr_match_desc *match; /* default the served match's */
+    tr_seat identity, key_of;   /* in a secure match; default `seat`, and `identity` */
+    const tr_match_desc *match; /* default: the same as the server's */
 } served_match_arrival;
 
 typedef struct event_log {
@@ -41,13 +40,14 @@ typedef struct event_log {
     uint32_t count;
 } event_log;
 
+/* One misprediction that a client reported. */
 typedef struct mistake {
     tr_tick tick;
     tr_id node;
     tr_type type;
     char field[32];
     bool was_predicted, is_actual;
-    Pawn predicted, actual; /* for that type of the scripted game */
+    Pawn predicted, actual; /* filled in only for the scripted game's Pawn */
 } mistake;
 
 typedef struct test_client {
@@ -59,15 +59,15 @@ typedef struct test_client {
     uint32_t frame_rate; /* default 60 */
     uint64_t next_frame_ns;
     bool paused;
-    bool blind;        /* it presents no frames */
-    uint32_t failures; /* of updates, which fail the test unless it `may_fail` */
+    bool blind;        /* the client presents no frames */
+    uint32_t failures; /* failed updates, which fail the test unless `may_fail` is set */
     bool may_fail;
-    /* The input is these two together, and the second is then cleared. */
+    /* The client's input is `held` OR `tapped`. `tapped` is cleared once it has been used. */
     union {
         uint8_t bytes[8];
         ScriptedInput scripted;
     } held, tapped;
-    tr_tick asked;    /* the latest; the served match checks that no tick is asked for twice in a connection */
+    tr_tick asked;    /* the latest tick asked for; none may be asked for twice in a connection */
     uint64_t skipped; /* ticks that were not asked for */
     uint64_t asks;
     event_log events;
@@ -100,26 +100,26 @@ served_match *served_match_open(const served_match_desc *desc);
 void served_match_close(served_match *v);
 test_client *served_match_add(served_match *v, const served_match_arrival *arrival);
 void served_match_leave(test_client *g);
-/* The same, but the server is not told. */
+/* Like served_match_leave, but the server is not told. */
 void served_match_kill(test_client *g);
-/* A new match from the first tick, at the same address. */
+/* Starts a new match from the first tick, at the same address. */
 void served_match_restart_server(served_match *v);
-/* Between the client and the server. */
+/* Cuts or restores the link between the client and the server. */
 void served_match_cut_off(test_client *g, bool cut);
 
 void served_match_play(served_match *v, uint64_t milliseconds);
-/* Plays until the server has ended and every client has finished or been turned away. That fails the test if it takes
- * ten virtual seconds beyond the last tick. */
+/* Plays until the server has ended, and every client has finished or been turned away. Fails the test if that takes ten
+ * virtual seconds beyond the last tick. */
 void served_match_finish(served_match *v);
-/* Whether the server has refused it or closed its connection, before it had finished. */
+/* Returns whether the server refused the client or closed its connection before the client had finished. */
 bool served_match_turned_away(const test_client *g);
-/* Finishes the match. From the moment that it has finished, each client must hold just what the oracle says. Returns
- * how many do. */
+/* Finishes the match. From the moment a client finishes, it must hold exactly what the oracle says. Returns how many
+ * clients finished. */
 uint32_t served_match_require_convergence(served_match *v);
 
 tr_match_stats served_match_stats(const test_client *g);
 uint32_t count_events(const event_log *log, tr_match_event_kind kind);
-/* Whether one of that kind has these words in its message. */
+/* Returns whether the log has an event of that kind and reason whose message contains `words`. */
 bool has_event(const event_log *log, tr_match_event_kind kind, tr_bye why, const char *words);
 
 #endif
