@@ -9,6 +9,9 @@
 /* check.md */
 extern const tr_game my_game;
 
+/* et.md */
+extern const tr_type HUMAN, HEAD;
+
 /* logic.md */
 extern const tr_type HERO, BUFF;
 extern tr_id hero_id;
