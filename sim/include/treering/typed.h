@@ -53,14 +53,14 @@ static inline tr_id tr_create_with(tr_world *world, const tr_node_desc *desc, tr
  *         const Velocity *v = TR_SPAN_READ(s, Velocity);
  *     }
  */
-#define TR_QUERY(span, world, ...)                                                        \
-    struct tr_places_of_##span##_ {                                                       \
-        TR_EACH_(TR_PLACE_, __VA_ARGS__)                                                  \
-    };                                                                                    \
-    struct tr_modes_of_##span##_ {                                                        \
-        TR_EACH_(TR_MODE_, __VA_ARGS__)                                                   \
-    };                                                                                    \
-    const tr_query_desc tr_terms_of_##span##_ = {{TR_EACH_(TR_TERM_, __VA_ARGS__)}, {0}}; \
+#define TR_QUERY(span, world, ...)                                                             \
+    struct tr_places_of_##span##_ {                                                            \
+        TR_EACH_(TR_PLACE_, __VA_ARGS__)                                                       \
+    };                                                                                         \
+    struct tr_modes_of_##span##_ {                                                             \
+        TR_EACH_(TR_MODE_, __VA_ARGS__)                                                        \
+    };                                                                                         \
+    const tr_query_desc tr_terms_of_##span##_ = {{TR_EACH_(TR_TERM_, __VA_ARGS__)}, {0}, {0}}; \
     tr_span span = tr_query(world, &tr_terms_of_##span##_)
 
 /* Gives a span's array of T, in the scope of its TR_QUERY. The query must have a term for T that allows the access. */
