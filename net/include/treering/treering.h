@@ -34,6 +34,7 @@
 #include <treering/secure.h>
 #include <treering/server.h>
 #include <treering/snapshot.h>
+#include <treering/space.h>
 #include <treering/system.h>
 #include <treering/timer.h>
 #include <treering/type.h>
