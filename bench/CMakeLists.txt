@@ -3,7 +3,9 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(treering_bench ${sources})
 set_target_properties(treering_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(treering_bench PRIVATE _POSIX_C_SOURCE=200809L)
-target_link_libraries(treering_bench PRIVATE arena treering PkgConfig::JANSSON PkgConfig::XXHASH)
+target_link_libraries(treering_bench PRIVATE arena treering PkgConfig::JANSSON PkgConfig::XXHASH m)
+# Without errno, the baseline's `sqrt` is one instruction.
+set_source_files_properties(math.c PROPERTIES COMPILE_OPTIONS -fno-math-errno)
 treering_warn(treering_bench)
 
 # The baseline gets the library's fastest XXH3.

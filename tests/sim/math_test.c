@@ -1,6 +1,7 @@
-#include "sim/src/math/wide.h"
+#include "sim/src/math/root.h"
 #include "support/sandbox.h"
 
+#include <fenv.h>
 #include <math.h>
 
 typedef __int128 exact;
@@ -105,6 +106,55 @@ Test(fixed, square_roots_and_lengths_are_exact_rounded_down) {
         require(is_root(tr_fix_sqrt(v.x), v.x < 0 ? 0 : (unsigned_exact)v.x << 32), "root of sample %u", i);
         require(is_root(tr_vec2_length((tr_vec2){v.x, v.y}), flat), "2D length of sample %u", i);
         require(is_root(tr_vec3_length(v), flat + squared(v.z)), "3D length of sample %u", i);
+    }
+}
+
+/* Random values are almost never next to a square, which is where an estimate falls on the wrong side. */
+Test(fixed, roots_next_to_squares_are_exact_whatever_the_estimate) {
+    static const double errors[] = {1, 1 - 0x1p-52, 1 + 0x1p-52, 1 - 0x1p-24, 1 + 0x1p-24, 0.9, 1.1};
+    for (uint32_t i = 0; i < SAMPLES; i++) {
+        const tr_fix root = tr_fix_abs(sample(i).x);
+        const unsigned_exact of = squared(root) + (root ? i % 3 - (exact)1 : 0);
+        const double estimate = (double)root * errors[i % COUNT_OF(errors)];
+        require(is_root((tr_fix)tr_exact_root((tr_wide){of >> 64, of}, estimate), of), "sample %u", i);
+        require_equal(tr_vec2_length((tr_vec2){0, -root}), root);
+        require_equal(tr_vec3_length((tr_vec3){root / 8 * 2, root / 8 * -3, root / 8 * 6}), root / 8 * 7);
+    }
+}
+
+/* The definition: scale the longest coordinate to 61 bits, and divide by the length rounded down. */
+static tr_vec3 unit_of(tr_vec3 v) {
+    exact at[] = {v.x, v.y, v.z};
+    const unsigned_exact longest = tr_magnitude(v.x) | tr_magnitude(v.y) | tr_magnitude(v.z);
+    if (longest == 0) {
+        return v;
+    }
+    exact up = 1;
+    while (longest * up < UINT64_C(1) << 60) {
+        up *= 2;
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        at[axis] = longest >> 61 ? at[axis] / 8 : at[axis] * up;
+    }
+    exact length = 0;
+    for (exact bit = (exact)1 << 62; bit; bit /= 2) {
+        length += squared(length + bit) <= squared(at[0]) + squared(at[1]) + squared(at[2]) ? bit : 0;
+    }
+    return (tr_vec3){at[0] * TR_FIX_ONE / length, at[1] * TR_FIX_ONE / length, at[2] * TR_FIX_ONE / length};
+}
+
+Test(fixed, no_rounding_mode_reaches_a_root_or_a_unit_vector) {
+    static const int modes[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
+    for (uint32_t i = 0; i < SAMPLES; i++) {
+        require(fesetround(modes[i % COUNT_OF(modes)]) == 0, "the rounding mode cannot be set");
+        const tr_vec3 v = sample(i);
+        const tr_vec3 unit = tr_vec3_normalize(v), expected = unit_of(v);
+        const tr_vec2 flat = tr_vec2_normalize((tr_vec2){v.x, v.y});
+        const tr_vec3 expected_flat = unit_of((tr_vec3){v.x, v.y, 0});
+        require(memcmp(&unit, &expected, sizeof unit) == 0, "3D unit of sample %u", i);
+        require(flat.x == expected_flat.x && flat.y == expected_flat.y, "2D unit of sample %u", i);
+        require(is_root(tr_fix_sqrt(v.x), v.x < 0 ? 0 : (unsigned_exact)v.x << 32), "root of sample %u", i);
+        require(is_root(tr_vec3_length(v), squared(v.x) + squared(v.y) + squared(v.z)), "length of sample %u", i);
     }
 }
 

@@ -22,9 +22,11 @@
 #ifdef __cplusplus
 #define TR_BEGIN_C extern "C" {
 #define TR_END_C }
+#define TR_CAST(type, value) static_cast<type>(value)
 #else
 #define TR_BEGIN_C
 #define TR_END_C
+#define TR_CAST(type, value) ((type)(value))
 #endif
 
 #if defined(__GNUC__) && !defined(_WIN32)

@@ -21,17 +21,27 @@ typedef int64_t tr_fix;
 #define TR_FIX(constant) ((tr_fix)((constant)*TR_FIX_ONE))
 
 /* Converts an integer to fixed point, exactly. */
-TR_API tr_fix tr_fix_from_int(int32_t value);
+TR_API inline tr_fix tr_fix_from_int(int32_t value) {
+    return value * TR_FIX_ONE;
+}
 
 /* Returns the largest integer that is not above `value`. */
-TR_API int32_t tr_fix_floor(tr_fix value);
+TR_API inline int32_t tr_fix_floor(tr_fix value) {
+    return TR_CAST(int32_t, value >> 32);
+}
 
 /* Converts to a double, for drawing and printing. Keep the result out of simulated state. */
 TR_API double tr_fix_to_double(tr_fix value);
 
 /* Returns a + b, saturated. */
 TR_API inline tr_fix tr_fix_add(tr_fix a, tr_fix b) {
-    if (b > 0 ? a > TR_FIX_MAX - b : a < TR_FIX_MIN - b) {
+#ifdef __GNUC__
+    tr_fix sum;
+    const bool overflows = __builtin_expect(__builtin_add_overflow(a, b, &sum), 0);
+#else
+    const bool overflows = b > 0 ? a > TR_FIX_MAX - b : a < TR_FIX_MIN - b;
+#endif
+    if (overflows) {
         return b > 0 ? TR_FIX_MAX : TR_FIX_MIN;
     }
     return a + b;
@@ -39,23 +49,64 @@ TR_API inline tr_fix tr_fix_add(tr_fix a, tr_fix b) {
 
 /* Returns a - b, saturated. */
 TR_API inline tr_fix tr_fix_sub(tr_fix a, tr_fix b) {
-    if (b < 0 ? a > TR_FIX_MAX + b : a < TR_FIX_MIN + b) {
+#ifdef __GNUC__
+    tr_fix difference;
+    const bool overflows = __builtin_expect(__builtin_sub_overflow(a, b, &difference), 0);
+#else
+    const bool overflows = b < 0 ? a > TR_FIX_MAX + b : a < TR_FIX_MIN + b;
+#endif
+    if (overflows) {
         return b < 0 ? TR_FIX_MAX : TR_FIX_MIN;
     }
     return a - b;
 }
 
 /* Returns a * b, rounded toward zero and saturated. */
-TR_API tr_fix tr_fix_mul(tr_fix a, tr_fix b);
+TR_API inline tr_fix tr_fix_mul(tr_fix a, tr_fix b) {
+#if defined(__SIZEOF_INT128__) && defined(__GNUC__)
+    __extension__ typedef __int128 tr_product;
+    const tr_product product = TR_CAST(tr_product, a) * b;
+    /* A shift rounds down, so a negative product is first raised by just under one unit. */
+    const tr_product raised = product + TR_CAST(uint32_t, product >> 127);
+    const tr_fix high = TR_CAST(tr_fix, raised >> 64);
+    if (__builtin_expect(high != TR_CAST(int32_t, high), 0)) {
+        return high < 0 ? TR_FIX_MIN : TR_FIX_MAX;
+    }
+    return TR_CAST(tr_fix, raised >> 32);
+#else
+    /* Long multiplication of the magnitudes, in digits of 32 bits. */
+    const uint64_t x = a < 0 ? 0 - TR_CAST(uint64_t, a) : TR_CAST(uint64_t, a);
+    const uint64_t y = b < 0 ? 0 - TR_CAST(uint64_t, b) : TR_CAST(uint64_t, b);
+    const uint64_t whole = (x >> 32) * (y >> 32);
+    const uint64_t rest =
+        (x >> 32) * (y & UINT32_MAX) + (x & UINT32_MAX) * (y >> 32) + ((x & UINT32_MAX) * (y & UINT32_MAX) >> 32);
+    const bool negative = (a < 0) != (b < 0);
+    if (whole + (rest >> 32) > INT32_MAX) {
+        return negative ? TR_FIX_MIN : TR_FIX_MAX;
+    }
+    const tr_fix magnitude = TR_CAST(tr_fix, (whole << 32) + rest);
+    return negative ? -magnitude : magnitude;
+#endif
+}
 
 /* Returns a / b, rounded toward zero and saturated. Division by zero saturates with the sign of `a`, and 0 / 0 is 0. */
 TR_API tr_fix tr_fix_div(tr_fix a, tr_fix b);
 
 /* Returns the absolute value. TR_FIX_MIN gives TR_FIX_MAX. */
-TR_API tr_fix tr_fix_abs(tr_fix value);
+TR_API inline tr_fix tr_fix_abs(tr_fix value) {
+    if (value == TR_FIX_MIN) {
+        return TR_FIX_MAX;
+    }
+    return value < 0 ? -value : value;
+}
 
 /* Returns `low` if `value` is below it, `high` if `value` is above that, and otherwise `value`. */
-TR_API tr_fix tr_fix_clamp(tr_fix value, tr_fix low, tr_fix high);
+TR_API inline tr_fix tr_fix_clamp(tr_fix value, tr_fix low, tr_fix high) {
+    if (value < low) {
+        return low;
+    }
+    return value > high ? high : value;
+}
 
 /* Returns the square root, rounded down. A negative value gives 0. */
 TR_API tr_fix tr_fix_sqrt(tr_fix value);

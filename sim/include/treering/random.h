@@ -17,7 +17,13 @@ typedef struct tr_rng {
 TR_API tr_rng tr_rng_seed(uint64_t seed, uint64_t stream);
 
 /* Advances the generator, and returns 64 random bits. */
-TR_API uint64_t tr_rng_next(tr_rng *rng);
+TR_API inline uint64_t tr_rng_next(tr_rng *rng) {
+    rng->state += UINT64_C(0x9E3779B97F4A7C15);
+    uint64_t bits = rng->state;
+    bits = (bits ^ (bits >> 30)) * UINT64_C(0xBF58476D1CE4E5B9);
+    bits = (bits ^ (bits >> 27)) * UINT64_C(0x94D049BB133111EB);
+    return bits ^ (bits >> 31);
+}
 
 /* Returns a uniform integer in [0, bound), without bias. A bound of 0 gives 0. */
 TR_API uint32_t tr_rng_below(tr_rng *rng, uint32_t bound);

@@ -2,17 +2,14 @@
 
 #include <treering/random.h>
 
+extern inline uint64_t tr_rng_next(tr_rng *rng);
+
 tr_rng tr_rng_seed(uint64_t seed, uint64_t stream) {
     return (tr_rng){tr_mix(tr_mix(seed + TR_GOLDEN) + stream)};
 }
 
-uint64_t tr_rng_next(tr_rng *rng) {
-    rng->state += TR_GOLDEN;
-    return tr_mix(rng->state);
-}
-
 /* Scales a draw to the bound, and draws again for the few values that would make some results likelier. */
-static uint64_t below(tr_rng *rng, uint64_t bound) {
+static inline uint64_t below(tr_rng *rng, uint64_t bound) {
     tr_wide scaled = tr_wide_mul(tr_rng_next(rng), bound);
     while (scaled.low < bound && scaled.low < (0 - bound) % bound) {
         scaled = tr_wide_mul(tr_rng_next(rng), bound);

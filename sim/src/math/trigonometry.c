@@ -1,5 +1,5 @@
 /* Series in Q2.62, rounded once to Q32.32 at the end. */
-#include "wide.h"
+#include "root.h"
 
 #define ONE (UINT64_C(1) << 62)
 #define PI UINT64_C(0xC90FDAA22168C235)
@@ -98,7 +98,8 @@ typedef struct legs {
 static legs legs_of(tr_fix value) {
     const int64_t given = tr_fix_clamp(value, -TR_FIX_ONE, TR_FIX_ONE) * (INT64_C(1) << 30);
     const uint64_t magnitude = tr_magnitude(given);
-    return (legs){given, (int64_t)tr_wide_sqrt(tr_wide_mul(ONE - magnitude, ONE + magnitude))};
+    const double estimate = tr_estimate_root((double)(ONE - magnitude) * (double)(ONE + magnitude));
+    return (legs){given, (int64_t)tr_exact_root(tr_wide_mul(ONE - magnitude, ONE + magnitude), estimate)};
 }
 
 tr_fix tr_fix_asin(tr_fix value) {

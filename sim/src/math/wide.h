@@ -53,25 +53,22 @@ static inline tr_wide tr_wide_add(tr_wide a, tr_wide b) {
     return (tr_wide){a.high + b.high + (low < a.low), low};
 }
 
-/* Rounds down, and saturates at 2^63. */
-static inline uint64_t tr_wide_sqrt(tr_wide n) {
-    const uint32_t bits = n.high ? 64 + tr_bit_length(n.high) : tr_bit_length(n.low);
-    if (bits == 0 || bits > 126) {
-        return bits ? UINT64_C(1) << 63 : 0;
-    }
-    /* Newton's method from above falls to the root and then stops falling. */
-    uint64_t root = UINT64_C(1) << (bits + 1) / 2;
-    for (;;) {
-        const uint64_t quotient = tr_wide_div(n, root);
-        if (quotient >= root) {
-            return root;
-        }
-        root = quotient + (root - quotient) / 2;
-    }
+/* Wraps around if b > a. */
+static inline tr_wide tr_wide_sub(tr_wide a, tr_wide b) {
+    return (tr_wide){a.high - b.high - (a.low < b.low), a.low - b.low};
 }
 
 static inline uint64_t tr_magnitude(tr_fix value) {
     return value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
+}
+
+static inline tr_wide tr_wide_square(tr_fix value) {
+#ifdef __SIZEOF_INT128__
+    const tr_native_wide square = (tr_native_wide)(__extension__(__int128) value * value);
+    return (tr_wide){(uint64_t)(square >> 64), (uint64_t)square};
+#else
+    return tr_wide_mul(tr_magnitude(value), tr_magnitude(value));
+#endif
 }
 
 /* Saturates. */
