@@ -27,4 +27,5 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 treering_test(tools/layers_planted ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.py)
 # The check finds the library's object files in compile_commands.json.
 set_target_properties(treering_objects PROPERTIES EXPORT_COMPILE_COMMANDS ON)
-treering_test(tools/layers ${PROJECT_SOURCE_DIR}/tools/layers --build ${CMAKE_BINARY_DIR} sim snapshot tools examples bench)
+treering_test(tools/layers ${PROJECT_SOURCE_DIR}/tools/layers
+  --build ${CMAKE_BINARY_DIR} sim snapshot tools examples bench)

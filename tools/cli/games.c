@@ -23,21 +23,21 @@ static const tr_game *call_entry(void *library, const char *path, const char *ar
         const tr_game *(*without)(void);
         const tr_game *(*with)(const char *, tr_error *);
     } plain = {dlsym(library, "tr_game_entry")}, extended = {dlsym(library, "tr_game_entry_with")};
-    if (!plain.symbol && !extended.symbol) {
+    if (!plain.without && !extended.with) {
         cli_complain(CLI_BAD_USAGE, "'%s' does not export tr_game_entry", path);
         return NULL;
     }
-    if (argument && !extended.symbol) {
+    if (argument && !extended.with) {
         return refuse(path, "it takes no --game-arg, since it does not export tr_game_entry_with");
     }
     tr_error error = {0};
-    const tr_game *game = extended.symbol ? extended.with(argument, &error) : plain.without();
+    const tr_game *game = extended.with ? extended.with(argument, &error) : plain.without();
     error.message[sizeof error.message - 1] = '\0';
     if (!game && error.message[0]) {
         return refuse(path, error.message);
     }
     if (!game || !game->name) {
-        cli_complain(CLI_BAD_USAGE, "tr_game_entry%s of '%s' gives no game with a name", extended.symbol ? "_with" : "",
+        cli_complain(CLI_BAD_USAGE, "tr_game_entry%s of '%s' gives no game with a name", extended.with ? "_with" : "",
                      path);
         return NULL;
     }

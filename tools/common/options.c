@@ -16,7 +16,7 @@ cli_option cli_mode_option(bool *served) {
 
 /* The option's second name, or NULL. */
 static const char *other_name(const cli_option *option) {
-    if (!option->counts_seats) {
+    if (!option->name || !option->counts_seats) {
         return NULL;
     }
     return strcmp(option->name, "seats") == 0 ? "peers" : "seats";
@@ -119,7 +119,7 @@ static const char *name_used(const cli_option *option, const char *argument) {
     if (option->name && cli_is_option(argument, option->name)) {
         return option->name;
     }
-    const char *other = option->name ? other_name(option) : NULL;
+    const char *other = other_name(option);
     return other && cli_is_option(argument, other) ? other : NULL;
 }
 
