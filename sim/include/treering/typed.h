@@ -53,14 +53,14 @@ static inline tr_id tr_create_with(tr_world *world, const tr_node_desc *desc, tr
  *         const Velocity *v = TR_SPAN_READ(s, Velocity);
  *     }
  */
-#define TR_QUERY(span, world, ...)                                                             \
-    struct tr_places_of_##span##_ {                                                            \
-        TR_EACH_(TR_PLACE_, __VA_ARGS__)                                                       \
-    };                                                                                         \
-    struct tr_modes_of_##span##_ {                                                             \
-        TR_EACH_(TR_MODE_, __VA_ARGS__)                                                        \
-    };                                                                                         \
-    const tr_query_desc tr_terms_of_##span##_ = {{TR_EACH_(TR_TERM_, __VA_ARGS__)}, {0}, {0}}; \
+#define TR_QUERY(span, world, ...)                                                         \
+    struct tr_places_of_##span##_ {                                                        \
+        TR_EACH_(TR_PLACE_, __VA_ARGS__)                                                   \
+    };                                                                                     \
+    struct tr_modes_of_##span##_ {                                                         \
+        TR_EACH_(TR_MODE_, __VA_ARGS__)                                                    \
+    };                                                                                     \
+    const tr_query_desc tr_terms_of_##span##_ = TR_DESC_(TR_EACH_(TR_TERM_, __VA_ARGS__)); \
     tr_span span = tr_query(world, &tr_terms_of_##span##_)
 
 /* Gives a span's array of T, in the scope of its TR_QUERY. The query must have a term for T that allows the access. */
@@ -72,10 +72,17 @@ static inline tr_id tr_create_with(tr_world *world, const tr_node_desc *desc, tr
 #ifdef __cplusplus
 extern "C++" {
 template <class T> constexpr const T *tr_pointer_to_(const T *value) { return value; }
+inline tr_query_desc tr_query_desc_of_(const tr_term (&terms)[TR_MAX_TERMS]) {
+    tr_query_desc desc = {};
+    for (int i = 0; i < TR_MAX_TERMS; i++) { desc.terms[i] = terms[i]; }
+    return desc;
 }
+}
+#define TR_DESC_(...) tr_query_desc_of_({__VA_ARGS__})
 #define TR_CAST_(type, pointer) static_cast<type>(pointer)
 #define TR_POINTER_TO_(T, value) tr_pointer_to_<T>(value)
 #else
+#define TR_DESC_(...) {.terms = {__VA_ARGS__}}
 #define TR_CAST_(type, pointer) ((type)(pointer))
 #define TR_POINTER_TO_(T, value) _Generic(value, T *: value, const T *: value)
 #endif
