@@ -45,6 +45,9 @@ bool frozen_script(tr_seat seat, tr_tick tick, Input *input, Trade *trade);
 void frozen_define_samples(tr_world *world);
 void frozen_start_samples(tr_world *world, uint64_t seed);
 
+/* migration.c: version 2, which has no logic and only loads */
+extern const tr_game patched_frozen_game;
+
 /* sizes.c: another game, for the corners of the formats that the first does not reach */
 extern const tr_game sizes_game;
 /* Makes its state longer than one chunk. */

@@ -20,6 +20,7 @@
 #define GOLDEN_LAST UINT64_C(0x49FB9CB9B2D75FD2)
 #define GOLDEN_SIZES UINT64_C(0x5B0D8A445B57C496)
 #define GOLDEN_GROWN UINT64_C(0x4436254BECDBDC55)
+#define GOLDEN_MIGRATED UINT64_C(0x0FC373415E6FEB7B)
 
 enum { PATH_SIZE = 4096, MOST_FRAMES = 10000, SIZES_TICKS = 10 };
 
@@ -229,6 +230,15 @@ static void run_on_from(const char *path) {
     tr_world_destroy(world);
 }
 
+static void migrate(const char *path) {
+    tr_match_desc match = frozen_match;
+    match.game = &patched_frozen_game;
+    tr_world *world = start_world(&match);
+    load(world, path);
+    require_state(world, SNAPSHOT_TICK, GOLDEN_MIGRATED);
+    tr_world_destroy(world);
+}
+
 static tr_replay *play_through(const char *path, const tr_game *game, tr_tick last, uint64_t golden) {
     stage = path;
     tr_error error = {0};
@@ -320,6 +330,7 @@ int main(int argc, char **argv) {
     }
     play_match();
     read_files(&raw);
+    migrate(raw.snapshot);
     (FROZEN_HAS_ZSTD ? read_files : require_refusal)(&zstd);
     /* The reader has just proved itself on files from x86-64, so it can judge this target's writer. */
     write_files(&own, false);
