@@ -271,7 +271,8 @@ static cell random_cell(const field *f) {
     }
     if (number_kind(f->kind) >= 0) {
         const long double x = ldexpl((long double)(int64_t)tr_rng_next(&rng), 8 - (int)below(76));
-        c.number = nearest(f->kind, x);
+        /* A small enum with its top bit set needs a line of its own, which migration_test.c covers. */
+        c.number = nearest(f->kind, f->kind == TR_KIND_ENUM ? fabsl(x) : x);
         c.number += c.number == 0 ? 0.0L : -0.0L;
     }
     return c;

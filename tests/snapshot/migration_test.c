@@ -1,6 +1,7 @@
 /* What the random patches of migration_model_test.c leave out: functions, refusals, foreign state and pasts. */
 #include "support/expect.h"
 #include "support/heap.h"
+#include "support/memfile.h"
 
 #include <string.h>
 
@@ -245,9 +246,9 @@ static void define_with_line(tr_world *w) {
 }
 
 Test(migration, a_line_without_a_version_never_drops_a_name_that_the_game_uses_again) {
-    const tr_migration_desc lines[] = {{"Hero", "hp", .removed = true}, {"Item", .removed = true}};
-    for (size_t i = 0; i < COUNT_OF(lines); i++) {
-        line = lines[i];
+    const tr_migration_desc cases[] = {{"Hero", "hp", .removed = true}, {"Item", .removed = true}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        line = cases[i];
         require_refusal(world, load(2, define_with_line), TR_ERR_MISMATCH, "give that migration a before_version");
         require_ok(world, load(1, define_with_line));
         cr_assert_eq(checksum_now(world), tr_snapshot_checksum(saved));
@@ -476,4 +477,183 @@ Test(migration, memory_is_linear_and_a_deep_tree_is_no_trouble) {
     }
     cr_assert_eq(tr_count(world, ITEM), 200000);
     cr_assert_lt(peaks[1], 5 * peaks[0]);
+}
+
+static tr_migration_desc lines[3];
+static void add_lines(tr_world *w) {
+    for (size_t i = 0; i < COUNT_OF(lines) && lines[i].type; i++) {
+        tr_add_migration(w, &lines[i]);
+    }
+}
+
+/* The type that stands in for Item. */
+static tr_type_desc item_type;
+
+static void define_other_items(tr_world *w) {
+    item_type.name = "Item";
+    item_type.handle = ITEM;
+    tr_register(w, &old_hero);
+    tr_register(w, &(tr_type_desc){"Bag", .handle = BAG});
+    tr_register(w, &item_type);
+    add_lines(w);
+}
+
+Test(migration, the_defaults_of_a_later_patch_add_to_those_of_an_earlier_one) {
+    typedef struct Stats {
+        int32_t n, mana, stamina, slots[2];
+    } Stats;
+    item_type = (tr_type_desc){TR_STRUCT(Stats), .fields = {TR_FIELD(Stats, n), TR_FIELD(Stats, mana),
+                                                            TR_FIELD(Stats, stamina), TR_ARRAY(Stats, slots)}};
+    lines[0] = (tr_migration_desc){"Item", .defaults = &(Stats){.mana = 10, .stamina = 0x100, .slots = {1}}};
+    lines[1] = (tr_migration_desc){"Item", .defaults = &(Stats){.stamina = 5, .slots = {0, 2}}};
+    require_ok(world, load(3, define_other_items));
+    cr_assert_arr_eq(tr_read(world, item, ITEM), (&(Stats){9, 10, 5, {1, 2}}), sizeof(Stats));
+}
+
+static void keep_unsigned(tr_world *w, const tr_conversion *c, void *user) {
+    (void)w, (void)user;
+    *(int32_t *)c->value = (uint8_t)tr_old_value(c, "kind").integer;
+}
+
+Test(migration, a_small_enum_whose_sign_is_unknown_is_not_widened_by_a_guess) {
+    for (uint32_t width = 2; width > 0; width--) {
+        item_type = (tr_type_desc){.size = width, .align = width, .fields = {{"kind", TR_KIND_ENUM, 0, width}}};
+        tr_world_destroy(old);
+        old = start(1, define_other_items);
+        item = tr_add_child(old, tr_scene(old), ITEM, (uint8_t[]){127, 127});
+        save();
+        item_type = (tr_type_desc){.size = 4, .align = 4, .fields = {{"kind", TR_KIND_ENUM, 0, 4}}};
+        require_ok(world, load(2, define_other_items));
+        memset(tr_write(old, item, ITEM), 200, width);
+        save();
+        require_refusal(world, load(2, define_other_items), TR_ERR_MISMATCH,
+                        "{\"Item\", \"kind\", .narrowed = true, .before_version = 2}");
+    }
+    require_error(tr_world_error(world), TR_ERR_MISMATCH, "-56 or 200");
+    lines[0] = (tr_migration_desc){"Item", "kind", .narrowed = true, .before_version = 2};
+    require_ok(world, load(2, define_other_items));
+    cr_assert_eq(number_of(world, item, ITEM), -56);
+    lines[0].convert = keep_unsigned;
+    require_ok(world, load(2, define_other_items));
+    cr_assert_eq(number_of(world, item, ITEM), 200);
+    lines[0].convert = NULL;
+    item_type.fields[0].kind = TR_KIND_U32;
+    require_ok(world, load(2, define_other_items));
+    cr_assert_eq(number_of(world, item, ITEM), 200);
+}
+
+static void define_without_bags_by_lines(tr_world *w) {
+    define_without_bags(w);
+    add_lines(w);
+}
+
+Test(migration, further_lines_of_the_same_patch_apply_to_a_type_that_it_has_removed) {
+    lines[0] = (tr_migration_desc){"Bag", .removed = true, .before_version = 2};
+    lines[1] = (tr_migration_desc){"Bag", .removed = true, .with_descendants = true, .before_version = 3};
+    lines[2] = (tr_migration_desc){"Bag", .before_version = 2, .convert = bag_to_belt};
+    require_refusal(world, load(3, define_without_bags_by_lines), TR_ERR_MISMATCH,
+                    ".with_descendants = true, .before_version = 2});");
+    lines[1].before_version = 2;
+    require_ok(world, load(3, define_without_bags_by_lines));
+    cr_assert(tr_component(world, hero, BAG).bits && tr_count(world, ITEM) == 0);
+}
+
+Test(migration, a_function_for_a_name_that_no_type_has_at_its_line_is_not_skipped_in_silence) {
+    const tr_migration_desc rename = {"Bag", .renamed_to = "Belt", .before_version = 2};
+    const tr_migration_desc cases[][2] = {{rename, {"Bga", .before_version = 2, .convert = refuse}},
+                                          {rename, {"Bag", .before_version = 2, .convert = refuse}},
+                                          {{"Belt", .before_version = 2, .convert = refuse}, rename}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        memcpy(lines, cases[i], sizeof cases[i]);
+        require_refusal(world, load(2, define_without_bags_by_lines), TR_ERR_MISMATCH, "no type has that name");
+    }
+    /* The file is older than the type. */
+    lines[0] = (tr_migration_desc){"Cape", .before_version = 2, .convert = refuse};
+    lines[1] = (tr_migration_desc){"Cape", .removed = true, .before_version = 3};
+    lines[2] = rename;
+    require_ok(world, load(3, define_without_bags_by_lines));
+}
+
+Test(migration, no_line_is_suggested_that_would_drop_what_a_later_version_has_saved) {
+    require_refusal(world, load(0, define_without_bags), TR_ERR_MISMATCH, "it is of the later version 1");
+    cr_assert_null(strstr(tr_world_error(world)->message, "tr_add_migration"));
+}
+
+static void define_with_timer(tr_world *w) {
+    define_first(w);
+    register_number(w, &(tr_type_desc){"Fuse", .handle = PLACE, .category = TR_TIMER});
+    add_lines(w);
+}
+
+Test(migration, a_line_cannot_name_the_schedule_of_a_timer) {
+    const tr_migration_desc cases[] = {{"Fuse", "(pending).due", .removed = true, .before_version = 2},
+                                       {"Fuse", "n", "(pending).left", .before_version = 2}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        tr_error error;
+        lines[0] = cases[i];
+        cr_assert_null(try_start(2, define_with_timer, &error));
+        require_error(&error, TR_ERR_INVALID, "the engine's own");
+    }
+}
+
+static void collect_refusal(const tr_migration_note *note, void *refusals) {
+    if (note->refused) {
+        strncat(refusals, note->text, 255);
+    }
+}
+
+static void require_dry_run_lists(define_fn *define, const char *first, const char *second) {
+    char refusals[2048] = "";
+    memfile bytes = {0};
+    const tr_file file = memfile_io(&bytes);
+    cr_assert_eq(tr_snapshot_save(saved, &file, NULL), TR_OK);
+    const tr_game game = {"quest", 2, .define = call_define, .context = &define};
+    const tr_migrate_desc desc = {&game, memfile_io(&bytes), .dry_run = true, collect_refusal, refusals};
+    cr_assert_eq(tr_migrate_file(&desc, NULL), TR_ERR_MISMATCH);
+    require(strstr(refusals, first) && strstr(refusals, second), "%s", refusals);
+    memfile_free(&bytes);
+}
+
+static void define_only_empty_heroes(tr_world *w) {
+    tr_register(w, &(tr_type_desc){"Hero", .handle = HERO});
+}
+
+Test(migration, a_dry_run_lists_every_refusal_at_once) {
+    require_dry_run_lists(define_only_empty_heroes, "{\"Hero\", \"hp\", .removed", "{\"Item\", .removed");
+    build_old(define_with_physics);
+    require_dry_run_lists(define_renumbered, "Bag is type 2 in the file", "Item is type 3 in the file");
+}
+
+static void on_message(tr_world *w, tr_id node, const void *payload, void *user) {
+    (void)user;
+    set_number(w, node, ITEM, ((const Number *)payload)->n);
+}
+
+static void on_timer(tr_world *w, tr_id node, tr_id timer, const void *payload, void *user) {
+    (void)timer, (void)user;
+    ((Number *)tr_write(w, node, ITEM))->n += ((const Number *)payload)->n;
+}
+
+static void define_with_schedules(tr_world *w) {
+    register_number(w, &(tr_type_desc){"Gift", .handle = PHYSICS, .category = TR_MESSAGE});
+    define_with_timer(w);
+    tr_add_system(w, &(tr_system_desc){"gift", .type = PHYSICS, .on_message = on_message});
+    tr_add_system(w, &(tr_system_desc){"fuse", .type = PLACE, .on_timer = on_timer});
+}
+
+static void times_ten(tr_world *w, const tr_conversion *c, void *user) {
+    (void)w, (void)user;
+    ((Number *)c->value)->n *= 10;
+}
+
+Test(migration, functions_convert_the_payloads_of_timers_and_messages) {
+    build_old(define_with_schedules);
+    require_ok(old, tr_send(old, item, PHYSICS, &(Number){30}));
+    tr_timer_start(old, &(tr_timer_desc){PLACE, item, .payload = &(Number){4}});
+    save();
+    lines[0] = (tr_migration_desc){"Gift", .before_version = 2, .convert = times_ten};
+    lines[1] = (tr_migration_desc){"Fuse", .before_version = 2, .convert = times_ten};
+    require_ok(world, load(2, define_with_schedules));
+    run_ticks(world, 1);
+    cr_assert_eq(number_of(world, item, ITEM), 340);
 }

@@ -256,6 +256,65 @@ Test(patched_replay, that_the_game_does_not_reproduce_keeps_its_keyframes_and_st
     }
 }
 
+Test(patched_replay, that_is_cut_is_not_migrated_into_one_that_diverges) {
+    recording.memfile.size = chunk_editor_find(&recording.memfile, PART_STATE, TICKS / KEYFRAMES);
+    memfile migrated = migrate(DROPS_FIELD);
+    open_file(&migrated, DROPS_FIELD);
+    require(!tr_replay_verify(replay, 75) && tr_replay_fidelity(replay) == TR_FIDELITY_EXACT, "the whole part differs");
+    verify_all(replay);
+    cr_assert_eq(tr_replay_fidelity(replay), TR_FIDELITY_UNCHECKED);
+    memfile_free(&migrated);
+}
+
+/* A migrated replay carries mana past the keyframes, where playing the old one resets it. */
+Test(patched_replay, gets_no_checksums_for_ticks_that_an_added_field_has_changed) {
+    const uint32_t wanted = ADDS_FIELDS | MOVES_SYSTEM | TIRES;
+    memfile migrated = migrate(wanted);
+    open_file(&migrated, wanted);
+    require_seek(20, TR_FIDELITY_EXACT);
+    require_seek(45, TR_FIDELITY_DIVERGED);
+    memfile_free(&migrated);
+}
+
+Test(patched_replay, a_value_that_only_rounds_to_the_recorded_one_is_a_divergence) {
+    require_divergence(ADDS_FIELDS | OVERSHOOTS, 33, "tick 33 gives checksum");
+}
+
+static void require_verified_to(tr_tick tick, uint32_t wanted, tr_fidelity fidelity) {
+    open_with(wanted);
+    require(!tr_replay_verify(replay, tick) && tr_replay_fidelity(replay) == fidelity, "patches %x: fidelity %d",
+            wanted, tr_replay_fidelity(replay));
+}
+
+Test(patched_replay, a_verification_that_stops_short_claims_nothing_that_it_has_not_compared) {
+    require_verified_to(40, DROPS_FIELD, TR_FIDELITY_KEYFRAMES);
+    require_verified_to(40, DROPS_FIELD | WALKS_FASTER, TR_FIDELITY_UNCHECKED);
+    record(7);
+    require_verified_to(33, 0, TR_FIDELITY_EXACT);
+    require_verified_to(33, WALKS_FASTER, TR_FIDELITY_UNCHECKED);
+}
+
+Test(patched_replay, a_start_system_that_gives_way_to_another_system_is_only_bookkeeping) {
+    static const uint32_t with_start = ADDS_START | STAYS_FIRST;
+    recorded_match_free(&recording);
+    first_version = patched_game(&with_start);
+    recording = recorded_match_create(&(recorded_match_desc){&first_version, 12});
+    require_verified(ADDS_SYSTEM, TR_FIDELITY_KEYFRAMES);
+}
+
+static void count_refusal(const tr_migration_note *note, void *count) {
+    *(int *)count += note->refused;
+}
+
+Test(patched_replay, a_dry_run_lists_a_missing_command_beside_a_missing_field) {
+    int refusals = 0;
+    patches = DROPS_FIELD | FORGETS_LINE | DROPS_LEAP;
+    game = patched_game(&patches);
+    const tr_migrate_desc desc = {&game, memfile_io(&recording.memfile), .dry_run = true, count_refusal, &refusals};
+    cr_assert_eq(tr_migrate_file(&desc, NULL), TR_ERR_MISMATCH);
+    cr_assert_eq(refusals, 2);
+}
+
 static tr_status play_and_migrate(heap *memory) {
     memfile migrated = {0};
     tr_error error;

@@ -54,12 +54,11 @@ static tr_type leap_type(const void *context) {
 static void add_to(tr_world *world, tr_id hero, const char *field, int64_t amount) {
     tr_value value;
     tr_read_field(world, hero, tr_type_of(hero), field, &value);
-    value.integer += amount;
+    value.integer += value.kind == TR_KIND_FIX ? amount * TR_FIX_ONE : amount;
     tr_write_field(world, hero, tr_type_of(hero), field, &value);
 }
 
 static void walk(tr_world *world, tr_id hero, void *value, void *user) {
-    (void)value;
     const void *input = tr_input(world, tr_owner_of(world, hero));
     const int step = has(user, ADDS_FIELDS) ? ((const NewInput *)input)->step : ((const OldInput *)input)->step;
     const tr_tick now = tr_now(world);
@@ -69,7 +68,10 @@ static void walk(tr_world *world, tr_id hero, void *value, void *user) {
         add_to(world, hero, "steps", 1);
     }
     if (has(user, ADDS_FIELDS)) {
-        add_to(world, hero, "mana", 1);
+        NewHero *fields = value;
+        fields->mana++;
+        fields->x += has(user, OVERSHOOTS) ? TR_FIX(0.25) * ((now == 33) - (now == 34)) : 0;
+        fields->x += has(user, TIRES) ? (fields->mana == 40) : 0;
     }
     if (has(user, FAILS) && now == 33) {
         tr_fail(world, "the hero trips");
@@ -122,9 +124,12 @@ static void register_types(tr_world *world, const void *context) {
     } else if (has(context, DROPS_FIELD)) {
         hero = (tr_type_desc){TR_STRUCT(BareHero), .fields = {TR_FIELD(BareHero, x)}};
     }
+    if (has(context, OVERSHOOTS)) {
+        hero.fields[2].kind = TR_KIND_FIX;
+    }
     hero.name = "Hero";
     hero.handle = hero_type(context);
-    order.name = "Leap";
+    order.name = has(context, DROPS_LEAP) ? "Dash" : "Leap";
     order.handle = leap_type(context);
     order.category = TR_COMMAND;
     tr_register(world, &hero);
@@ -184,8 +189,9 @@ static void bot(tr_world *world, tr_seat seat, uint64_t seed, tr_bot_turn *turn,
 }
 
 tr_game patched_game(const uint32_t *patches) {
-    tr_game game = {"patched",      *patches ? 2 : 1, .define = define,
-                    .start = start, .bot = bot,       .context = (void *)patches};
+    tr_game game = {"patched",        *patches && !has(patches, STAYS_FIRST) ? 2 : 1,
+                    .define = define, .start = start,
+                    .bot = bot,       .context = (void *)patches};
     game.input = has(patches, ADDS_FIELDS)
                      ? (tr_input_desc){TR_STRUCT(NewInput), {TR_FIELD(NewInput, crouch), TR_FIELD(NewInput, step)}}
                      : (tr_input_desc){TR_STRUCT(OldInput), {TR_FIELD(OldInput, step)}};

@@ -38,7 +38,7 @@ typedef struct tr_conversion {
 typedef void tr_convert_fn(tr_world *world, const tr_conversion *conversion, void *user);
 
 /* Returns a field of the value being converted, as the file stored it. `path` is as for tr_read_field. A path that the
- * file lacks fails the migration. */
+ * file lacks fails the migration. What earlier functions have made of the field is in `conversion->value`. */
 TR_API tr_value tr_old_value(const tr_conversion *conversion, const char *path);
 
 /* Describes one change to a type. Migrations apply in the order they were added, and each uses the names as the earlier
@@ -60,7 +60,8 @@ typedef struct tr_migration_desc {
     tr_convert_fn *convert; /* called for each node, input or command of the type */
     void *user;
     /* The type's struct, holding the values for the fields that a file lacks; default all zero. With `defaults`, `type`
-     * must be the type's current name, and the type must be registered already. */
+     * must be the type's current name, and the type must be registered already. A later migration's defaults
+     * replace these, except where they are zero. */
     const void *defaults;
     uint64_t reserved[8];
 } tr_migration_desc;

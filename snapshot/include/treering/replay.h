@@ -86,8 +86,10 @@ typedef enum tr_fidelity {
     /* Every recorded value is the same at the next keyframe. The checksums before that keyframe were not compared,
      * because a patch of the game has changed them. */
     TR_FIDELITY_KEYFRAMES = 2,
-    TR_FIDELITY_UNCHECKED = 3, /* the replay is cut before anything that could be compared, or the call failed */
-    TR_FIDELITY_DIVERGED = 4   /* the state differs from the recording */
+    /* The replay is cut before anything that could be compared, a verification has stopped before what shows a
+     * divergence, or the call failed. */
+    TR_FIDELITY_UNCHECKED = 3,
+    TR_FIDELITY_DIVERGED = 4 /* the state differs from the recording */
 } tr_fidelity;
 
 /* Returns the fidelity of the tick that the latest seek reached, or the worst fidelity among the ticks that the latest

@@ -9,7 +9,8 @@ enum { UNRECORDED_RANK = TR_EDIT_RANK - 1 };
 /* Where a timer or message keeps the rank that made it, counted from the end of its packed value. */
 enum { ORDER_FROM_END = sizeof(tr_schedule) - offsetof(tr_schedule, order), RANK_FROM_END = ORDER_FROM_END - 4 };
 
-static bool map_ranks(tr_comparer *c, bool *reordered) {
+/* `*kept` counts the recorded systems that the game still has. */
+static bool map_ranks(tr_comparer *c, bool *reordered, uint32_t *kept) {
     const tr_world *world = c->migration->world;
     const tr_snapshot *schema = c->migration->schema;
     tr_map recorded = {0};
@@ -26,6 +27,7 @@ static bool map_ranks(tr_comparer *c, bool *reordered) {
         const uint32_t *was = schema->lists_systems ? tr_map_get(&recorded, system->name_hash) : &rank;
         c->ranks.items[c->ranks.count++] = (uint16_t)(was ? *was : UNRECORDED_RANK);
         c->same_form &= was && *was == rank;
+        *kept += was != NULL;
         *reordered |= was && *was < highest;
         highest = was ? *was : highest;
         if (!was && system->stage == TR_STAGE_START) {
@@ -39,16 +41,17 @@ static bool map_ranks(tr_comparer *c, bool *reordered) {
 bool tr_comparer_init(tr_comparer *c, tr_migration *m) {
     bool added_types = false;
     bool reordered = false;
+    uint32_t kept_systems = 0;
     *c = (tr_comparer){.migration = m, .same_form = !m->changes_ids};
     TR_EACH_TYPE(type, &m->world->registry.stateful) {
         added_types |= !m->stored_types[type];
         c->same_form &= m->stored_types[type] && m->types[m->stored_types[type]]->fields.unchanged;
     }
-    const bool ok = map_ranks(c, &reordered);
+    const bool ok = map_ranks(c, &reordered, &kept_systems);
     /* Systems in another order can create the same nodes in other rows. Attaching a node of an added type counts
      * towards the ordinals of later ones. And a Start system that is gone no longer marks the nodes that wait for it.
      */
-    const bool same_systems = m->schema->lists_systems && m->schema->systems.count <= m->world->logic->systems.count;
+    const bool same_systems = m->schema->lists_systems && kept_systems == m->schema->systems.count;
     if (m->lossy || m->steps.count > 0 || reordered) {
         c->meaning = TR_MISMATCH_IS_EXPECTED;
     } else {
@@ -75,17 +78,20 @@ static uint32_t recorded_rank(const tr_comparer *c, uint64_t rank) {
     return rank < c->ranks.count ? c->ranks.items[rank] : (uint32_t)rank;
 }
 
-static void record_value(const tr_migration *m, const tr_field_map *fields, uint8_t *stored, const uint8_t *current) {
-    tr_field_map_backward(fields, stored, current);
+static bool record_value(const tr_migration *m, const tr_field_map *fields, uint8_t *stored, const uint8_t *current) {
+    const bool exact = tr_field_map_backward(fields, stored, current);
     for (uint32_t i = 0; m->changes_ids && i < fields->pairs.count; i++) {
         const tr_leaf *leaf = &fields->pairs.items[i].stored;
         for (uint32_t at = leaf->offset; leaf->kind == TR_KIND_ID && at < leaf->offset + tr_leaf_size(leaf); at += 8) {
             tr_store_le(stored + at, recorded_id(m, (tr_id){tr_load_le(stored + at, 8)}).bits, 8);
         }
     }
+    return exact;
 }
 
-static bool record_table(const tr_comparer *c, tr_tick base, tr_table *table, const tr_table *from, uint32_t type) {
+/* False if memory runs out. Clears `*exact` if a value is one that the recorded form cannot hold. */
+static bool record_table(const tr_comparer *c, tr_tick base, tr_table *table, const tr_table *from, uint32_t type,
+                         bool *exact) {
     const tr_migration *m = c->migration;
     const uint32_t size = table->layout.packed_size;
     const uint16_t unrecorded_flags = tr_typeset_has(&c->started_only_later, type) ? TR_AWAITS_START : 0;
@@ -102,7 +108,7 @@ static bool record_table(const tr_comparer *c, tr_tick base, tr_table *table, co
         if (record->place.tick > base) {
             record->place.rank = recorded_rank(c, record->place.rank);
         }
-        record_value(m, &m->types[m->stored_types[type]]->fields, value, tr_table_value(from, row));
+        *exact &= record_value(m, &m->types[m->stored_types[type]]->fields, value, tr_table_value(from, row));
         if (tr_is_scheduled(table->category) && tr_load_le(value + size - ORDER_FROM_END - 8, 8) > base) {
             uint8_t *rank = value + size - RANK_FROM_END;
             tr_store_le(rank, recorded_rank(c, tr_load_le(rank, 4)), 4);
@@ -121,15 +127,16 @@ tr_status tr_matches_as_recorded(const tr_comparer *c, tr_tick base, uint64_t ch
     tr_snapshot *state = tr_snapshot_take(world, world->history.now, NULL, 0);
     tr_snapshot *recorded = state ? tr_snapshot_schema(world, &(tr_typeset){0}) : NULL;
     bool ok = recorded != NULL;
+    bool exact = true;
     TR_EACH_TYPE(type, &world->registry.stateful) {
         const uint32_t stored_type = m->stored_types[type];
         if (ok && stored_type) {
             tr_table *table =
                 tr_snapshot_add_table(recorded, stored_type, tr_shape_of_table(m->schema->tables[stored_type]));
-            ok = table && record_table(c, base, table, state->tables[type], type);
+            ok = table && record_table(c, base, table, state->tables[type], type, &exact);
         }
     }
-    *matches = ok && tr_snapshot_hash(recorded) == checksum;
+    *matches = ok && exact && tr_snapshot_hash(recorded) == checksum;
     tr_snapshot_destroy(recorded);
     tr_snapshot_destroy(state);
     return ok ? TR_OK : tr_out_of_memory(world);

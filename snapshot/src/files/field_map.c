@@ -25,8 +25,10 @@ typedef struct target {
 typedef struct builder {
     tr_field_map *map;
     const tr_field_map_desc *desc;
+    const tr_allocator *allocator;
     tr_migration_report *report;
     tr_map by_name; /* the numbers of the game's leaves, by the hashes of their paths */
+    tr_map missing; /* hashes of the paths, without indexes, that were reported as gone */
     target *targets;
 } builder;
 
@@ -34,57 +36,12 @@ static bool same_shape(const tr_leaf *a, const tr_leaf *b) {
     return a->kind == b->kind && a->width == b->width && a->count == b->count;
 }
 
-static const tr_leaf *find_by_search(const tr_layout *layout, const char *path) {
-    const tr_leaves found = tr_layout_find(layout, path);
-    const tr_leaf *leaf = found.end ? &layout->leaves.items[found.first] : NULL;
-    return leaf && strcmp(tr_leaf_name(layout, leaf), path) == 0 ? leaf : NULL;
-}
-
-static fate follow_rules(const tr_field_map_desc *desc, const tr_leaf *leaf, uint32_t count) {
-    fate f = {.removed = false};
-    (void)snprintf(f.path, sizeof f.path, "%s", tr_leaf_name(desc->stored, leaf));
-    for (uint32_t i = 0; i < count && !f.removed; i++) {
-        const tr_migration_rule *rule = desc->rules->items[i];
-        if (rule->field[0] && !tr_path_matches(rule->field, f.path)) {
-            continue;
-        }
-        f.narrowed |= rule->narrowed;
-        if (!rule->field[0] || rule->narrowed) {
-            continue;
-        }
-        /* Without a version, a rule cannot tell the field that it was written for from a later one of that name. */
-        const tr_leaf *namesake = rule->before_version ? NULL : find_by_search(desc->current, f.path);
-        if (namesake && desc->older) {
-            f.ambiguous = rule;
-        } else if (!namesake || !same_shape(namesake, leaf)) {
-            f.removed = rule->removed;
-            if (!rule->removed) {
-                tr_path_rename(rule, f.path);
-            }
-        }
-    }
-    return f;
-}
-
-bool tr_rename_fields(tr_layout *renamed, const tr_field_map_desc *desc, uint32_t count,
-                      const tr_allocator *allocator) {
-    *renamed = (tr_layout){0};
-    for (uint32_t i = 0; i < desc->stored->leaves.count; i++) {
-        const tr_leaf *leaf = &desc->stored->leaves.items[i];
-        const fate f = follow_rules(desc, leaf, count);
-        if (tr_layout_add_stored(renamed, allocator, f.path, leaf->kind, leaf->width, leaf->count)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static bool index_current(builder *b) {
     const tr_layout *current = b->desc->current;
-    b->targets = tr_alloc_zero(b->report->allocator, current->leaves.count, sizeof *b->targets);
+    b->targets = tr_alloc_zero(b->allocator, current->leaves.count, sizeof *b->targets);
     for (uint32_t i = 0, at = 0; b->targets && i < current->leaves.count; i++) {
         const tr_leaf *leaf = &current->leaves.items[i];
-        uint32_t *number = tr_map_put(&b->by_name, b->report->allocator, tr_hash_text(tr_leaf_name(current, leaf)));
+        uint32_t *number = tr_map_put(&b->by_name, b->allocator, tr_hash_text(tr_leaf_name(current, leaf)));
         if (!number) {
             return false;
         }
@@ -102,6 +59,54 @@ static uint32_t find_current(const builder *b, const char *path) {
     return number && strcmp(tr_leaf_name(current, &current->leaves.items[*number]), path) == 0 ? *number : TR_NONE;
 }
 
+static void release_builder(builder *b) {
+    tr_map_release(&b->by_name, b->allocator);
+    tr_map_release(&b->missing, b->allocator);
+    tr_free(b->allocator, b->targets);
+}
+
+static fate follow_rules(const builder *b, const tr_leaf *leaf, uint32_t count) {
+    const tr_field_map_desc *desc = b->desc;
+    fate f = {.removed = false};
+    (void)snprintf(f.path, sizeof f.path, "%s", tr_leaf_name(desc->stored, leaf));
+    for (uint32_t i = 0; i < count && !f.removed; i++) {
+        const tr_migration_rule *rule = desc->rules->items[i];
+        if (rule->field[0] && !tr_path_matches(rule->field, f.path)) {
+            continue;
+        }
+        f.narrowed |= rule->narrowed;
+        if (!rule->field[0] || rule->narrowed) {
+            continue;
+        }
+        /* Without a version, a rule cannot tell the field that it was written for from a later one of that name. */
+        const uint32_t number = rule->before_version ? TR_NONE : find_current(b, f.path);
+        const tr_leaf *namesake = number == TR_NONE ? NULL : &desc->current->leaves.items[number];
+        if (namesake && desc->older) {
+            f.ambiguous = rule;
+        } else if (!namesake || !same_shape(namesake, leaf)) {
+            f.removed = rule->removed;
+            if (!rule->removed) {
+                tr_path_rename(rule, f.path);
+            }
+        }
+    }
+    return f;
+}
+
+bool tr_rename_fields(tr_layout *renamed, const tr_field_map_desc *desc, uint32_t count,
+                      const tr_allocator *allocator) {
+    builder b = {.desc = desc, .allocator = allocator};
+    bool ok = index_current(&b);
+    *renamed = (tr_layout){0};
+    for (uint32_t i = 0; ok && i < desc->stored->leaves.count; i++) {
+        const tr_leaf *leaf = &desc->stored->leaves.items[i];
+        const fate f = follow_rules(&b, leaf, count);
+        ok = !tr_layout_add_stored(renamed, allocator, f.path, leaf->kind, leaf->width, leaf->count);
+    }
+    release_builder(&b);
+    return ok;
+}
+
 /* A stored field that the game lacks: either it is past the end of an array that has shrunk, or it is gone. */
 static void drop_unmatched(builder *b, const fate *f) {
     char pattern[TR_FIELD_PATH_SIZE];
@@ -114,6 +119,14 @@ static void drop_unmatched(builder *b, const fate *f) {
         } else {
             tr_report_missing_rule(b->report, subject, " with more elements than the game", ".narrowed = true", "");
         }
+        return;
+    }
+    /* The search below reads the whole table, so it is made once for all the elements of an array. */
+    uint32_t *times = tr_map_put(&b->missing, b->allocator, tr_hash_text(pattern));
+    if (!times) {
+        tr_report_out_of_memory(b->report);
+    }
+    if (!times || (*times)++ > 0) {
         return;
     }
     /* Name the outermost struct that is gone, so that one line covers all its fields. */
@@ -145,10 +158,23 @@ static void check_kinds(builder *b, tr_subject subject, const tr_field_pair *pai
     }
 }
 
+/* A file does not say whether an enum of 1 or 2 bytes is signed, and C allows both. */
+static void settle_enum_sign(builder *b, tr_field_pair *pair, bool narrowed) {
+    const tr_kind kind = pair->current.kind;
+    if (pair->stored.kind != TR_KIND_ENUM || pair->stored.width > 2) {
+        return;
+    }
+    if (kind == TR_KIND_U8 || kind == TR_KIND_U16 || kind == TR_KIND_U32 || kind == TR_KIND_U64) {
+        pair->stored.kind = pair->stored.width == 1 ? TR_KIND_U8 : TR_KIND_U16;
+    } else if (pair->current.width > pair->stored.width && !narrowed) {
+        pair->sign_unknown = b->map->sign_unknown = true;
+    }
+}
+
 static void pair_up(builder *b, const tr_leaf *leaf, const fate *f, uint32_t number) {
     char pattern[TR_FIELD_PATH_SIZE];
     const tr_subject subject = {b->desc->type, pattern};
-    tr_field_pair pair = {*leaf, b->desc->current->leaves.items[number]};
+    tr_field_pair pair = {.stored = *leaf, .current = b->desc->current->leaves.items[number]};
     pair.current.offset = b->targets[number].packed_at;
     tr_path_replace_indexes(f->path, strlen(f->path), "[]", pattern);
     if (b->targets[number].filled) {
@@ -165,12 +191,13 @@ static void pair_up(builder *b, const tr_leaf *leaf, const fate *f, uint32_t num
     }
     if (!same_shape(&pair.stored, &pair.current)) {
         check_kinds(b, subject, &pair, f->narrowed);
+        settle_enum_sign(b, &pair, f->narrowed);
     }
     b->map->pairs.items[b->map->pairs.count++] = pair;
 }
 
 static void map_leaf(builder *b, const tr_leaf *leaf) {
-    const fate f = follow_rules(b->desc, leaf, b->desc->rules->count);
+    const fate f = follow_rules(b, leaf, b->desc->rules->count);
     const uint32_t number = f.removed ? TR_NONE : find_current(b, f.path);
     b->map->lossy |= number == TR_NONE;
     if (f.ambiguous) {
@@ -189,13 +216,40 @@ static void map_leaf(builder *b, const tr_leaf *leaf) {
     }
 }
 
+static bool is_zero(const uint8_t *bytes, size_t size) {
+    return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
+}
+
+/* Each patch gives defaults for its own fields and leaves the rest zero, so a zero does not replace an earlier one. */
+static void add_defaults(const builder *b, const uint8_t *defaults) {
+    const tr_layout *current = b->desc->current;
+    for (uint32_t i = 0, at = 0; i < current->leaves.count; i++) {
+        const tr_leaf *leaf = &current->leaves.items[i];
+        for (const uint32_t end = at + tr_leaf_size(leaf); at < end; at += leaf->width) {
+            if (!is_zero(defaults + at, leaf->width)) {
+                memcpy(b->map->defaults + at, defaults + at, leaf->width);
+            }
+        }
+    }
+}
+
+static void gather_defaults(const builder *b) {
+    for (uint32_t i = 0; i < b->desc->all_rules->count; i++) {
+        const tr_migration_rule *rule = &b->desc->all_rules->items[i];
+        if (rule->defaults && tr_rule_applies(rule, b->desc->version) && strcmp(rule->type, b->desc->type) == 0) {
+            add_defaults(b, rule->defaults);
+        }
+    }
+}
+
 static void report_rest(const builder *b) {
     const tr_layout *current = b->desc->current;
     for (uint32_t i = 0; i < current->leaves.count; i++) {
         if (!b->targets[i].filled) {
-            const char *path = tr_leaf_name(current, &current->leaves.items[i]);
-            tr_report_change(b->report, (tr_subject){b->desc->type, path}, "is added, as %s",
-                             b->desc->defaults ? "the game's default" : "zero");
+            const tr_leaf *leaf = &current->leaves.items[i];
+            const bool zero = is_zero(b->map->defaults + b->targets[i].packed_at, tr_leaf_size(leaf));
+            tr_report_change(b->report, (tr_subject){b->desc->type, tr_leaf_name(current, leaf)}, "is added, as %s",
+                             zero ? "zero" : "the game's default");
         }
     }
     for (uint32_t i = 1; i < b->map->pairs.count; i++) {
@@ -207,14 +261,14 @@ static void report_rest(const builder *b) {
 
 void tr_field_map_build(tr_field_map *map, const tr_field_map_desc *desc, tr_migration_report *report) {
     const tr_allocator *allocator = report->allocator;
-    builder b = {map, desc, report, {0}, NULL};
+    builder b = {.map = map, .desc = desc, .allocator = allocator, .report = report};
     *map = (tr_field_map){.stored_size = desc->stored->packed_size,
                           .current_size = desc->current->packed_size,
                           .defaults = tr_alloc_zero(allocator, 1, desc->current->packed_size),
                           .matched = tr_alloc_zero(allocator, 1, desc->current->packed_size)};
     if (map->defaults && map->matched && TR_RESERVE(allocator, map->pairs, desc->stored->leaves.count) &&
         index_current(&b)) {
-        tr_copy(map->defaults, desc->defaults, desc->defaults ? map->current_size : 0);
+        gather_defaults(&b);
         for (uint32_t i = 0, at = 0; i < desc->stored->leaves.count; i++) {
             tr_leaf leaf = desc->stored->leaves.items[i];
             leaf.offset = at;
@@ -231,8 +285,7 @@ void tr_field_map_build(tr_field_map *map, const tr_field_map_desc *desc, tr_mig
         map->unchanged &= same_shape(&pair->stored, &pair->current) && pair->stored.offset == pair->current.offset;
         memset(map->matched + pair->current.offset, 0xFF, (size_t)tr_shared_elements(pair) * pair->current.width);
     }
-    tr_map_release(&b.by_name, allocator);
-    tr_free(allocator, b.targets);
+    release_builder(&b);
 }
 
 bool tr_field_map_for_past(tr_field_map *map, const tr_field_map *kept, const tr_allocator *allocator) {
@@ -240,14 +293,15 @@ bool tr_field_map_for_past(tr_field_map *map, const tr_field_map *kept, const tr
                           .current_size = PAST_HEADER_SIZE + kept->current_size,
                           .defaults = tr_alloc_zero(allocator, 1, PAST_HEADER_SIZE + kept->current_size),
                           .unchanged = kept->unchanged,
-                          .lossy = kept->lossy};
+                          .lossy = kept->lossy,
+                          .sign_unknown = kept->sign_unknown};
     if (!map->defaults || !TR_RESERVE(allocator, map->pairs, PAST_HEADER_FIELDS + kept->pairs.count)) {
         return false;
     }
     tr_copy(map->defaults + PAST_HEADER_SIZE, kept->defaults, kept->current_size);
     for (uint32_t i = 0; i < PAST_HEADER_FIELDS; i++) {
         const tr_leaf leaf = {.kind = i == 0 ? TR_KIND_U64 : TR_KIND_ID, .offset = 8 * i, .width = 8};
-        map->pairs.items[map->pairs.count++] = (tr_field_pair){leaf, leaf};
+        map->pairs.items[map->pairs.count++] = (tr_field_pair){.stored = leaf, .current = leaf};
     }
     for (uint32_t i = 0; i < kept->pairs.count; i++) {
         tr_field_pair pair = kept->pairs.items[i];
@@ -265,18 +319,21 @@ void tr_field_map_release(tr_field_map *map, const tr_allocator *allocator) {
     *map = (tr_field_map){0};
 }
 
-static void copy_elements(const tr_leaf *to_leaf, uint8_t *to, const tr_leaf *from_leaf, const uint8_t *from,
+/* False if an element was rounded, clamped or cut. */
+static bool copy_elements(const tr_leaf *to_leaf, uint8_t *to, const tr_leaf *from_leaf, const uint8_t *from,
                           uint32_t count) {
     to += to_leaf->offset;
     from += from_leaf->offset;
     if (to_leaf->kind == from_leaf->kind && to_leaf->width == from_leaf->width) {
-        tr_copy(to, from, count * to_leaf->width);
-        return;
+        tr_copy(to, from, (size_t)count * to_leaf->width);
+        return true;
     }
+    bool exact = true;
     for (uint32_t i = 0; i < count; i++, to += to_leaf->width, from += from_leaf->width) {
         const tr_value value = tr_scalar_read(from_leaf, from);
-        tr_scalar_write(to_leaf, to, &value);
+        exact &= tr_scalar_write(to_leaf, to, &value) == TR_FIT_EXACT;
     }
+    return exact;
 }
 
 void tr_field_map_forward(const tr_field_map *map, uint8_t *current, const uint8_t *stored) {
@@ -287,16 +344,24 @@ void tr_field_map_forward(const tr_field_map *map, uint8_t *current, const uint8
     }
 }
 
-void tr_field_map_backward(const tr_field_map *map, uint8_t *stored, const uint8_t *current) {
+/* Packed text is padded with zeros, and a stored one may fill its field without a NUL. */
+static bool copy_texts_back(const tr_field_pair *pair, uint8_t *stored, const uint8_t *current) {
+    bool exact = true;
+    for (size_t e = 0; e < tr_shared_elements(pair); e++) {
+        const uint8_t *text = current + pair->current.offset + e * pair->current.width;
+        tr_copy(stored + pair->stored.offset + e * pair->stored.width, text, pair->stored.width);
+        exact &= is_zero(text + pair->stored.width, pair->current.width - pair->stored.width);
+    }
+    return exact;
+}
+
+bool tr_field_map_backward(const tr_field_map *map, uint8_t *stored, const uint8_t *current) {
+    bool exact = true;
     for (uint32_t i = 0; i < map->pairs.count; i++) {
         const tr_field_pair *pair = &map->pairs.items[i];
-        /* Packed text is padded with zeros, and a stored one may fill its field without a NUL. */
-        for (size_t e = 0; pair->stored.kind == TR_KIND_TEXT && e < tr_shared_elements(pair); e++) {
-            tr_copy(stored + pair->stored.offset + e * pair->stored.width,
-                    current + pair->current.offset + e * pair->current.width, pair->stored.width);
-        }
-        if (pair->stored.kind != TR_KIND_TEXT) {
-            copy_elements(&pair->stored, stored, &pair->current, current, tr_shared_elements(pair));
-        }
+        exact &= pair->stored.kind == TR_KIND_TEXT
+                     ? copy_texts_back(pair, stored, current)
+                     : copy_elements(&pair->stored, stored, &pair->current, current, tr_shared_elements(pair));
     }
+    return exact;
 }

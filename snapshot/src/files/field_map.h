@@ -8,6 +8,7 @@
 /* The same field on both sides. The offsets are into the packed values. */
 typedef struct tr_field_pair {
     tr_leaf stored, current;
+    bool sign_unknown; /* a small enum grows, and the game has not said whether its top bit is a sign */
 } tr_field_pair;
 
 typedef struct tr_field_map {
@@ -17,6 +18,7 @@ typedef struct tr_field_map {
     uint8_t *matched;  /* for each of its bytes: 0xFF if a stored field gives it, else 0. NULL for a past. */
     bool unchanged;    /* the two packed forms are the same bytes */
     bool lossy;        /* a stored field is dropped or narrowed */
+    bool sign_unknown; /* in any pair */
 } tr_field_map;
 
 /* The migrations that concern one stored type, in order. */
@@ -29,8 +31,9 @@ typedef struct tr_field_map_desc {
     const char *type; /* its name in the game */
     const tr_layout *stored, *current;
     const tr_rule_list *rules;
-    const uint8_t *defaults; /* may be NULL */
-    bool older;              /* the file's version is below the game's */
+    const tr_migration_rules *all_rules; /* the game's, for their defaults */
+    uint32_t version;                    /* the file's */
+    bool older;                          /* that is below the game's */
 } tr_field_map_desc;
 
 /* Refusals and failures go to the report. Release the map either way. */
@@ -45,8 +48,8 @@ bool tr_rename_fields(tr_layout *renamed, const tr_field_map_desc *desc, uint32_
 
 /* Ids are copied as they are. */
 void tr_field_map_forward(const tr_field_map *map, uint8_t *current, const uint8_t *stored);
-/* For a map that is not lossy. */
-void tr_field_map_backward(const tr_field_map *map, uint8_t *stored, const uint8_t *current);
+/* For a map that is not lossy. False if a stored field cannot hold its current value exactly. */
+bool tr_field_map_backward(const tr_field_map *map, uint8_t *stored, const uint8_t *current);
 
 static inline uint32_t tr_shared_elements(const tr_field_pair *pair) {
     return TR_MIN(TR_MAX(pair->stored.count, 1), TR_MAX(pair->current.count, 1));

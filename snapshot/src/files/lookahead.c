@@ -25,16 +25,31 @@ static tr_status create(tr_replay *replay) {
     return TR_OK;
 }
 
-static tr_status begin_at(tr_replay *replay, tr_tick keyframe) {
-    tr_lookahead *ahead = replay->ahead;
-    if (ahead->loaded && ahead->player.base == keyframe) {
-        return TR_OK;
-    }
-    const tr_status status = tr_player_load(&ahead->player, replay, keyframe);
+/* `status` is that of loading the keyframe. */
+static tr_status reset(tr_lookahead *ahead, tr_tick keyframe, tr_status status) {
     ahead->loaded = status == TR_OK;
     ahead->suspect = ahead->finished = false;
-    ahead->confirmed = keyframe;
+    ahead->confirmed = ahead->keyframe = keyframe;
     return status;
+}
+
+static tr_status begin_at(tr_replay *replay, tr_tick keyframe) {
+    tr_lookahead *ahead = replay->ahead;
+    return ahead->loaded && ahead->keyframe == keyframe
+               ? TR_OK
+               : reset(ahead, keyframe, tr_player_load(&ahead->player, replay, keyframe));
+}
+
+tr_status tr_lookahead_start_from(tr_replay *replay, const tr_snapshot *state) {
+    const tr_status status = replay->ahead ? TR_OK : create(replay);
+    if (!replay->ahead) {
+        return status;
+    }
+    tr_player *player = &replay->ahead->player;
+    player->base = replay->player.base;
+    player->base_checksum = replay->player.base_checksum;
+    return reset(replay->ahead, state->tick,
+                 tr_replay_pass_on(replay, player->world, tr_snapshot_load(player->world, state, NULL, 0)));
 }
 
 static tr_status advance(tr_replay *replay, bool to_keyframe) {

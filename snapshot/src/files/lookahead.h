@@ -10,6 +10,7 @@
 typedef struct tr_lookahead {
     tr_player player;
     bool loaded;
+    tr_tick keyframe;  /* that it has played from */
     bool suspect;      /* a checksum did not match, so only the next keyframe can tell */
     tr_tick confirmed; /* the latest tick whose checksum matched */
     tr_fidelity confirmed_as;
@@ -21,6 +22,8 @@ typedef struct tr_lookahead {
 /* Judges the present of the replay's own world, for which `own` shows nothing. With TR_FIDELITY_DIVERGED, the replay's
  * error says why. */
 tr_status tr_look_ahead(tr_replay *replay, const tr_evidence *own, tr_fidelity *fidelity);
+/* Makes it play from this state of the replay's own world, in place of the keyframe of that tick. */
+tr_status tr_lookahead_start_from(tr_replay *replay, const tr_snapshot *state);
 void tr_lookahead_destroy(tr_lookahead *ahead, const tr_allocator *allocator);
 
 #endif

@@ -16,13 +16,6 @@ typedef struct rewriter {
     tr_fidelity weakest;
 } rewriter;
 
-/* Consumes `state`, which is NULL after a failure. */
-static tr_status add_state(rewriter *r, tr_snapshot *state) {
-    const tr_status status = state ? tr_file_add_state(&r->writer, state) : r->replay->error.status;
-    tr_snapshot_destroy(state);
-    return status;
-}
-
 static tr_status flush(rewriter *r, tr_tick tick) {
     const tr_status status = tr_part_write(&r->writer.container, TR_PART_TICKS, tick, &r->block.bytes);
     r->block.bytes.count = 0;
@@ -30,14 +23,21 @@ static tr_status flush(rewriter *r, tr_tick tick) {
     return status;
 }
 
-static tr_status add_keyframe(rewriter *r, tr_tick tick, bool reproduced) {
+static tr_status add_keyframe(rewriter *r, tr_tick tick, tr_fidelity fidelity) {
     tr_player *player = &r->replay->player;
-    const tr_status status = reproduced ? TR_OK : tr_player_load(player, r->replay, tick);
+    const bool reproduced = fidelity <= TR_FIDELITY_KEYFRAMES;
+    tr_status status = reproduced ? TR_OK : tr_player_load(player, r->replay, tick);
     tr_snapshot *state = status ? NULL : tr_snapshot_take(player->world, tick, NULL, 0);
-    if (!status && !state) {
-        tr_replay_pass_on(r->replay, player->world, TR_ERR_NO_MEMORY);
+    if (!state) {
+        return status ? status : tr_replay_pass_on(r->replay, player->world, TR_ERR_NO_MEMORY);
     }
-    return add_state(r, state);
+    /* The world goes on with what a patch has added, which the recorded keyframe lacks. */
+    if (reproduced && fidelity != TR_FIDELITY_EXACT && tick < r->replay->last_tick) {
+        status = tr_lookahead_start_from(r->replay, state);
+    }
+    status = status ? status : tr_file_add_state(&r->writer, state);
+    tr_snapshot_destroy(state);
+    return status;
 }
 
 /* A world whose step has failed stays behind until the next keyframe. */
@@ -49,7 +49,7 @@ static tr_status play_tick(rewriter *r, tr_tick tick, tr_fidelity *fidelity) {
     }
     tr_status status = tr_player_step(&replay->player, replay);
     if (!tr_is_step_failure(status)) {
-        status = status ? status : tr_replay_judge(replay, false, fidelity);
+        status = status ? status : tr_replay_judge(replay, fidelity);
     } else {
         status = TR_OK;
     }
@@ -66,11 +66,12 @@ static tr_status rewrite_tick(rewriter *r, tr_tick tick) {
     tr_replay *replay = r->replay;
     tr_world *world = replay->player.world;
     tr_fidelity fidelity;
-    tr_tick_entry entry;
+    tr_tick_entry entry = {0};
     tr_status status = play_tick(r, tick, &fidelity);
     status = status ? status : tr_player_read(&replay->player, replay, tick, &entry);
-    const bool reproduced = fidelity <= TR_FIDELITY_KEYFRAMES;
-    if (!status && reproduced && entry.has_checksum) {
+    /* The recorded checksum would show a divergence, and the game's own would vouch for the tick. */
+    entry.has_checksum &= fidelity != TR_FIDELITY_UNCHECKED;
+    if (!status && fidelity <= TR_FIDELITY_KEYFRAMES && entry.has_checksum) {
         status = tr_replay_pass_on(replay, world, tr_checksum(world, tick, &entry.checksum));
     }
     if (!status && !tr_tick_block_add(&r->block, &replay->allocator, &entry)) {
@@ -83,7 +84,7 @@ static tr_status rewrite_tick(rewriter *r, tr_tick tick) {
                     r->block.bytes.count > TR_MAX_CHUNK)) {
         status = flush(r, tick);
     }
-    return status || !keyframe ? status : add_keyframe(r, tick, reproduced);
+    return status || !keyframe ? status : add_keyframe(r, tick, fidelity);
 }
 
 static tr_status rewrite_replay(tr_replay *replay, const tr_file *to) {
@@ -100,7 +101,7 @@ static tr_status rewrite_replay(tr_replay *replay, const tr_file *to) {
         !tr_tick_block_init(&r.block, &replay->allocator, world->registry.seats, world->registry.input.packed_size)) {
         status = tr_container_out_of_memory(&replay->container);
     }
-    status = status ? status : add_keyframe(&r, first, false);
+    status = status ? status : add_keyframe(&r, first, TR_FIDELITY_UNCHECKED);
     for (tr_tick tick = first; !status && tick < replay->last_tick;) {
         status = rewrite_tick(&r, ++tick);
     }
@@ -128,6 +129,27 @@ static tr_status rewrite_snapshot(tr_replay *replay, const tr_file *to) {
     return status;
 }
 
+/* A migration ends at its first refusal. This goes through the whole file for the others, and keeps the first error. */
+static void list_all_refusals(tr_replay *replay) {
+    tr_migration *migration = &replay->player.migration;
+    tr_bytes *commands = &replay->player.world->logic->submitted;
+    const tr_error first = replay->error;
+    migration->report.error = first;
+    for (uint32_t i = 0; i < replay->ticks.count && migration->report.error.status == TR_ERR_MISMATCH; i++) {
+        tr_snapshot *stored = tr_replay_stored_keyframe(replay, replay->ticks.items[i]);
+        tr_snapshot_destroy(stored ? tr_migrate_state(migration, stored, stored->whole) : NULL);
+        tr_snapshot_destroy(stored);
+    }
+    for (tr_tick tick = replay->ticks.items[0]; tick < replay->last_tick;) {
+        const tr_tick_entry *entry = tr_replay_entry(replay, ++tick);
+        commands->count = 0;
+        if (!entry || tr_migrate_commands(migration, commands, entry->commands) != TR_ERR_MISMATCH) {
+            break;
+        }
+    }
+    replay->error = first;
+}
+
 static bool discard(void *user, const void *bytes, size_t size) {
     (void)user, (void)bytes, (void)size;
     return true;
@@ -151,6 +173,9 @@ tr_status tr_migrate_file(const tr_migrate_desc *desc, tr_error *error) {
     if (!status) {
         status = (replay->kind == TR_REPLAY_FILE ? rewrite_replay
                                                  : rewrite_snapshot)(replay, desc->dry_run ? &nowhere : &desc->to);
+    }
+    if (status == TR_ERR_MISMATCH && desc->on_note && replay->player.migration.types[TR_STORED_INPUT]) {
+        list_all_refusals(replay);
     }
     if (status) {
         tr_error_set(error, status, "%s", replay->error.message);

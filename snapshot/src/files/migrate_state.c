@@ -98,6 +98,11 @@ static tr_snapshot *migrate_by_name(tr_migration *m, const tr_snapshot *stored, 
             tr_migration_refuse_unmatched(m, stored_type);
         }
     }
+    for (uint32_t i = 0; whole && i < stored->transit.count; i++) {
+        if (m->types[stored->transit.items[i].type]->fate == TR_TYPE_UNMATCHED) {
+            tr_migration_refuse_unmatched(m, stored->transit.items[i].type);
+        }
+    }
     tr_check_renumbering(m, stored);
     tr_find_orphans(m, stored, &orphans);
     tr_snapshot *state = m->report.error.status ? NULL : tr_snapshot_schema(m->world, &types);

@@ -40,6 +40,17 @@ static uint32_t classify(const tr_migration *m, const tr_node_index *node_index,
     return answer;
 }
 
+static void refuse_orphan(tr_migration *m, const tr_type_map *removed, const char *orphan) {
+    char problem[TR_MAX_NAME + 64];
+    const uint32_t before_version = m->report.before_version;
+    (void)snprintf(problem, sizeof problem, ", which is removed, with %s under it", orphan);
+    /* The line belongs to the patch that removed the type, which may be an earlier one. */
+    m->report.before_version = removed->removed_before;
+    tr_report_missing_rule(&m->report, (tr_subject){removed->name, ""}, problem,
+                           ".removed = true, .with_descendants = true", "");
+    m->report.before_version = before_version;
+}
+
 static bool classify_table(tr_migration *m, const tr_node_index *node_index, tr_orphans *orphans,
                            uint32_t stored_type) {
     const tr_table *table = node_index->snapshot->tables[stored_type];
@@ -52,10 +63,7 @@ static bool classify_table(tr_migration *m, const tr_node_index *node_index, tr_
         /* A timer belongs to its node, and goes with it unasked. */
         if (answer != NONE_REMOVED && answer != told && table->category != TR_TIMER &&
             !m->types[answer - 1]->with_descendants) {
-            char problem[TR_MAX_NAME + 64];
-            (void)snprintf(problem, sizeof problem, ", which is removed, with a %s under it", table->name);
-            tr_report_missing_rule(&m->report, (tr_subject){m->types[answer - 1]->name, ""}, problem,
-                                   ".removed = true, .with_descendants = true", " in place of its line");
+            refuse_orphan(m, m->types[answer - 1], table->name);
             told = answer;
         }
     }

@@ -5,6 +5,8 @@
 #include "sim/src/schema/scalar.h"
 #include "sim/src/store/guard.h"
 
+#include <stdio.h>
+
 enum { MAX_PACKED_MESSAGE = TR_MAX_PAYLOAD + sizeof(tr_schedule) };
 
 /* What tr_old_value finds behind the public part. */
@@ -33,8 +35,39 @@ tr_id tr_migrate_id(tr_migration *m, tr_id id) {
     return id;
 }
 
+static void refuse_sign(tr_migration *m, uint32_t stored_type, const tr_field_pair *pair, uint64_t bits) {
+    const tr_table *table = m->schema->tables[stored_type];
+    const bool input = stored_type == TR_STORED_INPUT;
+    const tr_type_map *map = m->types[!input && table->category == TR_PAST ? table->past.of.number : stored_type];
+    const char *path =
+        tr_leaf_name(input ? &m->world->registry.input : &m->world->registry.types[map->type]->layout, &pair->current);
+    char pattern[TR_FIELD_PATH_SIZE];
+    char problem[64];
+    tr_path_replace_indexes(path, strlen(path), "[]", pattern);
+    (void)snprintf(problem, sizeof problem, " as an enum of %d or %d", (int)bits - (1 << pair->stored.width * 8),
+                   (int)bits);
+    tr_report_missing_rule(&m->report, (tr_subject){map->name, pattern}, problem, ".narrowed = true",
+                           " for the first, and also .convert for the second");
+}
+
+static void check_signs(tr_migration *m, uint32_t stored_type, const uint8_t *stored) {
+    const tr_field_map *fields = &m->types[stored_type]->fields;
+    for (uint32_t i = 0; i < fields->pairs.count; i++) {
+        const tr_field_pair *pair = &fields->pairs.items[i];
+        for (size_t e = 0; pair->sign_unknown && e < tr_shared_elements(pair) && !m->report.error.status; e++) {
+            const uint8_t *element = stored + pair->stored.offset + e * pair->stored.width;
+            if (element[pair->stored.width - 1] & 0x80) {
+                refuse_sign(m, stored_type, pair, tr_load_le(element, pair->stored.width));
+            }
+        }
+    }
+}
+
 void tr_migrate_value(tr_migration *m, uint32_t stored_type, uint8_t *current, const uint8_t *stored) {
     const tr_field_map *fields = &m->types[stored_type]->fields;
+    if (fields->sign_unknown) {
+        check_signs(m, stored_type, stored);
+    }
     tr_field_map_forward(fields, current, stored);
     for (uint32_t i = 0; m->changes_ids && i < fields->pairs.count; i++) {
         const tr_field_pair *pair = &fields->pairs.items[i];
@@ -108,7 +141,7 @@ bool tr_migrate_payload(tr_migration *m, uint32_t stored_type, tr_seat seat, uin
     if (map->fate == TR_TYPE_UNMATCHED) {
         tr_migration_refuse_unmatched(m, stored_type);
     }
-    if (map->fate != TR_TYPE_KEPT) {
+    if (map->fate != TR_TYPE_KEPT || m->report.error.status) {
         return false;
     }
     /* A message type's map is for its nodes, whose value goes on after the payload. */
@@ -157,7 +190,8 @@ static void migrate_command(tr_migration *m, tr_writer *writer, tr_reader *store
 }
 
 tr_status tr_migrate_commands(tr_migration *m, tr_bytes *current, tr_reader stored) {
-    while (tr_reader_has_more(&stored) && !m->report.error.status) {
+    /* It reads on after a refusal, to name every type that is missing. */
+    while (tr_reader_has_more(&stored) && (!m->report.error.status || m->report.error.status == TR_ERR_MISMATCH)) {
         tr_writer writer = tr_writer_onto(current, m->report.allocator, TR_MAX_COMMAND_SIZE);
         if (writer.failed) {
             tr_report_out_of_memory(&m->report);

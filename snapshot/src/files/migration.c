@@ -67,15 +67,22 @@ static void rename_or_remove(tr_migration *m, const tr_migration_rule *rule, uin
         map->removable |= rule->removed;
     } else if (rule->removed) {
         map->fate = TR_TYPE_REMOVED;
-        map->with_descendants = rule->with_descendants;
+        map->removed_before = rule->before_version;
+        map->with_descendants |= rule->with_descendants;
     } else {
         (void)snprintf(map->name, sizeof map->name, "%.*s", TR_MAX_NAME, rule->renamed_to);
     }
 }
 
+/* The other rules of the patch that removes a type still mean it. Those of later patches mean a new type. */
+static bool is_about(const tr_migration_rule *rule, const tr_type_map *map) {
+    return strcmp(map->name, rule->type) == 0 &&
+           (map->fate != TR_TYPE_REMOVED || (rule->before_version == map->removed_before && !rule->renamed_to[0]));
+}
+
 static bool apply_rule(tr_migration *m, const tr_migration_rule *rule, uint32_t stored_type) {
     tr_type_map *map = m->types[stored_type];
-    if (!map || map->fate == TR_TYPE_REMOVED || strcmp(map->name, rule->type) != 0) {
+    if (!is_about(rule, map)) {
         return true;
     }
     if (!TR_RESERVE(m->report.allocator, map->rules, map->rules.count + 1) ||
@@ -97,6 +104,7 @@ static bool apply_rules(tr_migration *m) {
         if (rule->defaults || !tr_rule_applies(rule, m->schema->origin.version)) {
             continue;
         }
+        const uint32_t earlier_steps = m->steps.count;
         if (rule->convert && strcmp(rule->type, m->world->registry.types[TR_SCENE_TYPE]->name) == 0) {
             tr_report_change(&m->report, (tr_subject){rule->type, ""}, "is converted by a function of the game");
             ok = ok && add_step(m, rule, TR_NONE, 0);
@@ -104,6 +112,12 @@ static bool apply_rules(tr_migration *m) {
         ok = ok && apply_rule(m, rule, TR_STORED_INPUT);
         TR_EACH_TYPE(stored_type, &m->schema->types) {
             ok = ok && apply_rule(m, rule, stored_type);
+        }
+        if (ok && rule->convert && m->steps.count == earlier_steps && !tr_rule_names_a_type(m->world, rule)) {
+            tr_report_refusal(&m->report, (tr_subject){rule->type, ""},
+                              "the game has a convert function for %s, but no type has that name at its line; use the "
+                              "name that the earlier lines leave",
+                              rule->type);
         }
     }
     return ok;
@@ -116,6 +130,12 @@ static uint16_t current_number(const tr_migration *m, tr_type stored) {
 static bool keeps_same_nodes(const tr_migration *m, const tr_table *table, const tr_type_info *info) {
     return current_number(m, table->past.of) == info->past.of.number &&
            current_number(m, table->past.on) == info->past.on.number && !table->past.on.number == !info->past.on.number;
+}
+
+static bool gets_other_ids(const tr_migration *m, uint32_t stored_type) {
+    const tr_category category = m->schema->tables[stored_type]->category;
+    const uint16_t type = m->types[stored_type]->type;
+    return type && type != stored_type && (category == TR_SIMULATED || category == TR_TIMER);
 }
 
 static void match_type(tr_migration *m, uint32_t stored_type) {
@@ -135,29 +155,20 @@ static void match_type(tr_migration *m, uint32_t stored_type) {
     map->type = type;
     m->stored_types[type] = (uint16_t)stored_type;
     m->changes_ids |= type != stored_type;
-    const bool named_by_ids = table->category == TR_SIMULATED || table->category == TR_TIMER;
-    if (type != stored_type && named_by_ids && !m->renumbered) {
-        m->renumbered = (uint16_t)stored_type;
-    }
+    m->renumbered |= gets_other_ids(m, stored_type);
 }
 
 static tr_field_map_desc describe_fields(const tr_migration *m, uint32_t stored_type) {
     const tr_type_map *map = m->types[stored_type];
-    const tr_migration_rules *rules = tr_migration_rules_of(m->world);
     const bool input = stored_type == TR_STORED_INPUT;
-    tr_field_map_desc desc = {.type = map->name,
-                              .stored = input ? &m->schema->input : &m->schema->tables[stored_type]->layout,
-                              .current =
-                                  input ? &m->world->registry.input : &m->world->registry.types[map->type]->layout,
-                              .rules = &map->rules,
-                              .older = is_older(m->schema, m->world)};
-    for (uint32_t i = 0; i < rules->count; i++) {
-        const tr_migration_rule *rule = &rules->items[i];
-        if (rule->defaults && tr_rule_applies(rule, m->schema->origin.version) && strcmp(rule->type, map->name) == 0) {
-            desc.defaults = rule->defaults;
-        }
-    }
-    return desc;
+    return (tr_field_map_desc){.type = map->name,
+                               .stored = input ? &m->schema->input : &m->schema->tables[stored_type]->layout,
+                               .current =
+                                   input ? &m->world->registry.input : &m->world->registry.types[map->type]->layout,
+                               .rules = &map->rules,
+                               .all_rules = tr_migration_rules_of(m->world),
+                               .version = m->schema->origin.version,
+                               .older = is_older(m->schema, m->world)};
 }
 
 /* The rows of a past are copies of another type's values, so they take that type's map. */
@@ -212,7 +223,7 @@ static void map_fields(tr_migration *m, uint32_t stored_type) {
         const tr_field_map_desc desc = describe_fields(m, stored_type);
         tr_field_map_build(&map->fields, &desc, &m->report);
     }
-    if (!m->report.error.status && !has_possible_size(table, map)) {
+    if (m->report.error.status != TR_ERR_NO_MEMORY && !has_possible_size(table, map)) {
         tr_error_set(&m->report.error, TR_ERR_DAMAGED, "the file is damaged: %s has fields that it cannot have",
                      table->name);
     }
@@ -265,6 +276,8 @@ tr_status tr_migration_plan(tr_migration *m, tr_world *world, const tr_snapshot 
     m->schema = schema;
     m->report.allocator = &world->allocator;
     m->report.before_version = is_older(schema, world) ? world->registry.origin.version : 0;
+    const tr_origin *origin = &world->registry.origin;
+    m->report.later_version = origin->game[0] && schema->origin.version > origin->version ? schema->origin.version : 0;
     if (tr_snapshot_require_fit(schema, world, &(tr_typeset){0}, &m->report.error)) {
         return TR_ERR_MISMATCH;
     }
@@ -332,9 +345,13 @@ void tr_migration_refuse_unmatched(tr_migration *m, uint32_t stored_type) {
 }
 
 void tr_migration_refuse_renumbering(tr_migration *m, const char *holder) {
-    const tr_type_map *map = m->types[m->renumbered];
-    tr_report_refusal(&m->report, (tr_subject){map->name, ""},
-                      "%s is type %d in the file, but %d in the game; register it with .handle = {%d}, since ids "
-                      "cannot be changed in %s",
-                      map->name, m->renumbered, map->type, m->renumbered, holder);
+    TR_EACH_TYPE(stored_type, &m->schema->types) {
+        const tr_type_map *map = m->types[stored_type];
+        if (gets_other_ids(m, stored_type)) {
+            tr_report_refusal(&m->report, (tr_subject){map->name, ""},
+                              "%s is type %d in the file, but %d in the game; register it with .handle = {%d}, since "
+                              "ids cannot be changed in %s",
+                              map->name, (int)stored_type, map->type, (int)stored_type, holder);
+        }
+    }
 }

@@ -22,6 +22,7 @@ typedef struct tr_type_map {
     uint16_t type;              /* its number in the game, or 0 */
     char name[TR_MAX_NAME + 1]; /* as the rules leave it */
     bool removable;             /* a rule removes it, unless it is the type that the game has now */
+    uint32_t removed_before;    /* the before_version of the rule that has removed it */
     bool with_descendants;
     bool converted;
     tr_rule_list rules;
@@ -43,10 +44,10 @@ typedef struct tr_migration {
     tr_type_map *types[TR_TYPE_END];    /* by stored number */
     uint16_t stored_types[TR_TYPE_END]; /* by the game's number; 0 for a type that was added */
     TR_LIST(tr_convert_step) steps;
-    tr_values value;     /* a struct for the convert functions */
-    uint16_t renumbered; /* the first stored type whose nodes get other ids, or 0 */
-    bool changes_ids;    /* a type is renumbered or dropped */
-    bool lossy;          /* a state cannot be turned back into the stored one */
+    tr_values value;  /* a struct for the convert functions */
+    bool renumbered;  /* the nodes of some type get other ids */
+    bool changes_ids; /* a type is renumbered or dropped */
+    bool lossy;       /* a state cannot be turned back into the stored one */
 } tr_migration;
 
 /* Whether the snapshot's description differs from the world's in these types, or a rule may apply to it. */

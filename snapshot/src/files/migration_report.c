@@ -49,6 +49,11 @@ void tr_report_missing_rule(tr_migration_report *report, tr_subject subject, con
     char version[32] = "";
     char line[TR_FIELD_PATH_SIZE + 256];
     const bool field = subject.field[0] != '\0';
+    if (report->later_version) {
+        tr_report_refusal(report, subject, "the file has %s%s%s%s; it is of the later version %" PRIu32, subject.type,
+                          field ? "." : "", subject.field, problem, report->later_version);
+        return;
+    }
     if (report->before_version) {
         (void)snprintf(version, sizeof version, ", .before_version = %" PRIu32, report->before_version);
     }

@@ -7,12 +7,13 @@
 
 #include <treering/migrate.h>
 
-/* It starts as zero but for its first four members. */
+/* It starts as zero but for its first five members. */
 typedef struct tr_migration_report {
     tr_migration_note_fn *on_note; /* may be NULL */
     void *user;
     const tr_allocator *allocator;
     uint32_t before_version; /* for the lines that it suggests, or 0 */
+    uint32_t later_version;  /* the file's, if that is above the game's; or 0 */
     tr_error error;          /* the first refusal or failure */
     tr_map told;             /* hashes of the notes so far, since array elements and keyframes repeat them */
 } tr_migration_report;

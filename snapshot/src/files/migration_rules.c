@@ -26,6 +26,22 @@ const tr_migration_rules *tr_migration_rules_of(const tr_world *world) {
     return stored ? &stored->rules : &none;
 }
 
+bool tr_rule_names_a_type(const tr_world *world, const tr_migration_rule *rule) {
+    const tr_migration_rules *rules = tr_migration_rules_of(world);
+    for (const tr_migration_rule *other = rules->items; other < rules->items + rules->count; other++) {
+        const bool same_name = !other->field[0] && strcmp(other->type, rule->type) == 0;
+        if (same_name && other->removed && (other >= rule || other->before_version == rule->before_version)) {
+            return true;
+        }
+        /* The name must be given up before another type is renamed to it. */
+        if (other >= rule && !other->field[0] && other->renamed_to[0] &&
+            (same_name || strcmp(other->renamed_to, rule->type) == 0)) {
+            return same_name;
+        }
+    }
+    return tr_find_type(world, rule->type).number != 0;
+}
+
 static bool is_wildcard(const char *pattern) {
     return pattern[0] == '[' && pattern[1] == ']';
 }
@@ -108,6 +124,9 @@ static const char *objection(const tr_world *world, const tr_migration_desc *des
     if (!is_path(desc->field, TR_FIELD_PATH_SIZE) ||
         !is_path(desc->renamed_to, desc->field ? TR_FIELD_PATH_SIZE : TR_MAX_NAME + 1)) {
         return "has a name that is empty or too long";
+    }
+    if (desc->field && (desc->field[0] == '(' || (desc->renamed_to && desc->renamed_to[0] == '('))) {
+        return "names a field in parentheses, which is the engine's own";
     }
     if (changes > 1 || (changes == 0 && !desc->convert && !desc->defaults)) {
         return "needs one of renamed_to, removed and narrowed, or else convert or defaults";

@@ -26,6 +26,9 @@ static inline bool tr_rule_applies(const tr_migration_rule *rule, uint32_t file_
     return rule->before_version == 0 || file_version < rule->before_version;
 }
 
+/* Whether the type that one of the world's rules names is in the game, or is one that the rules rename or remove. */
+bool tr_rule_names_a_type(const tr_world *world, const tr_migration_rule *rule);
+
 /* Whether `path` is the field that `pattern` names, or lies within it. */
 bool tr_path_matches(const char *pattern, const char *path);
 /* Gives a path that the rule's field matches its new name. A name that would be too long is cut. */

@@ -62,23 +62,33 @@ static tr_status step_towards(tr_replay *replay, tr_tick keyframe) {
     return status ? status : return_to_keyframe(replay);
 }
 
-tr_status tr_replay_judge(tr_replay *replay, bool verifying, tr_fidelity *fidelity) {
-    const tr_tick now = replay->player.world->history.now;
+tr_status tr_replay_judge(tr_replay *replay, tr_fidelity *fidelity) {
     tr_evidence evidence;
-    const tr_status status = tr_player_compare(&replay->player, replay, verifying, &evidence);
+    const tr_status status = tr_player_compare(&replay->player, replay, false, &evidence);
+    *fidelity = evidence.fidelity;
+    return status || evidence.fidelity != TR_FIDELITY_UNCHECKED ? status : tr_look_ahead(replay, &evidence, fidelity);
+}
+
+/* Judges one tick of a verification that ends at `last`. */
+static tr_status judge_verified(tr_replay *replay, tr_tick last, tr_fidelity *fidelity) {
+    tr_evidence evidence;
+    tr_status status = tr_player_compare(&replay->player, replay, true, &evidence);
     *fidelity = evidence.fidelity;
     if (status || evidence.fidelity != TR_FIDELITY_UNCHECKED) {
         return status;
     }
-    /* A verification gets to the next checksum or keyframe by itself. */
-    if (verifying && !evidence.has_checksum) {
-        *fidelity = TR_FIDELITY_EXACT;
-    } else if (verifying && replay->player.comparer.meaning == TR_MISMATCH_IS_EXPECTED) {
-        *fidelity = now < replay->ticks.items[replay->ticks.count - 1] ? TR_FIDELITY_KEYFRAMES : TR_FIDELITY_UNCHECKED;
-    } else {
+    if (evidence.has_checksum && replay->player.comparer.meaning == TR_MISMATCH_IS_SUSPECT) {
         return tr_look_ahead(replay, &evidence, fidelity);
     }
-    return TR_OK;
+    /* A later tick settles it, and the verification gets there by itself. */
+    if (replay->player.world->history.now < last) {
+        *fidelity = evidence.has_checksum ? TR_FIDELITY_KEYFRAMES : TR_FIDELITY_EXACT;
+        return TR_OK;
+    }
+    /* A divergence that shows only after `last` may also have begun after it. */
+    status = tr_look_ahead(replay, &evidence, fidelity);
+    *fidelity = TR_MIN(*fidelity, TR_FIDELITY_UNCHECKED);
+    return status;
 }
 
 tr_status tr_replay_seek(tr_replay *replay, tr_tick tick) {
@@ -103,7 +113,7 @@ tr_status tr_replay_seek(tr_replay *replay, tr_tick tick) {
     }
     world->outboxes.wanted_effects = heard;
     tr_fidelity fidelity = TR_FIDELITY_UNCHECKED;
-    status = status ? status : tr_replay_judge(replay, false, &fidelity);
+    status = status ? status : tr_replay_judge(replay, &fidelity);
     return give_world_back(replay, status, fidelity);
 }
 
@@ -119,7 +129,7 @@ tr_status tr_replay_verify(tr_replay *replay, tr_tick tick) {
         status = return_to_keyframe(replay);
         status = status ? status : tr_player_step(&replay->player, replay);
         if (!status) {
-            status = tr_replay_judge(replay, true, &fidelity);
+            status = judge_verified(replay, tick, &fidelity);
             replay->off_keyframe = fidelity != TR_FIDELITY_EXACT && tr_replay_has_keyframe(replay, world->history.now);
         }
         weakest = TR_MAX(weakest, fidelity);

@@ -28,7 +28,7 @@ static tr_status open_replay(tr_replay *replay, const tr_replay_desc *desc) {
     if (desc->game) {
         if (tr_replay_attach_game(replay, desc->game, desc->history ? desc->history : DEFAULT_HISTORY) ||
             tr_player_load(&replay->player, replay, replay->ticks.items[0]) ||
-            tr_replay_judge(replay, false, &replay->fidelity)) {
+            tr_replay_judge(replay, &replay->fidelity)) {
             return replay->error.status;
         }
         tr_set_controller(replay->player.world, TR_BY_PLAYBACK);

@@ -56,6 +56,6 @@ tr_status tr_replay_attach_game(tr_replay *replay, const tr_game *game, uint32_t
 tr_status tr_replay_pass_on(tr_replay *replay, tr_world *world, tr_status status);
 
 /* playback.c: how far the world's present is known to be as recorded. With TR_FIDELITY_DIVERGED, the error says why. */
-tr_status tr_replay_judge(tr_replay *replay, bool verifying, tr_fidelity *fidelity);
+tr_status tr_replay_judge(tr_replay *replay, tr_fidelity *fidelity);
 
 #endif

@@ -40,13 +40,15 @@ static void say_verified(tr_fidelity fidelity, tr_tick first, tr_tick last, uint
                 checksum);
         return;
     }
+    if (fidelity == TR_FIDELITY_UNCHECKED) {
+        cli_say("Ticks %" PRIu64 " to %" PRIu64 " come out as recorded, as far as they can be compared.", first, last);
+        cli_say("The last ones cannot be, since the recording was cut short before its next keyframe.");
+        return;
+    }
     cli_say("In ticks %" PRIu64 " to %" PRIu64 ", every value is as recorded%s, and only bookkeeping differs.", first,
             last, fidelity == TR_FIDELITY_VALUES ? "" : " at each keyframe");
     cli_say("The game's systems, types or fields have changed since, and so have its checksums.%s",
             fidelity == TR_FIDELITY_VALUES ? "" : " The ticks between the keyframes cannot be compared.");
-    if (fidelity == TR_FIDELITY_UNCHECKED) {
-        cli_say("Nor can those after the last keyframe, since the replay is cut short.");
-    }
 }
 
 static cli_exit verify(tr_replay *replay, const char *path, bool json) {
