@@ -2,20 +2,25 @@
 #include "file_builder.h"
 #include "game.h"
 #include "invariants.h"
+#include "patched_game.h"
 #include "targets.h"
 
 enum { TRUST_INDEX = 1, SALVAGE = 2, WITHOUT_GAME = 4 };
 /* A few compressed bytes can hold a million ticks, and playing those would be no hang. */
 enum { SEATS = 2, HISTORY = 4, MOST_TICKS = 24, MOST_KEYFRAMES = 4 };
 
-static tr_world *must_start(heap *memory) {
-    const tr_game game = game_with(NULL);
-    const tr_match_desc match = match_of(&game, SEATS);
+static tr_world *start_game(const tr_game *game, heap *memory) {
+    const tr_match_desc match = match_of(game, SEATS);
     const tr_allocator allocator = heap_allocator(memory);
     tr_error error;
     tr_world *world = tr_game_start(&match, HISTORY, &allocator, &error);
     require(world, "%s", error.message);
     return world;
+}
+
+static tr_world *must_start(heap *memory) {
+    const tr_game game = game_with(NULL);
+    return start_game(&game, memory);
 }
 
 static tr_snapshot *must_take(tr_world *world, const tr_type *types, size_t type_count) {
@@ -78,6 +83,52 @@ static bool try_loading(const tr_snapshot *snapshot, heap *memory) {
     return loaded;
 }
 
+static void read_note(const tr_migration_note *note, void *user) {
+    (void)user;
+    require(note->type && note->field && note->text[0], "a note is empty");
+}
+
+/* Empty if the migration is refused. */
+static memfile try_migrating(const tr_game *game, const tr_file *file, heap *memory) {
+    memfile migrated = {0};
+    tr_migrate_desc desc = {game, *file, memfile_io(&migrated), .on_note = read_note,
+                            .allocator = heap_allocator(memory)};
+    desc.to.uncompressed = true;
+    tr_error error = {0};
+    if (tr_migrate_file(&desc, &error)) {
+        require_explained(&error);
+        memfile_free(&migrated);
+        return (memfile){0};
+    }
+    return migrated;
+}
+
+static bool load_into_patched(const tr_game *game, const tr_snapshot *snapshot, const tr_file *file, heap *memory) {
+    tr_world *world = start_game(game, memory);
+    const uint64_t before = checksum_now(world);
+    const bool loaded = !tr_snapshot_load(world, snapshot, NULL, 0);
+    const uint64_t after = checksum_now(world);
+    memfile migrated = try_migrating(game, file, memory);
+    if (!loaded) {
+        require_explained(tr_world_error(world));
+        require(after == before, "a refused migration has changed the world");
+    }
+    if (migrated.size > 0) {
+        tr_error error = {0};
+        const tr_file written = memfile_io(&migrated);
+        tr_snapshot *copy = tr_snapshot_open(&written, NULL, &error);
+        require(copy, "a migrated snapshot does not open: %s", error.message);
+        require(!loaded || (!tr_snapshot_load(world, copy, NULL, 0) && checksum_now(world) == after),
+                "a migrated file differs from a migrating load");
+        tr_snapshot_destroy(copy);
+    }
+    tr_step(world, NULL);
+    require_valid_world(world);
+    memfile_free(&migrated);
+    tr_world_destroy(world);
+    return loaded;
+}
+
 bool fuzz_snapshot(uint8_t options, script s) {
     (void)options;
     heap memory = {.fill = 0xA5};
@@ -91,6 +142,10 @@ bool fuzz_snapshot(uint8_t options, script s) {
         require_valid_snapshot(snapshot);
         tr_snapshot_destroy(must_copy_through_file(snapshot));
         loaded = try_loading(snapshot, &memory);
+        for (patch_kind patch = 0; patch < PATCH_KINDS; patch++) {
+            const tr_game game = game_patched_by(patch);
+            loaded &= load_into_patched(&game, snapshot, &file, &memory);
+        }
     } else {
         require_explained(&error);
     }
@@ -152,7 +207,6 @@ static void step_back_and_forth(tr_replay *replay, tr_world *world) {
 
 static bool play(tr_replay *replay, const tr_replay_info *info) {
     tr_world *world = tr_replay_world(replay);
-    game_watch(world);
     succeeds(replay, tr_replay_verify(replay, soon_after(info, info->first_tick, MOST_TICKS)));
     const bool played = tr_now(world) > info->first_tick;
     require_valid_world(world);
@@ -168,6 +222,31 @@ static bool play(tr_replay *replay, const tr_replay_info *info) {
     require(branch, "%s", tr_replay_error(replay)->message);
     require(checksum_now(branch) == checksum_now(world), "a branch differs from its replay");
     tr_world_destroy(branch);
+    return played;
+}
+
+static bool play_patched(patch_kind patch, tr_replay_desc desc, heap *memory) {
+    const tr_game game = game_patched_by(patch);
+    tr_error error = {0};
+    desc.game = &game;
+    tr_replay *replay = tr_replay_open(&desc, &error);
+    if (!replay) {
+        require_explained(&error);
+        return false;
+    }
+    const tr_replay_info info = tr_replay_get_info(replay);
+    const bool played = play(replay, &info);
+    memfile migrated = {0};
+    if (info.last_tick - info.first_tick <= MOST_TICKS) {
+        migrated = try_migrating(&game, &desc.file, memory);
+    }
+    tr_replay_close(replay);
+    if (migrated.size > 0) {
+        replay = tr_replay_open(&(tr_replay_desc){memfile_io(&migrated), &game}, &error);
+        require(replay, "a migrated replay does not open: %s", error.message);
+        tr_replay_close(replay);
+    }
+    memfile_free(&migrated);
     return played;
 }
 
@@ -190,6 +269,7 @@ bool fuzz_replay(uint8_t options, script s) {
                     info.usable_size <= info.size,
                 "a replay's information contradicts itself");
         if (desc.game) {
+            game_watch(tr_replay_world(replay));
             played = play(replay, &info);
         } else {
             read_without_world(replay, &desc, &info);
@@ -198,6 +278,9 @@ bool fuzz_replay(uint8_t options, script s) {
         require_explained(&error);
     }
     tr_replay_close(replay);
+    for (patch_kind patch = 0; desc.game && patch < PATCH_KINDS; patch++) {
+        played &= play_patched(patch, desc, &memory);
+    }
     memfile_free(&bytes);
     require_bounded(&memory);
     return played;
