@@ -213,8 +213,12 @@ static bool play(tr_replay *replay, const tr_replay_info *info) {
     const uint32_t count = info->keyframe_count < MOST_KEYFRAMES ? info->keyframe_count : MOST_KEYFRAMES;
     for (uint32_t i = count; i-- > 0;) {
         const tr_tick tick = soon_after(info, info->keyframes[i], i == 0 ? MOST_TICKS / 3 : 2);
-        require(!succeeds(replay, tr_replay_seek(replay, tick)) || tr_now(world) == tick, "a seek ends elsewhere");
-        step_back_and_forth(replay, world);
+        const tr_status status = tr_replay_seek(replay, tick);
+        /* A seek that fails may leave the state at which the verification diverged, which no seek gives. */
+        if (succeeds(replay, status) || status == TR_ERR_DIVERGED) {
+            require(tr_now(world) == tick, "a seek ends elsewhere");
+            step_back_and_forth(replay, world);
+        }
         require_ok(world, tr_present(world));
     }
     require_valid_world(world);

@@ -657,3 +657,9 @@ Test(migration, functions_convert_the_payloads_of_timers_and_messages) {
     run_ticks(world, 1);
     cr_assert_eq(number_of(world, item, ITEM), 340);
 }
+
+Test(migration, a_line_leaves_the_files_of_its_own_version_alone) {
+    line = (tr_migration_desc){"Hero", "hp", .removed = true, .before_version = 1};
+    require_ok(world, load(2, define_with_line));
+    cr_assert_eq(((const OldHero *)tr_read(world, hero, HERO))->hp, 50);
+}

@@ -325,7 +325,7 @@ static bool copy_elements(const tr_leaf *to_leaf, uint8_t *to, const tr_leaf *fr
     to += to_leaf->offset;
     from += from_leaf->offset;
     if (to_leaf->kind == from_leaf->kind && to_leaf->width == from_leaf->width) {
-        tr_copy(to, from, (size_t)count * to_leaf->width);
+        tr_copy(to, from, count * to_leaf->width);
         return true;
     }
     bool exact = true;
