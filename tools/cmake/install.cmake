@@ -41,6 +41,9 @@ install(FILES ${PROJECT_BINARY_DIR}/treering-config.cmake ${PROJECT_BINARY_DIR}/
 
 file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 list(TRANSFORM dependency_names PREPEND -l OUTPUT_VARIABLE dependency_flags)
+if(TREERING_THREADS)
+  list(APPEND dependency_flags -pthread)
+endif()
 list(JOIN dependency_flags " " dependency_flags)
 # A user of the static library alone should not have to ask for --static.
 if(TREERING_SHARED)

@@ -25,5 +25,14 @@ typedef struct tr_jobs {
  * default one is. */
 TR_API tr_status tr_set_jobs(tr_world *world, const tr_jobs *jobs);
 
+/* Starts a ready-made job system for tr_set_jobs, or returns NULL. It runs tasks on `threads` threads, from 1 to
+ * TR_MAX_THREADS, of which one is the thread that steps the world. The others sleep between batches. Several worlds may
+ * share it, even from different threads. `allocator` may be NULL. A build with TREERING_THREADS off gives
+ * TR_ERR_FORMAT. */
+TR_API tr_jobs *tr_thread_pool_create(uint32_t threads, const tr_allocator *allocator, tr_error *error);
+
+/* Stops the threads and frees the pool, which may be NULL. No world that still has the pool may step afterwards. */
+TR_API void tr_thread_pool_destroy(tr_jobs *pool);
+
 TR_END_C
 #endif
