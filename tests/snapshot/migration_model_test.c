@@ -51,6 +51,7 @@ typedef struct cell {
     char text[24];
 } cell;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): ordered for its initializer */
 typedef struct node {
     int type, parent; /* an identity, and an index or -1 */
     bool component;

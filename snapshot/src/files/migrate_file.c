@@ -113,8 +113,11 @@ static tr_status rewrite_replay(tr_replay *replay, const tr_file *to) {
 static tr_status rewrite_snapshot(tr_replay *replay, const tr_file *to) {
     tr_player *player = &replay->player;
     tr_snapshot *state = tr_player_keyframe(player, replay, replay->last_tick);
-    tr_status status = state ? TR_OK : replay->error.status;
-    if (!status && state->whole) {
+    if (!state) {
+        return replay->error.status;
+    }
+    tr_status status = TR_OK;
+    if (state->whole) {
         status = tr_replay_pass_on(replay, player->world, tr_snapshot_load(player->world, state, NULL, 0));
     }
     if (!status) {

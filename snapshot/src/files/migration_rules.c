@@ -117,6 +117,10 @@ static bool is_path(const char *text, size_t size) {
     return !text || (text[0] && strlen(text) < size);
 }
 
+static bool names_engine_field(const tr_migration_desc *desc) {
+    return desc->field && (desc->field[0] == '(' || (desc->renamed_to && desc->renamed_to[0] == '('));
+}
+
 /* Why the descriptor makes no sense, or NULL. */
 static const char *objection(const tr_world *world, const tr_migration_desc *desc) {
     const int changes = (desc->renamed_to != NULL) + desc->removed + desc->narrowed;
@@ -125,7 +129,7 @@ static const char *objection(const tr_world *world, const tr_migration_desc *des
         !is_path(desc->renamed_to, desc->field ? TR_FIELD_PATH_SIZE : TR_MAX_NAME + 1)) {
         return "has a name that is empty or too long";
     }
-    if (desc->field && (desc->field[0] == '(' || (desc->renamed_to && desc->renamed_to[0] == '('))) {
+    if (names_engine_field(desc)) {
         return "names a field in parentheses, which is the engine's own";
     }
     if (changes > 1 || (changes == 0 && !desc->convert && !desc->defaults)) {
