@@ -50,7 +50,7 @@ typedef struct tr_hit {
         tr_vec2 at;  /* the position, in 2D */
         tr_vec3 at3; /* and in 3D */
     };
-    tr_fix distance; /* to the member's shape, rounded down, and 0 from inside; only nearest and ray queries set it */
+    tr_fix distance; /* to the shape, rounded down; 0 from inside it, and in box and radius queries */
     /* The node's value, under the pointer rule in node.h. Unlike the members above, it shows what an ordinary system
      * has written since it began. */
     const void *value;

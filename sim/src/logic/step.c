@@ -2,6 +2,7 @@
 
 #include "commands.h"
 #include "message.h"
+#include "sim/src/space/space.h"
 #include "sim/src/store/extension.h"
 #include "sim/src/store/foreign.h"
 #include "sim/src/store/guard.h"
@@ -48,6 +49,14 @@ static void enter_system(tr_run_context *run, const tr_system_info *system, uint
     run->rank = rank;
 }
 
+static tr_status refresh_spaces(tr_world *world, const tr_system_info *system) {
+    tr_status status = TR_OK;
+    for (uint32_t rest = system->spaces; rest && !status; rest &= rest - 1) {
+        status = tr_space_refresh(world, tr_lowest_bit(rest));
+    }
+    return status;
+}
+
 static void run_system(tr_world *world, uint32_t rank, tr_sequence *sequence) {
     const tr_system_info *system = world->logic->systems.items[rank];
     *sequence = (tr_sequence){0};
@@ -60,7 +69,9 @@ static void run_system(tr_world *world, uint32_t rank, tr_sequence *sequence) {
         world->run.observer->before(world->run.observer, world);
         world->run.access = world->run.observer->touched;
     }
-    system->dispatch(world, system);
+    if (!refresh_spaces(world, system)) {
+        system->dispatch(world, system);
+    }
     world->run.cause = (tr_id){0};
     tr_compact(world);
     if (world->run.observer && !world->run.fault.status) {

@@ -1,5 +1,6 @@
 #include "dispatch.h"
 #include "sim/src/base/hash.h"
+#include "sim/src/space/space.h"
 #include "sim/src/store/guard.h"
 
 static void dispatch_run(tr_world *world, const tr_system_info *system) {
@@ -97,6 +98,19 @@ static tr_status declare(tr_world *world, tr_system_info *system, const tr_type 
     return TR_OK;
 }
 
+static tr_status list_spaces(tr_world *world, tr_system_info *system, const tr_space *spaces) {
+    for (uint32_t i = 0; i < TR_MAX_SYSTEM_SPACES && spaces[i].number; i++) {
+        const tr_space_info *info = tr_space_info_of(world, spaces[i].number);
+        if (!info) {
+            return tr_refuse(world, TR_ERR_INVALID, "system '%s' lists spatial index %d, which has not been added",
+                             system->name, spaces[i].number);
+        }
+        system->spaces |= UINT32_C(1) << spaces[i].number;
+        grant(world, system, info->type, false);
+    }
+    return TR_OK;
+}
+
 static tr_status aim_watcher(tr_world *world, tr_system_info *system, const char *field) {
     const tr_type_info *info = world->registry.types[system->type];
     system->watched = tr_layout_find(&info->layout, field);
@@ -146,7 +160,7 @@ static tr_status describe(tr_world *world, const tr_system_desc *desc, tr_system
     take_function(system, desc);
     grant(world, system, system->type, chosen.subject == TYPE_WRITTEN);
     if (declare(world, system, desc->reads, false) || declare(world, system, desc->writes, true) ||
-        (desc->watch && aim_watcher(world, system, desc->field))) {
+        list_spaces(world, system, desc->spaces) || (desc->watch && aim_watcher(world, system, desc->field))) {
         return world->run.error.status;
     }
     system->reads_input = desc->reads_input || !system->declared;

@@ -15,6 +15,7 @@ struct tr_world {
     tr_registry registry;
     tr_outboxes outboxes;
     struct tr_logic *logic;          /* the systems; see logic/logic.h */
+    struct tr_spaces *spaces;        /* the spatial indexes, or NULL; see space/state.h */
     struct tr_extension *extensions; /* what the layers above keep; see extension.h */
     tr_allocator allocator;
 };
