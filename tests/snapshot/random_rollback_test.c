@@ -28,6 +28,7 @@ typedef struct script {
 /* How often the random games reached the cases that they are there for. */
 typedef struct coverage {
     uint64_t selective, confirmed, cancelled, reworded, returned, corrections, routed, dead_letters;
+    uint64_t idle[RG_ON_LEAVE + 1]; /* by form: the games in which such a handler was skipped only for being idle */
 } coverage;
 
 typedef struct trial {
@@ -40,6 +41,7 @@ typedef struct trial {
     trail confirmed, routed;
     tr_tick known; /* the guesses are right up to here */
     bool selected; /* a plan re-ran one system, and skipped another that had written */
+    bool idle[RG_ON_LEAVE + 1];
 } trial;
 
 static void begin(player *p, uint64_t seed, uint64_t hash_mask, uint32_t history) {
@@ -115,6 +117,22 @@ static bool was_selective(const player *p, tr_tick from) {
     return reran && skipped;
 }
 
+static void note_idle_handlers(trial *t) {
+    const player *p = &t->selective;
+    rg_types influenced = 0;
+    for (tr_type type = {1}; type.number <= (uint16_t)RG_FOREIGN; type.number++) {
+        const tr_reason reason = tr_plan_of_type(p->world, type).reason;
+        influenced |= (rg_types)(reason != TR_KEPT && reason != TR_REWOUND_NEEDED) << type.number;
+    }
+    for (uint32_t i = 0; i < p->game.system_count; i++) {
+        const rg_routine *system = &p->game.systems[i];
+        if ((system->footprint.reads | system->footprint.writes) & influenced &&
+            !tr_plan_of_system(p->world, (tr_system){(uint16_t)(i + 1)}).rerun) {
+            t->idle[system->form] = true;
+        }
+    }
+}
+
 /* Half of the guesses are right, so that some rollbacks correct only inputs, or only one command. */
 static void guess(trial *t, tr_tick tick) {
     memcpy(t->guess.inputs[tick], t->truth.inputs[tick], sizeof t->guess.inputs[tick]);
@@ -145,6 +163,7 @@ static void learn(trial *t, tr_tick tick) {
     desc.full = true;
     require_ok(t->full.world, tr_roll_back(t->full.world, &desc));
     t->selected |= was_selective(&t->selective, t->known);
+    note_idle_handlers(t);
     for (tr_tick at = t->known; at <= now; at++) {
         const uint64_t checksum = checksum_at(t->selective.world, at);
         require(checksum == checksum_at(t->full.world, at) && (at > tick || checksum == t->straight[at]),
@@ -171,6 +190,9 @@ static void judge(trial *t, coverage *total) {
     total->corrections += a->corrections;
     total->routed += a->routed.count;
     total->dead_letters += a->dead_letters;
+    for (size_t form = 0; form < COUNT_OF(t->idle); form++) {
+        total->idle[form] += t->idle[form];
+    }
 }
 
 /* Only one world is presented, so the checksums also show that presenting changes nothing. */
@@ -213,6 +235,10 @@ Test(random_rollback, equals_a_straight_run_at_every_tick) {
                               total.corrections, total.routed,    total.dead_letters};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         cr_assert_geq(cases[i], games / 4, "case %zu came up only %" PRIu64 " times", i, cases[i]);
+    }
+    for (int form = RG_START; form <= RG_ON_LEAVE; form++) {
+        cr_log_info("handlers of form %d were idle in %" PRIu64 " games", form, total.idle[form]);
+        cr_assert_geq(total.idle[form], games / 20, "form %d was idle in %" PRIu64 " games", form, total.idle[form]);
     }
 }
 

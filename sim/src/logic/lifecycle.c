@@ -29,6 +29,7 @@ static void call(tr_world *world, const tr_system_info *system, const tr_arena *
 void tr_dispatch_start(tr_world *world, const tr_system_info *system) {
     tr_arena *arena = world->store.arenas[system->type];
     const uint32_t count = arena->count;
+    tr_note_handled(world, false);
     for (uint32_t row = tr_bitset_next(&arena->pending, 0); row < count;
          row = tr_bitset_next(&arena->pending, row + 1)) {
         if ((arena->metas.items[row].flags & (TR_AWAITS_START | TR_IS_DISPOSED)) == TR_AWAITS_START) {
@@ -37,6 +38,7 @@ void tr_dispatch_start(tr_world *world, const tr_system_info *system) {
                 return;
             }
             arena->metas.items[row].flags &= (uint16_t)~TR_AWAITS_START;
+            tr_note_handled(world, true);
             call(world, system, arena, row);
         }
         tr_bitset_remove(&arena->pending, row);

@@ -42,7 +42,8 @@ struct tr_system_info {
     uint16_t type; /* that it handles, or 0 */
     uint16_t number;
     tr_leaves watched;
-    uint32_t spaces; /* as in tr_run_context */
+    tr_tick busy_until; /* for a handler: it had nothing to handle in any later tick */
+    uint32_t spaces;    /* as in tr_run_context */
     bool declared;
     bool reads_input;
     bool server_only;         /* only as the game declared it; `disabled` is what counts here */

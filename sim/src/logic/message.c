@@ -47,6 +47,7 @@ void tr_dispatch_messages(tr_world *world, const tr_system_info *system) {
     tr_run_due(world, system, deliver);
     for (tr_command_cursor c = tr_commands_of(&world->history.current->commands);
          tr_commands_next_of(world, &c, system->type);) {
+        tr_note_handled(world, true);
         deliver(world, system, (tr_id){0}, c.command.to, c.command.payload);
     }
 }

@@ -1,5 +1,6 @@
 #include "schedule.h"
 
+#include "dispatch.h"
 #include "sim/src/store/create.h"
 #include "sim/src/store/guard.h"
 #include "sim/src/store/journal.h"
@@ -131,6 +132,7 @@ void tr_run_due(tr_world *world, const tr_system_info *system, tr_due_fn *keep) 
         tr_out_of_memory(world);
     }
     const uint32_t count = world->store.walk.count;
+    tr_note_handled(world, count > 0);
     if (count > 1) {
         qsort(world->store.walk.items, count, sizeof(tr_node), as_made);
     }

@@ -137,6 +137,7 @@ static bool report(tr_world *world, const tr_system_info *watcher) {
 
 void tr_dispatch_watcher(tr_world *world, const tr_system_info *system) {
     bool ok = collect_changes(world, system);
+    tr_note_handled(world, world->logic->watch.changes.count > 0);
     if (ok && world->logic->watch.changes.count > 0) {
         /* Taking fingerprints uses the list of changes too. */
         ok = guard_earlier(world, false) &&

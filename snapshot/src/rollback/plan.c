@@ -8,6 +8,9 @@
  *    to an influenced type that it hangs on, as by the edit that started it: any system that starts one reads the
  *    parent.
  *
+ * No rule applies to an *idle* handler: one that had nothing to handle in the span, and cannot have in the re-run. What
+ * a handler is given depends only on the commands and on its own type, so it stays idle until one of those differs.
+ *
  * Each rule visits a system once, when a type that it uses is reached, so the order of the systems costs nothing.
  *
  * Where state is replaced and not undone, the plan covers only the replaceable types, and edits stay. Nodes are then
@@ -26,11 +29,13 @@ typedef struct worklist {
 typedef struct planner {
     tr_plan *plan;
     const tr_world *world;
+    const tr_rollback_cause *cause;
     const tr_typeset *replaceable;
     tr_typeset reshaped; /* whose tree changed in the span: the replaceable types, or without those the timers */
     tr_typeset tied;     /* the influenced types whose timers have been looked at */
     worklist to_influence, to_rerun;
     uint64_t depth;
+    bool joins, leaves; /* the corrected commands have some */
     bool grew;
 } planner;
 
@@ -53,7 +58,35 @@ static void add_ranks(planner *p, worklist *list, const uint64_t *ranks) {
     p->grew = true;
 }
 
-/* Takes the first waiting system from `rank` on that this world runs. TR_NONE if there is none. */
+/* Whether the re-run may give a system something to do that it did not have before. */
+static bool may_get_work(const planner *p, const tr_system_info *system) {
+    const bool commanded = tr_typeset_has(&p->cause->commands, system->type);
+    /* Replaced state need not be what the handler saw before, even if nothing influenced it. */
+    const bool differs = p->replaceable || tr_typeset_has(&p->plan->influenced, system->type);
+    switch (system->stage) {
+    case TR_STAGE_JOIN:
+        return p->joins;
+    case TR_STAGE_LEAVE:
+        return p->leaves;
+    case TR_STAGE_COMMAND:
+        return commanded;
+    case TR_STAGE_MESSAGE:
+        return commanded || differs;
+    case TR_STAGE_TIMER:
+    case TR_STAGE_START:
+    case TR_STAGE_WATCH:
+        return differs;
+    default:
+        return true;
+    }
+}
+
+static bool is_idle(const planner *p, const tr_system_info *system) {
+    return !p->cause->everything && system->busy_until <= p->cause->tick && !may_get_work(p, system);
+}
+
+/* Takes the first waiting system from `rank` on that this world runs, and that is not idle. TR_NONE if there is none.
+ */
 static uint32_t take_rank(const planner *p, worklist *list, uint32_t rank) {
     while (rank / 64 < p->plan->rank_words) {
         const uint64_t waiting = (list->added[rank / 64] & ~list->taken[rank / 64]) >> rank % 64;
@@ -62,8 +95,14 @@ static uint32_t take_rank(const planner *p, worklist *list, uint32_t rank) {
             continue;
         }
         rank += tr_lowest_bit(waiting);
+        const tr_system_info *system = p->world->logic->systems.items[rank];
+        if (is_idle(p, system)) {
+            /* A handler reads its own type, so it is added again if that type is influenced later. */
+            list->added[rank / 64] &= ~(UINT64_C(1) << rank % 64);
+            continue;
+        }
         add_rank(list->taken, rank);
-        if (!p->world->logic->systems.items[rank]->disabled) {
+        if (!system->disabled) {
             return rank;
         }
     }
@@ -107,13 +146,13 @@ static tr_reason direct_reason(const tr_system_info *system, const tr_rollback_c
     return input && system->reads_input ? TR_REWOUND_INPUT : TR_REWOUND_INFLUENCE;
 }
 
-static void spread_influence(planner *p, const tr_rollback_cause *cause) {
+static void spread_influence(planner *p) {
     worklist *list = &p->to_influence;
     for (uint32_t rank = take_rank(p, list, 0); rank != TR_NONE; rank = take_rank(p, list, rank + 1)) {
         const tr_system_info *system = p->world->logic->systems.items[rank];
         const tr_typeset reached = tr_typeset_without(writes_of(p->world, system), &p->plan->influenced);
         add_rank(p->to_rerun.added, rank);
-        const tr_reason reason = direct_reason(system, cause);
+        const tr_reason reason = direct_reason(system, p->cause);
         const uint32_t via =
             reason == TR_REWOUND_INFLUENCE ? tr_typeset_common(reads_of(p->world, system), &p->plan->influenced) : 0;
         TR_EACH_TYPE(type, &reached) {
@@ -167,9 +206,22 @@ static void scan_span(planner *p, tr_tick tick) {
     }
 }
 
+static void scan_seat_changes(planner *p) {
+    for (tr_tick at = p->world->history.now; at > p->cause->tick; at--) {
+        const tr_bytes *commands = &tr_tick_record_at(p->world, at)->commands;
+        for (tr_command_cursor c = tr_commands_of(commands); tr_commands_next_of(p->world, &c, 0);) {
+            p->joins |= c.command.kind == TR_JOIN;
+            p->leaves |= c.command.kind == TR_LEAVE;
+        }
+    }
+}
+
 void tr_plan_make(tr_plan *plan, const tr_world *world, const tr_rollback_cause *cause) {
-    planner p = {
-        .plan = plan, .world = world, .replaceable = cause->replaceable, .depth = world->history.now - cause->tick};
+    planner p = {.plan = plan,
+                 .world = world,
+                 .cause = cause,
+                 .replaceable = cause->replaceable,
+                 .depth = world->history.now - cause->tick};
     plan->written = plan->influenced = plan->rewound = (tr_typeset){0};
     for (uint32_t rank = 0; rank < world->logic->systems.count; rank++) {
         plan->rerun.items[rank] = false;
@@ -178,6 +230,9 @@ void tr_plan_make(tr_plan *plan, const tr_world *world, const tr_rollback_cause 
         }
     }
     scan_span(&p, cause->tick);
+    if (tr_typeset_has(&cause->commands, 0)) {
+        scan_seat_changes(&p);
+    }
     TR_EACH_TYPE(type, cause->everything ? &world->registry.stateful : &cause->types) {
         add_rewound(&p, type, cause->everything ? TR_REWOUND_FULL : TR_REWOUND_CORRECTED, 0, 0);
     }
@@ -185,7 +240,7 @@ void tr_plan_make(tr_plan *plan, const tr_world *world, const tr_rollback_cause 
         /* Influence goes first, so that a type is listed under its strongest reason. */
         do {
             p.grew = false;
-            spread_influence(&p, cause);
+            spread_influence(&p);
         } while (p.grew);
         add_reruns(&p);
         if (!p.replaceable) {
