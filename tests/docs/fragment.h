@@ -18,7 +18,7 @@ extern tr_id hero_id;
 tr_timer_fn wear_off;
 
 /* model.md */
-extern const tr_type POSITION, VELOCITY;
+extern const tr_type UNIT, POSITION, VELOCITY;
 
 /* peers.md */
 extern tr_peer *peer;

@@ -24,7 +24,7 @@ uint32_t tr_gather_candidates(const tr_world *world, const tr_term *terms, uint3
 /* A bit for each term that keeps the run `after` from continuing `before`. All bits if no copy can help. */
 static uint32_t breaks(const tr_selection *selection, const uint32_t *before, const uint32_t *after) {
     uint32_t broken = 0;
-    for (uint32_t t = 0; t < selection->term_count; t++) {
+    for (uint32_t t = 0; t < selection->stride - 1; t++) {
         if ((before[1 + t] == TR_NONE) != (after[1 + t] == TR_NONE)) {
             return UINT32_MAX;
         }
@@ -35,7 +35,7 @@ static uint32_t breaks(const tr_selection *selection, const uint32_t *before, co
 
 /* The terms to copy, or 0. */
 static uint32_t choose_terms(const tr_selection *selection) {
-    const uint32_t stride = selection->term_count + 1;
+    const uint32_t stride = selection->stride;
     const uint32_t runs = selection->runs.count / stride;
     if (runs < FEWEST_RUNS || runs < selection->matched[0] / SHORT_RUN) {
         return 0;
@@ -86,7 +86,7 @@ bool tr_gather_plan(tr_selection *selection) {
             return false;
         }
     }
-    const uint32_t stride = selection->term_count + 1;
+    const uint32_t stride = selection->stride;
     uint32_t *joined = selection->runs.items;
     redirect(selection, chosen, joined);
     for (uint32_t at = stride; at < selection->runs.count; at += stride) {

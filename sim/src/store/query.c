@@ -7,8 +7,7 @@ static uint32_t check_terms(tr_world *world, const tr_query_desc *desc) {
     const tr_term *terms = desc->terms;
     uint32_t count = 0;
     do {
-        if ((uint32_t)terms[count].mode > (count == 0 ? TR_WRITE : TR_WITHOUT) ||
-            desc->reserved[0]) {
+        if ((uint32_t)terms[count].mode > (count == 0 ? TR_WRITE : TR_WITHOUT) || desc->reserved[0]) {
             tr_refuse(world, TR_ERR_INVALID,
                       "term %" PRIu32 " of a query is not valid; the first must be TR_READ or TR_WRITE", count);
             return 0;
@@ -20,6 +19,10 @@ static uint32_t check_terms(tr_world *world, const tr_query_desc *desc) {
         if (info->category > TR_LOCAL && terms[count].mode != TR_WITHOUT) {
             tr_refuse(world, TR_ERR_INVALID, "%s is %s, which a query can name only as TR_WITHOUT", info->name,
                       tr_category_phrase(info->category));
+            return 0;
+        }
+        if (desc->entities && info->category == TR_LOCAL) {
+            tr_refuse(world, TR_ERR_INVALID, "%s is local, which a query of entities cannot name", info->name);
             return 0;
         }
         count++;
@@ -39,7 +42,7 @@ static bool save_term(tr_world *world, const tr_selection *selection, uint32_t t
     if (!tr_delta_reserve_values(arena, selection->matched[term])) {
         return false;
     }
-    for (uint32_t at = 0; at < selection->runs.count; at += selection->term_count + 1) {
+    for (uint32_t at = 0; at < selection->runs.count; at += selection->stride) {
         const uint32_t *run = &selection->runs.items[at];
         for (uint32_t i = 0; run[1 + term] != TR_NONE && i < run[0]; i++) {
             if (!tr_value_is_saved(arena, run[1 + term] + i)) {
@@ -62,7 +65,7 @@ tr_span tr_query(tr_world *world, const tr_query_desc *desc) {
     if (term_count == 0) {
         return span;
     }
-    tr_selection *selection = tr_selection_for(world, desc->terms, term_count);
+    tr_selection *selection = tr_selection_for(world, desc, term_count);
     for (uint32_t t = 0; selection && t < term_count; t++) {
         if (tr_mode_writes(desc->terms[t].mode) && selection->matched[t] > 0 && !save_term(world, selection, t)) {
             selection = NULL;
@@ -102,7 +105,10 @@ TR_NOINLINE static bool enter_run(tr_span *span) {
     span->count = run[0];
     span->ids = selection->arenas[0]->ids + run[1];
     span->parents = selection->arenas[0]->parents + run[1];
-    if (tr_is_local(selection->arenas[0])) {
+    if (selection->entities) {
+        span->ids = run[selection->stride - 1] == TR_NONE ? span->parents : span->ids;
+        span->parents = NULL;
+    } else if (tr_is_local(selection->arenas[0])) {
         span->cursor.parent = tr_public_id(span->cursor.world, span->parents[0]);
         span->parents = &span->cursor.parent;
     }
@@ -111,7 +117,7 @@ TR_NOINLINE static bool enter_run(tr_span *span) {
         span->read[t] = values;
         span->write[t] = tr_mode_writes(selection->terms[t].mode) ? values : NULL;
     }
-    span->cursor.next += selection->term_count + 1;
+    span->cursor.next += selection->stride;
     if (span->cursor.next == span->cursor.end && selection->runs.count > 0 &&
         span->cursor.end == selection->runs.items + selection->runs.count) {
         selection->readers -= selection->readers > 0;

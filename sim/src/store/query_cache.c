@@ -1,5 +1,6 @@
 #include "query_cache.h"
 
+#include "entity.h"
 #include "find.h"
 
 /* The row of a parent's component, where one of the two is local and the other is not. A parked one is not
@@ -19,6 +20,10 @@ static uint32_t row_across(const tr_world *world, tr_id parent, const tr_arena *
                : TR_NONE;
 }
 
+static bool rules_out(tr_term_mode mode, uint32_t row) {
+    return row == TR_NONE ? mode == TR_READ || mode == TR_WRITE : mode == TR_WITHOUT;
+}
+
 /* Finds each term's row for one row of the first term. False if that row does not match. */
 static bool match_row(const tr_world *world, const tr_selection *selection, uint32_t row, uint32_t *rows) {
     const tr_arena *lead = selection->arenas[0];
@@ -35,11 +40,29 @@ static bool match_row(const tr_world *world, const tr_selection *selection, uint
             TR_LIKELY(tr_is_local(arena) == tr_is_local(lead))
                 ? tr_link_get(tr_arena_link(arena, tr_id_type(lead->parents[row]), TR_COMPONENT), meta->parent_slot)
                 : row_across(world, lead->parents[row], arena, mode);
-        if (rows[t] == TR_NONE ? mode == TR_READ || mode == TR_WRITE : mode == TR_WITHOUT) {
+        if (rules_out(mode, rows[t])) {
             return false;
         }
     }
     return true;
+}
+
+/* The same for a selection of entities. */
+TR_NOINLINE static bool match_entity(const tr_selection *selection, uint32_t row, uint32_t *rows) {
+    const tr_arena *lead = selection->arenas[0];
+    const uint16_t flags = lead->metas.items[row].flags;
+    if (flags & TR_IS_DISPOSED) {
+        return false;
+    }
+    const tr_holder entity = tr_entity_holder(lead, row);
+    for (uint32_t t = 0; t < selection->term_count; t++) {
+        rows[t] = tr_entity_row(selection->arenas[t], entity);
+        if (rules_out(selection->terms[t].mode, rows[t])) {
+            return false;
+        }
+    }
+    rows[selection->term_count] = flags & TR_IS_COMPONENT ? TR_NONE : row;
+    return rows[0] == row;
 }
 
 /* Whether the query would write something there, and all of that is external. */
@@ -85,6 +108,9 @@ static bool continues(const tr_selection *selection, const uint32_t *run, const 
     if (tr_is_local(selection->arenas[0])) {
         return false;
     }
+    if (selection->entities && (rows[selection->term_count] == TR_NONE) != (run[selection->stride - 1] == TR_NONE)) {
+        return false;
+    }
     for (uint32_t t = 0; t < selection->term_count; t++) {
         const uint32_t first = run[1 + t];
         if (rows[t] != (first == TR_NONE ? TR_NONE : first + run[0]) ||
@@ -97,13 +123,13 @@ static bool continues(const tr_selection *selection, const uint32_t *run, const 
 }
 
 static bool build(const tr_world *world, tr_selection *selection) {
-    const uint32_t stride = selection->term_count + 1;
+    const uint32_t stride = selection->stride;
     uint32_t *run = NULL;
     selection->runs.count = 0;
     memset(selection->matched, 0, sizeof selection->matched);
     for (uint32_t row = 0; row < selection->arenas[0]->count;) {
-        uint32_t rows[TR_MAX_TERMS] = {0};
-        if (!match_row(world, selection, row, rows) ||
+        uint32_t rows[TR_MAX_TERMS + 1] = {0};
+        if (!(selection->entities ? match_entity(selection, row, rows) : match_row(world, selection, row, rows)) ||
             (world->store.partial && writes_only_external(selection, rows))) {
             row++;
             continue;
@@ -115,9 +141,9 @@ static bool build(const tr_world *world, tr_selection *selection) {
             run = selection->runs.items + selection->runs.count;
             selection->runs.count += stride;
             run[0] = 0;
-            memcpy(run + 1, rows, selection->term_count * sizeof *rows);
+            memcpy(run + 1, rows, (stride - 1) * sizeof *rows);
         }
-        const uint32_t length = world->store.partial ? 1 : aligned_length(selection, rows);
+        const uint32_t length = world->store.partial || selection->entities ? 1 : aligned_length(selection, rows);
         for (uint32_t t = 0; t < selection->term_count; t++) {
             selection->matched[t] += rows[t] == TR_NONE ? 0 : length;
         }
@@ -127,7 +153,8 @@ static bool build(const tr_world *world, tr_selection *selection) {
     return true;
 }
 
-static tr_selection *find_or_add(tr_world *world, const tr_term *terms, uint32_t term_count) {
+static tr_selection *find_or_add(tr_world *world, const tr_query_desc *desc, uint32_t term_count) {
+    const tr_term *terms = desc->terms;
     tr_arena *lead = world->store.arenas[terms[0].type.number];
     const uint32_t candidates = tr_gather_candidates(world, terms, term_count);
     for (tr_selection *selection = lead->selections; selection; selection = selection->next) {
@@ -136,14 +163,19 @@ static tr_selection *find_or_add(tr_world *world, const tr_term *terms, uint32_t
                selection->terms[same].mode == terms[same].mode) {
             same++;
         }
-        if (same == term_count && selection->term_count == term_count && selection->candidates == candidates) {
+        if (same == term_count && selection->term_count == term_count && selection->candidates == candidates &&
+            selection->entities == desc->entities) {
             return selection;
         }
     }
     tr_selection *selection = tr_alloc(&world->allocator, 1, sizeof *selection);
     if (selection) {
-        *selection = (tr_selection){
-            .next = lead->selections, .term_count = term_count, .arenas = {lead}, .candidates = candidates};
+        *selection = (tr_selection){.next = lead->selections,
+                                    .term_count = term_count,
+                                    .arenas = {lead},
+                                    .entities = desc->entities,
+                                    .stride = term_count + 1 + desc->entities,
+                                    .candidates = candidates};
         for (uint32_t t = 0; t < term_count; t++) {
             selection->terms[t] = terms[t];
             selection->arenas[t] = world->store.arenas[terms[t].type.number];
@@ -153,8 +185,8 @@ static tr_selection *find_or_add(tr_world *world, const tr_term *terms, uint32_t
     return selection;
 }
 
-tr_selection *tr_selection_for(tr_world *world, const tr_term *terms, uint32_t term_count) {
-    tr_selection *selection = find_or_add(world, terms, term_count);
+tr_selection *tr_selection_for(tr_world *world, const tr_query_desc *desc, uint32_t term_count) {
+    tr_selection *selection = find_or_add(world, desc, term_count);
     if (!selection) {
         return NULL;
     }

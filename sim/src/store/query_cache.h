@@ -10,8 +10,12 @@ typedef struct tr_selection {
     uint32_t term_count;
     tr_term terms[TR_MAX_TERMS];
     tr_arena *arenas[TR_MAX_TERMS];
-    /* For each run: its length, then each term's first row, or TR_NONE. */
+    bool entities;
+    /* For each run: its length, then each term's first row, or TR_NONE. With `entities`, the first term's row follows
+     * again if the run's rows there are children, and TR_NONE if they are components, since a role can change while the
+     * query runs. */
     TR_LIST(uint32_t) runs;
+    uint32_t stride;                /* how many numbers a run has */
     uint32_t matched[TR_MAX_TERMS]; /* rows of each term */
     uint64_t shape;                 /* the sum of the arenas' when it was built, plus one */
     uint64_t epoch;                 /* in which `readers` counts */
@@ -27,7 +31,7 @@ static inline bool tr_mode_writes(tr_term_mode mode) {
 }
 
 /* The up-to-date selection for valid terms. NULL if memory runs out. */
-tr_selection *tr_selection_for(tr_world *world, const tr_term *terms, uint32_t term_count);
+tr_selection *tr_selection_for(tr_world *world, const tr_query_desc *desc, uint32_t term_count);
 void tr_selection_free_all(tr_arena *arena);
 /* Frees the answers that were replaced while a query was using them. */
 void tr_selection_free_retired(tr_world *world);
