@@ -25,13 +25,23 @@ bool tr_bitset_resize(tr_bitset *set, const tr_allocator *allocator, uint32_t ca
     return true;
 }
 
+/* The range must not be empty. */
+static void set_bits(uint64_t *words, uint32_t from, uint32_t to) {
+    const uint32_t first = from / 64;
+    const uint32_t last = (to - 1) / 64;
+    const uint64_t head = UINT64_MAX << from % 64;
+    const uint64_t tail = UINT64_MAX >> (63 - (to - 1) % 64);
+    words[first] |= first == last ? head & tail : head;
+    if (first < last) {
+        memset(words + first + 1, 0xFF, (last - first - 1) * sizeof *words);
+        words[last] |= tail;
+    }
+}
+
 void tr_bitset_add_range(tr_bitset *set, uint32_t from, uint32_t to) {
-    while (from < to) {
-        const uint32_t word = from / 64;
-        const uint32_t length = TR_MIN(to - from, 64 - from % 64);
-        set->words[word] |= UINT64_MAX >> (64 - length) << from % 64;
-        set->summary[word / 64] |= UINT64_C(1) << word % 64;
-        from += length;
+    if (from < to) {
+        set_bits(set->words, from, to);
+        set_bits(set->summary, from / 64, words_for(to));
     }
 }
 
@@ -62,8 +72,12 @@ void tr_bitset_move_all(tr_bitset *set, tr_bitset *other) {
 
 void tr_bitset_clear(tr_bitset *set) {
     for (uint32_t group = 0; group < words_for(set->word_count); group++) {
-        for (uint64_t rest = set->summary[group]; rest; rest &= rest - 1) {
-            set->words[group * 64 + tr_lowest_bit(rest)] = 0;
+        if (set->summary[group] == UINT64_MAX) {
+            memset(set->words + (size_t)group * 64, 0, 64 * sizeof *set->words);
+        } else {
+            for (uint64_t rest = set->summary[group]; rest; rest &= rest - 1) {
+                set->words[group * 64 + tr_lowest_bit(rest)] = 0;
+            }
         }
         set->summary[group] = 0;
     }

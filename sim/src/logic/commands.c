@@ -173,3 +173,15 @@ tr_status tr_commands_replace(tr_world *world, tr_tick tick, const tr_bytes *com
     (void)tr_bytes_append(held, &world->allocator, commands->items, commands->count);
     return TR_OK;
 }
+
+tr_fix tr_lag_in(const tr_world *world, const tr_bytes *commands, tr_seat seat) {
+    if (commands->count == 0) {
+        return 0;
+    }
+    for (tr_command_cursor c = tr_commands_of(commands); tr_commands_next_of(world, &c, TR_LAG_TOPIC);) {
+        if (c.command.seat == seat) {
+            return c.command.lag;
+        }
+    }
+    return 0;
+}

@@ -40,5 +40,7 @@ bool tr_commands_next(const tr_world *world, tr_command_cursor *cursor);
 /* The same for those of one *topic*: a type's number, or 0 for joins and leaves, or this for lags. */
 enum { TR_LAG_TOPIC = TR_MAX_TYPES + 1 };
 bool tr_commands_next_of(const tr_world *world, tr_command_cursor *cursor, uint32_t topic);
+/* A seat's lag among the commands of one tick. */
+tr_fix tr_lag_in(const tr_world *world, const tr_bytes *commands, tr_seat seat);
 
 #endif

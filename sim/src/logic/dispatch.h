@@ -5,7 +5,7 @@
 #include "logic.h"
 
 tr_dispatch_fn tr_dispatch_seats, tr_dispatch_commands, tr_dispatch_messages, tr_dispatch_timers, tr_dispatch_start,
-    tr_dispatch_update, tr_dispatch_watcher;
+    tr_dispatch_update, tr_dispatch_entities, tr_dispatch_watcher;
 
 /* Tells the planner whether the running handler had anything to handle. Each run of a handler must call this. */
 static inline void tr_note_handled(const tr_world *world, bool any) {

@@ -1,3 +1,4 @@
+#include "sim/src/store/call.h"
 #include "sim/src/store/derive_id.h"
 
 #include <treering/effect.h>
@@ -20,6 +21,12 @@ tr_status tr_emit(tr_world *world, const tr_effect_desc *desc) {
     const tr_type_info *info = tr_require_category(world, desc->type, TR_EFFECT);
     if (!info || tr_require_simulation(world, "tr_emit")) {
         return world->run.error.status;
+    }
+    if (world->run.call) {
+        const tr_request request = {
+            .kind = TR_REQUEST_EMIT, .node = desc->cause, .stamp = desc->stamp, .type = desc->type.number};
+        return tr_call_queue(world->run.call, request, desc->payload, info->payload.size) ? TR_OK
+                                                                                          : tr_out_of_memory(world);
     }
     /* Who listens differs between machines, so it must not change what the edits have counted. */
     const bool heard = tr_typeset_has(&world->outboxes.wanted_effects, desc->type.number);

@@ -1,3 +1,4 @@
+#include "sim/src/store/call.h"
 #include "sim/src/store/guard.h"
 #include "sim/src/store/hook.h"
 
@@ -28,6 +29,10 @@ tr_status tr_subscribe_server_only(tr_world *world, tr_type event, tr_event_fn *
 tr_status tr_publish(tr_world *world, tr_id node, tr_type event, const void *payload) {
     static const _Alignas(TR_MAX_PAYLOAD_ALIGN) uint8_t zeros[TR_MAX_PAYLOAD];
     const tr_type_info *info = tr_require_category(world, event, TR_EVENT);
+    if (info && world->run.call) {
+        const tr_request request = {.kind = TR_REQUEST_PUBLISH, .node = node, .type = event.number};
+        return tr_call_queue(world->run.call, request, payload, info->payload.size) ? TR_OK : tr_out_of_memory(world);
+    }
     tr_edit edit = {0};
     if (!info || tr_require_simulation(world, "tr_publish") || tr_edit_begin_hooked(world, &edit, info)) {
         return world->run.error.status;

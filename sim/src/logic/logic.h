@@ -2,9 +2,11 @@
 #ifndef TR_LOGIC_H
 #define TR_LOGIC_H
 
-#include "sim/src/store/world.h"
+#include "sim/src/store/call.h"
 
+#include <treering/jobs.h>
 #include <treering/message.h>
+#include <treering/profile.h>
 #include <treering/system.h>
 
 typedef enum tr_stage {
@@ -20,6 +22,16 @@ typedef enum tr_stage {
     TR_STAGE_WATCH
 } tr_stage;
 
+/* What changes in a system that has entities or spatial indexes. */
+typedef struct tr_system_state {
+    tr_typeset compared;    /* the types whose differences a re-run of it looks at */
+    struct tr_memo **memos; /* by tick, as the history's records; NULL until the first run */
+    struct tr_memo *memo;   /* of the run in progress */
+    struct tr_memo *spare_memos;
+    uint32_t calls, reused; /* in the latest run */
+    tr_call_stats stats;
+} tr_system_state;
+
 typedef struct tr_system_info tr_system_info;
 /* Runs one system for one tick, by calling its function for whatever it handles. */
 typedef void tr_dispatch_fn(tr_world *world, const tr_system_info *system);
@@ -30,6 +42,7 @@ struct tr_system_info {
     tr_dispatch_fn *dispatch;
     union {
         tr_system_fn *run;
+        tr_entity_fn *entity;
         tr_node_fn *node;
         tr_watch_fn *watch;
         tr_timer_fn *timer;
@@ -42,8 +55,11 @@ struct tr_system_info {
     uint16_t type; /* that it handles, or 0 */
     uint16_t number;
     tr_leaves watched;
-    tr_tick busy_until; /* for a handler: it had nothing to handle in any later tick */
-    uint32_t spaces;    /* as in tr_run_context */
+    tr_tick busy_until;          /* for a handler: it had nothing to handle in any later tick */
+    tr_term terms[TR_MAX_TERMS]; /* of an entity system */
+    uint32_t term_count;
+    tr_system_state *state; /* or NULL */
+    uint32_t spaces;        /* as in tr_run_context */
     bool declared;
     bool reads_input;
     bool server_only;         /* only as the game declared it; `disabled` is what counts here */
@@ -57,6 +73,17 @@ typedef struct tr_watched_change {
     uint32_t start_row, row, image;
 } tr_watched_change;
 
+/* Scratch for choosing the calls of a re-run. Rows are those of the first term. */
+typedef struct tr_reuse_scratch {
+    tr_bitset marked;
+    tr_bytes causes; /* a tr_rerun_cause for each marked row */
+    TR_LIST(uint32_t) rows;
+    tr_map keys; /* each node and type that differs */
+    tr_bytes inputs;
+    tr_bounds_list bounds;
+    tr_requests requests;
+} tr_reuse_scratch;
+
 typedef struct tr_logic {
     TR_LIST(tr_system_info *) systems; /* in running order */
     tr_map system_names;               /* the hashes of the names that may be taken */
@@ -66,10 +93,24 @@ typedef struct tr_logic {
     tr_router_fn *router;
     void *router_user;
 
+    tr_jobs jobs;
+    TR_LIST(struct tr_task *) tasks;
+    tr_profiler profiler;
+    bool rerunning;      /* a rollback is in progress */
+    bool reusing;        /* and it can use the memos */
+    bool full_rollbacks; /* see tr_set_full_rollbacks */
+    bool split_types_fixed;
+    tr_typeset split_types; /* all that any system compares */
+    tr_typeset compared;    /* by the rollback in progress */
+    tr_tick memos_dropped_until;
+    tr_reuse_scratch reuse;
+
     uint32_t deepest_past;
     tr_map recalled; /* scratch */
     /* Scratch for the watchers. */
     struct {
+        const tr_delta *delta; /* of the watched type, from the start of the step */
+        tr_delta merged;
         TR_LIST(tr_watched_change) changes;
         tr_map finder;
         tr_values before;

@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "dispatch.h"
 #include "sim/src/schema/replicate.h"
+#include "sim/src/store/call.h"
 #include "sim/src/store/create.h"
 #include "sim/src/store/guard.h"
 #include "sim/src/store/journal.h"
@@ -115,15 +116,8 @@ tr_type tr_register_past(tr_world *world, const tr_past_desc *desc) {
 }
 
 tr_fix tr_seat_lag(tr_world *world, tr_seat seat) {
-    if (tr_input_in(world, world->history.current, seat)) {
-        for (tr_command_cursor c = tr_commands_of(&world->history.current->commands);
-             tr_commands_next_of(world, &c, TR_LAG_TOPIC);) {
-            if (c.command.seat == seat) {
-                return c.command.lag;
-            }
-        }
-    }
-    return 0;
+    return tr_input_in(world, world->history.current, seat) ? tr_lag_in(world, &world->history.current->commands, seat)
+                                                            : 0;
 }
 
 /* NULL past the last node of that tick. */
@@ -187,8 +181,9 @@ tr_status tr_recall(tr_world *world, tr_type past, tr_fix ticks_ago, tr_recall_f
     const tr_tick tick = world->history.now - (tr_tick)whole;
     const tr_fix share = whole * TR_FIX_ONE - ago;
     /* Borrowed, since a visitor may recall too. */
-    tr_map places = world->logic->recalled;
-    world->logic->recalled = (tr_map){0};
+    tr_map *scratch = world->run.call ? &world->run.call->recalled : &world->logic->recalled;
+    tr_map places = *scratch;
+    *scratch = (tr_map){0};
     tr_map_clear(&places);
     const bool ok = !share || find_shifted(arena, tick + 1, &places);
     const uint8_t *kept;
@@ -203,7 +198,7 @@ tr_status tr_recall(tr_world *world, tr_type past, tr_fix ticks_ago, tr_recall_f
         tr_layout_unpack(&source->layout, value, packed, 1);
         visit(world, node_of(kept), (tr_id){tr_load_le(kept + PARENT_AT, 8)}, value, user);
     }
-    tr_map_release(&world->logic->recalled, &world->allocator);
-    world->logic->recalled = places;
+    tr_map_release(scratch, &world->allocator);
+    *scratch = places;
     return ok ? TR_OK : tr_out_of_memory(world);
 }

@@ -2,7 +2,7 @@
 
 #include "commands.h"
 #include "message.h"
-#include "sim/src/space/space.h"
+#include "profile.h"
 #include "sim/src/store/extension.h"
 #include "sim/src/store/foreign.h"
 #include "sim/src/store/guard.h"
@@ -49,14 +49,6 @@ static void enter_system(tr_run_context *run, const tr_system_info *system, uint
     run->rank = rank;
 }
 
-static tr_status refresh_spaces(tr_world *world, const tr_system_info *system) {
-    tr_status status = TR_OK;
-    for (uint32_t rest = system->spaces; rest && !status; rest &= rest - 1) {
-        status = tr_space_refresh(world, tr_lowest_bit(rest));
-    }
-    return status;
-}
-
 static void run_system(tr_world *world, uint32_t rank, tr_sequence *sequence) {
     const tr_system_info *system = world->logic->systems.items[rank];
     *sequence = (tr_sequence){0};
@@ -69,13 +61,35 @@ static void run_system(tr_world *world, uint32_t rank, tr_sequence *sequence) {
         world->run.observer->before(world->run.observer, world);
         world->run.access = world->run.observer->touched;
     }
-    if (!refresh_spaces(world, system)) {
+    tr_zone_begin(world, TR_ZONE_SYSTEM, world->history.now);
+    if (!system->state || !tr_memo_begin(world)) {
         system->dispatch(world, system);
     }
     world->run.cause = (tr_id){0};
     tr_compact(world);
+    tr_zone_end(world, TR_ZONE_SYSTEM, world->history.now);
     if (world->run.observer && !world->run.fault.status) {
         world->run.observer->after(world->run.observer, world);
+    }
+}
+
+static void run_systems(tr_world *world, const bool *only, tr_sequence *sequence) {
+    const tr_logic *logic = world->logic;
+    uint32_t last_split = 0;
+    if (world->history.splits > 0 && !logic->split_types_fixed) {
+        tr_memos_choose_types(world);
+    }
+    for (uint32_t rank = 0; rank < logic->systems.count && !world->run.fault.status; rank++) {
+        /* Even if the system is skipped now, a later rollback may compare the two runs here. */
+        if (logic->systems.items[rank]->state && !world->store.partial) {
+            tr_journal_split(world, &logic->split_types, last_split);
+            last_split = rank;
+        }
+        if (only ? only[rank] : !logic->systems.items[rank]->disabled) {
+            run_system(world, rank, sequence);
+        } else if (logic->systems.items[rank]->state) {
+            tr_memo_skip(world, logic->systems.items[rank]->state);
+        }
     }
 }
 
@@ -101,14 +115,12 @@ static tr_status run_tick(tr_world *world, const bool *only, bool trial) {
     note_presence(world);
     world->run.sequence = &sequence;
     world->run.depth = 1;
-    for (uint32_t rank = 0; rank < world->logic->systems.count && !world->run.fault.status; rank++) {
-        if (only ? only[rank] : !world->logic->systems.items[rank]->disabled) {
-            run_system(world, rank, &sequence);
-        }
-    }
+    tr_zone_begin(world, TR_ZONE_TICK, world->history.now);
+    run_systems(world, only, &sequence);
     if (!world->run.fault.status) {
         tr_foreign_flush(world);
     }
+    tr_zone_end(world, TR_ZONE_TICK, world->history.now);
     world->run.depth = 0;
     enter_system(&world->run, NULL, TR_EDIT_RANK, NULL);
     world->run.access = access;
@@ -129,6 +141,7 @@ tr_status tr_run_tick(tr_world *world, const bool *only) {
 }
 
 void tr_release_final(tr_world *world) {
+    tr_memos_drop_final(world);
     tr_extensions_notify(world, TR_ON_FINAL);
     /* So that rollbacks do not search the effects that only wait for a frame. */
     tr_outbox_finalize(&world->outboxes.effects, world->history.final);
@@ -189,6 +202,9 @@ const void *tr_input_in(tr_world *world, const tr_tick_record *tick_record, tr_s
     }
     if (world->run.observer) {
         world->run.observer->read_input = true;
+    }
+    if (world->run.call) {
+        tr_call_note_read(world->run.call, TR_READ_OF_SEAT, TR_SCENE_TYPE, seat);
     }
     return tick_record->inputs + (size_t)(seat - 1) * world->registry.input.size;
 }

@@ -2,6 +2,7 @@
 #include "sim/src/base/hash.h"
 #include "sim/src/space/space.h"
 #include "sim/src/store/guard.h"
+#include "sim/src/store/query_cache.h"
 
 static void dispatch_run(tr_world *world, const tr_system_info *system) {
     system->call.run(world, system->user);
@@ -24,6 +25,7 @@ static tr_status choose_form(tr_world *world, const tr_system_desc *desc, form *
     const tr_stage phase = desc->phase == TR_LATE_UPDATE ? TR_STAGE_LATE_UPDATE : TR_STAGE_UPDATE;
     const form forms[] = {
         {"run", desc->run, false, phase, dispatch_run, NO_TYPE, TR_SIMULATED},
+        {"each", desc->each, false, phase, tr_dispatch_entities, NO_TYPE, TR_SIMULATED},
         {"update", desc->update, false, phase, tr_dispatch_update, TYPE_WRITTEN, TR_SIMULATED},
         {"start", desc->start, true, TR_STAGE_START, tr_dispatch_start, TYPE_WRITTEN, TR_SIMULATED},
         {"watch", desc->watch, false, TR_STAGE_WATCH, tr_dispatch_watcher, TYPE_READ, TR_SIMULATED},
@@ -59,6 +61,8 @@ static tr_status choose_form(tr_world *world, const tr_system_desc *desc, form *
 static void take_function(tr_system_info *system, const tr_system_desc *desc) {
     if (desc->run) {
         system->call.run = desc->run;
+    } else if (desc->each) {
+        system->call.entity = desc->each;
     } else if (desc->watch) {
         system->call.watch = desc->watch;
     } else if (desc->on_timer) {
@@ -111,6 +115,48 @@ static tr_status list_spaces(tr_world *world, tr_system_info *system, const tr_s
     return TR_OK;
 }
 
+static tr_status add_term(tr_world *world, tr_system_info *system, tr_term term) {
+    bool valid = (uint32_t)term.mode <= (system->term_count == 0 ? TR_WRITE : TR_WITHOUT);
+    for (uint32_t t = 0; t < system->term_count; t++) {
+        valid &= system->terms[t].type.number != term.type.number;
+    }
+    const char *name = tr_type_name(world, term.type);
+    const tr_category category = name ? tr_category_of(world, term.type) : TR_LOCAL;
+    if (!valid || !(category == TR_SIMULATED || (term.mode == TR_WITHOUT && tr_is_scheduled(category)))) {
+        return tr_refuse(world, TR_ERR_INVALID,
+                         "term %" PRIu32
+                         " of system '%s' is not valid: each needs a simulated type of its own, and the "
+                         "first must be TR_READ or TR_WRITE",
+                         system->term_count, system->name);
+    }
+    grant(world, system, term.type.number, tr_mode_writes(term.mode));
+    system->terms[system->term_count++] = term;
+    return TR_OK;
+}
+
+static tr_status take_terms(tr_world *world, tr_system_info *system, const tr_system_desc *desc) {
+    if (!desc->each != !desc->query) {
+        return tr_refuse(world, TR_ERR_INVALID, "system '%s' needs both `each` and `query`, or neither", system->name);
+    }
+    if (desc->query && TR_REQUIRE_RESERVED(desc->query, &world->run.error)) {
+        return tr_raise(world);
+    }
+    tr_status status = TR_OK;
+    for (uint32_t t = 0; desc->query && !status && t < TR_MAX_TERMS && (t == 0 || desc->query->terms[t].type.number);
+         t++) {
+        status = add_term(world, system, desc->query->terms[t]);
+    }
+    return status;
+}
+
+static tr_status add_state(tr_world *world, tr_system_info *system) {
+    if (system->term_count == 0 && !system->spaces) {
+        return TR_OK;
+    }
+    system->state = tr_alloc_zero(&world->allocator, 1, sizeof *system->state);
+    return system->state ? TR_OK : tr_out_of_memory(world);
+}
+
 static tr_status aim_watcher(tr_world *world, tr_system_info *system, const char *field) {
     const tr_type_info *info = world->registry.types[system->type];
     system->watched = tr_layout_find(&info->layout, field);
@@ -160,7 +206,8 @@ static tr_status describe(tr_world *world, const tr_system_desc *desc, tr_system
     take_function(system, desc);
     grant(world, system, system->type, chosen.subject == TYPE_WRITTEN);
     if (declare(world, system, desc->reads, false) || declare(world, system, desc->writes, true) ||
-        list_spaces(world, system, desc->spaces) || (desc->watch && aim_watcher(world, system, desc->field))) {
+        list_spaces(world, system, desc->spaces) || take_terms(world, system, desc) ||
+        (desc->watch && aim_watcher(world, system, desc->field))) {
         return world->run.error.status;
     }
     system->reads_input = desc->reads_input || !system->declared;
@@ -178,11 +225,14 @@ tr_system tr_add_system_at(tr_world *world, const tr_system_desc *desc, bool fir
         tr_out_of_memory(world);
         return (tr_system){0};
     }
-    if (describe(world, desc, system) || (desc->start && tr_await_start(world, system->type))) {
+    if (describe(world, desc, system) || add_state(world, system) ||
+        (desc->start && tr_await_start(world, system->type))) {
+        tr_free(&world->allocator, system->state);
         tr_free(&world->allocator, system);
         return (tr_system){0};
     }
     world->registry.types[system->type]->handled |= system->type && system->stage <= TR_STAGE_START;
+    world->history.splits += system->state != NULL;
     system->stage = first ? TR_STAGE_PAST : system->stage;
     uint32_t at = world->logic->systems.count++;
     for (; at > 0 && world->logic->systems.items[at - 1]->stage > system->stage; at--) {

@@ -1,12 +1,23 @@
-/* Watchers. A type's open delta already holds what every written row was when the step began, so watching costs
+/* Watchers. A type's deltas already hold what every written row was when the step began, so watching costs
  * nothing for the rows that were left alone. */
 #include "dispatch.h"
 #include "sim/src/store/find.h"
 
 #include <stdlib.h>
 
-static const uint8_t *image_at(const tr_arena *arena, uint32_t image) {
-    return arena->open->values.bytes + (size_t)image * arena->size;
+/* A delta that spans the step so far, or NULL. False if memory runs out. */
+static bool find_step_delta(tr_world *world, const tr_arena *arena) {
+    const tr_delta *oldest = NULL;
+    for (const tr_delta *delta = arena->newest; delta && delta->unsealed; delta = delta->older) {
+        oldest = delta;
+    }
+    const bool split = oldest && oldest->newer;
+    world->logic->watch.delta = split ? &world->logic->watch.merged : oldest;
+    return !split || tr_delta_merge(arena, oldest, &world->logic->watch.merged);
+}
+
+static const uint8_t *image_at(const tr_world *world, const tr_arena *arena, uint32_t image) {
+    return world->logic->watch.delta->values.bytes + (size_t)image * arena->size;
 }
 
 static bool note(tr_world *world, uint64_t key, uint32_t value) {
@@ -19,10 +30,11 @@ static bool note(tr_world *world, uint64_t key, uint32_t value) {
 
 /* The finder gives the record that a row started with, and the row of an id that is no longer indexed. */
 static bool build_finder(tr_world *world, const tr_arena *arena) {
+    const tr_delta *delta = world->logic->watch.delta;
     bool ok = true;
     tr_map_clear(&world->logic->watch.finder);
-    for (uint32_t i = 0; ok && i < arena->open->records.count; i++) {
-        ok = note(world, arena->open->records.items[i].row, i);
+    for (uint32_t i = 0; ok && i < delta->records.count; i++) {
+        ok = note(world, delta->records.items[i].row, i);
     }
     for (uint32_t i = 0; ok && i < arena->dead.count; i++) {
         ok = note(world, arena->ids[arena->dead.items[i]].bits, arena->dead.items[i]);
@@ -32,10 +44,14 @@ static bool build_finder(tr_world *world, const tr_arena *arena) {
 
 /* Where the node that started the step in a row is now, or TR_NONE. */
 static uint32_t row_now(const tr_world *world, tr_arena *arena, uint32_t start_row) {
-    if (!tr_bitset_has(&arena->saved_records, start_row)) {
+    const tr_delta *delta = world->logic->watch.delta;
+    const bool kept =
+        delta == arena->open ? !tr_bitset_has(&arena->saved_records, start_row) : delta->records.count == 0;
+    const uint32_t *image = kept ? NULL : tr_map_get(&world->logic->watch.finder, start_row);
+    if (!image) {
         return start_row;
     }
-    const tr_id id = arena->open->records.items[*tr_map_get(&world->logic->watch.finder, start_row)].id;
+    const tr_id id = delta->records.items[*image].id;
     const uint32_t *dead = tr_map_get(&world->logic->watch.finder, id.bits);
     return dead ? *dead : tr_row_of(world, arena, id);
 }
@@ -43,8 +59,11 @@ static uint32_t row_now(const tr_world *world, tr_arena *arena, uint32_t start_r
 /* Lists, in no particular order, the nodes that differ for a watcher. False if memory runs out. */
 static bool collect_changes(tr_world *world, const tr_system_info *watcher) {
     tr_arena *arena = world->store.arenas[watcher->type];
-    const tr_delta *delta = arena->open;
     world->logic->watch.changes.count = 0;
+    if (!find_step_delta(world, arena)) {
+        return false;
+    }
+    const tr_delta *delta = world->logic->watch.delta;
     if (!delta) {
         return true;
     }
@@ -55,7 +74,7 @@ static bool collect_changes(tr_world *world, const tr_system_info *watcher) {
     for (uint32_t image = 0; image < images; image++) {
         const uint32_t start_row = delta->whole ? image : delta->rows.items[image];
         const uint32_t row = row_now(world, arena, start_row);
-        if (row != TR_NONE && tr_layout_differs(&arena->info->layout, watcher->watched, image_at(arena, image),
+        if (row != TR_NONE && tr_layout_differs(&arena->info->layout, watcher->watched, image_at(world, arena, image),
                                                 tr_arena_value(arena, row))) {
             world->logic->watch.changes.items[world->logic->watch.changes.count++] =
                 (tr_watched_change){start_row, row, image};
@@ -115,12 +134,12 @@ static bool report(tr_world *world, const tr_system_info *watcher) {
         !tr_values_reserve(&world->logic->watch.before, &world->allocator, count + count / 2, arena->size, 0)) {
         return false;
     }
-    if (!arena->open->whole) {
+    if (!world->logic->watch.delta->whole) {
         qsort(world->logic->watch.changes.items, count, sizeof(tr_watched_change), by_start_row);
     }
     for (uint32_t i = 0; i < count; i++) {
         tr_copy(world->logic->watch.before.bytes + (size_t)i * arena->size,
-                image_at(arena, world->logic->watch.changes.items[i].image), arena->size);
+                image_at(world, arena, world->logic->watch.changes.items[i].image), arena->size);
     }
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t row = world->logic->watch.changes.items[i].row;

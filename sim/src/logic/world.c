@@ -1,4 +1,4 @@
-#include "logic.h"
+#include "reuse.h"
 #include "sim/src/store/extension.h"
 #include "sim/src/store/guard.h"
 #include "sim/src/store/local.h"
@@ -128,6 +128,9 @@ void tr_world_destroy(tr_world *world) {
     }
     const tr_allocator allocator = world->allocator;
     tr_locals_destroy(world);
+    tr_memos_destroy(world);
+    tr_tasks_destroy(world);
+    tr_reuse_release(world);
     tr_extensions_destroy(world);
     for (uint32_t type = 0; type < TR_TYPE_END; type++) {
         tr_world_free_arena(world->store.arenas[type]);
@@ -139,6 +142,7 @@ void tr_world_destroy(tr_world *world) {
         tr_free(&allocator, world->history.records[i].commands.items);
     }
     for (uint32_t i = 0; i < world->logic->systems.count; i++) {
+        tr_free(&allocator, world->logic->systems.items[i]->state);
         tr_free(&allocator, world->logic->systems.items[i]);
     }
     tr_selection_free_retired(world);
@@ -148,6 +152,7 @@ void tr_world_destroy(tr_world *world) {
     tr_map_release(&world->logic->system_names, &allocator);
     tr_map_release(&world->run.walked, &allocator);
     tr_map_release(&world->logic->watch.finder, &allocator);
+    tr_delta_release(&world->logic->watch.merged, &allocator);
     void *const blocks[] = {world->logic->systems.items,
                             world->store.retired.items,
                             world->store.walk.items,

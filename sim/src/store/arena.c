@@ -40,7 +40,8 @@ void tr_arena_destroy(tr_arena *arena) {
     for (uint32_t i = 0; i < TR_MAX_TRACKERS; i++) {
         tr_changed_rows_release(&arena->changed[i], allocator);
     }
-    void *const blocks[] = {arena->block,
+    void *const blocks[] = {arena->block ? arena->block->values.block : NULL,
+                            arena->block,
                             arena->links.items,
                             arena->metas.items,
                             arena->places.items,
@@ -85,28 +86,26 @@ static bool resize_tables(tr_arena *arena, uint32_t capacity) {
 }
 
 bool tr_arena_resize(tr_arena *arena, uint32_t capacity) {
-    const uint64_t size =
-        sizeof(tr_block) + TR_MAX_VALUE_ALIGN + (uint64_t)capacity * (2 * sizeof(tr_id) + arena->size) + 8;
-    tr_block *block = size == (size_t)size ? tr_alloc(arena->allocator, 1, (size_t)size) : NULL;
+    tr_values values = {0};
+    tr_block *block = tr_alloc(arena->allocator, 1, sizeof(tr_block) + (size_t)capacity * 2 * sizeof(tr_id));
     /* A table that fails to shrink is only larger than it need be. */
-    if (!block || (!resize_tables(arena, capacity) && capacity > arena->capacity)) {
+    if (!block || !tr_values_reserve(&values, arena->allocator, capacity, arena->size, 0) ||
+        (!resize_tables(arena, capacity) && capacity > arena->capacity)) {
+        tr_free(arena->allocator, values.block);
         tr_free(arena->allocator, block);
         return false;
     }
-    uint8_t *values = (uint8_t *)(block + 1);
-    values += (0 - (uintptr_t)values) % TR_MAX_VALUE_ALIGN;
-    tr_id *ids = (void *)(values + ((size_t)capacity * arena->size + 7) / 8 * 8);
-    *block = (tr_block){arena->block, values, ids + capacity, capacity};
+    *block = (tr_block){arena->block, values, block->ids + capacity, capacity};
     if (arena->count > 0) {
-        memcpy(ids, arena->ids, arena->count * sizeof *ids);
-        memcpy(block->parents, arena->parents, arena->count * sizeof *ids);
+        memcpy(block->ids, arena->ids, arena->count * sizeof(tr_id));
+        memcpy(block->parents, arena->parents, arena->count * sizeof(tr_id));
     }
     if (block->older) {
         block->older->capacity = arena->count;
     }
     arena->block = block;
-    arena->values = values;
-    arena->ids = ids;
+    arena->values = values.bytes;
+    arena->ids = block->ids;
     arena->parents = block->parents;
     arena->split = arena->count;
     arena->capacity = capacity;
@@ -117,11 +116,19 @@ void tr_arena_merge(tr_arena *arena) {
     while (arena->block->older) {
         tr_block *older = arena->block->older;
         const size_t from = older->older ? (size_t)older->older->capacity * arena->size : 0;
-        memcpy(arena->values + from, older->values + from, (size_t)older->capacity * arena->size - from);
+        memcpy(arena->values + from, older->values.bytes + from, (size_t)older->capacity * arena->size - from);
         arena->block->older = older->older;
+        tr_free(arena->allocator, older->values.block);
         tr_free(arena->allocator, older);
     }
     arena->split = 0;
+}
+
+void tr_arena_swap_values(tr_arena *arena, tr_values *other) {
+    const tr_values own = arena->block->values;
+    arena->block->values = *other;
+    arena->values = other->bytes;
+    *other = own;
 }
 
 void tr_arena_trim_slots(tr_arena *arena, uint32_t end) {
@@ -144,7 +151,7 @@ uint32_t tr_arena_contiguous(const tr_arena *arena, uint32_t row) {
 }
 
 uint8_t *tr_arena_older_value(const tr_arena *arena, uint32_t row) {
-    return block_holding(arena, row)->values + (size_t)row * arena->size;
+    return block_holding(arena, row)->values.bytes + (size_t)row * arena->size;
 }
 
 static bool allow_children(tr_arena *arena) {

@@ -57,9 +57,10 @@ typedef struct tr_record {
  * world settles, so those pointers stay good. */
 typedef struct tr_block {
     struct tr_block *older;
-    uint8_t *values;
+    tr_values values; /* apart from the block, so that a whole buffer can change places with a delta's */
     tr_id *parents;
     uint32_t capacity;
+    tr_id ids[]; /* and then the parents */
 } tr_block;
 
 /* The top bits of the hash choose among this many id indexes, so that the rest fits in a tag. */
@@ -75,6 +76,11 @@ enum { TR_MAX_TRACKERS = 3 };
 
 bool tr_changed_rows_resize(tr_changed_rows *rows, const tr_allocator *allocator, uint32_t capacity);
 void tr_changed_rows_release(tr_changed_rows *rows, const tr_allocator *allocator);
+
+typedef struct tr_spare_deltas {
+    struct tr_delta *first;
+    uint32_t count;
+} tr_spare_deltas;
 
 typedef struct tr_arena {
     uint8_t *values;
@@ -109,9 +115,9 @@ typedef struct tr_arena {
     TR_LIST(tr_tick) earliest_due; /* for each 64 rows: no schedule is due earlier, unless its row is tracks_pending */
     TR_LIST(tr_tick) earliest_due_in_region; /* the same for each 4,096 */
 
-    struct tr_delta *newest; /* the chain of this type's deltas */
-    struct tr_delta *spare;
-    uint32_t spare_count;
+    struct tr_delta *newest;         /* the chain of this type's deltas */
+    tr_spare_deltas spares[2];       /* by `swapped`, so that only those deltas keep a buffer for all rows */
+    struct tr_run_diff *diff;        /* or NULL; see run_diff.h */
     struct tr_selection *selections; /* of the queries that start with this type */
     struct tr_arena *next_uncompacted;
     bool uncompacted;
@@ -129,6 +135,8 @@ void tr_arena_destroy(tr_arena *arena);
 /* Sets the room for rows. Call tr_arena_merge before the values are used as one array again. */
 bool tr_arena_resize(tr_arena *arena, uint32_t capacity);
 void tr_arena_merge(tr_arena *arena);
+/* Exchanges a merged arena's values for a buffer with room for its capacity. */
+void tr_arena_swap_values(tr_arena *arena, tr_values *other);
 /* Cuts the slot tables down to the slots below `end`. */
 void tr_arena_trim_slots(tr_arena *arena, uint32_t end);
 

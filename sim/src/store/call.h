@@ -1,4 +1,7 @@
-/* What one call of an entity system has read. */
+/* What the calls of an entity system read, and what they ask to have done afterwards.
+ *
+ * The calls are given a shallow copy of the world, with a run context of their own and an empty access table. Every
+ * access therefore takes its slow path, which comes here, and other code pays nothing for entity systems. */
 #ifndef TR_CALL_H
 #define TR_CALL_H
 
@@ -9,16 +12,103 @@ typedef struct tr_bounds {
     tr_fix low[3], high[3];
 } tr_bounds;
 
+static inline bool tr_bounds_contain(const tr_bounds *outer, const tr_bounds *inner) {
+    bool all = true;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        all &= outer->low[axis] <= inner->low[axis] && inner->high[axis] <= outer->high[axis];
+    }
+    return all;
+}
+
+typedef TR_LIST(tr_bounds) tr_bounds_list;
+
+typedef enum tr_read_kind {
+    TR_READ_AT_NODE,  /* what node `key` has of `type`: its own row, its component, or a child by key */
+    TR_READ_OF_TYPE,  /* any row of `type` */
+    TR_READ_OF_TREE,  /* the records of any type */
+    TR_READ_OF_SEAT,  /* the input, previous input and lag of seat `key` */
+    TR_READ_UNTRACKED /* foreign state or a past */
+} tr_read_kind;
+
+/* Calls are known by the row of their first term. Those of neighbouring rows often read the same, and share an entry.
+ */
+typedef struct tr_call_read {
+    uint64_t key;
+    uint32_t first, last; /* rows */
+    uint32_t type;
+    tr_read_kind kind;
+} tr_call_read;
+
+/* A spatial query that was not around its entity. */
+typedef struct tr_call_area {
+    tr_bounds box;
+    uint32_t row, space;
+} tr_call_area;
+
+typedef enum tr_request_kind { TR_REQUEST_PUBLISH, TR_REQUEST_EMIT, TR_REQUEST_DISPOSE } tr_request_kind;
+
+/* Its payload follows it, padded to a multiple of 8 bytes. */
+typedef struct tr_request {
+    tr_id entity;
+    tr_id node; /* the event's, or the effect's cause */
+    uint64_t stamp;
+    uint32_t row;
+    uint16_t type;
+    uint8_t kind;          /* a tr_request_kind */
+    uint8_t payload_words; /* 0 if none was given */
+} tr_request;
+
+static inline uint32_t tr_request_words(const tr_request *request) {
+    return (uint32_t)(sizeof *request / sizeof(uint64_t)) + request->payload_words;
+}
+
+typedef TR_LIST(uint64_t) tr_requests;
+
+/* An anchor is a spatial index over one of the system's terms, so that entities can be found by their place. */
+enum { TR_MAX_ANCHORS = 4 };
+
+typedef struct tr_anchor {
+    const tr_arena *arena;
+    uint32_t space, term, on, dimensions, offset;
+} tr_anchor;
+
+typedef struct tr_call_log {
+    TR_LIST(tr_call_read) reads;
+    TR_LIST(tr_call_area) areas;
+    tr_requests requests;
+    tr_typeset types; /* that were read in any way */
+    bool read_input, read_tree;
+    bool incomplete; /* memory ran out, so the calls cannot be reused */
+    /* By anchor and by queried index: one more than the furthest that a query went from its entity along an axis. */
+    uint64_t reach[TR_MAX_ANCHORS][TR_MAX_SPACES];
+} tr_call_log;
+
+void tr_call_log_clear(tr_call_log *log);
+/* Adds all but the requests. */
+void tr_call_log_add(tr_call_log *log, const tr_allocator *allocator, const tr_call_log *other);
+void tr_call_log_release(tr_call_log *log, const tr_allocator *allocator);
+
+enum { TR_RECENT_READS = 64 };
+
 typedef struct tr_call {
-    bool searched;
+    tr_id entity;
+    uint32_t rows[TR_MAX_TERMS]; /* of its terms, or TR_NONE */
+    bool recording;              /* if not, the log needs only the requests and the types */
+    const tr_anchor *anchors;
+    uint32_t anchor_count;
+    const tr_allocator *allocator;
+    tr_call_log log;
+    uint32_t recent[TR_RECENT_READS]; /* by a hash: where in `log.reads` a like entry may be */
+    struct tr_selection *selections;  /* of the queries that calls make */
+    tr_map recalled;                  /* scratch for tr_recall */
+    tr_values discarded;              /* what a refused write goes to */
 } tr_call;
 
+void tr_call_note_read(tr_call *call, tr_read_kind kind, uint32_t type, uint64_t key);
 /* A spatial query calls this with a box, such that its result depends only on the members whose bounds touch the box.
  */
-static inline void tr_call_note_area(tr_call *call, uint32_t space, const tr_bounds *box) {
-    (void)space;
-    (void)box;
-    call->searched = true;
-}
+void tr_call_note_area(tr_call *call, uint32_t space, const tr_bounds *box);
+/* Queues a request for the running call. The payload may be NULL. False if memory runs out. */
+bool tr_call_queue(tr_call *call, tr_request request, const void *payload, uint32_t size);
 
 #endif

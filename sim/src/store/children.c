@@ -1,9 +1,11 @@
 /* Looking down from a node: its components and children. */
+#include "call.h"
 #include "find.h"
 #include "subtree.h"
 
 static tr_node find_holder(tr_world *world, tr_id parent, tr_type type) {
-    return tr_may_list(world, type) ? tr_find_holder(world, world->store.arenas[type.number], parent) : (tr_node){0};
+    const bool allowed = tr_may_use_at(world, type, TR_MAY_READ, parent) && tr_has_nodes(world, type);
+    return allowed ? tr_find_holder(world, world->store.arenas[type.number], parent) : (tr_node){0};
 }
 
 static tr_id id_or_absent(tr_world *world, tr_id parent, const tr_arena *arena, uint32_t row) {
@@ -52,7 +54,8 @@ static uint32_t next_sibling_row(tr_node child) {
 
 tr_id tr_next_sibling(tr_world *world, tr_id child) {
     const tr_node node = tr_find(world, child, TR_MAY_READ);
-    if (!node.arena) {
+    /* The answer depends on the type's other rows too. */
+    if (!node.arena || !tr_may(world, node.arena->type, TR_MAY_READ)) {
         return (tr_id){0};
     }
     const bool is_child = node.arena->type != TR_SCENE_TYPE && !(tr_node_meta(node)->flags & TR_IS_COMPONENT);
@@ -66,7 +69,7 @@ static uint32_t add_firsts(tr_world *world, tr_node holder, tr_role role, tr_nod
         const tr_link *link = holder.arena->child_links.items[i];
         const uint32_t first =
             link->role == role ? tr_first_attached(world, link, tr_node_meta(holder)->slot) : TR_NONE;
-        if (first != TR_NONE && tr_may(world, link->type, TR_MAY_READ)) {
+        if (first != TR_NONE && tr_may_at(world, link->type, TR_MAY_READ, holder.arena->ids[holder.row])) {
             tr_arena *arena = world->store.arenas[link->type];
             firsts[count++] = (tr_node){arena, role == TR_CHILD ? arena->slot_rows.items[first] : first};
         }
@@ -75,6 +78,9 @@ static uint32_t add_firsts(tr_world *world, tr_node holder, tr_role role, tr_nod
 }
 
 static uint32_t find_firsts(tr_world *world, tr_id parent, tr_role role, tr_node *firsts) {
+    if (world->run.call) {
+        tr_call_note_read(world->run.call, TR_READ_OF_TREE, TR_SCENE_TYPE, 0);
+    }
     const uint32_t count = add_firsts(world, tr_find(world, parent, TR_MAY_READ), role, firsts);
     const bool sees_locals = world->run.access[TR_PROXY_TYPE];
     return count + (sees_locals ? add_firsts(world, tr_proxy_of(world, parent), role, firsts + count) : 0);

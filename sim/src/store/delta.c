@@ -1,32 +1,66 @@
 #include "delta.h"
 
-tr_delta *tr_delta_open(tr_arena *arena, tr_tick tick, bool edit) {
-    tr_delta *delta = arena->spare;
-    if (delta) {
-        arena->spare = delta->next;
-        arena->spare_count--;
-    } else {
-        delta = tr_alloc_zero(arena->allocator, 1, sizeof *delta);
-        if (!delta) {
-            return NULL;
-        }
+static tr_delta *take_spare(tr_arena *arena, bool swapped) {
+    tr_spare_deltas *spares = &arena->spares[swapped];
+    tr_delta *delta = spares->first;
+    if (!delta) {
+        return tr_alloc_zero(arena->allocator, 1, sizeof *delta);
     }
+    spares->first = delta->next;
+    spares->count--;
+    return delta;
+}
+
+static void append(tr_arena *arena, tr_delta *delta) {
     delta->rows.count = delta->records.count = delta->splices.count = 0;
     delta->found_rows = delta->found_records = 0;
     tr_map_clear(&delta->finder);
     delta->count = arena->count;
-    delta->whole = false;
-    delta->edit = edit;
+    delta->whole = delta->swapped;
+    delta->compared = false;
     delta->type = arena->type;
-    delta->tick = tick;
     delta->older = arena->newest;
     delta->newer = NULL;
     if (arena->newest) {
         arena->newest->newer = delta;
     }
-    arena->newest = arena->open = delta;
-    arena->unsaved = arena->size > 0 ? arena->count : 0;
+    arena->newest = delta;
+}
+
+tr_delta *tr_delta_open(tr_arena *arena) {
+    tr_delta *delta = take_spare(arena, false);
+    if (delta) {
+        append(arena, delta);
+        arena->open = delta;
+        arena->unsaved = arena->size > 0 ? arena->count : 0;
+    }
     return delta;
+}
+
+tr_delta *tr_delta_take_buffer(tr_arena *arena) {
+    tr_delta *delta = take_spare(arena, true);
+    if (delta && !tr_values_reserve(&delta->values, arena->allocator, arena->capacity, arena->size, 0)) {
+        tr_delta_recycle(arena, delta, 0);
+        return NULL;
+    }
+    if (delta) {
+        delta->swapped = true;
+    }
+    return delta;
+}
+
+void tr_delta_mark_for_trackers(tr_arena *arena, const tr_delta *delta) {
+    for (tr_changed_rows *rows = arena->changed; rows < arena->changed + TR_MAX_TRACKERS; rows++) {
+        if (rows->values.words) {
+            tr_delta_mark_changed(delta, rows);
+        }
+    }
+}
+
+void tr_delta_swap_in(tr_arena *arena, tr_delta *delta) {
+    tr_arena_swap_values(arena, &delta->values);
+    append(arena, delta);
+    tr_delta_mark_for_trackers(arena, delta);
 }
 
 void tr_delta_publish(tr_arena *arena) {
@@ -49,37 +83,43 @@ void tr_delta_close(tr_arena *arena) {
     arena->unsaved = TR_NONE;
 }
 
-static void free_delta(const tr_allocator *allocator, tr_delta *delta) {
+void tr_delta_release(tr_delta *delta, const tr_allocator *allocator) {
     tr_free(allocator, delta->rows.items);
     tr_free(allocator, delta->values.block);
     tr_free(allocator, delta->records.items);
     tr_free(allocator, delta->splices.items);
     tr_map_release(&delta->finder, allocator);
-    tr_free(allocator, delta);
 }
 
-void tr_delta_drop(tr_arena *arena, tr_delta *delta, uint32_t spares) {
+void tr_delta_unlink(tr_arena *arena, tr_delta *delta) {
     if (delta->older) {
         delta->older->newer = delta->newer;
     }
     *(delta->newer ? &delta->newer->older : &arena->newest) = delta->older;
-    if (arena->spare_count < spares) {
-        delta->next = arena->spare;
-        arena->spare = delta;
-        arena->spare_count++;
+}
+
+void tr_delta_recycle(tr_arena *arena, tr_delta *delta, uint32_t spares) {
+    tr_spare_deltas *kept = &arena->spares[delta->swapped];
+    if (kept->count < spares) {
+        delta->next = kept->first;
+        kept->first = delta;
+        kept->count++;
     } else {
-        free_delta(arena->allocator, delta);
+        tr_delta_release(delta, arena->allocator);
+        tr_free(arena->allocator, delta);
     }
 }
 
 void tr_delta_free_all(tr_arena *arena) {
     while (arena->newest) {
-        tr_delta_drop(arena, arena->newest, UINT32_MAX);
+        tr_delta *delta = arena->newest;
+        arena->newest = delta->older;
+        tr_delta_recycle(arena, delta, 0);
     }
-    while (arena->spare) {
-        tr_delta *delta = arena->spare;
-        arena->spare = delta->next;
-        free_delta(arena->allocator, delta);
+    for (size_t kind = 0; kind < TR_COUNT_OF(arena->spares); kind++) {
+        while (arena->spares[kind].first) {
+            tr_delta_recycle(arena, take_spare(arena, kind), 0);
+        }
     }
 }
 
@@ -164,64 +204,5 @@ void tr_delta_mark_changed(const tr_delta *delta, tr_changed_rows *rows) {
     tr_delta_mark_values(delta, &rows->values);
     for (uint32_t i = 0; i < delta->records.count; i++) {
         tr_bitset_add(&rows->records, delta->records.items[i].row);
-    }
-}
-
-static void vacate(tr_arena *arena, uint32_t row) {
-    tr_arena_unindex(arena, row);
-    tr_arena_free_slot(arena, row);
-}
-
-enum { PREFETCHED_RECORDS = 256 };
-
-static void prefetch_return(tr_arena *arena, const tr_record *record) {
-    tr_arena_prefetch_record(arena, record->row);
-    tr_link_prefetch(tr_arena_link_of(arena, record->parent, &record->meta), record->meta.parent_slot);
-    TR_PREFETCH(&arena->slot_rows.items[record->meta.slot]);
-    if (!(record->meta.flags & TR_IS_IMPLIED)) {
-        tr_arena_prefetch_id(arena, record->id);
-    }
-}
-
-/* Every touched row leaves the indexes before any returns, since a node may have changed rows. */
-static void undo_tree(tr_arena *arena, const tr_delta *delta) {
-    for (uint32_t i = 0; i < TR_MIN(delta->records.count, PREFETCHED_RECORDS); i++) {
-        prefetch_return(arena, &delta->records.items[i]);
-    }
-    for (uint32_t i = delta->splices.count; i-- > 0;) {
-        tr_siblings_undo(arena->siblings.items, &delta->splices.items[i]);
-    }
-    for (uint32_t row = delta->count; row < arena->count; row++) {
-        vacate(arena, row);
-    }
-    for (uint32_t i = 0; i < delta->records.count; i++) {
-        if (delta->records.items[i].row < arena->count) {
-            vacate(arena, delta->records.items[i].row);
-        }
-    }
-    for (uint32_t i = 0; i < delta->records.count; i++) {
-        tr_arena_put(arena, &delta->records.items[i]);
-    }
-    arena->shape += delta->records.count > 0 || delta->count != arena->count;
-    arena->count = delta->count;
-}
-
-void tr_delta_undo(tr_arena *arena, const tr_delta *oldest) {
-    const tr_delta *first = tr_delta_first_applied(oldest);
-    bool applying = false;
-    for (const tr_delta *delta = arena->newest; delta != oldest->older; delta = delta->older) {
-        applying = applying || delta == first;
-        if (applying) {
-            tr_delta_apply_values(delta, arena->values, arena->size);
-        }
-        undo_tree(arena, delta);
-        for (tr_changed_rows *rows = arena->changed; rows < arena->changed + TR_MAX_TRACKERS; rows++) {
-            if (rows->values.words) {
-                tr_delta_mark_changed(delta, rows);
-            }
-        }
-        if (tr_is_scheduled(arena->info->category)) {
-            tr_delta_mark_values(delta, &arena->pending);
-        }
     }
 }

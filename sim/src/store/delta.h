@@ -1,19 +1,26 @@
 /* A delta holds what one type looked like before one step, or before one run of edits: an image of each row,
- * taken before the row was first overwritten or removed. Rows that were added need no image. */
+ * taken before the row was first overwritten or removed. Rows that were added need no image. A step has several deltas
+ * for a type that entity systems use; see tr_journal_split. */
 #ifndef TR_DELTA_H
 #define TR_DELTA_H
 
 #include "arena.h"
 #include "sim/src/base/map.h"
 
+typedef TR_LIST(tr_record) tr_records;
+
 typedef struct tr_delta {
     TR_LIST(uint32_t) rows; /* whose images are in `values`, in that order; each at most once */
     tr_values values;
     uint32_t count; /* rows that the type had */
     bool whole;     /* `values` is instead a copy of all `count` values */
+    bool swapped;   /* that copy is the buffer which the arena had before an entity system wrote the next one */
     bool edit;
+    bool unsealed; /* its step or edit can still be aborted */
+    bool compared; /* see run_diff.h */
     uint16_t type;
-    TR_LIST(tr_record) records;
+    uint16_t rank; /* of the system that opened it */
+    tr_records records;
     TR_LIST(tr_splice) splices;
     tr_tick tick;
     struct tr_delta *older, *newer; /* of the same type */
@@ -24,12 +31,19 @@ typedef struct tr_delta {
 } tr_delta;
 
 /* Starts a delta at the arena's present state, as the newest of its chain. NULL if memory runs out. */
-tr_delta *tr_delta_open(tr_arena *arena, tr_tick tick, bool edit);
+tr_delta *tr_delta_open(tr_arena *arena);
+/* A delta that is in no chain, with a buffer that has room for the arena's capacity. NULL if memory runs out. */
+tr_delta *tr_delta_take_buffer(tr_arena *arena);
+/* Makes that buffer the arena's values, and the delta the newest of its chain, with the values that the arena had. */
+void tr_delta_swap_in(tr_arena *arena, tr_delta *delta);
 /* Marks the rows that the open delta has touched so far as changed, for each tracker. */
 void tr_delta_publish(tr_arena *arena);
 void tr_delta_close(tr_arena *arena);
-/* Takes a closed delta out of its chain, and keeps at most `spares` for reuse. */
-void tr_delta_drop(tr_arena *arena, tr_delta *delta, uint32_t spares);
+/* Takes a closed delta out of its chain. */
+void tr_delta_unlink(tr_arena *arena, tr_delta *delta);
+/* Frees a delta that is in no chain, or keeps it as one of at most `spares`. */
+void tr_delta_recycle(tr_arena *arena, tr_delta *delta, uint32_t spares);
+void tr_delta_release(tr_delta *delta, const tr_allocator *allocator);
 void tr_delta_free_all(tr_arena *arena);
 
 /* Room in the open delta for `extra` more images or splices, beyond what the removing rows will need. */
@@ -42,8 +56,17 @@ void tr_delta_apply_values(const tr_delta *delta, uint8_t *values, uint32_t size
 /* Adds the rows that the delta has images of to a set, or to a tracker's. */
 void tr_delta_mark_values(const tr_delta *delta, tr_bitset *rows);
 void tr_delta_mark_changed(const tr_delta *delta, tr_changed_rows *rows);
+void tr_delta_mark_for_trackers(tr_arena *arena, const tr_delta *delta);
+
 /* Puts the arena back as it was before `oldest`. Its deltas stay in the chain. Never allocates. */
 void tr_delta_undo(tr_arena *arena, const tr_delta *oldest);
+/* Undoes the newest delta, and turns it into its own inverse: it leaves the chain, and has the row count and the images
+ * from after its changes. `scratch` is a list to exchange for its records. False, with nothing changed, if memory runs
+ * out. */
+bool tr_delta_invert(tr_arena *arena, tr_records *scratch);
+/* Fills `merged` with the count and images of one delta that would span from `oldest` to now. False if memory runs out.
+ */
+bool tr_delta_merge(const tr_arena *arena, const tr_delta *oldest, tr_delta *merged);
 
 /* Going back to before `oldest`, the delta whose values to apply first: those newer than a whole copy are moot. */
 static inline const tr_delta *tr_delta_first_applied(const tr_delta *oldest) {

@@ -1,4 +1,5 @@
 #include "attach.h"
+#include "call.h"
 #include "derive_id.h"
 #include "hook.h"
 #include "subtree.h"
@@ -89,7 +90,18 @@ static tr_status dispose_walk(tr_world *world, uint32_t base, tr_edit *edit) {
     return TR_OK;
 }
 
+static tr_status queue_disposal(tr_world *world, tr_id node) {
+    if (!tr_same(node, world->run.call->entity)) {
+        return tr_refuse_deferred(world, "disposes of another", tr_id_type(node));
+    }
+    return tr_call_queue(world->run.call, (tr_request){.kind = TR_REQUEST_DISPOSE}, NULL, 0) ? TR_OK
+                                                                                             : tr_out_of_memory(world);
+}
+
 tr_status tr_dispose(tr_world *world, tr_id node) {
+    if (world->run.call) {
+        return queue_disposal(world, node);
+    }
     const tr_node root = tr_find(world, node, TR_MAY_WRITE);
     if (!root.arena) {
         return world->run.error.status;

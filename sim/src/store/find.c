@@ -78,7 +78,7 @@ tr_seat tr_owner_of(tr_world *world, tr_id node) {
 }
 
 uint32_t tr_count(tr_world *world, tr_type type) {
-    if (!tr_may_list(world, type)) {
+    if (!tr_may_use(world, type, TR_MAY_READ) || !tr_has_nodes(world, type)) {
         return 0;
     }
     return world->store.arenas[type.number]->count - world->store.arenas[type.number]->dead.count;

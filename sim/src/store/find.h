@@ -42,7 +42,7 @@ static inline tr_node tr_find_unchecked(const tr_world *world, tr_id id) {
 /* Checks the declaration and finds the node. If either fails, the arena is NULL and world->run.error says why. */
 static TR_INLINE tr_node tr_find(tr_world *world, tr_id id, tr_access access) {
     tr_arena *arena = id.bits ? tr_arena_of(world, id) : NULL;
-    if (arena && !tr_may(world, arena->type, access)) {
+    if (arena && !tr_may_at(world, arena->type, access, id)) {
         return (tr_node){0};
     }
     const uint32_t row = arena ? tr_row_of(world, arena, id) : TR_NONE;

@@ -1,5 +1,7 @@
 #include "guard.h"
 
+#include "call.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -137,7 +139,46 @@ tr_status tr_choose_types(tr_world *world, const tr_type *types, size_t count, t
     return TR_OK;
 }
 
+tr_status tr_refuse_deferred(tr_world *world, const char *verb, uint32_t type) {
+    const tr_type_info *info = type < TR_TYPE_END ? world->registry.types[type] : NULL;
+    return tr_refuse(
+        world, TR_ERR_UNDECLARED,
+        "%s %s, against rule 3 of entity systems: a call can only publish, emit and dispose of its own entity", verb,
+        info ? info->name : "a node");
+}
+
+/* Logs a read that the system has declared. */
+static bool admit_read(tr_world *world, uint32_t type, tr_access access, tr_read_kind kind, tr_id node) {
+    if (!world->run.call || access != TR_MAY_READ || type >= TR_TYPE_END || !(tr_system_access(world)[type] & access)) {
+        return false;
+    }
+    if (type != TR_SCENE_TYPE) {
+        tr_call_note_read(world->run.call, tr_is_storage(world->registry.types[type]) ? TR_READ_UNTRACKED : kind, type,
+                          node.bits);
+    }
+    return true;
+}
+
+static bool refuse_change(tr_world *world, const tr_type_info *info, uint32_t type, tr_access access) {
+    if (access == TR_MAY_PLACE || tr_is_scheduled(info->category)) {
+        tr_refuse_deferred(world, access == TR_MAY_PLACE ? "creates or moves" : "starts, sends or changes", type);
+    } else {
+        tr_refuse(
+            world, TR_ERR_UNDECLARED,
+            "writes %s through the world, against rule 1 of entity systems: a call writes only its own entity's terms",
+            info->name);
+    }
+    return false;
+}
+
+bool tr_access_denied_at(tr_world *world, uint32_t type, tr_access access, tr_id node) {
+    return admit_read(world, type, access, TR_READ_AT_NODE, node) || tr_access_denied(world, type, access);
+}
+
 bool tr_access_denied(tr_world *world, uint32_t type, tr_access access) {
+    if (admit_read(world, type, access, TR_READ_OF_TYPE, (tr_id){0})) {
+        return true;
+    }
     if (world->run.observer && world->run.system && type < TR_TYPE_END && tr_system_access(world)[type] & access) {
         world->run.observer->touched[type] |= access == TR_MAY_READ ? TR_MAY_READ : tr_system_access(world)[type];
         tr_typeset_add(&world->run.observer->granted, type);
@@ -158,6 +199,9 @@ bool tr_access_denied(tr_world *world, uint32_t type, tr_access access) {
     if (info->category == TR_LOCAL) {
         tr_refuse(world, TR_ERR_UNDECLARED, "uses %s, which is local, and so hidden from the simulation", name);
         return false;
+    }
+    if (world->run.call && access != TR_MAY_READ) {
+        return refuse_change(world, info, type, access);
     }
     if (world->run.access == world->registry.view_access) {
         tr_refuse(world, TR_ERR_BUSY, "cannot write %s: %s", name, why_only_viewing(world));

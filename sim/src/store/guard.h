@@ -31,18 +31,34 @@ static inline bool tr_may(tr_world *world, uint32_t type, tr_access access) {
     return TR_LIKELY(type < TR_TYPE_END && world->run.access[type] & access) || tr_access_denied(world, type, access);
 }
 
+TR_COLD bool tr_access_denied_at(tr_world *world, uint32_t type, tr_access access, tr_id node);
+
+/* The same for only what one node has of the type: its own row, its component, or a child by key. */
+static inline bool tr_may_at(tr_world *world, uint32_t type, tr_access access, tr_id node) {
+    return TR_LIKELY(type < TR_TYPE_END && world->run.access[type] & access) ||
+           tr_access_denied_at(world, type, access, node);
+}
+
 /* The same for a type that a caller named, which must be a registered one. */
 static inline bool tr_may_use(tr_world *world, tr_type type, tr_access access) {
     return TR_LIKELY(type.number - 1U < TR_MAX_TYPES) ? tr_may(world, type.number, access)
                                                       : tr_refuse_type(world, type);
 }
 
+static inline bool tr_may_use_at(tr_world *world, tr_type type, tr_access access, tr_id node) {
+    return TR_LIKELY(type.number - 1U < TR_MAX_TYPES) ? tr_may_at(world, type.number, access, node)
+                                                      : tr_refuse_type(world, type);
+}
+
+/* Refuses a call of an entity system that would `verb` a node of that type. */
+TR_COLD tr_status tr_refuse_deferred(tr_world *world, const char *verb, uint32_t type);
+
 TR_COLD bool tr_refuse_category(tr_world *world, const tr_type_info *info);
 
-/* The same for finding or counting its nodes. */
-static inline bool tr_may_list(tr_world *world, tr_type type) {
-    return tr_may_use(world, type, TR_MAY_READ) && (TR_LIKELY(!tr_is_storage(world->registry.types[type.number])) ||
-                                                    tr_refuse_category(world, world->registry.types[type.number]));
+/* Refuses a registered type whose rows cannot be found or counted. */
+static inline bool tr_has_nodes(tr_world *world, tr_type type) {
+    return TR_LIKELY(!tr_is_storage(world->registry.types[type.number])) ||
+           tr_refuse_category(world, world->registry.types[type.number]);
 }
 
 /* A seat, or TR_UNOWNED, or 0. */

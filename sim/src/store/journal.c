@@ -1,21 +1,24 @@
 #include "journal.h"
 
 #include "foreign.h"
+#include "run_diff.h"
 #include "tracker.h"
 
-bool tr_journal_open_new(tr_world *world, tr_arena *arena) {
-    tr_delta *delta = tr_delta_open(arena, world->history.now, !world->run.system);
-    if (!delta) {
-        return false;
-    }
+static void enter(tr_world *world, tr_delta *delta) {
+    delta->tick = world->history.now;
+    delta->rank = (uint16_t)world->run.rank;
+    delta->edit = !world->run.system;
+    delta->unsealed = true;
     delta->next = world->history.current->deltas;
     world->history.current->deltas = delta;
-    return true;
 }
 
-/* The arena of a delta that is open, else NULL. */
-static tr_arena *open_in(const tr_world *world, const tr_delta *delta) {
-    return delta && world->store.arenas[delta->type]->open == delta ? world->store.arenas[delta->type] : NULL;
+bool tr_journal_open_new(tr_world *world, tr_arena *arena) {
+    tr_delta *delta = tr_delta_open(arena);
+    if (delta) {
+        enter(world, delta);
+    }
+    return delta != NULL;
 }
 
 static void drop(tr_world *world, tr_delta *delta) {
@@ -23,8 +26,8 @@ static void drop(tr_world *world, tr_delta *delta) {
     if (arena->info->unpooled) {
         tr_typeset_add(&world->store.to_trim, arena->type);
     }
-    /* Enough for a step and a run of edits in every tick of the window. */
-    tr_delta_drop(arena, delta, arena->info->unpooled ? 0 : 2 * world->history.record_count);
+    tr_delta_unlink(arena, delta);
+    tr_recycle(world, arena, delta);
 }
 
 static void note_change(tr_world *world, const tr_arena *arena) {
@@ -41,19 +44,44 @@ static void undo(tr_world *world, tr_arena *arena, const tr_delta *oldest) {
     }
 }
 
+void tr_journal_swap_in(tr_world *world, tr_arena *arena, tr_delta *delta) {
+    tr_delta_swap_in(arena, delta);
+    enter(world, delta);
+    note_change(world, arena);
+}
+
 void tr_journal_publish(tr_world *world) {
-    for (const tr_delta *delta = world->history.current->deltas; open_in(world, delta); delta = delta->next) {
-        tr_delta_publish(world->store.arenas[delta->type]);
-        note_change(world, world->store.arenas[delta->type]);
+    for (const tr_delta *delta = world->history.current->deltas; delta && delta->unsealed; delta = delta->next) {
+        tr_arena *arena = world->store.arenas[delta->type];
+        if (arena->open == delta) {
+            tr_delta_publish(arena);
+            note_change(world, arena);
+        }
+    }
+}
+
+static void close_if_open(tr_world *world, tr_arena *arena, const tr_delta *delta) {
+    if (arena->open == delta) {
+        tr_delta_close(arena);
+        note_change(world, arena);
+    }
+}
+
+void tr_journal_split(tr_world *world, const tr_typeset *types, uint32_t since_rank) {
+    for (const tr_delta *delta = world->history.current->deltas; delta && delta->unsealed && delta->rank >= since_rank;
+         delta = delta->next) {
+        if (tr_typeset_has(types, delta->type)) {
+            close_if_open(world, world->store.arenas[delta->type], delta);
+        }
     }
 }
 
 void tr_journal_seal(tr_world *world) {
-    for (tr_delta **place = &world->history.current->deltas; open_in(world, *place);) {
+    for (tr_delta **place = &world->history.current->deltas; *place && (*place)->unsealed;) {
         tr_delta *delta = *place;
         tr_arena *arena = world->store.arenas[delta->type];
-        tr_delta_close(arena);
-        note_change(world, arena);
+        close_if_open(world, arena, delta);
+        delta->unsealed = false;
         if (arena->info->has_no_history) {
             *place = delta->next;
             drop(world, delta);
@@ -67,11 +95,11 @@ void tr_journal_seal(tr_world *world) {
 }
 
 void tr_journal_abort(tr_world *world) {
-    while (open_in(world, world->history.current->deltas)) {
+    while (world->history.current->deltas && world->history.current->deltas->unsealed) {
         tr_delta *delta = world->history.current->deltas;
         tr_arena *arena = world->store.arenas[delta->type];
         world->history.current->deltas = delta->next;
-        tr_delta_close(arena);
+        close_if_open(world, arena, delta);
         undo(world, arena, delta);
         drop(world, delta);
     }
@@ -86,12 +114,16 @@ void tr_journal_undo(tr_world *world, tr_tick tick, tr_tick newest, const tr_typ
                 place = &delta->next;
                 continue;
             }
+            tr_arena *arena = world->store.arenas[delta->type];
+            *place = delta->next;
+            if (tr_run_diff_undo_newest(world, arena)) {
+                note_change(world, arena);
+                continue;
+            }
             if (!tr_typeset_has(&undone, delta->type)) {
-                tr_arena *arena = world->store.arenas[delta->type];
                 undo(world, arena, tr_delta_after(arena, tick));
                 tr_typeset_add(&undone, delta->type);
             }
-            *place = delta->next;
             drop(world, delta);
         }
     }

@@ -7,9 +7,14 @@
 bool tr_journal_open_new(tr_world *world, tr_arena *arena);
 /* Marks what the open deltas have touched so far as changed. */
 void tr_journal_publish(tr_world *world);
-/* Closes the open deltas. */
+/* Closes the open deltas of some types in the middle of a step, so that their history shows the state at this point.
+ * None of them was opened before `since_rank`. */
+void tr_journal_split(tr_world *world, const tr_typeset *types, uint32_t since_rank);
+/* tr_delta_swap_in, for an arena that has no open delta. */
+void tr_journal_swap_in(tr_world *world, tr_arena *arena, tr_delta *delta);
+/* Closes the open deltas, and ends the step or run of edits. */
 void tr_journal_seal(tr_world *world);
-/* Takes back and forgets the open deltas. The world must be settled. */
+/* Takes back and forgets all that is not sealed. The world must be compacted. */
 void tr_journal_abort(tr_world *world);
 /* Takes back what the given types, or with NULL all, did after `tick` and up to `newest`. The clock stays. */
 void tr_journal_undo(tr_world *world, tr_tick tick, tr_tick newest, const tr_typeset *types);

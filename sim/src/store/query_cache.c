@@ -1,5 +1,6 @@
 #include "query_cache.h"
 
+#include "call.h"
 #include "entity.h"
 #include "find.h"
 
@@ -157,7 +158,9 @@ static tr_selection *find_or_add(tr_world *world, const tr_query_desc *desc, uin
     const tr_term *terms = desc->terms;
     tr_arena *lead = world->store.arenas[terms[0].type.number];
     const uint32_t candidates = tr_gather_candidates(world, terms, term_count);
-    for (tr_selection *selection = lead->selections; selection; selection = selection->next) {
+    /* Calls on other threads must not share a selection. */
+    tr_selection **first = world->run.call ? &world->run.call->selections : &lead->selections;
+    for (tr_selection *selection = *first; selection; selection = selection->next) {
         uint32_t same = 0;
         while (same < term_count && selection->terms[same].type.number == terms[same].type.number &&
                selection->terms[same].mode == terms[same].mode) {
@@ -170,7 +173,7 @@ static tr_selection *find_or_add(tr_world *world, const tr_query_desc *desc, uin
     }
     tr_selection *selection = tr_alloc(&world->allocator, 1, sizeof *selection);
     if (selection) {
-        *selection = (tr_selection){.next = lead->selections,
+        *selection = (tr_selection){.next = *first,
                                     .term_count = term_count,
                                     .arenas = {lead},
                                     .entities = desc->entities,
@@ -180,7 +183,7 @@ static tr_selection *find_or_add(tr_world *world, const tr_query_desc *desc, uin
             selection->terms[t] = terms[t];
             selection->arenas[t] = world->store.arenas[terms[t].type.number];
         }
-        lead->selections = selection;
+        *first = selection;
     }
     return selection;
 }
@@ -217,15 +220,15 @@ tr_selection *tr_selection_for(tr_world *world, const tr_query_desc *desc, uint3
     return selection->shape ? selection : NULL;
 }
 
-void tr_selection_free_all(tr_arena *arena) {
-    while (arena->selections) {
-        tr_selection *selection = arena->selections;
-        arena->selections = selection->next;
+void tr_selection_free_list(tr_selection **first, const tr_allocator *allocator) {
+    while (*first) {
+        tr_selection *selection = *first;
+        *first = selection->next;
         for (uint32_t t = 0; t < selection->term_count; t++) {
-            tr_gather_release(&selection->gathers[t], arena->allocator);
+            tr_gather_release(&selection->gathers[t], allocator);
         }
-        tr_free(arena->allocator, selection->runs.items);
-        tr_free(arena->allocator, selection);
+        tr_free(allocator, selection->runs.items);
+        tr_free(allocator, selection);
     }
 }
 

@@ -32,7 +32,7 @@ static inline bool tr_mode_writes(tr_term_mode mode) {
 
 /* The up-to-date selection for valid terms. NULL if memory runs out. */
 tr_selection *tr_selection_for(tr_world *world, const tr_query_desc *desc, uint32_t term_count);
-void tr_selection_free_all(tr_arena *arena);
+void tr_selection_free_list(tr_selection **first, const tr_allocator *allocator);
 /* Frees the answers that were replaced while a query was using them. */
 void tr_selection_free_retired(tr_world *world);
 

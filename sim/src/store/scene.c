@@ -1,6 +1,7 @@
 #include "scene.h"
 
 #include "query_cache.h"
+#include "run_diff.h"
 
 tr_arena *tr_scene_arena_create(tr_world *world) {
     tr_arena *arena = tr_arena_create(&world->allocator, world->registry.types[TR_SCENE_TYPE], TR_SCENE_TYPE);
@@ -23,7 +24,8 @@ tr_arena *tr_scene_arena_create(tr_world *world) {
 void tr_world_free_arena(tr_arena *arena) {
     if (arena) {
         tr_delta_free_all(arena);
-        tr_selection_free_all(arena);
+        tr_run_diff_destroy(arena);
+        tr_selection_free_list(&arena->selections, arena->allocator);
         tr_arena_destroy(arena);
     }
 }

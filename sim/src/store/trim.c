@@ -67,7 +67,7 @@ static void trim(tr_world *world, tr_arena *arena) {
     }
     trim_index(&arena->by_key, arena->allocator, (uint32_t)TR_MIN(images, peak), peak);
     (void)TR_RESIZE(arena->allocator, arena->dead, 0);
-    tr_selection_free_all(arena);
+    tr_selection_free_list(&arena->selections, arena->allocator);
     /* The world's scratch space grew with the nodes that have gone. */
     (void)TR_RESIZE(&world->allocator, world->store.walk, 0);
     tr_map_release(&world->run.births, &world->allocator);

@@ -1,11 +1,13 @@
 /* Reading and writing values by id, one at a time or in batches. */
+#include "call.h"
 #include "find.h"
 #include "journal.h"
 
 /* The general case of a lookup, which also says why there is no row. */
 TR_NOINLINE static uint32_t search_row(tr_world *world, tr_id id, tr_type type, tr_access access) {
-    const tr_node node =
-        tr_may_use(world, type, access) ? tr_find_holder(world, world->store.arenas[type.number], id) : (tr_node){0};
+    const tr_node node = tr_may_use_at(world, type, access, id)
+                             ? tr_find_holder(world, world->store.arenas[type.number], id)
+                             : (tr_node){0};
     if (!node.arena) {
         return TR_NONE;
     }
@@ -27,10 +29,10 @@ static TR_INLINE void guess_value(const tr_arena *arena, uint32_t slot) {
 
 /* The common case, or TR_NONE: an allowed access, through a node in the id index, to a row in the newest block. Every
  * instruction here counts, since the processor overlaps the cache misses of as many calls as it can hold. */
-static TR_INLINE uint32_t common_row(const tr_world *world, tr_id id, tr_type type, tr_access access) {
+static TR_INLINE uint32_t common_row(const tr_world *world, const uint8_t *allowed, tr_id id, tr_type type,
+                                     tr_access access) {
     const uint64_t node_type = tr_id_type_at(id, world->store.location);
-    if (!TR_LIKELY((node_type | type.number) < TR_TYPE_END && world->run.access[type.number] & access &&
-                   world->run.access[node_type])) {
+    if (!TR_LIKELY((node_type | type.number) < TR_TYPE_END && allowed[type.number] & access && allowed[node_type])) {
         return TR_NONE;
     }
     const tr_arena *arena = world->store.arenas[type.number];
@@ -52,10 +54,21 @@ static TR_INLINE uint32_t common_row(const tr_world *world, tr_id id, tr_type ty
     return tr_link_get(link, slot);
 }
 
+/* The step is lost. A copy to write to spares the system a NULL that it has no reason to expect. */
+TR_COLD static void *discarded_value(tr_world *world, tr_id node, tr_type type) {
+    const uint32_t row = search_row(world, node, type, TR_MAY_READ);
+    tr_values *copy = &world->run.call->discarded;
+    if (row == TR_NONE || !tr_values_reserve(copy, &world->allocator, 1, TR_MAX_VALUE_SIZE, 0)) {
+        return NULL;
+    }
+    const tr_arena *arena = world->store.arenas[type.number];
+    return memcpy(copy->bytes, tr_arena_value(arena, row), arena->size);
+}
+
 TR_NOINLINE static void *any_value(tr_world *world, tr_id node, tr_type type, tr_access access) {
     const uint32_t row = search_row(world, node, type, access);
     if (row == TR_NONE) {
-        return NULL;
+        return world->run.call && access == TR_MAY_WRITE ? discarded_value(world, node, type) : NULL;
     }
     if (access == TR_MAY_WRITE && !tr_journal_save_value(world, world->store.arenas[type.number], row)) {
         tr_out_of_memory(world);
@@ -64,17 +77,27 @@ TR_NOINLINE static void *any_value(tr_world *world, tr_id node, tr_type type, tr
     return tr_arena_value(world->store.arenas[type.number], row);
 }
 
+TR_NOINLINE static const void *read_any_value(tr_world *world, tr_id node, tr_type type) {
+    const uint32_t row =
+        world->run.call ? common_row(world, tr_system_access(world), node, type, TR_MAY_READ) : TR_NONE;
+    if (row == TR_NONE || tr_is_storage(world->registry.types[type.number])) {
+        return any_value(world, node, type, TR_MAY_READ);
+    }
+    tr_call_note_read(world->run.call, TR_READ_AT_NODE, type.number, node.bits);
+    return tr_arena_value(world->store.arenas[type.number], row);
+}
+
 const void *tr_read(tr_world *world, tr_id node, tr_type type) {
-    const uint32_t row = common_row(world, node, type, TR_MAY_READ);
+    const uint32_t row = common_row(world, world->run.access, node, type, TR_MAY_READ);
     if (TR_LIKELY(row != TR_NONE && row >= world->store.arenas[type.number]->split)) {
         const tr_arena *arena = world->store.arenas[type.number];
         return arena->values + (size_t)row * arena->size;
     }
-    return any_value(world, node, type, TR_MAY_READ);
+    return read_any_value(world, node, type);
 }
 
 void *tr_write(tr_world *world, tr_id node, tr_type type) {
-    const uint32_t row = common_row(world, node, type, TR_MAY_WRITE);
+    const uint32_t row = common_row(world, world->run.access, node, type, TR_MAY_WRITE);
     if (TR_LIKELY(row != TR_NONE && row >= world->store.arenas[type.number]->split)) {
         tr_arena *arena = world->store.arenas[type.number];
         uint8_t *value = arena->values + (size_t)row * arena->size;
@@ -166,7 +189,7 @@ static TR_INLINE tr_status find_many(tr_world *world, const tr_id *nodes, size_t
         return tr_refuse(world, TR_ERR_LIMIT, "a batched lookup takes at most %d types", TR_MAX_TERMS);
     }
     for (size_t t = 0; t < type_count && !status; t++) {
-        status = tr_may_use(world, types[t], access) ? TR_OK : world->run.error.status;
+        status = tr_may_use_at(world, types[t], access, (tr_id){0}) ? TR_OK : world->run.error.status;
     }
     for (size_t from = 0; from < count; from += BATCH) {
         batch b;

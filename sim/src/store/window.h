@@ -7,7 +7,7 @@
 #include "sim/src/base/seatset.h"
 
 typedef struct tr_tick_record {
-    tr_delta *deltas; /* newest first, so the open ones lead */
+    tr_delta *deltas; /* newest first, so those that are not sealed lead */
     uint8_t *inputs;
     tr_bytes commands;  /* in the form of logic/commands.h */
     tr_seatset present; /* the seats that have joined and not left, by the end of the tick */
@@ -24,6 +24,7 @@ typedef struct tr_history {
     tr_tick_record *records; /* a ring, by tick */
     uint32_t record_count;
     uint32_t length; /* how many ticks back the world can go */
+    uint32_t splits; /* how often a step may split a type's deltas */
     tr_values input_bytes;
     tr_controller controller;
     bool edits_locked;

@@ -14,10 +14,10 @@ TR_BEGIN_C
 /* The runs of a check. The straight run is a plain one without rollbacks, and each other run is compared with it. */
 typedef enum tr_check_run {
     TR_CHECK_STRAIGHT = 0, /* in a report: a write in this run bypassed the write call, or a step failed */
-    TR_CHECK_SECOND = 1,   /* a second run, on other memory contents, addresses and capacities */
+    TR_CHECK_SECOND = 1,   /* a second run, on other memory and capacities, and with entities in another order */
     TR_CHECK_RELOAD = 2,   /* a new world, loaded from a snapshot file every 32 ticks */
     TR_CHECK_FULL = 3,     /* a run that mispredicts 4 ticks ahead, and rolls everything back at every tick */
-    TR_CHECK_SELECTIVE = 4 /* the same, but rolling back only the types that the planner picks */
+    TR_CHECK_SELECTIVE = 4 /* the same, but rolling back only what the mistake reached, and reusing calls */
 } tr_check_run;
 
 /* Says where a check failed. A string is empty where it does not apply. */
@@ -40,7 +40,7 @@ typedef bool tr_check_progress_fn(tr_tick tick, tr_tick last_tick, void *user);
  * the system "(start)". The checksums should be the same on every machine. */
 typedef void tr_check_hash_fn(tr_tick tick, const char *system, const char *type, uint64_t checksum, void *user);
 
-/* Reports, at the end of the check, a type that a system used in any run. The system's own `type` is left out. `type`
+/* Reports, at the end of the check, a type that a system used in any run. Its own `type` and terms are left out. `type`
  * is NULL if the system read input. */
 typedef void tr_check_touch_fn(const char *system, const char *type, bool writes, void *user);
 

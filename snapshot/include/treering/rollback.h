@@ -33,6 +33,10 @@ typedef struct tr_rollback_desc {
  * nothing. If a re-run step fails, the whole world is left at the last tick that succeeded. */
 TR_API tr_status tr_roll_back(tr_world *world, const tr_rollback_desc *desc);
 
+/* Makes every rollback of this world a full one, or with false selective again. The results are the same, so this is
+ * for comparing speeds. Call it at any time between steps, also on the world of a match. */
+TR_API tr_status tr_set_full_rollbacks(tr_world *world, bool full);
+
 /* Why the latest rollback rewound a type. */
 typedef enum tr_reason {
     TR_KEPT = 0,              /* the type was not rewound */

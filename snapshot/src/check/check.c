@@ -367,6 +367,14 @@ static tr_status begin(tr_checker *checker) {
     return status || !desc->on_hash ? status : tell_first_state(checker);
 }
 
+/* The calls of an entity system must not depend on their order. */
+static void run_backwards(void *user, tr_task_fn *run_task, void *batch, uint32_t count) {
+    (void)user;
+    while (count > 0) {
+        run_task(batch, --count);
+    }
+}
+
 /* They start only now, so that a pointer which the game keeps in a static is the straight run's. */
 static tr_status start_others(tr_checker *checker, tr_tick first) {
     tr_status status = TR_OK;
@@ -374,7 +382,9 @@ static tr_status start_others(tr_checker *checker, tr_tick first) {
         status = one_level_down(start_world, checker, run, 0);
         status = status ? status : compare(checker, run, first, "(start)");
     }
-    return status || widen(checker->runs[TR_CHECK_SECOND].world) ? status : out_of_memory(checker);
+    tr_world *second = checker->runs[TR_CHECK_SECOND].world;
+    status = status ? status : tr_set_jobs(second, &(tr_jobs){run_backwards, .threads = 2, .min_calls = 1});
+    return status || widen(second) ? status : out_of_memory(checker);
 }
 
 static tr_status run_all(tr_checker *checker) {

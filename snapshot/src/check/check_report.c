@@ -1,4 +1,5 @@
 #include "checker.h"
+#include "sim/src/store/query_cache.h"
 #include "snapshot/src/files/describe.h"
 
 #include <treering/checksum.h>
@@ -132,9 +133,12 @@ tr_status tr_check_blame(tr_checker *checker, tr_check_run run, tr_tick tick, co
     if (status) {
         return tr_check_fail(checker, run, &error);
     }
-    (void)snprintf(report->message, sizeof report->message,
-                   "tick %" PRIu64 ", system '%s': %s field %s is %s in the straight run, but %s in %s", tick,
-                   report->system, report->path, report->field, report->expected, report->actual, run_names[run]);
+    const bool by_entity = culprit && straight->world->logic->systems.items[culprit->rank]->term_count > 0;
+    (void)snprintf(
+        report->message, sizeof report->message,
+        "tick %" PRIu64 ", system '%s': %s field %s is %s in the straight run, but %s in %s%s", tick, report->system,
+        report->path, report->field, report->expected, report->actual, run_names[run],
+        by_entity ? "; an entity system must keep nothing between calls, and read state only through the world" : "");
     return TR_ERR_DIVERGED;
 }
 
@@ -149,7 +153,10 @@ void tr_check_tell_touches(const tr_checker *checker) {
         }
         TR_EACH_TYPE(type, &world->registry.stateful) {
             const bool writes = tr_typeset_has(&touches->writes, type);
-            const bool implied = type == system->type && !(writes && system->stage == TR_STAGE_WATCH);
+            bool implied = type == system->type && !(writes && system->stage == TR_STAGE_WATCH);
+            for (uint32_t t = 0; t < system->term_count; t++) {
+                implied |= system->terms[t].type.number == type && (!writes || tr_mode_writes(system->terms[t].mode));
+            }
             if (!implied && (writes || tr_typeset_has(&touches->reads, type))) {
                 desc->on_touch(system->name, world->registry.types[type]->name, writes, desc->user);
             }

@@ -60,6 +60,10 @@ static void on_node(tr_world *world, tr_id node, void *value, void *user) {
     CALL_ON_PAINT(SHALLOW, (tr_node_fn *)running(world), node, value, user);
 }
 
+static void on_entity(tr_world *world, const tr_entity *entity, void *user) {
+    CALL_ON_PAINT(SHALLOW, (tr_entity_fn *)running(world), entity, user);
+}
+
 static void watch(tr_world *world, tr_id node, const void *before, const void *after, void *user) {
     CALL_ON_PAINT(SHALLOW, (tr_watch_fn *)running(world), node, before, after, user);
 }
@@ -106,7 +110,9 @@ static void intercept(tr_system_info *system) {
         system->call.watch = watch;
         break;
     default:
-        if (system->type) {
+        if (system->term_count > 0) {
+            system->call.entity = on_entity;
+        } else if (system->type) {
             system->call.node = on_node;
         } else {
             system->call.run = run;

@@ -41,26 +41,34 @@ static void note_bypass(tr_tracer *tracer, const tr_world *world, tr_id node) {
     bypass->first_rank = tracer->compared_after[tr_id_type(node)];
 }
 
+/* The values from before the running entity system, if it has replaced the type's buffer. Otherwise NULL. */
+static const uint8_t *swapped_out(const tr_world *world, const tr_arena *arena) {
+    const tr_delta *delta = arena->open ? arena->open->older : arena->newest;
+    return delta && delta->swapped && delta->unsealed && delta->rank == world->run.rank ? delta->values.bytes : NULL;
+}
+
 /* A row may differ only if this system wrote the type, and the history has the row. */
 static bool guard(tr_tracer *tracer, const tr_world *world, tr_guarded_world *ward, uint32_t type, bool written) {
     const tr_arena *arena = ward->world->store.arenas[type];
     const tr_value_copy *memory = &ward->memories.items[arena->type];
     const tr_layout *layout = &arena->info->layout;
     const uint32_t count = TR_MIN(memory->count, arena->count);
-    const bool same = memcmp(memory->values.bytes, arena->values, (size_t)count * arena->size) == 0;
+    const uint8_t *former = written ? swapped_out(world, arena) : NULL;
+    const uint8_t *values = former ? former : arena->values;
+    const bool same = memcmp(memory->values.bytes, values, (size_t)count * arena->size) == 0;
     for (uint32_t row = 0; !same && row < count && !tracer->bypass.node.bits; row++) {
         const uint8_t *before = memory->values.bytes + (size_t)row * arena->size;
-        if (!(written && tr_value_is_saved(arena, row)) &&
-            tr_layout_differs(layout, (tr_leaves){0, layout->leaves.count}, before, tr_arena_value(arena, row))) {
+        const uint8_t *after = values + (size_t)row * arena->size;
+        if (!(written && !former && tr_value_is_saved(arena, row)) &&
+            tr_layout_differs(layout, (tr_leaves){0, layout->leaves.count}, before, after)) {
             tr_bypass *bypass = &tracer->bypass;
-            if (!pack(tracer, &bypass->before, layout, before) ||
-                !pack(tracer, &bypass->after, layout, tr_arena_value(arena, row))) {
+            if (!pack(tracer, &bypass->before, layout, before) || !pack(tracer, &bypass->after, layout, after)) {
                 return false;
             }
             note_bypass(tracer, world, arena->ids[row]);
         }
     }
-    return (same && memory->count == arena->count) || remember(tracer, ward, arena);
+    return (same && !former && memory->count == arena->count) || remember(tracer, ward, arena);
 }
 
 static bool guard_foreign(tr_tracer *tracer, tr_world *world, const tr_arena *arena) {

@@ -140,7 +140,7 @@ static tr_status replace_arenas(tr_world *world, const tr_snapshot *snapshot) {
     /* Local nodes stay, but their queries may name the arenas that have gone. */
     TR_EACH_TYPE(type, &world->registry.registered) {
         if (world->store.arenas[type]) {
-            tr_selection_free_all(world->store.arenas[type]);
+            tr_selection_free_list(&world->store.arenas[type]->selections, &world->allocator);
         }
     }
     return TR_OK;

@@ -2,6 +2,8 @@
 
 #include "as_of.h"
 #include "sim/src/logic/commands.h"
+#include "sim/src/logic/profile.h"
+#include "sim/src/logic/reuse.h"
 #include "sim/src/logic/step.h"
 #include "sim/src/store/foreign.h"
 #include "sim/src/store/guard.h"
@@ -144,21 +146,48 @@ static void drop_later_ticks(tr_world *world, const tr_rollback_cause *cause, tr
     }
 }
 
+static tr_status carry_out(tr_world *world, tr_plan *plan, const tr_rollback_cause *cause, tr_tick present,
+                           const tr_correction *correction) {
+    if (!cause->everything && !cause->replaceable) {
+        tr_reuse_begin(world, plan->rerun.items);
+    }
+    if (go_back(world, plan, cause, present, correction)) {
+        return world->run.error.status;
+    }
+    tr_status status = correction->edit ? correct(world, correction, &cause->types) : TR_OK;
+    if (correction->edit && !status) {
+        tr_reuse_note_edits(world);
+    }
+    status = status ? status : run_again(world, plan, present);
+    tr_reuse_end(world);
+    world->store.ahead = (tr_typeset){0};
+    if (status) {
+        drop_later_ticks(world, cause, present);
+    }
+    return status;
+}
+
 tr_status tr_roll_back_to(tr_world *world, const tr_rollback_cause *cause, tr_tick present,
                           const tr_correction *correction) {
     tr_plan *plan = tr_plan_reserve(world);
     if (!plan) {
         return TR_ERR_NO_MEMORY;
     }
-    tr_plan_make(plan, world, cause);
-    if (go_back(world, plan, cause, present, correction)) {
-        return world->run.error.status;
-    }
-    tr_status status = correction->edit ? correct(world, correction, &cause->types) : TR_OK;
-    status = status ? status : run_again(world, plan, present);
-    world->store.ahead = (tr_typeset){0};
-    if (status) {
-        drop_later_ticks(world, cause, present);
+    tr_rollback_cause whole = *cause;
+    whole.everything |= world->logic->full_rollbacks;
+    world->logic->rerunning = true;
+    tr_zone_begin(world, TR_ZONE_ROLLBACK, cause->tick);
+    tr_plan_make(plan, world, &whole);
+    const tr_status status = carry_out(world, plan, &whole, present, correction);
+    tr_zone_end(world, TR_ZONE_ROLLBACK, cause->tick);
+    world->logic->rerunning = false;
+    return status;
+}
+
+tr_status tr_set_full_rollbacks(tr_world *world, bool full) {
+    const tr_status status = tr_require_idle(world, "tr_set_full_rollbacks");
+    if (!status) {
+        world->logic->full_rollbacks = full;
     }
     return status;
 }

@@ -1,0 +1,418 @@
+#include "reuse.h"
+
+#include "commands.h"
+#include "sim/src/store/run_diff.h"
+
+enum {
+    ALWAYS_WORTH_IT = 64, /* calls; past this and half of all, the search stops */
+    TESTS_PER_CALL = 16   /* comparisons of boxes that cost about as much as a call */
+};
+
+void tr_reuse_begin(tr_world *world, const bool *rerun) {
+    tr_logic *logic = world->logic;
+    if (world->history.splits == 0 || !tr_memos_are_kept(world)) {
+        return;
+    }
+    for (uint32_t rank = 0; rank < logic->systems.count; rank++) {
+        if (rerun[rank] && logic->systems.items[rank]->state) {
+            tr_typeset_add_all(&logic->compared, &logic->systems.items[rank]->state->compared);
+        }
+    }
+    logic->reusing = true;
+    TR_EACH_TYPE(type, &logic->compared) {
+        logic->reusing = logic->reusing && tr_run_diff_begin(world->store.arenas[type]);
+    }
+    if (!logic->reusing) {
+        tr_reuse_end(world);
+    }
+}
+
+void tr_reuse_note_edits(tr_world *world) {
+    TR_EACH_TYPE(type, &world->logic->compared) {
+        (void)tr_run_diff_update(world, world->store.arenas[type]);
+    }
+}
+
+void tr_reuse_end(tr_world *world) {
+    TR_EACH_TYPE(type, &world->logic->compared) {
+        tr_run_diff_end(world, world->store.arenas[type]);
+    }
+    world->logic->compared = (tr_typeset){0};
+    world->logic->reusing = false;
+}
+
+void tr_reuse_release(tr_world *world) {
+    tr_reuse_scratch *scratch = &world->logic->reuse;
+    void *const blocks[] = {scratch->marked.words, scratch->causes.items, scratch->rows.items,
+                            scratch->inputs.items, scratch->bounds.items, scratch->requests.items};
+    for (size_t i = 0; i < TR_COUNT_OF(blocks); i++) {
+        tr_free(&world->allocator, blocks[i]);
+    }
+    tr_map_release(&scratch->keys, &world->allocator);
+}
+
+/* Each seat's input, previous input and lag, end to end. */
+static size_t seat_size(const tr_world *world) {
+    return 2 * (size_t)world->registry.input.size + sizeof(tr_fix);
+}
+
+static bool gather_inputs(tr_world *world, tr_bytes *all) {
+    const size_t size = world->registry.input.size;
+    all->count = (uint32_t)(world->registry.seats * seat_size(world));
+    if (!TR_RESERVE(&world->allocator, *all, all->count)) {
+        return false;
+    }
+    for (uint32_t i = 0; i < world->registry.seats; i++) {
+        uint8_t *seat = all->items + i * seat_size(world);
+        const tr_fix lag = tr_lag_in(world, &world->history.current->commands, (tr_seat)(i + 1));
+        memcpy(seat, world->history.current->inputs + i * size, size);
+        memcpy(seat + size, tr_tick_record_before(world, world->history.now)->inputs + i * size, size);
+        memcpy(seat + 2 * size, &lag, sizeof lag);
+    }
+    return true;
+}
+
+bool tr_reuse_keep_inputs(tr_world *world, tr_memo *memo) {
+    return !memo->log.read_input || gather_inputs(world, &memo->inputs);
+}
+
+typedef struct search {
+    tr_entity_run *run;
+    tr_world *world;
+    tr_reuse_scratch *scratch;
+    const tr_arena *lead;
+    uint32_t marked, most;
+    const tr_arena *anchor; /* whose rows a spatial search is visiting */
+} search;
+
+static bool is_over(const search *s) {
+    return s->marked > s->most;
+}
+
+static void give_up(search *s) {
+    s->marked = s->most + 1;
+}
+
+static void mark(search *s, uint32_t row, tr_rerun_cause cause) {
+    if (row < s->lead->count && !tr_bitset_has(&s->scratch->marked, row)) {
+        tr_bitset_add(&s->scratch->marked, row);
+        s->scratch->causes.items[row] = (uint8_t)cause;
+        s->marked++;
+    }
+}
+
+static tr_holder holder_of(const tr_arena *arena, const tr_record *record) {
+    return record->meta.flags & TR_IS_COMPONENT ? (tr_holder){tr_id_type(record->parent), record->meta.parent_slot}
+                                                : (tr_holder){arena->type, record->meta.slot};
+}
+
+/* The rows that an entity has in an arena, or TR_NONE: its component's, and its own if it is a child of that type. The
+ * entity may be one of the old run, whose slot is now free. */
+static void find_rows(const tr_arena *arena, tr_holder entity, uint32_t rows[2]) {
+    const uint32_t own = entity.type == arena->type ? arena->slot_rows.items[entity.slot] : TR_NONE;
+    const tr_meta *meta = own < arena->count ? &arena->metas.items[own] : NULL;
+    rows[0] = tr_link_get(tr_arena_link(arena, entity.type, TR_COMPONENT), entity.slot);
+    rows[1] = meta && meta->slot == entity.slot && !(meta->flags & TR_IS_COMPONENT) ? own : TR_NONE;
+}
+
+static void mark_entity(search *s, tr_holder entity, tr_rerun_cause cause) {
+    uint32_t rows[2];
+    find_rows(s->lead, entity, rows);
+    mark(s, rows[0], cause);
+    mark(s, rows[1], cause);
+}
+
+static void mark_by_term(search *s, tr_arena *arena) {
+    const tr_run_diff *diff = tr_run_diff_update(s->world, arena);
+    if (!diff) {
+        return;
+    }
+    if (diff->saturated) {
+        give_up(s);
+        return;
+    }
+    for (uint32_t i = 0; i < diff->rows.count; i++) {
+        if (diff->rows.items[i] < arena->count) {
+            mark_entity(s, tr_entity_holder(arena, diff->rows.items[i]), TR_RERUN_OWN_TERMS);
+        }
+    }
+    for (uint32_t i = 0; i < diff->records.rows.count; i++) {
+        tr_record old;
+        tr_old_run_record(arena, diff->records.rows.items[i], &old);
+        mark_entity(s, holder_of(arena, &old), TR_RERUN_OWN_TERMS);
+    }
+}
+
+/* Two keys that clash only cause a call that was not needed. */
+static uint64_t key_of(uint64_t id, uint32_t type) {
+    return id + type * TR_GOLDEN;
+}
+
+static bool add_keys(search *s, uint32_t type, tr_id id, tr_id parent) {
+    return tr_map_put(&s->scratch->keys, &s->world->allocator, key_of(id.bits, type)) &&
+           tr_map_put(&s->scratch->keys, &s->world->allocator, key_of(parent.bits, type));
+}
+
+/* What differs among the things that the memo's calls read. */
+typedef struct differences {
+    tr_typeset types, saturated;
+    bool tree, input;
+} differences;
+
+static bool add_type(search *s, uint32_t type, differences *found) {
+    tr_arena *arena = s->world->store.arenas[type];
+    const tr_run_diff *diff = arena ? tr_run_diff_update(s->world, arena) : NULL;
+    bool ok = true;
+    if (diff) {
+        tr_typeset_add(&found->types, type);
+        found->tree |= diff->saturated || diff->records.rows.count > 0 || diff->old_count != arena->count;
+    }
+    if (diff && diff->saturated) {
+        tr_typeset_add(&found->saturated, type);
+        return true;
+    }
+    for (uint32_t i = 0; ok && diff && i < diff->rows.count; i++) {
+        const uint32_t row = diff->rows.items[i];
+        ok = row >= arena->count || add_keys(s, type, arena->ids[row], arena->parents[row]);
+    }
+    for (uint32_t i = 0; ok && diff && i < diff->records.rows.count; i++) {
+        tr_record old;
+        tr_old_run_record(arena, diff->records.rows.items[i], &old);
+        ok = add_keys(s, type, old.id, old.parent);
+    }
+    return ok;
+}
+
+/* TR_RERUN_CAUSES if the read would give the same. */
+static tr_rerun_cause judge(const search *s, const differences *found, const tr_call_read *read) {
+    const size_t size = seat_size(s->world);
+    switch (read->kind) {
+    case TR_READ_AT_NODE:
+        return tr_typeset_has(&found->types, read->type) &&
+                       (tr_typeset_has(&found->saturated, read->type) ||
+                        tr_map_get(&s->scratch->keys, key_of(read->key, read->type)))
+                   ? TR_RERUN_READ_BY_ID
+                   : TR_RERUN_CAUSES;
+    case TR_READ_OF_TYPE:
+        return tr_typeset_has(&found->types, read->type) ? TR_RERUN_WHOLE_TYPE : TR_RERUN_CAUSES;
+    case TR_READ_OF_TREE:
+        return found->tree ? TR_RERUN_WHOLE_TYPE : TR_RERUN_CAUSES;
+    case TR_READ_OF_SEAT:
+        return found->input && memcmp(s->scratch->inputs.items + (read->key - 1) * size,
+                                      s->run->memo->inputs.items + (read->key - 1) * size, size) != 0
+                   ? TR_RERUN_INPUT
+                   : TR_RERUN_CAUSES;
+    default:
+        return TR_RERUN_UNTRACKED;
+    }
+}
+
+static void mark_by_reads(search *s) {
+    const tr_memo *memo = s->run->memo;
+    const tr_call_log *log = &memo->log;
+    differences found = {0};
+    bool untracked = false;
+    bool ok = !log->read_input || gather_inputs(s->world, &s->scratch->inputs);
+    tr_map_clear(&s->scratch->keys);
+    TR_EACH_TYPE(type, log->read_tree ? &s->run->system->state->compared : &log->types) {
+        ok = ok && add_type(s, type, &found);
+    }
+    TR_EACH_TYPE(type, &log->types) {
+        untracked |= tr_is_storage(s->world->registry.types[type]);
+    }
+    if (!ok) {
+        give_up(s);
+        return;
+    }
+    found.input = log->read_input && memcmp(s->scratch->inputs.items, memo->inputs.items, memo->inputs.count) != 0;
+    if (!found.input && !untracked && tr_typeset_next(&found.types, 0) == TR_NONE) {
+        return;
+    }
+    for (uint32_t i = 0; i < log->reads.count && !is_over(s); i++) {
+        const tr_call_read *read = &log->reads.items[i];
+        const tr_rerun_cause cause = judge(s, &found, read);
+        for (uint32_t row = read->first; cause != TR_RERUN_CAUSES && row <= read->last && !is_over(s); row++) {
+            mark(s, row, cause);
+        }
+    }
+}
+
+static bool touches(const tr_bounds *a, const tr_bounds *b) {
+    bool all = true;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        all &= a->low[axis] <= b->high[axis] && b->low[axis] <= a->high[axis];
+    }
+    return all;
+}
+
+/* Lists the old and the new bounds of each member that differs. False if memory runs out. */
+static bool list_bounds(search *s, uint32_t space, const tr_arena *arena, const tr_run_diff *diff) {
+    const tr_space_info *info = tr_space_info_of(s->world, space);
+    tr_bounds_list *list = &s->scratch->bounds;
+    list->count = 0;
+    if (!TR_RESERVE(&s->world->allocator, *list, 2 * diff->rows.count)) {
+        return false;
+    }
+    for (uint32_t i = 0; i < diff->rows.count; i++) {
+        const uint32_t row = diff->rows.items[i];
+        if (row < diff->old_count && tr_space_has(info, tr_old_run_parent(arena, row))) {
+            list->items[list->count++] = tr_space_bounds_of(s->world, space, tr_old_run_value(arena, row));
+        }
+        if (row < arena->count && tr_space_has(info, arena->parents[row])) {
+            list->items[list->count++] = tr_space_bounds_of(s->world, space, tr_arena_value(arena, row));
+        }
+    }
+    return true;
+}
+
+static tr_bounds widened(const tr_bounds *box, uint64_t reach) {
+    tr_bounds wide;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        const uint64_t below = (uint64_t)box->low[axis] - (uint64_t)INT64_MIN;
+        const uint64_t above = (uint64_t)INT64_MAX - (uint64_t)box->high[axis];
+        wide.low[axis] = (tr_fix)((uint64_t)box->low[axis] - TR_MIN(reach, below));
+        wide.high[axis] = (tr_fix)((uint64_t)box->high[axis] + TR_MIN(reach, above));
+    }
+    return wide;
+}
+
+static bool mark_member(uint32_t row, void *user) {
+    search *s = user;
+    mark_entity(s, tr_entity_holder(s->anchor, row), TR_RERUN_NEARBY);
+    return !is_over(s);
+}
+
+static void mark_within_reach(search *s, const tr_anchor *anchor, uint64_t reach) {
+    const tr_bounds_list *list = &s->scratch->bounds;
+    if (tr_run_update_space(s->run, anchor->space)) {
+        give_up(s);
+    }
+    s->anchor = anchor->arena;
+    for (uint32_t i = 0; i < list->count && !is_over(s); i++) {
+        tr_bounds box = widened(&list->items[i], reach);
+        /* A member's old and new places are most often so close that one search does for both. */
+        const tr_bounds near = widened(&list->items[i], reach / 2);
+        if (i + 1 < list->count && tr_bounds_contain(&near, &list->items[i + 1])) {
+            const tr_bounds next = widened(&list->items[++i], reach);
+            for (uint32_t axis = 0; axis < 3; axis++) {
+                box.low[axis] = TR_MIN(box.low[axis], next.low[axis]);
+                box.high[axis] = TR_MAX(box.high[axis], next.high[axis]);
+            }
+        }
+        (void)tr_space_visit(s->world, anchor->space, &box, mark_member, s);
+    }
+}
+
+/* Without `list`, every query of that index counts as reached. */
+static void mark_by_areas(search *s, uint32_t space, const tr_bounds_list *list) {
+    const tr_call_log *log = &s->run->memo->log;
+    for (uint32_t i = 0; i < log->areas.count && !is_over(s); i++) {
+        const tr_call_area *area = &log->areas.items[i];
+        bool reached = area->space == space && !list;
+        for (uint32_t j = 0; area->space == space && !reached && j < list->count; j++) {
+            reached = touches(&area->box, &list->items[j]);
+        }
+        if (reached) {
+            mark(s, area->row, TR_RERUN_NEARBY);
+        }
+    }
+}
+
+static void mark_by_space(search *s, uint32_t space) {
+    const tr_call_log *log = &s->run->memo->log;
+    tr_arena *arena = s->world->store.arenas[tr_space_info_of(s->world, space)->type];
+    const tr_run_diff *diff = tr_run_diff_update(s->world, arena);
+    const tr_bounds_list *list = &s->scratch->bounds;
+    const bool listed = diff && !diff->saturated && list_bounds(s, space, arena, diff);
+    if (!diff || (listed && list->count == 0)) {
+        return;
+    }
+    for (uint32_t i = 0; i < s->run->anchor_count && !is_over(s); i++) {
+        if (log->reach[i][space - 1] && listed) {
+            mark_within_reach(s, &s->run->anchors[i], log->reach[i][space - 1] - 1);
+        } else if (log->reach[i][space - 1]) {
+            give_up(s);
+        }
+    }
+    const uint64_t affordable = (uint64_t)TESTS_PER_CALL * TR_MAX(log->areas.count, 1024);
+    mark_by_areas(s, space, listed && (uint64_t)list->count * log->areas.count <= affordable ? list : NULL);
+}
+
+/* Entries of calls that were made again stay in the log, so it must start afresh now and then. */
+static bool is_worn(const tr_memo *memo, uint32_t rows) {
+    return (uint64_t)memo->log.reads.count + memo->log.areas.count > UINT64_C(2) * memo->fresh_entries + rows + 1024;
+}
+
+static bool has_outputs(const tr_entity_run *run) {
+    bool all = true;
+    for (uint32_t t = 0; t < run->term_count; t++) {
+        all = all && (run->memo->output_kinds[t] != TR_OUTPUT_BUFFER ||
+                      tr_run_diff_has_output(run->world, run->terms[t].arena));
+    }
+    return all;
+}
+
+bool tr_reuse_choose_calls(tr_entity_run *run) {
+    tr_world *world = run->world;
+    const tr_arena *lead = run->terms[0].arena;
+    tr_reuse_scratch *scratch = &world->logic->reuse;
+    search s = {run, world, scratch, lead, 0, TR_MAX(lead->count / 2, ALWAYS_WORTH_IT), NULL};
+    if (is_worn(run->memo, lead->count) || !TR_RESERVE(&world->allocator, scratch->causes, lead->count) ||
+        !tr_bitset_resize(&scratch->marked, &world->allocator, scratch->causes.capacity)) {
+        return false;
+    }
+    tr_bitset_clear(&scratch->marked);
+    for (uint32_t t = 0; t < run->term_count && !is_over(&s); t++) {
+        mark_by_term(&s, run->terms[t].arena);
+    }
+    if (!is_over(&s)) {
+        mark_by_reads(&s);
+    }
+    for (uint32_t space = 1; space <= TR_MAX_SPACES && !is_over(&s); space++) {
+        if (run->system->spaces >> space & 1) {
+            mark_by_space(&s, space);
+        }
+    }
+    if (is_over(&s) || !has_outputs(run) || !TR_RESERVE(&world->allocator, scratch->rows, s.marked + 1)) {
+        return false;
+    }
+    run->rows = scratch->rows.items;
+    run->row_count = 0;
+    for (uint32_t row = tr_bitset_next(&scratch->marked, 0); row != TR_NONE;
+         row = tr_bitset_next(&scratch->marked, row + 1)) {
+        scratch->rows.items[run->row_count++] = row;
+    }
+    return true;
+}
+
+static void reset_entity(const tr_run_term *term, tr_holder entity) {
+    uint32_t rows[2];
+    find_rows(term->arena, entity, rows);
+    for (uint32_t i = 0; i < 2; i++) {
+        if (rows[i] != TR_NONE) {
+            tr_run_diff_reset_output(term->arena, term->buffer, rows[i]);
+        }
+    }
+}
+
+void tr_reuse_take_outputs(tr_entity_run *run) {
+    const tr_arena *lead = run->terms[0].arena;
+    for (tr_run_term *term = run->terms; term < run->terms + run->term_count; term++) {
+        if (term->output_kind != TR_OUTPUT_BUFFER) {
+            continue;
+        }
+        term->buffer = tr_run_diff_take_output(term->arena);
+        for (uint32_t i = 0; i < run->row_count; i++) {
+            const tr_holder entity = tr_entity_holder(lead, run->rows[i]);
+            if (tr_entity_row(lead, entity) == run->rows[i]) {
+                reset_entity(term, entity);
+            }
+        }
+        /* An entity that has lost its first term has no row to be marked by. */
+        for (uint32_t i = 0; lead->diff && i < lead->diff->records.rows.count; i++) {
+            tr_record old;
+            tr_old_run_record(lead, lead->diff->records.rows.items[i], &old);
+            reset_entity(term, holder_of(lead, &old));
+        }
+    }
+}
