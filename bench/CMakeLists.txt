@@ -1,9 +1,17 @@
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+
+# The harness and the crowd's two sides, which the crowd's tests use too.
+set(shared_sources bench.c crowd_flat.c crowd_play.c)
+add_library(bench_crowd STATIC ${shared_sources})
+target_compile_definitions(bench_crowd PUBLIC _POSIX_C_SOURCE=200809L)
+target_link_libraries(bench_crowd PUBLIC crowd_rules treering PkgConfig::XXHASH)
+treering_warn(bench_crowd)
+
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
+list(REMOVE_ITEM sources ${shared_sources})
 add_executable(treering_bench ${sources})
 set_target_properties(treering_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_compile_definitions(treering_bench PRIVATE _POSIX_C_SOURCE=200809L)
-target_link_libraries(treering_bench PRIVATE arena treering PkgConfig::JANSSON PkgConfig::XXHASH m)
+target_link_libraries(treering_bench PRIVATE arena bench_crowd PkgConfig::JANSSON m)
 # Without errno, the baseline's `sqrt` is one instruction.
 set_source_files_properties(math.c PROPERTIES COMPILE_OPTIONS -fno-math-errno)
 treering_warn(treering_bench)
@@ -12,7 +20,7 @@ treering_warn(treering_bench)
 include(CheckLibraryExists)
 check_library_exists(xxhash XXH3_64bits_dispatch "" TREERING_XXHASH_DISPATCHES)
 if(TREERING_XXHASH_DISPATCHES)
-  target_compile_definitions(treering_bench PRIVATE BENCH_XXH3_DISPATCH)
+  target_compile_definitions(bench_crowd PUBLIC BENCH_XXH3_DISPATCH)
 endif()
 
 # tools/run may put EnTT in build/entt at any time, and the glob makes CMake notice.

@@ -30,13 +30,17 @@ enum { BENCH_BATCHES = 9 };
 /* Of so many times, which it sorts. */
 double bench_median(double *times);
 
-/* Microseconds a run. */
-double bench_time(bench_side side, uint32_t runs);
+/* Gives the microseconds that a run takes. bench_time counts this thread's processor time. */
+typedef double bench_timer(bench_side side, uint32_t runs);
+bench_timer bench_time, bench_wall_time;
 
 /* Runs both sides equally often in alternating batches, and takes the medians. `value` is baseline / treering. */
 bench_result bench_compare(bench_side baseline, bench_side treering, uint32_t runs_per_batch);
 
-/* The same, but `value` is treering / baseline. */
+/* The same, with another timer than bench_time. */
+bench_result bench_compare_by(bench_timer *timer, bench_side baseline, bench_side treering, uint32_t runs_per_batch);
+
+/* As bench_compare, but `value` is treering / baseline. */
 bench_result bench_compare_cost(bench_side baseline, bench_side treering, uint32_t runs_per_batch);
 
 /* Ends the program with status 1. */
@@ -54,6 +58,14 @@ static inline void bench_require_ok(tr_world *world, tr_status status) {
     }
 }
 
+typedef struct bench_ledger {
+    size_t bytes; /* held now */
+    uint64_t allocations;
+} bench_ledger;
+
+/* An allocator that keeps its counts in `ledger`, for one thread. */
+tr_allocator bench_counting_allocator(bench_ledger *ledger);
+
 void *bench_allocate(size_t size);
 tr_world *bench_world(const tr_world_desc *desc);
 /* The numbers below `count` in a random order, for the caller to free. */
@@ -61,6 +73,6 @@ uint32_t *bench_shuffled(uint32_t count, uint64_t seed);
 
 /* Each list ends at a case without a name. */
 extern const bench_case frame_cases[], everyday_cases[], memory_cases[], growth_cases[], peer_cases[], replay_cases[],
-    served_cases[], check_cases[], plan_cases[], migration_cases[], math_cases[];
+    served_cases[], check_cases[], plan_cases[], migration_cases[], math_cases[], crowd_cases[];
 
 #endif

@@ -6,46 +6,22 @@
 
 enum { UNITS = 100000, NODES = 5 * UNITS, HITS = 1000, WARM_FRAMES = 100, STEADY_FRAMES = 1000 };
 
-typedef struct ledger {
-    size_t bytes; /* held now */
-    uint64_t allocations;
-} ledger;
-
-typedef union header {
-    size_t size;
-    max_align_t alignment;
-} header;
-
-static void *allocate(void *user, size_t size) {
-    ledger *l = user;
-    header *block = bench_allocate(sizeof *block + size);
-    block->size = size;
-    l->bytes += size;
-    l->allocations++;
-    return block + 1;
-}
-
-static void release(void *user, void *block) {
-    header *start = (header *)block - 1;
-    ((ledger *)user)->bytes -= start->size;
-    free(start);
-}
-
 static void run_frames(forest *f, uint32_t frames) {
     for (uint32_t i = 0; i < frames; i++) {
         forest_frame(f);
     }
 }
 
-static forest *warm_forest(work w, uint32_t hits, ledger *l) {
-    forest *f = forest_create(&(workload){w, UNITS, hits}, &(tr_allocator){allocate, release, l});
+static forest *warm_forest(work w, uint32_t hits, bench_ledger *l) {
+    const tr_allocator allocator = bench_counting_allocator(l);
+    forest *f = forest_create(&(workload){w, UNITS, hits}, &allocator);
     run_frames(f, WARM_FRAMES);
     return f;
 }
 
 /* With no hits there is nothing for the history to hold. */
 static double bytes_held(uint32_t hits) {
-    ledger l = {0};
+    bench_ledger l = {0};
     forest *f = warm_forest(WORK_SPARSE, hits, &l);
     const size_t bytes = l.bytes;
     forest_verify_alone(f);
@@ -82,7 +58,7 @@ static bench_result measure_history_bytes(const void *parameters) {
 
 static bench_result measure_allocations(const void *parameters) {
     (void)parameters;
-    ledger l = {0};
+    bench_ledger l = {0};
     forest *f = warm_forest(WORK_CHURN, HITS, &l);
     const uint64_t before = l.allocations;
     run_frames(f, STEADY_FRAMES);

@@ -4,6 +4,7 @@ target_include_directories(arena PUBLIC arena)
 target_link_libraries(arena PUBLIC treering_interface)
 treering_warn(arena)
 
+add_subdirectory(crowd)
 add_subdirectory(fighter)
 
 # tree.c becomes the program example_tree.

@@ -1,0 +1,94 @@
+/* The crowd. Its oracle is the benchmarks' baseline, which plays the same game on plain arrays without the engine. */
+#include "bench/crowd_play.h"
+#include "support/expect.h"
+#include "support/live.h"
+
+#define LIBRARY " --game " TEST_BUILD_DIR "/examples/crowd/crowd.so"
+#define SMALL LIBRARY " --game-arg 400"
+
+TestSuite(crowd, .init = live_set_up, .fini = live_tear_down);
+
+static void play_against_the_baseline(crowd_load load) {
+    crowd_play flat = crowd_play_flat(&load), engine = crowd_play_engine(&load, CROWD_DEPTH, NULL);
+    for (int frame = 0; frame < 24; frame++) {
+        require(crowd_play_digest(&flat) == crowd_play_digest(&engine), "seed %d differs after %d frames",
+                (int)load.setup.seed, frame);
+        crowd_play_frame(&flat);
+        crowd_play_frame(&engine);
+    }
+    Score sum = {0};
+    for (int i = 0; i < CROWD_SEATS; i++) {
+        sum.kills += flat.flat->head->players[i].score.kills;
+        sum.bites += flat.flat->head->players[i].score.bites;
+    }
+    require(sum.kills > 10 && sum.bites > 10, "only %u kills and %u bites", sum.kills, sum.bites);
+    require(tr_count(engine.world, ENEMY) == load.setup.enemies, "the dead were not replaced");
+    crowd_play_end(&flat);
+    crowd_play_end(&engine);
+}
+
+Test(crowd, has_the_values_of_the_baseline_after_every_rollback) {
+    for (uint64_t seed = 1; seed <= seed_count(1); seed++) {
+        play_against_the_baseline((crowd_load){{seed, 2000, CROWD_SIGHT}, 1});
+        play_against_the_baseline((crowd_load){{seed, 1000, 4}, 4});
+        play_against_the_baseline((crowd_load){{seed, 1000, 1000}, 1});
+    }
+}
+
+Test(crowd, the_bullets_of_a_player_who_has_left_still_kill) {
+    crowd_play play = crowd_play_engine(&(crowd_load){{1, 1000, CROWD_SIGHT}, 1}, CROWD_DEPTH, NULL);
+    tr_world *world = play.world;
+    const tr_id victim = tr_first_child(world, tr_scene(world), ENEMY);
+    TR_WRITE_AS(world, victim, Health)->points = 1;
+    const tr_id bullet = tr_add_child(world, tr_scene(world), BULLET, &(Bullet){.ticks_left = 1, .shooter = 3});
+    tr_add_component(world, bullet, POSITION, tr_read(world, victim, POSITION));
+    require_ok(world, tr_submit(world, &(tr_command){.kind = TR_LEAVE, .seat = 3}));
+    run_ticks(world, 1);
+    require(!crowd_player(world, 3).bits && !tr_alive(world, victim), "the player or the enemy is still there");
+    require(tr_count(world, ENEMY) == 1000, "the enemy was not replaced");
+    crowd_play_end(&play);
+}
+
+Test(crowd, refuses_a_bad_setup_or_argument) {
+    const CrowdSetup bad[] = {{1, 0, 12}, {1, CROWD_MAX_ENEMIES + 1, 12}, {1, 10, UINT32_MAX}};
+    for (size_t i = 0; i <= COUNT_OF(bad); i++) {
+        uint8_t bytes[CROWD_SETUP_SIZE];
+        tr_error error;
+        crowd_pack_setup(i < COUNT_OF(bad) ? bad[i] : (CrowdSetup){1, 10, 12}, bytes);
+        const tr_match_desc match = {&crowd_game, 2, .setup = bytes, .setup_size = sizeof bytes - (i == COUNT_OF(bad))};
+        require(!tr_game_start(&match, 0, NULL, &error), "setup %zu started", i);
+        require_error(&error, TR_ERR_GAME, "the setup of crowd");
+    }
+    require_command("demo --game-arg 0" LIBRARY, 2, "the number of enemies");
+    require_command("demo --game-arg 5k" LIBRARY, 2, "the number of enemies");
+    require_command("demo --game-arg 4294967297" LIBRARY, 2, "the number of enemies");
+    require_command("demo --peers 9" LIBRARY, 2, "takes at most 8");
+}
+
+Test(crowd, passes_the_determinism_check) {
+    require_command("check --ticks 150" SMALL, 0, "1 of 1 checks passed");
+}
+
+Test(crowd, agrees_in_the_demo_in_both_modes_and_in_its_replay) {
+    require_command("demo --ticks 200 --loss 20 --record a.replay" SMALL, 0, "Every peer agrees");
+    require_command("verify a.replay" LIBRARY, 0, "as recorded");
+    require_command("demo --ticks 200 --loss 20 --mode server" SMALL, 0, "Every client has converged");
+}
+
+#ifdef WITH_UDP
+/* The joiner has no --game-arg, and so must learn the number of enemies from the match's setup. */
+Test(crowd, is_hosted_and_joined) {
+    process *host = start_listener("host", "--peers 2 --wait 60 --ticks 90 --latency 40" SMALL);
+    json_t *guests = await_report(start_joiner(LIBRARY), 0, "{\"finished\": true, \"desync\": false}");
+    json_t *hosts = await_report(host, 0, "{\"finished\": true, \"desync\": false}");
+    require(json_equal(json_object_get(hosts, "checksum"), json_object_get(guests, "checksum")), "checksums differ");
+    json_decref(hosts);
+    json_decref(guests);
+}
+
+Test(crowd, is_served_and_joined) {
+    process *server = start_listener("serve", "--peers 2 --min-clients 1 --ticks 90 --latency 40" SMALL);
+    json_decref(await_report(start_joiner(LIBRARY), 0, "{\"finished\": true, \"converged\": true}"));
+    json_decref(await_report(server, 0, "{\"finished\": true}"));
+}
+#endif
