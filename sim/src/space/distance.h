@@ -5,8 +5,9 @@
 #include "member.h"
 #include "sim/src/math/root.h"
 
+/* The high half of `b` must not be all ones, and that of a product never is. */
 static TR_INLINE bool tr_wide_is_less(tr_wide a, tr_wide b) {
-    return (a.high < b.high) | ((a.high == b.high) & (a.low < b.low));
+    return a.high < b.high + (a.low < b.low);
 }
 
 /* The square root of a number below 2^126, rounded down. */

@@ -39,6 +39,12 @@ static TR_INLINE uint32_t tr_grid_entry(const tr_grid *grid, int64_t x, int64_t 
     return (uint32_t)((uint64_t)x + (line >> grid->hash_shift)) & grid->mask;
 }
 
+/* Whether the cells of a square in 2D, which has at most so many along each axis, all have table
+ * entries of their own. The golden ratio keeps n neighbouring lines at least 0.38 / n of the table apart. */
+static TR_INLINE bool tr_grid_keeps_lines_apart(const tr_grid *grid, uint64_t cells) {
+    return cells <= 16 && 3 * cells * cells <= grid->mask;
+}
+
 /* Receives some members from a scan. Returns false to stop it. */
 typedef bool tr_batch_fn(void *user, const tr_member *const *members, uint32_t count);
 

@@ -1,5 +1,7 @@
 /* Box, radius and nearest queries. Each finds the members within some reach of a box: a box query has no reach, and the
  * box of the others is a point. */
+#include "query.h"
+
 #include "distance.h"
 #include "search.h"
 
@@ -44,56 +46,14 @@ static bool search_shapes(void *user, const tr_grid *grid) {
     return tr_grid_scan_any(grid, format, &positions, take_shapes, q);
 }
 
-/* take_shapes for points in 2D around a point, the most common query by far. The scan has left only gaps of at most the
- * reach, so their squares add up without overflow. */
-static TR_INLINE bool take_points(query *q, const tr_member *const *members, uint32_t count, bool by_distance) {
-    for (uint32_t i = 0; i < count; i++) {
-        const tr_member *member = members[i];
-        const uint64_t x = tr_gap(member->words[0], q->core.low[0]);
-        const uint64_t y = tr_gap(member->words[1], q->core.low[1]);
-        const uint64_t reach = (uint64_t)(by_distance ? useful_reach(q) : q->reach);
-        const tr_wide square = tr_wide_add(tr_wide_mul(x, x), tr_wide_mul(y, y));
-        if (!tr_wide_is_less(tr_wide_mul(reach, reach), square) && tr_search_wants(&q->search, member)) {
-            tr_search_add(&q->search, 2, member, by_distance ? (tr_fix)tr_small_root(square) : 0);
-        }
-    }
-    return true;
-}
-
-static bool take_points_by_id(void *user, const tr_member *const *members, uint32_t count) {
-    return take_points(user, members, count, false);
-}
-
-static bool take_points_by_distance(void *user, const tr_member *const *members, uint32_t count) {
-    return take_points(user, members, count, true);
-}
-
-static TR_INLINE bool search_points_by_id(void *user, const tr_grid *grid) {
-    return tr_grid_scan(grid, 2, TR_PLAIN_STRIDE, &((query *)user)->area, take_points_by_id, user);
-}
-
-static TR_INLINE bool search_points_by_distance(void *user, const tr_grid *grid) {
-    return tr_grid_scan(grid, 2, TR_PLAIN_STRIDE, &((query *)user)->area, take_points_by_distance, user);
-}
-
-static TR_INLINE void search_around(query *q, uint32_t dimensions, bool by_distance) {
-    if (dimensions == 3 || q->search.index->format.shape != TR_SHAPE_POINT) {
-        tr_search_grids(&q->search, search_shapes, q);
-    } else if (by_distance) {
-        tr_search_grids(&q->search, search_points_by_distance, q);
-    } else {
-        tr_search_grids(&q->search, search_points_by_id, q);
-    }
-}
-
 /* Searches ever further, so that the cost follows the distance of the hits and not the maximum distance. Returns
  * whether that settled the result. If not, the query is as it was. */
-TR_NOINLINE static bool search_outwards(query *q, const tr_space_version *base) {
+static bool search_outwards(query *q, const tr_space_version *base) {
     const uint32_t dimensions = q->search.index->format.info.dimensions;
     const tr_fix max_distance = q->reach;
     for (tr_fix reach = INT64_C(1) << base->shift; reach < max_distance / 2; reach *= 2) {
         set_reach(q, dimensions, reach);
-        search_around(q, dimensions, true);
+        tr_search_grids(&q->search, search_shapes, q);
         if (tr_search_horizon(&q->search) < reach) {
             return true;
         }
@@ -107,9 +67,8 @@ TR_NOINLINE static bool search_outwards(query *q, const tr_space_version *base) 
     return false;
 }
 
-static TR_INLINE uint32_t find_around(tr_world *world, tr_space space, uint32_t dimensions, tr_vec3 centre,
-                                      tr_fix reach, bool by_distance, uint32_t layers, tr_hit *hits,
-                                      uint32_t capacity) {
+uint32_t tr_find_around(tr_world *world, tr_space space, uint32_t dimensions, tr_vec3 centre, tr_fix reach,
+                        bool by_distance, uint32_t layers, tr_hit *hits, uint32_t capacity) {
     const tr_space_index *index = tr_search_open(world, space, dimensions);
     if (!index) {
         return 0;
@@ -122,34 +81,24 @@ static TR_INLINE uint32_t find_around(tr_world *world, tr_space space, uint32_t 
     q.by_distance = by_distance;
     set_reach(&q, dimensions, reach);
     q.search = tr_search_begin(world, space, index, &q.area, layers, hits, capacity);
-    if (capacity == 0 || !index->current) {
+    if (capacity == 0) {
         return 0;
     }
     const tr_space_version *base = tr_version_base(index->current);
     if (!by_distance || base->member_count <= TR_FEW_MEMBERS || !search_outwards(&q, base)) {
-        search_around(&q, dimensions, by_distance);
+        tr_search_grids(&q.search, search_shapes, &q);
     }
     return tr_search_end(&q.search);
 }
 
-uint32_t tr_space_radius2(tr_world *world, tr_space space, tr_vec2 centre, tr_fix radius, uint32_t layers, tr_hit *hits,
-                          uint32_t capacity) {
-    return find_around(world, space, 2, (tr_vec3){centre.x, centre.y, 0}, radius, false, layers, hits, capacity);
-}
-
 uint32_t tr_space_radius3(tr_world *world, tr_space space, tr_vec3 centre, tr_fix radius, uint32_t layers, tr_hit *hits,
                           uint32_t capacity) {
-    return find_around(world, space, 3, centre, radius, false, layers, hits, capacity);
-}
-
-uint32_t tr_space_nearest2(tr_world *world, tr_space space, tr_vec2 centre, tr_fix max_distance, uint32_t layers,
-                           tr_hit *hits, uint32_t capacity) {
-    return find_around(world, space, 2, (tr_vec3){centre.x, centre.y, 0}, max_distance, true, layers, hits, capacity);
+    return tr_find_around(world, space, 3, centre, radius, false, layers, hits, capacity);
 }
 
 uint32_t tr_space_nearest3(tr_world *world, tr_space space, tr_vec3 centre, tr_fix max_distance, uint32_t layers,
                            tr_hit *hits, uint32_t capacity) {
-    return find_around(world, space, 3, centre, max_distance, true, layers, hits, capacity);
+    return tr_find_around(world, space, 3, centre, max_distance, true, layers, hits, capacity);
 }
 
 static uint32_t find_in_box(tr_world *world, tr_space space, uint32_t dimensions, const tr_bounds *box, uint32_t layers,

@@ -1,6 +1,6 @@
 #include "search.h"
 
-const tr_space_index *tr_search_open_any(tr_world *world, tr_space space, uint32_t dimensions) {
+const tr_space_index *tr_search_open(tr_world *world, tr_space space, uint32_t dimensions) {
     const tr_space_info *info = tr_space_info_of(world, space.number);
     if (!info) {
         tr_refuse(world, TR_ERR_INVALID, "there is no spatial index %d", space.number);
@@ -16,10 +16,14 @@ const tr_space_index *tr_search_open_any(tr_world *world, tr_space space, uint32
                   info->name);
         return NULL;
     }
-    if (!tr_may(world, info->type, TR_MAY_READ) || (!world->run.system && tr_space_refresh(world, space.number))) {
+    /* An entity system's call reads only an area, and not the whole type. */
+    if ((!world->run.call && !tr_may(world, info->type, TR_MAY_READ)) ||
+        (!world->run.system && tr_space_refresh(world, space.number))) {
         return NULL;
     }
-    return world->spaces->indexes[space.number];
+    /* An index lacks a version only after a refresh has failed. */
+    const tr_space_index *index = world->spaces->indexes[space.number];
+    return index->current ? index : NULL;
 }
 
 uint32_t tr_search_refuse(tr_world *world, const tr_space_index *index, const char *fault) {

@@ -18,24 +18,13 @@ typedef struct tr_search {
 /* Inserting in order is fastest for a few hits, but quadratic for many. */
 enum { TR_MAX_SORTED_HITS = 24 };
 
-/* The general case of tr_search_open, which also refuses, and refreshes the index between steps. */
-const tr_space_index *tr_search_open_any(tr_world *world, tr_space space, uint32_t dimensions);
+/* The index, if the running code may query it. Otherwise NULL, and world->run.error says why. Between steps, this
+ * refreshes the index. */
+const tr_space_index *tr_search_open(tr_world *world, tr_space space, uint32_t dimensions);
 /* Refuses a query whose arguments have this fault. Returns 0. */
 TR_COLD uint32_t tr_search_refuse(tr_world *world, const tr_space_index *index, const char *fault);
 void tr_search_add_to_heap(tr_search *search, const tr_member *member, tr_fix distance);
 void tr_search_sort_heap(tr_search *search);
-
-/* The index, if the running code may query it. Otherwise NULL, and world->run.error says why. */
-static TR_INLINE const tr_space_index *tr_search_open(tr_world *world, tr_space space, uint32_t dimensions) {
-    if (TR_LIKELY(space.number <= TR_MAX_SPACES && world->run.spaces >> space.number & 1)) {
-        const tr_space_index *index = world->spaces->indexes[space.number];
-        const tr_space_info *info = &index->format.info;
-        if (TR_LIKELY(info->dimensions == dimensions && (world->run.call || world->run.access[info->type]))) {
-            return index;
-        }
-    }
-    return tr_search_open_any(world, space, dimensions);
-}
 
 /* Starts a search whose result depends only on the members that touch `area`. */
 static TR_INLINE tr_search tr_search_begin(tr_world *world, tr_space space, const tr_space_index *index,

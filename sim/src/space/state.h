@@ -3,6 +3,7 @@
 #define TR_SPACE_STATE_H
 
 #include "cell_size.h"
+#include "query_2d.h"
 #include "sim/src/store/extension.h"
 #include "sim/src/store/tracker.h"
 #include "version.h"
@@ -10,6 +11,7 @@
 typedef struct tr_space_index {
     tr_member_format format;
     tr_space_version *current; /* NULL before the first refresh, and after one that failed */
+    tr_view_2d view;           /* of `current` */
     tr_bitset stale;           /* the stale rows of `current` */
 
     /* What may have changed since `current` was made. */

@@ -275,6 +275,7 @@ static void set_current(tr_space_index *index, tr_space_version *version) {
 
 static tr_status finish(tr_world *world, tr_space_index *index, tr_space_version *version) {
     set_current(index, version);
+    tr_view_2d_set(&index->view, &index->format, version);
     return version ? TR_OK : tr_out_of_memory(world);
 }
 
