@@ -31,7 +31,7 @@ tr_status tr_publish(tr_world *world, tr_id node, tr_type event, const void *pay
     const tr_type_info *info = tr_require_category(world, event, TR_EVENT);
     if (info && world->run.call) {
         const tr_request request = {.kind = TR_REQUEST_PUBLISH, .node = node, .type = event.number};
-        return tr_call_queue(world->run.call, request, payload, info->payload.size) ? TR_OK : tr_out_of_memory(world);
+        return tr_call_queue(world->run.call, request, payload, info->layout.size) ? TR_OK : tr_out_of_memory(world);
     }
     tr_edit edit = {0};
     if (!info || tr_require_simulation(world, "tr_publish") || tr_edit_begin_hooked(world, &edit, info)) {

@@ -120,8 +120,8 @@ static tr_status add_term(tr_world *world, tr_system_info *system, tr_term term)
     for (uint32_t t = 0; t < system->term_count; t++) {
         valid &= system->terms[t].type.number != term.type.number;
     }
-    const char *name = tr_type_name(world, term.type);
-    const tr_category category = name ? tr_category_of(world, term.type) : TR_LOCAL;
+    const bool known = term.type.number && tr_type_name(world, term.type);
+    const tr_category category = known ? tr_category_of(world, term.type) : TR_LOCAL;
     if (!valid || !(category == TR_SIMULATED || (term.mode == TR_WITHOUT && tr_is_scheduled(category)))) {
         return tr_refuse(world, TR_ERR_INVALID,
                          "term %" PRIu32
