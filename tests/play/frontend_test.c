@@ -1,5 +1,6 @@
 /* A second game gets the window's loop, matches, overlay and viewer from a frontend of a few lines. */
 #include "examples/fighter/fighter.h"
+#include "support/command.h"
 #include "support/expect.h"
 #include "test_window.h"
 #include "window/match_screen.h"
@@ -86,4 +87,25 @@ Test(frontend, another_game_plays_among_peers_and_in_the_viewer) {
 
 Test(frontend, another_game_plays_as_a_client_and_in_the_viewer) {
     play_and_watch(true);
+}
+
+static void count_rollback(const tr_zone *zone, void *count) {
+    *(uint64_t *)count += zone->kind == TR_ZONE_ROLLBACK;
+}
+
+Test(frontend, keeps_its_own_profiler_while_the_match_is_traced) {
+    static match_screen s;
+    static cli_engine engine = {.trace.path = "duel.json"};
+    uint64_t begun = 0;
+    frontend profiled = duel;
+    profiled.profiler = (tr_profiler){.begin = count_rollback, .user = &begun};
+    const match_options options = {&profiled, .seats = 2, .where.conditions.latency_ms = 50, .engine = &engine};
+    cr_assert_eq(match_screen_open(&s, match_open_practice, &options), CLI_OK);
+    test_window_show(match_screen_of(&s));
+    run_frames(240);
+    const uint64_t own = player_stats(&s.match.players[0]).rollbacks;
+    const uint64_t all = own + player_stats(&s.match.players[1]).rollbacks;
+    cr_assert(own > 0 && begun == own);
+    cr_assert_eq(engine_close(&engine, match_screen_close(&s)), CLI_OK);
+    cr_assert_eq(strtoull(run_shell("grep -c '\"cat\":\"rollback\"' duel.json").out, NULL, 10), all);
 }

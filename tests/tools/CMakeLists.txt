@@ -23,6 +23,13 @@ target_link_libraries(tools_patched PRIVATE treering::shared)
 add_dependencies(tools_migrate_test tools_patched)
 target_compile_definitions(tools_migrate_test PRIVATE PATCHED_GAME="$<TARGET_FILE:tools_patched>")
 
+add_library(tools_herd MODULE herd.c)
+target_compile_definitions(tools_herd PRIVATE _POSIX_C_SOURCE=200809L)
+target_link_libraries(tools_herd PRIVATE treering::shared)
+add_dependencies(tools_engine_test tools_herd treering_cli)
+target_compile_definitions(tools_engine_test PRIVATE HERD_GAME="$<TARGET_FILE:tools_herd>"
+  HAS_THREADS=$<BOOL:${TREERING_THREADS}> HAS_UDP=$<TARGET_EXISTS:tools_host_test>)
+
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 treering_test(tools/layers_planted ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.py)
 # The check finds the library's object files in compile_commands.json.

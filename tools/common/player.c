@@ -28,6 +28,10 @@ static void give_input(tr_world *world, tr_seat seat, tr_tick tick, void *input,
     }
 }
 
+static cli_exit attach_engine(const cli_player *player, tr_seat seat) {
+    return engine_attach(player->engine, player_world(player), seat, player->profiler);
+}
+
 cli_exit player_start_peer(cli_player *player, tr_peer_desc desc) {
     tr_error error;
     desc.input = give_input;
@@ -35,7 +39,7 @@ cli_exit player_start_peer(cli_player *player, tr_peer_desc desc) {
     player->game = desc.match.game;
     player->founder = desc.rejoin ? 0 : desc.seat;
     player->peer = tr_peer_create(&desc, &error);
-    return player->peer ? CLI_OK : cli_complain(CLI_CHECK_FAILED, "%s", error.message);
+    return player->peer ? attach_engine(player, desc.seat) : cli_complain(CLI_CHECK_FAILED, "%s", error.message);
 }
 
 cli_exit player_start_client(cli_player *player, tr_client_desc desc) {
@@ -44,7 +48,7 @@ cli_exit player_start_client(cli_player *player, tr_client_desc desc) {
     desc.user = player;
     player->game = desc.match.game;
     player->client = tr_client_create(&desc, &error);
-    return player->client ? CLI_OK : cli_complain(CLI_CHECK_FAILED, "%s", error.message);
+    return player->client ? attach_engine(player, desc.seat) : cli_complain(CLI_CHECK_FAILED, "%s", error.message);
 }
 
 void player_stop(cli_player *player) {

@@ -2,7 +2,7 @@
 #ifndef PLAYER_H
 #define PLAYER_H
 
-#include "cli.h"
+#include "engine.h"
 
 typedef struct cli_player cli_player;
 /* Fills in the input of `player->seat` for a tick. It may call player_submit and player_run_bot. */
@@ -13,6 +13,8 @@ struct cli_player {
     uint64_t seed;          /* of the bot */
     player_input_fn *input; /* NULL lets the game's bot play */
     void *user;
+    cli_engine *engine;          /* optional */
+    const tr_profiler *profiler; /* optional */
 
     tr_peer *peer; /* exactly one of these two, once started */
     tr_client *client;

@@ -51,6 +51,11 @@ tr_replay *cli_open_replay(const char *path, const cli_common *common, cli_need 
     return replay;
 }
 
+cli_exit cli_attach_replay(cli_engine *engine, const tr_replay *replay) {
+    tr_world *world = tr_replay_world(replay);
+    return world ? engine_attach(engine, world, TRACE_REPLAY, NULL) : CLI_OK;
+}
+
 bool cli_next_keyframe(const tr_replay *replay, tr_tick tick, tr_tick *keyframe) {
     const tr_replay_info info = tr_replay_get_info(replay);
     for (uint32_t i = 0; i < info.keyframe_count; i++) {

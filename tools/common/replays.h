@@ -2,6 +2,7 @@
 #ifndef REPLAYS_H
 #define REPLAYS_H
 
+#include "engine.h"
 #include "options.h"
 
 /* Prints the error with the file's name, and returns CLI_BAD_USAGE. */
@@ -13,6 +14,8 @@ typedef enum cli_need { CLI_NO_WORLD, CLI_WORLD_IF_ANY, CLI_WORLD } cli_need;
 /* Opens the file, or prints why not and returns NULL. With CLI_WORLD_IF_ANY and no --game, a file that is not of the
  * bundled game opens without a world. */
 tr_replay *cli_open_replay(const char *path, const cli_common *common, cli_need need);
+/* Applies the options to the replay's world, if it has one. */
+cli_exit cli_attach_replay(cli_engine *engine, const tr_replay *replay);
 /* Warns if the file is cut short, or is of another version than `game`, which may be NULL. */
 void cli_warn_of_replay(const tr_replay *replay, const char *path, const tr_game *game);
 /* Takes the state at a tick, from a keyframe or else by simulating. `*state` is NULL if there is no world, or if the

@@ -41,6 +41,8 @@ typedef struct frontend {
     void (*draw_field)(void *self, canvas *c, const frame_info *frame);
 
     /* The rest are optional. */
+    /* Is given to the person's world. Calling tr_set_profiler instead would put an end to --trace. */
+    tr_profiler profiler;
     /* Draws on top of a match: over FIELD, into STRIP, and into the PANEL above the overlay. */
     void (*draw_hud)(void *self, canvas *c, const frame_info *frame);
     /* Changes an input that the game's bot has made. */

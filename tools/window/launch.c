@@ -6,6 +6,7 @@
 #include "common/options.h"
 #include "common/process.h"
 #include "common/real_time.h"
+#include "common/replays.h"
 #include "common/setup.h"
 #include "match.h"
 #include "match_screen.h"
@@ -37,16 +38,17 @@ static bool parse(const frontend *f, const char *form, int argc, char **argv, co
 static cli_exit play(match_open_fn *open, const match_options *options) {
     static window w;
     static match_screen g;
-    cli_exit code = window_open(&w, options->frontend->game->name);
+    cli_exit code = engine_open(options->engine);
+    code = code ? code : window_open(&w, options->frontend->game->name);
     code = code ? code : match_screen_open(&g, open, options);
     const screen shown = match_screen_of(&g);
     code = code ? code : window_run(&w, &shown);
     const cli_exit closed = match_screen_close(&g);
     window_close(&w);
-    return code ? code : closed;
+    return engine_close(options->engine, code ? code : closed);
 }
 
-static cli_exit view(const frontend *f, int argc, char **argv) {
+static cli_exit view(const frontend *f, int argc, char **argv, cli_engine *engine) {
     static window w;
     static viewer v;
     const char *path = NULL;
@@ -55,18 +57,23 @@ static cli_exit view(const frontend *f, int argc, char **argv) {
     const cli_option options[] = {
         {NULL, "FILE", "a replay or snapshot of this game", .text = &path, .file = CLI_READS_FILE},
         {"tick", "N", "start paused at this tick", .whole = &tick, .max = UINT64_MAX, .given = &has_tick}};
+    cli_table table = {0};
+    cli_table_add(&table, options, CLI_COUNT_OF(options));
+    engine_add_options(engine, &table, ENGINE_PLAYS);
     cli_exit code;
-    if (!parse(f, "", argc, argv, options, CLI_COUNT_OF(options), &code)) {
+    if (!parse(f, "", argc, argv, table.options, table.count, &code)) {
         return code;
     }
-    code = viewer_open(&v, f, path);
+    code = engine_open(engine);
+    code = code ? code : viewer_open(&v, f, path);
+    code = code ? code : cli_attach_replay(engine, v.replay);
     code = code || !has_tick ? code : viewer_pause_at(&v, tick);
     code = code ? code : window_open(&w, f->game->name);
     const screen shown = viewer_screen(&v);
     code = code ? code : window_run(&w, &shown);
     window_close(&w);
     viewer_close(&v);
-    return code;
+    return engine_close(engine, code);
 }
 
 static cli_exit join(int argc, char **argv, match_options options) {
@@ -80,6 +87,7 @@ static cli_exit join(int argc, char **argv, match_options options) {
     cli_table table = {0};
     cli_table_add(&table, own, CLI_COUNT_OF(own));
     endpoint_add_options(&options.where, &table);
+    engine_add_options(options.engine, &table, ENGINE_ROLLS_BACK);
     cli_exit code;
     if (!parse(options.frontend, " join", argc, argv, table.options, table.count, &code)) {
         return code;
@@ -109,6 +117,7 @@ static cli_exit start(int argc, char **argv, match_options options, bool hosts) 
         options.where.conditions = (conditions_options){.latency_ms = 50, .jitter_ms = 10, .loss_percent = 5};
         conditions_add_options(&options.where.conditions, &table);
     }
+    engine_add_options(options.engine, &table, ENGINE_ROLLS_BACK);
     cli_exit code;
     if (!parse(options.frontend, hosts ? " host" : "", argc, argv, table.options, table.count, &code)) {
         if (!code && !hosts) {
@@ -137,7 +146,8 @@ static bool names_a_replay(int argc, char **argv) {
 }
 
 cli_exit launch_window(const frontend *f, int argc, char **argv) {
-    const match_options defaults = {.frontend = f, .seats = 4, .seed = 1, .program = argv[0]};
+    cli_engine engine = {0};
+    const match_options defaults = {.frontend = f, .seats = 4, .seed = 1, .program = argv[0], .engine = &engine};
     const char *first = argc > 1 ? argv[1] : "-";
     cli_set_up_process();
     cli_catch_stop();
@@ -147,5 +157,5 @@ cli_exit launch_window(const frontend *f, int argc, char **argv) {
     if (strcmp(first, "join") == 0) {
         return join(argc - 1, argv + 1, defaults);
     }
-    return names_a_replay(argc, argv) ? view(f, argc, argv) : start(argc, argv, defaults, false);
+    return names_a_replay(argc, argv) ? view(f, argc, argv, &engine) : start(argc, argv, defaults, false);
 }

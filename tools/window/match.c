@@ -37,7 +37,8 @@ static void give_input(cli_player *player, tr_world *world, tr_tick tick, void *
 
 cli_player *match_add_player(match *m) {
     cli_player *player = &m->players[m->player_count++];
-    *player = (cli_player){.seed = m->options.seed, .input = give_input, .user = m};
+    *player = (cli_player){.seed = m->options.seed, .input = give_input, .user = m, .engine = m->options.engine};
+    player->profiler = player == &m->players[0] ? &m->options.frontend->profiler : NULL;
     return player;
 }
 

@@ -19,6 +19,7 @@ typedef struct match_options {
     uint64_t seat;          /* to join as; 0 for any */
     const char *record;
     const char *program; /* for the command to join with */
+    cli_engine *engine;  /* optional */
 } match_options;
 
 typedef struct match {

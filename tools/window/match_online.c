@@ -48,6 +48,7 @@ static cli_exit host_server(match *m, tr_match_desc desc, const cli_common *comm
     tr_server_desc server = match_describe_server(m, desc);
     server.transport = m->server_end.transport;
     code = server_start(&server, &m->server);
+    code = code ? code : engine_attach(m->options.engine, tr_server_world(m->server), TRACE_SERVER, NULL);
     code = code ? code : endpoint_claim_seat(&m->end, seat, &key);
     const tr_client_desc client = {
         .match = desc, .ticks = m->options.ticks, .address = address, .transport = m->end.transport};

@@ -14,7 +14,8 @@ static cli_exit start_machines(match *m, tr_match_desc desc) {
         return memory_network_start_peers(m->network, peer, m->players);
     }
     const tr_client_desc client = {.match = desc, .ticks = m->options.ticks, .timeout_ms = FOREVER_MS};
-    const cli_exit code = memory_network_start_server(m->network, match_describe_server(m, desc), &m->server);
+    cli_exit code = memory_network_start_server(m->network, match_describe_server(m, desc), &m->server);
+    code = code ? code : engine_attach(m->options.engine, tr_server_world(m->server), TRACE_SERVER, NULL);
     return code ? code : memory_network_start_clients(m->network, client, m->players);
 }
 

@@ -39,6 +39,7 @@ static void print_text(const demo_options *options, const demo_result *result) {
         printf("%-11s  %5" PRIu32 "  %7" PRIu64 "  %s\n", type->name, type->nodes, type->rewinds,
                type->rewinds ? type->reason : "never rewound");
     }
+    call_report_print(&result->calls);
     printf("\n%s %s, %016" PRIx64 ".\n", result->agreed ? "Every" : "NOT every",
            options->served ? "client has converged on the server" : "peer agrees with the straight run",
            result->reference);
@@ -62,10 +63,10 @@ static json_t *as_json(const demo_options *options, const demo_result *result) {
                                                (json_int_t)type->nodes, "rewinds", (json_int_t)type->rewinds, "reason",
                                                type->rewinds ? type->reason : NULL));
     }
-    return json_pack("{s:o, s:s, s:o, s:b, s:I, s:o, s:o, s:o}", "game", cli_json_text(options->game->name), "mode",
-                     options->served ? "server" : "peer", "seed", cli_json_count(options->seed), "agreed",
+    return json_pack("{s:o, s:s, s:o, s:b, s:I, s:o, s:o, s:o, s:o}", "game", cli_json_text(options->game->name),
+                     "mode", options->served ? "server" : "peer", "seed", cli_json_count(options->seed), "agreed",
                      result->agreed, "ticks", (json_int_t)options->ticks, "reference", cli_json_hex(result->reference),
-                     "peers", peers, "types", types);
+                     "peers", peers, "types", types, "systems", call_report_json(&result->calls));
 }
 
 static cli_exit play(const demo_options *options, demo_result *result) {
@@ -86,7 +87,9 @@ static cli_exit play(const demo_options *options, demo_result *result) {
 
 cli_exit cli_demo(int argc, char **argv) {
     cli_recording recording = {0};
+    cli_engine engine = {0};
     demo_options options = {.recording = &recording,
+                            .engine = &engine,
                             .peers = 4,
                             .ticks = 3600,
                             .seed = 1,
@@ -102,6 +105,7 @@ cli_exit cli_demo(int argc, char **argv) {
     cli_table table = {0};
     cli_table_add(&table, own, CLI_COUNT_OF(own));
     conditions_add_options(&options.conditions, &table);
+    engine_add_options(&engine, &table, ENGINE_ROLLS_BACK);
     cli_common common;
     cli_exit code;
     if (!cli_parse(argc, argv, table.options, table.count, &common, &code)) {
@@ -115,7 +119,8 @@ cli_exit cli_demo(int argc, char **argv) {
     if (!result) {
         return code ? code : cli_complain(CLI_CHECK_FAILED, "out of memory");
     }
-    code = play(&options, result);
+    code = engine_open(&engine);
+    code = code ? code : play(&options, result);
     if (code == CLI_OK) {
         if (common.json) {
             code = cli_print_json(as_json(&options, result), code);
@@ -127,6 +132,7 @@ cli_exit cli_demo(int argc, char **argv) {
                                                                  : "a peer's checksum differs from the straight run's");
         }
     }
+    call_report_release(&result->calls);
     free(result);
-    return cli_recording_status(&recording, code);
+    return cli_recording_status(&recording, engine_close(&engine, code));
 }

@@ -2,6 +2,7 @@
 #ifndef DEMO_H
 #define DEMO_H
 
+#include "cli/call_report.h"
 #include "common/conditions.h"
 #include "common/player.h"
 #include "common/recording.h"
@@ -11,6 +12,7 @@ enum { DEMO_STALL_SECONDS = 900 };
 typedef struct demo_options {
     const tr_game *game;
     cli_recording *recording;
+    cli_engine *engine;
     bool served; /* there is a server, and the peers are its clients */
     uint64_t peers, ticks, seed;
     conditions_options conditions;
@@ -36,6 +38,7 @@ typedef struct demo_result {
     peer_result peers[TR_MAX_SEATS];
     uint32_t type_count;
     type_result types[TR_MAX_TYPES];
+    call_report calls; /* of all peers together */
     bool agreed;
 } demo_result;
 
@@ -54,7 +57,8 @@ demo_fn demo_play_served;
 void demo_take_turn(tr_network *network, uint64_t turn, uint32_t machines);
 /* Updates one player, and after a rollback notes why each type was rewound. */
 cli_exit demo_update_player(demo_result *result, cli_player *players, uint32_t index, tr_network *network);
-void demo_add_rewinds(demo_result *result, const tr_world *world);
+/* Adds the rewinds of each type, and the calls of each entity system. */
+cli_exit demo_add_rollbacks(demo_result *result, const tr_world *world);
 void demo_count_nodes(demo_result *result, tr_world *world);
 
 #endif

@@ -46,7 +46,8 @@ static void run_and_log_bot(cli_player *player, tr_world *world, tr_tick tick, v
 
 static cli_exit start_peers(peer_demo *d) {
     for (uint32_t i = 0; i < d->match.seats; i++) {
-        d->players[i] = (cli_player){.seed = d->options->seed, .input = run_and_log_bot, .user = d};
+        d->players[i] =
+            (cli_player){.seed = d->options->seed, .input = run_and_log_bot, .user = d, .engine = d->options->engine};
     }
     const tr_peer_desc desc = {
         .match = d->match, .ticks = d->options->ticks, .interruption_ms = UINT32_MAX, .timeout_ms = UINT32_MAX};
@@ -125,7 +126,9 @@ static cli_exit compare_checksums(const peer_demo *d) {
         }
         result->peers[i].stats = tr_peer_get_stats(d->players[i].peer);
         result->agreed = result->agreed && result->peers[i].checksum == result->reference;
-        demo_add_rewinds(result, world);
+        if (demo_add_rollbacks(result, world)) {
+            return CLI_CHECK_FAILED;
+        }
     }
     demo_count_nodes(result, tr_peer_world(d->players[0].peer));
     return CLI_OK;

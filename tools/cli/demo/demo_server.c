@@ -35,9 +35,10 @@ static cli_exit start_machines(server_demo *d, const tr_match_desc *match) {
                                    .interruption_ms = UINT32_MAX,
                                    .timeout_ms = UINT32_MAX};
     for (uint32_t i = 0; i < match->seats; i++) {
-        d->clients[i].seed = options->seed;
+        d->clients[i] = (cli_player){.seed = options->seed, .engine = options->engine};
     }
-    const cli_exit code = memory_network_start_server(d->network, server, &d->server);
+    cli_exit code = memory_network_start_server(d->network, server, &d->server);
+    code = code ? code : engine_attach(options->engine, tr_server_world(d->server), TRACE_SERVER, NULL);
     return code ? code : memory_network_start_clients(d->network, client, d->clients);
 }
 
@@ -91,7 +92,9 @@ static cli_exit compare_views(const server_demo *d) {
                                held.checksum == visible.checksum;
         result->peers[i] = (peer_result){held.checksum, tr_client_get_stats(client), converged, held.nodes};
         result->agreed = result->agreed && converged;
-        demo_add_rewinds(result, tr_client_world(client));
+        if (demo_add_rollbacks(result, tr_client_world(client))) {
+            return CLI_CHECK_FAILED;
+        }
     }
     demo_count_nodes(result, world);
     return tr_checksum(world, tr_now(world), &result->reference)

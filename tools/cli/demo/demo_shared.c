@@ -46,11 +46,12 @@ cli_exit demo_update_player(demo_result *result, cli_player *players, uint32_t i
     return CLI_OK;
 }
 
-void demo_add_rewinds(demo_result *result, const tr_world *world) {
+cli_exit demo_add_rollbacks(demo_result *result, const tr_world *world) {
     type_result *row = result->types;
     for (tr_type type = {0}; (type = next_stateful(world, type)).number; row++) {
         row->rewinds += tr_plan_of_type(world, type).rewinds;
     }
+    return call_report_add(&result->calls, world);
 }
 
 void demo_count_nodes(demo_result *result, tr_world *world) {

@@ -133,14 +133,19 @@ cli_exit cli_diff(int argc, char **argv) {
     comparison c = {0};
     const cli_option options[] = {{NULL, "A", "a replay or snapshot", .text = &c.paths[0], .file = CLI_READS_STATES},
                                   {NULL, "B", "another", .text = &c.paths[1], .file = CLI_READS_STATES}};
+    cli_engine engine = {0};
+    cli_table table = {0};
+    cli_table_add(&table, options, CLI_COUNT_OF(options));
+    engine_add_options(&engine, &table, ENGINE_SEEKS);
     cli_common common;
     cli_exit code;
-    if (!cli_parse(argc, argv, options, CLI_COUNT_OF(options), &common, &code)) {
+    if (!cli_parse(argc, argv, table.options, table.count, &common, &code)) {
         return code;
     }
+    code = engine_open(&engine);
     for (int side = 0; side < 2 && !code; side++) {
         c.replays[side] = cli_open_replay(c.paths[side], &common, CLI_WORLD_IF_ANY);
-        code = c.replays[side] ? CLI_OK : CLI_BAD_USAGE;
+        code = c.replays[side] ? cli_attach_replay(&engine, c.replays[side]) : CLI_BAD_USAGE;
         c.infos[side] = code ? (tr_replay_info){0} : tr_replay_get_info(c.replays[side]);
     }
     c.report = common.json ? json_pack("{s:b, s:n, s:n, s:[]}", "same", false, "cause", "tick", "fields") : NULL;
@@ -155,5 +160,5 @@ cli_exit cli_diff(int argc, char **argv) {
     drop_states(&c);
     tr_replay_close(c.replays[0]);
     tr_replay_close(c.replays[1]);
-    return code;
+    return engine_close(&engine, code);
 }

@@ -107,9 +107,13 @@ cli_exit cli_dump(int argc, char **argv) {
     const cli_option options[] = {
         {NULL, "FILE", "a replay or snapshot", .text = &path, .file = CLI_READS_STATES},
         {"tick", "N", "the tick to show (default: the last)", .whole = &tick, .max = UINT64_MAX, .given = &has_tick}};
+    cli_engine engine = {0};
+    cli_table table = {0};
+    cli_table_add(&table, options, CLI_COUNT_OF(options));
+    engine_add_options(&engine, &table, ENGINE_SEEKS);
     cli_common common;
     cli_exit code;
-    if (!cli_parse(argc, argv, options, CLI_COUNT_OF(options), &common, &code)) {
+    if (!cli_parse(argc, argv, table.options, table.count, &common, &code)) {
         return code;
     }
     tr_replay *replay = cli_open_replay(path, &common, CLI_WORLD_IF_ANY);
@@ -118,7 +122,9 @@ cli_exit cli_dump(int argc, char **argv) {
     }
     tick = has_tick ? tick : tr_replay_get_info(replay).last_tick;
     tr_snapshot *state = NULL;
-    code = cli_state_at(replay, path, tick, &state);
+    code = engine_open(&engine);
+    code = code ? code : cli_attach_replay(&engine, replay);
+    code = code ? code : cli_state_at(replay, path, tick, &state);
     if (!code && !state) {
         state = tr_replay_keyframe(replay, tick);
         code = state ? explain_keyframe(replay, tick, has_tick, tr_snapshot_tick(state))
@@ -127,5 +133,5 @@ cli_exit cli_dump(int argc, char **argv) {
     code = code ? code : dump(state, common.json);
     tr_snapshot_destroy(state);
     tr_replay_close(replay);
-    return code;
+    return engine_close(&engine, code);
 }

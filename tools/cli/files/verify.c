@@ -92,13 +92,19 @@ static cli_exit verify(tr_replay *replay, const char *path, bool json) {
 cli_exit cli_verify(int argc, char **argv) {
     const char *path = NULL;
     const cli_option options[] = {{NULL, "FILE", "a replay", .text = &path, .file = CLI_READS_STATES}};
+    cli_engine engine = {0};
+    cli_table table = {0};
+    cli_table_add(&table, options, CLI_COUNT_OF(options));
+    engine_add_options(&engine, &table, ENGINE_PLAYS);
     cli_common common;
     cli_exit code;
-    if (!cli_parse(argc, argv, options, CLI_COUNT_OF(options), &common, &code)) {
+    if (!cli_parse(argc, argv, table.options, table.count, &common, &code)) {
         return code;
     }
     tr_replay *replay = cli_open_replay(path, &common, CLI_WORLD);
-    code = replay ? verify(replay, path, common.json) : CLI_BAD_USAGE;
+    code = replay ? engine_open(&engine) : CLI_BAD_USAGE;
+    code = code ? code : cli_attach_replay(&engine, replay);
+    code = code ? code : verify(replay, path, common.json);
     tr_replay_close(replay);
-    return code;
+    return engine_close(&engine, code);
 }

@@ -47,11 +47,12 @@ cli_exit cli_host(int argc, char **argv) {
     endpoint end = {0};
     cli_catch_stop();
     code = live_check(&live, common.game, true);
+    code = code ? code : engine_open(&live.engine);
     code = code || live.has_seed ? code : cli_draw_seed(&live.seed);
     code = code ? code : match_start_prepare(&start, &common, live.seed, 2, TR_MAX_PEERS);
     code = code ? code : endpoint_open(&end, &where, (tr_udp_desc){0}, live.seed);
     code = code ? code : host(&common, &end, &live, &start, ticks);
     endpoint_close(&end);
     match_start_release(&start);
-    return cli_recording_status(&live.recording, code);
+    return cli_recording_status(&live.recording, engine_close(&live.engine, code));
 }

@@ -72,9 +72,10 @@ cli_exit cli_join(int argc, char **argv) {
     cli_catch_stop();
     code = live_check(&j.live, j.common.game, !j.enquirer.spectates);
     code = code ? code : cli_require_file(j.live.recording.path);
+    code = code ? code : engine_open(&j.live.engine);
     code = code ? code : endpoint_open(&end, &where, (tr_udp_desc){0}, j.live.seed);
     code = code ? code : join(&j);
     enquirer_release(&j.enquirer);
     endpoint_close(&end);
-    return cli_recording_status(&j.live.recording, code);
+    return cli_recording_status(&j.live.recording, engine_close(&j.live.engine, code));
 }

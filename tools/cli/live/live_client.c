@@ -66,7 +66,7 @@ static cli_exit play(live_client *p) {
     return CLI_OK;
 }
 
-static void fill_result(const live_client *p) {
+static cli_exit fill_result(const live_client *p) {
     live_result *result = p->result;
     const tr_view_summary view = tr_client_get_view(p->player.client);
     result->finished = player_finished(&p->player);
@@ -75,16 +75,18 @@ static void fill_result(const live_client *p) {
     result->nodes = view.nodes;
     result->seconds = (double)(cli_now() - p->started_ns) / CLI_SECOND_NS;
     result->stats = player_stats(&p->player);
+    return call_report_add(&result->calls, player_world(&p->player));
 }
 
-cli_exit live_play_client(const live_options *options, tr_client_desc desc, live_result *result) {
-    live_client p = {.options = options, .desc = &desc, .result = result, .player.seed = options->seed};
+cli_exit live_play_client(live_options *options, tr_client_desc desc, live_result *result) {
+    live_client p = {.options = options,
+                     .desc = &desc,
+                     .result = result,
+                     .player = {.seed = options->seed, .engine = &options->engine}};
     *result = (live_result){.served = true, .progress_ns = cli_now()};
     cli_exit code = player_start_client(&p.player, desc);
     code = code ? code : play(&p);
-    if (!code && result->started) {
-        fill_result(&p);
-    }
+    code = code || !result->started ? code : fill_result(&p);
     player_stop(&p.player);
     return code;
 }

@@ -2,6 +2,8 @@
 #ifndef LIVE_MATCH_H
 #define LIVE_MATCH_H
 
+#include "cli/call_report.h"
+#include "common/engine.h"
 #include "common/options.h"
 #include "common/recording.h"
 
@@ -13,6 +15,7 @@ typedef struct live_options {
     bool has_wait, has_seed;
     const char *failures; /* a path, or NULL */
     cli_recording recording;
+    cli_engine engine;
 } live_options;
 
 typedef struct live_result {
@@ -29,6 +32,7 @@ typedef struct live_result {
     uint32_t absent;      /* bit s is set if seat s was empty at the end */
     double seconds;
     tr_match_stats stats;
+    call_report calls;
     tr_match_event refusal; /* why a peer or server refused this player */
 } live_result;
 
@@ -42,13 +46,13 @@ cli_exit live_check(const live_options *options, const tr_game *game, bool needs
 /* live_peer.c and live_client.c */
 /* Each plays the match with the game's bot, and prints its events on standard error. A failure leaves no result. */
 cli_exit live_play_peer(live_options *options, tr_peer_desc desc, live_result *result);
-cli_exit live_play_client(const live_options *options, tr_client_desc desc, live_result *result);
+cli_exit live_play_client(live_options *options, tr_client_desc desc, live_result *result);
 
 /* live_report.c */
 /* Takes note of the world's final tick, and shows how much of the match's `ticks` has been played. */
 void live_note_progress(live_result *result, const tr_world *world, const tr_match_desc *match, uint64_t ticks,
                         uint64_t now_ns);
-/* Prints the result, and gives the command's exit status. */
-cli_exit live_report(const cli_common *common, const live_result *result);
+/* Prints and releases the result, and gives the command's exit status. */
+cli_exit live_report(const cli_common *common, live_result *result);
 
 #endif

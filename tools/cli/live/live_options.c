@@ -13,6 +13,7 @@ void live_add_options(live_options *options, cli_table *table) {
         {"failures", "FOLDER", "where a desync leaves both states (default: here)", .text = &options->failures},
     };
     cli_table_add(table, own, CLI_COUNT_OF(own));
+    engine_add_options(&options->engine, table, ENGINE_ROLLS_BACK);
 }
 
 uint64_t live_wait_ns(const live_options *options, uint64_t seconds) {

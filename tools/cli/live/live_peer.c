@@ -154,12 +154,15 @@ static cli_exit fill_result(const live_peer *p) {
     if (tr_checksum(world, result->tick, &result->checksum)) {
         return cli_complain(CLI_CHECK_FAILED, "%s", tr_world_error(world)->message);
     }
-    return CLI_OK;
+    return call_report_add(&result->calls, world);
 }
 
 cli_exit live_play_peer(live_options *options, tr_peer_desc desc, live_result *result) {
-    live_peer p = {
-        .options = options, .desc = &desc, .result = result, .player.seed = options->seed, .created_ns = cli_now()};
+    live_peer p = {.options = options,
+                   .desc = &desc,
+                   .result = result,
+                   .player = {.seed = options->seed, .engine = &options->engine},
+                   .created_ns = cli_now()};
     *result = (live_result){0};
     cli_exit code = player_start_peer(&p.player, desc);
     /* A late joiner has nothing to record until it has started. */

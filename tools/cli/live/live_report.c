@@ -40,6 +40,7 @@ static json_t *as_json(const tr_game *game, const live_result *result) {
                                cli_json_text(game->name), "finished", result->finished, "tick",
                                cli_json_count(result->tick), "seat", result->seat ? json_integer(result->seat) : NULL);
     cli_add_statistics(report, &result->stats, result->seconds, result->served);
+    json_object_set_new(report, "systems", call_report_json(&result->calls));
     if (result->seed) {
         json_object_set_new(report, "seed", cli_json_count(*result->seed));
     }
@@ -62,15 +63,17 @@ static void print_text(const tr_game *game, const live_result *result) {
     } else {
         cli_say("checksum %016" PRIx64, result->checksum);
     }
+    call_report_print(&result->calls);
 }
 
-cli_exit live_report(const cli_common *common, const live_result *result) {
+cli_exit live_report(const cli_common *common, live_result *result) {
     cli_exit code = CLI_OK;
     if (common->json) {
         code = cli_print_json(as_json(common->game, result), code);
     } else if (result->started) {
         print_text(common->game, result);
     }
+    call_report_release(&result->calls);
     if (!result->started) {
         cli_complain(CLI_OK, "stopped before the match started");
     } else if (result->finished && result->absent) {

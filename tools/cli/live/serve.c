@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/json_report.h"
 #include "common/endpoint.h"
+#include "common/engine.h"
 #include "common/options.h"
 #include "common/output.h"
 #include "common/real_time.h"
@@ -20,6 +21,7 @@ typedef struct serve_command {
     double wait_seconds;
     bool has_wait, has_seed;
     cli_recording recording;
+    cli_engine engine;
     endpoint end;
     tr_server *server;
 } serve_command;
@@ -139,14 +141,17 @@ cli_exit cli_serve(int argc, char **argv) {
     cli_table table = {0};
     cli_table_add(&table, own, CLI_COUNT_OF(own));
     endpoint_add_options(&where, &table);
+    engine_add_options(&s.engine, &table, ENGINE_PLAYS);
     cli_exit code;
     if (!cli_parse(argc, argv, table.options, table.count, &s.common, &code)) {
         return code;
     }
     cli_catch_stop();
-    code = s.has_seed ? CLI_OK : cli_draw_seed(&s.seed);
+    code = engine_open(&s.engine);
+    code = code || s.has_seed ? code : cli_draw_seed(&s.seed);
     code = code ? code : match_start_prepare(&s.start, &s.common, s.seed, 1, TR_MAX_SEATS);
     code = code ? code : create_server(&s, &where);
+    code = code ? code : engine_attach(&s.engine, tr_server_world(s.server), TRACE_SERVER, NULL);
     code = code ? code : cli_start_recording(&s.recording, tr_server_world(s.server));
     if (!code) {
         match_start_announce(&s.start, s.seed);
@@ -158,5 +163,5 @@ cli_exit cli_serve(int argc, char **argv) {
     tr_server_destroy(s.server);
     endpoint_close(&s.end);
     match_start_release(&s.start);
-    return cli_recording_status(&s.recording, code);
+    return cli_recording_status(&s.recording, engine_close(&s.engine, code));
 }
