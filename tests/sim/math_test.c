@@ -140,7 +140,8 @@ static tr_vec3 unit_of(tr_vec3 v) {
     for (exact bit = (exact)1 << 62; bit; bit /= 2) {
         length += squared(length + bit) <= squared(at[0]) + squared(at[1]) + squared(at[2]) ? bit : 0;
     }
-    return (tr_vec3){at[0] * TR_FIX_ONE / length, at[1] * TR_FIX_ONE / length, at[2] * TR_FIX_ONE / length};
+    return (tr_vec3){saturated(at[0] * TR_FIX_ONE / length), saturated(at[1] * TR_FIX_ONE / length),
+                     saturated(at[2] * TR_FIX_ONE / length)};
 }
 
 Test(fixed, no_rounding_mode_reaches_a_root_or_a_unit_vector) {
