@@ -50,9 +50,8 @@ static TR_INLINE void point_at_terms(const tr_entity_run *run, const uint32_t *r
 }
 
 static void enter_task(tr_task *task, const tr_entity_run *run) {
-    static const uint8_t no_access[TR_TYPE_END];
     task->world = *run->world;
-    task->world.run.access = no_access;
+    task->world.run.awaits_calls = false;
     task->world.run.observer = NULL;
     task->world.run.call = &task->call;
     task->call.recording = tr_memos_are_kept(run->world);
@@ -113,11 +112,17 @@ tr_status tr_make_calls(tr_entity_run *run) {
     if (!reserve_tasks(world, run->task_count)) {
         return tr_out_of_memory(world);
     }
+    static const uint8_t no_access[TR_TYPE_END];
+    const uint8_t *const access = world->run.access;
+    world->run.access = no_access;
+    world->run.awaits_calls = true;
     if (run->task_count > 1) {
         jobs->run(jobs->user, run_task, run, run->task_count);
     } else if (run->task_count == 1) {
         run_task(run, 0);
     }
+    world->run.access = access;
+    world->run.awaits_calls = false;
     for (uint32_t i = 0; i < run->task_count; i++) {
         const tr_error *fault = &world->logic->tasks.items[i]->world.run.fault;
         if (fault->status) {

@@ -197,7 +197,9 @@ const void *tr_input_in(tr_world *world, const tr_tick_record *tick_record, tr_s
         tr_refuse(world, TR_ERR_INVALID, "there is no seat %d; seats are 1 to %" PRIu32, seat, world->registry.seats);
         return NULL;
     }
-    if (world->run.system && !world->run.system->reads_input) {
+    if (world->run.awaits_calls) {
+        tr_refuse_real_world(world);
+    } else if (world->run.system && !world->run.system->reads_input) {
         tr_refuse(world, TR_ERR_UNDECLARED, "reads input, but does not declare reads_input");
     }
     if (world->run.observer) {

@@ -122,6 +122,9 @@ static const char *why_only_viewing(const tr_world *world) {
 }
 
 tr_status tr_require_simulation(tr_world *world, const char *call) {
+    if (world->run.awaits_calls) {
+        return tr_refuse_real_world(world);
+    }
     if (world->run.access == world->registry.view_access) {
         return tr_refuse(world, TR_ERR_BUSY, "cannot call %s: %s", call, why_only_viewing(world));
     }
@@ -145,6 +148,12 @@ tr_status tr_refuse_deferred(tr_world *world, const char *verb, uint32_t type) {
         world, TR_ERR_UNDECLARED,
         "%s %s, against rule 3 of entity systems: a call can only publish, emit and dispose of its own entity", verb,
         info ? info->name : "a node");
+}
+
+tr_status tr_refuse_real_world(tr_world *world) {
+    return tr_refuse(world, TR_ERR_UNDECLARED,
+                     "uses another pointer to the world, against rule 2 of entity systems: a call reads only through "
+                     "the pointer that it is given");
 }
 
 /* Logs a read that the system has declared. */
@@ -176,6 +185,9 @@ bool tr_access_denied_at(tr_world *world, uint32_t type, tr_access access, tr_id
 }
 
 bool tr_access_denied(tr_world *world, uint32_t type, tr_access access) {
+    if (world->run.awaits_calls) {
+        return !tr_refuse_real_world(world);
+    }
     if (admit_read(world, type, access, TR_READ_OF_TYPE, (tr_id){0})) {
         return true;
     }

@@ -50,6 +50,9 @@ static inline bool tr_may_use_at(tr_world *world, tr_type type, tr_access access
                                                       : tr_refuse_type(world, type);
 }
 
+/* Refuses a call of an entity system that uses the real world, whose reads nothing would log. */
+TR_COLD tr_status tr_refuse_real_world(tr_world *world);
+
 /* Refuses a call of an entity system that would `verb` a node of that type. */
 TR_COLD tr_status tr_refuse_deferred(tr_world *world, const char *verb, uint32_t type);
 

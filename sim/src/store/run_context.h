@@ -53,6 +53,7 @@ typedef struct tr_run_context {
     const uint8_t *declared; /* its access table */
     uint32_t spaces;         /* a bit for each spatial index that it lists, by number */
     struct tr_call *call;    /* only in the world that an entity system's function is given; see call.h */
+    bool awaits_calls;       /* in the real world meanwhile, which the function must not use */
 
     tr_sequence *sequence;
     tr_id cause;   /* the node whose hook, handler or update is running */
