@@ -143,4 +143,5 @@ void tr_tasks_destroy(tr_world *world) {
         tr_free(&world->allocator, task);
     }
     tr_free(&world->allocator, (void *)world->logic->tasks.items);
+    memset(&world->logic->tasks, 0, sizeof world->logic->tasks);
 }

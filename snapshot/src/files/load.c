@@ -2,6 +2,7 @@
 #include "load.h"
 
 #include "node_index.h"
+#include "sim/src/logic/entity_run.h"
 #include "sim/src/logic/step.h"
 #include "sim/src/store/find.h"
 #include "sim/src/store/foreign.h"
@@ -143,6 +144,8 @@ static tr_status replace_arenas(tr_world *world, const tr_snapshot *snapshot) {
             tr_selection_free_list(&world->store.arenas[type]->selections, &world->allocator);
         }
     }
+    /* So may the queries that the tasks of entity systems have cached. */
+    tr_tasks_destroy(world);
     return TR_OK;
 }
 
