@@ -4,14 +4,11 @@
 
 #include <treering/jobs.h>
 
-/* A batch is a whole number of rounds, in each of which every seat is wrong once. */
+/* In a round of frames, every seat is wrong once. Enemies gather around the players as the match goes on, so a batch is
+ * one round at every size, and all cases measure the same ticks. */
 enum { ROUND = CROWD_SEATS, SEES_ALL = 1000 };
 
 #define LOAD(enemies, sight, wrong_seats) (&(const crowd_load){{1, enemies, sight}, wrong_seats})
-
-static uint32_t runs_per_batch(const crowd_load *load) {
-    return load->setup.enemies < 20000 ? 4 * ROUND : ROUND;
-}
 
 /* Ends both sides, which must have the same values. */
 static void compare_and_end(crowd_play *a, crowd_play *b) {
@@ -29,10 +26,10 @@ static void verify_and_end(crowd_play *engine, const crowd_load *load, void (*ru
     compare_and_end(&flat, engine);
 }
 
-static bench_result race(const crowd_load *load, void (*run)(void *play), uint32_t runs) {
+static bench_result race(const crowd_load *load, void (*run)(void *play)) {
     crowd_play flat = crowd_play_flat(load);
     crowd_play engine = crowd_play_engine(load, CROWD_DEPTH, NULL);
-    const bench_result result = bench_compare((bench_side){run, &flat}, (bench_side){run, &engine}, runs);
+    const bench_result result = bench_compare((bench_side){run, &flat}, (bench_side){run, &engine}, ROUND);
     compare_and_end(&flat, &engine);
     return result;
 }
@@ -43,11 +40,11 @@ static bench_result inverted(bench_result result) {
 }
 
 static bench_result measure_frame(const void *load) {
-    return race(load, crowd_play_frame, runs_per_batch(load));
+    return race(load, crowd_play_frame);
 }
 
 static bench_result measure_tick(const void *load) {
-    return inverted(race(load, crowd_play_tick, 4 * ROUND));
+    return inverted(race(load, crowd_play_tick));
 }
 
 /* Plays whole frames, but counts only their rollbacks. */
@@ -83,7 +80,7 @@ static bench_result measure_threads(const void *load) {
     crowd_play two = crowd_play_engine(load, CROWD_DEPTH, NULL);
     bench_require_ok(two.world, tr_set_jobs(two.world, pool));
     const bench_result result = bench_compare_by(bench_wall_time, (bench_side){crowd_play_tick, &one},
-                                                 (bench_side){crowd_play_tick, &two}, 2 * ROUND);
+                                                 (bench_side){crowd_play_tick, &two}, ROUND);
     compare_and_end(&one, &two);
     tr_thread_pool_destroy(pool);
     return result;

@@ -35,6 +35,22 @@ Test(crowd, has_the_values_of_the_baseline_after_every_rollback) {
     }
 }
 
+Test(crowd, a_rollback_reruns_only_the_enemies_near_the_wrong_player) {
+    crowd_play play = crowd_play_engine(&(crowd_load){{1, 3000, CROWD_SIGHT}, 1}, CROWD_DEPTH, NULL);
+    for (int frame = 0; frame < CROWD_SEATS; frame++) {
+        crowd_play_frame(&play);
+    }
+    int entity_systems = 0;
+    for (tr_system system = {1}; system.number <= tr_system_count(play.world); system.number++) {
+        const tr_call_stats calls = tr_calls_of_system(play.world, system);
+        entity_systems += calls.rerun > 0;
+        require(calls.reused >= 8 * calls.rerun, "%s reused %d calls and re-ran %d", tr_system_name(play.world, system),
+                (int)calls.reused, (int)calls.rerun);
+    }
+    cr_assert_eq(entity_systems, 2);
+    crowd_play_end(&play);
+}
+
 Test(crowd, the_bullets_of_a_player_who_has_left_still_kill) {
     crowd_play play = crowd_play_engine(&(crowd_load){{1, 1000, CROWD_SIGHT}, 1}, CROWD_DEPTH, NULL);
     tr_world *world = play.world;
