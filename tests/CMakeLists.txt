@@ -49,6 +49,7 @@ foreach(suite ${suites})
 endforeach()
 if(TARGET play)
   target_link_libraries(play_frontend_test PRIVATE fighter_rules)
+  target_link_libraries(play_crowd_test PRIVATE play_crowd crowd_rules treering)
 endif()
 # The same tests, on the forms that a target without __int128 or SSE2 gets.
 file(GLOB math_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/sim/src/math/*.c)
