@@ -9,6 +9,10 @@
 /* check.md */
 extern const tr_game my_game;
 
+/* entities.md */
+extern tr_system chase_system;
+tr_entity_fn move;
+
 /* et.md */
 extern const tr_type HUMAN, HEAD;
 
