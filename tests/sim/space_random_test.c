@@ -89,7 +89,7 @@ static search random_search(trial *t) {
 }
 
 static void check_index(trial *t, uint32_t index) {
-    for (int i = 0; i < 3; i++) {
+    for (int i = 0; i < (t->world->run.system ? 8 : 3); i++) {
         const search s = random_search(t);
         t->hits +=
             check_search(t->world, (tr_space){(uint16_t)(index + 1)}, &t->descs[index], &t->bodies, &s, &t->hash);

@@ -33,10 +33,21 @@ static TR_INLINE const tr_member *tr_grid_member(const tr_grid *grid, size_t str
     return (const void *)(grid->members + index * stride);
 }
 
+/* A cell's place in its line. Leaving out about every 17th place keeps cells whose x differs by a large power of two,
+ * as those of copies of one room do, from sharing an entry. */
+static TR_INLINE uint32_t tr_grid_column(int64_t x) {
+    return (uint32_t)((uint64_t)x * 0x10F9D >> 16);
+}
+
+/* How many table entries the cells of one line from `left` to `right` take. */
+static TR_INLINE uint32_t tr_grid_run_length(int64_t left, int64_t right) {
+    return tr_grid_column(right) - tr_grid_column(left) + 1;
+}
+
 /* The table entry of a cell. Multiples of an irrational number spread neighbouring lines evenly. */
 static TR_INLINE uint32_t tr_grid_entry(const tr_grid *grid, int64_t x, int64_t y, int64_t z) {
     const uint64_t line = (uint64_t)y * TR_GOLDEN + (uint64_t)z * UINT64_C(0x6A09E667F3BCC909);
-    return (uint32_t)((uint64_t)x + (line >> grid->hash_shift)) & grid->mask;
+    return (tr_grid_column(x) + (uint32_t)(line >> grid->hash_shift)) & grid->mask;
 }
 
 /* Whether the cells of a square in 2D, which has at most so many along each axis, all have table
@@ -108,12 +119,12 @@ static TR_INLINE bool tr_grid_is_covered(const tr_grid *grid, uint32_t dimension
     const uint64_t y = tr_grid_crossings(grid, box, 1);
     const uint64_t z = dimensions == 3 ? tr_grid_crossings(grid, box, 2) : 0;
     /* Starting a line costs about as much as four cells. */
-    return (x | y | z) >> 20 || (x + 5) * (y + 1) * (z + 1) > grid->mask;
+    return (x | y | z) >> 20 || (x + x / 8 + 5) * (y + 1) * (z + 1) > grid->mask;
 }
 
 static TR_INLINE bool tr_scan_lines(tr_scan *scan, const tr_grid *grid, const tr_bounds *box, int64_t cell_z) {
     const int64_t cell_x = box->low[0] >> grid->shift;
-    const uint32_t cells = (uint32_t)tr_grid_crossings(grid, box, 0) + 1;
+    const uint32_t cells = tr_grid_run_length(cell_x, box->high[0] >> grid->shift);
     for (tr_fix y = box->low[1];; y++) {
         uint32_t first = tr_grid_entry(grid, cell_x, y >> grid->shift, cell_z);
         uint32_t end = first + cells;

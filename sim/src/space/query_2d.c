@@ -134,7 +134,7 @@ static TR_INLINE bool collect_runs(const tr_grid *grid, size_t first, size_t fir
 /* Adds the candidates in a grid that has a table. False if this is not the common case after all. */
 TR_NOINLINE static bool collect_cells(const tr_grid *grid, tr_fix x, tr_fix y, tr_fix radius, candidates *found) {
     const int64_t left = (x - radius) >> grid->shift;
-    const size_t cells = (size_t)(((x + radius) >> grid->shift) - left) + 1;
+    const size_t cells = tr_grid_run_length(left, (x + radius) >> grid->shift);
     const int64_t last_line = (y + radius) >> grid->shift;
     bool ok = tr_grid_keeps_lines_apart(grid, (uint64_t)(2 * radius >> grid->shift) + 2);
     for (int64_t line = (y - radius) >> grid->shift; ok && line <= last_line; line += 2) {
@@ -150,7 +150,7 @@ TR_NOINLINE static bool collect_cells(const tr_grid *grid, tr_fix x, tr_fix y, t
 static TR_INLINE bool collect_four_cells(const tr_view_2d *view, tr_fix x, tr_fix y, tr_fix radius, candidates *found) {
     const tr_grid *grid = view->base;
     const int64_t left = (x - radius) >> grid->shift;
-    const size_t cells = (size_t)(((x + radius) >> grid->shift) - left) + 1;
+    const size_t cells = tr_grid_run_length(left, (x + radius) >> grid->shift);
     const int64_t line = (y - radius) >> grid->shift;
     const size_t second_cells = cells & (size_t)(line - ((y + radius) >> grid->shift));
     const size_t first = tr_grid_entry(grid, left, line, 0);

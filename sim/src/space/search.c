@@ -1,5 +1,7 @@
 #include "search.h"
 
+#include "sim/src/store/journal.h"
+
 const tr_space_index *tr_search_open(tr_world *world, tr_space space, uint32_t dimensions) {
     const tr_space_info *info = tr_space_info_of(world, space.number);
     if (!info) {
@@ -15,6 +17,11 @@ const tr_space_index *tr_search_open(tr_world *world, tr_space space, uint32_t d
         tr_refuse(world, TR_ERR_UNDECLARED, "queries spatial index '%s', which it does not list in `spaces`",
                   info->name);
         return NULL;
+    }
+    /* Each refresh compares all the rows of an open delta again, so close that if no write can follow. */
+    if (!world->run.depth && world->store.arenas[info->type]->open && !world->store.may_be_writing &&
+        !world->store.any_unsaved_foreign) {
+        tr_journal_seal(world);
     }
     /* An entity system's call reads only an area, and not the whole type. */
     if ((!world->run.call && !tr_may(world, info->type, TR_MAY_READ)) ||

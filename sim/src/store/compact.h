@@ -18,6 +18,7 @@ static inline void tr_request_compaction(tr_world *world, tr_arena *arena) {
 /* Ends the life of every pointer and query. */
 static inline void tr_compact(tr_world *world) {
     world->store.epoch++;
+    world->store.may_be_writing = false;
     if (world->store.uncompacted || world->store.retired.count > 0) {
         tr_compact_arenas(world);
     }

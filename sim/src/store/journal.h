@@ -27,6 +27,7 @@ void tr_journal_rebase(tr_world *world, tr_tick tick, const tr_typeset *types);
 
 /* Each of these is false if memory runs out. */
 static inline bool tr_journal_open(tr_world *world, tr_arena *arena) {
+    world->store.may_be_writing = true;
     return TR_LIKELY(arena->open) || tr_journal_open_new(world, arena);
 }
 

@@ -14,6 +14,7 @@ typedef struct tr_store {
     /* The world simulates only a part of its nodes. The others are marked TR_IS_EXTERNAL, and it keeps no pasts. */
     bool partial;
     bool any_unsaved_foreign;
+    bool may_be_writing; /* since the last compaction, a caller may have been given a pointer to write through */
     tr_arena *arenas[TR_TYPE_END];
 
     uint64_t epoch;          /* rises whenever pointers and queries expire */

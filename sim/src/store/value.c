@@ -101,6 +101,7 @@ void *tr_write(tr_world *world, tr_id node, tr_type type) {
     if (TR_LIKELY(row != TR_NONE && row >= world->store.arenas[type.number]->split)) {
         tr_arena *arena = world->store.arenas[type.number];
         uint8_t *value = arena->values + (size_t)row * arena->size;
+        world->store.may_be_writing = true;
         if (tr_value_is_saved(arena, row)) {
             return value;
         }
