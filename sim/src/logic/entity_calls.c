@@ -5,6 +5,8 @@
 
 /* Several tasks for each thread even out the calls that take longer. */
 enum { DEFAULT_MIN_CALLS = 256, TASKS_PER_THREAD = 4 };
+/* This bounds the comparisons that are wasted where only some terms are aligned. */
+enum { MAX_ALIGNED = 64 };
 
 tr_status tr_set_jobs(tr_world *world, const tr_jobs *jobs) {
     if (tr_require_idle(world, "tr_set_jobs")) {
@@ -35,17 +37,110 @@ static bool writes_only_external(const tr_entity_run *run, const uint32_t *rows)
     return any;
 }
 
-static TR_INLINE void point_at_terms(const tr_entity_run *run, const uint32_t *rows, tr_entity *entity) {
+/* By row, the entity that it belongs to. NULL if the type has both children and components. */
+static const tr_id *entities_of(const tr_arena *arena) {
+    if (!arena->has_children) {
+        return arena->parents;
+    }
+    return arena->component_links.count == 0 ? arena->ids : NULL;
+}
+
+/* How many entities from a matching one on lie side by side in every term, and in the same indexes. Components that
+ * were added together stay so, and most calls then need no lookup. */
+static uint32_t aligned_length(const tr_entity_run *run, const uint32_t *rows, uint32_t most) {
+    const tr_id *first = entities_of(run->terms[0].arena);
+    for (uint32_t t = 0; t < run->term_count; t++) {
+        const tr_arena *arena = run->terms[t].arena;
+        const tr_id *entities = entities_of(arena);
+        if (!entities || rows[t] == TR_NONE || run->terms[t].output_kind == TR_OUTPUT_LIST) {
+            return 1;
+        }
+        most = TR_MIN(most, arena->count - rows[t]);
+        uint32_t length = t == 0 ? most : 1;
+        while (length < most && tr_same(entities[rows[t] + length], first[rows[0] + length])) {
+            length++;
+        }
+        most = length;
+        for (length = 1; run->terms[t].may_await_start && length < most; length++) {
+            most = arena->metas.items[rows[t] + length].flags & TR_AWAITS_START ? length : most;
+        }
+    }
+    for (const tr_anchor *anchor = run->anchors; anchor < run->anchors + run->anchor_count; anchor++) {
+        const tr_id *parents = anchor->arena->parents + rows[anchor->term];
+        const bool checked = anchor > run->anchors && anchor[-1].term == anchor->term;
+        for (uint32_t length = 1; !checked && length < most; length++) {
+            most = (parents[length].bits ^ parents[0].bits) >> TR_HASH_BITS ? length : most;
+        }
+    }
+    return most;
+}
+
+/* Returns the size of the value that holds the position. */
+static size_t choose_anchor(const tr_entity_run *run, const uint32_t *rows, tr_call *call) {
+    call->dimensions = 0;
+    for (uint32_t i = 0; call->recording && i < run->anchor_count; i++) {
+        const tr_anchor *anchor = &run->anchors[i];
+        const uint32_t row = rows[anchor->term];
+        if (row != TR_NONE && tr_space_has(anchor->info, anchor->arena->parents[row])) {
+            call->dimensions = anchor->info->dimensions;
+            call->position = tr_arena_value(anchor->arena, row) + anchor->info->position_offset;
+            call->reach = call->log.reach[i];
+            return anchor->arena->size;
+        }
+    }
+    return 0;
+}
+
+/* The entity that a task's calls are given, and how far each of its pointers moves for the next in a row. */
+typedef struct cursor {
+    tr_entity entity;
+    size_t sizes[TR_MAX_TERMS];
+    uint32_t written[TR_MAX_TERMS], written_count; /* the terms that write */
+} cursor;
+
+static void point_at_terms(const tr_entity_run *run, const uint32_t *rows, tr_entity *entity) {
     for (uint32_t t = 0; t < run->term_count; t++) {
         const tr_run_term *term = &run->terms[t];
         const size_t size = term->arena->size;
-        uint8_t *value = rows[t] == TR_NONE ? NULL : term->output + rows[t] * size;
-        if (term->output_kind == TR_OUTPUT_LIST && value) {
+        uint8_t *value = NULL;
+        if (rows[t] != TR_NONE && term->output_kind == TR_OUTPUT_LIST) {
             value = term->output + rows[0] * size;
             tr_copy(value, term->arena->values + rows[t] * size, term->arena->size);
+        } else if (rows[t] != TR_NONE) {
+            value = term->output + rows[t] * size;
         }
         entity->read[t] = value;
         entity->write[t] = term->writes ? value : NULL;
+    }
+}
+
+/* Calls for `length` aligned entities, until one fails. */
+static void call_aligned(const tr_entity_run *run, tr_task *task, cursor *c, const uint32_t *rows, uint32_t length) {
+    tr_entity_fn *const each = run->system->call.entity;
+    void *const user = run->system->user;
+    const tr_arena *lead = run->terms[0].arena;
+    const tr_id *entities = lead->metas.items[rows[0]].flags & TR_IS_COMPONENT ? lead->parents : lead->ids;
+    const size_t anchor_size = choose_anchor(run, rows, &task->call);
+    const uint32_t term_count = run->term_count;
+    const uint32_t last = rows[0] + length - 1;
+    point_at_terms(run, rows, &c->entity);
+    for (uint32_t row = rows[0];; row++) {
+        c->entity.id = task->call.entity = entities[row];
+        task->call.row = row;
+        task->world.run.error.status = TR_OK;
+        each(&task->world, &c->entity, user);
+        if (row == last || task->world.run.fault.status) {
+            return;
+        }
+        for (uint32_t t = 0; t < term_count; t++) {
+            c->entity.read[t] = (const uint8_t *)c->entity.read[t] + c->sizes[t];
+        }
+        for (uint32_t i = 0; i < c->written_count; i++) {
+            c->entity.write[c->written[i]] = (uint8_t *)c->entity.write[c->written[i]] + c->sizes[c->written[i]];
+        }
+        if (anchor_size) {
+            task->call.position += anchor_size;
+        }
     }
 }
 
@@ -55,8 +150,6 @@ static void enter_task(tr_task *task, const tr_entity_run *run) {
     task->world.run.observer = NULL;
     task->world.run.call = &task->call;
     task->call.recording = tr_memos_are_kept(run->world);
-    task->call.anchors = run->anchors;
-    task->call.anchor_count = run->anchor_count;
     task->call.allocator = &run->world->allocator;
     tr_call_log_clear(&task->call.log);
 }
@@ -64,29 +157,33 @@ static void enter_task(tr_task *task, const tr_entity_run *run) {
 static void run_task(void *batch, uint32_t number) {
     const tr_entity_run *run = batch;
     tr_task *task = run->world->logic->tasks.items[number];
-    tr_world *world = &task->world;
-    tr_call *call = &task->call;
-    tr_entity_fn *const each = run->system->call.entity;
-    uint8_t *const called = run->memo->called.items;
+    const bool partial = run->world->store.partial;
     const uint32_t end = (uint32_t)((uint64_t)run->row_count * (number + 1) / run->task_count);
-    tr_entity entity = {0};
-    uint32_t calls = 0;
-    enter_task(task, run);
-    for (uint32_t i = (uint32_t)((uint64_t)run->row_count * number / run->task_count);
-         i < end && !world->run.fault.status; i++) {
-        const uint32_t row = run->rows ? run->rows[i] : i;
-        const bool matches =
-            tr_match_entity(run, row, call->rows) && !(world->store.partial && writes_only_external(run, call->rows));
-        called[row] = matches;
-        if (matches) {
-            point_at_terms(run, call->rows, &entity);
-            entity.id = call->entity = tr_entity_id(run->terms[0].arena, row);
-            world->run.error.status = TR_OK;
-            each(world, &entity, run->system->user);
-            calls++;
-        }
+    uint32_t at = (uint32_t)((uint64_t)run->row_count * number / run->task_count);
+    uint32_t rows[TR_MAX_TERMS] = {0};
+    cursor c = {0};
+    for (uint32_t t = 0; t < run->term_count; t++) {
+        c.sizes[t] = run->terms[t].arena->size;
+        c.written[c.written_count] = t;
+        c.written_count += run->terms[t].writes;
     }
-    task->calls = calls;
+    enter_task(task, run);
+    task->calls = 0;
+    while (at < end && !task->world.run.fault.status) {
+        const uint32_t row = run->rows ? run->rows[at] : at;
+        const bool matches = tr_match_entity(run, row, rows) && !(partial && writes_only_external(run, rows));
+        const uint32_t length =
+            matches && !run->rows && !partial ? aligned_length(run, rows, TR_MIN(end - at, MAX_ALIGNED)) : 1;
+        run->memo->called.items[row] = matches;
+        if (length > 1) {
+            memset(run->memo->called.items + row, true, length);
+        }
+        if (matches) {
+            call_aligned(run, task, &c, rows, length);
+            task->calls += length;
+        }
+        at += length;
+    }
 }
 
 static bool reserve_tasks(tr_world *world, uint32_t count) {

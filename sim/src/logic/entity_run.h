@@ -5,6 +5,12 @@
 #include "memo.h"
 #include "sim/src/store/entity.h"
 
+typedef struct tr_anchor {
+    const tr_space_info *info;
+    const tr_arena *arena;
+    uint32_t space, term;
+} tr_anchor;
+
 typedef struct tr_run_term {
     tr_arena *arena;
     bool required, excluded, writes, may_await_start;

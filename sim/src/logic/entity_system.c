@@ -32,8 +32,7 @@ static void find_anchors(tr_entity_run *run) {
         const tr_space_info *info = tr_space_info_of(run->world, space);
         for (uint32_t t = 0; t < run->term_count && run->anchor_count < TR_MAX_ANCHORS; t++) {
             if (run->terms[t].arena->type == info->type && !run->terms[t].excluded) {
-                run->anchors[run->anchor_count++] =
-                    (tr_anchor){run->terms[t].arena, space, t, info->on, info->dimensions, info->position_offset};
+                run->anchors[run->anchor_count++] = (tr_anchor){info, run->terms[t].arena, space, t};
             }
         }
     }

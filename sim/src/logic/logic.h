@@ -103,6 +103,7 @@ typedef struct tr_logic {
     tr_typeset split_types; /* all that any system compares */
     tr_typeset compared;    /* by the rollback in progress */
     tr_tick memos_dropped_until;
+    uint64_t space_rewrites[TR_MAX_SPACES]; /* those of its arena, when each index was last updated */
     tr_reuse_scratch reuse;
 
     uint32_t deepest_past;

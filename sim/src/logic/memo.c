@@ -123,12 +123,15 @@ void tr_memos_destroy(tr_world *world) {
 
 tr_status tr_memo_update_space(tr_world *world, tr_memo *memo, uint32_t space) {
     tr_space_version **version = &memo->versions[space - 1];
-    const tr_run_diff *diff =
-        *version ? tr_run_diff_update(world, world->store.arenas[tr_space_info_of(world, space)->type]) : NULL;
+    tr_arena *arena = world->store.arenas[tr_space_info_of(world, space)->type];
+    const tr_run_diff *diff = *version ? tr_run_diff_update(world, arena) : NULL;
+    /* An index that has missed only single writes catches up faster than a saved version would. */
+    const bool recent = world->logic->space_rewrites[space - 1] == arena->rewrites;
     const tr_status status =
-        !*version || (diff && diff->saturated)
+        !*version || recent || (diff && diff->saturated)
             ? tr_space_refresh(world, space)
             : tr_space_restore(world, space, *version, diff ? diff->rows.items : NULL, diff ? diff->rows.count : 0);
+    world->logic->space_rewrites[space - 1] = arena->rewrites;
     if (!*version || diff) {
         tr_space_version_release(world, *version);
         *version = !status && tr_memos_are_kept(world) ? tr_space_save(world, space) : NULL;

@@ -93,7 +93,7 @@ static void give_up(search *s) {
     s->marked = s->most + 1;
 }
 
-static void mark(search *s, uint32_t row, tr_rerun_cause cause) {
+static TR_INLINE void mark(search *s, uint32_t row, tr_rerun_cause cause) {
     if (row < s->lead->count && !tr_bitset_has(&s->scratch->marked, row)) {
         tr_bitset_add(&s->scratch->marked, row);
         s->scratch->causes.items[row] = (uint8_t)cause;
@@ -108,14 +108,17 @@ static tr_holder holder_of(const tr_arena *arena, const tr_record *record) {
 
 /* The rows that an entity has in an arena, or TR_NONE: its component's, and its own if it is a child of that type. The
  * entity may be one of the old run, whose slot is now free. */
-static void find_rows(const tr_arena *arena, tr_holder entity, uint32_t rows[2]) {
-    const uint32_t own = entity.type == arena->type ? arena->slot_rows.items[entity.slot] : TR_NONE;
-    const tr_meta *meta = own < arena->count ? &arena->metas.items[own] : NULL;
+static TR_INLINE void find_rows(const tr_arena *arena, tr_holder entity, uint32_t rows[2]) {
     rows[0] = tr_link_get(tr_arena_link(arena, entity.type, TR_COMPONENT), entity.slot);
-    rows[1] = meta && meta->slot == entity.slot && !(meta->flags & TR_IS_COMPONENT) ? own : TR_NONE;
+    rows[1] = TR_NONE;
+    if (entity.type == arena->type) {
+        const uint32_t own = arena->slot_rows.items[entity.slot];
+        const tr_meta *meta = own < arena->count ? &arena->metas.items[own] : NULL;
+        rows[1] = meta && meta->slot == entity.slot && !(meta->flags & TR_IS_COMPONENT) ? own : TR_NONE;
+    }
 }
 
-static void mark_entity(search *s, tr_holder entity, tr_rerun_cause cause) {
+static TR_INLINE void mark_entity(search *s, tr_holder entity, tr_rerun_cause cause) {
     uint32_t rows[2];
     find_rows(s->lead, entity, rows);
     mark(s, rows[0], cause);
@@ -278,7 +281,10 @@ static tr_bounds widened(const tr_bounds *box, uint64_t reach) {
 
 static bool mark_member(uint32_t row, void *user) {
     search *s = user;
-    mark_entity(s, tr_entity_holder(s->anchor, row), TR_RERUN_NEARBY);
+    /* Most that are near a difference differ themselves, and are marked already. */
+    if (!tr_run_diff_has_value(s->anchor, row)) {
+        mark_entity(s, tr_entity_holder(s->anchor, row), TR_RERUN_NEARBY);
+    }
     return !is_over(s);
 }
 

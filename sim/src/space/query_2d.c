@@ -58,7 +58,7 @@ static TR_INLINE const tr_space_index *open_common(const tr_world *world, tr_spa
 
 static TR_INLINE void note_area(tr_world *world, tr_space space, tr_fix x, tr_fix y, tr_fix reach) {
     if (world->run.call) {
-        tr_call_note_area(world->run.call, space.number, &(tr_bounds){{x - reach, y - reach}, {x + reach, y + reach}});
+        tr_call_note_square(world->run.call, space.number, x, y, reach);
     }
 }
 

@@ -107,6 +107,7 @@ typedef struct tr_arena {
     TR_LIST(tr_link *) component_links; /* those of `links` in which this type is the component */
     TR_LIST(tr_link *) child_links;     /* every link whose parent is this type, by type and role */
     TR_LIST(uint32_t) dead;             /* rows, in the order they died */
+    uint64_t rewrites;                  /* rises whenever all values may have changed, or any have been undone */
     uint64_t shape;                     /* rises whenever rows come, go or change parent */
     tr_bitset saved_records;
     tr_changed_rows changed[TR_MAX_TRACKERS];

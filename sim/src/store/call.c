@@ -35,7 +35,7 @@ void tr_call_log_release(tr_call_log *log, const tr_allocator *allocator) {
 
 void tr_call_note_read(tr_call *call, tr_read_kind kind, uint32_t type, uint64_t key) {
     tr_call_log *log = &call->log;
-    const uint32_t row = call->rows[0];
+    const uint32_t row = call->row;
     uint32_t *recent = &call->recent[(key + type * UINT64_C(8) + kind) * TR_GOLDEN >> 32 & (TR_RECENT_READS - 1)];
     tr_call_read *read = *recent < log->reads.count ? &log->reads.items[*recent] : NULL;
     if (read && read->key == key && read->type == type && read->kind == kind && read->last + 1 >= row) {
@@ -55,19 +55,14 @@ void tr_call_note_read(tr_call *call, tr_read_kind kind, uint32_t type, uint64_t
     }
 }
 
-/* Widens the reach to cover a box around the running call's entity. False if the entity is not in this anchor's index,
- * or not in the box: such a query would widen the reach of every call. */
-static inline bool widen_reach(const tr_call *call, const tr_anchor *anchor, const tr_bounds *box, uint64_t *reach) {
-    const uint32_t row = call->rows[anchor->term];
-    if (row == TR_NONE || (anchor->on && tr_id_type(anchor->arena->parents[row]) != anchor->on)) {
-        return false;
-    }
-    const uint8_t *position = anchor->arena->values + (size_t)row * anchor->arena->size + anchor->offset;
+/* Widens the reach to cover a box around the running call's entity. False if the entity is not in the box, since such a
+ * query would widen the reach of every call. */
+static bool widen_reach(const tr_call *call, const tr_bounds *box, uint64_t *reach) {
     uint64_t furthest = 0;
     for (uint32_t axis = 0; axis < 3; axis++) {
         tr_fix at = 0;
-        if (axis < anchor->dimensions) {
-            memcpy(&at, position + axis * sizeof at, sizeof at);
+        if (axis < call->dimensions) {
+            memcpy(&at, call->position + axis * sizeof at, sizeof at);
         }
         if (at < box->low[axis] || at > box->high[axis]) {
             return false;
@@ -81,24 +76,19 @@ static inline bool widen_reach(const tr_call *call, const tr_anchor *anchor, con
 
 void tr_call_note_area(tr_call *call, uint32_t space, const tr_bounds *box) {
     tr_call_log *log = &call->log;
-    if (!call->recording) {
+    if (!call->recording || (call->dimensions && widen_reach(call, box, &call->reach[space - 1]))) {
         return;
-    }
-    for (uint32_t i = 0; i < call->anchor_count; i++) {
-        if (widen_reach(call, &call->anchors[i], box, &log->reach[i][space - 1])) {
-            return;
-        }
     }
     log->incomplete = log->incomplete || !TR_RESERVE(call->allocator, log->areas, log->areas.count + UINT64_C(1));
     if (!log->incomplete) {
-        log->areas.items[log->areas.count++] = (tr_call_area){*box, call->rows[0], space};
+        log->areas.items[log->areas.count++] = (tr_call_area){*box, call->row, space};
     }
 }
 
 bool tr_call_queue(tr_call *call, tr_request request, const void *payload, uint32_t size) {
     tr_requests *queue = &call->log.requests;
     request.entity = call->entity;
-    request.row = call->rows[0];
+    request.row = call->row;
     request.payload_words = (uint8_t)(payload ? (size + 7) / 8 : 0);
     if (!TR_RESERVE(call->allocator, *queue, (uint64_t)queue->count + tr_request_words(&request))) {
         return false;

@@ -67,11 +67,6 @@ typedef TR_LIST(uint64_t) tr_requests;
 /* An anchor is a spatial index over one of the system's terms, so that entities can be found by their place. */
 enum { TR_MAX_ANCHORS = 4 };
 
-typedef struct tr_anchor {
-    const tr_arena *arena;
-    uint32_t space, term, on, dimensions, offset;
-} tr_anchor;
-
 typedef struct tr_call_log {
     TR_LIST(tr_call_read) reads;
     TR_LIST(tr_call_area) areas;
@@ -92,10 +87,11 @@ enum { TR_RECENT_READS = 64 };
 
 typedef struct tr_call {
     tr_id entity;
-    uint32_t rows[TR_MAX_TERMS]; /* of its terms, or TR_NONE */
-    bool recording;              /* if not, the log needs only the requests and the types */
-    const tr_anchor *anchors;
-    uint32_t anchor_count;
+    uint32_t row;            /* of its first term */
+    bool recording;          /* if not, the log needs only the requests and the types */
+    uint32_t dimensions;     /* of the first anchor that has the entity, or 0 */
+    const uint8_t *position; /* of the entity there */
+    uint64_t *reach;         /* that anchor's, in the log */
     const tr_allocator *allocator;
     tr_call_log log;
     uint32_t recent[TR_RECENT_READS]; /* by a hash: where in `log.reads` a like entry may be */
@@ -108,6 +104,21 @@ void tr_call_note_read(tr_call *call, tr_read_kind kind, uint32_t type, uint64_t
 /* A spatial query calls this with a box, such that its result depends only on the members whose bounds touch the box.
  */
 void tr_call_note_area(tr_call *call, uint32_t space, const tr_bounds *box);
+
+/* The same for a square around a point in 2D, whose corners must not overflow. */
+static inline void tr_call_note_square(tr_call *call, uint32_t space, tr_fix x, tr_fix y, tr_fix reach) {
+    tr_fix at[2];
+    if (TR_LIKELY(call->dimensions == 2)) {
+        memcpy(at, call->position, sizeof at);
+        if (TR_LIKELY(at[0] == x && at[1] == y && (uint64_t)reach < call->reach[space - 1])) {
+            return;
+        }
+    }
+    if (call->recording) {
+        tr_call_note_area(call, space, &(tr_bounds){{x - reach, y - reach}, {x + reach, y + reach}});
+    }
+}
+
 /* Queues a request for the running call. The payload may be NULL. False if memory runs out. */
 bool tr_call_queue(tr_call *call, tr_request request, const void *payload, uint32_t size);
 

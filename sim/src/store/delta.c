@@ -59,6 +59,7 @@ void tr_delta_mark_for_trackers(tr_arena *arena, const tr_delta *delta) {
 
 void tr_delta_swap_in(tr_arena *arena, tr_delta *delta) {
     tr_arena_swap_values(arena, &delta->values);
+    arena->rewrites++;
     append(arena, delta);
     tr_delta_mark_for_trackers(arena, delta);
 }
@@ -180,6 +181,7 @@ bool tr_delta_save_whole(tr_arena *arena) {
     scatter(delta->values.bytes, delta->rows.items, delta->values.bytes + bytes, singles, arena->size);
     delta->rows.count = 0;
     delta->whole = true;
+    arena->rewrites++;
     arena->unsaved = 0;
     return true;
 }

@@ -38,6 +38,7 @@ static void undo_tree(tr_arena *arena, const tr_delta *delta) {
     }
     arena->shape += delta->records.count > 0 || delta->count != arena->count;
     arena->count = delta->count;
+    arena->rewrites++;
     tr_delta_mark_for_trackers(arena, delta);
     if (tr_is_scheduled(arena->info->category)) {
         tr_delta_mark_values(delta, &arena->pending);

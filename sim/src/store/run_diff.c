@@ -289,10 +289,10 @@ bool tr_run_diff_has_output(const tr_world *world, const tr_arena *arena) {
            tr_values_reserve(&output->values, arena->allocator, arena->capacity, arena->size, output->count);
 }
 
-static void reset(const tr_arena *arena, tr_delta *output, uint32_t row, bool replace) {
+static void reset(const tr_arena *arena, tr_delta *output, uint32_t row) {
     uint8_t *value = output->values.bytes + (size_t)row * arena->size;
     if (row < arena->diff->old_count) {
-        put(arena, &arena->diff->values, row, value, arena->size, replace);
+        put(arena, &arena->diff->values, row, value, arena->size, true);
     }
     if (row < arena->count) {
         tr_copy(value, arena->values + (size_t)row * arena->size, arena->size);
@@ -304,12 +304,14 @@ tr_delta *tr_run_diff_take_output(tr_arena *arena) {
     tr_delta *output = diff->inverses;
     diff->inverses = output->next;
     for (uint32_t i = 0; i < diff->rows.count; i++) {
-        reset(arena, output, diff->rows.items[i], true);
+        reset(arena, output, diff->rows.items[i]);
     }
     diff->stale = true;
     return output;
 }
 
 void tr_run_diff_reset_output(tr_arena *arena, tr_delta *output, uint32_t row) {
-    reset(arena, output, row, false);
+    if (!tr_run_diff_has_value(arena, row)) {
+        reset(arena, output, row);
+    }
 }

@@ -35,6 +35,11 @@ const tr_run_diff *tr_run_diff_update(const tr_world *world, tr_arena *arena);
 void tr_run_diff_end(const tr_world *world, tr_arena *arena);
 void tr_run_diff_destroy(tr_arena *arena);
 
+/* Whether the diff has found this row's value to differ. */
+static inline bool tr_run_diff_has_value(const tr_arena *arena, uint32_t row) {
+    return arena->diff && row < arena->diff->old_count && arena->diff->values.places.items[row];
+}
+
 /* These are for a row that the old run had. */
 const uint8_t *tr_old_run_value(const tr_arena *arena, uint32_t row);
 tr_id tr_old_run_parent(const tr_arena *arena, uint32_t row);
