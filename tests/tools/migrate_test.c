@@ -138,3 +138,73 @@ Test(migrate, a_small_file_that_would_expand_past_the_limit_is_refused_before_it
     require_command("migrate bomb new --game game.so", 2, "--max-size");
     require_command("info bomb --max-size 1000", 2, "cut short");
 }
+
+/* Records the match of old.replay again, with a patched game. */
+static void record_patched(uint32_t patches, uint64_t ticks, uint64_t seed, uint32_t keyframe_interval) {
+    const tr_game game = patched_game(&patches);
+    recorded_match t = recorded_match_create(
+        &(recorded_match_desc){&game, ticks, seed, .record = {.keyframe_interval = keyframe_interval}});
+    memfile_save(&t.memfile, "new.replay");
+    recorded_match_free(&t);
+    use(patches);
+}
+
+Test(migrate, diff_finds_two_versions_the_same_if_no_recorded_value_differs) {
+    const uint32_t harmless[] = {ADDS_UNUSED_TYPE, ADDS_SYSTEM, ADDS_COMPONENT, DROPS_FIELD, ADDS_START | MOVES_SYSTEM};
+    for (size_t i = 0; i < COUNT_OF(harmless); i++) {
+        record_patched(harmless[i], 100, 0, 40);
+        require_command("diff old.replay new.replay --game game.so", 0, "They are the same.");
+        require_command("diff new.replay old.replay --game game.so", 0, "They are the same.");
+    }
+    record_patched(ADDS_UNUSED_TYPE, 90, 0, 40);
+    require_command("diff old.replay new.replay --game game.so", 1, "They agree where they overlap");
+    require_command("diff old.replay new.replay", 2, "only one side has the type Unused");
+}
+
+Test(migrate, diff_compares_inputs_and_commands_in_their_migrated_form) {
+    use(ADDS_FIELDS);
+    require_command("migrate old.replay new.replay --game game.so", 0, "Wrote");
+    require_command("diff old.replay new.replay --game game.so", 0, "They are the same.");
+    record_patched(ADDS_UNUSED_TYPE, 100, 7, 40);
+    use(ADDS_UNUSED_TYPE | ADDS_FIELDS);
+    require_command("diff old.replay new.replay --game game.so", 1, "step of seat");
+}
+
+Test(migrate, diff_names_the_tick_at_which_a_new_version_plays_differently) {
+    record_patched(ADDS_UNUSED_TYPE | ADDS_SYSTEM | WALKS_FASTER, 100, 0, 40);
+    require_command("diff old.replay new.replay --game game.so", 1, "The state first differs at tick 30,");
+    require_command("diff new.replay old.replay --game game.so", 1, "/Hero[1] x:");
+    record_patched(ADDS_UNUSED_TYPE | STUMBLES, 100, 0, 40);
+    require_command("diff old.replay new.replay --game game.so", 1, "The state first differs at tick 33,");
+    /* A dropped field makes the old checksums useless, so only the old replay's next keyframe shows it. */
+    record_patched(DROPS_FIELD | WALKS_FASTER, 100, 0, 40);
+    require_command("diff old.replay new.replay --game game.so", 1, "The state first differs at tick 50,");
+}
+
+Test(migrate, diff_with_a_game_that_reproduces_neither_side_claims_only_what_the_files_show) {
+    record_patched(ADDS_UNUSED_TYPE, 90, 0, 40);
+    use(ADDS_UNUSED_TYPE | FAILS);
+    require_command("diff old.replay new.replay --game game.so", 1, "They agree where they overlap");
+    record_patched(ADDS_UNUSED_TYPE | WALKS_FASTER, 100, 0, 40);
+    use(ADDS_UNUSED_TYPE | STUMBLES | RENUMBERS);
+    require_command("diff old.replay new.replay --game game.so", 1, "The state first differs at tick 100,");
+    record_patched(ADDS_UNUSED_TYPE | WALKS_FASTER, 90, 0, 40);
+    use(ADDS_UNUSED_TYPE | STUMBLES | RENUMBERS);
+    require_command("diff old.replay new.replay --game game.so", 2, "cannot be compared after tick");
+}
+
+Test(migrate, check_passes_but_says_so_if_the_game_no_longer_reproduces_the_replay) {
+    use(WALKS_FASTER);
+    const command_result result =
+        require_command("check --replay old.replay --game game.so", 0, "does not reproduce the recording: tick 30 ");
+    cr_assert(strstr(result.out, "1 of 1 checks passed"));
+    json_t *report = require_report("check --replay old.replay --game game.so --json", 0);
+    require_members(report, "{\"passed\": true}");
+    require_members(json_object_get(report, "divergence"), "{\"tick\": 30}");
+    json_decref(report);
+    report = require_report("check --replay old.replay --game game.so --ticks 29 --json", 0);
+    require_members(report, "{\"divergence\": null}");
+    json_decref(report);
+    use(ADDS_SYSTEM);
+    cr_assert_null(strstr(require_command("check --replay old.replay --game game.so", 0, "passed").out, "reproduce"));
+}

@@ -120,7 +120,11 @@ typedef struct tr_parting {
 
 /* Finds the first tick at which two replays differ, among the ticks that both have. It compares only what is recorded,
  * so it needs no game. On a failure, such as different field tables or no tick in common, the details are in
- * tr_replay_error(a). */
+ * tr_replay_error(a).
+ *
+ * Replays of different versions are migrated, if both were opened with the same game. Their worlds are then played, and
+ * end at any tick. Only the values that both versions record are compared. TR_ERR_DIVERGED means that the last ticks
+ * could not be compared. */
 TR_API tr_status tr_replay_compare(tr_replay *a, tr_replay *b, tr_parting *parting);
 
 TR_END_C

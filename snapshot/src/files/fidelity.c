@@ -177,3 +177,7 @@ void tr_keep_recorded_values(const tr_migration *m, tr_snapshot *state) {
         }
     }
 }
+
+bool tr_is_order_difference(const tr_difference *difference) {
+    return strcmp(difference->field, "(attached)") == 0 || strcmp(difference->field, "(row)") == 0;
+}

@@ -8,6 +8,8 @@
 
 #include "migration.h"
 
+#include <treering/diff.h>
+
 typedef enum tr_checksum_meaning {
     TR_MISMATCH_IS_DIVERGENCE,
     TR_MISMATCH_IS_SUSPECT, /* it is a divergence, unless the next keyframe shows that bookkeeping explains it */
@@ -34,5 +36,7 @@ tr_status tr_matches_as_recorded(const tr_comparer *comparer, tr_tick base, uint
 /* Blanks out all that a patch may change without changing what was recorded: added types and fields, and bookkeeping.
  */
 void tr_keep_recorded_values(const tr_migration *migration, tr_snapshot *state);
+/* Whether a difference is only in sibling or row order. tr_diff reports those only if nothing else differs. */
+bool tr_is_order_difference(const tr_difference *difference);
 
 #endif

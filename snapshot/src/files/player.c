@@ -167,8 +167,7 @@ typedef struct keyframe_comparison {
 
 static bool note_difference(const tr_difference *d, void *user) {
     keyframe_comparison *c = user;
-    /* A diff reports order only if nothing else differs. */
-    c->differs = c->order_counts || (strcmp(d->field, "(attached)") != 0 && strcmp(d->field, "(row)") != 0);
+    c->differs = c->order_counts || !tr_is_order_difference(d);
     if (c->differs) {
         tr_error_set(c->error, TR_ERR_DIVERGED,
                      "tick %" PRIu64 " differs from its keyframe: %s %s is %s, but %s was "

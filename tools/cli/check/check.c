@@ -188,6 +188,11 @@ static cli_exit run_seed(check *c) {
     if (!status) {
         on_hash(c->reached, HASH_END, "(none)", 0, c);
     }
+    if (!status && outcome.divergence.status) {
+        json_object_set_new(c->report, "divergence",
+                            json_pack("{s:o, s:o}", "tick", cli_json_count(outcome.divergence_tick), "message",
+                                      cli_json_text(outcome.divergence.message)));
+    }
     cli_exit code = CLI_OK;
     json_t *run = json_pack("{s:o, s:o, s:b, s:f}", "name", json_sprintf("seed %" PRIu64, c->seed), "seed",
                             cli_json_count(c->seed), "passed", !status && c->verdict == HASH_SAME, "seconds",
@@ -316,8 +321,8 @@ cli_exit cli_check(int argc, char **argv) {
     if (code || !cli_parse(argc, argv, options, CLI_COUNT_OF(options), &c.common, &code)) {
         return code;
     }
-    c.report = json_pack("{s:o, s:b, s:i, s:[], s:o*}", "game", cli_json_text(c.common.game->name), "passed", false,
-                         "failures", 0, "runs", "touched", c.touched ? json_object() : NULL);
+    c.report = json_pack("{s:o, s:b, s:i, s:n, s:[], s:o*}", "game", cli_json_text(c.common.game->name), "passed",
+                         false, "failures", 0, "divergence", "runs", "touched", c.touched ? json_object() : NULL);
     code = read_shard(&c, shard);
     code = code ? code : check_options(&c);
     code = code || !c.replay_path ? code : open_replay(&c);

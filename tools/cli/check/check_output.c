@@ -72,6 +72,10 @@ void check_print_summary(const json_t *report) {
         print_names("\n  writes ", json_object_get(touched, "writes"));
         printf("\n");
     }
+    const json_t *divergence = json_object_get(report, "divergence");
+    if (json_is_object(divergence)) {
+        cli_say("The game does not reproduce the recording: %s", text_of(divergence, "message"));
+    }
     const json_int_t runs = (json_int_t)json_array_size(json_object_get(report, "runs"));
     cli_say("%s: %" JSON_INTEGER_FORMAT " of %" JSON_INTEGER_FORMAT " checks passed.", text_of(report, "game"),
             runs - number_of(report, "failures"), runs);

@@ -88,6 +88,21 @@ static void note_position(tr_check_run run, tr_tick tick, const char *system, vo
     atomic_fetch_add_explicit(&shared->calls, 1, memory_order_relaxed);
 }
 
+/* The check compares its runs only with each other, so this compares the same ticks with the recording. */
+static void verify_replay(const tr_check_desc *desc, connection *to) {
+    const tr_replay_info info = tr_replay_get_info(desc->replay);
+    const uint64_t length = info.last_tick - info.first_tick;
+    const tr_tick last = info.first_tick + (desc->ticks && desc->ticks < length ? desc->ticks : length);
+    for (tr_tick tick = info.first_tick; tick < last;) {
+        note_position(TR_CHECK_STRAIGHT, ++tick, "(engine)", to);
+        if (tr_replay_verify(desc->replay, tick)) {
+            to->shared->outcome.divergence = *tr_replay_error(desc->replay);
+            to->shared->outcome.divergence_tick = tick;
+            return;
+        }
+    }
+}
+
 static _Noreturn void run_child(tr_check_desc desc, connection to) {
 #ifdef __linux__
     /* A game that hangs must not outlive a command that is killed. */
@@ -99,6 +114,9 @@ static _Noreturn void run_child(tr_check_desc desc, connection to) {
     desc.on_position = note_position;
     desc.user = &to;
     to.shared->outcome.status = tr_check(&desc, &to.shared->outcome.report);
+    if (desc.replay && !to.shared->outcome.status) {
+        verify_replay(&desc, &to);
+    }
     to.shared->returned = true;
     /* Not _exit, so that the game's output, its coverage and a sanitizer's report of leaks are written. */
     exit(0);

@@ -9,6 +9,10 @@ typedef struct check_outcome {
     tr_check_report report;
     bool died;
     tr_tick last_input_tick; /* the last for which the straight run had its inputs, or 0 */
+    /* After a check of a replay has passed: where the game first departs from the recording. The status is TR_OK if it
+     * does not. */
+    tr_error divergence;
+    tr_tick divergence_tick;
 } check_outcome;
 
 /* on_progress, on_hash and on_touch are called in this process, and the functions of `record` in the child. A call
