@@ -111,8 +111,8 @@ static void hash_records(tr_column_digest *column, const tr_as_of *past, const t
     }
 }
 
-/* Points each row that has changed since at its first image, or with `clear` at nothing again. */
-static void note_images(const tr_as_of *past, const tr_record **images, bool clear) {
+/* For each row that has changed since the past tick, stores its oldest before-image; with `clear`, stores NULL again. */
+static void index_images(const tr_as_of *past, const tr_record **images, bool clear) {
     for (const tr_delta *delta = past->arena->newest; delta != past->oldest->older; delta = delta->older) {
         for (uint32_t i = 0; i < delta->records.count; i++) {
             images[delta->records.items[i].row] = clear ? NULL : &delta->records.items[i];
@@ -132,7 +132,7 @@ static bool needs_overlay(const tr_as_of *past) {
     return past->oldest && !past->oldest->whole && past->arena->size > 0;
 }
 
-/* An array in which the stale blocks have their values of the past. */
+/* Returns an array of values in which at least the stale blocks are as of the past tick. */
 static const uint8_t *values_of(tr_digests *digests, const tr_as_of *past, uint32_t shift, tr_bitset *stale) {
     tr_arena *arena = past->arena;
     if (!needs_overlay(past)) {
@@ -173,7 +173,7 @@ static void hash_values(tr_digests *digests, tr_column_digest *column, const tr_
     }
 }
 
-static void mark_span(const tr_as_of *past, tr_changed_rows *stale) {
+static void mark_changed_since(const tr_as_of *past, tr_changed_rows *stale) {
     for (const tr_delta *delta = past->oldest; delta; delta = delta->newer) {
         tr_delta_mark_changed(delta, stale);
     }
@@ -196,7 +196,7 @@ static bool hash_rows(tr_digests *digests, tr_digest *digest, const tr_as_of *pa
         return false;
     }
 
-    mark_span(past, stale);
+    mark_changed_since(past, stale);
     if (digest->count != past->count && past->count > 0) {
         const uint32_t from = TR_MIN(digest->count, past->count - 1);
         tr_bitset_add_range(&stale->values, from, past->count);
@@ -209,16 +209,16 @@ static bool hash_rows(tr_digests *digests, tr_digest *digest, const tr_as_of *pa
         hash_values(digests, &digest->values, past, shift, &stale->values);
     }
     if (imaged) {
-        note_images(past, digests->images.items, false);
+        index_images(past, digests->images.items, false);
         hash_records(&digest->records, past, digests->images.items, &stale->records);
-        note_images(past, digests->images.items, true);
+        index_images(past, digests->images.items, true);
     } else {
         hash_records(&digest->records, past, NULL, &stale->records);
     }
     tr_bitset_clear(&stale->values);
     tr_bitset_clear(&stale->records);
     /* The digest is now of the past, so whatever has changed since stays stale. */
-    mark_span(past, stale);
+    mark_changed_since(past, stale);
     return true;
 }
 
@@ -282,7 +282,7 @@ bool tr_digest_update(tr_digests *digests, tr_world *world, uint32_t type, tr_ti
     return true;
 }
 
-/* Leaves them empty and ready for use. */
+/* Also serves as a reset, so it leaves the digests empty and usable. */
 static void release(tr_world *world, tr_extension *extension) {
     tr_digests *digests = (tr_digests *)extension;
     const tr_allocator *allocator = &world->allocator;

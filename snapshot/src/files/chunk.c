@@ -80,7 +80,7 @@ tr_status tr_header_read(tr_container *c, tr_file_kind *kind) {
     return TR_OK;
 }
 
-/* Header and content go in one write, so that a crash seldom parts them. */
+/* Header and content go in one write, so that a crash seldom leaves one without the other. */
 static tr_status write_chunk(tr_container *c, chunk head, const uint8_t *content) {
     const tr_allocator *allocator = &c->stream.allocator;
     size_t stored = 0;
@@ -162,7 +162,7 @@ static tr_status read_body(tr_container *c, uint64_t offset, const chunk *head) 
                                                                               : status;
 }
 
-/* So that a small file cannot ask for much memory or time. */
+/* Limits how far a part may expand, so that a small file cannot demand much memory or time. */
 static uint64_t size_limit(const tr_container *c) {
     const tr_file *file = &c->stream.file;
     return file->max_size ? file->max_size
@@ -217,7 +217,7 @@ static tr_status append_body(tr_container *c, uint64_t offset, const chunk *head
     }
 }
 
-/* The content grows chunk by chunk, so a size that lies allocates no more than one chunk's worth. */
+/* The content grows chunk by chunk, so a false size allocates no more than one chunk's worth. */
 tr_status tr_part_read(tr_container *c, const tr_part *part, tr_bytes *content) {
     tr_status status = TR_OK;
     chunk head = {0};

@@ -32,7 +32,7 @@ const char *tr_describe_path(const tr_node_index *node_index, tr_id id, char tex
     return *start ? start : "/";
 }
 
-/* Ten decimals are enough to tell neighbours apart. */
+/* Ten decimals are enough to tell any two values apart. */
 static void describe_fix(tr_fix value, char *text, size_t size) {
     const uint64_t magnitude = tr_magnitude(value);
     const uint64_t decimals = (magnitude & UINT32_MAX) * (UINT64_C(10000000000) >> 10) >> 22;

@@ -9,16 +9,16 @@ enum { TR_PATH_SIZE = 512 };
 /* Builds the path backward from the end of `text`, and returns its start. */
 const char *tr_describe_path(const tr_node_index *node_index, tr_id id, char text[TR_PATH_SIZE]);
 
-/* One number or text of a packed value. Start with zero. */
+/* One number or text of a packed value. Zero it to start an iteration. */
 typedef struct tr_element {
     const tr_leaf *leaf;
     uint32_t index; /* within the leaf */
     uint32_t at;    /* in the packed value */
 } tr_element;
 
-/* False after the last. */
+/* Advances to the next element. False after the last. */
 bool tr_element_next(const tr_layout *layout, tr_element *element);
-/* The first in which two packed values differ. False if there is none. */
+/* Finds the first element in which two packed values differ. False if there is none. */
 bool tr_element_differing(const tr_layout *layout, const uint8_t *a, const uint8_t *b, tr_element *element);
 
 void tr_describe_field(const tr_layout *layout, const tr_element *element, char *text, size_t size);

@@ -90,7 +90,7 @@ static void compare_content(differ *d, const pair *p) {
     }
 }
 
-/* One missing node shifts the order of many others, so this is only worth reporting on its own. */
+/* One missing node shifts the order of many others, so order is reported only if nothing else differs. */
 static void compare_order(differ *d, const pair *p) {
     const tr_record *a = p->records[0];
     const tr_record *b = p->records[1];

@@ -3,7 +3,7 @@
 #include "sim/src/logic/schedule.h"
 #include "sim/src/store/guard.h"
 
-/* No system has it, so what a new system attaches never matches the recording. */
+/* No recorded system has this rank, so what a new system attaches never matches the recording. */
 enum { UNRECORDED_RANK = TR_EDIT_RANK - 1 };
 
 /* Where a timer or message keeps the rank that made it, counted from the end of its packed value. */
@@ -165,7 +165,7 @@ void tr_keep_recorded_values(const tr_migration *m, tr_snapshot *state) {
             table->count = 0;
             continue;
         }
-        /* A function that stands in for a dropped field has put what was recorded into the added ones. */
+        /* A convert function may have moved a dropped field's value into the added fields, so those are kept then. */
         if (!map->fields.unchanged && !(map->converted && map->fields.lossy)) {
             blank_added_fields(table, &map->fields);
         }

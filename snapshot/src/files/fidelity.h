@@ -29,11 +29,10 @@ bool tr_comparer_init(tr_comparer *comparer, tr_migration *migration);
 void tr_comparer_release(tr_comparer *comparer);
 
 /* Sets `*matches` if the present of the migration's world, in the recorded form, has that checksum. `base` is the tick
- * of the keyframe that the world was loaded from, whose nodes have the recorded ranks already. A failure is the
- * world's. */
+ * of the keyframe that the world was loaded from, whose nodes have the recorded ranks already. A failure sets the world's error. */
 tr_status tr_matches_as_recorded(const tr_comparer *comparer, tr_tick base, uint64_t checksum, bool *matches);
 
-/* Blanks out all that a patch may change without changing what was recorded: added types and fields, and bookkeeping.
+/* Zeroes what the recording cannot vouch for: added types and fields, and bookkeeping such as system ranks.
  */
 void tr_keep_recorded_values(const tr_migration *migration, tr_snapshot *state);
 /* Whether a difference is only in sibling or row order. tr_diff reports those only if nothing else differs. */

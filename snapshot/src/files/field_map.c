@@ -10,11 +10,11 @@
 enum { PAST_HEADER_FIELDS = 3, PAST_HEADER_SIZE = 8 * PAST_HEADER_FIELDS };
 
 /* What the rules make of one stored field. */
-typedef struct fate {
+typedef struct rule_result {
     char path[TR_FIELD_PATH_SIZE];
     bool removed, narrowed;
     const tr_migration_rule *ambiguous; /* a rule without a version, for a name that the game uses again */
-} fate;
+} rule_result;
 
 /* One of the game's fields. */
 typedef struct target {
@@ -65,9 +65,9 @@ static void release_builder(builder *b) {
     tr_free(b->allocator, b->targets);
 }
 
-static fate follow_rules(const builder *b, const tr_leaf *leaf, uint32_t count) {
+static rule_result follow_rules(const builder *b, const tr_leaf *leaf, uint32_t count) {
     const tr_field_map_desc *desc = b->desc;
-    fate f = {.removed = false};
+    rule_result f = {.removed = false};
     (void)snprintf(f.path, sizeof f.path, "%s", tr_leaf_name(desc->stored, leaf));
     for (uint32_t i = 0; i < count && !f.removed; i++) {
         const tr_migration_rule *rule = desc->rules->items[i];
@@ -80,10 +80,10 @@ static fate follow_rules(const builder *b, const tr_leaf *leaf, uint32_t count) 
         }
         /* Without a version, a rule cannot tell the field that it was written for from a later one of that name. */
         const uint32_t number = rule->before_version ? TR_NONE : find_current(b, f.path);
-        const tr_leaf *namesake = number == TR_NONE ? NULL : &desc->current->leaves.items[number];
-        if (namesake && desc->older) {
+        const tr_leaf *same_name = number == TR_NONE ? NULL : &desc->current->leaves.items[number];
+        if (same_name && desc->older) {
             f.ambiguous = rule;
-        } else if (!namesake || !same_shape(namesake, leaf)) {
+        } else if (!same_name || !same_shape(same_name, leaf)) {
             f.removed = rule->removed;
             if (!rule->removed) {
                 tr_path_rename(rule, f.path);
@@ -100,7 +100,7 @@ bool tr_rename_fields(tr_layout *renamed, const tr_field_map_desc *desc, uint32_
     *renamed = (tr_layout){0};
     for (uint32_t i = 0; ok && i < desc->stored->leaves.count; i++) {
         const tr_leaf *leaf = &desc->stored->leaves.items[i];
-        const fate f = follow_rules(&b, leaf, count);
+        const rule_result f = follow_rules(&b, leaf, count);
         ok = !tr_layout_add_stored(renamed, allocator, f.path, leaf->kind, leaf->width, leaf->count);
     }
     release_builder(&b);
@@ -108,7 +108,7 @@ bool tr_rename_fields(tr_layout *renamed, const tr_field_map_desc *desc, uint32_
 }
 
 /* A stored field that the game lacks: either it is past the end of an array that has shrunk, or it is gone. */
-static void drop_unmatched(builder *b, const fate *f) {
+static void drop_unmatched(builder *b, const rule_result *f) {
     char pattern[TR_FIELD_PATH_SIZE];
     const tr_subject subject = {b->desc->type, pattern};
     tr_path_replace_indexes(f->path, strlen(f->path), "[0]", pattern);
@@ -159,7 +159,7 @@ static void check_kinds(builder *b, tr_subject subject, const tr_field_pair *pai
 }
 
 /* A file does not say whether an enum of 1 or 2 bytes is signed, and C allows both. */
-static void settle_enum_sign(builder *b, tr_field_pair *pair, bool narrowed) {
+static void resolve_enum_sign(builder *b, tr_field_pair *pair, bool narrowed) {
     const tr_kind kind = pair->current.kind;
     if (pair->stored.kind != TR_KIND_ENUM || pair->stored.width > 2) {
         return;
@@ -171,7 +171,7 @@ static void settle_enum_sign(builder *b, tr_field_pair *pair, bool narrowed) {
     }
 }
 
-static void pair_up(builder *b, const tr_leaf *leaf, const fate *f, uint32_t number) {
+static void pair_up(builder *b, const tr_leaf *leaf, const rule_result *f, uint32_t number) {
     char pattern[TR_FIELD_PATH_SIZE];
     const tr_subject subject = {b->desc->type, pattern};
     tr_field_pair pair = {.stored = *leaf, .current = b->desc->current->leaves.items[number]};
@@ -191,13 +191,13 @@ static void pair_up(builder *b, const tr_leaf *leaf, const fate *f, uint32_t num
     }
     if (!same_shape(&pair.stored, &pair.current)) {
         check_kinds(b, subject, &pair, f->narrowed);
-        settle_enum_sign(b, &pair, f->narrowed);
+        resolve_enum_sign(b, &pair, f->narrowed);
     }
     b->map->pairs.items[b->map->pairs.count++] = pair;
 }
 
 static void map_leaf(builder *b, const tr_leaf *leaf) {
-    const fate f = follow_rules(b, leaf, b->desc->rules->count);
+    const rule_result f = follow_rules(b, leaf, b->desc->rules->count);
     const uint32_t number = f.removed ? TR_NONE : find_current(b, f.path);
     b->map->lossy |= number == TR_NONE;
     if (f.ambiguous) {

@@ -54,7 +54,7 @@ static bool put_record(loader *l, tr_arena *arena, tr_record record) {
     return true;
 }
 
-/* Only a file can have ties, and they must not be left to qsort. */
+/* Only a file can have equal places. The row breaks the tie, because qsort is not stable. */
 static int by_place(const void *a, const void *b) {
     const tr_record *x = *(const tr_record *const *)a;
     const tr_record *y = *(const tr_record *const *)b;
@@ -124,14 +124,14 @@ static tr_status replace_arenas(tr_world *world, const tr_snapshot *snapshot) {
         world->store.arenas[type] = NULL;
     }
     const bool built = build_arenas(world, snapshot);
-    const tr_type_info *refuser = built ? tr_foreign_load_all(world, &world->registry.stateful) : NULL;
+    const tr_type_info *refused_by = built ? tr_foreign_load_all(world, &world->registry.stateful) : NULL;
     TR_EACH_TYPE(type, &replaced) {
-        tr_world_free_arena(built && !refuser ? old[type] : world->store.arenas[type]);
+        tr_world_free_arena(built && !refused_by ? old[type] : world->store.arenas[type]);
     }
-    if (!built || refuser) {
+    if (!built || refused_by) {
         memcpy(world->store.arenas, old, sizeof old);
         tr_foreign_load_all(world, &world->registry.stateful);
-        return refuser ? tr_refuse(world, TR_ERR_MISMATCH, "%s refuses the snapshot's bytes", refuser->name)
+        return refused_by ? tr_refuse(world, TR_ERR_MISMATCH, "%s refuses the snapshot's bytes", refused_by->name)
                        : tr_out_of_memory(world);
     }
     /* The deltas have gone with their arenas. */

@@ -49,7 +49,7 @@ tr_status tr_lookahead_start_from(tr_replay *replay, const tr_snapshot *state) {
     player->base = replay->player.base;
     player->base_checksum = replay->player.base_checksum;
     return reset(replay->ahead, state->tick,
-                 tr_replay_pass_on(replay, player->world, tr_snapshot_load(player->world, state, NULL, 0)));
+                 tr_replay_forward_error(replay, player->world, tr_snapshot_load(player->world, state, NULL, 0)));
 }
 
 static tr_status advance(tr_replay *replay, bool to_keyframe) {

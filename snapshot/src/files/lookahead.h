@@ -6,11 +6,11 @@
 
 #include "player.h"
 
-/* It starts as zero. What it knows is about the ticks from one keyframe to the next. */
+/* Starts as zero. Its results cover the ticks from one keyframe to the next. */
 typedef struct tr_lookahead {
     tr_player player;
     bool loaded;
-    tr_tick keyframe;  /* that it has played from */
+    tr_tick keyframe;  /* the keyframe from which the second world has played */
     bool suspect;      /* a checksum did not match, so only the next keyframe can tell */
     tr_tick confirmed; /* the latest tick whose checksum matched */
     tr_fidelity confirmed_as;
@@ -19,10 +19,10 @@ typedef struct tr_lookahead {
     tr_error divergence;
 } tr_lookahead;
 
-/* Judges the present of the replay's own world, for which `own` shows nothing. With TR_FIDELITY_DIVERGED, the replay's
+/* Finds the fidelity of the replay's own world at its present tick, when that tick's evidence, `own`, is inconclusive. With TR_FIDELITY_DIVERGED, the replay's
  * error says why. */
 tr_status tr_look_ahead(tr_replay *replay, const tr_evidence *own, tr_fidelity *fidelity);
-/* Makes it play from this state of the replay's own world, in place of the keyframe of that tick. */
+/* Makes the second world play from this state of the replay's own world, in place of the keyframe of that tick. */
 tr_status tr_lookahead_start_from(tr_replay *replay, const tr_snapshot *state);
 void tr_lookahead_destroy(tr_lookahead *ahead, const tr_allocator *allocator);
 

@@ -29,7 +29,7 @@ static tr_status add_keyframe(rewriter *r, tr_tick tick, tr_fidelity fidelity) {
     tr_status status = reproduced ? TR_OK : tr_player_load(player, r->replay, tick);
     tr_snapshot *state = status ? NULL : tr_snapshot_take(player->world, tick, NULL, 0);
     if (!state) {
-        return status ? status : tr_replay_pass_on(r->replay, player->world, TR_ERR_NO_MEMORY);
+        return status ? status : tr_replay_forward_error(r->replay, player->world, TR_ERR_NO_MEMORY);
     }
     /* The world goes on with what a patch has added, which the recorded keyframe lacks. */
     if (reproduced && fidelity != TR_FIDELITY_EXACT && tick < r->replay->last_tick) {
@@ -72,12 +72,12 @@ static tr_status rewrite_tick(rewriter *r, tr_tick tick) {
     /* The recorded checksum would show a divergence, and the game's own would vouch for the tick. */
     entry.has_checksum &= fidelity != TR_FIDELITY_UNCHECKED;
     if (!status && fidelity <= TR_FIDELITY_KEYFRAMES && entry.has_checksum) {
-        status = tr_replay_pass_on(replay, world, tr_checksum(world, tick, &entry.checksum));
+        status = tr_replay_forward_error(replay, world, tr_checksum(world, tick, &entry.checksum));
     }
     if (!status && !tr_tick_block_add(&r->block, &replay->allocator, &entry)) {
         status = tr_container_out_of_memory(&replay->container);
     }
-    /* They must not be saved with the keyframe, as messages in transit. */
+    /* Otherwise the keyframe would save this tick's submitted messages as still in transit. */
     world->logic->submitted.count = 0;
     const bool keyframe = tr_replay_has_keyframe(replay, tick);
     if (!status && (keyframe || tick == replay->last_tick || tick - r->flushed == TICKS_IN_PART ||
@@ -118,7 +118,7 @@ static tr_status rewrite_snapshot(tr_replay *replay, const tr_file *to) {
     }
     tr_status status = TR_OK;
     if (state->whole) {
-        status = tr_replay_pass_on(replay, player->world, tr_snapshot_load(player->world, state, NULL, 0));
+        status = tr_replay_forward_error(replay, player->world, tr_snapshot_load(player->world, state, NULL, 0));
     }
     if (!status) {
         const tr_origin *origin = &player->world->registry.origin;

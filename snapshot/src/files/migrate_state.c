@@ -77,7 +77,7 @@ static bool migrate_tables(tr_migration *m, tr_snapshot *state, const tr_snapsho
     const size_t size = (size_t)stored->seats * state->input.packed_size;
     state->inputs = tr_alloc_zero(&state->allocator, 2, size);
     bool ok = state->inputs && (!state->whole || migrate_transit(m, state, stored));
-    if (ok && m->types[TR_STORED_INPUT]->fate == TR_TYPE_KEPT) {
+    if (ok && m->types[TR_STORED_INPUT]->outcome == TR_TYPE_KEPT) {
         tr_migrate_inputs(m, state->inputs, stored->inputs);
         tr_migrate_inputs(m, state->inputs + size, stored->inputs + (size_t)stored->seats * stored->input.packed_size);
     }
@@ -92,14 +92,14 @@ static tr_snapshot *migrate_by_name(tr_migration *m, const tr_snapshot *stored, 
     tr_typeset types = whole ? m->world->registry.stateful : (tr_typeset){0};
     tr_orphans orphans = {0};
     TR_EACH_TYPE(stored_type, &stored->types) {
-        if (m->types[stored_type]->fate == TR_TYPE_KEPT) {
+        if (m->types[stored_type]->outcome == TR_TYPE_KEPT) {
             tr_typeset_add(&types, m->types[stored_type]->type);
-        } else if (m->types[stored_type]->fate == TR_TYPE_UNMATCHED && stored->tables[stored_type]->count > 0) {
+        } else if (m->types[stored_type]->outcome == TR_TYPE_UNMATCHED && stored->tables[stored_type]->count > 0) {
             tr_migration_refuse_unmatched(m, stored_type);
         }
     }
     for (uint32_t i = 0; whole && i < stored->transit.count; i++) {
-        if (m->types[stored->transit.items[i].type]->fate == TR_TYPE_UNMATCHED) {
+        if (m->types[stored->transit.items[i].type]->outcome == TR_TYPE_UNMATCHED) {
             tr_migration_refuse_unmatched(m, stored->transit.items[i].type);
         }
     }

@@ -1,4 +1,4 @@
-/* What a migration must know about a state's tree as a whole. */
+/* The checks of a migration that need the whole tree: descendants of removed nodes, and ids stored as plain numbers. */
 #include "migration.h"
 #include "node_index.h"
 
@@ -7,19 +7,18 @@
 enum { UNKNOWN = 0, NONE_REMOVED = 1 };
 
 static bool is_dropped(const tr_migration *m, uint32_t stored_type) {
-    return stored_type != TR_SCENE_TYPE && m->types[stored_type] && m->types[stored_type]->fate == TR_TYPE_REMOVED;
+    return stored_type != TR_SCENE_TYPE && m->types[stored_type] && m->types[stored_type]->outcome == TR_TYPE_REMOVED;
 }
 
-static uint32_t known(const tr_orphans *orphans, tr_id id) {
+static uint32_t cached_answer(const tr_orphans *orphans, tr_id id) {
     const uint32_t *answer = tr_map_get(&orphans->removed_above, id.bits);
     return answer ? *answer : UNKNOWN;
 }
 
-/* Climbs to the first ancestor that settles the matter, and notes the answer for each node on the way, so that no node
- * is climbed past twice. UNKNOWN if memory runs out. */
+/* Finds the node's nearest removed ancestor, and caches the answer for each node on the way up, so that no node is visited twice. UNKNOWN if memory runs out. */
 static uint32_t classify(const tr_migration *m, const tr_node_index *node_index, tr_orphans *orphans,
                          const tr_record *node) {
-    uint32_t answer = known(orphans, node->id);
+    uint32_t answer = cached_answer(orphans, node->id);
     const tr_record *end = node;
     while (answer == UNKNOWN) {
         const tr_id parent = end->parent;
@@ -27,7 +26,7 @@ static uint32_t classify(const tr_migration *m, const tr_node_index *node_index,
         if (is_dropped(m, tr_id_type(parent))) {
             answer = tr_id_type(parent) + 1;
         } else {
-            answer = end ? known(orphans, parent) : NONE_REMOVED;
+            answer = end ? cached_answer(orphans, parent) : NONE_REMOVED;
         }
     }
     for (; node != end; node = tr_node_index_find(node_index, node->parent)) {
@@ -54,17 +53,17 @@ static void refuse_orphan(tr_migration *m, const tr_type_map *removed, const cha
 static bool classify_table(tr_migration *m, const tr_node_index *node_index, tr_orphans *orphans,
                            uint32_t stored_type) {
     const tr_table *table = node_index->snapshot->tables[stored_type];
-    uint32_t told = NONE_REMOVED;
+    uint32_t reported = NONE_REMOVED;
     for (uint32_t row = 0; row < table->count; row++) {
         const uint32_t answer = classify(m, node_index, orphans, &table->records[row]);
         if (answer == UNKNOWN) {
             return false;
         }
-        /* A timer belongs to its node, and goes with it unasked. */
-        if (answer != NONE_REMOVED && answer != told && table->category != TR_TIMER &&
+        /* A timer belongs to its node, so it is dropped with the node and needs no rule. */
+        if (answer != NONE_REMOVED && answer != reported && table->category != TR_TIMER &&
             !m->types[answer - 1]->with_descendants) {
             refuse_orphan(m, m->types[answer - 1], table->name);
-            told = answer;
+            reported = answer;
         }
     }
     return true;
@@ -79,7 +78,7 @@ void tr_find_orphans(tr_migration *m, const tr_snapshot *stored, tr_orphans *orp
     tr_node_index node_index = {0};
     bool ok = !any_removed || tr_node_index_build(&node_index, stored);
     TR_EACH_TYPE(stored_type, &stored->types) {
-        if (any_removed && m->types[stored_type]->fate == TR_TYPE_KEPT) {
+        if (any_removed && m->types[stored_type]->outcome == TR_TYPE_KEPT) {
             ok = ok && classify_table(m, &node_index, orphans, stored_type);
         }
     }
@@ -90,7 +89,7 @@ void tr_find_orphans(tr_migration *m, const tr_snapshot *stored, tr_orphans *orp
 }
 
 bool tr_is_orphan(const tr_orphans *orphans, tr_id stored_id) {
-    return known(orphans, stored_id) > NONE_REMOVED;
+    return cached_answer(orphans, stored_id) > NONE_REMOVED;
 }
 
 static bool is_renumbered_id(const tr_migration *m, const tr_node_index *node_index, uint64_t number) {
@@ -113,8 +112,8 @@ static bool holds_id_as_number(const tr_migration *m, const tr_node_index *node_
     return false;
 }
 
-/* Where in the table ids may hide, as words that its name follows; or NULL. */
-static const char *hiding_place(const tr_migration *m, const tr_node_index *node_index, uint32_t stored_type) {
+/* If the table may hold ids outside tr_id fields, returns a phrase that says where, to precede its name. Else NULL. */
+static const char *find_untyped_ids(const tr_migration *m, const tr_node_index *node_index, uint32_t stored_type) {
     const tr_table *table = node_index->snapshot->tables[stored_type];
     if (table->category == TR_FOREIGN) {
         return "the foreign state";
@@ -141,12 +140,12 @@ void tr_check_renumbering(tr_migration *m, const tr_snapshot *stored) {
     tr_node_index node_index;
     const bool ok = tr_node_index_build(&node_index, stored) || tr_report_out_of_memory(&m->report);
     TR_EACH_TYPE(stored_type, &stored->types) {
-        const bool kept = m->types[stored_type]->fate == TR_TYPE_KEPT;
-        const char *place = ok && kept ? hiding_place(m, &node_index, stored_type) : NULL;
+        const bool kept = m->types[stored_type]->outcome == TR_TYPE_KEPT;
+        const char *place = ok && kept ? find_untyped_ids(m, &node_index, stored_type) : NULL;
         if (place) {
-            char holder[TR_MAX_NAME + 32];
-            (void)snprintf(holder, sizeof holder, "%s %s", place, stored->tables[stored_type]->name);
-            tr_migration_refuse_renumbering(m, holder);
+            char where[TR_MAX_NAME + 32];
+            (void)snprintf(where, sizeof where, "%s %s", place, stored->tables[stored_type]->name);
+            tr_migration_refuse_renumbering(m, where);
         }
     }
     tr_node_index_release(&node_index);

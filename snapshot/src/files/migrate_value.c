@@ -1,4 +1,4 @@
-/* Migrating what stands alone: an id, a value, an input or a command. */
+/* Migrating single items: an id, a value, an input or a command. */
 #include "migration.h"
 #include "sim/src/logic/commands.h"
 #include "sim/src/logic/schedule.h"
@@ -9,7 +9,7 @@
 
 enum { MAX_PACKED_MESSAGE = TR_MAX_PAYLOAD + sizeof(tr_schedule) };
 
-/* What tr_old_value finds behind the public part. */
+/* Extends the public tr_conversion with what tr_old_value needs. */
 typedef struct conversion_in_progress {
     tr_conversion conversion;
     tr_migration *migration;
@@ -138,10 +138,10 @@ void tr_migrate_inputs(tr_migration *m, uint8_t *current, const uint8_t *stored)
 
 bool tr_migrate_payload(tr_migration *m, uint32_t stored_type, tr_seat seat, uint8_t *current, const uint8_t *stored) {
     const tr_type_map *map = m->types[stored_type];
-    if (map->fate == TR_TYPE_UNMATCHED) {
+    if (map->outcome == TR_TYPE_UNMATCHED) {
         tr_migration_refuse_unmatched(m, stored_type);
     }
-    if (map->fate != TR_TYPE_KEPT || m->report.error.status) {
+    if (map->outcome != TR_TYPE_KEPT || m->report.error.status) {
         return false;
     }
     /* A message type's map is for its nodes, whose value goes on after the payload. */

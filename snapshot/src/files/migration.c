@@ -66,7 +66,7 @@ static void rename_or_remove(tr_migration *m, const tr_migration_rule *rule, uin
     } else if (!rule->before_version && counterpart(m, m->schema->tables[stored_type], map->name)) {
         map->removable |= rule->removed;
     } else if (rule->removed) {
-        map->fate = TR_TYPE_REMOVED;
+        map->outcome = TR_TYPE_REMOVED;
         map->removed_before = rule->before_version;
         map->with_descendants |= rule->with_descendants;
     } else {
@@ -74,10 +74,10 @@ static void rename_or_remove(tr_migration *m, const tr_migration_rule *rule, uin
     }
 }
 
-/* The other rules of the patch that removes a type still mean it. Those of later patches mean a new type. */
+/* After a rule removes a type, only rules of the same version refer to it. Later rules with that name refer to a new type. */
 static bool is_about(const tr_migration_rule *rule, const tr_type_map *map) {
     return strcmp(map->name, rule->type) == 0 &&
-           (map->fate != TR_TYPE_REMOVED || (rule->before_version == map->removed_before && !rule->renamed_to[0]));
+           (map->outcome != TR_TYPE_REMOVED || (rule->before_version == map->removed_before && !rule->renamed_to[0]));
 }
 
 static bool apply_rule(tr_migration *m, const tr_migration_rule *rule, uint32_t stored_type) {
@@ -141,9 +141,9 @@ static bool gets_other_ids(const tr_migration *m, uint32_t stored_type) {
 static void match_type(tr_migration *m, uint32_t stored_type) {
     const tr_table *table = m->schema->tables[stored_type];
     tr_type_map *map = m->types[stored_type];
-    const uint16_t type = map->fate == TR_TYPE_REMOVED ? 0 : counterpart(m, table, map->name);
+    const uint16_t type = map->outcome == TR_TYPE_REMOVED ? 0 : counterpart(m, table, map->name);
     if (!type || (table->category == TR_PAST && !keeps_same_nodes(m, table, m->world->registry.types[type]))) {
-        map->fate = map->fate == TR_TYPE_REMOVED || map->removable ? TR_TYPE_REMOVED : TR_TYPE_UNMATCHED;
+        map->outcome = map->outcome == TR_TYPE_REMOVED || map->removable ? TR_TYPE_REMOVED : TR_TYPE_UNMATCHED;
         m->changes_ids = true;
         return;
     }
@@ -174,10 +174,10 @@ static tr_field_map_desc describe_fields(const tr_migration *m, uint32_t stored_
 /* The rows of a past are copies of another type's values, so they take that type's map. */
 static void map_past(tr_migration *m, const tr_table *table, tr_type_map *map) {
     const tr_type_map *kept = m->types[table->past.of.number];
-    if (kept->fate != TR_TYPE_KEPT || kept->converted) {
+    if (kept->outcome != TR_TYPE_KEPT || kept->converted) {
         /* A convert function cannot reach those copies, so the past starts afresh. */
         m->stored_types[map->type] = 0;
-        map->fate = TR_TYPE_REMOVED;
+        map->outcome = TR_TYPE_REMOVED;
         map->type = 0;
     } else if (!tr_field_map_for_past(&map->fields, &kept->fields, m->report.allocator)) {
         tr_report_out_of_memory(&m->report);
@@ -189,7 +189,7 @@ static bool has_possible_size(const tr_table *table, const tr_type_map *map) {
     if (tr_is_scheduled(table->category) || table->category == TR_COMMAND) {
         return tr_payload_size(table) <= TR_MAX_PAYLOAD;
     }
-    return map->fate != TR_TYPE_KEPT || map->fields.stored_size == table->layout.packed_size;
+    return map->outcome != TR_TYPE_KEPT || map->fields.stored_size == table->layout.packed_size;
 }
 
 static void report_type(tr_migration *m, uint32_t stored_type) {
@@ -199,9 +199,9 @@ static void report_type(tr_migration *m, uint32_t stored_type) {
     if (strcmp(table->name, map->name) != 0) {
         tr_report_change(&m->report, subject, "is renamed from %s", table->name);
     }
-    if (map->fate == TR_TYPE_REMOVED) {
+    if (map->outcome == TR_TYPE_REMOVED) {
         tr_report_change(&m->report, subject, table->category == TR_PAST ? "is emptied" : "is removed");
-    } else if (map->fate == TR_TYPE_UNMATCHED) {
+    } else if (map->outcome == TR_TYPE_UNMATCHED) {
         tr_report_change(&m->report, subject, "is not in the game, so a file that uses it is refused");
     } else if (map->type != stored_type) {
         tr_report_change(&m->report, subject, "is renumbered from %" PRIu32 " to %d, in ids too", stored_type,
@@ -215,11 +215,11 @@ static void report_type(tr_migration *m, uint32_t stored_type) {
 static void map_fields(tr_migration *m, uint32_t stored_type) {
     const tr_table *table = m->schema->tables[stored_type];
     tr_type_map *map = m->types[stored_type];
-    if (map->fate == TR_TYPE_KEPT && table->category == TR_PAST) {
+    if (map->outcome == TR_TYPE_KEPT && table->category == TR_PAST) {
         map_past(m, table, map);
     }
     report_type(m, stored_type);
-    if (map->fate == TR_TYPE_KEPT && table->category != TR_PAST) {
+    if (map->outcome == TR_TYPE_KEPT && table->category != TR_PAST) {
         const tr_field_map_desc desc = describe_fields(m, stored_type);
         tr_field_map_build(&map->fields, &desc, &m->report);
     }
@@ -227,7 +227,7 @@ static void map_fields(tr_migration *m, uint32_t stored_type) {
         tr_error_set(&m->report.error, TR_ERR_DAMAGED, "the file is damaged: %s has fields that it cannot have",
                      table->name);
     }
-    m->lossy |= table->category != TR_COMMAND && (map->fate == TR_TYPE_REMOVED || map->fields.lossy);
+    m->lossy |= table->category != TR_COMMAND && (map->outcome == TR_TYPE_REMOVED || map->fields.lossy);
 }
 
 /* Pasts come second, since they depend on the types that they keep. */
@@ -235,7 +235,7 @@ static void each_type(tr_migration *m, void (*visit)(tr_migration *, uint32_t)) 
     for (int pasts = 0; pasts < 2; pasts++) {
         TR_EACH_TYPE(stored_type, &m->schema->types) {
             if ((m->schema->tables[stored_type]->category == TR_PAST) == pasts &&
-                m->types[stored_type]->fate != TR_TYPE_IGNORED && m->report.error.status != TR_ERR_NO_MEMORY) {
+                m->types[stored_type]->outcome != TR_TYPE_IGNORED && m->report.error.status != TR_ERR_NO_MEMORY) {
                 visit(m, stored_type);
             }
         }
@@ -243,10 +243,10 @@ static void each_type(tr_migration *m, void (*visit)(tr_migration *, uint32_t)) 
 }
 
 static void ignore_others(tr_migration *m, const tr_typeset *only) {
-    m->types[TR_STORED_INPUT]->fate = TR_TYPE_IGNORED;
+    m->types[TR_STORED_INPUT]->outcome = TR_TYPE_IGNORED;
     TR_EACH_TYPE(stored_type, &m->schema->types) {
         if (!tr_typeset_has(only, m->types[stored_type]->type)) {
-            m->types[stored_type]->fate = TR_TYPE_IGNORED;
+            m->types[stored_type]->outcome = TR_TYPE_IGNORED;
         }
     }
 }
@@ -331,27 +331,27 @@ void tr_migration_release(tr_migration *m) {
 void tr_migration_refuse_unmatched(tr_migration *m, uint32_t stored_type) {
     const tr_table *table = m->schema->tables[stored_type];
     const tr_subject subject = {m->types[stored_type]->name, ""};
-    const tr_type namesake = tr_find_type(m->world, subject.type);
-    const tr_category category = tr_category_of(m->world, namesake);
+    const tr_type same_name = tr_find_type(m->world, subject.type);
+    const tr_category category = tr_category_of(m->world, same_name);
     char problem[96] = ", but the game does not";
-    if (namesake.number && category == table->category) {
+    if (same_name.number && category == table->category) {
         (void)snprintf(problem, sizeof problem, " as a past of another depth, or of other nodes, than the game");
-    } else if (namesake.number) {
+    } else if (same_name.number) {
         (void)snprintf(problem, sizeof problem, " as %s, but the game as %s", tr_category_phrase(table->category),
                        tr_category_phrase(category));
     }
     tr_report_missing_rule(&m->report, subject, problem, ".removed = true",
-                           namesake.number ? "" : " or use .renamed_to");
+                           same_name.number ? "" : " or use .renamed_to");
 }
 
-void tr_migration_refuse_renumbering(tr_migration *m, const char *holder) {
+void tr_migration_refuse_renumbering(tr_migration *m, const char *where) {
     TR_EACH_TYPE(stored_type, &m->schema->types) {
         const tr_type_map *map = m->types[stored_type];
         if (gets_other_ids(m, stored_type)) {
             tr_report_refusal(&m->report, (tr_subject){map->name, ""},
                               "%s is type %d in the file, but %d in the game; register it with .handle = {%d}, since "
                               "ids cannot be changed in %s",
-                              map->name, (int)stored_type, map->type, (int)stored_type, holder);
+                              map->name, (int)stored_type, map->type, (int)stored_type, where);
         }
     }
 }

@@ -10,15 +10,15 @@
 /* In a list by stored type number, the input takes the place of the scene, which has no fields. */
 enum { TR_STORED_INPUT = TR_SCENE_TYPE };
 
-typedef enum tr_type_fate {
+typedef enum tr_type_outcome {
     TR_TYPE_KEPT,
     TR_TYPE_REMOVED,
     TR_TYPE_UNMATCHED, /* no rule removes it, but the game has nothing that fits; that is refused unless it is unused */
     TR_TYPE_IGNORED    /* the caller loads only other types */
-} tr_type_fate;
+} tr_type_outcome;
 
 typedef struct tr_type_map {
-    tr_type_fate fate;
+    tr_type_outcome outcome;
     uint16_t type;              /* its number in the game, or 0 */
     char name[TR_MAX_NAME + 1]; /* as the rules leave it */
     bool removable;             /* a rule removes it, unless it is the type that the game has now */
@@ -62,8 +62,8 @@ void tr_migration_release(tr_migration *migration);
 
 /* Refuses a stored type that is unmatched, once the file turns out to use it. */
 void tr_migration_refuse_unmatched(tr_migration *migration, uint32_t stored_type);
-/* Refuses to renumber types, since `holder` has ids that could not be changed with them. */
-void tr_migration_refuse_renumbering(tr_migration *migration, const char *holder);
+/* Refuses to renumber types, because ids are stored in `where`, and cannot be changed there. */
+void tr_migration_refuse_renumbering(tr_migration *migration, const char *where);
 
 /* migrate_value.c */
 /* A stored id in the game's numbers. That of a dropped type becomes null. */
@@ -93,7 +93,7 @@ tr_snapshot *tr_migrate_state(tr_migration *migration, const tr_snapshot *stored
 typedef struct tr_orphans {
     tr_map removed_above; /* by id: the stored type of the nearest removed ancestor, plus one; or 1 for none */
 } tr_orphans;
-/* Finds them, and refuses those that the game has not given up. Release the map afterwards. */
+/* Finds the orphans, and refuses the migration unless a rule drops them with `with_descendants`. Release the map afterwards. */
 void tr_find_orphans(tr_migration *migration, const tr_snapshot *stored, tr_orphans *orphans);
 bool tr_is_orphan(const tr_orphans *orphans, tr_id stored_id);
 /* Refuses to renumber types if the state has their ids where they cannot be told from other numbers. */

@@ -8,12 +8,12 @@
 
 enum { TEXT_SIZE = 2 * TR_FIELD_PATH_SIZE + 512 };
 
-static void tell(tr_migration_report *report, tr_subject subject, const char *text, bool refused) {
+static void emit_note(tr_migration_report *report, tr_subject subject, const char *text, bool refused) {
     if (!report->on_note) {
         return;
     }
     uint64_t words[] = {tr_hash_text(subject.type), tr_hash_text(subject.field), tr_hash_text(text)};
-    uint32_t *times = tr_map_put(&report->told, report->allocator, tr_hash_words(words, TR_COUNT_OF(words)));
+    uint32_t *times = tr_map_put(&report->reported, report->allocator, tr_hash_words(words, TR_COUNT_OF(words)));
     if (!times) {
         tr_report_out_of_memory(report);
     } else if ((*times)++ == 0) {
@@ -28,7 +28,7 @@ void tr_report_change(tr_migration_report *report, tr_subject subject, const cha
         va_start(arguments, format);
         (void)vsnprintf(text, sizeof text, format, arguments);
         va_end(arguments);
-        tell(report, subject, text, false);
+        emit_note(report, subject, text, false);
     }
 }
 
@@ -41,10 +41,10 @@ void tr_report_refusal(tr_migration_report *report, tr_subject subject, const ch
     if (!report->error.status) {
         tr_error_set(&report->error, TR_ERR_MISMATCH, "%s", text);
     }
-    tell(report, subject, text, true);
+    emit_note(report, subject, text, true);
 }
 
-void tr_report_missing_rule(tr_migration_report *report, tr_subject subject, const char *problem, const char *cure,
+void tr_report_missing_rule(tr_migration_report *report, tr_subject subject, const char *problem, const char *members,
                             const char *alternative) {
     char version[32] = "";
     char line[TR_FIELD_PATH_SIZE + 256];
@@ -58,7 +58,7 @@ void tr_report_missing_rule(tr_migration_report *report, tr_subject subject, con
         (void)snprintf(version, sizeof version, ", .before_version = %" PRIu32, report->before_version);
     }
     (void)snprintf(line, sizeof line, "tr_add_migration(world, &(tr_migration_desc){\"%s\", %s%s%s%s%s});",
-                   subject.type, field ? "\"" : "", subject.field, field ? "\", " : "", cure, version);
+                   subject.type, field ? "\"" : "", subject.field, field ? "\", " : "", members, version);
     /* A tr_error is short. The line has the names too, so it is the part that must not be cut. */
     const size_t length = sizeof "the file has .; add " + strlen(subject.type) + strlen(subject.field) +
                           strlen(problem) + strlen(line) + strlen(alternative);
@@ -76,5 +76,5 @@ bool tr_report_out_of_memory(tr_migration_report *report) {
 }
 
 void tr_report_release(tr_migration_report *report) {
-    tr_map_release(&report->told, report->allocator);
+    tr_map_release(&report->reported, report->allocator);
 }

@@ -122,7 +122,7 @@ static bool names_engine_field(const tr_migration_desc *desc) {
 }
 
 /* Why the descriptor makes no sense, or NULL. */
-static const char *objection(const tr_world *world, const tr_migration_desc *desc) {
+static const char *find_problem(const tr_world *world, const tr_migration_desc *desc) {
     const int changes = (desc->renamed_to != NULL) + desc->removed + desc->narrowed;
     const bool whole_input = !desc->field && strcmp(desc->type, TR_INPUT_TYPE) == 0;
     if (!is_path(desc->field, TR_FIELD_PATH_SIZE) ||
@@ -178,7 +178,7 @@ tr_status tr_add_migration(tr_world *world, const tr_migration_desc *desc) {
         TR_REQUIRE_RESERVED(desc, &world->run.error)) {
         return tr_raise(world);
     }
-    const char *problem = objection(world, desc);
+    const char *problem = find_problem(world, desc);
     if (problem) {
         return tr_refuse(world, TR_ERR_INVALID, "a migration of %s %s", desc->type, problem);
     }

@@ -19,7 +19,7 @@ typedef struct tr_migration_rule {
 
 typedef TR_LIST(tr_migration_rule) tr_migration_rules;
 
-/* Those of a world. The list may be empty, but is never NULL. */
+/* Returns a world's rules. The list may be empty, but is never NULL. */
 const tr_migration_rules *tr_migration_rules_of(const tr_world *world);
 
 static inline bool tr_rule_applies(const tr_migration_rule *rule, uint32_t file_version) {

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_WRITE = 1 << 30, MAX_CLAIMS = 100 };
+enum { MAX_WRITE = 1 << 30, MAX_LOCK_ATTEMPTS = 100 };
 
 static tr_status fail(const char *action, const char *path, tr_error *error) {
     return tr_error_set(error, TR_ERR_IO, "cannot %s '%.150s': %s", action, path, strerror(errno));
@@ -62,9 +62,9 @@ static void close_descriptor(int *descriptor) {
 }
 
 /* Opens and locks the file at the path, or a new one. Only the holder of a file's lock writes, moves or removes it. */
-static tr_status claim(tr_output_file *file, const struct stat *like, tr_error *error) {
+static tr_status open_locked(tr_output_file *file, const struct stat *like, tr_error *error) {
     file->created = false;
-    for (int claims = 0; claims < MAX_CLAIMS; claims++) {
+    for (int attempts = 0; attempts < MAX_LOCK_ATTEMPTS; attempts++) {
         file->descriptor = tr_fs_open(file->path, 0, NULL);
         const bool absent = file->descriptor < 0 && errno == ENOENT;
         if (absent) {
@@ -99,7 +99,7 @@ tr_status tr_output_open(tr_output_file *file, const char *path, tr_output_mode 
     } else if (!tr_fs_follow_links(path, file->target)) {
         return fail("open", path, error);
     } else if (mode == TR_OUTPUT_RECORD) {
-        return claim(file, NULL, error);
+        return open_locked(file, NULL, error);
     } else {
         file->descriptor = create_numbered(file->target, strlen(file->target), ".part", exists ? &about : NULL,
                                            file->temporary, sizeof file->temporary);
@@ -107,19 +107,19 @@ tr_status tr_output_open(tr_output_file *file, const char *path, tr_output_mode 
     return file->descriptor >= 0 ? TR_OK : fail("open", path, error);
 }
 
-/* Leaves an empty file claimed. It claims again after each move, since another process may record in between. */
+/* Moves an earlier file aside, and leaves an empty one locked. It locks again after each move, since another process may record in between. */
 static tr_status keep_earlier(tr_output_file *file, tr_error *error) {
     tr_status status = TR_OK;
     /* The user may have moved or removed the file while the recording waited for its first tick. */
     if (!tr_fs_is_at(file->descriptor, file->path)) {
         close_descriptor(&file->descriptor);
-        status = claim(file, NULL, error);
+        status = open_locked(file, NULL, error);
     }
     for (struct stat about; !status && fstat(file->descriptor, &about) == 0 && about.st_size > 0;) {
         tr_fs_prepare_to_move(&file->descriptor);
         status = tr_file_keep(file->target, file->kept, sizeof file->kept, error);
         close_descriptor(&file->descriptor);
-        status = status ? status : claim(file, &about, error);
+        status = status ? status : open_locked(file, &about, error);
     }
     return status;
 }

@@ -11,8 +11,8 @@ tr_fidelity tr_replay_fidelity(const tr_replay *replay) {
     return replay->fidelity;
 }
 
-/* Takes the world's clock for the length of a call. */
-static tr_status take_world(tr_replay *replay, tr_tick tick) {
+/* Lets this call step the replay's world, which is otherwise locked against steps and edits. */
+static tr_status acquire_world(tr_replay *replay, tr_tick tick) {
     tr_world *world = replay->player.world;
     if (!world) {
         return tr_error_set(&replay->error, TR_ERR_INVALID, "the replay was opened without a game, so it has no world");
@@ -25,7 +25,7 @@ static tr_status take_world(tr_replay *replay, tr_tick tick) {
     return status;
 }
 
-static tr_status give_world_back(tr_replay *replay, tr_status status, tr_fidelity fidelity) {
+static tr_status release_world(tr_replay *replay, tr_status status, tr_fidelity fidelity) {
     tr_set_controller(replay->player.world, TR_BY_PLAYBACK);
     replay->fidelity = status ? TR_FIDELITY_UNCHECKED : fidelity;
     return replay->fidelity == TR_FIDELITY_DIVERGED ? TR_ERR_DIVERGED : status;
@@ -44,7 +44,7 @@ static tr_status return_to_keyframe(tr_replay *replay) {
     if (!replay->off_keyframe) {
         return TR_OK;
     }
-    return tr_replay_pass_on(replay, world, tr_finalize(world, world->history.now)) ? replay->error.status
+    return tr_replay_forward_error(replay, world, tr_finalize(world, world->history.now)) ? replay->error.status
                                                                                     : load(replay, world->history.now);
 }
 
@@ -80,7 +80,7 @@ static tr_status judge_verified(tr_replay *replay, tr_tick last, tr_fidelity *fi
     if (evidence.has_checksum && replay->player.comparer.meaning == TR_MISMATCH_IS_SUSPECT) {
         return tr_look_ahead(replay, &evidence, fidelity);
     }
-    /* A later tick settles it, and the verification gets there by itself. */
+    /* A later tick decides it, and the verification gets there by itself. */
     if (replay->player.world->history.now < last) {
         *fidelity = evidence.has_checksum ? TR_FIDELITY_KEYFRAMES : TR_FIDELITY_EXACT;
         return TR_OK;
@@ -93,14 +93,14 @@ static tr_status judge_verified(tr_replay *replay, tr_tick last, tr_fidelity *fi
 
 tr_status tr_replay_seek(tr_replay *replay, tr_tick tick) {
     tr_world *world = replay->player.world;
-    tr_status status = take_world(replay, tick);
+    tr_status status = acquire_world(replay, tick);
     if (status) {
         return status;
     }
-    const tr_typeset heard = world->outboxes.wanted_effects;
+    const tr_typeset wanted_effects = world->outboxes.wanted_effects;
     const tr_tick keyframe = replay->ticks.items[tr_replay_keyframe_before(replay, tick)];
     if (tick >= world->history.final && tick < world->history.now) {
-        status = tr_replay_pass_on(replay, world, tr_rewind(world, tick));
+        status = tr_replay_forward_error(replay, world, tr_rewind(world, tick));
         replay->off_keyframe = false;
     } else if (tick < world->history.now ||
                (keyframe > world->history.now && keyframe - world->history.now > world->history.length)) {
@@ -111,15 +111,15 @@ tr_status tr_replay_seek(tr_replay *replay, tr_tick tick) {
     while (!status && world->history.now < tick) {
         status = step_towards(replay, keyframe);
     }
-    world->outboxes.wanted_effects = heard;
+    world->outboxes.wanted_effects = wanted_effects;
     tr_fidelity fidelity = TR_FIDELITY_UNCHECKED;
     status = status ? status : tr_replay_judge(replay, &fidelity);
-    return give_world_back(replay, status, fidelity);
+    return release_world(replay, status, fidelity);
 }
 
 tr_status tr_replay_verify(tr_replay *replay, tr_tick tick) {
     tr_world *world = replay->player.world;
-    tr_status status = take_world(replay, tick);
+    tr_status status = acquire_world(replay, tick);
     if (status) {
         return status;
     }
@@ -134,20 +134,20 @@ tr_status tr_replay_verify(tr_replay *replay, tr_tick tick) {
         }
         weakest = TR_MAX(weakest, fidelity);
     }
-    return give_world_back(replay, status, weakest);
+    return release_world(replay, status, weakest);
 }
 
 tr_world *tr_replay_branch(tr_replay *replay, uint32_t history) {
     tr_world *world = replay->player.world;
-    if (take_world(replay, replay->last_tick)) {
+    if (acquire_world(replay, replay->last_tick)) {
         return NULL;
     }
     tr_set_controller(world, TR_BY_PLAYBACK);
     tr_snapshot *present = tr_snapshot_take(world, world->history.now, NULL, 0);
     tr_world *branch = present ? tr_replay_start_world(replay, &replay->game, history, &replay->allocator) : NULL;
     if (!present) {
-        tr_replay_pass_on(replay, world, world->run.error.status);
-    } else if (branch && tr_replay_pass_on(replay, branch, tr_snapshot_load(branch, present, NULL, 0))) {
+        tr_replay_forward_error(replay, world, world->run.error.status);
+    } else if (branch && tr_replay_forward_error(replay, branch, tr_snapshot_load(branch, present, NULL, 0))) {
         tr_world_destroy(branch);
         branch = NULL;
     }

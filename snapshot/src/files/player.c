@@ -5,7 +5,7 @@
 #include <treering/checksum.h>
 #include <treering/diff.h>
 
-tr_status tr_replay_pass_on(tr_replay *replay, tr_world *world, tr_status status) {
+tr_status tr_replay_forward_error(tr_replay *replay, tr_world *world, tr_status status) {
     if (status) {
         replay->error = *tr_world_error(world);
     }
@@ -13,7 +13,7 @@ tr_status tr_replay_pass_on(tr_replay *replay, tr_world *world, tr_status status
 }
 
 /* Takes the failure out of the migration, which can then be used again. */
-static tr_status from_migration(tr_replay *replay, tr_migration *migration) {
+static tr_status take_migration_error(tr_replay *replay, tr_migration *migration) {
     const tr_status status = migration->report.error.status;
     if (status) {
         replay->error = migration->report.error;
@@ -53,7 +53,7 @@ tr_world *tr_replay_start_world(tr_replay *replay, const tr_game *game, uint32_t
 tr_status tr_player_attach(tr_player *player, tr_replay *replay, tr_world *world) {
     player->world = world;
     if (tr_migration_plan(&player->migration, world, replay->schema, NULL)) {
-        return from_migration(replay, &player->migration);
+        return take_migration_error(replay, &player->migration);
     }
     const bool ok =
         tr_comparer_init(&player->comparer, &player->migration) &&
@@ -84,7 +84,7 @@ static tr_snapshot *migrate_keyframe(tr_player *player, tr_replay *replay, tr_sn
         return stored;
     }
     tr_snapshot *migrated = tr_migrate_state(&player->migration, stored, stored->whole);
-    from_migration(replay, &player->migration);
+    take_migration_error(replay, &player->migration);
     tr_snapshot_destroy(stored);
     return migrated;
 }
@@ -101,7 +101,7 @@ tr_status tr_player_load(tr_player *player, tr_replay *replay, tr_tick tick) {
     const uint64_t recorded = stored ? stored->checksum : 0;
     tr_snapshot *keyframe = migrate_keyframe(player, replay, stored);
     const tr_status status =
-        keyframe ? tr_replay_pass_on(replay, player->world, tr_snapshot_load(player->world, keyframe, NULL, 0))
+        keyframe ? tr_replay_forward_error(replay, player->world, tr_snapshot_load(player->world, keyframe, NULL, 0))
                  : replay->error.status;
     if (!status) {
         player->base = player->world->history.now;
@@ -120,7 +120,7 @@ tr_status tr_player_read(tr_player *player, tr_replay *replay, tr_tick tick, tr_
     world->logic->submitted.count = 0;
     tr_migrate_inputs(&player->migration, player->packed.items, stored->inputs);
     const tr_status status = tr_migrate_commands(&player->migration, &world->logic->submitted, stored->commands);
-    if (from_migration(replay, &player->migration)) {
+    if (take_migration_error(replay, &player->migration)) {
         return replay->error.status;
     }
     if (status || !tr_commands_are_valid(world, &world->logic->submitted)) {
@@ -140,7 +140,7 @@ tr_status tr_player_step(tr_player *player, tr_replay *replay) {
         return status;
     }
     tr_layout_unpack(&world->registry.input, player->inputs.bytes, player->packed.items, world->registry.seats);
-    return tr_replay_pass_on(replay, world, tr_step(world, player->inputs.bytes));
+    return tr_replay_forward_error(replay, world, tr_step(world, player->inputs.bytes));
 }
 
 bool tr_is_step_failure(tr_status status) {
@@ -182,7 +182,7 @@ static tr_status compare_keyframe(tr_player *player, tr_replay *replay, tr_evide
     tr_snapshot *recorded = tr_player_keyframe(player, replay, world->history.now);
     tr_snapshot *simulated = recorded ? tr_snapshot_take(world, world->history.now, NULL, 0) : NULL;
     if (!simulated) {
-        tr_replay_pass_on(replay, world, recorded ? world->run.error.status : TR_OK);
+        tr_replay_forward_error(replay, world, recorded ? world->run.error.status : TR_OK);
         tr_snapshot_destroy(recorded);
         return replay->error.status;
     }
@@ -228,7 +228,7 @@ static tr_status compare_checksum(tr_player *player, tr_replay *replay, tr_evide
         e->fidelity = TR_FIDELITY_DIVERGED;
         tr_player_refuse_checksum(player, replay, e);
     }
-    return tr_replay_pass_on(replay, world, status);
+    return tr_replay_forward_error(replay, world, status);
 }
 
 tr_status tr_player_compare(tr_player *player, tr_replay *replay, bool thorough, tr_evidence *evidence) {

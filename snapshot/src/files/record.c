@@ -19,7 +19,7 @@ typedef struct tr_recorder {
     tr_tick added, flushed, keyframe;
     bool local;     /* no match drives the world, so no tick is a prediction */
     bool stateless; /* it has no first keyframe yet, since the world is provisional */
-    tr_error error; /* sticks */
+    tr_error error; /* the first failure, after which nothing more is recorded */
 } tr_recorder;
 
 /* What a world keeps about being recorded. */
@@ -57,7 +57,7 @@ tr_status tr_set_recordability(tr_world *world, tr_recordability recordability, 
     return TR_OK;
 }
 
-static tr_status pass_on(tr_recorder *recorder, tr_world *world) {
+static tr_status copy_world_error(tr_recorder *recorder, tr_world *world) {
     recorder->error = *tr_world_error(world);
     return recorder->error.status;
 }
@@ -75,7 +75,7 @@ static tr_status add_keyframe(tr_recorder *recorder, tr_world *world) {
         return recorder->error.status;
     }
     tr_snapshot *snapshot = tr_snapshot_take(world, recorder->added, NULL, 0);
-    const tr_status status = snapshot ? tr_file_add_state(&recorder->writer, snapshot) : pass_on(recorder, world);
+    const tr_status status = snapshot ? tr_file_add_state(&recorder->writer, snapshot) : copy_world_error(recorder, world);
     tr_snapshot_destroy(snapshot);
     recorder->keyframe = recorder->added;
     return status;
@@ -96,7 +96,7 @@ static tr_status add_tick(tr_recorder *recorder, tr_world *world) {
                            tick % recorder->checksum_interval == 0, 0};
     tr_layout_pack(&world->registry.input, recorder->packed, tick_record->inputs, world->registry.seats);
     if (entry.has_checksum && tr_checksum(world, tick, &entry.checksum)) {
-        return pass_on(recorder, world);
+        return copy_world_error(recorder, world);
     }
     if (!tr_tick_block_add(&recorder->block, &world->allocator, &entry)) {
         return tr_container_out_of_memory(&recorder->writer.container);
@@ -200,7 +200,7 @@ static bool has_edits_that_are_not_final(const tr_world *world) {
     return edited;
 }
 
-/* The player of a match may record it, though not move its clock. */
+/* A world that a match drives may be recorded, although its caller may not step it. */
 static tr_status require_recordable(tr_world *world, const char *call) {
     return world->history.controller == TR_BY_DRIVER ? tr_require_idle(world, call) : tr_require_clock(world, call);
 }

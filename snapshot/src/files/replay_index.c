@@ -23,7 +23,7 @@ static tr_status read_schema(tr_replay *replay, tr_bytes *content) {
 }
 
 /* A replay's systems, or a snapshot's messages in transit, directly follow the game. */
-static tr_status read_supplement(tr_replay *replay, tr_bytes *content) {
+static tr_status read_optional_part(tr_replay *replay, tr_bytes *content) {
     tr_container *c = &replay->container;
     const bool is_replay = replay->kind == TR_REPLAY_FILE;
     tr_part part;
@@ -142,7 +142,7 @@ tr_status tr_replay_scan(tr_replay *replay, const tr_replay_desc *desc) {
     replay->usable_size = TR_FILE_HEADER_SIZE;
     tr_status status = tr_header_read(&replay->container, &replay->kind);
     status = status ? status : read_schema(replay, &content);
-    status = status ? status : read_supplement(replay, &content);
+    status = status ? status : read_optional_part(replay, &content);
     if (!status && !(desc->trust_index && adopt_index(replay, &content))) {
         status = scan(replay, &content);
     }

@@ -20,7 +20,7 @@ uint32_t tr_replay_keyframe_before(const tr_replay *replay, tr_tick tick) {
     return low;
 }
 
-/* Within what the index promises, the end of the file is damage. */
+/* The index says that the part exists, so reaching the end of the file means damage. */
 static tr_status find_part(tr_replay *replay, uint64_t offset, tr_part *part) {
     const tr_status status = tr_part_find(&replay->container, offset, TR_PART_HEADERS, part);
     return status == TR_ERR_ABSENT ? tr_part_refuse(&replay->container, part, "is missing") : status;

@@ -1,4 +1,4 @@
-/* The inside of a replay. */
+/* The private state of a tr_replay. */
 #ifndef TR_REPLAY_STATE_H
 #define TR_REPLAY_STATE_H
 
@@ -53,7 +53,7 @@ tr_snapshot *tr_replay_stored_keyframe(tr_replay *replay, tr_tick tick);
 tr_status tr_replay_attach_game(tr_replay *replay, const tr_game *game, uint32_t history);
 
 /* player.c: if `status` is a failure, makes the world's error the replay's. Returns `status`. */
-tr_status tr_replay_pass_on(tr_replay *replay, tr_world *world, tr_status status);
+tr_status tr_replay_forward_error(tr_replay *replay, tr_world *world, tr_status status);
 
 /* playback.c: how far the world's present is known to be as recorded. With TR_FIDELITY_DIVERGED, the error says why. */
 tr_status tr_replay_judge(tr_replay *replay, tr_fidelity *fidelity);

@@ -5,7 +5,7 @@
 #include "sim/src/store/guard.h"
 #include "snapshot/src/rollback/restore.h"
 
-/* If one state refuses, all go back to their rows. */
+/* If one foreign state refuses its bytes, all are reloaded from their arenas, so that nothing has changed. */
 static tr_status load_foreign_tables(tr_world *world, const tr_snapshot *snapshot, const tr_typeset *types) {
     TR_EACH_TYPE(type, types) {
         const tr_table *table = snapshot->tables[type];

@@ -1,4 +1,4 @@
-/* The inside of a snapshot. It holds values in packed form and its own field tables, so it needs no world. */
+/* The private state of a tr_snapshot. It holds values in packed form and its own field tables, so it needs no world. */
 #ifndef TR_STATE_H
 #define TR_STATE_H
 
@@ -80,7 +80,7 @@ uint64_t tr_snapshot_hash(const tr_snapshot *snapshot);
 /* The seats that own a node. A file says who is present only where that is another set. */
 tr_seatset tr_snapshot_owners(const tr_snapshot *snapshot);
 
-/* One with nothing in it. NULL if memory runs out. */
+/* Creates an empty snapshot. NULL if memory runs out. */
 tr_snapshot *tr_snapshot_create(const tr_allocator *allocator);
 /* A snapshot with a world's description and these types' tables, but no state yet. NULL if memory runs out. */
 tr_snapshot *tr_snapshot_schema(const tr_world *world, const tr_typeset *types);

@@ -1,5 +1,4 @@
-/* A table is stored column by column, and its values byte by byte across the rows, since alike things that lie
- * together compress best. */
+/* A table is stored column by column, and its values byte by byte across the rows, since similar bytes compress best when they are adjacent. */
 #include "codec.h"
 #include "sim/src/store/foreign.h"
 
@@ -126,7 +125,7 @@ static tr_status get_foreign(tr_reader *reader, const tr_snapshot *snapshot, uin
 static tr_status get_table(tr_reader *reader, const tr_snapshot *snapshot, uint32_t type) {
     tr_table *table = snapshot->tables[type];
     const uint32_t size = table->layout.packed_size;
-    /* A count that the bytes cannot back up allocates nothing. */
+    /* The count is bounded by the bytes that are left, so a false one allocates nothing. */
     const uint32_t count =
         tr_get_up_to(reader, (uint32_t)TR_MIN(tr_reader_left(reader) / (RECORD_BYTES + size), TR_MAX_NODES));
     if (!tr_table_allocate(table, &snapshot->allocator, count)) {

@@ -17,7 +17,7 @@ typedef struct tr_tick_block {
     uint32_t seats, input_size;
     tr_bytes bytes;
     uint8_t *inputs;     /* as of the latest tick that was added or read */
-    tr_reader reader;    /* the rest */
+    tr_reader reader;    /* the bytes that are not yet read */
     tr_tick_entry entry; /* the latest that was read */
 } tr_tick_block;
 
@@ -28,7 +28,7 @@ void tr_tick_block_release(tr_tick_block *block, const tr_allocator *allocator);
 /* Adds the next tick, or to an empty block the first. False if memory runs out. */
 bool tr_tick_block_add(tr_tick_block *block, const tr_allocator *allocator, const tr_tick_entry *entry);
 
-/* Goes to before the first tick in `bytes`, which `entry.tick` then precedes. */
+/* Rewinds to the start of `bytes`. `entry.tick` is then the tick before the block's first. */
 void tr_tick_block_begin(tr_tick_block *block);
 /* False at the end, or if the bytes make no sense. */
 bool tr_tick_block_next(tr_tick_block *block);

@@ -18,9 +18,9 @@ bool tr_transit_take(tr_snapshot *snapshot, tr_world *world) {
     /* While the router runs, the final ones are being handed to it. */
     for (uint32_t i = world->history.controller == TR_BY_CALLBACK ? world->outboxes.messages.final_count : 0;
          i < world->outboxes.messages.entries.count; i++) {
-        const tr_outbox_entry *post = &world->outboxes.messages.entries.items[i];
-        const tr_transit message = {.tick = post->tick, .to = post->node, .type = post->type};
-        ok = ok && (post->tick > snapshot->tick || add(snapshot, world, message, post->payload));
+        const tr_outbox_entry *entry = &world->outboxes.messages.entries.items[i];
+        const tr_transit message = {.tick = entry->tick, .to = entry->node, .type = entry->type};
+        ok = ok && (entry->tick > snapshot->tick || add(snapshot, world, message, entry->payload));
     }
     if (snapshot->tick < world->history.now || world->history.controller != TR_BY_CALLER) {
         return ok;
@@ -58,16 +58,16 @@ void tr_transit_restore(tr_world *world, const tr_snapshot *snapshot, tr_bytes *
     const tr_bytes former = world->logic->submitted;
     world->logic->submitted = *submitted;
     *submitted = former;
-    /* They are final now, but the router hears of them only with the next step, when every scene has been loaded. */
-    tr_outbox *mail = &world->outboxes.messages;
-    mail->entries.count = mail->final_count = 0;
+    /* They are final now, but the router gets them only with the next step, when every scene has been loaded. */
+    tr_outbox *outbox = &world->outboxes.messages;
+    outbox->entries.count = outbox->final_count = 0;
     for (uint32_t i = 0; i < snapshot->transit.count; i++) {
         const tr_transit *message = &snapshot->transit.items[i];
         if (!message->submitted) {
-            tr_outbox_entry *post = &mail->entries.items[mail->entries.count++];
-            *post = (tr_outbox_entry){message->tick, mail->added++, .node = message->to, .type = message->type,
+            tr_outbox_entry *entry = &outbox->entries.items[outbox->entries.count++];
+            *entry = (tr_outbox_entry){message->tick, outbox->added++, .node = message->to, .type = message->type,
                                       .rank = TR_EDIT_RANK};
-            tr_layout_unpack(&world->registry.types[message->type]->payload, post->payload, message->payload, 1);
+            tr_layout_unpack(&world->registry.types[message->type]->payload, entry->payload, message->payload, 1);
         }
     }
 }

@@ -1,4 +1,4 @@
-/* Messages in transit between scenes: those that a scene has sent and its router has not heard of yet, and those that
+/* Messages in transit between scenes: those that a scene has sent and its router has not been given yet, and those that
  * were submitted to it for its next step. Neither is simulated state, but a save would lose them, so a whole snapshot
  * carries them along. */
 #ifndef TR_TRANSIT_H

@@ -5,11 +5,11 @@
 
 typedef struct validator {
     tr_node_index node_index;
-    tr_map passes;                     /* by id: the climb that first passed the node, from 1 */
-    TR_LIST(const tr_record *) claims; /* the components and keyed children of one type */
+    tr_map visited;                     /* by id: the number of the upward walk that first visited the node, from 1 */
+    TR_LIST(const tr_record *) keyed; /* the components and keyed children of one type */
 } validator;
 
-static const char *fault_of(const validator *v, uint32_t type, const tr_record *record) {
+static const char *find_problem(const validator *v, uint32_t type, const tr_record *record) {
     const tr_snapshot *snapshot = v->node_index.snapshot;
     const tr_category category = snapshot->tables[type]->category;
     const tr_id scene = tr_id_make(snapshot->location, TR_SCENE_TYPE, TR_SCENE_HASH);
@@ -33,7 +33,7 @@ static const char *fault_of(const validator *v, uint32_t type, const tr_record *
                                                                     : NULL;
 }
 
-static int by_claim(const void *a, const void *b) {
+static int by_parent_and_key(const void *a, const void *b) {
     const tr_record *x = *(const tr_record *const *)a;
     const tr_record *y = *(const tr_record *const *)b;
     if (x->parent.bits != y->parent.bits) {
@@ -42,46 +42,46 @@ static int by_claim(const void *a, const void *b) {
     return (x->place.key > y->place.key) - (x->place.key < y->place.key);
 }
 
-/* A component claims key 0. */
+/* A component counts as having key 0. */
 static bool has_duplicates(validator *v, const tr_table *table) {
-    v->claims.count = 0;
+    v->keyed.count = 0;
     for (uint32_t row = 0; row < table->count; row++) {
         if (table->records[row].meta.flags & TR_IS_COMPONENT || table->records[row].place.key) {
-            v->claims.items[v->claims.count++] = &table->records[row];
+            v->keyed.items[v->keyed.count++] = &table->records[row];
         }
     }
-    qsort(v->claims.items, v->claims.count, sizeof(const tr_record *), by_claim);
-    for (uint32_t i = 1; i < v->claims.count; i++) {
-        if (by_claim(&v->claims.items[i - 1], &v->claims.items[i]) == 0) {
+    qsort(v->keyed.items, v->keyed.count, sizeof(const tr_record *), by_parent_and_key);
+    for (uint32_t i = 1; i < v->keyed.count; i++) {
+        if (by_parent_and_key(&v->keyed.items[i - 1], &v->keyed.items[i]) == 0) {
             return true;
         }
     }
     return false;
 }
 
-/* Climbs until it meets the top or an earlier climb. Meeting itself is a cycle. */
-static tr_status climb(validator *v, const tr_record *record, uint32_t number) {
+/* Walks up to the root, or to a node that was visited before. If this same walk visited it, the tree has a cycle. */
+static tr_status check_ancestors(validator *v, const tr_record *record, uint32_t number) {
     for (record = tr_node_index_find(&v->node_index, record->parent); record;
          record = tr_node_index_find(&v->node_index, record->parent)) {
-        uint32_t *pass = tr_map_put(&v->passes, &v->node_index.snapshot->allocator, record->id.bits);
-        if (!pass) {
+        uint32_t *visitor = tr_map_put(&v->visited, &v->node_index.snapshot->allocator, record->id.bits);
+        if (!visitor) {
             return TR_ERR_NO_MEMORY;
         }
-        if (*pass) {
-            return *pass == number ? TR_ERR_DAMAGED : TR_OK;
+        if (*visitor) {
+            return *visitor == number ? TR_ERR_DAMAGED : TR_OK;
         }
-        *pass = number;
+        *visitor = number;
     }
     return TR_OK;
 }
 
-static tr_status check_table(validator *v, uint32_t type, uint32_t *climbs, const char **problem) {
+static tr_status check_table(validator *v, uint32_t type, uint32_t *walks, const char **problem) {
     const tr_table *table = v->node_index.snapshot->tables[type];
     tr_status status =
-        TR_RESERVE(&v->node_index.snapshot->allocator, v->claims, table->count + 1) ? TR_OK : TR_ERR_NO_MEMORY;
+        TR_RESERVE(&v->node_index.snapshot->allocator, v->keyed, table->count + 1) ? TR_OK : TR_ERR_NO_MEMORY;
     for (uint32_t row = 0; row < table->count && !status; row++) {
-        *problem = fault_of(v, type, &table->records[row]);
-        status = *problem ? TR_ERR_DAMAGED : climb(v, &table->records[row], ++*climbs);
+        *problem = find_problem(v, type, &table->records[row]);
+        status = *problem ? TR_ERR_DAMAGED : check_ancestors(v, &table->records[row], ++*walks);
         *problem = *problem ? *problem : "has a cycle in its tree";
     }
     if (!status && has_duplicates(v, table)) {
@@ -92,30 +92,30 @@ static tr_status check_table(validator *v, uint32_t type, uint32_t *climbs, cons
 }
 
 /* The node_index finds a node's table by its id, so the ids' types come first. */
-static bool has_strays(const tr_snapshot *snapshot) {
-    bool strays = false;
+static bool has_misplaced_ids(const tr_snapshot *snapshot) {
+    bool misplaced = false;
     TR_EACH_TYPE(type, &snapshot->types) {
         for (uint32_t row = 0; row < snapshot->tables[type]->count; row++) {
             const tr_id id = snapshot->tables[type]->records[row].id;
-            strays |= tr_id_type(id) != type || tr_id_location(id) != snapshot->location;
+            misplaced |= tr_id_type(id) != type || tr_id_location(id) != snapshot->location;
         }
     }
-    return strays;
+    return misplaced;
 }
 
 tr_status tr_state_validate(const tr_snapshot *snapshot, const char **problem) {
-    if (has_strays(snapshot)) {
+    if (has_misplaced_ids(snapshot)) {
         *problem = "has a node whose id is of another type or location";
         return TR_ERR_DAMAGED;
     }
     validator v = {0};
-    uint32_t climbs = 0;
+    uint32_t walks = 0;
     tr_status status = tr_node_index_build(&v.node_index, snapshot) ? TR_OK : TR_ERR_NO_MEMORY;
     TR_EACH_TYPE(type, &snapshot->types) {
-        status = status ? status : check_table(&v, type, &climbs, problem);
+        status = status ? status : check_table(&v, type, &walks, problem);
     }
     tr_node_index_release(&v.node_index);
-    tr_map_release(&v.passes, &snapshot->allocator);
-    tr_free(&snapshot->allocator, v.claims.items);
+    tr_map_release(&v.visited, &snapshot->allocator);
+    tr_free(&snapshot->allocator, v.keyed.items);
     return status;
 }

@@ -19,7 +19,7 @@ typedef struct walker {
     tr_walk_value_fn *on_value;
     void *user;
     TR_LIST(entry) entries; /* siblings lie together, in order */
-    tr_map firsts;          /* by parent */
+    tr_map first_entries;          /* by parent */
     TR_LIST(uint32_t) stack;
     char *text;
     size_t text_size;
@@ -36,7 +36,7 @@ static int in_tree_order(const void *a, const void *b) {
     return order ? order : (x->record->id.bits > y->record->id.bits) - (x->record->id.bits < y->record->id.bits);
 }
 
-static bool arrange(walker *w) {
+static bool sort_nodes(walker *w) {
     const tr_snapshot *snapshot = w->node_index.snapshot;
     if (!TR_RESERVE(&snapshot->allocator, w->entries, w->node_index.rows.count + 1) ||
         !TR_RESERVE(&snapshot->allocator, w->stack, w->node_index.rows.count + 1)) {
@@ -52,7 +52,7 @@ static bool arrange(walker *w) {
     }
     qsort(w->entries.items, w->entries.count, sizeof(entry), in_tree_order);
     for (uint32_t i = w->entries.count; i-- > 0;) {
-        uint32_t *first = tr_map_put(&w->firsts, &snapshot->allocator, w->entries.items[i].parent);
+        uint32_t *first = tr_map_put(&w->first_entries, &snapshot->allocator, w->entries.items[i].parent);
         if (!first) {
             return false;
         }
@@ -96,7 +96,7 @@ static bool visit(const walker *w, const tr_record *record, uint32_t depth) {
 
 /* The stack has the next sibling to visit at each depth, or TR_NONE. */
 static void descend(walker *w) {
-    const uint32_t *first = tr_map_get(&w->firsts, 0);
+    const uint32_t *first = tr_map_get(&w->first_entries, 0);
     w->stack.items[w->stack.count++] = first ? *first : TR_NONE;
     while (w->stack.count > 0) {
         uint32_t *next = &w->stack.items[w->stack.count - 1];
@@ -109,7 +109,7 @@ static void descend(walker *w) {
         if (!visit(w, at->record, w->stack.count - 1)) {
             return;
         }
-        first = tr_map_get(&w->firsts, at->record->id.bits);
+        first = tr_map_get(&w->first_entries, at->record->id.bits);
         if (first) {
             w->stack.items[w->stack.count++] = *first;
         }
@@ -121,12 +121,12 @@ tr_status tr_snapshot_walk(const tr_snapshot *snapshot, tr_walk_node_fn *on_node
     const tr_allocator *allocator = &snapshot->allocator;
     walker w = {.on_node = on_node, .on_value = on_value, .user = user, .text_size = tr_longest_value_text(snapshot)};
     w.text = tr_alloc(allocator, 1, w.text_size);
-    const bool ok = w.text && tr_node_index_build(&w.node_index, snapshot) && arrange(&w);
+    const bool ok = w.text && tr_node_index_build(&w.node_index, snapshot) && sort_nodes(&w);
     if (ok) {
         descend(&w);
     }
     tr_node_index_release(&w.node_index);
-    tr_map_release(&w.firsts, allocator);
+    tr_map_release(&w.first_entries, allocator);
     tr_free(allocator, w.entries.items);
     tr_free(allocator, w.stack.items);
     tr_free(allocator, w.text);

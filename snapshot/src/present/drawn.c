@@ -18,14 +18,14 @@ static bool pack_drawn(tr_world *world, tr_node node, uint8_t *packed) {
         return presenter->source->sample(presenter->source, id, packed);
     }
     const bool between =
-        presenter->pace.driven && presenter->pace.fraction < 1 && world->history.now > world->history.oldest;
+        presenter->timing.driven && presenter->timing.fraction < 1 && world->history.now > world->history.oldest;
     const uint8_t *before = between ? tr_read_at(world, id, tr_type_of(id), world->history.now - 1) : NULL;
     if (before) {
         /* From the present backwards, so that the fields which are not interpolated are the newest. */
         uint8_t earlier[TR_MAX_SENT_VALUE];
         tr_layout_pack(&info->layout, earlier, before, 1);
         tr_layout_pack(&info->layout, packed, tr_arena_value(node.arena, node.row), 1);
-        tr_interpolate(info, packed, earlier, TR_FIX_ONE - (tr_fix)(presenter->pace.fraction * (double)TR_FIX_ONE));
+        tr_interpolate(info, packed, earlier, TR_FIX_ONE - (tr_fix)(presenter->timing.fraction * (double)TR_FIX_ONE));
     }
     return before != NULL;
 }

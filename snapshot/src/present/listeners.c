@@ -59,24 +59,24 @@ tr_status tr_unlisten(tr_world *world, const tr_listener_desc *desc) {
 static void remove_at(tr_presenter *presenter, uint32_t index) {
     tr_listener_desc *removed = &presenter->listeners.items[index];
     memmove(removed, removed + 1, (--presenter->listeners.count - index) * sizeof *removed);
-    presenter->introduced -= presenter->introduced > index;
+    presenter->caught_up -= presenter->caught_up > index;
     for (uint32_t i = 0; i < presenter->predictions.count; i++) {
-        presenter->predictions.items[i].told -= presenter->predictions.items[i].told > index;
+        presenter->predictions.items[i].notified -= presenter->predictions.items[i].notified > index;
     }
 }
 
 void tr_listeners_sweep(tr_presenter *presenter, tr_world *world) {
-    tr_typeset unheard = presenter->unlistened;
+    tr_typeset unused = presenter->unlistened;
     presenter->unlistened = (tr_typeset){0};
     for (uint32_t i = presenter->listeners.count; i-- > 0;) {
         const uint32_t type = presenter->listeners.items[i].type.number;
         if (type) {
-            tr_typeset_remove(&unheard, type);
+            tr_typeset_remove(&unused, type);
         } else {
             remove_at(presenter, i);
         }
     }
-    TR_EACH_TYPE(type, &unheard) {
+    TR_EACH_TYPE(type, &unused) {
         if (world->registry.types[type]->category == TR_EFFECT) {
             tr_effects_forget(presenter, world, type);
         } else if (!tr_parking_needs_shadow(world, type)) {

@@ -1,4 +1,4 @@
-/* The life of the local nodes under a simulated node that has vanished. A proxy is parked exactly while it is in
+/* Parks the local nodes under a simulated node that has vanished, until the node returns or no longer can. A proxy is parked exactly while it is in
  * the presenter's list. */
 #include "presenter.h"
 #include "sim/src/store/local.h"
@@ -30,7 +30,7 @@ static tr_status park_if_vanished(tr_presenter *presenter, tr_world *world, tr_i
     return status;
 }
 
-/* Their nodes may have come and gone between two frames, which no shadow would show. */
+/* A new proxy's node may have come and gone between two frames, which no shadow would show. */
 tr_status tr_parking_scan(tr_presenter *presenter, tr_world *world) {
     tr_arena *proxies = world->store.arenas[TR_PROXY_TYPE];
     for (uint32_t row = tr_bitset_next(&proxies->pending, 0); row < proxies->count;
@@ -46,16 +46,16 @@ tr_status tr_parking_scan(tr_presenter *presenter, tr_world *world) {
     return TR_OK;
 }
 
-/* Drops the entries for which `settle` says that they are done with. */
-typedef tr_status settle_fn(tr_presenter *presenter, tr_world *world, tr_parked *parked, bool *done);
+/* Handles one parked entry. Setting `*done` removes the entry from the list. */
+typedef tr_status parked_fn(tr_presenter *presenter, tr_world *world, tr_parked *parked, bool *done);
 
-static tr_status settle_each(tr_presenter *presenter, tr_world *world, settle_fn *settle) {
+static tr_status filter_parked(tr_presenter *presenter, tr_world *world, parked_fn *visit) {
     tr_status status = TR_OK;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < presenter->parked.count; i++) {
         tr_parked parked = presenter->parked.items[i];
         bool done = false;
-        status = status ? status : settle(presenter, world, &parked, &done);
+        status = status ? status : visit(presenter, world, &parked, &done);
         if (status || !done) {
             presenter->parked.items[kept++] = parked;
         }
@@ -64,7 +64,7 @@ static tr_status settle_each(tr_presenter *presenter, tr_world *world, settle_fn
     return status;
 }
 
-static tr_status bring_back(tr_presenter *presenter, tr_world *world, tr_parked *parked, bool *done) {
+static tr_status unpark_if_alive(tr_presenter *presenter, tr_world *world, tr_parked *parked, bool *done) {
     (void)presenter;
     *done = tr_alive(world, parked->node);
     if (!*done) {
@@ -76,12 +76,12 @@ static tr_status bring_back(tr_presenter *presenter, tr_world *world, tr_parked 
 }
 
 tr_status tr_parking_update(tr_presenter *presenter, tr_world *world) {
-    tr_status status = settle_each(presenter, world, bring_back);
+    tr_status status = filter_parked(presenter, world, unpark_if_alive);
     for (uint32_t i = 0; i < presenter->changes.count && !status; i++) {
         const tr_change *change = &presenter->changes.items[i];
         status = change->kind == TR_VANISHED ? park_if_vanished(presenter, world, change->node) : TR_OK;
     }
-    /* Only now is it sure that the shadows will take in the nodes of new and returned proxies. */
+    /* After a failure the shadows are not updated, so the next frame must scan these proxies again. */
     if (!status) {
         tr_bitset_clear(&world->store.arenas[TR_PROXY_TYPE]->pending);
     }
@@ -104,5 +104,5 @@ static tr_status expire(tr_presenter *presenter, tr_world *world, tr_parked *par
 }
 
 tr_status tr_parking_expire(tr_presenter *presenter, tr_world *world) {
-    return settle_each(presenter, world, expire);
+    return filter_parked(presenter, world, expire);
 }

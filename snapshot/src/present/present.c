@@ -10,7 +10,7 @@ static tr_typeset types_to_compare(const tr_presenter *presenter) {
     return types;
 }
 
-/* All that can fail comes before the first report. */
+/* Does everything that can fail, so that no frame is reported in part. */
 static tr_status prepare(tr_presenter *presenter, tr_world *world) {
     if (tr_edit_begin(world, &(tr_edit){0}) || tr_parking_scan(presenter, world)) {
         return world->run.error.status;
@@ -32,7 +32,7 @@ static void report_kind(const tr_presenter *presenter, tr_world *world, tr_chang
         while (end < presenter->changes.count && changes[end].type.number == changes[first].type.number) {
             end++;
         }
-        for (uint32_t i = 0; i < presenter->introduced; i++) {
+        for (uint32_t i = 0; i < presenter->caught_up; i++) {
             const tr_listener_desc *listener = &presenter->listeners.items[i];
             for (uint32_t at = first; at < end && listener->type.number == changes[at].type.number; at++) {
                 if (changes[at].kind == kind) {
@@ -43,7 +43,7 @@ static void report_kind(const tr_presenter *presenter, tr_world *world, tr_chang
     }
 }
 
-static void introduce(const tr_listener_desc *listener, tr_world *world) {
+static void report_existing_nodes(const tr_listener_desc *listener, tr_world *world) {
     const tr_arena *arena = world->store.arenas[listener->type.number];
     for (uint32_t row = 0; listener->on_change && row < arena->count; row++) {
         const tr_change change = tr_appearance(arena, row);
@@ -54,11 +54,11 @@ static void introduce(const tr_listener_desc *listener, tr_world *world) {
 static void report_changes(tr_presenter *presenter, tr_world *world) {
     report_kind(presenter, world, TR_VANISHED);
     report_kind(presenter, world, TR_APPEARED);
-    for (uint32_t i = presenter->introduced; i < presenter->listeners.count; i++) {
-        introduce(&presenter->listeners.items[i], world);
+    for (uint32_t i = presenter->caught_up; i < presenter->listeners.count; i++) {
+        report_existing_nodes(&presenter->listeners.items[i], world);
     }
     report_kind(presenter, world, TR_CHANGED);
-    presenter->introduced = presenter->listeners.count;
+    presenter->caught_up = presenter->listeners.count;
     const tr_typeset types = types_to_compare(presenter);
     TR_EACH_TYPE(type, &types) {
         tr_shadow_catch_up(&presenter->shadows.items[type], world->store.arenas[type], &presenter->tracker);

@@ -26,7 +26,7 @@ tr_status tr_require_presentable(tr_world *world, const char *call) {
     return world->history.controller == TR_BY_CALLBACK ? tr_require_clock(world, call) : tr_require_idle(world, call);
 }
 
-/* The world has left its timeline, so nothing of that is waited for any longer. */
+/* The history was reset, so no predicted effect or parked node can return from it. */
 static void abandon(tr_world *world, tr_extension *extension) {
     tr_presenter *presenter = (tr_presenter *)extension;
     (void)world;
@@ -78,13 +78,13 @@ tr_status tr_present_attach_driver(tr_world *world, tr_external_source *source) 
 
 void tr_present_set_fraction(tr_world *world, double fraction, bool overdue) {
     tr_presenter *presenter = tr_presenter_find(world);
-    const bool waits = overdue || (presenter->pace.tick == world->history.now && presenter->pace.fraction == 1);
-    presenter->pace.driven = true;
-    presenter->pace.tick = world->history.now;
-    presenter->pace.fraction = waits ? 1 : TR_MIN(fraction, 1);
+    const bool waits = overdue || (presenter->timing.tick == world->history.now && presenter->timing.fraction == 1);
+    presenter->timing.driven = true;
+    presenter->timing.tick = world->history.now;
+    presenter->timing.fraction = waits ? 1 : TR_MIN(fraction, 1);
 }
 
 double tr_tick_fraction(const tr_world *world) {
     const tr_presenter *presenter = tr_presenter_find(world);
-    return presenter ? presenter->pace.fraction : 0;
+    return presenter ? presenter->timing.fraction : 0;
 }

@@ -7,17 +7,17 @@
 
 /* An effect that listeners have been told of, and that is neither confirmed nor cancelled yet. */
 typedef struct tr_prediction {
-    tr_outbox_entry post;
-    uint32_t told;  /* this many of the listeners have had their chance to hear of it */
+    tr_outbox_entry entry;
+    uint32_t notified;  /* the listeners below this index have been told of it */
     bool pending;   /* the outbox still has it */
-    bool abandoned; /* by a load, after which its tick says nothing of how long to wait */
+    bool abandoned; /* a load has replaced the history, so its tick no longer gives a deadline */
     bool done;
 } tr_prediction;
 
 typedef struct tr_parked {
     tr_id node;       /* the simulated one that has vanished */
-    tr_tick deadline; /* of a stamped spawn that slips */
-    bool was_final;   /* it has been alive in a final tick, so it cannot be born again */
+    tr_tick deadline; /* the latest tick at which a stamped spawn could bring the node back */
+    bool was_final;   /* it has been alive in a final tick, so no re-run can create it again */
 } tr_parked;
 
 typedef struct tr_presenter {
@@ -28,9 +28,9 @@ typedef struct tr_presenter {
         bool driven;
         tr_tick tick;
         double fraction; /* of the next tick that has passed */
-    } pace;
+    } timing;
     TR_LIST(tr_listener_desc) listeners;
-    uint32_t introduced;   /* the listeners from here on have yet to hear of the nodes that exist */
+    uint32_t caught_up;   /* the listeners from this index on are new, and must be told of the existing nodes */
     bool reporting;        /* a listener may be running */
     tr_typeset unlistened; /* the types that have lost a listener since the latest sweep */
     tr_typeset shadowed;
@@ -42,18 +42,18 @@ typedef struct tr_presenter {
     TR_LIST(tr_parked) parked;
 } tr_presenter;
 
-/* Whether it is too late for what was last predicted at a tick up to `deadline` to come back. */
+/* Whether every tick up to `deadline` is final, so that a missing effect or node can no longer return. */
 static inline bool tr_is_overdue(const tr_world *world, tr_tick deadline) {
     return world->history.final >= TR_MIN(deadline, world->history.furthest);
 }
 
-/* A stamp lets a spawn or an effect slip to a later tick. It is given a window's length to do so. */
+/* A stamped spawn or effect may recur on a later tick, so it is given up only after `history` more ticks. */
 static inline tr_tick tr_slip_deadline(const tr_world *world, tr_tick tick) {
     return tick + TR_MIN(world->history.length, UINT64_MAX - tick);
 }
 
 /* presenter.c */
-/* The world's, made on first use. NULL, with the error set, if memory runs out. */
+/* The world's presenter, made on first use. NULL, with the error set, if memory runs out. */
 tr_presenter *tr_presenter_of(tr_world *world);
 /* NULL if the world has none yet. */
 tr_presenter *tr_presenter_find(const tr_world *world);
@@ -79,10 +79,11 @@ void tr_effects_forget(tr_presenter *presenter, tr_world *world, uint32_t type);
 /* parking.c */
 /* Whether local nodes hang on a node of the type. Its shadow then tells when to park them. */
 bool tr_parking_needs_shadow(const tr_world *world, uint32_t type);
-/* Takes note of the proxies that are new since the last frame. */
+/* Starts to shadow the types of the nodes that have got a proxy since the last frame. */
 tr_status tr_parking_scan(tr_presenter *presenter, tr_world *world);
-/* Parks and brings back local nodes, as the changes demand. */
+/* Parks the local nodes under each vanished node, and unparks those whose node is back. */
 tr_status tr_parking_update(tr_presenter *presenter, tr_world *world);
+/* Disposes of the parked nodes whose simulated node can no longer return. */
 tr_status tr_parking_expire(tr_presenter *presenter, tr_world *world);
 
 #endif

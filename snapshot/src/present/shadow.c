@@ -59,23 +59,23 @@ static const uint8_t *correction(const comparison *c, tr_id id, uint32_t shown_r
     return value && differs(c->arena, shown, value) ? value : NULL;
 }
 
-static bool stayed(const comparison *c, uint32_t row) {
+static bool is_same_node(const comparison *c, uint32_t row) {
     return row < c->arena->count && row < c->shadow->nodes.count &&
            tr_same(c->shadow->nodes.items[row].id, c->arena->ids[row]);
 }
 
-/* What became of the node that was shown in a row. */
-static bool follow(comparison *c, uint32_t shown_row) {
+/* Adds the change, if any, of the node that was in this row at the last frame. */
+static bool compare_row(comparison *c, uint32_t shown_row) {
     const tr_shown_node *shown = &c->shadow->nodes.items[shown_row];
     const uint8_t *before = c->shadow->values.bytes + (size_t)shown_row * c->arena->size;
-    const uint32_t row = stayed(c, shown_row) ? shown_row : tr_row_of(c->world, c->arena, shown->id);
+    const uint32_t row = is_same_node(c, shown_row) ? shown_row : tr_row_of(c->world, c->arena, shown->id);
     if (row == TR_NONE) {
         tr_change change = change_of(TR_VANISHED, shown);
         change.out_of_view = c->source && (c->source->emptied || c->source->has_left_view(c->source, shown->id));
         change.before = before;
         return add(c, &change);
     }
-    if (row != shown_row && !tr_map_put(&c->shadow->arrivals, &c->world->allocator, row)) {
+    if (row != shown_row && !tr_map_put(&c->shadow->moved_rows, &c->world->allocator, row)) {
         return false;
     }
     const tr_shown_node now = node_in(c->arena, row);
@@ -89,7 +89,7 @@ static bool follow(comparison *c, uint32_t shown_row) {
     return !(change.moved || change.corrected || differs(c->arena, before, change.after)) || add(c, &change);
 }
 
-/* The rows to look at, in one set. NULL if memory runs out. */
+/* Returns the rows that may have changed. NULL if memory runs out. */
 static tr_bitset *prepare(tr_shadow *shadow, tr_arena *arena, const tr_tracker *tracker) {
     tr_changed_rows *rows = tr_tracked_rows(tracker, arena);
     if (!rows || !TR_RESERVE(arena->allocator, shadow->nodes, arena->count) ||
@@ -104,8 +104,8 @@ static tr_bitset *prepare(tr_shadow *shadow, tr_arena *arena, const tr_tracker *
 
 bool tr_shadow_compare(tr_shadow *shadow, tr_world *world, uint32_t type, const tr_frame *frame, tr_changes *changes) {
     tr_arena *arena = world->store.arenas[type];
-    tr_bitset *unseen = prepare(shadow, arena, frame->tracker);
-    if (!unseen) {
+    tr_bitset *dirty = prepare(shadow, arena, frame->tracker);
+    if (!dirty) {
         return false;
     }
     comparison c = {.shadow = shadow, .world = world, .arena = arena, .changes = changes, .source = frame->source};
@@ -115,16 +115,16 @@ bool tr_shadow_compare(tr_shadow *shadow, tr_world *world, uint32_t type, const 
         c.past = tr_arena_as_of(arena, frame->shown);
         ok = tr_as_of_index_records(&c.past) && tr_as_of_index_values(&c.past);
     }
-    tr_map_clear(&shadow->arrivals);
+    tr_map_clear(&shadow->moved_rows);
     const uint32_t shared = TR_MIN(shadow->nodes.count, arena->count);
-    for (uint32_t row = tr_bitset_next(unseen, 0); ok && row < shared; row = tr_bitset_next(unseen, row + 1)) {
-        ok = follow(&c, row);
+    for (uint32_t row = tr_bitset_next(dirty, 0); ok && row < shared; row = tr_bitset_next(dirty, row + 1)) {
+        ok = compare_row(&c, row);
     }
     for (uint32_t row = shared; ok && row < shadow->nodes.count; row++) {
-        ok = follow(&c, row);
+        ok = compare_row(&c, row);
     }
-    for (uint32_t row = tr_bitset_next(unseen, 0); ok && row < arena->count; row = tr_bitset_next(unseen, row + 1)) {
-        if (!stayed(&c, row) && !tr_map_get(&shadow->arrivals, row)) {
+    for (uint32_t row = tr_bitset_next(dirty, 0); ok && row < arena->count; row = tr_bitset_next(dirty, row + 1)) {
+        if (!is_same_node(&c, row) && !tr_map_get(&shadow->moved_rows, row)) {
             const tr_change change = tr_appearance(arena, row);
             ok = add(&c, &change);
         }
@@ -134,17 +134,17 @@ bool tr_shadow_compare(tr_shadow *shadow, tr_world *world, uint32_t type, const 
 }
 
 void tr_shadow_catch_up(tr_shadow *shadow, tr_arena *arena, const tr_tracker *tracker) {
-    tr_bitset *unseen = &tr_tracked_rows(tracker, arena)->values;
-    for (uint32_t row = tr_bitset_next(unseen, 0); row < arena->count; row = tr_bitset_next(unseen, row + 1)) {
+    tr_bitset *dirty = &tr_tracked_rows(tracker, arena)->values;
+    for (uint32_t row = tr_bitset_next(dirty, 0); row < arena->count; row = tr_bitset_next(dirty, row + 1)) {
         shadow->nodes.items[row] = node_in(arena, row);
         tr_copy(shadow->values.bytes + (size_t)row * arena->size, tr_arena_value(arena, row), arena->size);
     }
     shadow->nodes.count = arena->count;
-    tr_bitset_clear(unseen);
+    tr_bitset_clear(dirty);
 }
 
 void tr_shadow_release(tr_shadow *shadow, const tr_allocator *allocator) {
     tr_free(allocator, shadow->nodes.items);
     tr_free(allocator, shadow->values.block);
-    tr_map_release(&shadow->arrivals, allocator);
+    tr_map_release(&shadow->moved_rows, allocator);
 }

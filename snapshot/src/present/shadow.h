@@ -1,4 +1,4 @@
-/* A shadow is a type as the presentation last saw it, row by row. Comparing it with the arena, in just the rows
+/* A shadow is a copy of one type's rows as the last frame reported them. Comparing it with the arena, in just the rows
  * that were touched, gives the net change. */
 #ifndef TR_SHADOW_H
 #define TR_SHADOW_H
@@ -18,7 +18,7 @@ typedef struct tr_shown_node {
 typedef struct tr_shadow {
     TR_LIST(tr_shown_node) nodes;
     tr_values values;
-    tr_map arrivals; /* during a comparison: rows whose node was shown in another */
+    tr_map moved_rows; /* during a comparison: the rows whose node was in another row at the last frame */
 } tr_shadow;
 
 typedef TR_LIST(tr_change) tr_changes;
@@ -33,7 +33,7 @@ typedef struct tr_frame {
 /* Adds the type's changes since the previous frame. The journal must be sealed. It is harmless
  * to call it again. False if memory runs out. */
 bool tr_shadow_compare(tr_shadow *shadow, tr_world *world, uint32_t type, const tr_frame *frame, tr_changes *changes);
-/* After a comparison, makes the shadow equal to the arena. This ends the life of the changes' pointers. */
+/* After a comparison, makes the shadow equal to the arena. This invalidates the pointers in the changes. */
 void tr_shadow_catch_up(tr_shadow *shadow, tr_arena *arena, const tr_tracker *tracker);
 void tr_shadow_release(tr_shadow *shadow, const tr_allocator *allocator);
 
