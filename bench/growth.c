@@ -12,13 +12,13 @@ typedef struct Count {
     uint64_t value;
 } Count;
 
-static const tr_type HOLDER = {1}, ITEM = {2}, BOX = {3};
+static const tr_type PARENT = {1}, ITEM = {2}, BOX = {3};
 
 typedef struct trial {
     tr_world *world;
     uint32_t size;
     uint32_t *order; /* the numbers below `size`, shuffled */
-    tr_id holder;
+    tr_id parent;
     tr_id *items;
     uint64_t fired;
     uint64_t checksum; /* of the first state */
@@ -64,13 +64,13 @@ static void dispose_items(tr_world *world, void *user) {
 
 static void add_items(trial *t) {
     for (uint32_t i = 0; i < t->size; i++) {
-        t->items[i] = tr_add_child(t->world, t->holder, ITEM, &(Count){i});
+        t->items[i] = tr_add_child(t->world, t->parent, ITEM, &(Count){i});
     }
 }
 
 static void set_up_children(trial *t) {
     register_count(t->world, "Item", TR_SIMULATED);
-    tr_add_system(t->world, &(tr_system_desc){"dispose", dispose_items, t, .reads = {HOLDER}, .writes = {ITEM}});
+    tr_add_system(t->world, &(tr_system_desc){"dispose", dispose_items, t, .reads = {PARENT}, .writes = {ITEM}});
     add_items(t);
 }
 
@@ -81,13 +81,13 @@ static void run_children(trial *t) {
 static void spawn_items(tr_world *world, void *user) {
     const trial *t = user;
     for (uint32_t i = 0; i < t->size; i++) {
-        tr_spawn(world, t->holder, ITEM, &(Count){i});
+        tr_spawn(world, t->parent, ITEM, &(Count){i});
     }
 }
 
 static void set_up_cause(trial *t) {
     register_count(t->world, "Item", TR_SIMULATED);
-    tr_add_system(t->world, &(tr_system_desc){"spawn", spawn_items, t, .reads = {HOLDER}, .writes = {ITEM}});
+    tr_add_system(t->world, &(tr_system_desc){"spawn", spawn_items, t, .reads = {PARENT}, .writes = {ITEM}});
 }
 
 static void run_cause(trial *t) {
@@ -103,7 +103,7 @@ static void chain_items(tr_world *world, void *user) {
 
 static void set_up_chain(trial *t) {
     register_count(t->world, "Item", TR_SIMULATED);
-    tr_add_system(t->world, &(tr_system_desc){"chain", chain_items, t, .reads = {HOLDER}, .writes = {ITEM}});
+    tr_add_system(t->world, &(tr_system_desc){"chain", chain_items, t, .reads = {PARENT}, .writes = {ITEM}});
     add_items(t);
 }
 
@@ -111,7 +111,7 @@ static void set_up_chain(trial *t) {
 static void set_up_mixed_chain(trial *t) {
     set_up_chain(t);
     register_count(t->world, "Box", TR_SIMULATED);
-    tr_dispose(t->world, tr_add_child(t->world, tr_add_child(t->world, t->holder, BOX, NULL), ITEM, NULL));
+    tr_dispose(t->world, tr_add_child(t->world, tr_add_child(t->world, t->parent, BOX, NULL), ITEM, NULL));
 }
 
 static void set_up_stamp(trial *t) {
@@ -144,7 +144,7 @@ static void run_timers(trial *t) {
     for (uint32_t i = 0; i < t->size; i++) {
         const uint32_t after = (t->order[i] + 1) * TIMER_GAP;
         tr_timer_start(t->world,
-                       &(tr_timer_desc){ITEM, t->holder, after, .payload = &(Count){tr_now(t->world) + after}});
+                       &(tr_timer_desc){ITEM, t->parent, after, .payload = &(Count){tr_now(t->world) + after}});
     }
     for (uint32_t i = 0; i < t->size * TIMER_GAP; i++) {
         step(t);
@@ -153,7 +153,7 @@ static void run_timers(trial *t) {
 }
 
 static void count_up(tr_world *world, void *user) {
-    ((Count *)tr_write(world, ((const trial *)user)->holder, HOLDER))->value++;
+    ((Count *)tr_write(world, ((const trial *)user)->parent, PARENT))->value++;
 }
 
 static void set_up_types(trial *t) {
@@ -163,7 +163,7 @@ static void set_up_types(trial *t) {
         register_count(t->world, name, TR_SIMULATED);
         tr_add_child(t->world, tr_scene(t->world), (tr_type){(uint16_t)number}, NULL);
     }
-    tr_add_system(t->world, &(tr_system_desc){"count", count_up, t, .writes = {HOLDER}});
+    tr_add_system(t->world, &(tr_system_desc){"count", count_up, t, .writes = {PARENT}});
     while (tr_now(t->world) < FRAME_DEPTH) {
         step(t);
     }
@@ -173,10 +173,10 @@ static void set_up_types(trial *t) {
 static void run_types(trial *t) {
     tr_world *world = t->world;
     bench_require_ok(
-        world, tr_roll_back(world, &(tr_rollback_desc){.tick = tr_now(world) - FRAME_DEPTH, .corrected = {HOLDER}}));
+        world, tr_roll_back(world, &(tr_rollback_desc){.tick = tr_now(world) - FRAME_DEPTH, .corrected = {PARENT}}));
     step(t);
     bench_require(checksum(t) != t->checksum &&
-                      ((const Count *)tr_read(world, t->holder, HOLDER))->value == tr_now(world),
+                      ((const Count *)tr_read(world, t->parent, PARENT))->value == tr_now(world),
                   "the count is not that of a straight run");
 }
 
@@ -196,8 +196,8 @@ static void run_all(void *state) {
 static void begin(trial *t, const growth *g, uint32_t size) {
     *t = (trial){bench_world(&(tr_world_desc){.history = FRAME_DEPTH}), size, bench_shuffled(size, 1),
                  .items = bench_allocate(size * sizeof *t->items)};
-    register_count(t->world, "Holder", TR_SIMULATED);
-    t->holder = tr_add_child(t->world, tr_scene(t->world), HOLDER, NULL);
+    register_count(t->world, "Parent", TR_SIMULATED);
+    t->parent = tr_add_child(t->world, tr_scene(t->world), PARENT, NULL);
     g->set_up(t);
     t->checksum = checksum(t);
 }

@@ -208,7 +208,8 @@ Test(fighter, under_loss_each_sound_and_call_is_confirmed_once_as_in_a_straight_
             const Ear *sounds = &ears[i].sounds;
             require_same(sounds, &straight.sounds);
             require_same(&ears[i].calls, &straight.calls);
-            require(sounds->predicted == sounds->count + sounds->cancelled, "a predicted sound was never settled");
+            require(sounds->predicted == sounds->count + sounds->cancelled,
+                    "a predicted sound was neither confirmed nor cancelled");
             require(ears[i].calls.predicted + ears[i].calls.cancelled == 0, "the announcer guessed");
             cancelled += sounds->cancelled;
             changed += sounds->changed;

@@ -139,7 +139,7 @@ static void burst(tr_world *world, tr_id node, tr_id timer, const void *payload,
     }
 }
 
-static void wake_shot(tr_world *world, tr_id node, void *value, void *user) {
+static void awake_shot(tr_world *world, tr_id node, void *value, void *user) {
     (void)value, (void)user;
     tr_add_component(world, node, BODY, NULL);
 }
@@ -218,7 +218,7 @@ static void define_types(tr_world *world) {
         {TR_STRUCT(Body), .fields = {TR_FIELD(Body, at)}},
         {.name = "Bag"},
         {TR_STRUCT(Item), .fields = {TR_FIELD(Item, worth)}, .unpooled = true},
-        {TR_STRUCT(Shot), .fields = {TR_FIELD(Shot, shooter)}, .awake = wake_shot},
+        {TR_STRUCT(Shot), .fields = {TR_FIELD(Shot, shooter)}, .awake = awake_shot},
         {TR_STRUCT(Ledger), .fields = {TR_FIELD(Ledger, digest)}},
         {TR_STRUCT(Cloud), .fields = {TR_FIELD(Cloud, rng), TR_FIELD(Cloud, depth), TR_FIELD(Cloud, height),
                                       TR_FIELD_AS(Cloud, shape, TR_KIND_ENUM)}},

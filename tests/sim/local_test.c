@@ -309,14 +309,14 @@ Test(local, is_parked_or_brought_back_with_its_subtree_by_a_move) {
     const tr_id sprite = dress(unit, 1);
     const tr_id corpse = must_add_child(world, unit, GLOW, 2);
     const tr_id spark = must_add_child(world, corpse, GLOW, 3);
-    const tr_id stray = must_add_child(world, tr_scene(world), GLOW, 4);
+    const tr_id moved = must_add_child(world, tr_scene(world), GLOW, 4);
     press(world, 1);
     present();
     require_ok(world, tr_move(world, corpse, tr_scene(world)));
-    require_refusal(world, tr_move(world, stray, unit), TR_ERR_GONE, "Unit");
-    require_ok(world, tr_move(world, stray, sprite));
-    cr_assert(!tr_is_parked(world, spark) && tr_is_parked(world, stray));
-    cr_assert(tr_is_parked(world, must_add_child(world, stray, GLOW, 5)));
+    require_refusal(world, tr_move(world, moved, unit), TR_ERR_GONE, "Unit");
+    require_ok(world, tr_move(world, moved, sprite));
+    cr_assert(!tr_is_parked(world, spark) && tr_is_parked(world, moved));
+    cr_assert(tr_is_parked(world, must_add_child(world, moved, GLOW, 5)));
     present_final(1);
     log_matches((tr_term){GLOW, TR_READ}, (tr_term){0});
     require_log("destroyed5 destroyed4 destroyed1 2/-1 3/-1");
@@ -332,13 +332,13 @@ static void try_everything(tr_world *w, tr_id node, const void *value, void *use
     log_call("%s/%u", tr_type_name(w, tr_type_of(tr_parent_of(w, node))), tr_count(w, UNIT));
 }
 
-static void wake_and_try_everything(tr_world *w, tr_id node, void *value, void *user) {
+static void try_everything_in_awake(tr_world *w, tr_id node, void *value, void *user) {
     try_everything(w, node, value, user);
 }
 
 Test(local, hooks_can_read_the_simulation_and_change_only_local_nodes) {
     run_ticks(world, 1);
-    const tr_type sound = tr_register(world, &(tr_type_desc){"Sound", .awake = wake_and_try_everything,
+    const tr_type sound = tr_register(world, &(tr_type_desc){"Sound", .awake = try_everything_in_awake,
                                                              .destroy = try_everything, .category = TR_LOCAL});
     require_ok(world, tr_dispose(world, tr_add_child(world, unit, sound, NULL)));
     cr_assert(tr_add_child(world, unit, sound, NULL).bits);
@@ -348,14 +348,14 @@ Test(local, hooks_can_read_the_simulation_and_change_only_local_nodes) {
     require_equal(tr_count(world, GLOW), 4);
 }
 
-static void refuse_to_wake(tr_world *w, tr_id node, void *value, void *user) {
+static void fail_in_awake(tr_world *w, tr_id node, void *value, void *user) {
     (void)value, (void)user;
     must_add_child(w, node, GLOW, 0);
     tr_fail(w, "no such asset");
 }
 
 Test(local, whose_awake_fails_is_undone_alone) {
-    const tr_type bad = tr_register(world, &(tr_type_desc){"Bad", .awake = refuse_to_wake, .category = TR_LOCAL});
+    const tr_type bad = tr_register(world, &(tr_type_desc){"Bad", .awake = fail_in_awake, .category = TR_LOCAL});
     dress(unit, 1);
     set_number(world, unit, UNIT, 2);
     require_null(world, tr_add_child(world, unit, bad, NULL).bits, TR_ERR_GAME, "no such asset");

@@ -21,17 +21,18 @@ TestSuite(pool, .fini = tear_down);
 
 /* Keyed sparks, so that every index grows with them. */
 static tr_id add_crowd(void) {
-    const tr_id holder = must_add_unit(world, 0);
+    const tr_id crowd_parent = must_add_unit(world, 0);
     for (int32_t n = 1; n <= CROWD; n++) {
-        must_create(world, &(tr_node_desc){.type = spark, .parent = holder, .key = (uint64_t)n, .value = &(Number){n}});
+        must_create(world,
+                    &(tr_node_desc){.type = spark, .parent = crowd_parent, .key = (uint64_t)n, .value = &(Number){n}});
     }
-    return holder;
+    return crowd_parent;
 }
 
 static void crowd_comes_and_goes(void) {
-    const tr_id holder = add_crowd();
+    const tr_id crowd_parent = add_crowd();
     run_ticks(world, 1);
-    require_ok(world, tr_dispose(world, holder));
+    require_ok(world, tr_dispose(world, crowd_parent));
     run_ticks(world, 1);
 }
 
@@ -97,19 +98,19 @@ Test(pool, an_unpooled_type_gives_its_memory_back_once_the_window_has_passed) {
     }
 }
 
-static void add_crowd_once(tr_world *w, void *holder) {
+static void add_crowd_once(tr_world *w, void *crowd_parent) {
     if (tr_now(w) == 1) {
-        *(tr_id *)holder = add_crowd();
+        *(tr_id *)crowd_parent = add_crowd();
     }
 }
 
 Test(pool, an_unpooled_type_also_gives_back_what_a_system_needed_to_create_it) {
-    tr_id holder = {0};
+    tr_id crowd_parent = {0};
     open_world(true);
-    must_add_system(world, &(tr_system_desc){.name = "crowd", .run = add_crowd_once, .user = &holder});
+    must_add_system(world, &(tr_system_desc){.name = "crowd", .run = add_crowd_once, .user = &crowd_parent});
     const size_t empty = memory.bytes;
     run_ticks(world, 1);
-    require_ok(world, tr_dispose(world, holder));
+    require_ok(world, tr_dispose(world, crowd_parent));
     const size_t peak = memory.bytes - empty;
     run_ticks(world, WINDOW);
     require(memory.bytes - empty < peak / 100, "%zu of %zu bytes are kept", memory.bytes - empty, peak);
@@ -117,15 +118,15 @@ Test(pool, an_unpooled_type_also_gives_back_what_a_system_needed_to_create_it) {
 
 Test(pool, an_unpooled_type_keeps_all_that_a_rewind_to_the_oldest_tick_needs) {
     open_world(true);
-    const tr_id holder = add_crowd();
+    const tr_id crowd_parent = add_crowd();
     const uint64_t crowded = checksum_now(world);
     run_ticks(world, 1);
-    require_ok(world, tr_dispose(world, holder));
+    require_ok(world, tr_dispose(world, crowd_parent));
     run_ticks(world, WINDOW - 1);
     const uint64_t allocations = memory.allocations;
     require_ok(world, tr_rewind(world, 0));
     require_equal(memory.allocations, allocations);
-    require_equal(number_of(world, tr_find_child(world, holder, spark, CROWD), spark), CROWD);
+    require_equal(number_of(world, tr_find_child(world, crowd_parent, spark, CROWD), spark), CROWD);
     require_equal(checksum_now(world), crowded);
 }
 
@@ -134,12 +135,12 @@ Test(pool, giving_memory_back_keeps_the_survivors_and_changes_no_result) {
     size_t bytes[2];
     for (size_t unpooled = 0; unpooled < 2; unpooled++) {
         open_world(unpooled);
-        const tr_id holder = add_crowd();
-        const tr_id survivor = tr_find_child(world, holder, spark, CROWD / 2);
+        const tr_id crowd_parent = add_crowd();
+        const tr_id survivor = tr_find_child(world, crowd_parent, spark, CROWD / 2);
         must_add_component(world, survivor, HAT, 7);
         require_ok(world, tr_move(world, survivor, tr_scene(world)));
         run_ticks(world, 1);
-        require_ok(world, tr_dispose(world, holder));
+        require_ok(world, tr_dispose(world, crowd_parent));
         run_ticks(world, 2 * WINDOW);
         bytes[unpooled] = memory.bytes;
         require_same(tr_find_child(world, tr_scene(world), spark, CROWD / 2), survivor);

@@ -101,7 +101,7 @@ Test(step, gives_a_rerun_the_corrected_input_as_the_previous_one) {
 
 /* A Letter's value is a capital. Its Awake hook notes that and adds the next, up to C; its Destroy hook notes the
  * small letter. */
-static void letter_wakes(tr_world *w, tr_id node, void *value, void *user) {
+static void awake_letter(tr_world *w, tr_id node, void *value, void *user) {
     (void)user;
     const int32_t letter = value_of(value);
     require(tr_read(w, node, tr_type_of(node)) == value && tr_parent_of(w, node).bits, "it is not in the tree");
@@ -112,7 +112,7 @@ static void letter_wakes(tr_world *w, tr_id node, void *value, void *user) {
     note('.');
 }
 
-static void letter_dies(tr_world *w, tr_id node, const void *value, void *user) {
+static void destroy_letter(tr_world *w, tr_id node, const void *value, void *user) {
     (void)w, (void)node, (void)user;
     note((char)(value_of(value) - 'A' + 'a'));
 }
@@ -126,7 +126,7 @@ static void create_and_dispose(tr_world *w, void *letter) {
 }
 
 static tr_type register_letter(void) {
-    return register_number(world, &(tr_type_desc){.name = "Letter", .awake = letter_wakes, .destroy = letter_dies});
+    return register_number(world, &(tr_type_desc){.name = "Letter", .awake = awake_letter, .destroy = destroy_letter});
 }
 
 Test(step, runs_hooks_inside_the_call_that_triggers_them_and_again_in_a_rerun) {

@@ -328,13 +328,13 @@ Test(present, follows_an_unpooled_type_that_shrinks_and_grows_between_frames) {
     uint32_t counts[TR_CHANGED + 1] = {0};
     listen_to(spark, count_kinds, counts);
     for (uint32_t round = 1; round <= 2; round++) {
-        const tr_id holder = must_add_child(world, tr_scene(world), HEAD, 0);
+        const tr_id crowd_parent = must_add_child(world, tr_scene(world), HEAD, 0);
         for (int i = 0; i < 5000; i++) {
-            must_add_child(world, holder, spark, i);
+            must_add_child(world, crowd_parent, spark, i);
         }
         require_frame("");
         require_equal(counts[TR_APPEARED], 5000 * round);
-        require_ok(world, tr_dispose(world, holder));
+        require_ok(world, tr_dispose(world, crowd_parent));
         run_ticks(world, 2 * BUTTON_WINDOW);
     }
     require_frame("");

@@ -15,7 +15,7 @@ typedef struct Nudge {
     uint8_t by;
 } Nudge;
 
-static const tr_type SPOT = {1}, HOLDER = {2}, SCORE = {3}, TRAIL = {4};
+static const tr_type SPOT = {1}, PARENT = {2}, SCORE = {3}, TRAIL = {4};
 
 typedef struct frame {
     uint32_t count;
@@ -46,8 +46,8 @@ static void wander(tr_world *world, void *user) {
     tr_rng rng = tr_rng_seed(((const Nudge *)tr_input(world, 1))->by, tr_now(world));
     for (int i = 0; i < 3; i++) {
         const uint64_t key = 1 + tr_rng_below(&rng, 20);
-        if (tr_dispose(world, tr_find_child(world, tr_scene(world), HOLDER, key))) {
-            tr_add_component(world, tr_create(world, &(tr_node_desc){.type = HOLDER, .key = key}), SPOT, NULL);
+        if (tr_dispose(world, tr_find_child(world, tr_scene(world), PARENT, key))) {
+            tr_add_component(world, tr_create(world, &(tr_node_desc){.type = PARENT, .key = key}), SPOT, NULL);
         }
     }
     for (tr_span s = tr_query(world, &(tr_query_desc){.terms = {{SPOT, TR_WRITE}}}); tr_next(&s);) {
@@ -69,10 +69,10 @@ static void score(tr_world *world, void *user) {
 static void define(tr_world *world, void *context) {
     (void)context;
     tr_register(world, &(tr_type_desc){TR_STRUCT(Spot), .fields = {TR_FIX_FIELD(Spot, x), TR_FIELD(Spot, n)}});
-    register_number(world, &(tr_type_desc){.name = "Holder"});
+    register_number(world, &(tr_type_desc){.name = "Parent"});
     register_number(world, &(tr_type_desc){.name = "Score"});
-    tr_register_past(world, &(tr_past_desc){"Trail", SPOT, HOLDER, .ticks = DEPTH});
-    tr_add_system(world, &(tr_system_desc){"wander", wander, .reads_input = true, .writes = {SPOT, HOLDER}});
+    tr_register_past(world, &(tr_past_desc){"Trail", SPOT, PARENT, .ticks = DEPTH});
+    tr_add_system(world, &(tr_system_desc){"wander", wander, .reads_input = true, .writes = {SPOT, PARENT}});
     tr_add_system(world, &(tr_system_desc){"score", score, .reads_input = true, .reads = {TRAIL}, .writes = {SCORE}});
 }
 

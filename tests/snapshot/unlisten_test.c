@@ -71,7 +71,7 @@ static void on_effect(tr_world *w, const tr_effect *effect, void *user) {
     listener *l = user;
     (void)w;
     l->sum += effect->state == TR_PREDICTED ? 1 : -1;
-    require(l->sum >= 0, "an effect was settled that was not predicted");
+    require(l->sum >= 0, "an effect was confirmed or cancelled that was not predicted");
     note_call(l, " ?!x"[effect->state], effect -> payload);
 }
 

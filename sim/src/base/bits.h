@@ -8,7 +8,7 @@
 
 #define TR_GOLDEN UINT64_C(0x9E3779B97F4A7C15)
 
-/* SplitMix64's finalizer: a bijection in which every bit reaches every other. */
+/* SplitMix64's finalizer: a bijection in which every input bit affects every output bit. */
 static inline uint64_t tr_mix(uint64_t x) {
     x = (x ^ (x >> 30)) * UINT64_C(0xBF58476D1CE4E5B9);
     x = (x ^ (x >> 27)) * UINT64_C(0x94D049BB133111EB);

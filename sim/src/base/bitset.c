@@ -94,7 +94,7 @@ uint32_t tr_bitset_next_word(tr_bitset *set, uint32_t word) {
         if (set->words[word]) {
             return word;
         }
-        /* tr_bitset_remove leaves the summary to be put right here. */
+        /* tr_bitset_remove does not update the summary, so a stale bit is cleared here. */
         set->summary[word / 64] &= ~(UINT64_C(1) << word % 64);
     }
     return TR_NONE;

@@ -57,13 +57,13 @@ static inline void tr_put_varint(tr_writer *writer, uint64_t value) {
     tr_put_number(writer, value, 1);
 }
 
-/* Its length as a varint, then the bytes. */
+/* Writes the length as a varint, then the bytes. */
 static inline void tr_put_blob(tr_writer *writer, const void *bytes, size_t size) {
     tr_put_varint(writer, size);
     tr_put_bytes(writer, bytes, size);
 }
 
-/* A number near `base`, on either side, in few bytes. */
+/* Writes `value - base` as a zigzag varint, so that a number near `base` takes few bytes. */
 static inline void tr_put_near(tr_writer *writer, uint64_t value, uint64_t base) {
     const uint64_t difference = value - base;
     tr_put_varint(writer, difference << 1 ^ (0 - (difference >> 63)));
@@ -120,7 +120,7 @@ static inline tr_reader tr_get_blob(tr_reader *reader, uint32_t most) {
     return (tr_reader){bytes, bytes ? bytes + size : NULL, reader->failed};
 }
 
-/* A blob without NUL, into a buffer of `size` bytes that gets one. */
+/* Reads a blob into a NUL-terminated string of at most `size` bytes. A NUL within the blob fails the reader. */
 static inline void tr_get_text(tr_reader *reader, char *text, uint32_t size) {
     const tr_reader blob = tr_get_blob(reader, size - 1);
     const size_t length = tr_reader_left(&blob);

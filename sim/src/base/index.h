@@ -45,7 +45,7 @@ static inline uint32_t tr_index_next(const tr_index *index, uint64_t tag, uint64
     }
     for (;;) {
         const uint64_t entry = index->entries[(tr_index_home(tag) + ((*probe)++ - tag)) & index->mask];
-        /* Only an entry with this tag leaves a number that small. */
+        /* The subtraction gives a valid slot only if the entry has this tag. */
         const uint64_t slot = entry - (tag << TR_SLOT_BITS) - 1;
         if (TR_LIKELY(slot < (1U << TR_SLOT_BITS) - 1)) {
             return (uint32_t)slot;

@@ -7,7 +7,7 @@ static bool in_use(const tr_map *map, const tr_map_entry *entry) {
 }
 
 /* The key's entry, or the free one where it belongs. */
-static tr_map_entry *probe(const tr_map *map, uint64_t key) {
+static tr_map_entry *find_entry(const tr_map *map, uint64_t key) {
     for (uint64_t at = tr_mix(key);; at++) {
         tr_map_entry *entry = &map->entries[at & (map->capacity - 1)];
         if (!in_use(map, entry) || entry->key == key) {
@@ -26,7 +26,7 @@ static bool grow(tr_map *map, const tr_allocator *allocator) {
     }
     for (uint32_t i = 0; i < map->capacity; i++) {
         if (in_use(map, &map->entries[i])) {
-            *probe(&fresh, map->entries[i].key) = map->entries[i];
+            *find_entry(&fresh, map->entries[i].key) = map->entries[i];
         }
     }
     tr_free(allocator, map->entries);
@@ -38,7 +38,7 @@ uint32_t *tr_map_put(tr_map *map, const tr_allocator *allocator, uint64_t key) {
     if (map->count >= map->capacity / 2 && !tr_map_get(map, key) && !grow(map, allocator)) {
         return NULL;
     }
-    tr_map_entry *entry = probe(map, key);
+    tr_map_entry *entry = find_entry(map, key);
     if (!in_use(map, entry)) {
         *entry = (tr_map_entry){key, 0, map->generation + 1};
         map->count++;
@@ -50,7 +50,7 @@ const uint32_t *tr_map_get(const tr_map *map, uint64_t key) {
     if (map->count == 0) {
         return NULL;
     }
-    const tr_map_entry *entry = probe(map, key);
+    const tr_map_entry *entry = find_entry(map, key);
     return in_use(map, entry) ? &entry->value : NULL;
 }
 

@@ -29,8 +29,8 @@ static inline void tr_prefetch_beyond(const void *address, size_t offset) {
     TR_PREFETCH((const void *)((uintptr_t)address + offset)); /* NOLINT(performance-no-int-to-ptr) */
 }
 
-/* For an array that is walked in order. With dozens of them used in turn, the processor does not look far enough
- * ahead by itself. */
+/* Prefetches ahead in an array that is walked in order. With dozens of such arrays in use, the processor does not look
+ * far enough ahead by itself. */
 static inline void tr_prefetch_onward(const void *address) {
     tr_prefetch_beyond(address, 512);
 }
@@ -71,7 +71,7 @@ typedef TR_LIST(uint8_t) tr_bytes;
 
 /* False if memory runs out. */
 bool tr_bytes_append(tr_bytes *list, const tr_allocator *allocator, const void *bytes, size_t size);
-/* The list must have so many. */
+/* Removes the first `size` bytes, which the list must have. */
 void tr_bytes_drop_front(tr_bytes *list, size_t size);
 
 /* Makes room for `need` items. Spare items start as zero. */

@@ -9,7 +9,7 @@ tr_command_cursor tr_commands_in(const uint8_t *bytes, size_t size) {
 }
 
 /* Why the world cannot take a command, or NULL. */
-static const char *objection(const tr_world *world, const tr_command *command) {
+static const char *find_problem(const tr_world *world, const tr_command *command) {
     const tr_type_info *info =
         command->type.number <= TR_MAX_TYPES ? world->registry.types[command->type.number] : NULL;
     if (command->seat > world->registry.seats) {
@@ -52,7 +52,7 @@ bool tr_commands_next(const tr_world *world, tr_command_cursor *cursor) {
     } else if (info && info->category == TR_MESSAGE) {
         command->to.bits = tr_get_number(reader, 8);
     }
-    reader->failed = reader->failed || !info || objection(world, command);
+    reader->failed = reader->failed || !info || find_problem(world, command);
     const uint8_t *packed = reader->failed ? NULL : tr_get_bytes(reader, info->payload.packed_size);
     if (packed) {
         tr_layout_unpack(&info->payload, cursor->payload, packed, 1);
@@ -85,7 +85,7 @@ static bool changes_seat(const tr_command *command) {
 }
 
 static tr_status check(tr_world *world, const tr_bytes *commands, const tr_command *command) {
-    const char *problem = objection(world, command);
+    const char *problem = find_problem(world, command);
     if (TR_REQUIRE_RESERVED(command, &world->run.error)) {
         return tr_raise(world);
     }

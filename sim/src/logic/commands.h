@@ -13,13 +13,13 @@ enum {
     TR_MAX_LAG = TR_MAX_RECALL << (32 - TR_LAG_SHIFT)
 };
 
-/* Checks a command, and adds it to a tick's. */
+/* Checks a command, and appends it to a tick's commands. */
 tr_status tr_commands_append(tr_world *world, tr_bytes *commands, const tr_command *command);
 
-/* For bytes from a file. */
+/* Whether the world can take every command in these untrusted bytes. */
 bool tr_commands_are_valid(const tr_world *world, const tr_bytes *commands);
 
-/* Gives a tick in the window other commands, and notes for the next rollback whose have changed. */
+/* Replaces the commands of a tick in the window, and notes which topics have changed, for the next rollback. */
 tr_status tr_commands_replace(tr_world *world, tr_tick tick, const tr_bytes *commands);
 
 typedef struct tr_command_cursor {

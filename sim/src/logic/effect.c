@@ -3,7 +3,7 @@
 
 #include <treering/effect.h>
 
-static bool post(tr_world *world, tr_outbox *outbox, const tr_effect_desc *desc, tr_id id, tr_id cause) {
+static bool add_to_outbox(tr_world *world, tr_outbox *outbox, const tr_effect_desc *desc, tr_id id, tr_id cause) {
     tr_outbox_entry *added = tr_outbox_add(world, outbox, desc->type.number, cause, desc->payload);
     const tr_node found = outbox == world->outboxes.tap ? tr_find_unchecked(world, cause) : (tr_node){0};
     if (added) {
@@ -28,19 +28,19 @@ tr_status tr_emit(tr_world *world, const tr_effect_desc *desc) {
         return tr_call_queue(world->run.call, request, desc->payload, info->payload.size) ? TR_OK
                                                                                           : tr_out_of_memory(world);
     }
-    /* Who listens differs between machines, so it must not change what the edits have counted. */
-    const bool heard = tr_typeset_has(&world->outboxes.wanted_effects, desc->type.number);
+    /* Which effects are wanted differs between machines, so it must not affect the ordinal of edits below. */
+    const bool wanted = tr_typeset_has(&world->outboxes.wanted_effects, desc->type.number);
     const bool tapped = tr_typeset_has(&world->outboxes.tapped_effects, desc->type.number);
-    /* The caller of tr_game_start has had no chance to listen yet. */
-    const bool kept = heard || world->history.controller == TR_BY_SETUP;
+    /* The caller of tr_game_start has had no chance to ask for effects yet. */
+    const bool kept = wanted || world->history.controller == TR_BY_SETUP;
     if (kept || tapped) {
         const tr_id cause = desc->cause.bits ? desc->cause : world->run.cause;
         const tr_id id = tr_effect_id(world, &(tr_node_desc){.type = desc->type, .cause = cause, .stamp = desc->stamp});
-        if (!id.bits || (kept && !post(world, &world->outboxes.effects, desc, id, cause)) ||
-            (tapped && !post(world, world->outboxes.tap, desc, id, cause))) {
+        if (!id.bits || (kept && !add_to_outbox(world, &world->outboxes.effects, desc, id, cause)) ||
+            (tapped && !add_to_outbox(world, world->outboxes.tap, desc, id, cause))) {
             return tr_out_of_memory(world);
         }
-        if (kept && !heard) {
+        if (kept && !wanted) {
             tr_outbox_mark_unclaimed(&world->outboxes.effects);
         }
     }

@@ -5,7 +5,7 @@
 #include "schedule.h"
 #include "sim/src/store/find.h"
 
-static tr_status post(tr_world *world, uint32_t type, tr_id to, const void *payload) {
+static tr_status queue_for_router(tr_world *world, uint32_t type, tr_id to, const void *payload) {
     if (!tr_outbox_add(world, &world->outboxes.messages, type, to, payload)) {
         return TR_ERR_NO_MEMORY;
     }
@@ -15,7 +15,7 @@ static tr_status post(tr_world *world, uint32_t type, tr_id to, const void *payl
     return TR_OK;
 }
 
-/* A null address is a dead one of this scene. */
+/* A null address counts as a node of this scene that is gone. */
 static bool is_elsewhere(const tr_world *world, tr_id to) {
     return to.bits && tr_id_location(to) != world->store.location;
 }
@@ -25,7 +25,7 @@ tr_status tr_send(tr_world *world, tr_id to, tr_type message, const void *payloa
         return world->run.error.status;
     }
     if (is_elsewhere(world, to)) {
-        return post(world, message.number, to, payload);
+        return queue_for_router(world, message.number, to, payload);
     }
     const tr_node scene = {world->store.arenas[TR_SCENE_TYPE], 0};
     const tr_node_desc desc = {.type = message, .value = payload};
@@ -39,7 +39,7 @@ static void deliver(tr_world *world, const tr_system_info *system, tr_id message
         world->run.cause = to;
         system->call.message(world, to, payload, system->user);
     } else {
-        post(world, system->type, to, payload);
+        queue_for_router(world, system->type, to, payload);
     }
 }
 

@@ -36,10 +36,10 @@ static uint8_t *row_to_write(tr_world *world, tr_arena *arena, uint64_t row) {
     return tr_arena_value(arena, (uint32_t)row);
 }
 
-static void remember(tr_world *world, void *user) {
+static void store_last_tick(tr_world *world, void *user) {
     const tr_past_desc *past = user;
     const tr_arena *source = world->store.arenas[past->of.number];
-    /* These say what it touches to a check that traces it. */
+    /* These calls tell a run observer which types the system touches. */
     if (!tr_may_use(world, past->of, TR_MAY_READ) || !tr_may_use(world, past->handle, TR_MAY_ALTER)) {
         return;
     }
@@ -106,7 +106,7 @@ tr_type tr_register_past(tr_world *world, const tr_past_desc *desc) {
     }
     info->layout = layout;
     info->past = (tr_past_desc){.of = desc->of, .on = desc->on, .ticks = desc->ticks, .handle = type};
-    const tr_system_desc system = {desc->name, remember, &info->past, .reads = {desc->of}, .writes = {type}};
+    const tr_system_desc system = {desc->name, store_last_tick, &info->past, .reads = {desc->of}, .writes = {type}};
     if (!tr_add_system_at(world, &system, true).number) {
         tr_type_remove(world, type);
         return (tr_type){0};
@@ -131,7 +131,7 @@ static tr_id node_of(const uint8_t *kept) {
     return (tr_id){tr_load_le(kept + NODE_AT, 8)};
 }
 
-/* Maps the nodes of `tick` that are not where they were a tick before to their places. False if memory runs out. */
+/* Maps each node of `tick` whose index differs from the tick before to its new index. False if memory runs out. */
 static bool find_shifted(const tr_arena *arena, tr_tick tick, tr_map *places) {
     const uint8_t *kept;
     for (uint32_t index = 0; (kept = kept_row(arena, tick, index)); index++) {
@@ -180,7 +180,7 @@ tr_status tr_recall(tr_world *world, tr_type past, tr_fix ticks_ago, tr_recall_f
     const tr_fix whole = (ago + TR_FIX_ONE - 1) / TR_FIX_ONE;
     const tr_tick tick = world->history.now - (tr_tick)whole;
     const tr_fix share = whole * TR_FIX_ONE - ago;
-    /* Borrowed, since a visitor may recall too. */
+    /* The scratch map is taken out of its place, because `visit` may call tr_recall again. */
     tr_map *scratch = world->run.call ? &world->run.call->recalled : &world->logic->recalled;
     tr_map places = *scratch;
     *scratch = (tr_map){0};

@@ -1,4 +1,4 @@
-/* Taking the declarations of tr_replicate, and what they hide. */
+/* Stores the declarations of tr_replicate, and packs values without the fields that they hide. */
 #include "sim/src/schema/replicate.h"
 
 #include "schedule.h"
@@ -72,7 +72,7 @@ void tr_pack_for_seat(const tr_type_info *info, uint8_t *packed, const uint8_t *
     const tr_layout *layout = &info->layout;
     tr_layout_pack(layout, packed, value, 1);
     if (tr_is_scheduled(info->category)) {
-        /* It counts what else the system made in that tick, most of which a client does not. */
+        /* The order counts what else the system created in that tick, which differs in a partial world. */
         memset(packed + layout->packed_size - sizeof(tr_schedule) + offsetof(tr_schedule, order), 0, sizeof(uint64_t));
     }
     for (uint32_t i = 0; info->replication.rules && i < layout->leaves.count; i++) {

@@ -97,7 +97,7 @@ static bool push_due(tr_world *world, tr_arena *arena) {
     return ok;
 }
 
-static int as_made(const void *a, const void *b) {
+static int in_creation_order(const void *a, const void *b) {
     const tr_node *nodes[] = {a, b};
     const tr_schedule *x = tr_schedule_of(*nodes[0]);
     const tr_schedule *y = tr_schedule_of(*nodes[1]);
@@ -127,22 +127,22 @@ static tr_status renew_or_dispose(tr_world *world, tr_node node) {
     return status;
 }
 
-void tr_run_due(tr_world *world, const tr_system_info *system, tr_due_fn *keep) {
+void tr_run_due(tr_world *world, const tr_system_info *system, tr_due_fn *handle) {
     if (!push_due(world, world->store.arenas[system->type])) {
         tr_out_of_memory(world);
     }
     const uint32_t count = world->store.walk.count;
     tr_note_handled(world, count > 0);
     if (count > 1) {
-        qsort(world->store.walk.items, count, sizeof(tr_node), as_made);
+        qsort(world->store.walk.items, count, sizeof(tr_node), in_creation_order);
     }
     for (uint32_t i = 0; i < count && !world->run.fault.status; i++) {
-        /* An earlier one may have cancelled or paused it. */
+        /* An earlier handler may have cancelled or paused this one. */
         const tr_node node = world->store.walk.items[i];
         const tr_schedule *schedule = tr_schedule_of(node);
         if (!(tr_node_meta(node)->flags & (TR_IS_DISPOSED | TR_IS_EXTERNAL)) && !schedule->left &&
             schedule->due <= world->history.now && !renew_or_dispose(world, node)) {
-            keep(world, system, node.arena->ids[node.row], schedule->to, tr_arena_value(node.arena, node.row));
+            handle(world, system, node.arena->ids[node.row], schedule->to, tr_arena_value(node.arena, node.row));
         }
     }
     world->store.walk.count = 0;

@@ -35,7 +35,7 @@ tr_schedule *tr_schedule_write(tr_world *world, tr_node node);
 typedef void tr_due_fn(tr_world *world, const tr_system_info *system, tr_id schedule, tr_id to, const void *payload);
 
 /* Takes the schedules of the system's type that are due, in the order they were made. Each is disposed or
- * renewed, and then passed to `keep`. */
-void tr_run_due(tr_world *world, const tr_system_info *system, tr_due_fn *keep);
+ * renewed, and then passed to `handle`. */
+void tr_run_due(tr_world *world, const tr_system_info *system, tr_due_fn *handle);
 
 #endif

@@ -100,7 +100,7 @@ static bool has_nodes(tr_category category) {
     return category != TR_EVENT && category != TR_COMMAND && category != TR_EFFECT;
 }
 
-static void enrol(tr_world *world, uint32_t number, tr_type_info *info) {
+static void add_to_registry(tr_world *world, uint32_t number, tr_type_info *info) {
     const uint8_t all = TR_MAY_READ | TR_MAY_WRITE | TR_MAY_PLACE | TR_MAY_ALTER;
     world->registry.types[number] = info;
     tr_typeset_add(&world->registry.registered, number);
@@ -140,7 +140,7 @@ tr_type tr_type_add(tr_world *world, const tr_type_desc *desc) {
         tr_type_info_free(info, allocator);
         return (tr_type){0};
     }
-    enrol(world, number, info);
+    add_to_registry(world, number, info);
     return (tr_type){(uint16_t)number};
 }
 

@@ -42,7 +42,7 @@ static bool allocate_parts(tr_world *world) {
     return world->store.arenas[TR_SCENE_TYPE] && tr_proxies_create(world);
 }
 
-/* With `layout`, that is the input's, and the descriptor's fields are not used. */
+/* If `layout` is given, it describes the input in place of the descriptor's fields. */
 static tr_world *create(const tr_world_desc *desc, const tr_layout *layout, tr_error *error) {
     tr_allocator allocator;
     if (check_desc(desc, error) || tr_allocator_resolve(&desc->allocator, &allocator, error)) {

@@ -45,7 +45,7 @@ static uint64_t integer_distance(const tr_leaf *leaf, const uint8_t *a, const ui
     return x > y ? x - y : y - x;
 }
 
-/* For two elements that differ. What is not a number is never near. */
+/* Whether two unequal elements are within `distance`. Only numbers can be. */
 static bool is_near(const tr_leaf *leaf, const uint8_t *a, const uint8_t *b, tr_fix distance) {
     switch (leaf->kind) {
     case TR_KIND_FIX:

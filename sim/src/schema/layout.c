@@ -83,7 +83,7 @@ void tr_layout_pack(const tr_layout *layout, uint8_t *packed, const uint8_t *val
     }
 }
 
-static void mend_bools(const tr_layout *layout, const tr_leaf *leaf, uint8_t *values, size_t count) {
+static void normalize_bools(const tr_layout *layout, const tr_leaf *leaf, uint8_t *values, size_t count) {
     for (size_t row = 0; row < count; row++) {
         uint8_t *bools = values + row * layout->size + leaf->offset;
         for (uint32_t i = 0; i < tr_leaf_size(leaf); i++) {
@@ -110,7 +110,7 @@ void tr_layout_unpack(const tr_layout *layout, uint8_t *values, const uint8_t *p
     }
     for (uint32_t i = 0; i < layout->leaves.count; i++) {
         if (layout->leaves.items[i].kind == TR_KIND_BOOL) {
-            mend_bools(layout, &layout->leaves.items[i], values, count);
+            normalize_bools(layout, &layout->leaves.items[i], values, count);
         }
     }
 }

@@ -55,7 +55,7 @@ bool tr_layout_find_element(const tr_layout *layout, const char *path, tr_leaf *
 bool tr_layout_differs(const tr_layout *layout, tr_leaves leaves, const uint8_t *a, const uint8_t *b);
 /* A hash of those leaves of a struct. It is not the same on every target. */
 uint64_t tr_layout_hash_value(const tr_layout *layout, tr_leaves leaves, const uint8_t *value, uint64_t seed);
-/* Copies a struct, or with NULL zeros, of at most TR_MAX_PAYLOAD bytes, and zeroes all that does not count. */
+/* Copies a struct of at most TR_MAX_PAYLOAD bytes, and zeroes its padding and unused text. NULL gives all zeros. */
 void tr_layout_copy_clean(const tr_layout *layout, uint8_t *to, const void *from);
 
 /* Packs or unpacks one leaf, which is the same operation. */

@@ -13,7 +13,7 @@
 typedef struct tr_subscriber {
     tr_event_fn *call;
     void *user;
-    bool server_only; /* only as the game declared it; `disabled` is what counts here */
+    bool server_only; /* the game's declaration, for a layer above; the simulation reads only `disabled` */
     bool disabled;
 } tr_subscriber;
 
@@ -32,12 +32,12 @@ typedef struct tr_type_info {
     tr_layout payload; /* of the user's struct alone, in the categories that have a payload */
     uint32_t capacity;
     uint16_t birth_flags;
-    uint16_t unfit_flags; /* a node with one of these cannot be the parent */
+    uint16_t unfit_flags; /* a node with one of these flags cannot be the parent of this type */
     bool unpooled;
     bool has_no_history; /* it is never rewound, and only journalled so that a step or hook that fails can be undone */
     bool hidden;         /* hangs on the scene, but is not listed among its children */
     bool tracks_pending; /* its arena keeps `pending` */
-    bool handled;        /* a system is there for its Start, timers, messages or commands */
+    bool handled;        /* a system handles its Start, timers, messages or commands */
     tr_awake_fn *awake;
     tr_destroy_fn *destroy;
     void *user;
@@ -52,7 +52,8 @@ static inline bool tr_is_scheduled(tr_category category) {
     return category == TR_TIMER || category == TR_MESSAGE;
 }
 
-/* Its rows are no nodes to its users. How many there are need not be the same on every machine. */
+/* Whether the type's rows are only storage, which users never see as nodes. Their number may differ between machines.
+ */
 static inline bool tr_is_storage(const tr_type_info *info) {
     return info->category == TR_FOREIGN || info->category == TR_PAST;
 }
@@ -66,7 +67,7 @@ static inline const tr_layout *tr_declared_layout(const tr_type_info *info) {
 /* NULL is harmless. */
 void tr_type_info_free(tr_type_info *info, const tr_allocator *allocator);
 
-/* "a timer type" */
+/* Names a category for messages, such as "a timer type". */
 const char *tr_category_phrase(tr_category category);
 
 #endif

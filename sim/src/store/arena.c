@@ -187,11 +187,11 @@ tr_link *tr_arena_add_link(tr_arena *arena, tr_arena *parent, tr_role role) {
         return link;
     }
     /* Sorted, because this is the order of a walk, and the order in which links appear is no part of the state. */
-    tr_link **beneath = parent->child_links.items;
+    tr_link **links = parent->child_links.items;
     uint32_t i = parent->child_links.count++;
-    for (; i > 0 && beneath[i - 1]->type * 2U + beneath[i - 1]->role > link->type * 2U + role; i--) {
-        beneath[i] = beneath[i - 1];
+    for (; i > 0 && links[i - 1]->type * 2U + links[i - 1]->role > link->type * 2U + role; i--) {
+        links[i] = links[i - 1];
     }
-    beneath[i] = link;
+    links[i] = link;
     return link;
 }

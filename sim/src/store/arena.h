@@ -18,15 +18,15 @@
 
 enum {
     TR_IS_COMPONENT = 1,
-    TR_WAS_MOVED = 2,    /* or is of a kind that never counts as just born */
+    TR_WAS_MOVED = 2,    /* or is of a kind that never counts as just created */
     TR_AWAITS_START = 4, /* waits for its Start */
     TR_STATE_FLAGS = TR_IS_COMPONENT | TR_WAS_MOVED | TR_AWAITS_START, /* the others never reach a checksum */
     TR_IS_IMPLIED = 8, /* found through its parent, whose id its own derives from, and not in the id index */
     TR_IS_DISPOSING = 16,
     TR_DESTROY_RAN = 32,
-    TR_IS_DISPOSED = 64,     /* out of the tree; the row goes when the world settles */
+    TR_IS_DISPOSED = 64,     /* out of the tree; the row goes at the next compaction */
     TR_IS_LEAF_ONLY = 128,   /* nothing can hang on it */
-    TR_IS_UNSIMULATED = 256, /* its coming and going must leave no trace in the simulation */
+    TR_IS_UNSIMULATED = 256, /* creating or disposing of it must not affect the simulation */
     TR_IS_PARKED = 512,
     TR_IS_EXTERNAL = 1024 /* its state comes from outside, so systems leave it alone */
 };
@@ -53,8 +53,8 @@ typedef struct tr_record {
     uint32_t row;
 } tr_record;
 
-/* The memory that users hold pointers into. Growing leaves the existing values in the older block until the
- * world settles, so those pointers stay good. */
+/* The memory that users hold pointers into. Growing leaves the existing values in the older block until the next
+ * compaction, so those pointers stay valid. */
 typedef struct tr_block {
     struct tr_block *older;
     tr_values values; /* apart from the block, so that a whole buffer can change places with a delta's */
@@ -103,7 +103,7 @@ typedef struct tr_arena {
     tr_bitset free_slots;
     uint32_t free_from; /* no slot below this is free */
     tr_index by_key;
-    tr_map taken_runs;                  /* for a hash that has clashed: at least so many ids from it on are taken */
+    tr_map taken_runs; /* for a hash that has clashed: how many consecutive ids from it on are known to be taken */
     TR_LIST(tr_link *) component_links; /* those of `links` in which this type is the component */
     TR_LIST(tr_link *) child_links;     /* every link whose parent is this type, by type and role */
     TR_LIST(uint32_t) dead;             /* rows, in the order they died */
@@ -113,7 +113,7 @@ typedef struct tr_arena {
     tr_changed_rows changed[TR_MAX_TRACKERS];
     /* Rows for the type's own handler to look at, since a node has arrived there. Only if `info->tracks_pending`. */
     tr_bitset pending;
-    TR_LIST(tr_tick) earliest_due; /* for each 64 rows: no schedule is due earlier, unless its row is tracks_pending */
+    TR_LIST(tr_tick) earliest_due; /* for each 64 rows: no schedule is due earlier, unless its row is in `pending` */
     TR_LIST(tr_tick) earliest_due_in_region; /* the same for each 4,096 */
 
     struct tr_delta *newest;         /* the chain of this type's deltas */
@@ -158,7 +158,7 @@ static inline tr_link *tr_arena_link(const tr_arena *arena, uint32_t parent_type
     return TR_LIKELY(at < arena->links.capacity) ? arena->links.items[at] : NULL;
 }
 
-/* The link that a node is known to hang by. */
+/* The link between an attached node and its parent, which always exists. */
 static inline tr_link *tr_arena_link_of(const tr_arena *arena, tr_id parent, const tr_meta *meta) {
     return arena->links.items[tr_id_type(parent) * 2 + (meta->flags & TR_IS_COMPONENT)];
 }

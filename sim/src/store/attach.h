@@ -1,4 +1,4 @@
-/* Hanging a node on a parent and taking it off: the part that creating, moving and disposing share. */
+/* Attaching a node to a parent and detaching it: the part that creating, moving and disposing share. */
 #ifndef TR_ATTACH_H
 #define TR_ATTACH_H
 
@@ -12,15 +12,15 @@ TR_COLD tr_status tr_refuse_attachment(tr_world *world, const tr_arena *arena, t
 /* Checks that a node of the arena's type can hang there, and fills in where. `row` is the node's, if it exists. */
 static TR_INLINE tr_status tr_attach_check(tr_world *world, const tr_arena *arena, uint32_t row, tr_node parent,
                                            tr_role role, uint64_t key, tr_record *record) {
-    const tr_meta *holder = tr_node_meta(parent);
+    const tr_meta *parent_meta = tr_node_meta(parent);
     record->parent = parent.arena->ids[parent.row];
-    record->meta.parent_slot = holder->slot;
-    if (holder->flags & arena->info->unfit_flags) {
+    record->meta.parent_slot = parent_meta->slot;
+    if (parent_meta->flags & arena->info->unfit_flags) {
         return tr_refuse_parent(world, arena, parent);
     }
     uint32_t duplicate = TR_NONE;
     if (role == TR_COMPONENT) {
-        duplicate = tr_link_get(tr_arena_link(arena, parent.arena->type, role), holder->slot);
+        duplicate = tr_link_get(tr_arena_link(arena, parent.arena->type, role), parent_meta->slot);
         record->meta.flags |= TR_IS_COMPONENT;
         record->place = (tr_place){0};
     } else {

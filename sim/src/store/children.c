@@ -3,9 +3,9 @@
 #include "find.h"
 #include "subtree.h"
 
-static tr_node find_holder(tr_world *world, tr_id parent, tr_type type) {
+static tr_node find_parent(tr_world *world, tr_id parent, tr_type type) {
     const bool allowed = tr_may_use_at(world, type, TR_MAY_READ, parent) && tr_has_nodes(world, type);
-    return allowed ? tr_find_holder(world, world->store.arenas[type.number], parent) : (tr_node){0};
+    return allowed ? tr_find_parent(world, world->store.arenas[type.number], parent) : (tr_node){0};
 }
 
 static tr_id id_or_absent(tr_world *world, tr_id parent, const tr_arena *arena, uint32_t row) {
@@ -17,12 +17,13 @@ static tr_id id_or_absent(tr_world *world, tr_id parent, const tr_arena *arena, 
 }
 
 static tr_id first_in_role(tr_world *world, tr_id parent, tr_type type, tr_role role) {
-    const tr_node holder = find_holder(world, parent, type);
-    if (!holder.arena) {
+    const tr_node parent_node = find_parent(world, parent, type);
+    if (!parent_node.arena) {
         return (tr_id){0};
     }
     const tr_arena *arena = world->store.arenas[type.number];
-    const uint32_t first = tr_link_get(tr_arena_link(arena, holder.arena->type, role), tr_node_meta(holder)->slot);
+    const uint32_t first =
+        tr_link_get(tr_arena_link(arena, parent_node.arena->type, role), tr_node_meta(parent_node)->slot);
     return id_or_absent(world, parent, arena,
                         role == TR_CHILD && first != TR_NONE ? arena->slot_rows.items[first] : first);
 }
@@ -36,12 +37,12 @@ tr_id tr_first_child(tr_world *world, tr_id parent, tr_type type) {
 }
 
 tr_id tr_find_child(tr_world *world, tr_id parent, tr_type type, uint64_t key) {
-    const tr_node holder = find_holder(world, parent, type);
-    if (!holder.arena) {
+    const tr_node parent_node = find_parent(world, parent, type);
+    if (!parent_node.arena) {
         return (tr_id){0};
     }
     const tr_arena *arena = world->store.arenas[type.number];
-    return id_or_absent(world, parent, arena, tr_keyed_row(arena, holder.arena->ids[holder.row], key));
+    return id_or_absent(world, parent, arena, tr_keyed_row(arena, parent_node.arena->ids[parent_node.row], key));
 }
 
 static uint32_t next_sibling_row(tr_node child) {
@@ -62,33 +63,33 @@ tr_id tr_next_sibling(tr_world *world, tr_id child) {
     return id_or_absent(world, child, node.arena, is_child ? next_sibling_row(node) : TR_NONE);
 }
 
-/* Stores the first node of each type that hangs on the holder in that role, and returns how many there are. */
-static uint32_t add_firsts(tr_world *world, tr_node holder, tr_role role, tr_node *firsts) {
+/* Stores the first node of each type that hangs on the parent in that role, and returns how many there are. */
+static uint32_t add_list_heads(tr_world *world, tr_node parent_node, tr_role role, tr_node *heads) {
     uint32_t count = 0;
-    for (uint32_t i = 0; holder.arena && i < holder.arena->child_links.count; i++) {
-        const tr_link *link = holder.arena->child_links.items[i];
+    for (uint32_t i = 0; parent_node.arena && i < parent_node.arena->child_links.count; i++) {
+        const tr_link *link = parent_node.arena->child_links.items[i];
         const uint32_t first =
-            link->role == role ? tr_first_attached(world, link, tr_node_meta(holder)->slot) : TR_NONE;
-        if (first != TR_NONE && tr_may_at(world, link->type, TR_MAY_READ, holder.arena->ids[holder.row])) {
+            link->role == role ? tr_first_attached(world, link, tr_node_meta(parent_node)->slot) : TR_NONE;
+        if (first != TR_NONE && tr_may_at(world, link->type, TR_MAY_READ, parent_node.arena->ids[parent_node.row])) {
             tr_arena *arena = world->store.arenas[link->type];
-            firsts[count++] = (tr_node){arena, role == TR_CHILD ? arena->slot_rows.items[first] : first};
+            heads[count++] = (tr_node){arena, role == TR_CHILD ? arena->slot_rows.items[first] : first};
         }
     }
     return count;
 }
 
-static uint32_t find_firsts(tr_world *world, tr_id parent, tr_role role, tr_node *firsts) {
+static uint32_t find_list_heads(tr_world *world, tr_id parent, tr_role role, tr_node *heads) {
     if (world->run.call) {
         tr_call_note_read(world->run.call, TR_READ_OF_TREE, TR_SCENE_TYPE, 0);
     }
-    const uint32_t count = add_firsts(world, tr_find(world, parent, TR_MAY_READ), role, firsts);
+    const uint32_t count = add_list_heads(world, tr_find(world, parent, TR_MAY_READ), role, heads);
     const bool sees_locals = world->run.access[TR_PROXY_TYPE];
-    return count + (sees_locals ? add_firsts(world, tr_proxy_of(world, parent), role, firsts + count) : 0);
+    return count + (sees_locals ? add_list_heads(world, tr_proxy_of(world, parent), role, heads + count) : 0);
 }
 
 size_t tr_components(tr_world *world, tr_id parent, tr_id *ids, size_t capacity) {
     tr_node components[TR_MAX_TYPES];
-    const uint32_t count = find_firsts(world, parent, TR_COMPONENT, components);
+    const uint32_t count = find_list_heads(world, parent, TR_COMPONENT, components);
     for (uint32_t i = 0; i < count && i < capacity; i++) {
         ids[i] = components[i].arena->ids[components[i].row];
     }
@@ -102,7 +103,7 @@ static const tr_place *place_of(tr_node node) {
 /* Each type keeps its own list of a parent's children, so the whole list is a merge. */
 size_t tr_children(tr_world *world, tr_id parent, tr_id *ids, size_t capacity) {
     tr_node heads[TR_MAX_TYPES];
-    uint32_t lists = find_firsts(world, parent, TR_CHILD, heads);
+    uint32_t lists = find_list_heads(world, parent, TR_CHILD, heads);
     size_t count = 0;
     for (; lists > 0; count++) {
         tr_node *earliest = &heads[0];

@@ -1,5 +1,5 @@
 /* While a system or hook runs, rows stay where they are: growth leaves them in the older block, and disposal only
- * marks them. Settling packs the arenas again afterwards. It never allocates. */
+ * marks them. Compaction packs the arenas again afterwards. It never allocates. */
 #ifndef TR_COMPACT_H
 #define TR_COMPACT_H
 
@@ -15,7 +15,7 @@ static inline void tr_request_compaction(tr_world *world, tr_arena *arena) {
     }
 }
 
-/* Ends the life of every pointer and query. */
+/* Compacts the arenas, which invalidates every pointer and query. */
 static inline void tr_compact(tr_world *world) {
     world->store.epoch++;
     world->store.may_be_writing = false;

@@ -36,7 +36,7 @@ TR_COLD tr_status tr_make_room(tr_world *world, tr_arena *arena) {
     return TR_OK;
 }
 
-static void wake(tr_world *world, const tr_arena *arena, uint32_t row) {
+static void run_awake_hook(tr_world *world, const tr_arena *arena, uint32_t row) {
     const tr_caller_frame outer = tr_hook_enter(world, arena->info, arena->ids[row]);
     arena->info->awake(world, world->run.cause, tr_arena_value(arena, row), arena->info->user);
     tr_hook_leave(world, outer);
@@ -77,7 +77,7 @@ static TR_INLINE tr_id create(tr_world *world, const tr_node_desc *desc, tr_node
     }
     append(world, arena, &record, desc->value);
     if (arena->info->awake) {
-        wake(world, arena, record.row);
+        run_awake_hook(world, arena, record.row);
     }
     return tr_edit_end(world, &edit) ? (tr_id){0} : record.id;
 }
@@ -97,7 +97,7 @@ tr_node tr_find_local_place(tr_world *world, tr_id parent) {
     }
     const tr_node proxy = tr_proxy_of(world, parent);
     if (proxy.arena) {
-        /* What is attached inherits this, and the node may have changed hands since it got its proxy. */
+        /* The new local node inherits the proxy's owner, and the simulated node's owner may have changed. */
         tr_node_meta(proxy)->owner = tr_node_meta(found)->owner;
     }
     return proxy;
@@ -128,7 +128,7 @@ TR_NOINLINE static tr_id add_any_component(tr_world *world, tr_id parent, tr_typ
                        : (tr_id){0};
 }
 
-/* The child that the running system has just made, if `id` names it and it is nothing special. */
+/* The child that the running system has just made, if `id` names it and it has no flag but TR_AWAITS_START. */
 static TR_INLINE tr_node latest_child(const tr_world *world, tr_id id) {
     const uint64_t type = tr_id_type_at(id, world->store.location);
     if (!world->run.system || type >= TR_TYPE_END || !(world->run.access[type] & TR_MAY_READ)) {
@@ -143,13 +143,14 @@ static TR_INLINE tr_node latest_child(const tr_world *world, tr_id id) {
 /* Most components go on a child that was just made, and need no hook, no memory and no hashing. This does what
  * `create` would for those, in half the instructions. */
 tr_id tr_add_component(tr_world *world, tr_id parent, tr_type type, const void *value) {
-    const tr_node holder = latest_child(world, parent);
-    if (!TR_LIKELY(holder.arena && type.number - 1U < TR_MAX_TYPES && world->run.access[type.number] & TR_MAY_PLACE)) {
+    const tr_node parent_node = latest_child(world, parent);
+    if (!TR_LIKELY(parent_node.arena && type.number - 1U < TR_MAX_TYPES &&
+                   world->run.access[type.number] & TR_MAY_PLACE)) {
         return add_any_component(world, parent, type, value);
     }
     tr_arena *arena = world->store.arenas[type.number];
-    const tr_link *link = tr_arena_link(arena, holder.arena->type, TR_COMPONENT);
-    const uint32_t parent_slot = tr_node_meta(holder)->slot;
+    const tr_link *link = tr_arena_link(arena, parent_node.arena->type, TR_COMPONENT);
+    const uint32_t parent_slot = tr_node_meta(parent_node)->slot;
     const tr_id id = tr_implied_id(world, type.number, parent);
     if (!TR_LIKELY(link && tr_link_page(link, parent_slot) && tr_link_get(link, parent_slot) == TR_NONE &&
                    arena->open && arena->count < arena->capacity && !arena->info->awake &&
@@ -158,7 +159,7 @@ tr_id tr_add_component(tr_world *world, tr_id parent, tr_type type, const void *
         return add_any_component(world, parent, type, value);
     }
     tr_seat owner = 0;
-    if (choose_owner(world, &(tr_node_desc){0}, holder, &owner)) {
+    if (choose_owner(world, &(tr_node_desc){0}, parent_node, &owner)) {
         return (tr_id){0};
     }
     const uint16_t flags = (arena->info->birth_flags & TR_AWAITS_START) | TR_IS_COMPONENT | TR_IS_IMPLIED;

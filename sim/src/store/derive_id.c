@@ -9,7 +9,7 @@ static uint64_t hash_reason(const tr_world *world, const tr_node_desc *desc, tr_
     uint64_t when = desc->stamp ? desc->stamp : world->history.now;
     uint64_t how = desc->stamp ? BY_STAMP : BY_TICK;
     if (with_parent) {
-        /* The parent's id already names this moment, or the stamp that stands for it. */
+        /* The parent's id already depends on this tick, or on the stamp that replaces it. */
         when = 0;
         how = WITH_PARENT;
     }
@@ -32,7 +32,7 @@ static bool hash_birth(tr_world *world, const tr_node_desc *desc, tr_id parent, 
         ordinal = (*births)++;
         tr_arena *arena = world->store.arenas[desc->type.number]; /* an effect has none */
         if (ordinal > 0 && arena) {
-            /* A second birth for one reason suggests a burst, whose next id is known already. */
+            /* A second node for the same reason suggests that more will follow, and the next id is known already. */
             tr_arena_prefetch_id(arena, (tr_id){tr_mix(reason + (ordinal + 1) * TR_GOLDEN)});
         }
     }

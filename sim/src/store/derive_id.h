@@ -1,11 +1,12 @@
-/* Deriving a new node's id from why it is born. The result is part of the file format. */
+/* Deriving a new node's id from the reason for it: the tick, system, parent, type, key and cause. The result is part of
+ * the file format. */
 #ifndef TR_DERIVE_ID_H
 #define TR_DERIVE_ID_H
 
 #include "find.h"
 
-/* How many components up the search for the child that was born with them goes. Further down, a component is
- * treated as added later, which keeps a deep chain linear. */
+/* How many components tr_is_newborn climbs to reach a child. A deeper component counts as added later, so that building
+ * a deep chain takes linear time. */
 enum { TR_MAX_NEWBORN_DEPTH = 8 };
 
 static inline bool tr_was_just_attached(const tr_world *world, tr_node child) {
@@ -29,14 +30,15 @@ static inline bool tr_is_newborn(const tr_world *world, tr_node node) {
     return false;
 }
 
-/* Each is null if memory runs out. */
+/* These derive the id of a simulated node, and of an effect. Each returns null if memory runs out. */
 tr_id tr_hashed_id(tr_world *world, const tr_node_desc *desc, tr_id parent, bool with_parent);
 tr_id tr_effect_id(tr_world *world, const tr_node_desc *desc);
 
 /* Local nodes are never rewound, so a counter serves. */
 tr_id tr_local_id(const tr_world *world, tr_arena *arena);
 
-/* For a parent that has no such component yet. `link` is to the parent's type, or NULL if there is none. */
+/* Whether no node has the implied id of a component that the parent does not have yet. `link` is to the parent's type,
+ * or NULL if there is none. */
 static TR_INLINE bool tr_implied_id_is_free(const tr_world *world, tr_arena *arena, const tr_link *link, tr_id id) {
     /* Among parents of one type, only this one implies this id. */
     return (link && arena->component_links.count == 1 ? tr_indexed_slot(arena, id) : tr_row_of(world, arena, id)) ==
@@ -58,7 +60,8 @@ static TR_INLINE bool tr_derive_id(tr_world *world, const tr_node_desc *desc, tr
             return true;
         }
     }
-    /* A copy, so that the caller's need not be in memory. By members, since a wider load would stall. */
+    /* Copied, so that the caller's descriptor can stay in registers; member by member, since a wider load would stall.
+     */
     const tr_node_desc copy = {desc->type, .role = desc->role, .key = desc->key, .cause = desc->cause,
                                .stamp = desc->stamp};
     record->id = tr_hashed_id(world, &copy, record->parent, with_parent);

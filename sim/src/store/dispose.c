@@ -64,7 +64,7 @@ TR_NOINLINE static void finish_with_hooks(tr_world *world, uint32_t base, uint32
 }
 
 static tr_status dispose_walk(tr_world *world, uint32_t base, tr_edit *edit) {
-    /* Only a hook can move the walk, so these hold until one runs. */
+    /* Only a hook can reallocate the walk stack, so these pointers are valid until one runs. */
     const tr_node *first = world->store.walk.items + base;
     const tr_node *end = world->store.walk.items + world->store.walk.count;
     const tr_type_info *hooked = NULL;

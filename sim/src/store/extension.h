@@ -1,4 +1,4 @@
-/* An extension is state that a layer above keeps for a world, such as its checksums or a recording. The world knows
+/* An extension is state that a layer above keeps for a world, such as its checksums. The world knows
  * only these callbacks. */
 #ifndef TR_EXTENSION_H
 #define TR_EXTENSION_H

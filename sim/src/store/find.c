@@ -40,7 +40,7 @@ tr_id tr_public_id(const tr_world *world, tr_id id) {
     return row == TR_NONE ? id : (tr_id){proxies->places.items[row].key};
 }
 
-tr_node tr_find_local_holder(tr_world *world, tr_id parent) {
+tr_node tr_find_local_parent(tr_world *world, tr_id parent) {
     const tr_node proxy = tr_proxy_of(world, parent);
     return proxy.arena ? proxy : tr_find(world, parent, TR_MAY_READ);
 }

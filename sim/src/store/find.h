@@ -4,7 +4,7 @@
 
 #include "guard.h"
 
-/* What a component born with its parent adds to the parent's hash to get its own. */
+/* What a component created with its parent adds to the parent's hash to get its own. */
 static inline uint64_t tr_implied_offset(const tr_world *world, uint32_t parent_type) {
     return ((parent_type + 1U) * TR_GOLDEN >> (64 - TR_HASH_BITS)) & world->store.hash_mask;
 }
@@ -62,17 +62,16 @@ static inline tr_node tr_parent_node(const tr_world *world, tr_node node) {
 /* The row of the parent's child with that key, or TR_NONE. */
 uint32_t tr_keyed_row(const tr_arena *arena, tr_id parent, uint64_t key);
 
-/* Local nodes hang on the proxy of a simulated node; see local.h. */
-/* The arena is NULL if the node has no proxy. */
+/* Finds the proxy on which a simulated node's local nodes hang; see local.h. The arena is NULL if there is none. */
 tr_node tr_proxy_of(const tr_world *world, tr_id node);
 /* An id as users know it: for a proxy, that of its node. */
 tr_id tr_public_id(const tr_world *world, tr_id id);
 
-/* tr_find for the parent of a local node. It gives a simulated node's proxy if there is one. */
-tr_node tr_find_local_holder(tr_world *world, tr_id parent);
+/* tr_find for the parent of a local node. For a simulated node that has a proxy, it returns the proxy. */
+tr_node tr_find_local_parent(tr_world *world, tr_id parent);
 
-static inline tr_node tr_find_holder(tr_world *world, const tr_arena *arena, tr_id parent) {
-    return tr_is_local(arena) ? tr_find_local_holder(world, parent) : tr_find(world, parent, TR_MAY_READ);
+static inline tr_node tr_find_parent(tr_world *world, const tr_arena *arena, tr_id parent) {
+    return tr_is_local(arena) ? tr_find_local_parent(world, parent) : tr_find(world, parent, TR_MAY_READ);
 }
 
 #endif

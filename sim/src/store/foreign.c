@@ -100,8 +100,8 @@ tr_status tr_foreign_save_all(tr_world *world) {
     return TR_OK;
 }
 
-tr_status tr_foreign_was_bypassed(tr_world *world, const tr_arena *arena, bool *strayed) {
+tr_status tr_foreign_was_bypassed(tr_world *world, const tr_arena *arena, bool *bypassed) {
     const tr_status status = take_image(world, arena->info);
-    *strayed = !status && tr_foreign_hash(world->store.foreign_bytes.items) != tr_foreign_hash(arena->values);
+    *bypassed = !status && tr_foreign_hash(world->store.foreign_bytes.items) != tr_foreign_hash(arena->values);
     return status;
 }

@@ -1,4 +1,4 @@
-/* Foreign state is mirrored in the rows of an ordinary arena, so the history and snapshots need no other mechanism
+/* Foreign state is copied into the rows of an ordinary arena, so the history and snapshots need no other mechanism
  * for it. Row 0 holds its size and its hash, little-endian, and the saved bytes follow from row 1. */
 #ifndef TR_FOREIGN_H
 #define TR_FOREIGN_H
@@ -19,8 +19,9 @@ static inline tr_status tr_foreign_flush(tr_world *world) {
     return world->store.any_unsaved_foreign ? tr_foreign_save_all(world) : TR_OK;
 }
 
-/* After a flush: whether the state has another hash than its rows, which only a write past the write call can do. */
-tr_status tr_foreign_was_bypassed(tr_world *world, const tr_arena *arena, bool *strayed);
+/* After a flush: whether the state has another hash than its rows, which means that a write bypassed tr_foreign_write.
+ */
+tr_status tr_foreign_was_bypassed(tr_world *world, const tr_arena *arena, bool *bypassed);
 
 /* Brings the state up to date with the rows. False if it refuses them. Never allocates. */
 bool tr_foreign_load(tr_world *world, const tr_arena *arena);
@@ -33,7 +34,7 @@ const tr_type_info *tr_foreign_load_all(tr_world *world, const tr_typeset *types
 /* Adds zero rows up to `count`. False if memory runs out. */
 bool tr_foreign_extend(tr_world *world, tr_arena *arena, uint32_t count);
 
-/* Its rows are children of the scene only because every row needs a record. */
+/* The record of one row of foreign state. The rows are children of the scene only because every row needs a record. */
 static inline tr_record tr_foreign_record(uint32_t location, uint32_t type, uint32_t row) {
     return (tr_record){.id = tr_id_make(location, type, row * TR_GOLDEN),
                        .parent = tr_id_make(location, TR_SCENE_TYPE, TR_SCENE_HASH),

@@ -12,11 +12,11 @@ bool tr_foreign_load(tr_world *world, const tr_arena *arena) {
 }
 
 const tr_type_info *tr_foreign_load_all(tr_world *world, const tr_typeset *types) {
-    const tr_type_info *refuser = NULL;
+    const tr_type_info *refused_by = NULL;
     TR_EACH_TYPE(type, types) {
         if (world->registry.types[type]->category == TR_FOREIGN && !tr_foreign_load(world, world->store.arenas[type])) {
-            refuser = refuser ? refuser : world->registry.types[type];
+            refused_by = refused_by ? refused_by : world->registry.types[type];
         }
     }
-    return refuser;
+    return refused_by;
 }

@@ -14,9 +14,9 @@ static bool is_fatal(tr_status status) {
 tr_status tr_raise(tr_world *world) {
     const tr_status status = world->run.error.status;
     world->run.miss.pending = false;
-    const bool minded = is_fatal(status) ? world->run.failure_policy != TR_FAIL_NOTHING || world->run.depth > 0
-                                         : world->run.failure_policy == TR_FAIL_ON_ANY;
-    if (minded && !world->run.fault.status) {
+    const bool fails_run = is_fatal(status) ? world->run.failure_policy != TR_FAIL_NOTHING || world->run.depth > 0
+                                            : world->run.failure_policy == TR_FAIL_ON_ANY;
+    if (fails_run && !world->run.fault.status) {
         world->run.fault = world->run.error;
     }
     return status;
@@ -115,7 +115,7 @@ tr_status tr_require_stateful(tr_world *world, tr_type type) {
     return info ? TR_OK : TR_ERR_INVALID;
 }
 
-static const char *why_only_viewing(const tr_world *world) {
+static const char *why_read_only(const tr_world *world) {
     return world->run.depth || world->history.controller == TR_BY_CALLBACK
                ? "reports and local hooks can only read the simulation"
                : "in a match, a recording or a replay, state changes only inside a step";
@@ -126,7 +126,7 @@ tr_status tr_require_simulation(tr_world *world, const char *call) {
         return tr_refuse_real_world(world);
     }
     if (world->run.access == world->registry.view_access) {
-        return tr_refuse(world, TR_ERR_BUSY, "cannot call %s: %s", call, why_only_viewing(world));
+        return tr_refuse(world, TR_ERR_BUSY, "cannot call %s: %s", call, why_read_only(world));
     }
     return TR_OK;
 }
@@ -216,13 +216,13 @@ bool tr_access_denied(tr_world *world, uint32_t type, tr_access access) {
         return refuse_change(world, info, type, access);
     }
     if (world->run.access == world->registry.view_access) {
-        tr_refuse(world, TR_ERR_BUSY, "cannot write %s: %s", name, why_only_viewing(world));
+        tr_refuse(world, TR_ERR_BUSY, "cannot write %s: %s", name, why_read_only(world));
         return false;
     }
     tr_refuse(world, TR_ERR_UNDECLARED, "%s %s, which it does not declare%s",
               access == TR_MAY_READ ? "reads" : "writes", name, world->run.system ? "" : " as corrected");
-    /* The step is lost and will be undone. Letting the access through spares the system a NULL that it has no
-     * reason to expect. A type at another time, though, does not fit the rest of the tree. */
+    /* The step has failed and will be undone. The access is still allowed, because the system does not expect NULL; but
+     * not to a type that a selective rollback has left at a later tick, which does not fit the rest of the tree. */
     return !tr_typeset_has(&world->store.ahead, type);
 }
 
@@ -231,12 +231,12 @@ tr_status tr_require_idle(tr_world *world, const char *call) {
 }
 
 tr_status tr_require_clock(tr_world *world, const char *call) {
-    static const char *const holders[] = {[TR_BY_SETUP] = "the game is starting",
+    static const char *const reasons[] = {[TR_BY_SETUP] = "the game is starting",
                                           [TR_BY_DRIVER] = "a match drives the world",
                                           [TR_BY_PLAYBACK] = "a replay drives the world",
                                           [TR_BY_CALLBACK] = "a listener or router is running"};
     if (!world->run.depth && world->history.controller != TR_BY_CALLER) {
-        return tr_refuse(world, TR_ERR_BUSY, "%s cannot be called while %s", call, holders[world->history.controller]);
+        return tr_refuse(world, TR_ERR_BUSY, "%s cannot be called while %s", call, reasons[world->history.controller]);
     }
     return tr_require_idle(world, call);
 }

@@ -64,7 +64,7 @@ static inline bool tr_has_nodes(tr_world *world, tr_type type) {
            tr_refuse_category(world, world->registry.types[type.number]);
 }
 
-/* A seat, or TR_UNOWNED, or 0. */
+/* Refuses an owner that is not a seat, TR_UNOWNED or 0. */
 static inline tr_status tr_require_owner(tr_world *world, tr_seat owner) {
     return owner > TR_MAX_SEATS && owner != TR_UNOWNED
                ? tr_refuse(world, TR_ERR_INVALID, "there is no seat %d to own a node", owner)
@@ -73,19 +73,19 @@ static inline tr_status tr_require_owner(tr_world *world, tr_seat owner) {
 
 /* The type if it is of that category. Otherwise NULL, and world->run.error says why. */
 tr_type_info *tr_require_category(tr_world *world, tr_type type, tr_category category);
-/* A system is there to receive the type. */
+/* Refuses a type that no system handles. */
 tr_status tr_require_handler(tr_world *world, const tr_type_info *info);
-/* The type's nodes are simulated state. */
+/* Refuses a type whose nodes are not simulated state. */
 tr_status tr_require_stateful(tr_world *world, tr_type type);
-/* The running code is simulation logic, or an edit. `call` names the public function. */
+/* Refuses a call from code that may only read the simulation. `call` names the public function. */
 tr_status tr_require_simulation(tr_world *world, const char *call);
 /* Makes a set of a caller's list of stateful types. */
 tr_status tr_choose_types(tr_world *world, const tr_type *types, size_t count, tr_typeset *set);
-/* No system or hook is running. `call` names the public function. */
+/* Refuses a call from a system or hook. `call` names the public function. */
 tr_status tr_require_idle(tr_world *world, const char *call);
-/* Idle, and nothing else drives the clock. */
+/* The same, and also refuses while the world has a controller other than its caller. */
 tr_status tr_require_clock(tr_world *world, const char *call);
-/* Idle, and before the first step. */
+/* Like tr_require_idle, and also refuses after the first step. */
 tr_status tr_require_unstarted(tr_world *world, const char *call);
 
 #endif

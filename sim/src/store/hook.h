@@ -5,7 +5,7 @@
 
 #include "compact.h"
 
-/* What a hook's caller gets back afterwards. */
+/* The part of the run context that a hook replaces, saved for its caller. */
 typedef struct tr_caller_frame {
     tr_id cause;
     const uint8_t *access;
@@ -29,7 +29,7 @@ static inline void tr_hook_leave(tr_world *world, tr_caller_frame outer) {
     world->run.access = outer.access;
 }
 
-/* Where a transaction began. It need not be one if `undoable` is false. */
+/* What is needed to undo an edit. With `undoable` false, no transaction was begun. */
 typedef struct tr_edit {
     bool undoable;
     tr_sequence sequence;
@@ -40,7 +40,7 @@ typedef struct tr_edit {
 tr_status tr_edit_begin(tr_world *world, tr_edit *edit);
 /* Call before the first change of a call that will run hooks. Refuses if they would nest too deeply. */
 tr_status tr_edit_begin_hooked(tr_world *world, tr_edit *edit, const tr_type_info *hooked);
-/* Takes back all since `edit` began. The world must be settled. */
+/* Undoes everything since `edit` began. The world must be compacted. */
 void tr_edit_abort(tr_world *world, const tr_edit *edit);
 tr_status tr_edit_end_undoable(tr_world *world, const tr_edit *edit);
 

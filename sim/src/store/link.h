@@ -1,5 +1,5 @@
-/* A link says which nodes of one type hang, in one role, on the nodes of another. It belongs to the hanging type,
- * so attaching a node never changes its parent's type. */
+/* A link says which nodes of one type hang, in one role, on the nodes of another. It belongs to the attached type, so
+ * attaching a node never changes its parent's arena. */
 #ifndef TR_LINK_H
 #define TR_LINK_H
 

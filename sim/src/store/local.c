@@ -20,8 +20,8 @@ bool tr_proxies_create(tr_world *world) {
     return world->store.arenas[TR_PROXY_TYPE] != NULL;
 }
 
-/* Not by disposing them, which needs memory. Each node is marked, so that a hook which disposes another does not run
- * that one's twice. */
+/* The nodes are not disposed, because that needs memory. Each is marked, so that its hook does not run twice if another
+ * hook disposes of it. */
 void tr_locals_destroy(tr_world *world) {
     tr_set_controller(world, TR_BY_CALLBACK);
     TR_EACH_TYPE(type, &world->registry.registered) {

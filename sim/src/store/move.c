@@ -4,7 +4,7 @@
 #include "hook.h"
 #include "local.h"
 
-/* Up to this depth, walking to the scene is cheaper than proving that there is no need. */
+/* Up to this depth, walking up to the scene is cheaper than proving that the walk can stop early. */
 enum { SHORT_WALK = 64 };
 
 static bool is_leaf(tr_node node) {
@@ -57,7 +57,8 @@ static tr_status check_ancestors(tr_world *world, tr_node node, tr_node parent) 
                 break;
             }
         }
-        /* A run keeps its rows, and checks each of its moves, so what one walk has passed stays readable. */
+        /* Rows do not move during a system's run, so the ancestors that an earlier move checked need no second check.
+         */
         if (deep_leaf && world->run.system) {
             uint32_t *walks =
                 tr_map_put(&world->run.walked, &world->allocator, (uint64_t)at.arena->type << 32 | at.row);

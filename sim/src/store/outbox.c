@@ -21,15 +21,15 @@ tr_outbox_entry *tr_outbox_add(tr_world *world, tr_outbox *outbox, uint32_t type
         tr_out_of_memory(world);
         return NULL;
     }
-    tr_outbox_entry *post = &outbox->entries.items[outbox->entries.count++];
-    *post = (tr_outbox_entry){.tick = world->history.now,
-                              .sequence = outbox->added++,
-                              .node = node,
-                              .type = (uint16_t)type,
-                              .rank = (uint16_t)world->run.rank};
-    tr_layout_copy_clean(&world->registry.types[type]->payload, post->payload, payload);
-    outbox->shuffled |= outbox->entries.count > outbox->final_count + 1 && in_running_order(post - 1, post) > 0;
-    return post;
+    tr_outbox_entry *entry = &outbox->entries.items[outbox->entries.count++];
+    *entry = (tr_outbox_entry){.tick = world->history.now,
+                               .sequence = outbox->added++,
+                               .node = node,
+                               .type = (uint16_t)type,
+                               .rank = (uint16_t)world->run.rank};
+    tr_layout_copy_clean(&world->registry.types[type]->payload, entry->payload, payload);
+    outbox->shuffled |= outbox->entries.count > outbox->final_count + 1 && in_running_order(entry - 1, entry) > 0;
+    return entry;
 }
 
 void tr_outbox_finalize(tr_outbox *outbox, tr_tick final) {
@@ -59,12 +59,12 @@ void tr_outbox_drop_unclaimed(tr_outbox *outbox, const tr_typeset *claimed) {
     const uint32_t final_count = outbox->final_count;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < outbox->entries.count; i++) {
-        tr_outbox_entry *post = &outbox->entries.items[i];
-        if (post->unclaimed && !(claimed && tr_typeset_has(claimed, post->type))) {
+        tr_outbox_entry *entry = &outbox->entries.items[i];
+        if (entry->unclaimed && !(claimed && tr_typeset_has(claimed, entry->type))) {
             outbox->final_count -= i < final_count;
         } else {
-            post->unclaimed = false;
-            memmove(&outbox->entries.items[kept++], post, sizeof *post);
+            entry->unclaimed = false;
+            memmove(&outbox->entries.items[kept++], entry, sizeof *entry);
         }
     }
     outbox->entries.count = kept;
@@ -88,17 +88,17 @@ void tr_outbox_drop_type(tr_outbox *outbox, const tr_allocator *allocator, uint3
     }
 }
 
-static bool is_redone(const tr_outbox_entry *post, const bool *ranks) {
-    return !ranks || (post->rank != TR_EDIT_RANK && ranks[post->rank]);
+static bool will_rerun(const tr_outbox_entry *entry, const bool *ranks) {
+    return !ranks || (entry->rank != TR_EDIT_RANK && ranks[entry->rank]);
 }
 
 static void retract(tr_outbox *outbox, tr_tick tick, const bool *ranks) {
     uint32_t kept = outbox->final_count;
     for (uint32_t i = kept; i < outbox->entries.count; i++) {
-        const tr_outbox_entry *post = &outbox->entries.items[i];
-        if (post->tick <= tick || !is_redone(post, ranks)) {
+        const tr_outbox_entry *entry = &outbox->entries.items[i];
+        if (entry->tick <= tick || !will_rerun(entry, ranks)) {
             if (kept != i) {
-                outbox->entries.items[kept] = *post;
+                outbox->entries.items[kept] = *entry;
             }
             kept++;
         }

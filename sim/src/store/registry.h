@@ -30,7 +30,7 @@ typedef struct tr_registry {
     tr_layout input;
     tr_origin origin;
     bool started;       /* the world has stepped, so its types and systems are fixed */
-    bool borrows_types; /* another world owns them, as it does for a scratch world */
+    bool borrows_types; /* another world owns the types, as for a scratch world */
     /* The access tables for a system that declares nothing, for edits, and for code that may only read the simulation.
      */
     uint8_t sim_access[TR_TYPE_END], idle_access[TR_TYPE_END], view_access[TR_TYPE_END];

@@ -17,7 +17,7 @@ typedef enum tr_access {
 /* Counts the attachments of one run: one system in one tick, or all the edits of one tick. */
 typedef struct tr_sequence {
     uint32_t ordinal;
-    uint32_t newborn_from; /* children attached from this ordinal on count as just born */
+    uint32_t newborn_from; /* children attached from this ordinal on count as just created */
 } tr_sequence;
 
 /* Edits come after every system of their tick. */
@@ -30,9 +30,9 @@ typedef enum tr_failure_policy {
     TR_FAIL_ON_ANY    /* all but a lookup that found nothing */
 } tr_failure_policy;
 
-/* Is called around each system, and learns which types the system touches. `touched` serves as the system's access
- * table. It starts empty, so each first access takes the slow path, which fills it in. A world without an observer
- * therefore pays nothing. */
+/* An observer is called around each system, and learns which types the system touches. `touched` serves as the system's
+ * access table. It starts empty, so each first access takes the slow path, which fills it in. A world without an
+ * observer therefore pays nothing. */
 typedef struct tr_run_observer {
     void (*before)(struct tr_run_observer *observer, tr_world *world);
     void (*after)(struct tr_run_observer *observer, tr_world *world);

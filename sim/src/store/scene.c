@@ -15,7 +15,7 @@ tr_arena *tr_scene_arena_create(tr_world *world) {
         tr_arena_destroy(arena);
         return NULL;
     }
-    /* It is marked as moved so that it never counts as just born. */
+    /* It is marked as moved so that it never counts as just created. */
     tr_arena_put(arena, &scene);
     arena->count = 1;
     return arena;

@@ -7,8 +7,8 @@
 /* What hangs by `link` on the node in `slot`: a component's row, the first child's slot, or TR_NONE.
  *
  * During a selective rollback, a type that was left ahead has the links of a later time. If the parent's type is
- * influenced they cannot have changed in between, so they hold. If not, its slots may belong to other nodes by
- * then, and the run that is being repeated found nothing there, or this type would have been rewound. */
+ * influenced, those links cannot have changed in between, so they are valid. Otherwise the parent's slot may belong to
+ * another node at that later time. The first run found nothing attached then, or the type would have been rewound. */
 static inline uint32_t tr_first_attached(const tr_world *world, const tr_link *link, uint32_t slot) {
     const uint32_t first = tr_link_get(link, slot);
     if (first != TR_NONE && tr_typeset_has(&world->store.ahead, link->type) &&

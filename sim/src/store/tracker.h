@@ -1,6 +1,5 @@
-/* A tracker tells its reader which types and rows have changed since the reader last cleared them. Checksums and frame
- * reports each have one, so that their work follows what was written. A change shows once its delta has been closed or
- * published. */
+/* A tracker tells its reader which types and rows have changed since the reader last cleared them. A reader's work is
+ * then in proportion to what was written. A change shows once its delta has been closed or published. */
 #ifndef TR_TRACKER_H
 #define TR_TRACKER_H
 

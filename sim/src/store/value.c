@@ -6,7 +6,7 @@
 /* The general case of a lookup, which also says why there is no row. */
 TR_NOINLINE static uint32_t search_row(tr_world *world, tr_id id, tr_type type, tr_access access) {
     const tr_node node = tr_may_use_at(world, type, access, id)
-                             ? tr_find_holder(world, world->store.arenas[type.number], id)
+                             ? tr_find_parent(world, world->store.arenas[type.number], id)
                              : (tr_node){0};
     if (!node.arena) {
         return TR_NONE;
@@ -22,8 +22,8 @@ TR_NOINLINE static uint32_t search_row(tr_world *world, tr_id id, tr_type type, 
     return row;
 }
 
-/* A guess that the row is the slot, as it is until disposals reorder rows. It overlaps two cache misses. */
-static TR_INLINE void guess_value(const tr_arena *arena, uint32_t slot) {
+/* Prefetches on the guess that the row equals the slot, as it does until disposals reorder rows. */
+static TR_INLINE void prefetch_likely_value(const tr_arena *arena, uint32_t slot) {
     tr_prefetch_beyond(arena->values, (size_t)slot * arena->size);
 }
 
@@ -42,7 +42,7 @@ static TR_INLINE uint32_t common_row(const tr_world *world, const uint8_t *allow
         if (!TR_LIKELY(slot != TR_NONE)) {
             return TR_NONE;
         }
-        guess_value(arena, slot);
+        prefetch_likely_value(arena, slot);
         return arena->slot_rows.items[slot];
     }
     const tr_link *link = tr_arena_link(arena, (uint32_t)node_type, TR_COMPONENT);
@@ -50,11 +50,11 @@ static TR_INLINE uint32_t common_row(const tr_world *world, const uint8_t *allow
         return TR_NONE;
     }
     const uint32_t slot = tr_indexed_slot(world->store.arenas[node_type], id);
-    guess_value(arena, slot);
+    prefetch_likely_value(arena, slot);
     return tr_link_get(link, slot);
 }
 
-/* The step is lost. A copy to write to spares the system a NULL that it has no reason to expect. */
+/* The step has failed and will be undone. Returns a copy to write to, because the system does not expect NULL. */
 TR_COLD static void *discarded_value(tr_world *world, tr_id node, tr_type type) {
     const uint32_t row = search_row(world, node, type, TR_MAY_READ);
     tr_values *copy = &world->run.call->discarded;

@@ -52,7 +52,8 @@ static inline void tr_set_clock(tr_world *world, tr_tick tick) {
     world->store.epoch++;
 }
 
-/* For a delta that is in no chain. The spares are enough for a step and a run of edits in every tick of the window. */
+/* Keeps a delta that is in no chain as a spare, or frees it. There are enough spares for a step and a run of edits in
+ * every tick of the window. */
 static inline void tr_recycle(const tr_world *world, tr_arena *arena, tr_delta *delta) {
     const uint32_t spares = (2 + world->history.splits) * world->history.record_count;
     tr_delta_recycle(arena, delta, arena->info->unpooled ? 0 : spares);

@@ -1,5 +1,5 @@
-/* The straight run goes a batch of ticks ahead, and its history then serves the other runs as their script and
- * as their oracle. So memory does not grow with the length of the check. */
+/* The straight run goes a batch of ticks ahead, and its history then gives the other runs their inputs and their
+ * expected results. So memory does not grow with the length of the check. */
 #include "checker.h"
 #include "sim/src/logic/commands.h"
 #include "sim/src/logic/step.h"
@@ -25,8 +25,8 @@ static tr_status outcome(tr_checker *checker, tr_check_run run, tr_status status
     return status ? tr_check_fail(checker, run, tr_world_error(checker->runs[run].world)) : TR_OK;
 }
 
-static void announce(const tr_checker *checker, tr_check_run run, tr_tick tick, const char *system) {
-    tr_tracer_announce(&checker->runs[run].tracer, tick, system);
+static void report_position(const tr_checker *checker, tr_check_run run, tr_tick tick, const char *system) {
+    tr_tracer_report_position(&checker->runs[run].tracer, tick, system);
 }
 
 typedef tr_status work_fn(tr_checker *checker, tr_check_run run, tr_tick tick);
@@ -55,14 +55,14 @@ static tr_status start_game(tr_checker *checker, tr_check_run run, uint32_t hist
                                  .setup = checker->setup.items,
                                  .setup_size = checker->setup.count};
     tr_error error;
-    announce(checker, run, desc->replay ? desc->replay->ticks.items[0] : 0, "(start)");
+    report_position(checker, run, desc->replay ? desc->replay->ticks.items[0] : 0, "(start)");
     tr_world_destroy(*world);
     *world = desc->replay ? tr_replay_start_world(desc->replay, &game, history, &allocator)
                           : tr_game_start(&match, history, &allocator, &error);
     return *world ? TR_OK : tr_check_fail(checker, run, desc->replay ? &desc->replay->error : &error);
 }
 
-/* A failure is the replay's. Only the straight run is fed from it afterwards. */
+/* A failure sets the replay's error. Only the straight run reads the replay afterwards. */
 static tr_status load_first_keyframe(tr_checker *checker, tr_check_run run) {
     tr_replay *replay = checker->desc->replay;
     tr_player other = {0};
@@ -94,24 +94,25 @@ static tr_status start_world(tr_checker *checker, tr_check_run run, tr_tick unus
                : out_of_memory(checker);
 }
 
-static tr_status compare(tr_checker *checker, tr_check_run run, tr_tick tick, const char *moment) {
+static tr_status compare(tr_checker *checker, tr_check_run run, tr_tick tick, const char *phase) {
     tr_status status = TR_OK;
     uint64_t actual;
-    announce(checker, run, tick, "(engine)");
+    report_position(checker, run, tick, "(engine)");
     if (!checker->expected.known || checker->expected.tick != tick) {
         status = outcome(checker, TR_CHECK_STRAIGHT, tr_checksum(straight(checker), tick, &checker->expected.checksum));
         checker->expected.known = !status;
         checker->expected.tick = tick;
     }
     status = status ? status : outcome(checker, run, tr_checksum(checker->runs[run].world, tick, &actual));
-    return status || checker->expected.checksum == actual ? status : tr_check_blame(checker, run, tick, moment);
+    return status || checker->expected.checksum == actual ? status
+                                                          : tr_check_report_difference(checker, run, tick, phase);
 }
 
 static tr_status ask_bots(tr_checker *checker) {
     const tr_game *game = checker->desc->game;
     tr_world *world = straight(checker);
     tr_status status = TR_OK;
-    announce(checker, TR_CHECK_STRAIGHT, world->history.now + 1, "(bot)");
+    report_position(checker, TR_CHECK_STRAIGHT, world->history.now + 1, "(bot)");
     memset(checker->inputs.bytes, 0, tr_inputs_size(world));
     for (uint32_t seat = 1; seat <= world->registry.seats && !status; seat++) {
         _Alignas(TR_MAX_PAYLOAD_ALIGN) uint8_t payload[TR_MAX_PAYLOAD] = {0};
@@ -151,7 +152,7 @@ static tr_status step_straight(tr_checker *checker) {
     if (status) {
         return status;
     }
-    announce(checker, TR_CHECK_STRAIGHT, world->history.now + 1, "(engine)");
+    report_position(checker, TR_CHECK_STRAIGHT, world->history.now + 1, "(engine)");
     if (replay) {
         return tr_player_step(&checker->player, replay) ? tr_check_fail(checker, TR_CHECK_STRAIGHT, &replay->error)
                                                         : TR_OK;
@@ -165,12 +166,12 @@ static tr_status step_straight(tr_checker *checker) {
 }
 
 /* A pointer that the game keeps in a static leads into the world that started or ran last. Once a load has freed
- * what the latest start built, a decoy is started, so that such a write lands in memory that is alive and guarded. */
-static tr_status post_guards(tr_checker *checker) {
+ * what the latest start built, an idle world is started, so that such a write lands in live memory that is checked. */
+static tr_status guard_worlds(tr_checker *checker) {
     tr_world *ran_last = checker->runs[TR_CHECK_SELECTIVE].world;
     const tr_status status =
-        ran_last || checker->desc->replay ? start_game(checker, TR_CHECK_STRAIGHT, 0, &checker->decoy) : TR_OK;
-    tr_world *const worlds[TR_GUARDED_WORLDS] = {straight(checker), ran_last, checker->decoy};
+        ran_last || checker->desc->replay ? start_game(checker, TR_CHECK_STRAIGHT, 0, &checker->idle_world) : TR_OK;
+    tr_world *const worlds[TR_GUARDED_WORLDS] = {straight(checker), ran_last, checker->idle_world};
     return status || tr_tracer_guard(&checker->runs[TR_CHECK_STRAIGHT].tracer, worlds) ? status
                                                                                        : out_of_memory(checker);
 }
@@ -179,7 +180,7 @@ static tr_status run_straight(tr_checker *checker, tr_tick until) {
     const tr_check_desc *desc = checker->desc;
     tr_tracer *tracer = &checker->runs[TR_CHECK_STRAIGHT].tracer;
     tr_world *world = straight(checker);
-    tr_status status = post_guards(checker);
+    tr_status status = guard_worlds(checker);
     tracer->traces.count = 0;
     while (!status && world->history.now < until && !tracer->bypass.node.bits) {
         status = step_straight(checker);
@@ -193,10 +194,10 @@ static tr_status run_straight(tr_checker *checker, tr_tick until) {
         }
     }
     tr_tracer_narrow_bypass(tracer, world);
-    return tracer->bypass.node.bits ? tr_check_blame_bypass(checker) : status;
+    return tracer->bypass.node.bits ? tr_check_report_bypass(checker) : status;
 }
 
-static tr_status follow(tr_checker *checker, tr_check_run run, tr_tick tick) {
+static tr_status step_with_true_inputs(tr_checker *checker, tr_check_run run, tr_tick tick) {
     tr_world *world = checker->runs[run].world;
     const tr_tick_record *truth = tr_tick_record_at(straight(checker), tick);
     if (!tr_bytes_append(&world->logic->submitted, &world->allocator, truth->commands.items, truth->commands.count)) {
@@ -210,7 +211,7 @@ static tr_status reload(tr_checker *checker, tr_tick tick) {
     tr_file file = tr_buffer_file(&buffer);
     tr_error error = {TR_ERR_NO_MEMORY, "out of memory"};
     file.uncompressed = true;
-    announce(checker, TR_CHECK_RELOAD, tick, "(load)");
+    report_position(checker, TR_CHECK_RELOAD, tick, "(load)");
     tr_snapshot *snapshot = tr_snapshot_take(straight(checker), tick, NULL, 0);
     const bool saved = snapshot && !tr_snapshot_save(snapshot, &file, &error);
     tr_snapshot_destroy(snapshot);
@@ -218,7 +219,7 @@ static tr_status reload(tr_checker *checker, tr_tick tick) {
     snapshot = saved ? tr_snapshot_open(&file, &checker->allocator, &error) : NULL;
     tr_status status =
         snapshot ? start_world(checker, TR_CHECK_RELOAD, 0) : tr_check_fail(checker, TR_CHECK_RELOAD, &error);
-    announce(checker, TR_CHECK_RELOAD, tick, "(load)");
+    report_position(checker, TR_CHECK_RELOAD, tick, "(load)");
     status = status ? status
                     : outcome(checker, TR_CHECK_RELOAD,
                               tr_snapshot_load(checker->runs[TR_CHECK_RELOAD].world, snapshot, NULL, 0));
@@ -259,7 +260,7 @@ static void note_seats(tr_checker *checker, tr_tick tick) {
 }
 
 /* As in a match, an empty seat's input is zero. */
-static void silence_empty_seats(const tr_checker *checker, uint8_t *inputs) {
+static void zero_empty_seats(const tr_checker *checker, uint8_t *inputs) {
     const tr_world *world = straight(checker);
     for (size_t i = 0; i < world->registry.seats; i++) {
         if (!checker->seated[i]) {
@@ -271,25 +272,25 @@ static void silence_empty_seats(const tr_checker *checker, uint8_t *inputs) {
 /* The world runs ahead on guesses, and then learns the truth of its oldest wrong tick. */
 static tr_status mispredict(tr_checker *checker, tr_check_run run, tr_tick tick) {
     tr_compared_run *own = &checker->runs[run];
-    const tr_world *script = straight(checker);
-    const size_t size = tr_inputs_size(script);
+    const tr_world *reference = straight(checker);
+    const size_t size = tr_inputs_size(reference);
     tr_status status = TR_OK;
     own->tracer.traced_until = 0;
     while (!status && own->world->history.now - (tick - 1) < DEPTH && own->world->history.now < UINT64_MAX) {
         guess(checker, checker->inputs.bytes,
-              own->world->history.now < script->history.now
-                  ? tr_tick_record_at(script, own->world->history.now + 1)->inputs
+              own->world->history.now < reference->history.now
+                  ? tr_tick_record_at(reference, own->world->history.now + 1)->inputs
                   : NULL);
-        silence_empty_seats(checker, checker->inputs.bytes);
+        zero_empty_seats(checker, checker->inputs.bytes);
         status = tr_step(own->world, checker->inputs.bytes);
     }
-    memcpy(checker->inputs.bytes, tr_tick_record_at(script, tick)->inputs, size);
+    memcpy(checker->inputs.bytes, tr_tick_record_at(reference, tick)->inputs, size);
     for (tr_tick later = 1; later < DEPTH; later++) {
         memcpy(checker->inputs.bytes + later * size, tr_tick_record_at(own->world, tick + later)->inputs, size);
-        silence_empty_seats(checker, checker->inputs.bytes + later * size);
+        zero_empty_seats(checker, checker->inputs.bytes + later * size);
     }
     own->tracer.traced_until = tick;
-    status = status ? status : tr_commands_replace(own->world, tick, &tr_tick_record_at(script, tick)->commands);
+    status = status ? status : tr_commands_replace(own->world, tick, &tr_tick_record_at(reference, tick)->commands);
     status = status ? status
                     : tr_roll_back(own->world, &(tr_rollback_desc){.tick = tick - 1,
                                                                    .inputs = checker->inputs.bytes,
@@ -302,9 +303,10 @@ static tr_status check_tick(tr_checker *checker, tr_tick tick, uint64_t number) 
     note_seats(checker, tick);
     for (tr_check_run run = TR_CHECK_SECOND; run <= TR_CHECK_SELECTIVE && !status; run++) {
         checker->runs[run].tracer.traces.count = 0;
-        announce(checker, run, tick, "(engine)");
+        report_position(checker, run, tick, "(engine)");
         status = run == TR_CHECK_RELOAD && number % RELOAD_INTERVAL == 0 ? reload(checker, tick - 1) : TR_OK;
-        status = status ? status : one_level_down(run >= TR_CHECK_FULL ? mispredict : follow, checker, run, tick);
+        status = status ? status
+                        : one_level_down(run >= TR_CHECK_FULL ? mispredict : step_with_true_inputs, checker, run, tick);
         status = status ? status : compare(checker, run, tick, NULL);
     }
     checker->report->tick = status && !checker->report->tick ? tick : checker->report->tick;
@@ -321,7 +323,7 @@ static bool make_setup(tr_checker *checker) {
     return true;
 }
 
-static bool widen(tr_world *world) {
+static bool grow_arenas(tr_world *world) {
     TR_EACH_TYPE(type, &world->registry.stateful) {
         tr_arena *arena = world->store.arenas[type];
         if (!tr_arena_resize(arena, TR_MIN(arena->capacity * 2 + SPARE_ROWS, TR_MAX_NODES))) {
@@ -332,7 +334,7 @@ static bool widen(tr_world *world) {
     return true;
 }
 
-static tr_status tell_first_state(tr_checker *checker) {
+static tr_status report_first_hashes(tr_checker *checker) {
     tr_world *world = straight(checker);
     TR_EACH_TYPE(type, &world->registry.stateful) {
         uint64_t checksum;
@@ -346,14 +348,14 @@ static tr_status tell_first_state(tr_checker *checker) {
 }
 
 static tr_status begin(tr_checker *checker) {
-    static const uint8_t colours[TR_CHECK_RUNS] = {0x00, 0xA5, 0x5A, 0xFF, 0x33};
+    static const uint8_t fill_bytes[TR_CHECK_RUNS] = {0x00, 0xA5, 0x5A, 0xFF, 0x33};
     const tr_check_desc *desc = checker->desc;
     for (tr_check_run run = 0; run <= TR_CHECK_SELECTIVE; run++) {
-        checker->runs[run].poisoner = (tr_poisoner){.allocator = checker->allocator, .colour = colours[run]};
+        checker->runs[run].poisoner = (tr_poisoner){.allocator = checker->allocator, .fill_byte = fill_bytes[run]};
         checker->runs[run].tracer =
             (tr_tracer){.desc = desc, .run = run, .allocator = checker->allocator, .traced_until = UINT64_MAX};
     }
-    announce(checker, TR_CHECK_STRAIGHT, 0, "(start)");
+    report_position(checker, TR_CHECK_STRAIGHT, 0, "(start)");
     tr_status status =
         desc->replay || make_setup(checker) ? start_world(checker, TR_CHECK_STRAIGHT, 0) : out_of_memory(checker);
     if (!status && (desc->record.path || desc->record.write)) {
@@ -364,7 +366,7 @@ static tr_status begin(tr_checker *checker) {
         !tr_values_reserve(&checker->inputs, &checker->allocator, DEPTH, tr_inputs_size(straight(checker)), 0)) {
         return out_of_memory(checker);
     }
-    return status || !desc->on_hash ? status : tell_first_state(checker);
+    return status || !desc->on_hash ? status : report_first_hashes(checker);
 }
 
 /* The calls of an entity system must not depend on their order. */
@@ -375,7 +377,7 @@ static void run_backwards(void *user, tr_task_fn *run_task, void *batch, uint32_
     }
 }
 
-/* They start only now, so that a pointer which the game keeps in a static is the straight run's. */
+/* The other runs start only now, so that a pointer which the game keeps in a static is the straight run's. */
 static tr_status start_others(tr_checker *checker, tr_tick first) {
     tr_status status = TR_OK;
     for (tr_check_run run = TR_CHECK_SECOND; run <= TR_CHECK_SELECTIVE && !status; run++) {
@@ -384,7 +386,7 @@ static tr_status start_others(tr_checker *checker, tr_tick first) {
     }
     tr_world *second = checker->runs[TR_CHECK_SECOND].world;
     status = status ? status : tr_set_jobs(second, &(tr_jobs){run_backwards, .threads = 2, .min_calls = 1});
-    return status || widen(second) ? status : out_of_memory(checker);
+    return status || grow_arenas(second) ? status : out_of_memory(checker);
 }
 
 static tr_status run_all(tr_checker *checker) {
@@ -441,16 +443,16 @@ tr_status tr_check(const tr_check_desc *desc, tr_check_report *report) {
     tr_status status = begin(&checker);
     if (!status) {
         status = desc->record_until ? record_only(&checker) : run_all(&checker);
-        announce(&checker, TR_CHECK_STRAIGHT, straight(&checker)->history.now, "(engine)");
+        report_position(&checker, TR_CHECK_STRAIGHT, straight(&checker)->history.now, "(engine)");
     }
     if (desc->on_touch && checker.touches) {
-        tr_check_tell_touches(&checker);
+        tr_check_report_touches(&checker);
     }
     if (straight(&checker) && tr_is_recording(straight(&checker)) && tr_record_stop(straight(&checker)) && !status) {
         status = outcome(&checker, TR_CHECK_STRAIGHT, straight(&checker)->run.error.status);
     }
     tr_player_release(&checker.player);
-    tr_world_destroy(checker.decoy);
+    tr_world_destroy(checker.idle_world);
     for (size_t run = 0; run < TR_CHECK_RUNS; run++) {
         tr_world_destroy(checker.runs[run].world);
         tr_tracer_release(&checker.runs[run].tracer);

@@ -31,7 +31,7 @@ static void locate(tr_checker *checker, tr_tick tick, tr_id node) {
     tr_snapshot_destroy(snapshot);
 }
 
-tr_status tr_check_blame_bypass(tr_checker *checker) {
+tr_status tr_check_report_bypass(tr_checker *checker) {
     tr_check_report *report = checker->report;
     const tr_world *world = checker->runs[TR_CHECK_STRAIGHT].world;
     const tr_bypass *bypass = &checker->runs[TR_CHECK_STRAIGHT].tracer.bypass;
@@ -110,18 +110,18 @@ static const tr_trace *last_writer(const tr_tracer *tracer, tr_tick tick, const 
     return last;
 }
 
-tr_status tr_check_blame(tr_checker *checker, tr_check_run run, tr_tick tick, const char *moment) {
+tr_status tr_check_report_difference(tr_checker *checker, tr_check_run run, tr_tick tick, const char *phase) {
     tr_check_report *report = checker->report;
     const tr_compared_run *straight = &checker->runs[TR_CHECK_STRAIGHT];
     const tr_compared_run *other = &checker->runs[run];
     const tr_typeset types = differing_types(straight->world, other->world, tick);
     const tr_trace *culprit =
-        moment ? NULL : tr_tracer_first_difference(&straight->tracer, &other->tracer, tick, &types);
-    culprit = culprit || moment ? culprit : last_writer(&straight->tracer, tick, &types);
+        phase ? NULL : tr_tracer_first_difference(&straight->tracer, &other->tracer, tick, &types);
+    culprit = culprit || phase ? culprit : last_writer(&straight->tracer, tick, &types);
     report->run = run;
     report->tick = tick;
-    moment = moment ? moment : "(unknown)";
-    SET_TEXT(report->system, culprit ? straight->world->logic->systems.items[culprit->rank]->name : moment);
+    phase = phase ? phase : "(unknown)";
+    SET_TEXT(report->system, culprit ? straight->world->logic->systems.items[culprit->rank]->name : phase);
 
     tr_snapshot *expected = tr_snapshot_take(straight->world, tick, NULL, 0);
     tr_snapshot *actual = tr_snapshot_take(other->world, tick, NULL, 0);
@@ -142,7 +142,7 @@ tr_status tr_check_blame(tr_checker *checker, tr_check_run run, tr_tick tick, co
     return TR_ERR_DIVERGED;
 }
 
-void tr_check_tell_touches(const tr_checker *checker) {
+void tr_check_report_touches(const tr_checker *checker) {
     const tr_check_desc *desc = checker->desc;
     const tr_world *world = checker->runs[TR_CHECK_STRAIGHT].world;
     for (uint32_t rank = 0; rank < world->logic->systems.count; rank++) {

@@ -1,4 +1,4 @@
-/* The inside of the determinism check. */
+/* The private state of the determinism check. */
 #ifndef TR_CHECKER_H
 #define TR_CHECKER_H
 
@@ -22,8 +22,8 @@ typedef struct tr_checker {
     tr_allocator allocator;
     tr_bytes setup;
     tr_compared_run runs[TR_CHECK_RUNS];
-    tr_player player; /* feeds a replay to the straight run */
-    tr_world *decoy;  /* it never runs */
+    tr_player player;     /* feeds a replay to the straight run */
+    tr_world *idle_world; /* is started but never stepped, to catch writes through pointers kept from `start` */
     tr_touches *touches;
     tr_values inputs; /* scratch, for as many ticks as a rollback takes */
     tr_rng rng;
@@ -33,14 +33,15 @@ typedef struct tr_checker {
         tr_tick tick;
         uint64_t checksum;
     } expected;
-    bool seated[TR_MAX_SEATS]; /* by seat - 1: known to be so before and after the tick being checked */
+    bool seated[TR_MAX_SEATS]; /* by seat - 1: known to be occupied before and after the tick being checked */
 } tr_checker;
 
 /* check_report.c. Each fills in the report, and returns its status. */
 tr_status tr_check_fail(tr_checker *checker, tr_check_run run, const tr_error *error);
-tr_status tr_check_blame_bypass(tr_checker *checker);
-/* For a run whose checksum at `tick` differs. `moment` stands for the system if the tick was not run. */
-tr_status tr_check_blame(tr_checker *checker, tr_check_run run, tr_tick tick, const char *moment);
-void tr_check_tell_touches(const tr_checker *checker);
+tr_status tr_check_report_bypass(tr_checker *checker);
+/* For a run whose checksum at `tick` differs. If the tick was not run, `phase`, such as "(load)", is reported as the
+ * system. */
+tr_status tr_check_report_difference(tr_checker *checker, tr_check_run run, tr_tick tick, const char *phase);
+void tr_check_report_touches(const tr_checker *checker);
 
 #endif

@@ -10,19 +10,19 @@
  * this often in a tick. In between, only the types that a system writes are compared, before it runs and after. */
 enum { MAX_SWEEPS = 64 };
 
-void tr_tracer_announce(const tr_tracer *tracer, tr_tick tick, const char *system) {
+void tr_tracer_report_position(const tr_tracer *tracer, tr_tick tick, const char *system) {
     if (tracer->desc->on_position) {
         tracer->desc->on_position(tracer->run, tick, system, tracer->desc->user);
     }
 }
 
-static bool remember(tr_tracer *tracer, tr_guarded_world *ward, const tr_arena *arena) {
-    tr_value_copy *memory = &ward->memories.items[arena->type];
-    if (!tr_values_reserve(&memory->values, &tracer->allocator, arena->capacity, arena->size, 0)) {
+static bool copy_values(tr_tracer *tracer, tr_guarded_world *guarded, const tr_arena *arena) {
+    tr_value_copy *copy = &guarded->copies.items[arena->type];
+    if (!tr_values_reserve(&copy->values, &tracer->allocator, arena->capacity, arena->size, 0)) {
         return false;
     }
-    memcpy(memory->values.bytes, arena->values, (size_t)arena->count * arena->size);
-    memory->count = arena->count;
+    memcpy(copy->values.bytes, arena->values, (size_t)arena->count * arena->size);
+    copy->count = arena->count;
     return true;
 }
 
@@ -48,16 +48,16 @@ static const uint8_t *swapped_out(const tr_world *world, const tr_arena *arena) 
 }
 
 /* A row may differ only if this system wrote the type, and the history has the row. */
-static bool guard(tr_tracer *tracer, const tr_world *world, tr_guarded_world *ward, uint32_t type, bool written) {
-    const tr_arena *arena = ward->world->store.arenas[type];
-    const tr_value_copy *memory = &ward->memories.items[arena->type];
+static bool guard(tr_tracer *tracer, const tr_world *world, tr_guarded_world *guarded, uint32_t type, bool written) {
+    const tr_arena *arena = guarded->world->store.arenas[type];
+    const tr_value_copy *copy = &guarded->copies.items[arena->type];
     const tr_layout *layout = &arena->info->layout;
-    const uint32_t count = TR_MIN(memory->count, arena->count);
+    const uint32_t count = TR_MIN(copy->count, arena->count);
     const uint8_t *former = written ? swapped_out(world, arena) : NULL;
     const uint8_t *values = former ? former : arena->values;
-    const bool same = memcmp(memory->values.bytes, values, (size_t)count * arena->size) == 0;
+    const bool same = memcmp(copy->values.bytes, values, (size_t)count * arena->size) == 0;
     for (uint32_t row = 0; !same && row < count && !tracer->bypass.node.bits; row++) {
-        const uint8_t *before = memory->values.bytes + (size_t)row * arena->size;
+        const uint8_t *before = copy->values.bytes + (size_t)row * arena->size;
         const uint8_t *after = values + (size_t)row * arena->size;
         if (!(written && !former && tr_value_is_saved(arena, row)) &&
             tr_layout_differs(layout, (tr_leaves){0, layout->leaves.count}, before, after)) {
@@ -68,13 +68,13 @@ static bool guard(tr_tracer *tracer, const tr_world *world, tr_guarded_world *wa
             note_bypass(tracer, world, arena->ids[row]);
         }
     }
-    return (same && !former && memory->count == arena->count) || remember(tracer, ward, arena);
+    return (same && !former && copy->count == arena->count) || copy_values(tracer, guarded, arena);
 }
 
 static bool guard_foreign(tr_tracer *tracer, tr_world *world, const tr_arena *arena) {
-    bool strayed = false;
-    const bool ok = tracer->bypass.node.bits || !tr_foreign_was_bypassed(world, arena, &strayed);
-    if (strayed) {
+    bool bypassed = false;
+    const bool ok = tracer->bypass.node.bits || !tr_foreign_was_bypassed(world, arena, &bypassed);
+    if (bypassed) {
         note_bypass(tracer, world, arena->ids[0]);
     }
     return ok;
@@ -87,8 +87,8 @@ static bool guard_types(tr_tracer *tracer, tr_world *world, const tr_typeset *ty
         if (tracer->compared_after[type] == tracer->finished || !tr_typeset_has(&world->registry.stateful, type)) {
             continue;
         }
-        for (tr_guarded_world *ward = tracer->guarded; ward < tracer->guarded + TR_GUARDED_WORLDS; ward++) {
-            ok = ok && (!ward->world || guard(tracer, world, ward, type, written && ward->world == world));
+        for (tr_guarded_world *guarded = tracer->guarded; guarded < tracer->guarded + TR_GUARDED_WORLDS; guarded++) {
+            ok = ok && (!guarded->world || guard(tracer, world, guarded, type, written && guarded->world == world));
         }
         if (!written && world->registry.types[type]->category == TR_FOREIGN) {
             ok = ok && guard_foreign(tracer, world, world->store.arenas[type]);
@@ -98,13 +98,13 @@ static bool guard_types(tr_tracer *tracer, tr_world *world, const tr_typeset *ty
     return ok;
 }
 
-static bool remember_all(tr_tracer *tracer) {
+static bool copy_all_values(tr_tracer *tracer) {
     bool ok = true;
-    for (tr_guarded_world *ward = tracer->guarded; ward < tracer->guarded + TR_GUARDED_WORLDS; ward++) {
-        if (ward->world) {
-            ok = ok && TR_RESERVE(&tracer->allocator, ward->memories, ward->world->registry.highest_type + 1);
-            TR_EACH_TYPE(type, &ward->world->registry.stateful) {
-                ok = ok && remember(tracer, ward, ward->world->store.arenas[type]);
+    for (tr_guarded_world *guarded = tracer->guarded; guarded < tracer->guarded + TR_GUARDED_WORLDS; guarded++) {
+        if (guarded->world) {
+            ok = ok && TR_RESERVE(&tracer->allocator, guarded->copies, guarded->world->registry.highest_type + 1);
+            TR_EACH_TYPE(type, &guarded->world->registry.stateful) {
+                ok = ok && copy_values(tracer, guarded, guarded->world->store.arenas[type]);
             }
         }
     }
@@ -116,7 +116,7 @@ static bool guard_before(tr_tracer *tracer, tr_world *world) {
     if (world->run.rank == 0) {
         tracer->finished = 0;
         memset(tracer->compared_after, 0, sizeof tracer->compared_after);
-        return !tracer->repeating || remember_all(tracer);
+        return !tracer->repeating || copy_all_values(tracer);
     }
     /* A proper write would hide an earlier bypassed one to the same row. A system that declares nothing is taken to
      * write what it has written so far. */
@@ -134,16 +134,16 @@ static bool guard_after(tr_tracer *tracer, tr_world *world, const tr_typeset *wr
            (!sweeps || guard_types(tracer, world, &world->registry.stateful, false));
 }
 
-static void before_system(tr_run_observer *probe, tr_world *world) {
-    tr_tracer *tracer = (tr_tracer *)probe;
+static void before_system(tr_run_observer *observer, tr_world *world) {
+    tr_tracer *tracer = (tr_tracer *)observer;
     if (tracer->guarded[0].world && !guard_before(tracer, world)) {
         tr_out_of_memory(world);
     }
-    memset(probe->touched, 0, sizeof probe->touched);
-    probe->touched[TR_SCENE_TYPE] = TR_MAY_READ;
-    probe->granted = (tr_typeset){0};
-    probe->read_input = false;
-    tr_tracer_announce(tracer, world->history.now, world->run.system->name);
+    memset(observer->touched, 0, sizeof observer->touched);
+    observer->touched[TR_SCENE_TYPE] = TR_MAY_READ;
+    observer->granted = (tr_typeset){0};
+    observer->read_input = false;
+    tr_tracer_report_position(tracer, world->history.now, world->run.system->name);
 }
 
 static bool trace(tr_tracer *tracer, tr_world *world, uint32_t type) {
@@ -162,16 +162,16 @@ static bool trace(tr_tracer *tracer, tr_world *world, uint32_t type) {
 
 /* Adds what the system has touched to its record, and returns the types that it wrote. */
 static tr_typeset note_touches(tr_tracer *tracer, const tr_world *world) {
-    const uint8_t *touched = tracer->probe.touched;
+    const uint8_t *touched = tracer->observer.touched;
     const tr_system_info *system = world->run.system;
     tr_touches *touches = &tracer->touches[world->run.rank];
     tr_typeset written = {0};
-    TR_EACH_TYPE(type, &tracer->probe.granted) {
+    TR_EACH_TYPE(type, &tracer->observer.granted) {
         if (tr_typeset_has(&world->registry.stateful, type)) {
             tr_typeset_add(touched[type] & TR_MAY_ALTER ? &written : &touches->reads, type);
         }
     }
-    touches->input |= tracer->probe.read_input;
+    touches->input |= tracer->observer.read_input;
     tr_typeset_add_all(&touches->writes, &written);
     /* A system is handed the nodes of its own type without asking. */
     if (system->stage != TR_STAGE_WATCH && tr_typeset_has(&world->registry.stateful, system->type)) {
@@ -180,8 +180,8 @@ static tr_typeset note_touches(tr_tracer *tracer, const tr_world *world) {
     return written;
 }
 
-static void after_system(tr_run_observer *probe, tr_world *world) {
-    tr_tracer *tracer = (tr_tracer *)probe;
+static void after_system(tr_run_observer *observer, tr_world *world) {
+    tr_tracer *tracer = (tr_tracer *)observer;
     const tr_typeset written = note_touches(tracer, world);
     bool ok = !tr_foreign_flush(world) && (!tracer->guarded[0].world || guard_after(tracer, world, &written));
     if (world->history.now <= tracer->traced_until) {
@@ -196,9 +196,9 @@ static void after_system(tr_run_observer *probe, tr_world *world) {
 }
 
 bool tr_tracer_attach(tr_tracer *tracer, tr_world *world) {
-    tracer->probe.before = before_system;
-    tracer->probe.after = after_system;
-    world->run.observer = &tracer->probe;
+    tracer->observer.before = before_system;
+    tracer->observer.after = after_system;
+    world->run.observer = &tracer->observer;
     return tr_digests_of(world) && !tr_foreign_flush(world);
 }
 
@@ -206,7 +206,7 @@ bool tr_tracer_guard(tr_tracer *tracer, tr_world *const worlds[TR_GUARDED_WORLDS
     for (size_t i = 0; i < TR_GUARDED_WORLDS; i++) {
         tracer->guarded[i].world = worlds[i];
     }
-    return remember_all(tracer);
+    return copy_all_values(tracer);
 }
 
 void tr_tracer_narrow_bypass(tr_tracer *tracer, tr_world *world) {
@@ -228,11 +228,11 @@ void tr_tracer_narrow_bypass(tr_tracer *tracer, tr_world *world) {
 }
 
 void tr_tracer_release(tr_tracer *tracer) {
-    for (tr_guarded_world *ward = tracer->guarded; ward < tracer->guarded + TR_GUARDED_WORLDS; ward++) {
-        for (uint32_t type = 0; type < ward->memories.capacity; type++) {
-            tr_free(&tracer->allocator, ward->memories.items[type].values.block);
+    for (tr_guarded_world *guarded = tracer->guarded; guarded < tracer->guarded + TR_GUARDED_WORLDS; guarded++) {
+        for (uint32_t type = 0; type < guarded->copies.capacity; type++) {
+            tr_free(&tracer->allocator, guarded->copies.items[type].values.block);
         }
-        tr_free(&tracer->allocator, ward->memories.items);
+        tr_free(&tracer->allocator, guarded->copies.items);
     }
     tr_free(&tracer->allocator, tracer->traces.items);
     tr_free(&tracer->allocator, tracer->bypass.before.items);
@@ -266,10 +266,10 @@ static const tr_trace *pass_rank(trace_cursor *cursor, uint32_t rank) {
 }
 
 /* A write that only one run made may have changed nothing, so it counts only if the type ends up different. */
-static const tr_trace *find_different(const tr_trace *from, const tr_trace *to, const trace_cursor *duplicate,
+static const tr_trace *find_different(const tr_trace *from, const tr_trace *to, const trace_cursor *other,
                                       const tr_typeset *among) {
     for (const tr_trace *t = from; t != to; t++) {
-        const tr_trace *counterpart = duplicate->latest[t->type];
+        const tr_trace *counterpart = other->latest[t->type];
         if (t->type && (counterpart ? counterpart->checksum != t->checksum : tr_typeset_has(among, t->type))) {
             return t;
         }

@@ -37,13 +37,13 @@ typedef struct tr_value_copy {
 /* A world whose values may change only through a write call. */
 typedef struct tr_guarded_world {
     const tr_world *world; /* or NULL */
-    TR_LIST(tr_value_copy) memories;
+    TR_LIST(tr_value_copy) copies;
 } tr_guarded_world;
 
 enum { TR_GUARDED_WORLDS = 3 };
 
 typedef struct tr_tracer {
-    tr_run_observer probe;
+    tr_run_observer observer;
     const tr_check_desc *desc;
     tr_check_run run;
     tr_allocator allocator;
@@ -57,7 +57,7 @@ typedef struct tr_tracer {
     tr_bypass bypass;
 } tr_tracer;
 
-/* Starts to watch. False if memory runs out. */
+/* Makes the tracer the world's run observer. False if memory runs out. */
 bool tr_tracer_attach(tr_tracer *tracer, tr_world *world);
 /* From now on, looks for writes that bypass the write call in these worlds: its own, or others that stand still while
  * its own runs. Any may be NULL. False if memory runs out. */
@@ -66,10 +66,10 @@ bool tr_tracer_guard(tr_tracer *tracer, tr_world *const worlds[TR_GUARDED_WORLDS
  * range stays if the write does not repeat. The world is of no further use to the check. */
 void tr_tracer_narrow_bypass(tr_tracer *tracer, tr_world *world);
 /* Calls the caller's on_position, if there is one. */
-void tr_tracer_announce(const tr_tracer *tracer, tr_tick tick, const char *system);
+void tr_tracer_report_position(const tr_tracer *tracer, tr_tick tick, const char *system);
 void tr_tracer_release(tr_tracer *tracer);
 
-/* The first system at `tick` that left a type otherwise than in the reference, as an entry of either. NULL if none.
+/* The first system at `tick` after which a type differs from the reference, as a trace of either run. NULL if none.
  * `among` has the types that differ at the end of that tick. */
 const tr_trace *tr_tracer_first_difference(const tr_tracer *reference, const tr_tracer *other, tr_tick tick,
                                            const tr_typeset *among);

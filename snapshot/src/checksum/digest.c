@@ -111,7 +111,8 @@ static void hash_records(tr_column_digest *column, const tr_as_of *past, const t
     }
 }
 
-/* For each row that has changed since the past tick, stores its oldest before-image; with `clear`, stores NULL again. */
+/* For each row that has changed since the past tick, stores its oldest before-image; with `clear`, stores NULL again.
+ */
 static void index_images(const tr_as_of *past, const tr_record **images, bool clear) {
     for (const tr_delta *delta = past->arena->newest; delta != past->oldest->older; delta = delta->older) {
         for (uint32_t i = 0; i < delta->records.count; i++) {

@@ -29,7 +29,8 @@ bool tr_comparer_init(tr_comparer *comparer, tr_migration *migration);
 void tr_comparer_release(tr_comparer *comparer);
 
 /* Sets `*matches` if the present of the migration's world, in the recorded form, has that checksum. `base` is the tick
- * of the keyframe that the world was loaded from, whose nodes have the recorded ranks already. A failure sets the world's error. */
+ * of the keyframe that the world was loaded from, whose nodes have the recorded ranks already. A failure sets the
+ * world's error. */
 tr_status tr_matches_as_recorded(const tr_comparer *comparer, tr_tick base, uint64_t checksum, bool *matches);
 
 /* Zeroes what the recording cannot vouch for: added types and fields, and bookkeeping such as system ranks.

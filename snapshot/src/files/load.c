@@ -132,7 +132,7 @@ static tr_status replace_arenas(tr_world *world, const tr_snapshot *snapshot) {
         memcpy(world->store.arenas, old, sizeof old);
         tr_foreign_load_all(world, &world->registry.stateful);
         return refused_by ? tr_refuse(world, TR_ERR_MISMATCH, "%s refuses the snapshot's bytes", refused_by->name)
-                       : tr_out_of_memory(world);
+                          : tr_out_of_memory(world);
     }
     /* The deltas have gone with their arenas. */
     for (uint32_t i = 0; i < world->history.record_count; i++) {

@@ -19,8 +19,8 @@ typedef struct tr_lookahead {
     tr_error divergence;
 } tr_lookahead;
 
-/* Finds the fidelity of the replay's own world at its present tick, when that tick's evidence, `own`, is inconclusive. With TR_FIDELITY_DIVERGED, the replay's
- * error says why. */
+/* Finds the fidelity of the replay's own world at its present tick, when that tick's evidence, `own`, is inconclusive.
+ * With TR_FIDELITY_DIVERGED, the replay's error says why. */
 tr_status tr_look_ahead(tr_replay *replay, const tr_evidence *own, tr_fidelity *fidelity);
 /* Makes the second world play from this state of the replay's own world, in place of the keyframe of that tick. */
 tr_status tr_lookahead_start_from(tr_replay *replay, const tr_snapshot *state);

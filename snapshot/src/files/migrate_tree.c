@@ -15,7 +15,8 @@ static uint32_t cached_answer(const tr_orphans *orphans, tr_id id) {
     return answer ? *answer : UNKNOWN;
 }
 
-/* Finds the node's nearest removed ancestor, and caches the answer for each node on the way up, so that no node is visited twice. UNKNOWN if memory runs out. */
+/* Finds the node's nearest removed ancestor, and caches the answer for each node on the way up, so that no node is
+ * visited twice. UNKNOWN if memory runs out. */
 static uint32_t classify(const tr_migration *m, const tr_node_index *node_index, tr_orphans *orphans,
                          const tr_record *node) {
     uint32_t answer = cached_answer(orphans, node->id);

@@ -74,7 +74,8 @@ static void rename_or_remove(tr_migration *m, const tr_migration_rule *rule, uin
     }
 }
 
-/* After a rule removes a type, only rules of the same version refer to it. Later rules with that name refer to a new type. */
+/* After a rule removes a type, only rules of the same version refer to it. Later rules with that name refer to a new
+ * type. */
 static bool is_about(const tr_migration_rule *rule, const tr_type_map *map) {
     return strcmp(map->name, rule->type) == 0 &&
            (map->outcome != TR_TYPE_REMOVED || (rule->before_version == map->removed_before && !rule->renamed_to[0]));

@@ -93,7 +93,8 @@ tr_snapshot *tr_migrate_state(tr_migration *migration, const tr_snapshot *stored
 typedef struct tr_orphans {
     tr_map removed_above; /* by id: the stored type of the nearest removed ancestor, plus one; or 1 for none */
 } tr_orphans;
-/* Finds the orphans, and refuses the migration unless a rule drops them with `with_descendants`. Release the map afterwards. */
+/* Finds the orphans, and refuses the migration unless a rule drops them with `with_descendants`. Release the map
+ * afterwards. */
 void tr_find_orphans(tr_migration *migration, const tr_snapshot *stored, tr_orphans *orphans);
 bool tr_is_orphan(const tr_orphans *orphans, tr_id stored_id);
 /* Refuses to renumber types if the state has their ids where they cannot be told from other numbers. */

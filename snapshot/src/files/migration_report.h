@@ -15,7 +15,7 @@ typedef struct tr_migration_report {
     uint32_t before_version; /* for the lines that it suggests, or 0 */
     uint32_t later_version;  /* the file's, if that is above the game's; or 0 */
     tr_error error;          /* the first refusal or failure */
-    tr_map reported;             /* hashes of the notes so far, since array elements and keyframes repeat them */
+    tr_map reported;         /* hashes of the notes so far, since array elements and keyframes repeat them */
 } tr_migration_report;
 
 /* `field` is empty for a whole type. */
@@ -24,7 +24,8 @@ typedef struct tr_subject {
 } tr_subject;
 
 void tr_report_change(tr_migration_report *report, tr_subject subject, const char *format, ...) TR_PRINTF(3);
-/* Refuses with "the file has SUBJECT`problem`; add LINE`alternative`". `members` are those of the suggested rule, after its names. */
+/* Refuses with "the file has SUBJECT`problem`; add LINE`alternative`". `members` are those of the suggested rule, after
+ * its names. */
 void tr_report_missing_rule(tr_migration_report *report, tr_subject subject, const char *problem, const char *members,
                             const char *alternative);
 void tr_report_refusal(tr_migration_report *report, tr_subject subject, const char *format, ...) TR_PRINTF(3);

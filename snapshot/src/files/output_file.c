@@ -107,7 +107,8 @@ tr_status tr_output_open(tr_output_file *file, const char *path, tr_output_mode 
     return file->descriptor >= 0 ? TR_OK : fail("open", path, error);
 }
 
-/* Moves an earlier file aside, and leaves an empty one locked. It locks again after each move, since another process may record in between. */
+/* Moves an earlier file aside, and leaves an empty one locked. It locks again after each move, since another process
+ * may record in between. */
 static tr_status keep_earlier(tr_output_file *file, tr_error *error) {
     tr_status status = TR_OK;
     /* The user may have moved or removed the file while the recording waited for its first tick. */

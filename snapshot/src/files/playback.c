@@ -44,8 +44,9 @@ static tr_status return_to_keyframe(tr_replay *replay) {
     if (!replay->off_keyframe) {
         return TR_OK;
     }
-    return tr_replay_forward_error(replay, world, tr_finalize(world, world->history.now)) ? replay->error.status
-                                                                                    : load(replay, world->history.now);
+    return tr_replay_forward_error(replay, world, tr_finalize(world, world->history.now))
+               ? replay->error.status
+               : load(replay, world->history.now);
 }
 
 static tr_status step_towards(tr_replay *replay, tr_tick keyframe) {

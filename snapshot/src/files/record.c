@@ -75,7 +75,8 @@ static tr_status add_keyframe(tr_recorder *recorder, tr_world *world) {
         return recorder->error.status;
     }
     tr_snapshot *snapshot = tr_snapshot_take(world, recorder->added, NULL, 0);
-    const tr_status status = snapshot ? tr_file_add_state(&recorder->writer, snapshot) : copy_world_error(recorder, world);
+    const tr_status status =
+        snapshot ? tr_file_add_state(&recorder->writer, snapshot) : copy_world_error(recorder, world);
     tr_snapshot_destroy(snapshot);
     recorder->keyframe = recorder->added;
     return status;

@@ -1,4 +1,5 @@
-/* A table is stored column by column, and its values byte by byte across the rows, since similar bytes compress best when they are adjacent. */
+/* A table is stored column by column, and its values byte by byte across the rows, since similar bytes compress best
+ * when they are adjacent. */
 #include "codec.h"
 #include "sim/src/store/foreign.h"
 

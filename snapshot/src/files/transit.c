@@ -66,7 +66,7 @@ void tr_transit_restore(tr_world *world, const tr_snapshot *snapshot, tr_bytes *
         if (!message->submitted) {
             tr_outbox_entry *entry = &outbox->entries.items[outbox->entries.count++];
             *entry = (tr_outbox_entry){message->tick, outbox->added++, .node = message->to, .type = message->type,
-                                      .rank = TR_EDIT_RANK};
+                                       .rank = TR_EDIT_RANK};
             tr_layout_unpack(&world->registry.types[message->type]->payload, entry->payload, message->payload, 1);
         }
     }

@@ -5,7 +5,7 @@
 
 typedef struct validator {
     tr_node_index node_index;
-    tr_map visited;                     /* by id: the number of the upward walk that first visited the node, from 1 */
+    tr_map visited;                   /* by id: the number of the upward walk that first visited the node, from 1 */
     TR_LIST(const tr_record *) keyed; /* the components and keyed children of one type */
 } validator;
 

@@ -19,7 +19,7 @@ typedef struct walker {
     tr_walk_value_fn *on_value;
     void *user;
     TR_LIST(entry) entries; /* siblings lie together, in order */
-    tr_map first_entries;          /* by parent */
+    tr_map first_entries;   /* by parent */
     TR_LIST(uint32_t) stack;
     char *text;
     size_t text_size;

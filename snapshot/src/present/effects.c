@@ -8,8 +8,8 @@ bool tr_effects_prepare(tr_presenter *presenter, tr_world *world) {
     for (uint32_t i = 0; ok && i < most; i++) {
         const bool predicted = i < presenter->predictions.count;
         const tr_outbox_entry *entry = predicted
-                                          ? &presenter->predictions.items[i].entry
-                                          : &world->outboxes.effects.entries.items[i - presenter->predictions.count];
+                                           ? &presenter->predictions.items[i].entry
+                                           : &world->outboxes.effects.entries.items[i - presenter->predictions.count];
         uint32_t *number = tr_map_put(&presenter->by_id, &world->allocator, entry->id.bits);
         ok = number != NULL;
         if (ok && predicted) {
@@ -21,7 +21,7 @@ bool tr_effects_prepare(tr_presenter *presenter, tr_world *world) {
 
 /* Calls the listeners from `first` up to `end`. */
 static void notify_listeners(const tr_presenter *presenter, tr_world *world, uint32_t first, uint32_t end,
-                 const tr_outbox_entry *entry, tr_effect effect) {
+                             const tr_outbox_entry *entry, tr_effect effect) {
     effect.type = (tr_type){entry->type};
     effect.id = entry->id;
     effect.cause = entry->node;
@@ -58,9 +58,10 @@ static void report_outbox(tr_presenter *presenter, tr_world *world) {
         prediction->abandoned = false;
         prediction->done = i < world->outboxes.effects.final_count;
         if (prediction->done) {
-            const bool changed =
-                memcmp(prediction->entry.payload, entry->payload, world->registry.types[entry->type]->payload.size) != 0;
-            notify_listeners(presenter, world, 0, listeners, entry, (tr_effect){.state = TR_CONFIRMED, .changed = changed});
+            const bool changed = memcmp(prediction->entry.payload, entry->payload,
+                                        world->registry.types[entry->type]->payload.size) != 0;
+            notify_listeners(presenter, world, 0, listeners, entry,
+                             (tr_effect){.state = TR_CONFIRMED, .changed = changed});
         }
     }
 }

@@ -1,5 +1,5 @@
-/* Parks the local nodes under a simulated node that has vanished, until the node returns or no longer can. A proxy is parked exactly while it is in
- * the presenter's list. */
+/* Parks the local nodes under a simulated node that has vanished, until the node returns or no longer can. A proxy is
+ * parked exactly while it is in the presenter's list. */
 #include "presenter.h"
 #include "sim/src/store/local.h"
 #include "snapshot/src/rollback/as_of.h"

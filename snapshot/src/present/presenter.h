@@ -8,9 +8,9 @@
 /* An effect that listeners have been told of, and that is neither confirmed nor cancelled yet. */
 typedef struct tr_prediction {
     tr_outbox_entry entry;
-    uint32_t notified;  /* the listeners below this index have been told of it */
-    bool pending;   /* the outbox still has it */
-    bool abandoned; /* a load has replaced the history, so its tick no longer gives a deadline */
+    uint32_t notified; /* the listeners below this index have been told of it */
+    bool pending;      /* the outbox still has it */
+    bool abandoned;    /* a load has replaced the history, so its tick no longer gives a deadline */
     bool done;
 } tr_prediction;
 
@@ -30,7 +30,7 @@ typedef struct tr_presenter {
         double fraction; /* of the next tick that has passed */
     } timing;
     TR_LIST(tr_listener_desc) listeners;
-    uint32_t caught_up;   /* the listeners from this index on are new, and must be told of the existing nodes */
+    uint32_t caught_up;    /* the listeners from this index on are new, and must be told of the existing nodes */
     bool reporting;        /* a listener may be running */
     tr_typeset unlistened; /* the types that have lost a listener since the latest sweep */
     tr_typeset shadowed;

@@ -34,14 +34,14 @@ tr_as_of tr_arena_as_of(tr_arena *arena, tr_tick tick) {
     return (tr_as_of){arena, oldest, oldest ? oldest->count : arena->count};
 }
 
-/* What a delta's finder can be asked. The kind takes the place of an id's location, which never varies. */
-typedef enum finding { VALUE_IN_ROW, RECORD_IN_ROW, RECORD_OF_ID, COMPONENT_OF_ID } finding;
+/* The kinds of key in a delta's `finder` map. The kind takes the place of an id's location, which never varies. */
+typedef enum image_key_kind { VALUE_IN_ROW, RECORD_IN_ROW, RECORD_OF_ID, COMPONENT_OF_ID } image_key_kind;
 
-static uint64_t key_for(finding kind, uint64_t what) {
+static uint64_t key_for(image_key_kind kind, uint64_t what) {
     return (uint64_t)kind << TR_LOCATION_SHIFT | (what & ((UINT64_C(1) << TR_LOCATION_SHIFT) - 1));
 }
 
-static bool note(const tr_as_of *past, tr_delta *delta, finding kind, uint64_t what, uint32_t image) {
+static bool index_image(const tr_as_of *past, tr_delta *delta, image_key_kind kind, uint64_t what, uint32_t image) {
     uint32_t *value = tr_map_put(&delta->finder, past->arena->allocator, key_for(kind, what));
     if (value) {
         *value = image;
@@ -54,10 +54,10 @@ bool tr_as_of_index_records(const tr_as_of *past) {
         for (; delta->found_records < delta->records.count; delta->found_records++) {
             const uint32_t image = delta->found_records;
             const tr_record *record = &delta->records.items[image];
-            if (!note(past, delta, RECORD_IN_ROW, record->row, image) ||
-                !note(past, delta, RECORD_OF_ID, record->id.bits, image) ||
+            if (!index_image(past, delta, RECORD_IN_ROW, record->row, image) ||
+                !index_image(past, delta, RECORD_OF_ID, record->id.bits, image) ||
                 (record->meta.flags & TR_IS_COMPONENT &&
-                 !note(past, delta, COMPONENT_OF_ID, record->parent.bits, image))) {
+                 !index_image(past, delta, COMPONENT_OF_ID, record->parent.bits, image))) {
                 return false;
             }
         }
@@ -68,7 +68,7 @@ bool tr_as_of_index_records(const tr_as_of *past) {
 bool tr_as_of_index_values(const tr_as_of *past) {
     for (tr_delta *delta = past->oldest; delta && !delta->whole; delta = delta->newer) {
         for (; delta->found_rows < delta->rows.count; delta->found_rows++) {
-            if (!note(past, delta, VALUE_IN_ROW, delta->rows.items[delta->found_rows], delta->found_rows)) {
+            if (!index_image(past, delta, VALUE_IN_ROW, delta->rows.items[delta->found_rows], delta->found_rows)) {
                 return false;
             }
         }
@@ -76,7 +76,7 @@ bool tr_as_of_index_values(const tr_as_of *past) {
     return true;
 }
 
-static const tr_record *first_image(const tr_as_of *past, finding kind, uint64_t what) {
+static const tr_record *first_image(const tr_as_of *past, image_key_kind kind, uint64_t what) {
     for (const tr_delta *delta = past->oldest; delta; delta = delta->newer) {
         const uint32_t *image = delta->records.count > 0 ? tr_map_get(&delta->finder, key_for(kind, what)) : NULL;
         if (image) {
@@ -118,9 +118,9 @@ void tr_as_of_overlay_values(const tr_as_of *past, uint8_t *values) {
     }
 }
 
-/* The row then of the node with this id, or of its component, or TR_NONE. A node cannot leave its row or its
- * parent without an image, so the first image, or else the present row, is the only candidate. */
-static uint32_t row_then(const tr_world *world, const tr_as_of *past, finding kind, tr_id id) {
+/* The row that the node with this id, or its component, had at the past tick; or TR_NONE. A node cannot leave its row
+ * or its parent without an image, so the first image, or else the present row, is the only candidate. */
+static uint32_t past_row(const tr_world *world, const tr_as_of *past, image_key_kind kind, tr_id id) {
     const tr_record *image = first_image(past, kind, id.bits);
     tr_arena *own = world->store.arenas[tr_id_type(id)];
     uint32_t row = image ? image->row : tr_row_of(world, own, id);
@@ -138,7 +138,7 @@ static uint32_t row_then(const tr_world *world, const tr_as_of *past, finding ki
 }
 
 uint32_t tr_as_of_row(const tr_world *world, const tr_as_of *past, tr_id id) {
-    return row_then(world, past, RECORD_OF_ID, id);
+    return past_row(world, past, RECORD_OF_ID, id);
 }
 
 const void *tr_read_at(tr_world *world, tr_id node, tr_type type, tr_tick tick) {
@@ -150,15 +150,16 @@ const void *tr_read_at(tr_world *world, tr_id node, tr_type type, tr_tick tick) 
         tr_miss(world, TR_ERR_GONE, node, 0);
         return NULL;
     }
-    const tr_as_of holder = tr_arena_as_of(own, tick);
+    const tr_as_of own_past = tr_arena_as_of(own, tick);
     const tr_as_of past = tr_arena_as_of(world->store.arenas[type.number], tick);
-    if (!tr_as_of_index_records(&holder) || !tr_as_of_index_records(&past) || !tr_as_of_index_values(&past)) {
+    if (!tr_as_of_index_records(&own_past) || !tr_as_of_index_records(&past) || !tr_as_of_index_values(&past)) {
         tr_out_of_memory(world);
         return NULL;
     }
-    const uint32_t row = row_then(world, &past, own == past.arena ? RECORD_OF_ID : COMPONENT_OF_ID, node);
+    const uint32_t row = past_row(world, &past, own == past.arena ? RECORD_OF_ID : COMPONENT_OF_ID, node);
     if (row == TR_NONE) {
-        tr_miss(world, tr_as_of_row(world, &holder, node) == TR_NONE ? TR_ERR_GONE : TR_ERR_ABSENT, node, type.number);
+        tr_miss(world, tr_as_of_row(world, &own_past, node) == TR_NONE ? TR_ERR_GONE : TR_ERR_ABSENT, node,
+                type.number);
         return NULL;
     }
     return tr_as_of_value(&past, row);

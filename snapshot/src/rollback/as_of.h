@@ -11,11 +11,11 @@ typedef struct tr_as_of {
     uint32_t count;   /* rows at that tick */
 } tr_as_of;
 
-/* The world is idle and the tick is in its window. `call` names the public function. */
+/* Refuses unless the world is idle and the tick is in its window. `call` names the public function. */
 tr_status tr_require_tick(tr_world *world, tr_tick tick, const char *call);
-/* The same, and the arenas hold all of the present, foreign state too. */
+/* The same, and saves any changed foreign state into its arena. */
 tr_status tr_require_flushed(tr_world *world, tr_tick tick, const char *call);
-/* The clock is free, and may go back to the tick. */
+/* Refuses unless the caller controls the world, and the tick is not before the final one. */
 tr_status tr_require_rewindable(tr_world *world, tr_tick tick, const char *call);
 
 tr_as_of tr_arena_as_of(tr_arena *arena, tr_tick tick);
