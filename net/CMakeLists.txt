@@ -1,5 +1,5 @@
 target_include_directories(treering_interface INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-file(GLOB sources CONFIGURE_DEPENDS src/*.c src/peer/*.c src/client/*.c src/server/*.c src/state/*.c
+file(GLOB sources CONFIGURE_DEPENDS src/replication/*.c src/session/*.c src/peer/*.c src/client/*.c src/server/*.c
   src/transport/*.c src/transport/secure/*.c src/transport/udp/*.c)
 if(TREERING_SODIUM)
   treering_use(sodium sodium.h)

@@ -25,6 +25,8 @@ tr_timer_fn wear_off;
 extern const tr_type UNIT, POSITION, VELOCITY;
 
 /* peers.md */
+extern const tr_game game;
+tr_input_fn read_pad;
 extern tr_peer *peer;
 extern tr_match_event event;
 
@@ -41,6 +43,8 @@ typedef struct Input {
 } Input;
 
 /* servers.md */
+extern tr_server *server;
+extern tr_client *client;
 extern tr_world *world;
 extern const tr_type HITBOX, PAST_HITBOX;
 extern tr_seat shooter_seat;

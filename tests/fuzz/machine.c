@@ -1,12 +1,12 @@
 #include "machine.h"
 
-#include "net/src/peer/state.h"
+#include "net/src/peer/packets.h"
 
 enum { WINDOW = 4, CLIENT_WINDOW = 8, INTERRUPTION_MS = 200, TIMEOUT_MS = 400 };
 
 /* Until it takes a state from another, nothing that arrives can excuse a failed step. */
 static bool is_authority(const machine *m) {
-    return m->server || (m->peer && !m->peer->hello.guest);
+    return m->server || (m->peer && !m->peer->mesh.hello.guest);
 }
 
 static void judge_deed(void *user, tr_seat seat, bool playing) {

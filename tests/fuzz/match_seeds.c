@@ -191,7 +191,7 @@ bool seed_guest(memfile *out, uint32_t number) {
         {4, 26, 0, 0, 4, {FOUNDERS, {AS_GUEST, 0, 14}}},
         {4, 36, 10, OPTION_ENDS, 4, {FOUNDERS, {AS_GUEST, 0, 12}}},
         {4, 44, 0, 0, 4, {FOUNDERS, {AS_GUEST, LATE_SEAT, 10}}},
-        /* The sponsor leaves. */
+        /* The source leaves. */
         {4, 40, 0, 0, 4, {{AS_MEMBER, 0, 0, 24}, {AS_MEMBER, 1}, {AS_MEMBER, 2}, {AS_GUEST, 0, 12}}},
         /* Seat 3 comes back. */
         {4, 52, 0, 0, 4, {{AS_MEMBER, 0}, {AS_MEMBER, 1}, {AS_MEMBER, 2, 0, 16}, {AS_GUEST, 3, 18}}}};

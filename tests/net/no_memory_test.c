@@ -43,7 +43,7 @@ static void play(machine_group *p, const machine *host, heap *starving) {
             machine_group_add(p, LATE);
             arrived = true;
         }
-        /* A sponsor that left any sooner would make its guest join twice, which the ledger cannot tell. */
+        /* A source that left any sooner would make its guest join twice, which the ledger cannot tell. */
         const bool seated = p->machines[LATE].events[p->common.served ? TR_MATCH_STARTED : TR_MATCH_JOINED] > 0;
         if (seated && tr_now(host->world) >= DEPARTURE) {
             machine_stop(&p->machines[LEAVER]);

@@ -136,8 +136,8 @@ Test(peer_failure, refuses_a_bad_descriptor_and_names_the_cause) {
     peer_match *t = peer_match_open(&(peer_match_desc){0});
     const tr_peer_desc good = good_desc(t);
     require_bad_desc(good, match.game, NULL, TR_ERR_INVALID, "game");
-    require_bad_desc(good, match.seats, 1, TR_ERR_INVALID, "2 to 16 seats");
-    require_bad_desc(good, match.seats, 17, TR_ERR_LIMIT, "2 to 16 seats");
+    require_bad_desc(good, match.seats, 0, TR_ERR_INVALID, "1 to 16 seats");
+    require_bad_desc(good, match.seats, 17, TR_ERR_LIMIT, "1 to 16 seats");
     require_bad_desc(good, seat_count, 2, TR_ERR_INVALID, "no seat 3");
     require_bad_desc(good, match.late_seats, 2, TR_ERR_INVALID, "must start the match");
     require_bad_desc(good, max_spectators, TR_MAX_SPECTATORS + 1, TR_ERR_LIMIT, "spectators");
@@ -167,7 +167,7 @@ static void press_nothing(tr_world *world, tr_seat seat, tr_tick tick, void *inp
     (void)world, (void)seat, (void)tick, (void)input, (void)user;
 }
 
-Test(peer_failure, a_join_succeeds_whichever_allocation_fails_in_the_sponsor_or_the_guest) {
+Test(peer_failure, a_join_succeeds_whichever_allocation_fails_in_the_source_or_the_guest) {
     for (int in_the_guest = 0; in_the_guest <= 1; in_the_guest++) {
         for (uint64_t n = 1, failed = true; failed; n++) {
             shortage s = {in_the_guest ? "peer 3" : "peer 1", {.fill = 0xA5, .recovers = true}};

@@ -216,7 +216,7 @@ Test(peer_seat, a_match_outlives_all_its_founders) {
     finish(t);
 }
 
-Test(peer_seat, a_join_comes_through_whenever_its_sponsor_or_another_player_leaves) {
+Test(peer_seat, a_join_comes_through_whenever_its_source_or_another_player_leaves) {
     for (uint64_t ms = 0; ms < 2000; ms += 10) {
         peer_match *t =
             start((peer_match_desc){.seats = 4,
@@ -253,7 +253,7 @@ Test(peer_seat, a_guest_is_recorded_from_its_start_through_its_join, .init = scr
     finish(t);
 }
 
-/* The delays let a sponsor propose the second admission before it has completed the first. */
+/* The delays let a source propose the second admission before it has completed the first. */
 static void stagger(tr_peer_desc *desc, void *user) {
     static const uint32_t delays[] = {0, 16, 0, 24, 0};
     (void)user;

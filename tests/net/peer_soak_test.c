@@ -243,7 +243,7 @@ static void require_true_reports(const peer_match *t, uint32_t number) {
     while (c->events[start].kind != TR_MATCH_STARTED) {
         start--;
     }
-    /* A guest is told how things stand with its sponsor, who may have agreed on more than its state shows. */
+    /* A guest is told how things stand with its source, who may have agreed on more than its state shows. */
     const tr_tick since = c->events[start].tick + (number > t->desc.seats ? 3 * t->desc.window : 0);
     uint32_t untrue = 0;
     for (uint32_t i = start; i < c->event_count; i++) {

@@ -167,7 +167,7 @@ Test(peer_spectator, plays_out_its_delay_after_the_players_have_finished_and_lef
     cr_assert_eq(t->peers[spectator].event_count, 1);
 }
 
-Test(peer_spectator, keeps_its_sponsor_from_finishing_until_it_has_the_end) {
+Test(peer_spectator, keeps_its_source_from_finishing_until_it_has_the_end) {
     start((peer_match_desc){.ticks = 300});
     const uint32_t spectator = peer_match_add(t, &(peer_match_arrival){.knows = 1});
     while (tr_now(t->peers[1].world) < 290) {

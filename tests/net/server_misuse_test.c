@@ -2,7 +2,9 @@
 #include "support/heap.h"
 #include "support/served_match.h"
 
-#include "net/src/state/wire.h"
+#include "net/src/replication/wire.h"
+#include "net/src/session/channel.h"
+#include "sim/src/store/world.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include "support/heap.h"
 #include "support/served_match.h"
 
-#include "net/src/channel.h"
+#include "net/src/session/channel.h"
 
 enum { PERCENT = 10000 };
 

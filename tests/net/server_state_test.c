@@ -1,7 +1,7 @@
 /* What a server sends to whom, and when. */
 #include "support/served_match.h"
 
-#include "net/src/channel.h"
+#include "net/src/session/channel.h"
 
 #include <string.h>
 

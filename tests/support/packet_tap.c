@@ -1,7 +1,7 @@
 #include "packet_tap.h"
 
 #include "expect.h"
-#include "net/src/channel.h"
+#include "net/src/session/channel.h"
 #include "sim/src/base/hash.h"
 
 static void capture(const packet_tap *w, memfile *t, const void *bytes, size_t size) {

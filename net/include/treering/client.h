@@ -20,19 +20,20 @@ TR_BEGIN_C
 
 typedef struct tr_client tr_client;
 
-/* The pointers are valid during the callback. */
+/* Describes a node that the client predicted wrongly. The pointers are valid during the callback. */
 typedef struct tr_misprediction {
     tr_tick tick;
     tr_id node;
     tr_type type;
-    /* The first that differs, such as "at.x"; or "(exists)", "(place)", "(owner)" or "(started)"; or "(mirrored)" for a
-     * node that has only now become predicted. */
+    /* The first field that differs, such as "at.x"; or "(exists)", "(place)", "(owner)" or "(started)"; or "(mirrored)"
+     * for a node that has only now become predicted. */
     const char *field;
     const void *predicted, *actual; /* the node's value on each side; NULL where it does not exist */
     uint64_t reserved[4];
 } tr_misprediction;
 
-/* Called for each node that differs, before the rollback. It must not use the world, except for its type names. */
+/* Hears of each node that differs from the server's, before the rollback. It must not use the world, except for its
+ * type names. */
 typedef void tr_misprediction_fn(const tr_misprediction *misprediction, void *user);
 
 typedef struct tr_client_desc {
@@ -41,7 +42,7 @@ typedef struct tr_client_desc {
     const char *address;
     tr_seat seat; /* default: the one that the transport proves, else any */
     tr_transport transport;
-    /* Asked once for each tick, except those that a client skips to catch up with the server. */
+    /* Is asked once for each tick, except those that a client skips to catch up with the server. */
     tr_input_fn *input;
     tr_misprediction_fn *on_misprediction; /* optional */
     void *user;
@@ -52,13 +53,16 @@ typedef struct tr_client_desc {
     uint64_t reserved[16];
 } tr_client_desc;
 
-/* Begins to connect. It fails if a system that a client runs writes foreign state. */
+/* Starts the game with an empty world, and begins to connect. Returns NULL on failure, as when a system that a client
+ * runs writes foreign state. */
 TR_API tr_client *tr_client_create(const tr_client_desc *desc, tr_error *error);
-/* Leaves the match. NULL is harmless. */
+/* Leaves the match, and frees the client and its world. NULL is harmless. */
 TR_API void tr_client_destroy(tr_client *client);
+/* Returns why the latest call failed. */
 TR_API const tr_error *tr_client_error(const tr_client *client);
 
-/* Call once per frame, at any frame rate, with a steady clock. After a failure the tree is whole, and a later call puts
+/* Receives, corrects the prediction, runs the ticks that are due, and sends. Call it once per frame, at any frame rate,
+ * with a steady clock. After a failure the tree is whole, and a later call puts
  * the prediction right. */
 TR_API tr_status tr_client_update(tr_client *client, uint64_t now_ns);
 /* Sends a command with the next input that is asked for, and predicts it in that tick. While the connection lasts, the
@@ -66,17 +70,27 @@ TR_API tr_status tr_client_update(tr_client *client, uint64_t now_ns);
  * once it will not call again. */
 TR_API tr_status tr_client_submit(tr_client *client, const tr_command *command);
 
-/* The client owns it. Read it freely. tr_final_tick is that of the newest state that has been compared. */
+/* Sends up to TR_MAX_MATCH_MESSAGE bytes outside the simulation, before the first tick too: to TR_SERVER, to another
+ * seat, or to TR_EVERYONE, which includes the server. It leaves with the next update. Nothing is sent after
+ * TR_ERR_ABSENT, while the client has no seat, or TR_ERR_LIMIT, past 16 KiB a second and a burst of 64 KiB. */
+TR_API tr_status tr_client_send(tr_client *client, tr_seat to, const void *data, size_t size);
+/* Takes the next message from the server or another client. Returns false when there are no more. */
+TR_API bool tr_client_receive(tr_client *client, tr_match_message *message);
+
+/* Returns the client's world, which it owns. Read it freely. tr_final_tick is that of the newest state that has been
+ * compared. */
 TR_API tr_world *tr_client_world(const tr_client *client);
-/* Zero until the server has given one. */
+/* Returns the client's seat, or 0 until the server has given it one. */
 TR_API tr_seat tr_client_seat(const tr_client *client);
-/* A match with a length has reached it, and the client has all of its last state. */
+/* Says whether the match is over: it has reached its length, and the client has all of its last state. */
 TR_API bool tr_client_finished(const tr_client *client);
-/* False when there are no more. */
+/* Takes the next event. Returns false when there are no more. */
 TR_API bool tr_client_poll(tr_client *client, tr_match_event *event);
+/* Returns the counts of rollbacks, late inputs and packets so far. */
 TR_API tr_match_stats tr_client_get_stats(const tr_client *client);
+/* Describes the connection to the server. */
 TR_API tr_link_stats tr_client_get_link_stats(const tr_client *client);
-/* Of the client's world. Once it has finished, this equals tr_server_get_view. */
+/* Sums up the client's world. Once the client has finished, this equals tr_server_get_view. */
 TR_API tr_view_summary tr_client_get_view(const tr_client *client);
 
 TR_END_C

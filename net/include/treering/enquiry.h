@@ -16,7 +16,7 @@ typedef struct tr_enquiry_desc {
     uint64_t reserved[4];
 } tr_enquiry_desc;
 
-/* It and its pointers are valid until the enquiry is destroyed. */
+/* Describes the match that was found. It and its pointers are valid until the enquiry is destroyed. */
 typedef struct tr_answer {
     bool is_server;
     bool running;
@@ -29,16 +29,18 @@ typedef struct tr_answer {
     uint64_t reserved[4];
 } tr_answer;
 
+/* Begins to call the address. Returns NULL on failure. */
 TR_API tr_enquiry *tr_enquiry_create(const tr_enquiry_desc *desc, tr_error *error);
-/* NULL is harmless. */
+/* Ends the call, and frees the enquiry and its answer. NULL is harmless. */
 TR_API void tr_enquiry_destroy(tr_enquiry *enquiry);
+/* Returns why the enquiry failed. */
 TR_API const tr_error *tr_enquiry_error(const tr_enquiry *enquiry);
 
-/* Call once a frame, until it fails or there is an answer. A failure is final: TR_ERR_TRANSPORT if the connection ended
- * or no answer came within 6 seconds, TR_ERR_MISMATCH for an answer from another version, and TR_ERR_LIMIT for a setup
- * that is too large to be sent. */
+/* Sends the question, and looks for the answer. Call it once a frame, until it fails or there is an answer. A failure
+ * is final: TR_ERR_TRANSPORT if the connection ended or no answer came within 6 seconds, TR_ERR_MISMATCH for an answer
+ * from another version, and TR_ERR_LIMIT for a setup that is too large to be sent. */
 TR_API tr_status tr_enquiry_update(tr_enquiry *enquiry, uint64_t now_ns);
-/* NULL until it has come. */
+/* Returns the answer, or NULL until it has come. */
 TR_API const tr_answer *tr_enquiry_answer(const tr_enquiry *enquiry);
 
 TR_END_C

@@ -1,4 +1,4 @@
-/* What peers, servers and clients have in common: asking for input, events, and statistics. */
+/* What peers, servers and clients have in common: asking for input, events, messages, and statistics. */
 #ifndef TREERING_MATCH_H
 #define TREERING_MATCH_H
 
@@ -7,8 +7,8 @@
 
 TR_BEGIN_C
 
-/* Called exactly once for each local seat and each tick that needs an input, in order. `input` starts as zero. The
- * world may be read. */
+/* Fills in a local seat's input for a tick. It is called exactly once for each such seat and tick, in order. `input`
+ * starts as zero, and the world may be read. */
 typedef void tr_input_fn(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user);
 
 /* Guesses an input that has not arrived. `input` starts as the seat's last known one, which is `age` ticks old. A
@@ -24,7 +24,7 @@ typedef enum tr_match_event_kind {
     TR_MATCH_INTERRUPTED = 6,      /* nothing has come from `seat` for a while */
     TR_MATCH_RESUMED = 7,
     TR_MATCH_JOINED = 8,      /* `seat` is taken from `tick` on */
-    TR_MATCH_UNREACHABLE = 9, /* a connection to `seat` could not be made; it is tried again */
+    TR_MATCH_UNREACHABLE = 9, /* `seat` cannot be reached, or is still in another match; it is tried again */
     TR_MATCH_DROPPED = 10     /* a guest's connection has ended, or a client has lost its own and calls again */
 } tr_match_event_kind;
 
@@ -36,14 +36,15 @@ typedef enum tr_bye {
     TR_BYE_SILENT = 3,
     TR_BYE_BEHIND = 4,   /* a guest could not keep up, or a client did not finish */
     TR_BYE_REPLACED = 5, /* a newer connection has taken the seat */
-    TR_BYE_ENDED = 6,    /* the match has */
+    TR_BYE_ENDED = 6,    /* the match has ended, or the other side is in another one */
     TR_BYE_FLOOD = 7,
     TR_BYE_HARMFUL = 8, /* a join, leave, input or command failed a step, which was then run without it */
     TR_BYE_KICKED = 9,
     TR_BYE_MISMATCH = 255 /* the two have different games or matches, so trying again will not help */
 } tr_bye;
 
-/* Up to 512 wait to be polled. Then the oldest gives way, a refusal or a drop before any other. */
+/* Tells the game of something that has happened in a match. Up to 512 wait to be polled. After that the oldest is
+ * discarded, a refusal or a drop before any other kind. */
 typedef struct tr_match_event {
     tr_match_event_kind kind;
     tr_seat seat;
@@ -53,7 +54,25 @@ typedef struct tr_match_event {
     uint64_t reserved[4];
 } tr_match_event;
 
-/* For each type's share of the rollbacks, see tr_plan_of_type. */
+/* Besides a seat, these name the sender or the receivers of a message. */
+enum {
+    TR_EVERYONE = 0, /* all other machines that are connected */
+    TR_SERVER = TR_MAX_SEATS + 1,
+    TR_FIRST_SPECTATOR = 1024 /* a player numbers the spectators from here on, and can answer one by its number */
+};
+
+/* A message outside the simulation, as for chat or a lobby. It belongs to no tick, is not recorded, and never causes a
+ * rollback. One sender's messages arrive once, whole and in order, as long as the connection lasts. Up to 1 MiB of them
+ * wait to be received. Treat the bytes as hostile. */
+typedef struct tr_match_message {
+    tr_seat from; /* the sender's first seat, TR_SERVER, or a spectator's number */
+    tr_seat to;   /* as the sender gave it, so TR_EVERYONE unless it is private */
+    uint32_t size;
+    uint8_t data[TR_MAX_MATCH_MESSAGE];
+    uint64_t reserved[4];
+} tr_match_message;
+
+/* Counts what a machine has done since it was created. For each type's share of the rollbacks, see tr_plan_of_type. */
 typedef struct tr_match_stats {
     uint64_t rollbacks;
     uint64_t rollback_ticks; /* their depths, added up */
@@ -66,10 +85,11 @@ typedef struct tr_match_stats {
     double speed;              /* of the clock, which is kept in step with the others': 1 is the game's tick rate */
     uint64_t late_inputs;      /* that a server had to guess: all its clients', or this client's */
     uint64_t discarded_writes; /* mirrored nodes that a client's systems changed, and that it put back */
-    uint64_t reserved[19];
+    uint64_t messages_dropped; /* that found a queue full, or that a server could not pass on */
+    uint64_t reserved[18];
 } tr_match_stats;
 
-/* One connection. The estimates are smoothed over about a second. Bytes are those handed to the transport. */
+/* Describes one connection. The estimates are smoothed over about a second. Bytes are those handed to the transport. */
 typedef struct tr_link_stats {
     bool connected;
     double round_trip_ms, jitter_ms;

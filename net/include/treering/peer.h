@@ -10,7 +10,9 @@
  * The match starts once every seat but the late ones is connected. Whoever comes after that is a guest: it gets a
  * snapshot from one of the players, and follows their ticks. A guest without a seat is a spectator. One with a
  * seat takes it as soon as it has caught up and the seat is empty, so a peer that was killed can simply be started
- * again, with `rejoin`. */
+ * again, with `rejoin`.
+ *
+ * Local play is a peer that holds every seat and has no transport, so the same loop serves it. */
 #ifndef TREERING_PEER_H
 #define TREERING_PEER_H
 
@@ -23,12 +25,12 @@ TR_BEGIN_C
 typedef struct tr_peer tr_peer;
 
 typedef struct tr_peer_desc {
-    tr_match_desc match; /* with 2 to TR_MAX_PEERS seats */
+    tr_match_desc match; /* with 1 to TR_MAX_PEERS seats */
     tr_seat seat;        /* this machine's, or 0 for a spectator */
     /* addresses[s - 1] is where seat s is. One is enough if the transport has an `address` function, since peers
      * tell each other the rest. At the start, a peer connects to the seats below its own. */
     const char *addresses[TR_MAX_PEERS];
-    tr_transport transport;
+    tr_transport transport; /* none for local play, where `seat` is 1 and `seat_count` is all the seats */
     tr_input_fn *input;
     void *user;
     uint32_t window;      /* ticks that may be predicted before the peer waits; the same everywhere; default 32 */
@@ -51,14 +53,16 @@ typedef struct tr_peer_desc {
     uint64_t reserved[15];
 } tr_peer_desc;
 
-/* Starts the game, and begins to connect. */
+/* Starts the game, and begins to connect. For a rematch or another map, destroy the peer and create the next on the
+ * same transport, whether or not the others have yet. Returns NULL on failure. */
 TR_API tr_peer *tr_peer_create(const tr_peer_desc *desc, tr_error *error);
-/* Leaves the match. NULL is harmless. */
+/* Leaves the match, and frees the peer and its world. NULL is harmless. */
 TR_API void tr_peer_destroy(tr_peer *peer);
+/* Returns why the latest call failed. */
 TR_API const tr_error *tr_peer_error(const tr_peer *peer);
 
-/* Call once per frame, at any frame rate, with a steady clock. It receives, rolls back if need be, runs the ticks
- * that are due, and sends. A join, leave, input or command that fails a step is left out of it on every peer, with a
+/* Receives, rolls back if need be, runs the ticks that are due, and sends. Call it once per frame, at any frame rate,
+ * with a steady clock. A join, leave, input or command that fails a step is left out of it on every peer, with a
  * TR_MATCH_REFUSED event. After any other failure the world is whole, and the next call tries again. */
 TR_API tr_status tr_peer_update(tr_peer *peer, uint64_t now_ns);
 
@@ -67,26 +71,36 @@ TR_API tr_status tr_peer_update(tr_peer *peer, uint64_t now_ns);
  * bytes of a seat's commands, and the rest wait their turn. TR_ERR_FINAL if the match would end before that. */
 TR_API tr_status tr_peer_submit(tr_peer *peer, const tr_command *command);
 
-/* At any time. The change is made one tick at a time, by asking for two inputs or for none. */
+/* Sends up to TR_MAX_MATCH_MESSAGE bytes outside the simulation, before the start too: to the machine that has seat
+ * `to`, to a spectator by its number, or to TR_EVERYONE who is connected now. It leaves with the next update. Nothing
+ * is sent after TR_ERR_ABSENT, if there is no such machine, or TR_ERR_LIMIT, past 16 KiB a second and a burst of 64
+ * KiB. */
+TR_API tr_status tr_peer_send(tr_peer *peer, tr_seat to, const void *data, size_t size);
+/* Takes the next message that another machine has sent. Returns false when there are no more. */
+TR_API bool tr_peer_receive(tr_peer *peer, tr_match_message *message);
+
+/* Changes the input delay, at any time. It moves by one in each tick, by asking for two inputs or for none. */
 TR_API tr_status tr_peer_set_input_delay(tr_peer *peer, uint32_t ticks);
 
-/* The peer owns it. Read it freely; edits of simulated nodes, steps and rewinds give TR_ERR_BUSY. tr_final_tick is
- * the last tick for which every input is known. A guest's can be recorded once it has TR_MATCH_STARTED. */
+/* Returns the match's world, which the peer owns. Read it freely; edits of simulated nodes, steps and rewinds give
+ * TR_ERR_BUSY. tr_final_tick is the last tick for which every input is known. A guest's can be recorded once it has
+ * TR_MATCH_STARTED. */
 TR_API tr_world *tr_peer_world(const tr_peer *peer);
 
-/* A match with a length has reached it, every tick is final, no desync is still being explained, and no
- * other peer still needs this one. */
+/* Says whether the match is over: it has reached its length, every tick is final, no desync is still being explained,
+ * and no other peer still needs this one. */
 TR_API bool tr_peer_finished(const tr_peer *peer);
 
-/* False when there are no more. */
+/* Takes the next event. Returns false when there are no more. */
 TR_API bool tr_peer_poll(tr_peer *peer, tr_match_event *event);
 
-/* After TR_MATCH_DESYNC_EXPLAINED for that seat: both states, for tr_diff or tr_snapshot_save. The peer owns them
- * until the next update. Before that, TR_ERR_ABSENT. */
+/* Gives both states of a desync with that seat, for tr_diff or tr_snapshot_save. The peer owns them, and they last
+ * until the next update. TR_ERR_ABSENT before the seat's TR_MATCH_DESYNC_EXPLAINED. */
 TR_API tr_status tr_peer_get_desync(tr_peer *peer, tr_seat seat, const tr_snapshot **ours, const tr_snapshot **theirs);
 
+/* Returns the counts of rollbacks, waits and packets so far. */
 TR_API tr_match_stats tr_peer_get_stats(const tr_peer *peer);
-/* Of the connection to the machine that has that seat. */
+/* Describes the connection to the machine that has that seat. */
 TR_API tr_link_stats tr_peer_get_link_stats(const tr_peer *peer, tr_seat seat);
 
 TR_END_C

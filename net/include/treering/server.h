@@ -27,8 +27,8 @@ typedef struct tr_server_desc {
     uint64_t ticks;       /* the length of the match; default endless */
     uint32_t min_clients; /* the first tick waits for so many; default none */
     uint32_t state_rate;  /* states a second to each client; default 30, and at most the tick rate */
-    /* For each client; default 100,000. What it predicts, and effects, are sent even if they alone are more, and the
-     * other nodes always have a quarter. */
+    /* The budget of each client; default 100,000. What it predicts, and effects, are sent even if they alone are more,
+     * and the other nodes always have a quarter. */
     uint32_t bytes_per_second;
     tr_predict_fn *predict; /* for an input that is late; default: the last one is repeated */
     void *user;
@@ -43,30 +43,40 @@ typedef struct tr_server_desc {
     uint64_t reserved[15];
 } tr_server_desc;
 
+/* Starts the game, with every seat empty, and takes clients from the first update on. Returns NULL on failure. */
 TR_API tr_server *tr_server_create(const tr_server_desc *desc, tr_error *error);
-/* Tells the clients that the match has ended. NULL is harmless. */
+/* Tells the clients that the match has ended, and frees the server and its world. NULL is harmless. */
 TR_API void tr_server_destroy(tr_server *server);
+/* Returns why the latest call failed. */
 TR_API const tr_error *tr_server_error(const tr_server *server);
 
-/* Call at least once a tick, with a steady clock. It receives, runs the ticks that are due, and sends. Whatever fails a
+/* Receives, runs the ticks that are due, and sends. Call it at least once a tick, with a steady clock. Whatever fails a
  * step is left out of it, with a TR_MATCH_REFUSED event, and a client whose join, input or command that was is dropped.
  * After any other failure the world is whole, and the next call tries again. */
 TR_API tr_status tr_server_update(tr_server *server, uint64_t now_ns);
 /* Queues a command or message of the server's own for the next tick. If it fails that step, it is dropped, and
  * tr_server_poll gives TR_MATCH_REFUSED with seat 0 and TR_BYE_HARMFUL. */
 TR_API tr_status tr_server_submit(tr_server *server, const tr_command *command);
+/* Sends up to TR_MAX_MATCH_MESSAGE bytes outside the simulation, before the first tick too: to the client in seat `to`,
+ * or to TR_EVERYONE who has a seat now. It leaves with the next update. Nothing is sent after TR_ERR_ABSENT, if the
+ * seat has no client, or TR_ERR_LIMIT, if 256 KiB are waiting for one. */
+TR_API tr_status tr_server_send(tr_server *server, tr_seat to, const void *data, size_t size);
+/* Takes the next message that a client has sent to TR_SERVER or TR_EVERYONE. Returns false when there are no more. */
+TR_API bool tr_server_receive(tr_server *server, tr_match_message *message);
 /* Ends a seat's connection, and tells the client not to come back. TR_ERR_ABSENT if it has none. */
 TR_API tr_status tr_server_kick(tr_server *server, tr_seat seat);
 
-/* The server owns it. Read and record it freely; every tick is final. */
+/* Returns the match's world, which the server owns. Read and record it freely; every tick is final. */
 TR_API tr_world *tr_server_world(const tr_server *server);
-/* A match with a length has reached it, and every connected client has all of its last state. */
+/* Says whether the match is over: it has reached its length, and every connected client has all of its last state. */
 TR_API bool tr_server_finished(const tr_server *server);
-/* False when there are no more. */
+/* Takes the next event. Returns false when there are no more. */
 TR_API bool tr_server_poll(tr_server *server, tr_match_event *event);
+/* Returns the counts of late inputs and packets so far. */
 TR_API tr_match_stats tr_server_get_stats(const tr_server *server);
+/* Describes the connection to a seat's client. */
 TR_API tr_link_stats tr_server_get_link_stats(const tr_server *server, tr_seat seat);
-/* Of what a connected seat could see when its latest state was made. */
+/* Sums up what a connected seat could see when its latest state was made. */
 TR_API tr_view_summary tr_server_get_view(const tr_server *server, tr_seat seat);
 
 TR_END_C

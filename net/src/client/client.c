@@ -1,20 +1,41 @@
 /* The client's public calls. */
-#include "state.h"
+#include "discard.h"
+#include "net/src/session/messages.h"
+#include "prediction.h"
 
 #include <inttypes.h>
 
-enum { LEAST_WINDOW = 32 };
+enum { MIN_WINDOW = 32 };
 
-static bool sample(const tr_external_source *mirror, tr_id node, uint8_t *packed) {
-    const tr_client *client = (const tr_client *)mirror;
-    const double view = client->stay.clock.view;
-    return tr_slot_sample(tr_replica_find(&client->stay.replica, node), client->world->registry.types[tr_id_type(node)],
-                          tr_client_tick(client, (uint64_t)view), view - (double)(uint64_t)view, packed);
+/* Each part uses only those before it. */
+struct tr_client {
+    tr_session session;
+    tr_external_source source;
+    tr_driver driver;
+    tr_client_clock clock;
+    tr_receiver receiver;
+    tr_placement placement;
+    tr_comparison comparison;
+    tr_discard discard;
+    tr_uplink uplink;
+    tr_prediction prediction;
+};
+
+static const tr_client *client_of(const tr_external_source *source) {
+    return (const tr_client *)(const void *)((const uint8_t *)source - offsetof(tr_client, source));
+}
+
+static bool sample(const tr_external_source *source, tr_id node, uint8_t *packed) {
+    const tr_client *client = client_of(source);
+    const double view = client->clock.view;
+    return tr_slot_sample(tr_replica_find(&client->receiver.replica, node),
+                          tr_type_info_at(client->driver.world, tr_id_type(node)),
+                          client->driver.first_tick + (uint64_t)view, view - (double)(uint64_t)view, packed);
 }
 
 /* A node goes with an ancestor, whose news may come first. Versions of different ages can form a loop. */
-static bool has_left_view(const tr_external_source *mirror, tr_id node) {
-    const tr_replica *replica = &((const tr_client *)mirror)->stay.replica;
+static bool has_left_view(const tr_external_source *source, tr_id node) {
+    const tr_replica *replica = &client_of(source)->receiver.replica;
     const tr_version *newest = tr_slot_newest(tr_replica_find(replica, node));
     for (uint32_t depth = 0; depth < replica->slots.count && tr_version_exists(newest); depth++) {
         newest = tr_slot_newest(tr_replica_find(replica, newest->record.parent));
@@ -43,49 +64,49 @@ static tr_status check_desc(const tr_client_desc *desc, tr_error *error) {
 static uint32_t window_for(const tr_client_desc *desc) {
     const tr_game *game = desc->match.game;
     const uint32_t second = game && game->tick_rate ? TR_MIN(game->tick_rate, TR_MAX_TICK_RATE) : TR_DEFAULT_TICK_RATE;
-    return desc->window ? desc->window : TR_MAX(second, LEAST_WINDOW);
+    return desc->window ? desc->window : TR_MAX(second, MIN_WINDOW);
 }
 
 static tr_status set_up(tr_client *client, const tr_client_desc *desc, tr_error *error) {
-    const tr_allocator *allocator = &client->port.allocator;
-    client->window = window_for(desc);
-    tr_world *world = client->world = tr_served_world_start(&desc->match, client->window, allocator, error);
-    if (!world) {
-        return TR_ERR_GAME;
+    tr_driver *driver = &client->driver;
+    *driver = (tr_driver){.session = &client->session,
+                          .policy = &tr_client_policy,
+                          .policy_user = &client->prediction,
+                          .config = {.mode = TR_SERVER_MODE, .ticks = desc->ticks},
+                          .window = window_for(desc),
+                          .input = desc->input,
+                          .user = desc->user};
+    client->source = (tr_external_source){.sample = sample, .has_left_view = has_left_view};
+    client->clock = (tr_client_clock){.driver = driver, .interpolation_ms = desc->interpolation_ms};
+    client->receiver = (tr_receiver){.driver = driver, .clock = &client->clock};
+    client->comparison.placement = &client->placement;
+    client->comparison.on_misprediction = desc->on_misprediction;
+    client->uplink = (tr_uplink){.driver = driver, .receiver = &client->receiver};
+    client->prediction =
+        (tr_prediction){.uplink = &client->uplink, .comparison = &client->comparison, .source = &client->source};
+    const tr_status status =
+        tr_driver_start(driver, &desc->match, driver->window, &client->source, &client->uplink.hello, error);
+    if (status) {
+        return status;
     }
-    client->input = desc->input;
-    client->on_misprediction = desc->on_misprediction;
-    client->user = desc->user;
-    client->hello.seat = desc->seat;
-    client->last_tick = desc->ticks ? desc->ticks : UINT64_MAX;
-    client->interpolation_ms = desc->interpolation_ms;
-    client->mirror.source = (tr_external_source){.sample = sample, .has_left_view = has_left_view};
-    memcpy(client->address, desc->address, strlen(desc->address));
-    const tr_charter charter = tr_served_charter(world, desc->ticks);
-    client->inputs = tr_alloc_zero(allocator, client->window + 1, sizeof *client->inputs);
-    if (!client->inputs || !tr_values_reserve(&client->step_inputs, allocator, 1, tr_inputs_size(world), 0) ||
-        tr_hello_make(&client->hello, world, &charter) || !tr_mirror_begin(&client->mirror, world) ||
-        tr_client_advance(client)) {
+    client->placement = (tr_placement){.world = driver->world, .receiver = &client->receiver};
+    client->uplink.hello.seat = desc->seat;
+    memcpy(client->uplink.address, desc->address, strlen(desc->address));
+    if (!tr_mirror_begin(driver->world, &client->placement.predicted) || tr_driver_advance(driver)) {
         return tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a client");
     }
-    if (tr_discard_begin(client)) {
-        return tr_error_set(error, world->run.error.status, "the system %s", world->run.error.message);
+    if (tr_discard_begin(&client->discard, &client->placement)) {
+        const tr_error *refusal = tr_world_error(driver->world);
+        return tr_error_set(error, refusal->status, "the system %s", refusal->message);
     }
-    return tr_uplink_call(client, error);
+    return tr_uplink_dial(&client->uplink, error);
 }
 
 tr_client *tr_client_create(const tr_client_desc *desc, tr_error *error) {
-    tr_allocator allocator;
-    if (check_desc(desc, error) || tr_allocator_resolve(&desc->allocator, &allocator, error)) {
-        return NULL;
-    }
-    tr_client *client = tr_alloc_zero(&allocator, 1, sizeof *client);
-    if (!client) {
-        tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a client");
-        return NULL;
-    }
-    if (tr_port_init(&client->port, &desc->transport, &allocator, desc->interruption_ms, desc->timeout_ms, error) ||
-        set_up(client, desc, error)) {
+    tr_client *client = check_desc(desc, error) ? NULL
+                                                : tr_session_create(sizeof *client, &desc->transport, &desc->allocator,
+                                                                    desc->interruption_ms, desc->timeout_ms, error);
+    if (client && set_up(client, desc, error)) {
         tr_client_destroy(client);
         return NULL;
     }
@@ -93,119 +114,121 @@ tr_client *tr_client_create(const tr_client_desc *desc, tr_error *error) {
 }
 
 void tr_client_destroy(tr_client *client) {
-    if (!client) {
-        return;
-    }
-    const tr_allocator allocator = client->port.allocator;
-    if (client->channel.connection.number) {
-        tr_bye_send(&client->port, &client->channel, TR_BYE_QUIETLY);
-        tr_port_flush(&client->port);
-    }
-    tr_world_destroy(client->world);
-    tr_stay_release(&client->stay, &allocator);
-    tr_port_release(&client->port);
-    void *const blocks[] = {client->inputs,
-                            client->step_inputs.block,
-                            client->commands.items,
-                            client->received.items,
-                            client->received_values.items,
-                            client->phantoms.items,
-                            client};
-    for (size_t i = 0; i < TR_COUNT_OF(blocks); i++) {
-        tr_free(&allocator, blocks[i]);
+    if (client) {
+        tr_uplink_hang_up(&client->uplink, client->uplink.state == TR_UPLINK_SEATED ? TR_BYE_LEFT : TR_BYE_QUIETLY);
+        tr_driver_release(&client->driver);
+        tr_receiver_reset(&client->receiver);
+        tr_free(&client->session.allocator, client->discard.unpredicted.items);
+        tr_session_destroy(&client->session);
     }
 }
 
 static tr_status play(tr_client *client, double ticks) {
-    const uint64_t asked = client->asked;
-    tr_client_clock_advance(client, ticks);
-    const tr_status status = tr_client_advance(client);
-    /* After the inputs, which answer what was drawn in the frame before. */
-    if (client->stay.running) {
-        tr_client_clock_move_view(client, ticks);
+    tr_driver *driver = &client->driver;
+    const uint64_t known = tr_driver_known(driver, client->receiver.seat);
+    tr_client_clock_advance(&client->clock, ticks);
+    const tr_status status = tr_driver_advance(driver);
+    /* A step that is undone takes with it the mirrored nodes that came back during it. */
+    client->placement.broken |= status != TR_OK;
+    /* The view moves after the inputs are asked for, since they answer what was drawn in the frame before. */
+    if (client->clock.running) {
+        tr_client_clock_move_view(&client->clock, ticks);
+        client->receiver.replica.needed_tick = driver->first_tick + (uint64_t)client->clock.view;
     }
-    const uint64_t pause = TR_MIN(2 * TR_SECOND_NS / client->world->registry.origin.tick_rate, TR_SECOND_NS / 30);
-    if (client->phase == TR_CLIENT_SEATED &&
-        (client->asked != asked || client->port.now_ns - client->sent_ns >= pause)) {
-        tr_uplink_report(client);
-    }
+    client->uplink.channel.stats.advantage = client->clock.advantage;
+    tr_uplink_report(&client->uplink, tr_driver_known(driver, client->receiver.seat) != known);
     return status;
 }
 
 tr_status tr_client_update(tr_client *client, uint64_t now_ns) {
-    tr_port *port = &client->port;
-    if (tr_port_require_idle(port, client->world, "tr_client_update")) {
+    tr_uplink *uplink = &client->uplink;
+    if (tr_driver_require_idle(&client->driver, "tr_client_update")) {
         return TR_ERR_BUSY;
     }
-    const double ticks =
-        (double)tr_port_set_time(port, now_ns) / TR_SECOND_NS * client->world->registry.origin.tick_rate;
-    const bool was_seated = client->phase == TR_CLIENT_SEATED;
-    port->updating = true;
-    tr_status status = tr_port_receive(port, tr_uplink_handle, client);
+    const double ticks = tr_session_begin_update(&client->session, now_ns) * client->driver.tick_rate;
+    const bool was_seated = uplink->state == TR_UPLINK_SEATED;
+    tr_status status = tr_session_receive(&client->session, tr_uplink_handle, uplink);
     if (!status) {
-        tr_uplink_tend(client);
-        /* The last state may have come just before the server's farewell. */
-        status = was_seated || client->phase == TR_CLIENT_SEATED ? play(client, ticks) : TR_OK;
+        tr_uplink_update(uplink);
+        /* The last state may have come just before the server's bye. */
+        status = was_seated || uplink->state == TR_UPLINK_SEATED ? play(client, ticks) : TR_OK;
     }
-    tr_port_flush(port);
-    port->updating = false;
-    return status;
+    return tr_session_end_update(&client->session, status);
 }
 
 tr_status tr_client_submit(tr_client *client, const tr_command *command) {
-    tr_error *error = &client->port.error;
+    tr_driver *driver = &client->driver;
+    tr_error *error = &client->session.error;
     tr_command own = *command;
-    own.seat = client->seat;
-    const bool done = client->phase == TR_CLIENT_DONE;
-    if (client->world->run.depth || (client->phase != TR_CLIENT_SEATED && !done)) {
+    own.seat = client->receiver.seat;
+    const bool closed = client->uplink.state == TR_UPLINK_CLOSED;
+    if (tr_is_simulating(driver->world) || (client->uplink.state != TR_UPLINK_SEATED && !closed)) {
         return tr_error_set(error, TR_ERR_BUSY,
                             "tr_client_submit needs a seat, and cannot be called from a system or hook");
     }
-    if (command->kind != TR_DELIVER || (command->seat && command->seat != client->seat) ||
-        tr_category_of(client->world, command->type) == TR_MESSAGE) {
+    if (command->kind != TR_DELIVER || (command->seat && command->seat != own.seat) ||
+        tr_category_of(driver->world, command->type) == TR_MESSAGE) {
         return tr_error_set(error, TR_ERR_INVALID, "a client can submit only commands, from its own seat");
     }
-    return tr_port_queue_command(&client->port, client->world, &client->commands, &own,
-                                 done || client->asked == client->last_tick);
+    return tr_driver_queue_command(driver, &driver->timeline.tracks[own.seat].pending, &own,
+                                   closed || tr_driver_known(driver, own.seat) == driver->last_tick);
+}
+
+tr_status tr_client_send(tr_client *client, tr_seat to, const void *data, size_t size) {
+    tr_channel *channel = &client->uplink.channel;
+    if (tr_driver_require_outside_step(&client->driver, "tr_client_send")) {
+        return TR_ERR_BUSY;
+    }
+    if (client->uplink.state != TR_UPLINK_SEATED) {
+        return tr_error_set(&client->session.error, TR_ERR_ABSENT, "cannot send a message: the client has no seat");
+    }
+    const bool exists = (to <= client->driver.seats || to == TR_SERVER) && to != client->receiver.seat;
+    return tr_messages_send(&client->session, &channel, exists, &(tr_envelope){0, to, data, size}, true);
+}
+
+bool tr_client_receive(tr_client *client, tr_match_message *message) {
+    return tr_messages_receive(&client->session, message);
 }
 
 const tr_error *tr_client_error(const tr_client *client) {
-    return &client->port.error;
+    return &client->session.error;
 }
 
 tr_world *tr_client_world(const tr_client *client) {
-    return client->world;
+    return client->driver.world;
 }
 
 tr_seat tr_client_seat(const tr_client *client) {
-    return client->seat;
+    return client->receiver.seat;
 }
 
 bool tr_client_finished(const tr_client *client) {
-    return client->finished;
+    return client->uplink.finished;
 }
 
 bool tr_client_poll(tr_client *client, tr_match_event *event) {
-    return tr_port_take_notice(&client->port, event);
+    return tr_session_poll(&client->session, event);
 }
 
 tr_match_stats tr_client_get_stats(const tr_client *client) {
-    return client->port.stats;
+    return client->session.stats;
 }
 
 tr_link_stats tr_client_get_link_stats(const tr_client *client) {
-    return client->channel.stats;
+    return client->uplink.channel.stats;
 }
 
 tr_view_summary tr_client_get_view(const tr_client *client) {
+    const tr_world *world = client->driver.world;
     tr_view_summary summary = {0};
-    TR_EACH_TYPE(type, &client->world->registry.stateful) {
-        tr_arena *arena = client->world->store.arenas[type];
+    TR_EACH_TYPE(type, tr_stateful_types(world)) {
+        tr_arena *arena = tr_arena_at(world, type);
         for (uint32_t row = 0; tr_is_sent(arena->info) && row < arena->count; row++) {
             tr_record record;
             uint8_t packed[TR_MAX_SENT_VALUE];
             tr_load_sent_record((tr_node){arena, row}, &record);
-            tr_pack_for_seat(arena->info, packed, tr_arena_value(arena, row), record.meta.owner == client->seat);
+            tr_pack_for_seat(arena->info, packed, tr_arena_value(arena, row),
+                             record.meta.owner == client->receiver.seat);
             tr_view_summary_add(&summary, &record, packed, arena->info->layout.packed_size);
         }
     }

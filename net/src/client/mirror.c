@@ -1,46 +1,43 @@
 #include "mirror.h"
 
-#include "sim/src/logic/logic.h"
 #include "sim/src/store/attach.h"
 #include "sim/src/store/compact.h"
 #include "sim/src/store/create.h"
 #include "sim/src/store/find.h"
-#include "sim/src/store/subtree.h"
 #include "snapshot/src/files/recorder.h"
 
-static bool runs_on_client(const tr_mirror *mirror, const tr_system_info *system) {
+static bool runs_on_client(const tr_typeset *predicted, const tr_system_info *system) {
     /* Who comes and goes, and what messages are on their way, only the server knows. */
     const bool foreseeable = system->stage == TR_STAGE_COMMAND || system->stage >= TR_STAGE_TIMER;
-    const tr_typeset *writes = system->declared ? &system->writes : &mirror->predicted;
-    return foreseeable && !system->server_only && tr_typeset_common(writes, &mirror->predicted) != TR_NONE;
+    const tr_typeset *writes = system->declared ? &system->writes : predicted;
+    return foreseeable && !system->server_only && tr_typeset_common(writes, predicted) != TR_NONE;
 }
 
-bool tr_mirror_begin(tr_mirror *mirror, tr_world *world) {
-    if (tr_present_attach_driver(world, &mirror->source) ||
-        tr_set_recordability(world, TR_UNRECORDABLE, "a client holds only a part of the state; record the server")) {
+bool tr_mirror_begin(tr_world *world, tr_typeset *predicted) {
+    if (tr_set_recordability(world, TR_UNRECORDABLE, "a client holds only a part of the state; record the server")) {
         return false;
     }
-    TR_EACH_TYPE(type, &world->registry.registered) {
-        tr_type_info *info = world->registry.types[type];
+    TR_EACH_TYPE(type, tr_registered_types(world)) {
+        tr_type_info *info = tr_type_info_at(world, type);
         for (uint32_t i = 0; i < info->subscribers.count; i++) {
             info->subscribers.items[i].disabled = info->subscribers.items[i].server_only;
         }
     }
-    TR_EACH_TYPE(type, &world->registry.stateful) {
-        tr_type_info *info = world->registry.types[type];
+    TR_EACH_TYPE(type, tr_stateful_types(world)) {
+        tr_type_info *info = tr_type_info_at(world, type);
         info->has_no_history = !info->replication.predict;
         info->awake = info->replication.server_only_awake ? NULL : info->awake;
         info->destroy = info->replication.server_only_destroy ? NULL : info->destroy;
-        world->store.arenas[type]->shape++;
+        tr_arena_at(world, type)->shape++;
         if (info->replication.predict) {
-            tr_typeset_add(&mirror->predicted, type);
+            tr_typeset_add(predicted, type);
         }
     }
-    for (uint32_t rank = 0; rank < world->logic->systems.count; rank++) {
-        world->logic->systems.items[rank]->disabled = !runs_on_client(mirror, world->logic->systems.items[rank]);
+    for (uint32_t rank = 0; rank < tr_system_count(world); rank++) {
+        tr_system_at(world, rank)->disabled = !runs_on_client(predicted, tr_system_at(world, rank));
     }
     tr_outboxes_abandon(world); /* the state will come from the server */
-    world->store.partial = true;
+    tr_simulate_partially(world);
     return true;
 }
 
@@ -60,7 +57,7 @@ static bool is_within(const tr_world *world, tr_node node, tr_id ancestor) {
 }
 
 bool tr_mirror_fits(const tr_world *world, const tr_record *record, tr_node parent, tr_node *duplicate) {
-    tr_arena *arena = world->store.arenas[tr_id_type(record->id)];
+    tr_arena *arena = tr_arena_at(world, tr_id_type(record->id));
     uint32_t row = TR_NONE;
     if (record->meta.flags & TR_IS_COMPONENT) {
         row = tr_link_get(tr_arena_link(arena, parent.arena->type, TR_COMPONENT), tr_node_meta(parent)->slot);
@@ -90,7 +87,7 @@ static void sort_among_siblings(tr_arena *arena, const tr_record *record) {
 }
 
 tr_status tr_mirror_place(tr_world *world, const tr_record *record, tr_node parent, tr_node *node) {
-    tr_arena *arena = world->store.arenas[tr_id_type(record->id)];
+    tr_arena *arena = tr_arena_at(world, tr_id_type(record->id));
     tr_record placed = *record;
     *node = tr_find_unchecked(world, record->id);
     placed.row = node->arena ? node->row : arena->count;
@@ -105,7 +102,7 @@ tr_status tr_mirror_place(tr_world *world, const tr_record *record, tr_node pare
         tr_detach(*node);
     } else {
         if (arena->count == arena->capacity && tr_make_room(world, arena)) {
-            return world->run.error.status;
+            return tr_world_error(world)->status;
         }
         placed.meta.slot = tr_arena_take_slot(arena);
         *node = (tr_node){arena, arena->count++};
@@ -126,19 +123,4 @@ tr_status tr_mirror_write(tr_world *world, tr_node node, const uint8_t *packed) 
     tr_layout_unpack(&node.arena->info->layout, tr_arena_value(node.arena, node.row), packed, 1);
     tr_arena_mark_pending(node.arena, node.row);
     return TR_OK;
-}
-
-tr_status tr_mirror_expel(tr_world *world, tr_node root, tr_expel_fn *warn, void *user) {
-    const uint32_t base = world->store.walk.count;
-    if (tr_push_saved_subtree(world, root)) {
-        return world->run.error.status;
-    }
-    while (world->store.walk.count > base) {
-        const tr_node node = world->store.walk.items[--world->store.walk.count];
-        tr_node_meta(node)->flags |= TR_DESTROY_RAN;
-        warn(node.arena->ids[node.row], tr_node_meta(node)->flags & TR_IS_EXTERNAL, user);
-    }
-    const tr_status status = tr_dispose(world, root.arena->ids[root.row]);
-    tr_compact(world);
-    return status;
 }

@@ -4,16 +4,10 @@
 #ifndef TR_MIRROR_H
 #define TR_MIRROR_H
 
-#include "sim/src/store/world.h"
-#include "snapshot/src/present/source.h"
+#include "sim/src/logic/drive.h"
 
-typedef struct tr_mirror {
-    tr_external_source source; /* first, so that its callbacks can find the rest */
-    tr_typeset predicted;
-} tr_mirror;
-
-/* Makes the world a client's. False if memory runs out. */
-bool tr_mirror_begin(tr_mirror *mirror, tr_world *world);
+/* Makes the world a client's, and finds the types that it predicts. False if memory runs out. */
+bool tr_mirror_begin(tr_world *world, tr_typeset *predicted);
 
 /* Whether a node hangs, and is owned and marked, as a record says. Slots and rows do not count. */
 bool tr_mirror_is_placed(tr_node node, const tr_record *record);
@@ -23,9 +17,5 @@ bool tr_mirror_fits(const tr_world *world, const tr_record *record, tr_node pare
 /* Creates or moves the node to where it fits, without a duplicate. */
 tr_status tr_mirror_place(tr_world *world, const tr_record *record, tr_node parent, tr_node *node);
 tr_status tr_mirror_write(tr_world *world, tr_node node, const uint8_t *packed);
-
-/* Removes a subtree, after telling `warn` of each node in it. */
-typedef void tr_expel_fn(tr_id node, bool mirrored, void *user);
-tr_status tr_mirror_expel(tr_world *world, tr_node root, tr_expel_fn *warn, void *user);
 
 #endif

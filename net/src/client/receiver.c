@@ -1,10 +1,10 @@
-/* Reading a state's packets into the replica. A packet is read to its end before any of it counts. */
-#include "state.h"
+/* A packet is read to its end before any of it counts. */
+#include "receiver.h"
 
-typedef enum verdict { SOUND, OUTDATED, SENSELESS, NO_MEMORY } verdict;
+typedef enum verdict { VALID, OUTDATED, INVALID, NO_MEMORY } verdict;
 
 static const tr_layout *layout_for(const tr_world *world, const tr_update *update) {
-    const tr_type_info *info = world->registry.types[tr_id_type(update->record.id)];
+    const tr_type_info *info = tr_type_info_at(world, tr_id_type(update->record.id));
     const bool effect = update->kind == TR_UPDATE_EFFECT;
     if (!info || tr_id_type(update->record.id) == TR_SCENE_TYPE || !tr_is_sent(info) ||
         effect != (info->category == TR_EFFECT)) {
@@ -13,58 +13,59 @@ static const tr_layout *layout_for(const tr_world *world, const tr_update *updat
     return effect ? &info->payload : &info->layout;
 }
 
-static verdict read_value(tr_client *client, tr_bit_reader *bits, uint64_t number, tr_received *item) {
-    const tr_replica *replica = &client->stay.replica;
+static verdict read_value(tr_receiver *receiver, tr_bit_reader *bits, uint64_t number, tr_received *item) {
+    const tr_replica *replica = &receiver->replica;
     tr_update *update = &item->update;
     const uint8_t *baseline = NULL;
     if (update->kind <= TR_UPDATE_RECORD) {
         const tr_slot *slot = tr_replica_at(replica, update->handle);
         const tr_version *version = tr_slot_version(slot, number - update->age);
         if (!slot || !tr_version_exists(version) || version->number != number - update->age) {
-            return slot && tr_slot_newest(slot) && tr_slot_newest(slot)->number >= number ? OUTDATED : SENSELESS;
+            return slot && tr_slot_newest(slot) && tr_slot_newest(slot)->number >= number ? OUTDATED : INVALID;
         }
         update->record = update->kind == TR_UPDATE_VALUE ? version->record : update->record;
         baseline = tr_slot_value(slot, version);
         bits->bytes.failed |= !tr_same(update->record.id, slot->id);
     }
-    const tr_layout *layout = layout_for(client->world, update);
+    const tr_layout *layout = layout_for(receiver->driver->world, update);
     if (!layout || bits->bytes.failed) {
-        return SENSELESS;
+        return INVALID;
     }
-    tr_bytes *values = &client->received_values;
+    tr_bytes *values = &receiver->values;
     item->size = layout->packed_size;
-    if (!TR_RESERVE(&client->port.allocator, *values, values->count + item->size)) {
+    if (!TR_RESERVE(&receiver->driver->session->allocator, *values, values->count + item->size)) {
         return NO_MEMORY;
     }
     memset(values->items + values->count, 0, item->size);
     tr_copy(values->items + values->count, baseline, baseline ? item->size : 0);
     tr_get_value(bits, layout, values->items + values->count);
     values->count += item->size;
-    return SOUND;
+    return VALID;
 }
 
-static verdict read_items(tr_client *client, const tr_state_header *header, tr_reader reader) {
+static verdict read_items(tr_receiver *receiver, const tr_state_header *header, tr_reader reader) {
     tr_bit_reader bits = {.bytes = reader};
-    tr_update_context context = {.tick = tr_client_tick(client, header->tick),
-                                 .location = client->world->store.location};
-    client->received.count = client->received_values.count = 0;
-    verdict result = TR_RESERVE(&client->port.allocator, client->received_values, 1) ? SOUND : NO_MEMORY;
-    for (tr_received item; result == SOUND && tr_get_update(&bits, &context, &item.update);) {
-        item.value = client->received_values.count;
+    tr_update_context context = {.tick = receiver->driver->first_tick + header->tick,
+                                 .location = tr_location_of(tr_scene(receiver->driver->world))};
+    receiver->items.count = receiver->values.count = 0;
+    verdict result = TR_RESERVE(&receiver->driver->session->allocator, receiver->values, 1) ? VALID : NO_MEMORY;
+    for (tr_received item; result == VALID && tr_get_update(&bits, &context, &item.update);) {
+        item.value = receiver->values.count;
         item.size = 0;
-        result = item.update.kind < TR_UPDATE_GONE ? read_value(client, &bits, header->number, &item) : SOUND;
-        if (!TR_RESERVE(&client->port.allocator, client->received, client->received.count + 1)) {
+        result = item.update.kind < TR_UPDATE_GONE ? read_value(receiver, &bits, header->number, &item) : VALID;
+        if (!TR_RESERVE(&receiver->driver->session->allocator, receiver->items, receiver->items.count + 1)) {
             return NO_MEMORY;
         }
-        client->received.items[client->received.count++] = item;
+        receiver->items.items[receiver->items.count++] = item;
     }
-    return result == SOUND && (bits.bytes.failed || tr_reader_left(&bits.bytes) > 0) ? SENSELESS : result;
+    return result == VALID && (bits.bytes.failed || tr_reader_left(&bits.bytes) > 0) ? INVALID : result;
 }
 
-static bool take_version(tr_client *client, const tr_state_header *header, const tr_received *item) {
-    tr_replica *replica = &client->stay.replica;
+static bool take_version(tr_receiver *receiver, const tr_state_header *header, const tr_received *item) {
+    tr_replica *replica = &receiver->replica;
     const tr_update *update = &item->update;
-    const tr_version version = {header->number, tr_client_tick(client, header->tick), 0, update->record, update->kind};
+    const tr_version version = {header->number, receiver->driver->first_tick + header->tick, 0, update->record,
+                                update->kind};
     if (update->kind <= TR_UPDATE_RECORD) {
         tr_slot *slot = tr_replica_at(replica, update->handle);
         slot->baseline = TR_MAX(slot->baseline, header->number - update->age);
@@ -75,26 +76,26 @@ static bool take_version(tr_client *client, const tr_state_header *header, const
                 earlier->number >= header->number - update->age ? version.tick - update->moved_for : earlier->still;
         }
     }
-    return tr_replica_add(replica, &client->port.allocator, update->handle, &version,
-                          client->received_values.items + item->value, item->size);
+    return tr_replica_add(replica, &receiver->driver->session->allocator, update->handle, &version,
+                          receiver->values.items + item->value, item->size);
 }
 
-static void take_effect(tr_client *client, uint64_t order, const tr_received *item) {
-    tr_stay *stay = &client->stay;
+static void take_effect(tr_receiver *receiver, uint64_t order, const tr_received *item) {
     const tr_record *effect = &item->update.record;
     const uint32_t type = tr_id_type(effect->id);
-    if (tr_typeset_has(&client->world->outboxes.wanted_effects, type) &&
-        stay->arriving_effects.count < TR_MAX_STATE_EFFECTS &&
-        (stay->complete.number == 0 || effect->place.tick > tr_client_tick(client, stay->complete.tick))) {
-        tr_outbox_entry *post = &stay->arriving_effects.items[stay->arriving_effects.count++];
-        *post = (tr_outbox_entry){.tick = effect->place.tick,
-                                  .sequence = order,
-                                  .id = effect->id,
-                                  .node = effect->parent,
-                                  .type = (uint16_t)type,
-                                  .stamped = effect->meta.flags != 0};
-        tr_layout_unpack(&client->world->registry.types[type]->payload, post->payload,
-                         client->received_values.items + item->value, 1);
+    if (tr_typeset_has(&tr_outboxes_of(receiver->driver->world)->wanted_effects, type) &&
+        receiver->arriving_effects.count < TR_MAX_STATE_EFFECTS &&
+        (receiver->complete.number == 0 ||
+         effect->place.tick > receiver->driver->first_tick + receiver->complete.tick)) {
+        tr_outbox_entry *entry = &receiver->arriving_effects.items[receiver->arriving_effects.count++];
+        *entry = (tr_outbox_entry){.tick = effect->place.tick,
+                                   .sequence = order,
+                                   .id = effect->id,
+                                   .node = effect->parent,
+                                   .type = (uint16_t)type,
+                                   .stamped = effect->meta.flags != 0};
+        tr_layout_unpack(&tr_type_info_at(receiver->driver->world, type)->payload, entry->payload,
+                         receiver->values.items + item->value, 1);
     }
 }
 
@@ -102,82 +103,92 @@ static bool has_packet(const tr_arrival *arrival, uint32_t index) {
     return arrival->packets[index / 64] >> index % 64 & 1;
 }
 
-static void complete_if_whole(tr_stay *stay) {
-    const tr_arrival *arrival = &stay->arriving;
-    bool whole = arrival->core_count > 0 && arrival->number != stay->complete.number;
+static void complete_if_whole(tr_receiver *receiver) {
+    const tr_arrival *arrival = &receiver->arriving;
+    bool whole = arrival->core_count > 0 && arrival->number != receiver->complete.number;
     for (uint32_t index = 0; whole && index < arrival->core_count; index++) {
         whole = has_packet(arrival, index);
     }
-    for (uint32_t i = 0; whole && i < stay->arriving_effects.count; i++) {
-        stay->effects.items[stay->effects.count++] = stay->arriving_effects.items[i];
+    for (uint32_t i = 0; whole && i < receiver->arriving_effects.count; i++) {
+        receiver->effects.items[receiver->effects.count++] = receiver->arriving_effects.items[i];
     }
-    stay->complete = whole ? *arrival : stay->complete;
+    receiver->complete = whole ? *arrival : receiver->complete;
 }
 
 /* Only the newest state can become complete: the versions of an older one may have been ignored. */
-static void count_packet(tr_client *client, const tr_state_header *header) {
-    tr_stay *stay = &client->stay;
-    tr_arrival *arrival = &stay->arriving;
+static void count_packet(tr_receiver *receiver, const tr_state_header *header) {
+    tr_arrival *arrival = &receiver->arriving;
     if (header->number > arrival->number) {
-        tr_client_clock_hear(client, header);
+        tr_client_clock_time_state(receiver->clock, header);
         *arrival =
             (tr_arrival){.number = header->number, .tick = header->tick, .settled = header->flags & TR_IS_SETTLED};
-        stay->arriving_effects.count = 0;
+        receiver->arriving_effects.count = 0;
     }
     if (header->number < arrival->number || has_packet(arrival, header->index)) {
         return;
     }
-    for (uint32_t i = 0; i < client->received.count; i++) {
-        if (client->received.items[i].update.kind == TR_UPDATE_EFFECT) {
-            take_effect(client, (uint64_t)header->index << 32 | i, &client->received.items[i]);
+    for (uint32_t i = 0; i < receiver->items.count; i++) {
+        if (receiver->items.items[i].update.kind == TR_UPDATE_EFFECT) {
+            take_effect(receiver, (uint64_t)header->index << 32 | i, &receiver->items.items[i]);
         }
     }
     arrival->packets[header->index / 64] |= UINT64_C(1) << header->index % 64;
     arrival->core_count = header->flags & TR_ENDS_CORE ? header->index + 1 : arrival->core_count;
-    complete_if_whole(stay);
+    complete_if_whole(receiver);
 }
 
 /* If memory runs out, the packet is offered again, and what was taken in is ignored then. */
-static bool take_items(tr_client *client, const tr_state_header *header) {
-    tr_stay *stay = &client->stay;
-    uint32_t effects = stay->arriving_effects.count;
-    for (uint32_t i = 0; i < client->received.count; i++) {
-        const tr_received *item = &client->received.items[i];
+static bool take_items(tr_receiver *receiver, const tr_state_header *header) {
+    uint32_t effects = receiver->arriving_effects.count;
+    for (uint32_t i = 0; i < receiver->items.count; i++) {
+        const tr_received *item = &receiver->items.items[i];
         effects += item->update.kind == TR_UPDATE_EFFECT;
-        if (item->update.kind != TR_UPDATE_EFFECT && !take_version(client, header, item)) {
+        if (item->update.kind != TR_UPDATE_EFFECT && !take_version(receiver, header, item)) {
             return false;
         }
     }
-    return TR_RESERVE(&client->port.allocator, stay->arriving_effects, effects) &&
-           TR_RESERVE(&client->port.allocator, stay->effects, stay->effects.count + effects);
+    return TR_RESERVE(&receiver->driver->session->allocator, receiver->arriving_effects, effects) &&
+           TR_RESERVE(&receiver->driver->session->allocator, receiver->effects, receiver->effects.count + effects);
 }
 
-static bool is_in_order(const tr_client *client, const tr_state_header *header) {
-    const tr_arrival *newest = &client->stay.arriving;
-    return header->tick <= TR_MIN(client->last_tick, TR_MAX_SERVED_TICKS) &&
-           header->tick <= UINT64_MAX - client->world->registry.origin.first_tick &&
+static bool is_in_order(const tr_receiver *receiver, const tr_state_header *header) {
+    const tr_arrival *newest = &receiver->arriving;
+    return header->tick <= TR_MIN(receiver->driver->last_tick, TR_MAX_SERVED_TICKS) &&
+           header->tick <= UINT64_MAX - receiver->driver->first_tick &&
            (header->number < newest->number || header->tick >= newest->tick) &&
            (header->number > newest->number || header->tick <= newest->tick);
 }
 
-tr_status tr_receive_state(tr_client *client, tr_reader *reader) {
+tr_status tr_receiver_read(tr_receiver *receiver, tr_channel *channel, tr_reader *reader) {
     tr_state_header header;
     tr_get_state_header(reader, &header);
     const uint8_t *reading = header.index == 0 ? tr_get_bytes(reader, TR_READING_SIZE) : NULL;
     const verdict result =
-        reader->failed || !is_in_order(client, &header) ? SENSELESS : read_items(client, &header, *reader);
-    if (result != SOUND) {
+        reader->failed || !is_in_order(receiver, &header) ? INVALID : read_items(receiver, &header, *reader);
+    if (result != VALID) {
         return (const tr_status[]){
-            [OUTDATED] = TR_OK, [SENSELESS] = TR_ERR_DAMAGED, [NO_MEMORY] = TR_ERR_NO_MEMORY}[result];
+            [OUTDATED] = TR_OK, [INVALID] = TR_ERR_DAMAGED, [NO_MEMORY] = TR_ERR_NO_MEMORY}[result];
     }
-    if (!take_items(client, &header)) {
+    if (!take_items(receiver, &header)) {
         return TR_ERR_NO_MEMORY;
     }
-    tr_acks_add(&client->stay.acks, header.sequence);
-    count_packet(client, &header);
-    if (reading && tr_meter_read(&client->port, &client->channel, reading)) {
-        client->stay.newest_input = header.newest_input;
-        tr_client_clock_steer(client, &header);
+    tr_acks_add(&receiver->acks, header.sequence);
+    count_packet(receiver, &header);
+    if (reading && tr_meter_read(receiver->driver->session, channel, reading)) {
+        receiver->newest_input = header.newest_input;
+        tr_client_clock_steer(receiver->clock, &header);
     }
     return TR_OK;
+}
+
+void tr_receiver_reset(tr_receiver *receiver) {
+    const tr_allocator *allocator = &receiver->driver->session->allocator;
+    tr_client_clock *clock = receiver->clock;
+    tr_replica_release(&receiver->replica, allocator);
+    tr_free(allocator, receiver->arriving_effects.items);
+    tr_free(allocator, receiver->effects.items);
+    tr_free(allocator, receiver->items.items);
+    tr_free(allocator, receiver->values.items);
+    *clock = (tr_client_clock){.driver = clock->driver, .interpolation_ms = clock->interpolation_ms};
+    *receiver = (tr_receiver){.driver = receiver->driver, .clock = clock, .seat = receiver->seat};
 }

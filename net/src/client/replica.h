@@ -2,7 +2,7 @@
 #ifndef TR_CLIENT_REPLICA_H
 #define TR_CLIENT_REPLICA_H
 
-#include "net/src/state/wire.h"
+#include "net/src/replication/wire.h"
 #include "sim/src/base/map.h"
 
 typedef struct tr_version {
@@ -21,7 +21,7 @@ typedef struct tr_slot {
     uint32_t size;
     uint64_t newest;   /* the number of the last version, or 0 */
     uint64_t baseline; /* the newest that the server has used */
-    /* placement.c */
+    /* For placement.c. */
     tr_id mirrored; /* the node that it has put in the world, if that is not predicted */
     bool wanted, listed;
     uint64_t round;

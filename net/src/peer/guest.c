@@ -1,147 +1,163 @@
-#include "state.h"
+#include "guest.h"
 
-#include "sim/src/logic/step.h"
+#include "clock_sync.h"
+#include "inputs.h"
 #include "snapshot/src/files/recorder.h"
 
-#include <treering/record.h>
+#include <inttypes.h>
 
-enum { MOST_BACKLOG = 1 << 24 };
+enum { MAX_BACKLOG = 1 << 24, SPECTATOR_CUSHION_MS = 100, MIN_CATCH_UP = 32 /* ticks in a frame */ };
 
-void tr_guest_begin(tr_peer *peer) {
-    TR_EACH_PARTNER(partner, peer) {
-        tr_membership_unbind(peer, partner);
-        partner->visit = TR_NO_VISIT;
+void tr_guest_begin(tr_mesh *mesh) {
+    TR_EACH_REMOTE(remote, mesh) {
+        tr_mesh_unbind(mesh, remote);
+        remote->follower.stage = TR_NOT_FOLLOWING;
     }
-    peer->member = false;
-    peer->hello.guest = true;
-    tr_set_recordability(peer->world, TR_UNRECORDABLE, "a guest has no state of the match until TR_MATCH_STARTED");
-    tr_roster_announce(peer);
+    mesh->seating->member = false;
+    mesh->seating->version++;
+    mesh->hello.guest = true;
+    tr_set_recordability(mesh->driver->world, TR_UNRECORDABLE,
+                         "a guest has no state of the match until TR_MATCH_STARTED");
 }
 
-/* A guest takes no part in agreeing on seats. It believes its sponsor. */
-void tr_guest_hear_roster(tr_peer *peer, const tr_roster *roster) {
-    if (peer->guest.seated) {
+/* A guest takes no part in agreeing on seats. It believes its source. */
+void tr_guest_adopt_roster(tr_guest *guest) {
+    tr_seating *seating = guest->mesh->seating;
+    const tr_roster *roster = &guest->mesh->source->roster;
+    if (guest->admitted) {
         return;
     }
-    TR_EACH_SEAT(seat, peer) {
-        tr_state_of(peer, seat)->tenure = roster->tenures[seat - 1];
-        if (!tr_is_own(peer, seat)) {
-            tr_membership_report(peer, seat);
+    TR_EACH_SEAT(seat, seating->driver) {
+        seating->seats[seat].tenure = roster->tenures[seat];
+        if (!tr_is_own(seating, seat)) {
+            tr_seating_report(seating, seat);
         }
     }
-    peer->guest.seated = roster->flags & TR_YOU_ARE_SEATED && peer->seat && peer->guest.welcomed;
-    peer->admissions = roster->admissions;
+    guest->admitted = roster->flags & TR_YOU_ARE_SEATED && seating->own_seat && guest->has_state;
+    seating->admissions = roster->admissions;
 }
 
-tr_status tr_guest_hear_relay(tr_peer *peer, tr_reader relay) {
-    tr_guest *guest = &peer->guest;
+static void note_arrival(tr_guest *guest, uint64_t tick) {
+    guest->newest = TR_MAX(guest->newest, tick);
+    guest->mesh->seating->has_all_ticks = guest->has_state && guest->newest == guest->mesh->driver->last_tick;
+}
+
+tr_status tr_guest_receive_batch(tr_guest *guest, tr_reader batch) {
+    tr_mesh *mesh = guest->mesh;
     uint64_t until;
-    if (guest->seated || !tr_relay_check(peer, relay, &until)) {
+    if (guest->admitted || !tr_batch_check(mesh, batch, &until)) {
         return TR_ERR_DAMAGED;
     }
-    if (guest->backlog.count > MOST_BACKLOG) {
-        tr_partner_drop(peer, guest->sponsor, TR_BYE_BEHIND);
+    if (guest->backlog.count > MAX_BACKLOG) {
+        tr_mesh_drop(mesh, mesh->source, TR_BYE_BEHIND);
         return TR_OK;
     }
-    tr_writer writer = tr_writer_onto(&guest->backlog, &peer->port.allocator, TR_MAX_VARINT + tr_reader_left(&relay));
-    tr_put_blob(&writer, relay.at, tr_reader_left(&relay));
+    tr_writer writer =
+        tr_writer_onto(&guest->backlog, &mesh->session->allocator, TR_MAX_VARINT + tr_reader_left(&batch));
+    tr_put_blob(&writer, batch.at, tr_reader_left(&batch));
     if (!tr_writer_commit(&writer, &guest->backlog)) {
         return TR_ERR_NO_MEMORY;
     }
-    guest->newest = TR_MAX(guest->newest, until);
+    note_arrival(guest, until);
     return TR_OK;
 }
 
-/* After losing a sponsor, it first plays out what it has. */
-static void seek_sponsor(tr_peer *peer) {
-    tr_guest *guest = &peer->guest;
-    const bool played_out = !guest->welcomed || (guest->backlog.count == 0 && tr_peer_now(peer) >= peer->complete);
-    TR_EACH_PARTNER(partner, peer) {
-        if (!guest->sponsor && !guest->seated && played_out && !tr_guest_has_all(peer) &&
-            partner->roster.flags & TR_IS_MEMBER && tr_is_listening(peer, partner)) {
-            guest->backlog.count = 0;
-            *guest = (tr_guest){
-                .sponsor = partner, .sponsor_seat = partner->seat, .owes_ask = true, .backlog = guest->backlog};
-            tr_guest_hear_roster(peer, &partner->roster);
+bool tr_request_state(tr_mesh *mesh, tr_remote *remote) {
+    tr_packet packet;
+    tr_packet_begin(&packet, TR_PACKET_STATE_REQUEST, true);
+    return tr_channel_send(mesh->session, &remote->channel, &packet);
+}
+
+/* After losing a source, a guest first plays out what it has. */
+static void find_source(tr_guest *guest) {
+    tr_mesh *mesh = guest->mesh;
+    const bool played_out =
+        !guest->has_state || (guest->backlog.count == 0 && tr_driver_now(mesh->driver) >= mesh->seating->complete);
+    TR_EACH_REMOTE(remote, mesh) {
+        if (!mesh->source && !guest->admitted && played_out && !mesh->seating->has_all_ticks &&
+            remote->roster.flags & TR_IS_MEMBER && tr_is_live(mesh, remote)) {
+            mesh->source = remote;
+            guest->source_seat = remote->seat;
+            guest->request_due = true;
+            guest->has_state = false;
+            guest->newest = guest->backlog.count = guest->backlog_read = 0;
+            tr_guest_adopt_roster(guest);
         }
     }
-    if (guest->sponsor && guest->owes_ask && !guest->sponsor->owes_hello) {
-        tr_packet packet;
-        tr_packet_begin(&packet, TR_PACKET_ASK, true);
-        guest->owes_ask = !tr_channel_send(&peer->port, &guest->sponsor->channel, &packet);
+    if (mesh->source && guest->request_due && !mesh->source->hello_due) {
+        guest->request_due = !tr_request_state(mesh, mesh->source);
     }
 }
 
-/* A recording that has no first state yet is left to begin with this one. */
-static tr_status load(tr_world *world, const tr_snapshot *snapshot) {
-    if (tr_recording_has_state(world)) {
-        tr_record_stop(world);
+static tr_error load(tr_mesh *mesh, const tr_snapshot *snapshot) {
+    tr_driver *driver = mesh->driver;
+    const tr_tick tick = tr_snapshot_tick(snapshot);
+    if (tick < driver->first_tick || tick - driver->first_tick > TR_MIN(driver->last_tick, (uint64_t)INT64_MAX)) {
+        return (tr_error){TR_ERR_DAMAGED, "its tick is not in the match"};
     }
-    tr_set_controller(world, TR_BY_CALLER);
-    const tr_status status = tr_snapshot_load(world, snapshot, NULL, 0);
-    tr_set_controller(world, TR_BY_DRIVER);
-    return status;
+    /* A recording that has no first state yet is left to begin with this one. */
+    if (tr_recording_has_state(driver->world)) {
+        tr_record_stop(driver->world);
+    }
+    if (tr_driver_load(driver, snapshot)) {
+        return *tr_world_error(driver->world);
+    }
+    driver->accumulator = 0;
+    mesh->seating->complete = driver->reached;
+    tr_checksums_restart(mesh->checksums, tr_snapshot_checksum(snapshot));
+    return (tr_error){0};
 }
 
-tr_status tr_guest_load_state(tr_peer *peer, tr_partner *sender, uint64_t *checksum) {
-    tr_world *world = peer->world;
+tr_status tr_load_source_state(tr_mesh *mesh) {
+    tr_remote *source = mesh->source;
     tr_error error = {0};
-    tr_snapshot *snapshot = tr_transfer_open(&peer->port, &sender->incoming, &error);
-    const tr_tick tick = snapshot ? tr_snapshot_tick(snapshot) : 0;
-    if (snapshot &&
-        (tick < peer->first_tick || tick - peer->first_tick > TR_MIN(peer->last_tick, (uint64_t)INT64_MAX))) {
-        error = (tr_error){TR_ERR_DAMAGED, "its tick is not in the match"};
-    } else if (snapshot) {
-        error = load(world, snapshot) ? *tr_world_error(world) : (tr_error){0};
-        *checksum = tr_snapshot_checksum(snapshot);
-    }
+    tr_snapshot *snapshot = tr_transfer_open(mesh->session, &source->incoming, &error);
+    error = snapshot ? load(mesh, snapshot) : error;
     tr_snapshot_destroy(snapshot);
     if (!error.status) {
-        tr_transfer_release(&peer->port, &sender->incoming);
+        tr_transfer_release(mesh->session, &source->incoming);
     } else if (error.status == TR_ERR_NO_MEMORY) {
-        tr_port_out_of_memory(&peer->port);
+        tr_session_out_of_memory(mesh->session);
     } else {
-        tr_port_notify(&peer->port, TR_MATCH_REFUSED, sender->seat, world->history.now,
-                       "cannot use the state of seat %d: %.200s", sender->seat, error.message)
-            ->why = TR_BYE_MISMATCH;
-        tr_state_of(peer, sender->dialled ? sender->dialled : sender->seat)->refused = true;
-        tr_partner_drop(peer, sender, TR_BYE_QUIETLY);
+        TR_NOTIFY(mesh->driver, TR_MATCH_REFUSED, source->seat, TR_BYE_MISMATCH,
+                  "cannot use the state of seat %d: %.200s", source->seat, error.message);
+        mesh->addresses[source->dialed ? source->dialed : source->seat].refused = true;
+        tr_mesh_drop(mesh, source, TR_BYE_QUIETLY);
     }
     return error.status;
 }
 
-static tr_status take_welcome(tr_peer *peer) {
-    tr_world *world = peer->world;
+static tr_status start_following(tr_guest *guest) {
+    tr_mesh *mesh = guest->mesh;
+    tr_world *world = mesh->driver->world;
     const bool was_recording = tr_is_recording(world);
-    uint64_t checksum = 0;
-    const tr_status status = tr_guest_load_state(peer, peer->guest.sponsor, &checksum);
+    const tr_status status = tr_load_source_state(mesh);
     if (status) {
         return status == TR_ERR_NO_MEMORY ? status : TR_OK;
     }
-    tr_prediction_restart(peer, checksum);
-    peer->resumed = peer->guest.sponsor->roster.resumed;
-    peer->guest.welcomed = peer->running = true;
-    peer->guest.newest = TR_MAX(peer->guest.newest, peer->reached);
+    mesh->seating->resumed = mesh->source->roster.resumed;
+    guest->has_state = mesh->seating->running = true;
+    note_arrival(guest, mesh->driver->reached);
     tr_set_recordability(world, TR_RECORDABLE, NULL);
     tr_release_final(world);
-    tr_port_notify(&peer->port, TR_MATCH_STARTED, peer->seat, world->history.now,
-                   "following seat %d from tick %" PRIu64 "%s", peer->guest.sponsor_seat, world->history.now,
-                   was_recording && !tr_is_recording(world) ? ", which has ended the recording" : "");
+    TR_NOTIFY(mesh->driver, TR_MATCH_STARTED, mesh->seating->own_seat, TR_BYE_QUIETLY,
+              "following seat %d from tick %" PRIu64 "%s", guest->source_seat, tr_now(world),
+              was_recording && !tr_is_recording(world) ? ", which has ended the recording" : "");
     return TR_OK;
 }
 
-static tr_status use_backlog(tr_peer *peer) {
-    tr_guest *guest = &peer->guest;
+static tr_status use_backlog(tr_guest *guest) {
+    tr_mesh *mesh = guest->mesh;
     while (guest->backlog_read < guest->backlog.count) {
         tr_reader rest =
             tr_reader_of(guest->backlog.items + guest->backlog_read, guest->backlog.count - guest->backlog_read);
-        const tr_reader relay = tr_get_blob(&rest, TR_MAX_RELIABLE);
-        tr_reader head = relay;
-        if (tr_get_varint(&head) > tr_log_horizon(peer)) {
+        const tr_reader batch = tr_get_blob(&rest, TR_MAX_RELIABLE);
+        tr_reader head = batch;
+        if (tr_get_varint(&head) > tr_stream_horizon(mesh->driver)) {
             break;
         }
-        if (tr_relay_learn(peer, relay)) {
-            return tr_port_out_of_memory(&peer->port);
+        if (tr_batch_apply(mesh, guest->source_seat, batch)) {
+            return tr_session_out_of_memory(mesh->session);
         }
         guest->backlog_read = (uint32_t)(rest.at - guest->backlog.items);
     }
@@ -149,70 +165,93 @@ static tr_status use_backlog(tr_peer *peer) {
         tr_bytes_drop_front(&guest->backlog, guest->backlog_read);
         guest->backlog_read = 0;
     }
-    peer->complete = UINT64_MAX;
-    TR_EACH_SEAT(seat, peer) {
-        peer->complete = TR_MIN(peer->complete, peer->log.known[seat - 1]);
+    mesh->seating->complete = UINT64_MAX;
+    TR_EACH_SEAT(seat, mesh->driver) {
+        mesh->seating->complete = TR_MIN(mesh->seating->complete, tr_driver_known(mesh->driver, seat));
     }
     return TR_OK;
 }
 
-/* The log now ends with the tick that admitted us, and the tenures are as of that tick. */
-static void take_seats(tr_peer *peer) {
-    bool sound = true;
-    TR_EACH_SEAT(seat, peer) {
-        const tr_tenure *tenure = &tr_state_of(peer, seat)->tenure;
-        sound = sound && peer->log.known[seat - 1] == peer->complete &&
-                tenure->first <= peer->complete + peer->window &&
-                (!tr_is_own(peer, seat) ||
-                 (tenure->standing == TR_SEATED && tenure->first == peer->complete + peer->window));
+/* The streams should now end with the tick that admitted us, and the tenures be as of that tick. */
+static bool admission_is_consistent(const tr_seating *seating) {
+    const uint64_t join = seating->complete + seating->driver->window;
+    bool consistent = true;
+    TR_EACH_SEAT(seat, seating->driver) {
+        const tr_tenure *tenure = &seating->seats[seat].tenure;
+        consistent = consistent && tr_driver_known(seating->driver, seat) == seating->complete &&
+                     tenure->first <= join &&
+                     (!tr_is_own(seating, seat) || (tenure->status == TR_SEATED && tenure->first == join));
     }
-    peer->guest.seated = false;
-    if (!sound || !peer->guest.sponsor) {
-        /* The others will give these seats up again, and we can then ask anew. */
-        if (peer->guest.sponsor) {
-            tr_partner_drop(peer, peer->guest.sponsor, TR_BYE_QUIETLY);
-        }
-        return;
-    }
-    TR_EACH_SEAT(seat, peer) {
-        tr_seat_state *state = tr_state_of(peer, seat);
-        /* The inputs of a recent leaver are yet to come, as to any member. */
-        if (state->tenure.standing == TR_VACANT && state->tenure.last >= peer->complete && state->tenure.last > 0) {
-            state->tenure.standing = TR_FROZEN;
-        }
-        state->heard_ns = peer->port.now_ns;
-        tr_membership_lead_in(peer, seat);
-        tr_membership_report(peer, seat);
-    }
-    tr_clock_adopt(peer, peer->guest.sponsor);
-    peer->member = true;
-    peer->guest.sponsor = NULL;
-    tr_roster_announce(peer);
+    return consistent;
 }
 
-tr_status tr_guest_advance(tr_peer *peer) {
-    tr_guest *guest = &peer->guest;
-    seek_sponsor(peer);
-    tr_status status = guest->sponsor && !guest->welcomed && tr_transfer_is_whole(&guest->sponsor->incoming)
-                           ? take_welcome(peer)
+/* If it cannot, the others will give these seats up again, and it can then ask anew. */
+static void take_seats(tr_guest *guest) {
+    tr_mesh *mesh = guest->mesh;
+    tr_seating *seating = mesh->seating;
+    guest->admitted = false;
+    if (mesh->source && !admission_is_consistent(seating)) {
+        tr_mesh_drop(mesh, mesh->source, TR_BYE_QUIETLY);
+    }
+    if (!mesh->source) {
+        return;
+    }
+    TR_EACH_SEAT(seat, mesh->driver) {
+        tr_tenure *tenure = &seating->seats[seat].tenure;
+        /* The inputs of a recent leaver are yet to come, as to any member. */
+        if (tenure->status == TR_VACANT && tenure->last >= seating->complete && tenure->last > 0) {
+            tenure->status = TR_FROZEN;
+        }
+        tr_seating_begin_tenure(seating, seat);
+    }
+    tr_clock_sync_adopt(mesh, mesh->source);
+    seating->member = true;
+    mesh->source = NULL;
+}
+
+tr_status tr_guest_update(tr_guest *guest) {
+    const tr_mesh *mesh = guest->mesh;
+    find_source(guest);
+    tr_status status = mesh->source && !guest->has_state && tr_transfer_is_whole(&mesh->source->incoming)
+                           ? start_following(guest)
                            : TR_OK;
-    status = status || !guest->welcomed ? status : use_backlog(peer);
-    if (!status && guest->seated && guest->backlog.count == 0 && peer->complete <= tr_peer_final(peer) + peer->window) {
-        take_seats(peer);
+    status = status || !guest->has_state ? status : use_backlog(guest);
+    if (!status && guest->admitted && guest->backlog.count == 0 &&
+        mesh->seating->complete <= tr_driver_final(mesh->driver) + mesh->driver->window) {
+        take_seats(guest);
     }
     return status;
 }
 
-bool tr_guest_has_all(const tr_peer *peer) {
-    return peer->guest.welcomed && peer->guest.newest == peer->last_tick;
+/* A spectator keeps a small cushion beyond its delay, and runs up to four times as fast when it has more. A guest that
+ * wants a seat catches up as fast as a frame allows. */
+void tr_guest_add_time(tr_guest *guest, double seconds) {
+    const tr_mesh *mesh = guest->mesh;
+    tr_driver *driver = mesh->driver;
+    const double spare = ((double)guest->newest - guest->delay - tr_driver_clock(driver)) / driver->tick_rate -
+                         SPECTATOR_CUSHION_MS / 1000.0;
+    const bool more_will_come = mesh->source && !mesh->seating->has_all_ticks;
+    mesh->session->stats.speed = 1 + tr_clamp(spare, more_will_come ? -TR_MAX_CLOCK_CORRECTION : 0, 3);
+    if (mesh->seating->own_seat) {
+        driver->accumulator = TR_MAX(driver->window, MIN_CATCH_UP);
+    } else {
+        tr_driver_add_time(driver, seconds * driver->tick_rate * mesh->session->stats.speed, 2.0 * driver->window);
+    }
 }
 
-/* It has caught up, and is connected to every member. */
-bool tr_guest_is_ready(const tr_peer *peer) {
-    bool ready = peer->seat && peer->guest.welcomed && peer->guest.newest <= tr_peer_now(peer) + peer->window / 4;
-    TR_EACH_SEAT(seat, peer) {
-        ready = ready && (tr_is_own(peer, seat) || tr_state_of(peer, seat)->tenure.standing != TR_SEATED ||
-                          tr_partners_include(peer, seat));
+/* A guest predicts nothing. Once no more ticks will come, a spectator's delay has nothing left to hide. */
+uint64_t tr_guest_limit(const tr_guest *guest) {
+    const tr_mesh *mesh = guest->mesh;
+    const bool delayed = !mesh->seating->own_seat && mesh->source && guest->newest < mesh->driver->last_tick;
+    return TR_MIN(mesh->seating->complete, guest->newest - (delayed ? TR_MIN(guest->delay, guest->newest) : 0));
+}
+
+bool tr_guest_is_ready(const tr_guest *guest) {
+    const tr_mesh *mesh = guest->mesh;
+    bool ready = mesh->seating->own_seat && guest->has_state &&
+                 guest->newest <= tr_driver_now(mesh->driver) + mesh->driver->window / 4;
+    TR_EACH_SEAT(seat, mesh->driver) {
+        ready = ready && (!tr_is_seated_elsewhere(mesh->seating, seat) || tr_mesh_reaches(mesh, seat));
     }
     return ready;
 }

@@ -1,8 +1,50 @@
+/* The peer's public calls, and its policy for the driver. */
+#include "dial.h"
+#include "followers.h"
+#include "inputs.h"
+#include "local_input.h"
+#include "membership.h"
+#include "net/src/session/messages.h"
+#include "packets.h"
+#include "routing.h"
 #include "snapshot/src/files/recorder.h"
-#include "snapshot/src/present/source.h"
-#include "state.h"
+
+#include <inttypes.h>
 
 enum { DEFAULT_WINDOW = 32, DEFAULT_SPECTATORS = 8 };
+
+/* Completing ticks can itself prove a guess wrong, as when a seat turns out to be empty. */
+static tr_status confirm(void *user) {
+    tr_peer *peer = user;
+    tr_driver *driver = &peer->driver;
+    tr_membership_update(&peer->mesh);
+    TR_EACH_SEAT(seat, driver) {
+        driver->timeline.tracks[seat].use_predict = peer->seating.seats[seat].tenure.status != TR_VACANT;
+    }
+    driver->limit = peer->seating.member ? UINT64_MAX : tr_guest_limit(&peer->guest);
+    const tr_status status = tr_driver_confirm(driver, peer->seating.complete);
+    return status ? status : tr_checksums_advance(&peer->checksums);
+}
+
+static tr_status supply(void *user, uint64_t tick) {
+    tr_peer *peer = user;
+    const uint64_t wanted = tick + TR_MIN(peer->input_delay, peer->driver.last_tick - tick);
+    return peer->seating.member ? tr_local_input_supply(&peer->mesh, wanted) : TR_OK;
+}
+
+/* Only a run on known inputs is reported, since that is the tick's last. */
+static void blame(const tr_culprit *culprit, void *user) {
+    const tr_driver *driver = &((const tr_peer *)user)->driver;
+    bool known = true;
+    TR_EACH_SEAT(seat, driver) {
+        known = known && tr_driver_known(driver, seat) > tr_driver_now(driver);
+    }
+    if (known) {
+        tr_driver_report_culprit(driver, culprit);
+    }
+}
+
+static const tr_policy peer_policy = {.prepare = confirm, .supply = supply, .stepped = confirm, .blame = blame};
 
 static tr_status check_delay(uint32_t delay, uint32_t window, tr_error *error) {
     return delay > window
@@ -15,9 +57,9 @@ static tr_status check_seats(const tr_peer_desc *desc, tr_error *error) {
     const uint32_t seats = desc->match.seats;
     const uint32_t founders = seats - TR_MIN(desc->match.late_seats, seats);
     const uint64_t last = (uint64_t)desc->seat + TR_MAX(desc->seat_count, 1) - 1;
-    if (seats < 2 || seats > TR_MAX_PEERS) {
-        return tr_error_set(error, seats < 2 ? TR_ERR_INVALID : TR_ERR_LIMIT,
-                            "a peer match has 2 to %d seats, not %" PRIu32, TR_MAX_PEERS, seats);
+    if (seats < 1 || seats > TR_MAX_PEERS) {
+        return tr_error_set(error, seats < 1 ? TR_ERR_INVALID : TR_ERR_LIMIT,
+                            "a peer match has 1 to %d seats, not %" PRIu32, TR_MAX_PEERS, seats);
     }
     if (last > seats || (desc->seat == 0 && desc->seat_count > 0)) {
         return tr_error_set(error, TR_ERR_INVALID, "there is no seat %" PRIu64 "; seats are 1 to %" PRIu32,
@@ -36,6 +78,11 @@ static tr_status check_seats(const tr_peer_desc *desc, tr_error *error) {
     return TR_OK;
 }
 
+static bool has_transport(const tr_peer_desc *desc) {
+    const tr_transport *t = &desc->transport;
+    return t->connect || t->disconnect || t->poll || t->send_reliable || t->send_unreliable;
+}
+
 static tr_status check_desc(const tr_peer_desc *desc, uint32_t window, tr_error *error) {
     if (desc->seat && !desc->input) {
         return tr_error_set(error, TR_ERR_INVALID, "a peer needs an input function");
@@ -47,82 +94,79 @@ static tr_status check_desc(const tr_peer_desc *desc, uint32_t window, tr_error 
         return tr_error_set(error, TR_ERR_LIMIT, "a peer takes at most %d spectators", TR_MAX_SPECTATORS);
     }
     tr_status status = check_seats(desc, error);
+    if (!status && !has_transport(desc) &&
+        (desc->seat != 1 || TR_MAX(desc->seat_count, 1) != desc->match.seats - desc->match.late_seats ||
+         desc->rejoin)) {
+        return tr_error_set(error, TR_ERR_INVALID,
+                            "a peer needs a transport, unless it plays locally: with `seat` 1, and a `seat_count` of "
+                            "all the seats that start the match");
+    }
     status = status ? status : check_delay(desc->input_delay, window, error);
     return status ? status : TR_REQUIRE_RESERVED(desc, error);
 }
 
-static void describe(tr_peer *peer, const tr_peer_desc *desc, uint32_t window) {
-    peer->input = desc->input;
-    peer->predict = desc->predict;
-    peer->user = desc->user;
-    peer->charter = (tr_charter){TR_PEER_MODE, desc->match.late_seats, window, desc->ticks};
-    peer->seats = (tr_seat)desc->match.seats;
-    peer->seat = peer->hello.seat = desc->seat;
-    peer->seat_count = peer->hello.seat_count = (uint8_t)(desc->seat ? TR_MAX(desc->seat_count, 1) : 0);
-    peer->window = window;
-    peer->input_delay = desc->input_delay;
-    peer->spectator_delay = desc->spectator_delay;
-    peer->max_spectators = desc->max_spectators ? desc->max_spectators : DEFAULT_SPECTATORS;
-    peer->first_tick = desc->match.first_tick;
-    peer->last_tick = desc->ticks ? desc->ticks : UINT64_MAX;
-    TR_EACH_SEAT(seat, peer) {
-        tr_seat_state *state = tr_state_of(peer, seat);
-        const char *address = desc->addresses[seat - 1];
-        state->tenure.standing = seat > peer->seats - desc->match.late_seats ? TR_VACANT : TR_SEATED;
-        state->address_given = address != NULL;
-        memcpy(state->address, address ? address : "", address ? strlen(address) : 0);
-    }
-    peer->member = peer->seat && !desc->rejoin && tr_state_of(peer, peer->seat)->tenure.standing == TR_SEATED;
-}
-
-static tr_status set_up(tr_peer *peer, const tr_peer_desc *desc, tr_error *error) {
-    const tr_allocator *allocator = &peer->port.allocator;
-    /* The second window keeps a tick long enough to explain a desync in it. */
-    peer->world = tr_game_start(&desc->match, 2 * peer->window, allocator, error);
-    if (!peer->world) {
-        return TR_ERR_GAME;
-    }
-    tr_set_controller(peer->world, TR_BY_DRIVER);
-    const uint32_t capacity = tr_log_capacity(peer->window);
-    peer->check_count = capacity / TR_CHECK_INTERVAL + 2;
-    peer->checks = tr_alloc_zero(allocator, peer->check_count, sizeof *peer->checks);
-    if (!peer->checks ||
-        !tr_input_log_init(&peer->log, allocator, peer->seats, peer->world->registry.input.packed_size, capacity) ||
-        !tr_values_reserve(&peer->inputs, allocator, peer->window, tr_inputs_size(peer->world), 0) ||
-        tr_hello_make(&peer->hello, peer->world, &peer->charter)) {
-        return tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a peer");
-    }
-    tr_founding_delay_inputs(peer);
-    /* After the hello, which is of the first state that the others can build too. */
-    const tr_status status = desc->from ? tr_resume_from(peer, desc->from, error) : TR_OK;
+static tr_status start_driver(tr_peer *peer, const tr_peer_desc *desc, uint32_t window, tr_error *error) {
+    tr_driver *driver = &peer->driver;
+    *driver = (tr_driver){.session = &peer->session,
+                          .policy = &peer_policy,
+                          .policy_user = peer,
+                          .config = {.mode = TR_PEER_MODE, .window = window, .ticks = desc->ticks},
+                          .window = window,
+                          .input = desc->input,
+                          .predict = desc->predict,
+                          .user = desc->user};
+    /* The second window of history keeps a tick long enough to explain a desync in it. */
+    const tr_status status = tr_driver_start(driver, &desc->match, 2 * window, NULL, &peer->mesh.hello, error);
     if (status) {
         return status;
     }
-    if (tr_present_attach_driver(peer->world, NULL) ||
-        tr_set_recordability(peer->world, desc->from ? TR_RECORDABLE : TR_PROVISIONAL, NULL)) {
-        return tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a peer");
+    /* Without a snapshot of its own, a founder may yet be sent one. */
+    const bool provisional = !desc->from && has_transport(desc);
+    bool ok = tr_checksums_init(&peer->checksums, driver) &&
+              !tr_set_recordability(driver->world, provisional ? TR_PROVISIONAL : TR_RECORDABLE, NULL);
+    TR_EACH_SEAT(seat, driver) {
+        ok = ok && tr_timeline_open(&driver->timeline, seat, tr_stream_capacity(driver));
     }
-    if (!peer->member) {
-        tr_outboxes_abandon(peer->world); /* a guest's world will come from the match */
-        tr_guest_begin(peer);
+    return ok ? TR_OK : tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a peer");
+}
+
+static tr_status join_match(tr_peer *peer, const tr_peer_desc *desc, tr_error *error) {
+    tr_mesh *mesh = &peer->mesh;
+    mesh->session = &peer->session;
+    mesh->driver = &peer->driver;
+    mesh->seating = &peer->seating;
+    mesh->checksums = &peer->checksums;
+    mesh->hello.seat = desc->seat;
+    mesh->hello.seat_count = (uint8_t)(desc->seat ? TR_MAX(desc->seat_count, 1) : 0);
+    tr_seating_init(&peer->seating, &peer->driver, desc->seat, mesh->hello.seat_count, desc->rejoin);
+    peer->acceptor =
+        (tr_acceptor){.mesh = mesh, .max_spectators = desc->max_spectators ? desc->max_spectators : DEFAULT_SPECTATORS};
+    peer->guest = (tr_guest){.mesh = mesh, .delay = desc->spectator_delay};
+    peer->founding = (tr_founding){.mesh = mesh, .input_delay = desc->input_delay};
+    peer->desyncs.mesh = mesh;
+    peer->input_delay = desc->input_delay;
+
+    tr_status status = TR_OK;
+    if (peer->seating.member) {
+        status = tr_founding_begin(&peer->founding, desc->from, error);
+    } else if (desc->from) {
+        status = tr_error_set(error, TR_ERR_INVALID,
+                              "only a seat that starts the match can bring its snapshot: a spectator, a late seat and "
+                              "one that rejoins get the state from the players");
+    } else {
+        tr_outboxes_abandon(peer->driver.world); /* a guest's world will come from the match */
+        tr_guest_begin(mesh);
     }
-    return tr_partners_dial_given(peer, error);
+    return status || !has_transport(desc) ? status : tr_dial_given(mesh, desc->addresses, error);
 }
 
 tr_peer *tr_peer_create(const tr_peer_desc *desc, tr_error *error) {
     const uint32_t window = desc->window ? desc->window : DEFAULT_WINDOW;
-    tr_allocator allocator;
-    if (check_desc(desc, window, error) || tr_allocator_resolve(&desc->allocator, &allocator, error)) {
-        return NULL;
-    }
-    tr_peer *peer = tr_alloc_zero(&allocator, 1, sizeof *peer);
-    if (!peer) {
-        tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a peer");
-        return NULL;
-    }
-    describe(peer, desc, window);
-    if (tr_port_init(&peer->port, &desc->transport, &allocator, desc->interruption_ms, desc->timeout_ms, error) ||
-        set_up(peer, desc, error)) {
+    tr_peer *peer = check_desc(desc, window, error)
+                        ? NULL
+                        : tr_session_create(sizeof *peer, has_transport(desc) ? &desc->transport : NULL,
+                                            &desc->allocator, desc->interruption_ms, desc->timeout_ms, error);
+    if (peer && (start_driver(peer, desc, window, error) || join_match(peer, desc, error))) {
         tr_peer_destroy(peer);
         return NULL;
     }
@@ -130,139 +174,142 @@ tr_peer *tr_peer_create(const tr_peer_desc *desc, tr_error *error) {
 }
 
 void tr_peer_destroy(tr_peer *peer) {
-    if (!peer) {
-        return;
+    if (peer) {
+        tr_mesh_close(&peer->mesh);
+        tr_desyncs_release(&peer->desyncs);
+        tr_free(&peer->session.allocator, peer->guest.backlog.items);
+        tr_free(&peer->session.allocator, peer->checksums.ring);
+        tr_driver_release(&peer->driver);
+        tr_session_destroy(&peer->session);
     }
-    const tr_allocator allocator = peer->port.allocator;
-    TR_EACH_PARTNER(partner, peer) {
-        tr_bye_send(&peer->port, &partner->channel, TR_BYE_QUIETLY);
-        tr_partner_forget(peer, partner);
+}
+
+static void add_time(tr_peer *peer, double seconds) {
+    tr_driver *driver = &peer->driver;
+    if (tr_is_playing(&peer->seating)) {
+        peer->session.stats.speed = tr_clock_sync_speed(&peer->clock_sync, &peer->mesh, seconds);
+        tr_driver_add_time(driver, seconds * driver->tick_rate * peer->session.stats.speed, 2.0 * driver->window);
+    } else if (peer->seating.running) {
+        tr_guest_add_time(&peer->guest, seconds);
     }
-    tr_port_flush(&peer->port);
-    TR_EACH_SEAT(seat, peer) {
-        tr_snapshot_destroy(peer->disputes[seat - 1].ours);
-        tr_snapshot_destroy(peer->disputes[seat - 1].theirs);
-        tr_free(&allocator, tr_state_of(peer, seat)->queue.items);
-    }
-    tr_world_destroy(peer->world);
-    tr_input_log_release(&peer->log, &allocator);
-    tr_port_release(&peer->port);
-    tr_free(&allocator, peer->guest.backlog.items);
-    tr_free(&allocator, peer->inputs.block);
-    tr_free(&allocator, peer->checks);
-    tr_free(&allocator, peer);
 }
 
 /* While no tick runs, the others may be waiting for a packet that was lost. But a machine whose steps keep failing
  * falls silent, or they would wait for it without end. */
 static void send_inputs(tr_peer *peer, bool ticked) {
-    const tr_port *port = &peer->port;
-    const uint64_t pause = TR_MIN(2 * TR_SECOND_NS / peer->world->registry.origin.tick_rate, TR_SECOND_NS / 10);
-    if (ticked || (port->now_ns - peer->sent_ns >= pause && port->now_ns - peer->well_ns <= port->interruption_ns)) {
-        tr_inputs_send(peer);
-        peer->sent_ns = port->now_ns;
+    const tr_session *session = &peer->session;
+    const uint64_t pause = TR_MIN(2 * TR_SECOND_NS / peer->driver.tick_rate, TR_SECOND_NS / 10);
+    if (ticked || (session->now_ns - peer->inputs_sent_ns >= pause &&
+                   session->now_ns - peer->healthy_ns <= session->interruption_ns)) {
+        tr_inputs_send(&peer->mesh);
+        peer->inputs_sent_ns = session->now_ns;
     }
 }
 
 static tr_status play(tr_peer *peer) {
-    const uint64_t reached = peer->reached;
-    tr_status status = peer->member ? TR_OK : tr_guest_advance(peer);
-    if (peer->member && peer->running) {
-        tr_sponsor_serve(peer);
-    } else if (peer->member) {
-        status = tr_resume_advance(peer);
+    const tr_seating *seating = &peer->seating;
+    const uint64_t reached = peer->driver.reached;
+    tr_status status = seating->member ? TR_OK : tr_guest_update(&peer->guest);
+    if (tr_is_playing(seating)) {
+        tr_followers_serve(&peer->mesh);
+    } else if (seating->member) {
+        status = tr_founding_exchange_state(&peer->founding);
     }
-    status = status || !peer->running ? status : tr_prediction_advance(peer);
-    peer->well_ns = status ? peer->well_ns : peer->port.now_ns;
-    if (peer->member && peer->running) {
-        send_inputs(peer, peer->reached != reached);
+    status = status || !seating->running ? status : tr_driver_advance(&peer->driver);
+    peer->healthy_ns = status ? peer->healthy_ns : peer->session.now_ns;
+    if (tr_is_playing(seating)) {
+        send_inputs(peer, peer->driver.reached != reached);
     }
-    return status ? status : tr_agreement_explain(peer);
+    return status ? status : tr_desyncs_update(&peer->desyncs);
 }
 
 tr_status tr_peer_update(tr_peer *peer, uint64_t now_ns) {
-    if (tr_port_require_idle(&peer->port, peer->world, "tr_peer_update")) {
+    if (tr_driver_require_idle(&peer->driver, "tr_peer_update")) {
         return TR_ERR_BUSY;
     }
-    peer->port.updating = true;
-    tr_clock_advance(peer, tr_port_set_time(&peer->port, now_ns));
-    tr_status status = tr_port_receive(&peer->port, tr_partners_handle, peer);
-    if (!status) {
-        tr_partners_tend(peer);
-        tr_membership_reconcile(peer);
-        status = play(peer);
-    }
-    tr_partners_send(peer);
-    tr_port_flush(&peer->port);
-    peer->port.updating = false;
-    return status;
+    add_time(peer, tr_session_begin_update(&peer->session, now_ns));
+    tr_status status = tr_peer_receive_packets(peer);
+    status = status ? status : play(peer);
+    tr_peer_send_packets(peer);
+    return tr_session_end_update(&peer->session, status);
 }
 
 tr_status tr_peer_submit(tr_peer *peer, const tr_command *command) {
-    tr_error *error = &peer->port.error;
+    tr_error *error = &peer->session.error;
     tr_command own = *command;
-    own.seat = command->seat ? command->seat : peer->seat;
-    if (peer->world->run.depth) {
-        return tr_error_set(error, TR_ERR_BUSY, "tr_peer_submit cannot be called from a system or hook");
+    own.seat = command->seat ? command->seat : peer->seating.own_seat;
+    if (tr_driver_require_outside_step(&peer->driver, "tr_peer_submit")) {
+        return TR_ERR_BUSY;
     }
-    if (command->kind != TR_DELIVER || !tr_is_own(peer, own.seat)) {
+    if (command->kind != TR_DELIVER || !tr_is_own(&peer->seating, own.seat)) {
         return tr_error_set(error, TR_ERR_INVALID, "a peer can submit only commands and messages, from its own seat");
     }
-    tr_bytes *queue = &tr_state_of(peer, own.seat)->queue;
-    const uint32_t before = queue->count;
-    if (tr_port_queue_command(&peer->port, peer->world, queue, &own,
-                              peer->log.known[own.seat - 1] == peer->last_tick)) {
-        return error->status;
-    }
-    if (!tr_prediction_can_carry(peer, own.seat)) {
-        queue->count = before;
-        return tr_error_set(error, TR_ERR_FINAL, "the commands that wait already fill the match's last ticks");
-    }
-    if (!tr_input_log_reserve(&peer->log, &peer->port.allocator, own.seat, queue->count)) {
-        queue->count = before;
-        return tr_port_out_of_memory(&peer->port);
-    }
-    return TR_OK;
+    return tr_local_input_submit(&peer->driver, &own);
+}
+
+tr_status tr_peer_send(tr_peer *peer, tr_seat to, const void *data, size_t size) {
+    return tr_driver_require_outside_step(&peer->driver, "tr_peer_send") ? TR_ERR_BUSY
+                                                                         : tr_routing_send(&peer->mesh, to, data, size);
+}
+
+bool tr_peer_receive(tr_peer *peer, tr_match_message *message) {
+    return tr_messages_receive(&peer->session, message);
 }
 
 tr_status tr_peer_set_input_delay(tr_peer *peer, uint32_t ticks) {
-    const tr_status status = check_delay(ticks, peer->window, &peer->port.error);
-    peer->input_delay = status ? peer->input_delay : ticks;
+    const tr_status status = check_delay(ticks, peer->driver.window, &peer->session.error);
+    if (!status) {
+        peer->input_delay = peer->founding.input_delay = ticks;
+    }
     return status;
 }
 
 const tr_error *tr_peer_error(const tr_peer *peer) {
-    return &peer->port.error;
+    return &peer->session.error;
 }
 
 tr_world *tr_peer_world(const tr_peer *peer) {
-    return peer->world;
+    return peer->driver.world;
+}
+
+static bool is_done_with(const tr_peer *peer, const tr_remote *remote) {
+    const uint64_t last = peer->driver.last_tick;
+    const tr_delivery *delivery = &remote->delivery;
+    return (!remote->bound ||
+            (delivery->acknowledged == last && delivery->checksum_sent == last && delivery->checksum_received == last &&
+             !tr_desyncs_are_pending(&peer->desyncs, remote))) &&
+           (!remote->follower.stage || remote->follower.has_all_ticks || !tr_is_live(&peer->mesh, remote));
 }
 
 bool tr_peer_finished(const tr_peer *peer) {
-    const uint64_t last = peer->last_tick;
-    bool finished = peer->running && peer->latest_check.tick == last;
-    TR_EACH_PARTNER(partner, peer) {
-        finished = finished &&
-                   (!partner->bound || (partner->acknowledged == last && partner->check_sent == last &&
-                                        partner->check_received == last && !tr_agreement_is_pending(peer, partner))) &&
-                   (partner->visit == TR_NO_VISIT || !tr_is_listening(peer, partner) || partner->has_all);
+    bool finished = peer->seating.running && peer->checksums.latest.tick == peer->driver.last_tick;
+    TR_EACH_REMOTE(remote, &peer->mesh) {
+        finished = finished && is_done_with(peer, remote);
     }
     return finished;
 }
 
 bool tr_peer_poll(tr_peer *peer, tr_match_event *event) {
-    return tr_port_take_notice(&peer->port, event);
+    return tr_session_poll(&peer->session, event);
+}
+
+tr_status tr_peer_get_desync(tr_peer *peer, tr_seat seat, const tr_snapshot **ours, const tr_snapshot **theirs) {
+    if (seat > peer->driver.seats || !peer->desyncs.with[seat].explained) {
+        return tr_error_set(&peer->session.error, TR_ERR_ABSENT, "no desync with seat %d has been explained", seat);
+    }
+    *ours = peer->desyncs.with[seat].ours;
+    *theirs = peer->desyncs.with[seat].theirs;
+    return TR_OK;
 }
 
 tr_match_stats tr_peer_get_stats(const tr_peer *peer) {
-    return peer->port.stats;
+    return peer->session.stats;
 }
 
 tr_link_stats tr_peer_get_link_stats(const tr_peer *peer, tr_seat seat) {
-    TR_EACH_PARTNER(partner, peer) {
-        if (tr_claims(partner, seat) && (partner->bound || !peer->member)) {
-            return partner->channel.stats;
+    TR_EACH_REMOTE(remote, &peer->mesh) {
+        if (tr_claims(remote, seat) && (remote->bound || !peer->seating.member)) {
+            return remote->channel.stats;
         }
     }
     return (tr_link_stats){0};

@@ -6,20 +6,20 @@
 /* Spread over frames, so that a transfer does not crowd out the inputs. */
 enum { FRAGMENT = 8000, FRAGMENTS_AT_ONCE = 4 };
 
-tr_status tr_transfer_begin(tr_port *port, tr_transfer *outgoing, const tr_snapshot *snapshot, uint32_t purpose) {
-    tr_buffer buffer = {.allocator = &port->allocator};
+tr_status tr_transfer_begin(tr_session *session, tr_transfer *outgoing, const tr_snapshot *snapshot, uint32_t purpose) {
+    tr_buffer buffer = {.allocator = &session->allocator};
     const tr_file file = tr_buffer_file(&buffer);
-    const tr_status status = tr_snapshot_save(snapshot, &file, &port->error);
-    tr_transfer_release(port, outgoing);
+    const tr_status status = tr_snapshot_save(snapshot, &file, &session->error);
+    tr_transfer_release(session, outgoing);
     *outgoing =
         (tr_transfer){buffer.bytes, purpose, snapshot->tick - snapshot->origin.first_tick, buffer.bytes.count, 0};
     if (status) {
-        tr_transfer_release(port, outgoing);
+        tr_transfer_release(session, outgoing);
     }
     return status;
 }
 
-static bool send_fragment(tr_port *port, tr_channel *channel, const tr_transfer *outgoing, uint32_t size) {
+static bool send_fragment(tr_session *session, tr_channel *channel, const tr_transfer *outgoing, uint32_t size) {
     tr_packet packet;
     tr_writer *writer = tr_packet_begin(&packet, TR_PACKET_FRAGMENT, true);
     tr_put_varint(writer, outgoing->purpose);
@@ -29,28 +29,29 @@ static bool send_fragment(tr_port *port, tr_channel *channel, const tr_transfer 
     if (size > 0) {
         tr_put_bytes(writer, outgoing->bytes.items + outgoing->sent, size);
     }
-    return tr_channel_send(port, channel, &packet);
+    return tr_channel_send(session, channel, &packet);
 }
 
-bool tr_transfer_announce(tr_port *port, tr_channel *channel, tr_transfer *outgoing, uint32_t purpose, uint64_t tick) {
-    tr_transfer_release(port, outgoing);
-    return send_fragment(port, channel, &(tr_transfer){.purpose = purpose, .tick = tick}, 0);
+bool tr_transfer_announce(tr_session *session, tr_channel *channel, tr_transfer *outgoing, uint32_t purpose,
+                          uint64_t tick) {
+    tr_transfer_release(session, outgoing);
+    return send_fragment(session, channel, &(tr_transfer){.purpose = purpose, .tick = tick}, 0);
 }
 
-void tr_transfer_pump(tr_port *port, tr_channel *channel, tr_transfer *outgoing) {
+void tr_transfer_pump(tr_session *session, tr_channel *channel, tr_transfer *outgoing) {
     for (int i = 0; i < FRAGMENTS_AT_ONCE && outgoing->size > 0; i++) {
         const uint32_t size = TR_MIN(outgoing->size - outgoing->sent, FRAGMENT);
-        if (!send_fragment(port, channel, outgoing, size)) {
+        if (!send_fragment(session, channel, outgoing, size)) {
             return;
         }
         outgoing->sent += size;
         if (outgoing->sent == outgoing->size) {
-            tr_transfer_release(port, outgoing);
+            tr_transfer_release(session, outgoing);
         }
     }
 }
 
-tr_status tr_transfer_receive(tr_port *port, tr_transfer *incoming, tr_reader *reader, uint32_t limit) {
+tr_status tr_transfer_receive(tr_session *session, tr_transfer *incoming, tr_reader *reader, uint32_t limit) {
     const uint32_t purpose = tr_get_up_to(reader, UINT8_MAX);
     const uint64_t tick = tr_get_varint(reader);
     const uint32_t size = tr_get_up_to(reader, limit);
@@ -62,14 +63,15 @@ tr_status tr_transfer_receive(tr_port *port, tr_transfer *incoming, tr_reader *r
     }
     *incoming = (tr_transfer){incoming->bytes, purpose, tick, size, 0};
     incoming->bytes.count = offset;
-    return tr_bytes_append(&incoming->bytes, &port->allocator, reader->at, tr_reader_left(reader)) ? TR_OK
-                                                                                                   : TR_ERR_NO_MEMORY;
+    return tr_bytes_append(&incoming->bytes, &session->allocator, reader->at, tr_reader_left(reader))
+               ? TR_OK
+               : TR_ERR_NO_MEMORY;
 }
 
-tr_snapshot *tr_transfer_open(tr_port *port, const tr_transfer *incoming, tr_error *error) {
-    tr_buffer buffer = {incoming->bytes, &port->allocator};
+tr_snapshot *tr_transfer_open(tr_session *session, const tr_transfer *incoming, tr_error *error) {
+    tr_buffer buffer = {incoming->bytes, &session->allocator};
     const tr_file file = tr_buffer_file(&buffer);
-    tr_snapshot *snapshot = tr_snapshot_open(&file, &port->allocator, error);
+    tr_snapshot *snapshot = tr_snapshot_open(&file, &session->allocator, error);
     if (snapshot && (!snapshot->whole || snapshot->tick - snapshot->origin.first_tick != incoming->tick)) {
         tr_error_set(error, TR_ERR_DAMAGED, "the state is not of the tick that was announced");
         tr_snapshot_destroy(snapshot);
@@ -78,7 +80,7 @@ tr_snapshot *tr_transfer_open(tr_port *port, const tr_transfer *incoming, tr_err
     return snapshot;
 }
 
-void tr_transfer_release(tr_port *port, tr_transfer *transfer) {
-    tr_free(&port->allocator, transfer->bytes.items);
+void tr_transfer_release(tr_session *session, tr_transfer *transfer) {
+    tr_free(&session->allocator, transfer->bytes.items);
     *transfer = (tr_transfer){0};
 }

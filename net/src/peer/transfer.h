@@ -2,12 +2,12 @@
 #ifndef TR_TRANSFER_H
 #define TR_TRANSFER_H
 
-#include "net/src/channel.h"
+#include "net/src/session/channel.h"
 
 #include <treering/snapshot.h>
 
-/* What the state is for: a guest's welcome, or else the number of an attempt to explain a desync. */
-enum { TR_WELCOME = 0 };
+/* What the state is for: to join or resume a match, or else the number of an attempt to explain a desync. */
+enum { TR_FOR_JOINING = 0 };
 
 typedef struct tr_transfer {
     tr_bytes bytes;
@@ -17,20 +17,21 @@ typedef struct tr_transfer {
     uint32_t sent;
 } tr_transfer;
 
-/* A failure is in the port's error. */
-tr_status tr_transfer_begin(tr_port *port, tr_transfer *outgoing, const tr_snapshot *snapshot, uint32_t purpose);
+/* A failure is in the session's error. */
+tr_status tr_transfer_begin(tr_session *session, tr_transfer *outgoing, const tr_snapshot *snapshot, uint32_t purpose);
 /* Sends an empty state, which says that the true one will follow. False if the transport did not take it. */
-bool tr_transfer_announce(tr_port *port, tr_channel *channel, tr_transfer *outgoing, uint32_t purpose, uint64_t tick);
-void tr_transfer_pump(tr_port *port, tr_channel *channel, tr_transfer *outgoing);
+bool tr_transfer_announce(tr_session *session, tr_channel *channel, tr_transfer *outgoing, uint32_t purpose,
+                          uint64_t tick);
+void tr_transfer_pump(tr_session *session, tr_channel *channel, tr_transfer *outgoing);
 
 /* Takes a fragment of a state of at most `limit` bytes. */
-tr_status tr_transfer_receive(tr_port *port, tr_transfer *incoming, tr_reader *reader, uint32_t limit);
+tr_status tr_transfer_receive(tr_session *session, tr_transfer *incoming, tr_reader *reader, uint32_t limit);
 
 static inline bool tr_transfer_is_whole(const tr_transfer *incoming) {
     return incoming->size > 0 && incoming->bytes.count == incoming->size;
 }
 
-tr_snapshot *tr_transfer_open(tr_port *port, const tr_transfer *incoming, tr_error *error);
-void tr_transfer_release(tr_port *port, tr_transfer *transfer);
+tr_snapshot *tr_transfer_open(tr_session *session, const tr_transfer *incoming, tr_error *error);
+void tr_transfer_release(tr_session *session, tr_transfer *transfer);
 
 #endif

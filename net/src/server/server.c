@@ -1,67 +1,48 @@
 /* The server's public calls. */
-#include "state.h"
+#include "authority.h"
+#include "listener.h"
+#include "net/src/session/messages.h"
+#include "publisher.h"
 
-#include "net/src/resume.h"
-#include "sim/src/logic/drive.h"
-#include "snapshot/src/present/source.h"
-
-enum { DEFAULT_STATE_RATE = 30, DEFAULT_BYTES_PER_SECOND = 100000, LEAST_HORIZON = 32 };
+struct tr_server {
+    tr_session session;
+    tr_driver driver;
+    tr_clients clients;
+    tr_publisher publisher;
+    uint32_t min_clients;
+};
 
 static tr_status set_up(tr_server *server, const tr_server_desc *desc, tr_error *error) {
-    const tr_allocator *allocator = &server->port.allocator;
-    tr_world *world = server->world = tr_served_world_start(&desc->match, 0, allocator, error);
-    if (!world) {
-        return TR_ERR_GAME;
+    tr_driver *driver = &server->driver;
+    /* Half a tick keeps updates that come at the tick rate away from the edge between two ticks. */
+    *driver = (tr_driver){.session = &server->session,
+                          .policy = &tr_server_policy,
+                          .policy_user = &server->clients,
+                          .config = {.mode = TR_SERVER_MODE, .ticks = desc->ticks},
+                          .predict = desc->predict,
+                          .user = desc->user,
+                          .accumulator = 0.5};
+    const tr_status status = tr_driver_start(driver, &desc->match, 0, NULL, &server->clients.hello, error);
+    if (status) {
+        return status;
     }
-    if (desc->min_clients > world->registry.seats) {
+    if (desc->min_clients > driver->seats) {
         return tr_error_set(error, TR_ERR_INVALID, "the server would wait for more clients than it has seats");
     }
-    if (tr_present_attach_driver(world, NULL)) {
+    if (!tr_clients_init(&server->clients, driver)) {
         return tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a server");
     }
-    tr_typeset sent = {0};
-    TR_EACH_TYPE(type, &world->registry.registered) {
-        if (tr_is_sent(world->registry.types[type])) {
-            tr_typeset_add(&sent, type);
-        }
-    }
-    tr_tap_effects(world, &server->broadcast, &sent);
-    server->view.world = world;
-    server->pick = desc->match.game->view;
-    server->context = desc->match.game->context;
-    server->predict = desc->predict;
-    server->user = desc->user;
-    server->charter = tr_served_charter(world, desc->ticks);
-    server->last_tick = desc->ticks ? desc->ticks : UINT64_MAX;
+    tr_publisher_init(&server->publisher, &server->clients, desc);
     server->min_clients = desc->min_clients;
-    server->state_rate =
-        TR_MIN(desc->state_rate ? desc->state_rate : DEFAULT_STATE_RATE, world->registry.origin.tick_rate);
-    server->share =
-        TR_MAX((desc->bytes_per_second ? desc->bytes_per_second : DEFAULT_BYTES_PER_SECOND) / server->state_rate, 1);
-    server->horizon = TR_MAX(world->registry.origin.tick_rate, LEAST_HORIZON);
-    /* Half a tick keeps updates that come at the tick rate away from the edge between two ticks. */
-    server->owed = 0.5;
-    server->chairs = tr_alloc_zero(allocator, world->registry.seats, sizeof *server->chairs);
-    if (!server->chairs || !tr_values_reserve(&server->inputs, allocator, 1, tr_inputs_size(world), 0) ||
-        tr_hello_make(&server->hello, world, &server->charter)) {
-        return tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a server");
-    }
-    /* After the hello, which is of the first state that clients can build too. */
-    return desc->from ? tr_resume(world, desc->from, desc->ticks, 0, error) : TR_OK;
+    return desc->from ? tr_driver_resume(driver, desc->from, error) : TR_OK;
 }
 
 tr_server *tr_server_create(const tr_server_desc *desc, tr_error *error) {
-    tr_allocator allocator;
-    if (TR_REQUIRE_RESERVED(desc, error) || tr_allocator_resolve(&desc->allocator, &allocator, error)) {
-        return NULL;
-    }
-    tr_server *server = tr_alloc_zero(&allocator, 1, sizeof *server);
-    if (!server) {
-        tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a server");
-        return NULL;
-    }
-    if (tr_port_init(&server->port, &desc->transport, &allocator, desc->interruption_ms, desc->timeout_ms, error) ||
-        set_up(server, desc, error)) {
+    tr_server *server = TR_REQUIRE_RESERVED(desc, error)
+                            ? NULL
+                            : tr_session_create(sizeof *server, &desc->transport, &desc->allocator,
+                                                desc->interruption_ms, desc->timeout_ms, error);
+    if (server && set_up(server, desc, error)) {
         tr_server_destroy(server);
         return NULL;
     }
@@ -69,115 +50,119 @@ tr_server *tr_server_create(const tr_server_desc *desc, tr_error *error) {
 }
 
 void tr_server_destroy(tr_server *server) {
-    if (!server) {
-        return;
+    if (server) {
+        tr_clients_release(&server->clients);
+        tr_driver_release(&server->driver);
+        tr_publisher_release(&server->publisher, &server->session.allocator);
+        tr_session_destroy(&server->session);
     }
-    const tr_allocator allocator = server->port.allocator;
-    while (server->callers.count > 0) {
-        tr_door_drop(server, server->callers.items[server->callers.count - 1], TR_BYE_ENDED);
+}
+
+static void start_if_ready(tr_server *server) {
+    uint32_t clients = 0;
+    TR_EACH_SEAT(seat, &server->driver) {
+        clients += server->clients.seats[seat].caller != NULL;
     }
-    tr_port_flush(&server->port);
-    tr_world_destroy(server->world);
-    tr_port_release(&server->port);
-    void *const blocks[] = {server->callers.items,
-                            server->chairs,
-                            server->commands.items,
-                            server->inputs.block,
-                            server->broadcast.entries.items,
-                            server->view.picks.items,
-                            server->view.queue.items,
-                            server->view.units.items,
-                            server};
-    for (size_t i = 0; i < TR_COUNT_OF(blocks); i++) {
-        tr_free(&allocator, blocks[i]);
+    if (clients >= server->min_clients) {
+        server->driver.limit = UINT64_MAX;
+        TR_NOTIFY(&server->driver, TR_MATCH_STARTED, 0, TR_BYE_QUIETLY, "the match has started");
     }
+}
+
+static tr_status serve(tr_server *server) {
+    tr_driver *driver = &server->driver;
+    tr_clients_update(&server->clients);
+    if (driver->limit == 0) {
+        start_if_ready(server);
+    }
+    const uint32_t due = (uint32_t)driver->accumulator;
+    const tr_status stepping = tr_driver_advance(driver);
+    const tr_status sending = tr_publisher_update(&server->publisher, due - (uint32_t)driver->accumulator);
+    return sending ? sending : stepping;
 }
 
 tr_status tr_server_update(tr_server *server, uint64_t now_ns) {
-    tr_port *port = &server->port;
-    if (tr_port_require_idle(port, server->world, "tr_server_update")) {
+    tr_driver *driver = &server->driver;
+    if (tr_driver_require_idle(driver, "tr_server_update")) {
         return TR_ERR_BUSY;
     }
-    const double seconds = (double)tr_port_set_time(port, now_ns) / TR_SECOND_NS;
-    port->updating = true;
-    /* After a longer stall, the time is given up. */
-    server->owed = TR_MIN(server->owed + seconds * server->world->registry.origin.tick_rate, server->horizon);
-    tr_door_give_credit(server, seconds);
-    tr_status status = tr_port_receive(port, tr_door_handle, server);
-    if (!status) {
-        tr_door_tend(server);
-        status = tr_server_advance(server);
-    }
-    tr_port_flush(port);
-    port->updating = false;
-    return status;
+    const double seconds = tr_session_begin_update(&server->session, now_ns);
+    tr_driver_add_time(driver, seconds * driver->tick_rate, tr_input_horizon(driver));
+    tr_clients_add_credit(&server->clients, seconds);
+    const tr_status status = tr_session_receive(&server->session, tr_listener_handle, &server->clients);
+    return tr_session_end_update(&server->session, status ? status : serve(server));
 }
 
 tr_status tr_server_submit(tr_server *server, const tr_command *command) {
-    tr_error *error = &server->port.error;
-    if (server->world->run.depth) {
-        return tr_error_set(error, TR_ERR_BUSY, "tr_server_submit cannot be called from a system or hook");
+    tr_driver *driver = &server->driver;
+    if (tr_driver_require_outside_step(driver, "tr_server_submit")) {
+        return TR_ERR_BUSY;
     }
     if (command->kind != TR_DELIVER) {
-        return tr_error_set(error, TR_ERR_INVALID, "a server can submit only commands and messages");
+        return tr_error_set(&server->session.error, TR_ERR_INVALID, "a server can submit only commands and messages");
     }
-    return tr_port_queue_command(&server->port, server->world, &server->commands, command,
-                                 tr_server_now(server) == server->last_tick);
+    tr_seat_tick *next = tr_timeline_edit(&driver->timeline, 0, tr_driver_now(driver) + 1);
+    return tr_driver_queue_command(driver, &next->commands, command, tr_driver_has_ended(driver));
 }
 
-static const tr_chair *taken_chair(const tr_server *server, tr_seat seat) {
-    return seat > 0 && seat <= server->world->registry.seats && tr_chair_of(server, seat)->caller
-               ? tr_chair_of(server, seat)
-               : NULL;
+tr_status tr_server_send(tr_server *server, tr_seat to, const void *data, size_t size) {
+    return tr_driver_require_outside_step(&server->driver, "tr_server_send")
+               ? TR_ERR_BUSY
+               : tr_listener_send(&server->clients, to, data, size);
+}
+
+bool tr_server_receive(tr_server *server, tr_match_message *message) {
+    return tr_messages_receive(&server->session, message);
 }
 
 tr_status tr_server_kick(tr_server *server, tr_seat seat) {
-    const tr_chair *chair = taken_chair(server, seat);
-    if (tr_port_require_idle(&server->port, server->world, "tr_server_kick")) {
+    tr_caller *caller = tr_client_in(&server->clients, seat);
+    if (tr_driver_require_idle(&server->driver, "tr_server_kick")) {
         return TR_ERR_BUSY;
     }
-    if (!chair) {
-        return tr_error_set(&server->port.error, TR_ERR_ABSENT, "nobody has seat %d", seat);
+    if (!caller) {
+        return tr_error_set(&server->session.error, TR_ERR_ABSENT, "nobody has seat %d", seat);
     }
-    tr_door_drop(server, chair->caller, TR_BYE_KICKED);
+    tr_clients_drop(&server->clients, caller, TR_BYE_KICKED);
     return TR_OK;
 }
 
 const tr_error *tr_server_error(const tr_server *server) {
-    return &server->port.error;
+    return &server->session.error;
 }
 
 tr_world *tr_server_world(const tr_server *server) {
-    return server->world;
+    return server->driver.world;
 }
 
 bool tr_server_finished(const tr_server *server) {
-    bool finished = tr_server_now(server) == server->last_tick;
-    TR_EACH_CHAIR(seat, server) {
-        const tr_chair *chair = taken_chair(server, seat);
-        finished = finished && (!chair || !tr_chair_is_playing(chair) || chair->caller->finished);
+    bool finished = tr_driver_has_ended(&server->driver);
+    TR_EACH_SEAT(seat, &server->driver) {
+        const tr_server_seat *state = &server->clients.seats[seat];
+        finished = finished && (!state->caller || !tr_seat_is_playing(state) || state->caller->finished);
     }
     return finished;
 }
 
 bool tr_server_poll(tr_server *server, tr_match_event *event) {
-    return tr_port_take_notice(&server->port, event);
+    return tr_session_poll(&server->session, event);
 }
 
 tr_match_stats tr_server_get_stats(const tr_server *server) {
-    return server->port.stats;
+    return server->session.stats;
 }
 
 tr_link_stats tr_server_get_link_stats(const tr_server *server, tr_seat seat) {
-    const tr_chair *chair = taken_chair(server, seat);
-    return chair ? chair->caller->channel.stats : (tr_link_stats){0};
+    const tr_caller *caller = tr_client_in(&server->clients, seat);
+    return caller ? caller->channel.stats : (tr_link_stats){0};
 }
 
 tr_view_summary tr_server_get_view(const tr_server *server, tr_seat seat) {
-    const tr_chair *chair = taken_chair(server, seat);
+    const tr_replicator *replicator =
+        tr_client_in(&server->clients, seat) ? &server->clients.seats[seat].replicator : NULL;
     tr_view_summary summary = {0};
-    for (uint32_t handle = 0; chair && handle < chair->feed.entries.count; handle++) {
-        const tr_entry *entry = &chair->feed.entries.items[handle];
+    for (uint32_t handle = 0; replicator && handle < replicator->entries.count; handle++) {
+        const tr_entry *entry = &replicator->entries.items[handle];
         if (entry->present) {
             tr_view_summary_add(&summary, &entry->record, entry->values, entry->size);
         }

@@ -36,6 +36,7 @@ enum {
     TR_MAX_TRANSFER = 1 << 28,          /* bytes of the compressed state for a joiner; past it, TR_MATCH_REFUSED */
     TR_MAX_QUEUED_COMMANDS = 1 << 16,   /* bytes of commands that one seat has waiting */
     TR_MAX_CLIENT_COMMANDS = 4,         /* of one client in one tick; the rest wait their turn */
+    TR_MAX_MATCH_MESSAGE = 1024,        /* bytes in a message outside the simulation (match.h) */
     TR_MAX_VIEW = 1 << 20,              /* nodes that one client sees */
     TR_MAX_SENT_VALUE = 8192,           /* bytes in a value that a server sends or a past keeps */
     TR_MAX_PACKET = 1200,               /* bytes in an unreliable message; past it, TR_ERR_TRANSPORT */

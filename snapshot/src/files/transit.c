@@ -25,9 +25,14 @@ bool tr_transit_take(tr_snapshot *snapshot, tr_world *world) {
     if (snapshot->tick < world->history.now || world->history.controller != TR_BY_CALLER) {
         return ok;
     }
-    for (tr_command_cursor c = tr_commands_of(&world->logic->submitted); ok && tr_commands_next(world, &c);) {
+    return ok && tr_transit_add_submitted(snapshot, world, &world->logic->submitted);
+}
+
+bool tr_transit_add_submitted(tr_snapshot *snapshot, const tr_world *world, const tr_bytes *commands) {
+    bool ok = true;
+    for (tr_command_cursor c = tr_commands_of(commands); ok && tr_commands_next(world, &c);) {
         const tr_command *command = &c.command;
-        const tr_transit message = {.tick = world->history.now,
+        const tr_transit message = {.tick = snapshot->tick,
                                     .to = command->to,
                                     .type = command->type.number,
                                     .seat = command->seat,

@@ -1,0 +1,17 @@
+/* Taking back what a system did to nodes that the client does not predict. That happens once the system has returned,
+ * so it runs just as on the server: its spawns have ids, and a loop that empties a list ends. */
+#ifndef TR_CLIENT_DISCARD_H
+#define TR_CLIENT_DISCARD_H
+
+#include "placement.h"
+
+typedef struct tr_discard {
+    tr_run_observer observer; /* first, so that its callbacks can find the rest */
+    tr_placement *placement;
+    TR_LIST(tr_id) unpredicted; /* nodes that the system has made, and that only the server may */
+} tr_discard;
+
+/* Begins to watch the systems. It fails, with the world's error, if one writes what cannot be taken back. */
+tr_status tr_discard_begin(tr_discard *discard, tr_placement *placement);
+
+#endif

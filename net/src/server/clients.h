@@ -1,0 +1,66 @@
+/* Who is connected to a server, and who has which seat. */
+#ifndef TR_SERVER_CLIENTS_H
+#define TR_SERVER_CLIENTS_H
+
+#include "inbox.h"
+#include "net/src/transport/connections.h"
+#include "replicator.h"
+
+/* One connection. Until it has a seat, it is a *stranger*. */
+typedef struct tr_caller {
+    tr_channel channel;
+    tr_seat proven; /* the seat that the transport vouches for, or 0 */
+    tr_seat asked, seat;
+    bool hello_due, interrupted;
+    bool finished; /* it has all of the last state */
+    bool has_offset;
+    uint64_t offset; /* our clock less that of its reports, at its most since the last state */
+    double credit;   /* packets that it may still send */
+} tr_caller;
+
+typedef struct tr_server_seat {
+    tr_caller *caller; /* NULL while it is empty */
+    bool joined;       /* as far as the world knows */
+    bool leave_due;
+    tr_inbox inbox;
+    tr_replicator replicator;
+} tr_server_seat;
+
+typedef struct tr_clients {
+    tr_driver *driver;
+    tr_hello hello;
+    tr_connections callers;
+    tr_server_seat *seats; /* by seat; the one at 0 is unused */
+    tr_departures departures;
+    uint64_t playing_ns; /* the latest update that began with ticks still to run */
+} tr_clients;
+
+static inline bool tr_seat_is_playing(const tr_server_seat *seat) {
+    return seat->joined && !seat->leave_due;
+}
+
+/* The client that has a seat. NULL if there is none, or no such seat. */
+static inline tr_caller *tr_client_in(const tr_clients *clients, tr_seat seat) {
+    return seat <= clients->driver->seats ? clients->seats[seat].caller : NULL;
+}
+
+/* False if memory runs out. */
+bool tr_clients_init(tr_clients *clients, tr_driver *driver);
+/* Tells the clients that the match has ended. */
+void tr_clients_release(tr_clients *clients);
+
+/* For TR_TRANSPORT_CONNECTED. */
+tr_status tr_clients_add(tr_clients *clients, const tr_transport_event *event);
+/* Gives a stranger a seat, in place of any client that has it. */
+tr_status tr_clients_seat(tr_clients *clients, tr_caller *caller, tr_seat seat);
+/* Forgets a caller whose connection has ended. Its seat leaves in the next tick. */
+void tr_clients_remove(tr_clients *clients, tr_caller *caller, tr_bye why);
+/* The same, after a bye. */
+void tr_clients_drop(tr_clients *clients, tr_caller *caller, tr_bye why);
+
+/* Lets each caller send the packets of so many more seconds. */
+void tr_clients_add_credit(tr_clients *clients, double seconds);
+/* Drops the silent, and sends the hellos and the game's messages that are due. */
+void tr_clients_update(tr_clients *clients);
+
+#endif

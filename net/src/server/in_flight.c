@@ -1,0 +1,91 @@
+/* The packets in flight. What an acknowledged one carried becomes its nodes' baselines. */
+#include "replicator.h"
+
+typedef struct sent_packet {
+    uint64_t sequence, number;
+    uint32_t size; /* with its values */
+    uint32_t spare;
+} sent_packet;
+
+/* The value follows. */
+typedef struct sent_value {
+    uint32_t handle, sends, size;
+} sent_value;
+
+bool tr_in_flight_open(tr_replicator *replicator, const tr_allocator *allocator) {
+    if (replicator->sent_start > replicator->sent.count / 2) {
+        tr_bytes_drop_front(&replicator->sent, replicator->sent_start);
+        replicator->sent_start = 0;
+    }
+    return tr_bytes_append(&replicator->sent, allocator, &(sent_packet){0}, sizeof(sent_packet));
+}
+
+bool tr_in_flight_add(tr_replicator *replicator, const tr_allocator *allocator, uint32_t handle) {
+    tr_entry *entry = &replicator->entries.items[handle];
+    const sent_value added = {handle, ++entry->sends, entry->present ? entry->size : 0};
+    if (!TR_RESERVE(allocator, replicator->sent, replicator->sent.count + sizeof added + added.size)) {
+        return false;
+    }
+    memcpy(replicator->sent.items + replicator->sent.count, &added, sizeof added);
+    tr_copy(replicator->sent.items + replicator->sent.count + sizeof added, entry->values, added.size);
+    replicator->sent.count += (uint32_t)sizeof added + added.size;
+    return true;
+}
+
+static sent_packet oldest_packet(const tr_replicator *replicator) {
+    sent_packet oldest;
+    memcpy(&oldest, replicator->sent.items + replicator->sent_start, sizeof oldest);
+    return oldest;
+}
+
+static void drop_oldest(tr_replicator *replicator) {
+    replicator->sent_start += oldest_packet(replicator).size;
+    replicator->in_flight--;
+}
+
+void tr_in_flight_close(tr_replicator *replicator, uint32_t values_start) {
+    const uint32_t start = values_start - (uint32_t)sizeof(sent_packet);
+    memcpy(replicator->sent.items + start,
+           &(sent_packet){++replicator->sequence, replicator->number, replicator->sent.count - start, 0},
+           sizeof(sent_packet));
+    if (++replicator->in_flight > TR_CONGESTED + TR_MAX_STATE_PACKETS) {
+        drop_oldest(replicator);
+    }
+}
+
+static void deliver(tr_replicator *replicator, const sent_packet *sent) {
+    const uint8_t *bytes = replicator->sent.items + replicator->sent_start;
+    sent_value delivered;
+    for (uint32_t at = sizeof *sent; at < sent->size; at += (uint32_t)sizeof delivered + delivered.size) {
+        memcpy(&delivered, bytes + at, sizeof delivered);
+        TR_PREFETCH(&replicator->entries.items[delivered.handle].values);
+        TR_PREFETCH(&replicator->entries.items[delivered.handle].baseline_sends);
+    }
+    for (uint32_t at = sizeof *sent; at < sent->size; at += (uint32_t)sizeof delivered + delivered.size) {
+        memcpy(&delivered, bytes + at, sizeof delivered);
+        tr_prefetch_beyond(replicator->entries.items[delivered.handle].values, delivered.size);
+    }
+    for (uint32_t at = sizeof *sent; at < sent->size; at += (uint32_t)sizeof delivered + delivered.size) {
+        memcpy(&delivered, bytes + at, sizeof delivered);
+        tr_entry *entry = &replicator->entries.items[delivered.handle];
+        if (sent->number >= entry->appeared) {
+            entry->delivered = TR_MAX(entry->delivered, sent->number);
+            entry->baseline = sent->number;
+            entry->baseline_sends = delivered.sends;
+            entry->still = 0;
+            tr_copy(entry->values + entry->size, bytes + at + sizeof delivered, delivered.size);
+        }
+    }
+}
+
+/* A packet that a later one has overtaken counts as lost. So no baseline is older than a version that the client has
+ * acknowledged, and it may ignore late ones. */
+void tr_in_flight_acknowledge(tr_replicator *replicator, const tr_acks *acks) {
+    while (replicator->in_flight > 0 && oldest_packet(replicator).sequence <= acks->newest) {
+        const sent_packet sent = oldest_packet(replicator);
+        if (tr_acks_have(acks, sent.sequence)) {
+            deliver(replicator, &sent);
+        }
+        drop_oldest(replicator);
+    }
+}

@@ -1,0 +1,325 @@
+/* Walking what a seat sees, and noting how it differs from what was seen before.
+ *
+ * The time goes to cache misses. So the walk is level by level, and prefetches further along its queue. */
+#include "replicator.h"
+
+#include "sim/src/store/find.h"
+
+enum { AHEAD = 8 };
+
+uint32_t tr_replicator_handle_of(const tr_replicator *replicator, tr_id node) {
+    const uint64_t tag = tr_handle_tag(node);
+    uint64_t probe = tag;
+    uint32_t handle;
+    do {
+        handle = tr_index_next(&replicator->by_id, tag, &probe);
+    } while (handle != TR_NONE && !tr_same(replicator->entries.items[handle].record.id, node));
+    return handle;
+}
+
+static uint32_t add_entry(tr_view *view, tr_node node) {
+    tr_replicator *replicator = view->replicator;
+    const tr_allocator *allocator = tr_world_allocator(view->world);
+    const uint32_t size = node.arena->info->layout.packed_size;
+    if (replicator->free_handles.count == 0 && replicator->entries.count == TR_MAX_VIEW) {
+        view->status = TR_ERR_LIMIT;
+        return TR_NONE;
+    }
+    const bool room = TR_RESERVE(allocator, replicator->entries, replicator->entries.count + 1) &&
+                      TR_RESERVE(allocator, replicator->free_handles, replicator->entries.count + 1) &&
+                      tr_index_reserve_one(&replicator->by_id, allocator);
+    uint8_t *values = room ? tr_alloc_zero(allocator, 2, size) : NULL;
+    if (!values) {
+        view->status = TR_ERR_NO_MEMORY;
+        return TR_NONE;
+    }
+    const uint32_t handle = replicator->free_handles.count
+                                ? replicator->free_handles.items[--replicator->free_handles.count]
+                                : replicator->entries.count++;
+    replicator->entries.items[handle] =
+        (tr_entry){.record.id = node.arena->ids[node.row], .values = values, .size = size, .first_dirty = TR_NONE};
+    tr_index_add(&replicator->by_id, tr_handle_tag(node.arena->ids[node.row]), handle);
+    return handle;
+}
+
+static bool owns(const tr_view *view, tr_node node) {
+    return tr_node_meta(node)->owner == view->replicator->seat;
+}
+
+static bool may_see(const tr_view *view, tr_node node) {
+    const tr_type_info *info = node.arena->info;
+    return tr_is_sent(info) && tr_is_audience(info->replication.audience, owns(view, node));
+}
+
+static void compare(const tr_view *view, tr_entry *entry, tr_node node) {
+    const uint64_t number = view->replicator->number;
+    uint8_t packed[TR_MAX_SENT_VALUE];
+    tr_record record;
+    tr_load_sent_record(node, &record);
+    tr_pack_for_seat(node.arena->info, packed, tr_arena_value(node.arena, node.row), owns(view, node));
+    if (!entry->present) {
+        entry->present = true;
+        entry->appeared = entry->changed = number;
+        entry->baseline = 0;
+    }
+    _Static_assert(sizeof record == 56, "a record has no padding");
+    if (memcmp(&record, &entry->record, sizeof record) != 0) {
+        if (entry->appeared < number && !tr_same(record.parent, entry->record.parent)) {
+            entry->old_parent = entry->reparented > entry->delivered ? entry->old_parent : entry->record.parent;
+            entry->reparented = number;
+        }
+        entry->record = record;
+        entry->record_changed = entry->changed = number;
+    }
+    if (memcmp(packed, entry->values, entry->size) != 0) {
+        tr_copy(entry->values, packed, entry->size);
+        entry->changed = number;
+    }
+    if (entry->changed <= entry->baseline) {
+        entry->still = tr_now(view->world);
+    }
+}
+
+/* Returns its handle, or TR_NONE after a failure. */
+static uint32_t see(tr_view *view, tr_node node, uint32_t parent, uint32_t priority) {
+    tr_replicator *replicator = view->replicator;
+    uint32_t handle = tr_replicator_handle_of(replicator, node.arena->ids[node.row]);
+    handle = handle == TR_NONE ? add_entry(view, node) : handle;
+    if (handle == TR_NONE) {
+        return TR_NONE;
+    }
+    tr_entry *entries = replicator->entries.items;
+    tr_entry *entry = &entries[handle];
+    if (entry->scanned != replicator->number) {
+        compare(view, entry, node);
+        entry->scanned = replicator->number;
+        entry->parent = parent;
+        entry->unit = entry->record.meta.flags & TR_IS_COMPONENT && parent != TR_NONE ? entries[parent].unit : handle;
+        entry->priority = entry->whole = 0;
+        entry->core = false;
+        uint32_t needed = tr_is_predicted(node.arena->info, owns(view, node)) ? handle : TR_NONE;
+        for (; needed != TR_NONE && !entries[needed].core; needed = entries[needed].parent) {
+            entries[needed].core = true;
+        }
+    }
+    entry->priority = TR_MAX(entry->priority, priority);
+    return handle;
+}
+
+static void enqueue(tr_view *view, tr_node node, uint32_t parent, uint32_t priority) {
+    if (TR_RESERVE(tr_world_allocator(view->world), view->queue, view->queue.count + 1)) {
+
+        view->queue.items[view->queue.count++] = (tr_scan_item){node, parent, priority};
+    } else {
+        view->status = TR_ERR_NO_MEMORY;
+    }
+}
+
+static void enqueue_beneath(tr_view *view, tr_node node, uint32_t handle, uint32_t priority) {
+    for (uint32_t i = 0; i < node.arena->child_links.count; i++) {
+        const tr_link *link = node.arena->child_links.items[i];
+        tr_arena *arena = tr_arena_at(view->world, link->type);
+        const uint32_t first = tr_is_sent(arena->info) ? tr_link_get(link, tr_node_meta(node)->slot) : TR_NONE;
+        if (first != TR_NONE && link->role == TR_COMPONENT) {
+            enqueue(view, (tr_node){arena, first}, handle, priority);
+        } else if (first != TR_NONE) {
+            uint32_t slot = first;
+            do {
+                enqueue(view, (tr_node){arena, arena->slot_rows.items[slot]}, handle, priority);
+                slot = arena->siblings.items[slot].next;
+            } while (slot != first);
+        }
+    }
+}
+
+void tr_view_add(tr_view *view, tr_id node, uint32_t priority) {
+    tr_arena *arena = tr_arena_of(view->world, node);
+    if (!TR_RESERVE(tr_world_allocator(view->world), view->picks, view->picks.count + 1)) {
+        view->status = TR_ERR_NO_MEMORY;
+    } else if (arena) {
+        tr_index_prefetch(tr_arena_id_index(arena, node), node.bits);
+        view->picks.items[view->picks.count++] = (tr_pick){node, TR_MAX(priority, 1)};
+    }
+}
+
+static void enqueue_picks(tr_view *view) {
+    for (uint32_t i = 0; i < view->picks.count; i++) {
+        const tr_pick pick = view->picks.items[i];
+        tr_arena *arena = tr_arena_at(view->world, tr_id_type(pick.node));
+        const tr_node root = {arena, tr_row_of(view->world, arena, pick.node)};
+        if (root.row != TR_NONE) {
+            (arena->type == TR_SCENE_TYPE ? enqueue_beneath : enqueue)(view, root, TR_NONE, pick.priority);
+        }
+    }
+}
+
+/* Sees the ancestors that have not been seen, and fills in the parent. False if one of them is hidden. */
+static bool see_ancestors(tr_view *view, tr_scan_item *item) {
+    const tr_replicator *replicator = view->replicator;
+    const uint32_t base = view->queue.count;
+    bool visible = true;
+    for (tr_node node = item->node; visible && tr_id_type(node.arena->parents[node.row]) != TR_SCENE_TYPE;) {
+        const uint32_t parent = tr_replicator_handle_of(replicator, node.arena->parents[node.row]);
+        if (parent != TR_NONE && replicator->entries.items[parent].scanned == replicator->number) {
+            item->parent = parent;
+            break;
+        }
+        node = tr_parent_node(view->world, node);
+        visible = may_see(view, node);
+        enqueue(view, node, TR_NONE, 0);
+    }
+    while (view->queue.count > base) {
+        const tr_node ancestor = view->queue.items[--view->queue.count].node;
+        item->parent = visible && !view->status ? see(view, ancestor, item->parent, item->priority) : TR_NONE;
+    }
+    return visible && !view->status;
+}
+
+/* Rows for a node far along the queue, and for a nearer one what its rows lead to. */
+static void prefetch_from(const tr_view *view, uint32_t at) {
+    const tr_node far = view->queue.items[TR_MIN(at + 2 * AHEAD, view->queue.count - 1)].node;
+    const tr_node near = view->queue.items[TR_MIN(at + AHEAD, view->queue.count - 1)].node;
+    tr_arena_prefetch_record(far.arena, far.row);
+    tr_arena_prefetch_value(far.arena, far.row);
+    tr_index_prefetch(&view->replicator->by_id, tr_handle_tag(near.arena->ids[near.row]));
+    for (uint32_t i = 0; i < near.arena->child_links.count; i++) {
+        tr_link_prefetch(near.arena->child_links.items[i], tr_node_meta(near)->slot);
+    }
+}
+
+static void see_queue(tr_view *view) {
+    for (uint32_t at = 0; at < view->queue.count && !view->status; at++) {
+        prefetch_from(view, at);
+        tr_scan_item item = view->queue.items[at];
+        const bool visible = may_see(view, item.node) && (item.parent != TR_NONE || see_ancestors(view, &item));
+        const uint32_t handle = visible ? see(view, item.node, item.parent, item.priority) : TR_NONE;
+        tr_entry *entry = handle == TR_NONE ? NULL : &view->replicator->entries.items[handle];
+        if (entry && entry->whole < item.priority) {
+            entry->whole = item.priority;
+
+            enqueue_beneath(view, item.node, handle, item.priority);
+        }
+    }
+}
+
+/* In order, which is far quicker than missing each where the walk comes to it. */
+static void prepare_entries(tr_replicator *replicator) {
+    for (uint32_t handle = 0; handle < replicator->entries.count; handle++) {
+        tr_entry *entry = &replicator->entries.items[handle];
+        for (size_t at = 0; at < sizeof *entry; at += 64) {
+            tr_prefetch_beyond(entry, AHEAD * sizeof *entry + at);
+        }
+        TR_PREFETCH(entry->values);
+        entry->first_dirty = TR_NONE;
+    }
+}
+
+/* A handle is free once the client knows that its node has left. */
+static void note_absence(tr_view *view, uint32_t handle) {
+    tr_replicator *replicator = view->replicator;
+    tr_entry *entry = &replicator->entries.items[handle];
+    if (entry->present) {
+        entry->present = entry->core = false;
+        entry->alive = tr_alive(view->world, entry->record.id);
+        entry->changed = replicator->number;
+    } else if (entry->record.id.bits && !tr_entry_is_dirty(entry)) {
+        tr_index_remove(&replicator->by_id, tr_handle_tag(entry->record.id), handle);
+        tr_free(tr_world_allocator(view->world), entry->values);
+        *entry = (tr_entry){.appeared = UINT64_MAX, .unit = handle, .first_dirty = TR_NONE};
+    }
+    if (!entry->record.id.bits) {
+        replicator->free_handles.items[replicator->free_handles.count++] = handle;
+    }
+}
+
+/* A removal takes along whatever the client still has beneath it, so it waits for the moves away from there. Returns
+ * whether one waits for this entry. */
+static bool hold_removals_above(tr_replicator *replicator, const tr_entry *entry) {
+    bool any = false;
+    uint32_t at = entry->present && entry->reparented > entry->delivered
+                      ? tr_replicator_handle_of(replicator, entry->old_parent)
+                      : TR_NONE;
+    while (at != TR_NONE && !replicator->entries.items[at].present) {
+        tr_entry *gone = &replicator->entries.items[at];
+        at = gone->held == replicator->number ? TR_NONE : tr_replicator_handle_of(replicator, gone->record.parent);
+        gone->held = replicator->number;
+        any = true;
+    }
+    return any;
+}
+
+static void chain_units(tr_view *view) {
+    tr_replicator *replicator = view->replicator;
+    tr_entry *entries = replicator->entries.items;
+    replicator->free_handles.count = 0;
+    for (uint32_t handle = replicator->entries.count; handle-- > 0;) {
+        if (entries[handle].scanned != replicator->number) {
+            note_absence(view, handle);
+        }
+    }
+    for (uint32_t handle = replicator->entries.count; handle-- > 0;) {
+        tr_entry *entry = &entries[handle];
+        tr_entry *unit = &entries[entry->unit];
+        entry->due_as_core = (entry->due_as_core && tr_entry_is_dirty(entry)) || unit->core;
+        if (tr_entry_is_dirty(entry)) {
+            /* A node that lingers looks worse than one that lags, and costs a byte to remove. */
+            entry->priority = !entry->present || hold_removals_above(replicator, entry) ? UINT32_MAX : entry->priority;
+            entry->next_dirty = unit->first_dirty;
+            unit->first_dirty = handle;
+        }
+    }
+}
+
+static void list_units(tr_view *view) {
+    tr_entry *entries = view->replicator->entries.items;
+    view->units.count = 0;
+    for (uint32_t handle = 0; handle < view->replicator->entries.count; handle++) {
+        tr_unit unit = {.first = entries[handle].first_dirty, .handle = handle};
+        for (uint32_t at = unit.first; at != TR_NONE; at = entries[at].next_dirty) {
+            unit.urgency = TR_MAX(unit.urgency, entries[at].priority);
+            unit.core |= entries[at].due_as_core;
+        }
+        if (unit.first != TR_NONE && (unit.core || entries[handle].held != view->replicator->number)) {
+            unit.urgency = entries[handle].urgency += unit.urgency;
+            view->units.items[view->units.count++] = unit;
+        }
+    }
+}
+
+tr_status tr_replicator_scan(tr_replicator *replicator, tr_view *view, tr_view_fn *pick, void *context) {
+    tr_world *world = view->world;
+    view->replicator = replicator;
+    view->status = TR_OK;
+    replicator->number++;
+    view->picks.count = view->queue.count = 0;
+    if (pick) {
+        pick(world, replicator->seat, view, context);
+    } else {
+        tr_view_add(view, tr_scene(world), 1);
+    }
+    enqueue_picks(view);
+    prepare_entries(replicator);
+    see_queue(view);
+    if (view->status == TR_ERR_LIMIT) {
+        return tr_refuse(world, TR_ERR_LIMIT, "seat %d sees more than the limit of %d nodes", replicator->seat,
+                         TR_MAX_VIEW);
+    }
+    if (view->status || !TR_RESERVE(tr_world_allocator(world), view->units, replicator->entries.count)) {
+        return tr_out_of_memory(world);
+    }
+    chain_units(view);
+    list_units(view);
+    return TR_OK;
+}
+
+void tr_replicator_release(tr_replicator *replicator, const tr_allocator *allocator) {
+    for (uint32_t handle = 0; handle < replicator->entries.count; handle++) {
+        tr_free(allocator, replicator->entries.items[handle].values);
+    }
+    tr_free(allocator, replicator->entries.items);
+    tr_free(allocator, replicator->free_handles.items);
+    tr_free(allocator, replicator->by_id.entries);
+    tr_free(allocator, replicator->effects.items);
+    tr_free(allocator, replicator->sent.items);
+    *replicator = (tr_replicator){0};
+}
