@@ -207,10 +207,9 @@ static TR_INLINE bool is_hit(const tr_space_index *index, const candidates *foun
            (!tr_bitset_has(&index->stale, member->row) || i >= found->from_base);
 }
 
-uint32_t tr_space_radius2(tr_world *world, tr_space space, tr_vec2 centre, tr_fix radius, uint32_t layers, tr_hit *hits,
-                          uint32_t capacity) {
-    const tr_fix x = centre.x;
-    const tr_fix y = centre.y;
+/* Given a tr_vec2, gcc stores its halves and loads it whole, which stalls the processor. */
+TR_NOINLINE static uint32_t find_within(tr_world *world, tr_space space, tr_fix x, tr_fix y, tr_fix radius,
+                                        uint32_t layers, tr_hit *hits, uint32_t capacity) {
     const tr_space_index *index = open_common(world, space, x, y, radius);
     if (!index) {
         return find_uncommon(world, space, x, y, radius, layers, hits, capacity, false);
@@ -253,6 +252,11 @@ uint32_t tr_space_radius2(tr_world *world, tr_space space, tr_vec2 centre, tr_fi
     return (uint32_t)count;
 }
 
+uint32_t tr_space_radius2(tr_world *world, tr_space space, tr_vec2 centre, tr_fix radius, uint32_t layers, tr_hit *hits,
+                          uint32_t capacity) {
+    return find_within(world, space, centre.x, centre.y, radius, layers, hits, capacity);
+}
+
 /* Whether any member of a list may be within the radius. Compilers turn this into a few vector instructions. */
 static TR_INLINE bool any_near(const tr_view_2d *view, tr_fix x, tr_fix y, tr_fix radius) {
     const uint16_t low_x = coarse(x - radius);
@@ -279,10 +283,8 @@ TR_NOINLINE static uint32_t nearest_in_list(tr_search *search, tr_fix x, tr_fix 
     return search->count;
 }
 
-uint32_t tr_space_nearest2(tr_world *world, tr_space space, tr_vec2 centre, tr_fix max_distance, uint32_t layers,
-                           tr_hit *hits, uint32_t capacity) {
-    const tr_fix x = centre.x;
-    const tr_fix y = centre.y;
+TR_NOINLINE static uint32_t find_nearest(tr_world *world, tr_space space, tr_fix x, tr_fix y, tr_fix max_distance,
+                                         uint32_t layers, tr_hit *hits, uint32_t capacity) {
     const tr_space_index *index = open_common(world, space, x, y, max_distance);
     if (!index || index->view.base->mask || index->current->base) {
         return find_uncommon(world, space, x, y, max_distance, layers, hits, capacity, true);
@@ -294,4 +296,9 @@ uint32_t tr_space_nearest2(tr_world *world, tr_space space, tr_vec2 centre, tr_f
     }
     tr_search search = {index, world->store.arenas[index->format.info.type], NULL, hits, 0, capacity, layers, false};
     return nearest_in_list(&search, x, y, reach);
+}
+
+uint32_t tr_space_nearest2(tr_world *world, tr_space space, tr_vec2 centre, tr_fix max_distance, uint32_t layers,
+                           tr_hit *hits, uint32_t capacity) {
+    return find_nearest(world, space, centre.x, centre.y, max_distance, layers, hits, capacity);
 }
