@@ -51,6 +51,10 @@ extern tr_seat shooter_seat;
 extern tr_vec2 ray;
 tr_recall_fn test_hit;
 
+/* space.md */
+extern const tr_type ENEMY;
+tr_system_fn explode;
+
 /* transports.md */
 extern tr_key key;
 extern tr_error error;

@@ -143,10 +143,33 @@ static void change(trial *t) {
     }
 }
 
+/* Queries as a call of an entity system does. Every member that could be a hit must touch the one area that is noted.
+ */
+static void check_area(trial *t) {
+    static tr_hit hits[2000];
+    static const uint8_t no_access[TR_TYPE_END];
+    tr_call call = {.recording = true, .allocator = &t->world->allocator};
+    tr_world copy = *t->world;
+    copy.run.call = &call;
+    copy.run.access = no_access;
+    search s = random_search(t);
+    s.capacity = COUNT_OF(hits);
+    const uint32_t count = run_search(&copy, (tr_space){1}, tr_space_info_of(&copy, 1)->dimensions == 2, &s, hits);
+    require(call.log.areas.count == 1 && call.log.reads.count == 0 && !copy.run.fault.status, "wrong notes");
+    const tr_bounds *area = &call.log.areas.items[0].box;
+    for (uint32_t i = 0; i < 3 * count; i++) {
+        const tr_bounds bounds = tr_space_bounds_of(&copy, 1, hits[i / 3].value);
+        require(bounds.low[i % 3] <= area->high[i % 3] && bounds.high[i % 3] >= area->low[i % 3],
+                "a hit of search kind %d is outside its area", s.kind);
+    }
+    tr_call_log_release(&call.log, call.allocator);
+}
+
 /* Its queries come after its changes, and must not see them. */
 static void play(tr_world *world, void *user) {
     trial *t = user;
     copy_bodies(world, &t->bodies);
+    check_area(t);
     change(t);
     for (uint32_t index = 0; index < INDEXES; index++) {
         if (world->run.spaces >> (index + 1) & 1) {

@@ -208,7 +208,7 @@ static bool find_match(const tr_space_desc *desc, bool flat, const search *s, ma
     return m->distance >= 0;
 }
 
-static uint32_t run_search(tr_world *world, tr_space space, bool flat, const search *s, tr_hit *hits) {
+uint32_t run_search(tr_world *world, tr_space space, bool flat, const search *s, tr_hit *hits) {
     const tr_vec2 a2 = {s->a[0], s->a[1]}, b2 = {s->b[0], s->b[1]};
     const tr_vec3 a3 = {s->a[0], s->a[1], s->a[2]}, b3 = {s->b[0], s->b[1], s->b[2]};
     switch (s->kind) {

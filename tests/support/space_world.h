@@ -42,6 +42,8 @@ typedef struct search {
     uint32_t layers, capacity;
 } search;
 
+/* Makes the query, in 2D if `flat`. */
+uint32_t run_search(tr_world *world, tr_space space, bool flat, const search *s, tr_hit *hits);
 /* Makes the query, and checks its hits against every Body in the list. Returns how many there were, and mixes them
  * into `hash`. */
 uint32_t check_search(tr_world *world, tr_space space, const tr_space_desc *desc, const body_list *list,

@@ -12,6 +12,7 @@ static TR_INLINE void fill(const tr_grid *target, const tr_member_rows *from, ui
     const uint32_t dimensions = plain ? 2 : source.format->info.dimensions;
     const uint32_t offset = source.format->info.position_offset;
     const uint8_t *const positions = source.arena->values + offset;
+    const tr_id *const ids = source.arena->ids;
     const tr_id *const parents = source.arena->parents;
     const size_t size = source.arena->size;
 
@@ -32,6 +33,7 @@ static TR_INLINE void fill(const tr_grid *target, const tr_member_rows *from, ui
         const size_t index = --grid.starts[entries[i]];
         tr_member *member = (void *)(grid.members + index * (plain ? TR_PLAIN_STRIDE : source.format->stride));
         if (plain) {
+            member->node = ids[row];
             member->parent = parents[row];
             member->row = row;
             member->layers = TR_ALL_LAYERS;

@@ -7,7 +7,7 @@
 #include <treering/space.h>
 
 typedef struct tr_member {
-    tr_id parent;
+    tr_id node, parent;
     uint32_t row;
     uint32_t layers;
     tr_fix words[]; /* the position, then the radius or half size if each node has its own */
@@ -86,6 +86,7 @@ static inline void tr_member_load(tr_member *member, const tr_member_format *for
                                   uint32_t row) {
     const uint8_t *value = tr_arena_value(arena, row);
     const uint32_t dimensions = format->info.dimensions;
+    member->node = arena->ids[row];
     member->parent = arena->parents[row];
     member->row = row;
     member->layers = tr_value_layers(format, value);

@@ -189,6 +189,7 @@ static TR_INLINE void prefetch_next(const tr_space_index *index, const tr_arena 
         const uint8_t *members = grid->members + (size_t)grid->starts[entry] * TR_PLAIN_STRIDE;
         TR_PREFETCH(members);
         tr_prefetch_beyond(members, 64);
+        tr_prefetch_beyond(members, 128);
         TR_PREFETCH(&grid->starts[tr_grid_entry(grid, offset(tr_load_fix(later, 0), radius) >> grid->shift,
                                                 (offset(tr_load_fix(later, 1), radius) >> grid->shift) + up, 0)]);
     }
@@ -234,7 +235,7 @@ TR_NOINLINE static uint32_t find_within(tr_world *world, tr_space space, tr_fix 
         if (TR_LIKELY(is_hit(index, &found, i, layers, x, y, reach))) {
             const size_t row = found.members[i]->row;
             own_row ^= (own_row ^ row) & (0 - (size_t)(found.members[i]->words[0] == x));
-            uint64_t key = arena->ids[row].bits << 8 | i;
+            uint64_t key = found.members[i]->node.bits << 8 | i;
             for (size_t k = 0; k < count; k++) {
                 const uint64_t held = keys[k];
                 keys[k] = TR_MIN(held, key);

@@ -72,7 +72,7 @@ static TR_INLINE bool tr_hit_is_after(const tr_hit *hit, tr_fix distance, tr_id 
 
 static TR_INLINE void tr_hit_fill(tr_hit *hit, const tr_arena *arena, uint32_t dimensions, const tr_member *member,
                                   tr_fix distance) {
-    hit->node = arena->ids[member->row];
+    hit->node = member->node;
     hit->parent = member->parent;
     hit->at3 = (tr_vec3){member->words[0], member->words[1], dimensions == 3 ? member->words[2] : 0};
     hit->distance = distance;
@@ -84,7 +84,7 @@ static TR_INLINE void tr_search_add(tr_search *search, uint32_t dimensions, cons
         tr_search_add_to_heap(search, member, distance);
         return;
     }
-    const tr_id node = search->arena->ids[member->row];
+    const tr_id node = member->node;
     tr_hit *const hits = search->hits;
     tr_hit *place = hits + search->count;
     if (TR_LIKELY(search->count < search->capacity)) {
