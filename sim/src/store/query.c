@@ -93,6 +93,16 @@ static uint8_t *values_of(const tr_selection *selection, uint32_t term, uint32_t
                : tr_gather_values(&selection->gathers[term], selection->arenas[term], first - TR_GATHERED, count);
 }
 
+static void translate_ids(tr_span *span, const tr_selection *selection, const uint32_t *run) {
+    if (selection->entities) {
+        span->ids = run[selection->stride - 1] == TR_NONE ? span->parents : span->ids;
+        span->parents = NULL;
+    } else {
+        span->cursor.parent = tr_public_id(span->cursor.world, span->parents[0]);
+        span->parents = &span->cursor.parent;
+    }
+}
+
 TR_NOINLINE static bool enter_run(tr_span *span) {
     const uint32_t *run = span->cursor.next;
     if (span->cursor.epoch != span->cursor.world->store.epoch) {
@@ -105,12 +115,8 @@ TR_NOINLINE static bool enter_run(tr_span *span) {
     span->count = run[0];
     span->ids = selection->arenas[0]->ids + run[1];
     span->parents = selection->arenas[0]->parents + run[1];
-    if (selection->entities) {
-        span->ids = run[selection->stride - 1] == TR_NONE ? span->parents : span->ids;
-        span->parents = NULL;
-    } else if (tr_is_local(selection->arenas[0])) {
-        span->cursor.parent = tr_public_id(span->cursor.world, span->parents[0]);
-        span->parents = &span->cursor.parent;
+    if (!TR_LIKELY(selection->ids_as_stored)) {
+        translate_ids(span, selection, run);
     }
     for (uint32_t t = 0; t < selection->term_count; t++) {
         uint8_t *values = values_of(selection, t, run[1 + t], run[0]);

@@ -177,6 +177,7 @@ static tr_selection *find_or_add(tr_world *world, const tr_query_desc *desc, uin
                                     .term_count = term_count,
                                     .arenas = {lead},
                                     .entities = desc->entities,
+                                    .ids_as_stored = !desc->entities && !tr_is_local(lead),
                                     .stride = term_count + 1 + desc->entities,
                                     .candidates = candidates};
         for (uint32_t t = 0; t < term_count; t++) {

@@ -11,6 +11,7 @@ typedef struct tr_selection {
     tr_term terms[TR_MAX_TERMS];
     tr_arena *arenas[TR_MAX_TERMS];
     bool entities;
+    bool ids_as_stored; /* spans have the first arena's ids and parents, as they do unless it is local or `entities` */
     /* For each run: its length, then each term's first row, or TR_NONE. With `entities`, the first term's row follows
      * again if the run's rows there are children, and TR_NONE if they are components, since a role can change while the
      * query runs. */
