@@ -34,6 +34,8 @@ typedef struct planner {
     tr_typeset reshaped; /* whose tree changed in the span: the replaceable types, or without those the timers */
     tr_typeset tied;     /* the influenced types whose timers have been looked at */
     worklist to_influence, to_rerun;
+    uint64_t idle[TR_MAX_SYSTEMS / 64]; /* by rank: the handlers that were idle at first */
+    tr_typeset idly_handled;            /* their types */
     uint64_t depth;
     bool joins, leaves; /* the corrected commands have some */
     bool grew;
@@ -58,35 +60,51 @@ static void add_ranks(planner *p, worklist *list, const uint64_t *ranks) {
     p->grew = true;
 }
 
-/* Whether the re-run may give a system something to do that it did not have before. */
-static bool may_get_work(const planner *p, const tr_system_info *system) {
-    const bool commanded = tr_typeset_has(&p->cause->commands, system->type);
-    /* Replaced state need not be what the handler saw before, even if nothing influenced it. */
-    const bool differs = p->replaceable || tr_typeset_has(&p->plan->influenced, system->type);
+/* Whether a system is idle, for as long as its type is not influenced. */
+static bool starts_idle(const planner *p, const tr_system_info *system) {
+    if (system->busy_until > p->cause->tick) {
+        return false;
+    }
     switch (system->stage) {
     case TR_STAGE_JOIN:
-        return p->joins;
+        return !p->joins;
     case TR_STAGE_LEAVE:
-        return p->leaves;
+        return !p->leaves;
     case TR_STAGE_COMMAND:
-        return commanded;
+        return !tr_typeset_has(&p->cause->commands, system->type);
     case TR_STAGE_MESSAGE:
-        return commanded || differs;
     case TR_STAGE_TIMER:
     case TR_STAGE_START:
     case TR_STAGE_WATCH:
-        return differs;
+        /* Replaced state need not be what the handler saw before, even if nothing influenced it. */
+        return !p->replaceable && !tr_typeset_has(&p->cause->commands, system->type);
     default:
-        return true;
+        return false;
     }
 }
 
-static bool is_idle(const planner *p, const tr_system_info *system) {
-    return !p->cause->everything && system->busy_until <= p->cause->tick && !may_get_work(p, system);
+/* An idle handler counts as taken, so that no rule is applied to it. */
+static void set_idle(planner *p, uint32_t rank, const tr_system_info *handler) {
+    add_rank(p->to_influence.taken, rank);
+    add_rank(p->to_rerun.taken, rank);
+    add_rank(p->idle, rank);
+    tr_typeset_add(&p->idly_handled, handler->type);
 }
 
-/* Takes the first waiting system from `rank` on that this world runs, and that is not idle. TR_NONE if there is none.
- */
+/* Ends the idleness of the handlers of a type that has been influenced. They are among its readers. */
+static void wake_handlers(planner *p, uint32_t type) {
+    for (uint32_t word = 0; word < p->plan->rank_words; word++) {
+        for (uint64_t left = p->idle[word] & readers_of(p->plan, type)[word]; left; left &= left - 1) {
+            const uint32_t bit = tr_lowest_bit(left);
+            if (p->world->logic->systems.items[word * 64 + bit]->type == type) {
+                p->to_influence.taken[word] &= ~(UINT64_C(1) << bit);
+                p->to_rerun.taken[word] &= ~(UINT64_C(1) << bit);
+            }
+        }
+    }
+}
+
+/* Takes the first waiting system from `rank` on that this world runs. TR_NONE if there is none. */
 static uint32_t take_rank(const planner *p, worklist *list, uint32_t rank) {
     while (rank / 64 < p->plan->rank_words) {
         const uint64_t waiting = (list->added[rank / 64] & ~list->taken[rank / 64]) >> rank % 64;
@@ -95,14 +113,8 @@ static uint32_t take_rank(const planner *p, worklist *list, uint32_t rank) {
             continue;
         }
         rank += tr_lowest_bit(waiting);
-        const tr_system_info *system = p->world->logic->systems.items[rank];
-        if (is_idle(p, system)) {
-            /* A handler reads its own type, so it is added again if that type is influenced later. */
-            list->added[rank / 64] &= ~(UINT64_C(1) << rank % 64);
-            continue;
-        }
         add_rank(list->taken, rank);
-        if (!system->disabled) {
+        if (!p->world->logic->systems.items[rank]->disabled) {
             return rank;
         }
     }
@@ -124,6 +136,9 @@ static void add_rewound(planner *p, uint32_t type, tr_reason reason, uint16_t sy
         !tr_typeset_has(&p->plan->influenced, type)) {
         tr_typeset_add(&p->plan->influenced, type);
         add_ranks(p, &p->to_influence, readers_of(p->plan, type));
+        if (tr_typeset_has(&p->idly_handled, type)) {
+            wake_handlers(p, type);
+        }
     }
 }
 
@@ -223,16 +238,20 @@ void tr_plan_make(tr_plan *plan, const tr_world *world, const tr_rollback_cause 
                  .replaceable = cause->replaceable,
                  .depth = world->history.now - cause->tick};
     plan->written = plan->influenced = plan->rewound = (tr_typeset){0};
-    for (uint32_t rank = 0; rank < world->logic->systems.count; rank++) {
-        plan->rerun.items[rank] = false;
-        if (cause->everything || direct_reason(world->logic->systems.items[rank], cause) != TR_REWOUND_INFLUENCE) {
-            add_rank(p.to_influence.added, rank);
-        }
-    }
-    scan_span(&p, cause->tick);
     if (tr_typeset_has(&cause->commands, 0)) {
         scan_seat_changes(&p);
     }
+    for (uint32_t rank = 0; rank < world->logic->systems.count; rank++) {
+        const tr_system_info *system = world->logic->systems.items[rank];
+        plan->rerun.items[rank] = false;
+        if (cause->everything || direct_reason(system, cause) != TR_REWOUND_INFLUENCE) {
+            add_rank(p.to_influence.added, rank);
+        }
+        if (!cause->everything && starts_idle(&p, system)) {
+            set_idle(&p, rank, system);
+        }
+    }
+    scan_span(&p, cause->tick);
     TR_EACH_TYPE(type, cause->everything ? &world->registry.stateful : &cause->types) {
         add_rewound(&p, type, cause->everything ? TR_REWOUND_FULL : TR_REWOUND_CORRECTED, 0, 0);
     }
