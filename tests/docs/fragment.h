@@ -6,6 +6,12 @@
 
 #include <stdio.h>
 
+/* README.md */
+extern bool online;
+extern tr_seat my_seat;
+tr_input_fn read_pad;
+uint64_t steady_clock_ns(void);
+
 /* check.md */
 extern const tr_game my_game;
 

@@ -4,6 +4,7 @@
 #
 # A page can also grow a game, in blocks that open with `/* NAME.c */` or `/* NAME.c, continued */`. Its programs can
 # include that file, and the command checks and plays it as a library. Such a page may show no other fragments.
+# A block that opens with `/* NAME.h */` is a header that its programs share.
 #
 # Any other block that defines `tr_game_entry` is a game with a bug, whose check must fail as the page quotes. What is
 # left is a fragment, and is compiled as the body of a function, among the names in fragment.h.
@@ -61,6 +62,20 @@ function(treering_test_game name source)
   treering_test(docs/${name}_demo treering_cli demo --game $<TARGET_FILE:docs_${name}> --peers 2)
 endfunction()
 
+# Builds and runs a complete program. If the page quotes its output, it must print that.
+function(treering_test_program name source command output)
+  add_executable(docs_${name} ${source})
+  target_link_libraries(docs_${name} PRIVATE treering)
+  treering_warn(docs_${name})
+  if(command MATCHES "^\\./[a-z]+$")
+    treering_test_output(${name} 0 "${output}" $<TARGET_FILE:docs_${name}>)
+  elseif(name MATCHES "^readme_")
+    message(FATAL_ERROR "${source}: README.md quotes no output of this program")
+  else()
+    treering_test(docs/${name} docs_${name})
+  endif()
+endfunction()
+
 # The text is only ever searched and cut, because a CMake list would split it at each semicolon.
 function(treering_test_programs_in page)
   get_filename_component(stem ${page} NAME_WE)
@@ -96,7 +111,11 @@ function(treering_test_programs_in page)
     string(LENGTH "${newlines}" line)
     math(EXPR line "${line} + 1")
 
-    if(NOT code MATCHES "int main")
+    if(code MATCHES "^/\\* ([a-z]+\\.h) \\*/")
+      file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/docs/${CMAKE_MATCH_1} @ONLY
+        CONTENT "#line @line@ \"@page@\"\n@code@\n")
+      continue()
+    elseif(NOT code MATCHES "int main")
       string(REGEX MATCH "^/\\* ([a-z]+)\\.c(, continued)? \\*/" heading "${code}")
       if(heading AND (NOT game OR game STREQUAL CMAKE_MATCH_1))
         set(game ${CMAKE_MATCH_1})
@@ -120,16 +139,7 @@ function(treering_test_programs_in page)
     set(name ${stem}_${count})
     set(source ${CMAKE_CURRENT_BINARY_DIR}/docs/${name}.c)
     file(CONFIGURE OUTPUT ${source} CONTENT "#line @line@ \"@page@\"\n@code@\n" @ONLY)
-    add_executable(docs_${name} ${source})
-    target_link_libraries(docs_${name} PRIVATE treering)
-    treering_warn(docs_${name})
-    if(command MATCHES "^\\./[a-z]+$")
-      treering_test_output(${name} 0 "${output}" $<TARGET_FILE:docs_${name}>)
-    elseif(stem STREQUAL "readme")
-      message(FATAL_ERROR "${page}:${line}: found no quoted output of this program")
-    else()
-      treering_test(docs/${name} docs_${name})
-    endif()
+    treering_test_program(${name} ${source} "${command}" "${output}")
   endwhile()
 
   if(game AND fragment_line)
