@@ -234,3 +234,11 @@ tr_transport tr_udp_plain_transport(tr_udp *udp) {
                           .flush = udp_flush,
                           .address = udp_address};
 }
+
+tr_udp_stats tr_udp_get_stats(const tr_udp *udp) {
+    const ENetHost *host = udp->host;
+    return (tr_udp_stats){.bytes_sent = udp->stats.bytes_sent + host->totalSentData,
+                          .bytes_received = udp->stats.bytes_received + host->totalReceivedData,
+                          .datagrams_sent = udp->stats.datagrams_sent + host->totalSentPackets,
+                          .datagrams_received = udp->stats.datagrams_received + host->totalReceivedPackets};
+}
