@@ -51,6 +51,13 @@ tr_replay *cli_open_replay(const char *path, const cli_common *common, cli_need 
     return replay;
 }
 
+cli_table cli_replay_options(const cli_option *own, size_t count, cli_engine *engine, engine_use use) {
+    cli_table table = {0};
+    cli_table_add(&table, own, count);
+    engine_add_options(engine, &table, use);
+    return table;
+}
+
 cli_exit cli_attach_replay(cli_engine *engine, const tr_replay *replay) {
     tr_world *world = tr_replay_world(replay);
     return world ? engine_attach(engine, world, TRACE_REPLAY, NULL) : CLI_OK;

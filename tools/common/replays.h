@@ -14,6 +14,8 @@ typedef enum cli_need { CLI_NO_WORLD, CLI_WORLD_IF_ANY, CLI_WORLD } cli_need;
 /* Opens the file, or prints why not and returns NULL. With CLI_WORLD_IF_ANY and no --game, a file that is not of the
  * bundled game opens without a world. */
 tr_replay *cli_open_replay(const char *path, const cli_common *common, cli_need need);
+/* Makes the table of a command that plays replays: its own options, and then the engine's. */
+cli_table cli_replay_options(const cli_option *own, size_t count, cli_engine *engine, engine_use use);
 /* Applies the options to the replay's world, if it has one. */
 cli_exit cli_attach_replay(cli_engine *engine, const tr_replay *replay);
 /* Warns if the file is cut short, or is of another version than `game`, which may be NULL. */

@@ -57,9 +57,7 @@ static cli_exit view(const frontend *f, int argc, char **argv, cli_engine *engin
     const cli_option options[] = {
         {NULL, "FILE", "a replay or snapshot of this game", .text = &path, .file = CLI_READS_FILE},
         {"tick", "N", "start paused at this tick", .whole = &tick, .max = UINT64_MAX, .given = &has_tick}};
-    cli_table table = {0};
-    cli_table_add(&table, options, CLI_COUNT_OF(options));
-    engine_add_options(engine, &table, ENGINE_PLAYS);
+    const cli_table table = cli_replay_options(options, CLI_COUNT_OF(options), engine, ENGINE_PLAYS);
     cli_exit code;
     if (!parse(f, "", argc, argv, table.options, table.count, &code)) {
         return code;

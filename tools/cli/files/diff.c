@@ -134,9 +134,7 @@ cli_exit cli_diff(int argc, char **argv) {
     const cli_option options[] = {{NULL, "A", "a replay or snapshot", .text = &c.paths[0], .file = CLI_READS_STATES},
                                   {NULL, "B", "another", .text = &c.paths[1], .file = CLI_READS_STATES}};
     cli_engine engine = {0};
-    cli_table table = {0};
-    cli_table_add(&table, options, CLI_COUNT_OF(options));
-    engine_add_options(&engine, &table, ENGINE_SEEKS);
+    const cli_table table = cli_replay_options(options, CLI_COUNT_OF(options), &engine, ENGINE_SEEKS);
     cli_common common;
     cli_exit code;
     if (!cli_parse(argc, argv, table.options, table.count, &common, &code)) {

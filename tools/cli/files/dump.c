@@ -108,9 +108,7 @@ cli_exit cli_dump(int argc, char **argv) {
         {NULL, "FILE", "a replay or snapshot", .text = &path, .file = CLI_READS_STATES},
         {"tick", "N", "the tick to show (default: the last)", .whole = &tick, .max = UINT64_MAX, .given = &has_tick}};
     cli_engine engine = {0};
-    cli_table table = {0};
-    cli_table_add(&table, options, CLI_COUNT_OF(options));
-    engine_add_options(&engine, &table, ENGINE_SEEKS);
+    const cli_table table = cli_replay_options(options, CLI_COUNT_OF(options), &engine, ENGINE_SEEKS);
     cli_common common;
     cli_exit code;
     if (!cli_parse(argc, argv, table.options, table.count, &common, &code)) {

@@ -93,9 +93,7 @@ cli_exit cli_verify(int argc, char **argv) {
     const char *path = NULL;
     const cli_option options[] = {{NULL, "FILE", "a replay", .text = &path, .file = CLI_READS_STATES}};
     cli_engine engine = {0};
-    cli_table table = {0};
-    cli_table_add(&table, options, CLI_COUNT_OF(options));
-    engine_add_options(&engine, &table, ENGINE_PLAYS);
+    const cli_table table = cli_replay_options(options, CLI_COUNT_OF(options), &engine, ENGINE_PLAYS);
     cli_common common;
     cli_exit code;
     if (!cli_parse(argc, argv, table.options, table.count, &common, &code)) {
