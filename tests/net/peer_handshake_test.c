@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <treering/space.h>
 
 enum { MS = 1000 };
 
@@ -126,6 +127,9 @@ typedef enum variation {
     EVENT_SIZE,
     PAYLOAD,
     PAST_PARENT,
+    TERM_MODE,
+    INDEX_RADIUS,
+    CELL_SIZE,
     CAPACITY,
     TOLERANCE,
     PREDICTION,
@@ -143,6 +147,14 @@ static void hear(tr_world *world, tr_id node, const void *value, void *user) {
 static void watch(tr_world *world, tr_id node, const void *before, const void *after, void *user) {
     (void)world, (void)node, (void)before, (void)after, (void)user;
 }
+
+static void each(tr_world *world, const tr_entity *entity, void *user) {
+    (void)world, (void)entity, (void)user;
+}
+
+typedef struct Place {
+    tr_vec2 at;
+} Place;
 
 static void define_varied(tr_world *world, void *context) {
     const variation v = *(const variation *)context;
@@ -168,6 +180,11 @@ static void define_varied(tr_world *world, void *context) {
     tr_add_system(world, &(tr_system_desc){"start", .type = a, .start = visit, .server_only = v == SERVER_ONLY});
     tr_add_system(world, &(tr_system_desc){"declared", do_nothing, .reads_input = v == READS_INPUT,
                                            .reads = {v == READS ? b : a}, .writes = {v == WRITES ? a : none}});
+    const tr_type place = tr_register(world, &(tr_type_desc){TR_STRUCT(Place), .fields = {TR_FIELD(Place, at)}});
+    tr_add_space(world, &(tr_space_desc){"places", place, .position = "at", .radius = v == INDEX_RADIUS,
+                                         .cell_size = v == CELL_SIZE ? TR_FIX_ONE : 0});
+    const tr_query_desc query = {.terms = {{a, TR_READ}, {b, v == TERM_MODE ? TR_WITHOUT : TR_READ}}};
+    tr_add_system(world, &(tr_system_desc){"each", .each = each, .query = &query});
     tr_add_system(world, &(tr_system_desc){"open", do_nothing, .reads_input = v != UNDECLARED});
     tr_add_system(world, &(tr_system_desc){"last", v == FORM ? do_nothing : NULL,
                                            .phase = v == PHASE ? TR_LATE_UPDATE : TR_UPDATE, .writes = {a, b},
@@ -196,6 +213,8 @@ Test(peer_handshake, refuses_whatever_can_change_the_simulation_and_nothing_else
 
                                         [PAYLOAD] = "field tables",
                                         [PAST_PARENT] = "field tables",
+                                        [TERM_MODE] = "terms",
+                                        [INDEX_RADIUS] = "spatial index",
                                         [SERVER_ONLY] = NULL};
     for (variation v = SAME; v <= SERVER_ONLY; v++) {
         tr_game games[] = {tally_game, tally_game};

@@ -2,6 +2,7 @@
 
 #include "sim/src/logic/drive.h"
 #include "sim/src/schema/replicate.h"
+#include "sim/src/space/space.h"
 
 static uint64_t hash_of_set(const tr_typeset *types) {
     uint64_t hash = 0;
@@ -51,11 +52,14 @@ static uint64_t with_declaration(uint64_t hash, const tr_system_info *system) {
     hash = tr_hash_chain(hash + system->stage, system->type,
                          (system->declared ? 1U : 0U) | (system->reads_input ? 2U : 0U));
     hash = tr_hash_chain(hash, system->watched.first, system->watched.end);
+    for (uint32_t t = 0; t < system->term_count; t++) {
+        hash = tr_hash_chain(hash, system->terms[t].type.number, system->terms[t].mode);
+    }
     return tr_hash_chain(hash, hash_of_set(&system->reads), hash_of_set(&system->writes));
 }
 
 tr_game_hash tr_hash_game(const tr_world *world, bool served) {
-    tr_game_hash hash = {.fields = tr_layout_hash(tr_input_layout(world))};
+    tr_game_hash hash = {.fields = tr_layout_hash(tr_input_layout(world)), .declarations = tr_spaces_hash(world)};
     TR_EACH_TYPE(type, tr_registered_types(world)) {
         const tr_type_info *info = tr_type_info_at(world, type);
         if (info->category != TR_LOCAL) {

@@ -66,23 +66,23 @@ static uint32_t first_difference(const tr_hello *ours, const tr_hello *theirs) {
 }
 
 const char *tr_hello_difference(const tr_hello *ours, const tr_hello *theirs) {
-    static const char *const names[TR_AGREE_COUNT + 1] = {[TR_AGREE_PROTOCOL] = "protocol version",
-                                                          [TR_AGREE_MODE] = "mode (peers, or client and server)",
-                                                          [TR_AGREE_GAME] = "game",
-                                                          [TR_AGREE_VERSION] = "game version",
-                                                          [TR_AGREE_TICK_RATE] = "tick rate",
-                                                          [TR_AGREE_FIELDS] = "set of field tables",
-                                                          [TR_AGREE_SYSTEMS] = "set of systems",
-                                                          [TR_AGREE_DECLARATIONS] =
-                                                              "phase, type, watched field or declaration of a system",
-                                                          [TR_AGREE_HOOKS] = "set of hooks or subscribers",
-                                                          [TR_AGREE_RULES] = "replication rule, such as a jump",
-                                                          [TR_AGREE_ASSETS] = "asset hash",
-                                                          [TR_AGREE_SEATS] = "seat count",
-                                                          [TR_AGREE_TICKS] = "first or last tick",
-                                                          [TR_AGREE_WINDOW] = "window",
-                                                          [TR_AGREE_SETUP] = "setup",
-                                                          [TR_AGREE_STATE] = "first state"};
+    static const char *const names[TR_AGREE_COUNT + 1] = {
+        [TR_AGREE_PROTOCOL] = "protocol version",
+        [TR_AGREE_MODE] = "mode (peers, or client and server)",
+        [TR_AGREE_GAME] = "game",
+        [TR_AGREE_VERSION] = "game version",
+        [TR_AGREE_TICK_RATE] = "tick rate",
+        [TR_AGREE_FIELDS] = "set of field tables",
+        [TR_AGREE_SYSTEMS] = "set of systems",
+        [TR_AGREE_DECLARATIONS] = "spatial index, or phase, type, terms, watched field or declaration of a system",
+        [TR_AGREE_HOOKS] = "set of hooks or subscribers",
+        [TR_AGREE_RULES] = "replication rule, such as a jump",
+        [TR_AGREE_ASSETS] = "asset hash",
+        [TR_AGREE_SEATS] = "seat count",
+        [TR_AGREE_TICKS] = "first or last tick",
+        [TR_AGREE_WINDOW] = "window",
+        [TR_AGREE_SETUP] = "setup",
+        [TR_AGREE_STATE] = "first state"};
     return names[first_difference(ours, theirs)];
 }
 
