@@ -23,7 +23,7 @@ static model_node *next_under(model *m, tr_id parent, uint32_t type, tr_role rol
     return best;
 }
 
-model_node *model_holder(model *m, tr_id id, tr_type type) {
+model_node *model_node_or_component(model *m, tr_id id, tr_type type) {
     return tr_type_of(id).number == type.number ? model_find(m, id) : next_under(m, id, type.number, TR_COMPONENT, 0);
 }
 

@@ -39,7 +39,7 @@ static inline uint8_t model_value_byte(uint8_t value, uint32_t at) {
 /* NULL unless it is alive. The scene is no node here. */
 model_node *model_find(model *m, tr_id id);
 /* The node itself if it is of that type, else its component. */
-model_node *model_holder(model *m, tr_id id, tr_type type);
+model_node *model_node_or_component(model *m, tr_id id, tr_type type);
 /* Children in order, or components by type. Returns how many. */
 uint32_t model_list(model *m, tr_id parent, tr_role role, tr_id *ids);
 

@@ -143,12 +143,12 @@ static void write_by_id(model_pair *t) {
     }
     if (model_pair_roll(t, 3)) {
         const tr_type type = model_pair_roll(t, 2) && tr_type_of(ids[0]).number ? tr_type_of(ids[0]) : types[0];
-        overwrite(t, type, tr_write(t->world, ids[0], type), model_holder(&t->now, ids[0], type));
+        overwrite(t, type, tr_write(t->world, ids[0], type), model_node_or_component(&t->now, ids[0], type));
         return;
     }
     require_ok(t->world, tr_write_many(t->world, ids, COUNT_OF(ids), types, 2, &values[0][0]));
     for (size_t i = 0; i < 2 * COUNT_OF(ids); i++) {
-        overwrite(t, types[i % 2], values[i % 2][i / 2], model_holder(&t->now, ids[i / 2], types[i % 2]));
+        overwrite(t, types[i % 2], values[i % 2][i / 2], model_node_or_component(&t->now, ids[i / 2], types[i % 2]));
     }
 }
 

@@ -150,7 +150,7 @@ void random_presenter_watch(random_presenter *a) {
     check(a, shown == alive && drawn == alive);
 }
 
-void random_presenter_require_settled(const random_presenter *a) {
+void random_presenter_require_nothing_pending(const random_presenter *a) {
     for (uint32_t i = 0; i < a->nodes.count; i++) {
         check(a, a->nodes.items[i].shown == (a->nodes.items[i].sprite.bits != 0));
     }

@@ -48,7 +48,7 @@ void random_presenter_open(random_presenter *a, tr_world *world, const random_ga
 /* Presents a frame, and checks that the mirror equals the world. */
 void random_presenter_watch(random_presenter *a);
 /* For a world whose ticks are all final and presented: checks that nothing is left hanging. */
-void random_presenter_require_settled(const random_presenter *a);
+void random_presenter_require_nothing_pending(const random_presenter *a);
 /* Frees the presenter, and destroys the world too. */
 void random_presenter_close(random_presenter *a);
 

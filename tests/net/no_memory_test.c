@@ -64,7 +64,7 @@ static void check_outcome(machine_group *p, const machine *host) {
                 "%s: seat %d sent %d commands, %d were handled, and it left in tick %d", p->common.name, seat, m->bets,
                 ledger->bets[seat], (int)ledger->left[seat]);
         require(!m->world || m->effects[TR_PREDICTED] == m->effects[TR_CONFIRMED] + m->effects[TR_CANCELLED],
-                "%s: seat %d has effects that were never settled", p->common.name, seat);
+                "%s: seat %d has effects that were neither confirmed nor cancelled", p->common.name, seat);
     }
 }
 

@@ -10,10 +10,10 @@
 #include <string.h>
 
 Test(peer_desync, reports_a_desync_once_with_the_first_compared_tick) {
-    const struct { tr_tick strays, reported; } cases[] = {{1040, 1040}, {1041, 1044}, {1062, 1062}};
+    const struct { tr_tick diverges, reported; } cases[] = {{1040, 1040}, {1041, 1044}, {1062, 1062}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         tr_game game = tally_game;
-        game.context = &(tally_faults){.stray_at = cases[i].strays};
+        game.context = &(tally_faults){.diverge_at = cases[i].diverges};
         peer_match *t = peer_match_open(&(peer_match_desc){
             .seats = 3, .first_tick = 1000, .ticks = 62, .tweak = peer_match_give_seat_2_the_game, .user = &game});
         peer_match_finish(t);
@@ -49,7 +49,7 @@ Test(peer_desync, both_sides_get_both_states_before_they_finish_whenever_it_come
     for (uint64_t seed = 0; seed < seed_count(40); seed++) {
         tr_rng rng = tr_rng_seed(seed, 0);
         tr_game game = tally_game;
-        game.context = &(tally_faults){.stray_at = seed % 4 ? 1 + tr_rng_below(&rng, 150) : 900};
+        game.context = &(tally_faults){.diverge_at = seed % 4 ? 1 + tr_rng_below(&rng, 150) : 900};
         peer_match *t = peer_match_open(&(peer_match_desc){.ticks = 900,
                                                            .seed = seed,
                                                            .conditions = peer_match_awful,
@@ -73,7 +73,7 @@ Test(peer_desync, can_be_saved_for_the_diff_command, .init = scratch_enter, .fin
     const tr_snapshot *ours;
     const tr_snapshot *theirs;
     tr_game game = tally_game;
-    game.context = &(tally_faults){.stray_at = 40};
+    game.context = &(tally_faults){.diverge_at = 40};
     peer_match *t = peer_match_open(&(peer_match_desc){.tweak = peer_match_give_seat_2_the_game, .user = &game});
     tr_peer *peer = t->peers[1].peer;
     cr_assert_eq(tr_peer_get_desync(peer, 2, &ours, &theirs), TR_ERR_ABSENT);
@@ -93,7 +93,7 @@ static void give_spectators_the_game(tr_peer_desc *desc, void *user) {
 
 Test(peer_desync, a_spectator_notices_its_own_even_in_the_last_tick_and_the_players_are_not_troubled) {
     tr_game game = tally_game;
-    game.context = &(tally_faults){.stray_at = 121};
+    game.context = &(tally_faults){.diverge_at = 121};
     peer_match *t = peer_match_open(&(peer_match_desc){.ticks = 121, .tweak = give_spectators_the_game, .user = &game});
     const uint32_t spectator = peer_match_add(t, &(peer_match_arrival){0});
     peer_match_finish(t);
@@ -102,9 +102,9 @@ Test(peer_desync, a_spectator_notices_its_own_even_in_the_last_tick_and_the_play
     peer_match_close(t);
 }
 
-Test(peer_desync, a_machine_that_has_strayed_is_put_right_by_rejoining) {
+Test(peer_desync, a_machine_that_has_diverged_is_put_right_by_rejoining) {
     tr_game game = tally_game;
-    game.context = &(tally_faults){.stray_at = 40};
+    game.context = &(tally_faults){.diverge_at = 40};
     peer_match *t =
         peer_match_open(&(peer_match_desc){.ticks = 600, .tweak = peer_match_give_seat_2_the_game, .user = &game});
     peer_match_await(t, 2, TR_MATCH_DESYNC);

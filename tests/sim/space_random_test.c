@@ -111,8 +111,8 @@ static void change_one(trial *t) {
     } else if (choice == 1) {
         require_ok(t->world, tr_dispose(t->world, tr_parent_of(t->world, node)));
     } else if (choice == 2) {
-        const tr_id holder = must_add_child(t->world, tr_scene(t->world), below(t, 2) ? UNIT : HEAD, 0);
-        require_ok(t->world, tr_move(t->world, node, holder));
+        const tr_id new_parent = must_add_child(t->world, tr_scene(t->world), below(t, 2) ? UNIT : HEAD, 0);
+        require_ok(t->world, tr_move(t->world, node, new_parent));
     } else {
         Body *body = tr_write(t->world, node, BODY);
         body->layers = choice == 3 ? other.layers : body->layers;
@@ -183,8 +183,8 @@ static void play(tr_world *world, void *user) {
 
 static tr_space_desc random_desc(trial *t, const char *name) {
     const bool flat = below(t, 2);
-    const tr_type holders[] = {{0}, UNIT, HEAD};
-    tr_space_desc desc = {name, BODY, holders[below(t, 3)], flat ? "at2" : "at3"};
+    const tr_type parent_types[] = {{0}, UNIT, HEAD};
+    tr_space_desc desc = {name, BODY, parent_types[below(t, 3)], flat ? "at2" : "at3"};
     const uint32_t shape = below(t, 7);
     desc.radius_field = shape == 0 ? "radius" : NULL;
     desc.half_size_field = shape == 1 ? (flat ? "half2" : "half3") : NULL;

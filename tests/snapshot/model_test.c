@@ -123,7 +123,7 @@ static void look_back(trial *t) {
         const tr_id id = model_pair_any_id(&t->model_pair);
         const tr_type type = i % 2 && tr_type_of(id).number ? tr_type_of(id) : model_pair_any_type(&t->model_pair);
         model_pair_compare_value(&t->model_pair, type, tr_read_at(t->model_pair.world, id, type, tick),
-                                 model_holder(model_at(t, tick), id, type));
+                                 model_node_or_component(model_at(t, tick), id, type));
     }
 }
 

@@ -177,7 +177,7 @@ static void learn(trial *t, tr_tick tick) {
 static void judge(trial *t, coverage *total) {
     const random_presenter *a = &t->random_presenter;
     random_presenter_watch(&t->random_presenter);
-    random_presenter_require_settled(a);
+    random_presenter_require_nothing_pending(a);
     require(a->confirmed.count == t->confirmed.count && a->confirmed.hash == t->confirmed.hash,
             "seed %" PRIu64 ": other effects", t->seed);
     require(a->routed.count == t->routed.count && a->routed.hash == t->routed.hash, "seed %" PRIu64 ": other messages",

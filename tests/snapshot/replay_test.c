@@ -186,9 +186,9 @@ static void require_verify_to_stop(uint32_t checksum_interval, tally_faults faul
 }
 
 Test(replay, stops_verifying_at_the_first_checksum_or_keyframe_that_a_new_version_changes) {
-    require_verify_to_stop(1, (tally_faults){.stray_at = 33}, TR_ERR_DIVERGED, "tick 33 gives checksum", 33);
-    require_verify_to_stop(10, (tally_faults){.stray_at = 33}, TR_ERR_DIVERGED, "tick 40 gives checksum", 40);
-    require_verify_to_stop(1000, (tally_faults){.stray_at = 33}, TR_ERR_DIVERGED, "50 differs from its keyframe", 50);
+    require_verify_to_stop(1, (tally_faults){.diverge_at = 33}, TR_ERR_DIVERGED, "tick 33 gives checksum", 33);
+    require_verify_to_stop(10, (tally_faults){.diverge_at = 33}, TR_ERR_DIVERGED, "tick 40 gives checksum", 40);
+    require_verify_to_stop(1000, (tally_faults){.diverge_at = 33}, TR_ERR_DIVERGED, "50 differs from its keyframe", 50);
 }
 
 Test(replay, stops_verifying_before_a_step_that_fails) {
@@ -306,9 +306,9 @@ Test(compare, tells_commands_from_inputs) {
     cr_assert(p.kind == TR_PART_IN_COMMANDS && p.tick == 33);
 }
 
-Test(compare, finds_a_state_that_strays_on_the_same_inputs) {
+Test(compare, finds_a_state_that_diverges_on_the_same_inputs) {
     tr_game game = tally_game;
-    game.context = &(tally_faults){.stray_at = 33};
+    game.context = &(tally_faults){.diverge_at = 33};
     const tr_parting p = parting_of(record_with_keyframes(&tally_game, 0), record_with_keyframes(&game, 0), TR_OK);
     cr_assert(p.kind == TR_PART_IN_STATE && p.tick == 33);
 }

@@ -22,8 +22,8 @@ tr_space must_add_space(tr_world *world, const tr_space_desc *desc) {
     return space;
 }
 
-tr_id must_add_body(tr_world *world, tr_type holder, const Body *body) {
-    const tr_id parent = must_add_child(world, tr_scene(world), holder, 0);
+tr_id must_add_body(tr_world *world, tr_type parent_type, const Body *body) {
+    const tr_id parent = must_add_child(world, tr_scene(world), parent_type, 0);
     return must_create(world, &(tr_node_desc){BODY, .role = TR_COMPONENT, .parent = parent, .value = body});
 }
 

@@ -17,14 +17,14 @@ typedef struct Body {
 tr_world *space_world_create(const tr_world_desc *desc);
 tr_space must_add_space(tr_world *world, const tr_space_desc *desc);
 /* A Body as the component of a new child of the scene. Returns the Body. */
-tr_id must_add_body(tr_world *world, tr_type holder, const Body *body);
+tr_id must_add_body(tr_world *world, tr_type parent_type, const Body *body);
 
 typedef struct body_copy {
     tr_id node, parent;
     Body body;
 } body_copy;
 
-/* All Bodies at one moment, in row order. */
+/* All Bodies at one time, in row order. */
 typedef struct body_list {
     body_copy *items;
     uint32_t count;

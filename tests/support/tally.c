@@ -17,7 +17,7 @@ static void count(tr_world *world, void *user) {
         Tally *tally = tr_write(world, node_of(world, seat), TALLY);
         if (tally) {
             tally->mix = tally->mix * 1000003 + input->amount + (input->button ? 256 : 0);
-            tally->mix += faults && faults->stray_at == tr_now(world);
+            tally->mix += faults && faults->diverge_at == tr_now(world);
             tally->presses += input->button && !before->button;
         }
     }

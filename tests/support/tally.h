@@ -19,8 +19,8 @@ static const tr_type TALLY = {1};
 
 /* A copy of the game may have this as its context, to go wrong on purpose. Tick 0 is never. */
 typedef struct tally_faults {
-    tr_tick fail_at;  /* the step fails, after it has written */
-    tr_tick stray_at; /* the step gives another result */
+    tr_tick fail_at;    /* the step fails, after it has written */
+    tr_tick diverge_at; /* the step gives another result */
 } tally_faults;
 
 /* Its bot changes its input every few ticks. It ignores its setup. */

@@ -65,7 +65,7 @@ bool tr_mirror_fits(const tr_world *world, const tr_record *record, tr_node pare
         row = tr_keyed_row(arena, record->parent, record->place.key);
     }
     *duplicate = row == TR_NONE || tr_same(arena->ids[row], record->id) ? (tr_node){0} : (tr_node){arena, row};
-    return !(tr_node_meta(parent)->flags & arena->info->unfit_flags) &&
+    return !(tr_node_meta(parent)->flags & arena->info->forbidden_parent_flags) &&
            !(tr_find_unchecked(world, record->id).arena && is_within(world, parent, record->id));
 }
 

@@ -56,7 +56,7 @@ static tr_status confirm_effects(tr_receiver *receiver) {
         outbox->entries.items[kept++] = receiver->effects.items[i];
     }
     outbox->entries.count = kept;
-    outbox->shuffled |= receiver->effects.count > 0;
+    outbox->unsorted |= receiver->effects.count > 0;
     receiver->effects.count = 0;
     tr_outbox_finalize(outbox, tick);
     return TR_OK;

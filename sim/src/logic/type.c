@@ -84,7 +84,7 @@ static void describe(tr_type_info *info, const tr_type_desc *desc) {
     *info = (tr_type_info){.category = category,
                            .capacity = desc->capacity,
                            .birth_flags = birth_flags[category],
-                           .unfit_flags =
+                           .forbidden_parent_flags =
                                TR_IS_DISPOSING | TR_IS_LEAF_ONLY | (category == TR_LOCAL ? 0 : TR_IS_UNSIMULATED),
                            .unpooled = desc->unpooled,
                            .has_no_history = category == TR_LOCAL,

@@ -32,7 +32,7 @@ typedef struct tr_type_info {
     tr_layout payload; /* of the user's struct alone, in the categories that have a payload */
     uint32_t capacity;
     uint16_t birth_flags;
-    uint16_t unfit_flags; /* a node with one of these flags cannot be the parent of this type */
+    uint16_t forbidden_parent_flags; /* a node with one of these flags cannot be the parent of this type */
     bool unpooled;
     bool has_no_history; /* it is never rewound, and only journalled so that a step or hook that fails can be undone */
     bool hidden;         /* hangs on the scene, but is not listed among its children */

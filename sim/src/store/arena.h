@@ -111,7 +111,8 @@ typedef struct tr_arena {
     uint64_t shape;                     /* rises whenever rows come, go or change parent */
     tr_bitset saved_records;
     tr_changed_rows changed[TR_MAX_TRACKERS];
-    /* Rows for the type's own handler to look at, since a node has arrived there. Only if `info->tracks_pending`. */
+    /* Rows that the type's own handler must look at, because they are new or changed. Only if `info->tracks_pending`.
+     */
     tr_bitset pending;
     TR_LIST(tr_tick) earliest_due; /* for each 64 rows: no schedule is due earlier, unless its row is in `pending` */
     TR_LIST(tr_tick) earliest_due_in_region; /* the same for each 4,096 */

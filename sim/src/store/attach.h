@@ -15,7 +15,7 @@ static TR_INLINE tr_status tr_attach_check(tr_world *world, const tr_arena *aren
     const tr_meta *parent_meta = tr_node_meta(parent);
     record->parent = parent.arena->ids[parent.row];
     record->meta.parent_slot = parent_meta->slot;
-    if (parent_meta->flags & arena->info->unfit_flags) {
+    if (parent_meta->flags & arena->info->forbidden_parent_flags) {
         return tr_refuse_parent(world, arena, parent);
     }
     uint32_t duplicate = TR_NONE;

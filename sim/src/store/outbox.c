@@ -28,15 +28,15 @@ tr_outbox_entry *tr_outbox_add(tr_world *world, tr_outbox *outbox, uint32_t type
                                .type = (uint16_t)type,
                                .rank = (uint16_t)world->run.rank};
     tr_layout_copy_clean(&world->registry.types[type]->payload, entry->payload, payload);
-    outbox->shuffled |= outbox->entries.count > outbox->final_count + 1 && in_running_order(entry - 1, entry) > 0;
+    outbox->unsorted |= outbox->entries.count > outbox->final_count + 1 && in_running_order(entry - 1, entry) > 0;
     return entry;
 }
 
 void tr_outbox_finalize(tr_outbox *outbox, tr_tick final) {
-    if (outbox->shuffled) {
+    if (outbox->unsorted) {
         qsort(outbox->entries.items + outbox->final_count, outbox->entries.count - outbox->final_count,
               sizeof(tr_outbox_entry), in_running_order);
-        outbox->shuffled = false;
+        outbox->unsorted = false;
     }
     while (outbox->final_count < outbox->entries.count && outbox->entries.items[outbox->final_count].tick <= final) {
         outbox->final_count++;

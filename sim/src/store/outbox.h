@@ -22,7 +22,7 @@ typedef struct tr_outbox_entry {
 typedef struct tr_outbox {
     TR_LIST(tr_outbox_entry) entries;
     uint32_t final_count; /* this many lead the list in their final order */
-    bool shuffled;        /* a selective re-run has added entries behind later ones */
+    bool unsorted;        /* a selective re-run has added entries behind later ones */
     bool any_unclaimed;
     uint64_t added;
 } tr_outbox;
