@@ -186,7 +186,7 @@ static tr_status choose_form(comparison *c) {
     tr_snapshot *x = tr_recording_schema(a->player.world);
     tr_snapshot *y = x ? tr_recording_schema(b->player.world) : NULL;
     tr_status status = y ? require_same_schema(x, y, true, &a->error) : tr_container_out_of_memory(&a->container);
-    c->migrated = !status && x->origin.version == y->origin.version;
+    c->migrated = y && !status && x->origin.version == y->origin.version;
     if (!c->migrated && y) {
         status = require_same_schema(a->schema, b->schema, both_replays, &a->error);
     }
