@@ -82,7 +82,7 @@ Test(space_cost, the_cell_size_follows_a_world_that_changes_its_scale) {
     add_crowd(&POINTS);
     require_cells_of_about(TR_FIX(2));
     for (int i = 0; i < MANY; i++) {
-        *body(i) = scattered(TR_FIX(SIDE * 1000));
+        *body(i) = scattered(TR_FIX(SIDE) * 1000);
     }
     require_cells_of_about(TR_FIX(2000));
 }
@@ -91,8 +91,8 @@ Test(space_cost, flat_rooms_at_regular_intervals_spread_over_the_table) {
     add_crowd(&(tr_space_desc){"points", BODY, .position = "at3"});
     for (int i = 0; i < MANY; i++) {
         *body(i) = scattered(TR_FIX(SIDE / 8));
-        body(i)->at3.x += TR_FIX(i % 8 * 65536);
-        body(i)->at3.z += TR_FIX(i / 8 % 8 * 65536);
+        body(i)->at3.x += TR_FIX(65536) * (i % 8);
+        body(i)->at3.z += TR_FIX(65536) * (i / 8 % 8);
     }
     require(crowding() < 4, "%g members share an entry", crowding());
 }
@@ -179,5 +179,5 @@ Test(space_cost, an_index_of_a_trimmed_type_still_answers_and_gives_its_memory_b
     tr_hit hits[30];
     require_equal(tr_space_nearest2(world, FIRST, (tr_vec2){0, 0}, TR_FIX_MAX, 1, hits, 30), 20);
     require_same(hits[0].node, bodies[MANY - 20]);
-    require(memory.bytes + MANY * 32 < bytes, "%zu bytes, after %zu", memory.bytes, bytes);
+    require(memory.bytes + (size_t)MANY * 32 < bytes, "%zu bytes, after %zu", memory.bytes, bytes);
 }

@@ -193,6 +193,19 @@ Test(space, a_pointer_that_is_held_across_a_query_still_writes_to_the_index_and_
     require_equal(hits[0].at.x, TR_FIX(1));
 }
 
+Test(space, a_write_to_the_whole_type_reaches_a_member_that_came_after_the_last_rebuild) {
+    add_points();
+    for (int i = 0; i < 100; i++) {
+        add_at(10 + i, 0);
+    }
+    require_equal(around_origin(world), 0);
+    const tr_id late = add_at(1, 1);
+    require_equal(around_origin(world), 1);
+    tr_query(world, &(tr_query_desc){.terms = {{BODY, TR_WRITE}}});
+    ((Body *)tr_write(world, late, BODY))->at2.y = TR_FIX(50);
+    require_equal(around_origin(world), 0);
+}
+
 static void dispose_and_look(tr_world *w, tr_id node, void *value, void *user) {
     (void)node, (void)value;
     require_ok(w, tr_dispose(w, *(tr_id *)user));

@@ -246,7 +246,7 @@ uint32_t check_search(tr_world *world, tr_space space, const tr_space_desc *desc
     search s = *given;
     s.a[2] = flat ? 0 : s.a[2];
     s.b[2] = flat ? 0 : s.b[2];
-    tr_hit *hits = s.capacity ? malloc(s.capacity * sizeof *hits) : NULL;
+    tr_hit *hits = malloc(s.capacity * sizeof *hits + 1);
     const uint32_t count = run_search(world, space, flat, &s, hits);
     require(count <= s.capacity, "more hits than there is room for");
     for (uint32_t i = 0; i < count; i++) {

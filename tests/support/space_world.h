@@ -47,6 +47,6 @@ uint32_t run_search(tr_world *world, tr_space space, bool flat, const search *s,
 /* Makes the query, and checks its hits against every Body in the list. Returns how many there were, and mixes them
  * into `hash`. */
 uint32_t check_search(tr_world *world, tr_space space, const tr_space_desc *desc, const body_list *list,
-                      const search *s, uint64_t *hash);
+                      const search *given, uint64_t *hash);
 
 #endif

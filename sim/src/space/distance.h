@@ -66,7 +66,7 @@ static inline bool tr_member_is_near(const tr_member_format *format, const tr_me
 /* A box grown by a margin on each axis. It saturates. */
 static TR_INLINE tr_bounds tr_bounds_grown(const tr_bounds *box, uint32_t dimensions, const tr_fix margin[3]) {
     tr_bounds grown = {{0}, {0}};
-    for (uint32_t axis = 0; axis < dimensions; axis++) {
+    for (uint32_t axis = 0; axis < (dimensions == 2 ? 2U : 3U); axis++) {
         grown.low[axis] = box->low[axis] < TR_FIX_MIN + margin[axis] ? TR_FIX_MIN : box->low[axis] - margin[axis];
         grown.high[axis] = box->high[axis] > TR_FIX_MAX - margin[axis] ? TR_FIX_MAX : box->high[axis] + margin[axis];
     }

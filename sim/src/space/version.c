@@ -41,7 +41,8 @@ static void size_table(tr_grid *grid, const tr_version_desc *desc) {
     uint32_t entries = grid->count > TR_FEW_MEMBERS ? grid->count : 1;
     if (desc->base) {
         /* Every query also searches the overlay. In a sparse table it nearly always finds nothing, which is fast. */
-        entries = TR_MAX(8 * grid->count, TR_MAX(TR_MIN(desc->base->member_count / 4, 512), 32));
+        const uint32_t least = TR_MIN(desc->base->member_count / 4, 480) + 32;
+        entries = TR_MAX(8 * grid->count, least);
     }
     const uint32_t bits = tr_bit_length(entries - 1);
     const uint32_t extent_shift = tr_bit_length((uint64_t)(grid->extent[0] | grid->extent[1] | grid->extent[2]) / 2);
