@@ -78,7 +78,7 @@ static void attach(model *m, model_node *node, const tr_node_desc *where) {
 }
 
 void model_create(model *m, const tr_node_desc *desc, tr_id id, uint8_t value) {
-    const model_node *cause = model_find(m, desc->cause);
+    const model_node *cause = model_find(m, desc->cause.bits ? desc->cause : m->cause);
     const model_node *parent = model_find(m, desc->parent);
     tr_seat owner = desc->owner;
     owner = owner || !cause ? owner : cause->owner;

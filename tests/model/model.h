@@ -27,6 +27,7 @@ typedef struct model {
     tr_id scene;
     tr_tick now;
     uint32_t rank, ordinal; /* of the run in progress */
+    tr_id cause;            /* the default one, or null */
     uint64_t events;
     uint32_t counts[MODEL_TYPES + 1];
     model_node rows[MODEL_TYPES + 1][MODEL_ROWS];

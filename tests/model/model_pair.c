@@ -1,12 +1,6 @@
 #include "model_pair.h"
 
-#include "support/expect.h"
-
-#include <inttypes.h>
 #include <string.h>
-
-#define agree(t, condition) \
-    require(condition, "seed %" PRIu64 ", tick %" PRIu64 ": %s", (t)->seed, (t)->now.now, #condition)
 
 typedef struct Small {
     uint32_t n;
@@ -23,7 +17,8 @@ typedef struct Wide {
 } Wide;
 
 enum { PADDED = 3 };
-static const size_t struct_size[MODEL_TYPES + 1] = {0, 0, sizeof(Small), sizeof(Padded), sizeof(Triple), sizeof(Wide)};
+const size_t model_pair_struct_size[MODEL_TYPES + 1] = {0,           0, sizeof(Small), sizeof(Padded), sizeof(Triple),
+                                                        sizeof(Wide)};
 
 void model_pair_register_types(tr_world *world, uint32_t capacity) {
     const tr_type_desc descs[] = {
@@ -46,10 +41,9 @@ uint32_t model_pair_roll(model_pair *t, uint32_t bound) {
     return tr_rng_below(&t->rng, bound);
 }
 
-/* Leaves garbage in the padding, and returns the number that stands for the value. */
-static uint8_t fill(model_pair *t, tr_type type, void *value) {
+uint8_t model_pair_fill(model_pair *t, tr_type type, void *value) {
     const uint8_t number = (uint8_t)model_pair_roll(t, 256);
-    memset(value, (int)model_pair_roll(t, 256), struct_size[type.number]);
+    memset(value, (int)model_pair_roll(t, 256), model_pair_struct_size[type.number]);
     for (uint32_t at = 0; at < model_packed_size[type.number]; at++) {
         ((uint8_t *)value)[offset_of_byte(type, at)] = model_value_byte(number, at);
     }
@@ -95,7 +89,7 @@ static void create(model_pair *t) {
     desc.cause = model_pair_roll(t, 4) ? (tr_id){0} : model_pair_any_id(t);
     desc.stamp = model_pair_roll(t, 8) ? 0 : tr_rng_next(&t->rng);
     desc.value = model_pair_roll(t, 4) ? &value : NULL;
-    const uint8_t number = desc.value ? fill(t, desc.type, &value) : 0;
+    const uint8_t number = desc.value ? model_pair_fill(t, desc.type, &value) : 0;
     if (t->now.counts[desc.type.number] == MODEL_ROWS) {
         return;
     }
@@ -129,7 +123,7 @@ static void move(model_pair *t) {
 static void overwrite(model_pair *t, tr_type type, void *value, model_node *node) {
     model_pair_compare_value(t, type, value, node);
     if (node) {
-        node->value = fill(t, type, value);
+        node->value = model_pair_fill(t, type, value);
     }
 }
 
@@ -171,10 +165,10 @@ static bool matches(model_pair *t, const model_node *node, tr_term second) {
 }
 
 static void visit(model_pair *t, const tr_span *span, uint32_t term, uint32_t i, tr_type type, model_node *node) {
-    const size_t at = i * struct_size[type.number];
+    const size_t at = i * model_pair_struct_size[type.number];
     model_pair_compare_value(t, type, span->read[term] ? (const uint8_t *)span->read[term] + at : NULL, node);
     if (span->write[term] && node) {
-        node->value = fill(t, type, (uint8_t *)span->write[term] + at);
+        node->value = model_pair_fill(t, type, (uint8_t *)span->write[term] + at);
     }
 }
 
@@ -247,6 +241,14 @@ static void compare_node(model_pair *t, tr_world *world, const model_node *node)
     agree(t, !node->key || tr_same(tr_find_child(world, node->parent, type, node->key), node->id));
     agree(t, node->role == TR_CHILD || tr_same(tr_component(world, node->parent, type), node->id));
     compare_below(t, world, node->id);
+}
+
+void model_pair_compare_one(model_pair *t, tr_world *world, tr_id id) {
+    const model_node *node = model_find(&t->now, id);
+    agree(t, tr_alive(world, id) == (node || tr_same(id, t->now.scene)));
+    if (node) {
+        compare_node(t, world, node);
+    }
 }
 
 void model_pair_compare(model_pair *t, tr_world *world) {
