@@ -21,6 +21,7 @@
 #define GOLDEN_SIZES UINT64_C(0x5B0D8A445B57C496)
 #define GOLDEN_GROWN UINT64_C(0x4436254BECDBDC55)
 #define GOLDEN_MIGRATED UINT64_C(0x0FC373415E6FEB7B)
+#define GOLDEN_SWARM UINT64_C(0xADEDF59E73442300)
 
 enum { PATH_SIZE = 4096, MOST_FRAMES = 10000, SIZES_TICKS = 10 };
 
@@ -307,10 +308,44 @@ static void read_sizes(const char *folder) {
     tr_world_destroy(world);
 }
 
+static void run_in_reverse(void *user, tr_task_fn *run_task, void *batch, uint32_t count) {
+    (void)user;
+    while (count > 0) {
+        run_task(batch, --count);
+    }
+}
+
+/* With a `delay`, seat 2 is taken to do nothing, and that is corrected every so many ticks. */
+static void play_swarm(uint32_t delay, const tr_jobs *jobs) {
+    stage = "the swarm";
+    tr_world *world = start_world(&(tr_match_desc){
+        .game = &swarm_game, .seats = FROZEN_SEATS, .location = FROZEN_LOCATION, .first_tick = FROZEN_FIRST_TICK});
+    require_ok(world, tr_set_jobs(world, jobs));
+    Input truth[MATCH_END - FROZEN_FIRST_TICK][FROZEN_SEATS];
+    for (uint32_t done = 0; tr_now(world) < MATCH_END;) {
+        for (tr_seat seat = 1; seat <= (tr_seat)FROZEN_SEATS; seat++) {
+            frozen_script(seat, tr_now(world) + 1, &truth[done][seat - 1], &(Trade){0});
+        }
+        const Input guess[FROZEN_SEATS] = {truth[done][0]};
+        require_ok(world, tr_step(world, delay ? guess : truth[done]));
+        done++;
+        if (delay && done % delay == 0) {
+            const tr_rollback_desc desc = {.tick = tr_now(world) - delay, .inputs = truth[done - delay]};
+            require_ok(world, tr_roll_back(world, &desc));
+        }
+    }
+    require_state(world, MATCH_END, GOLDEN_SWARM);
+    const tr_call_stats flights = tr_calls_of_system(world, (tr_system){3});
+    require(!delay || (flights.reused > flights.rerun && flights.by_cause[TR_RERUN_NEARBY] > 0),
+            "few calls were reused");
+    tr_world_destroy(world);
+}
+
 static void check_determinism(void) {
     stage = "the determinism check";
     tr_check_report report;
     require(!tr_check(&(tr_check_desc){.game = &frozen_game, .seed = 1, .ticks = 40}, &report), report.message);
+    require(!tr_check(&(tr_check_desc){.game = &swarm_game, .seed = 1, .ticks = 10}, &report), report.message);
 }
 
 int main(int argc, char **argv) {
@@ -340,6 +375,9 @@ int main(int argc, char **argv) {
     }
     write_sizes(argv[2]);
     read_sizes(argv[2]);
+    play_swarm(0, NULL);
+    play_swarm(4, NULL);
+    play_swarm(3, &(tr_jobs){.run = run_in_reverse, .threads = 7, .min_calls = 8});
     check_determinism();
     puts("the same bits");
     return 0;
