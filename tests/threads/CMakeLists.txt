@@ -6,3 +6,13 @@ target_compile_definitions(threads PRIVATE _POSIX_C_SOURCE=200809L TEST_WITHOUT_
 target_compile_options(threads PRIVATE -Wall)
 target_link_libraries(threads PRIVATE treering Threads::Threads)
 treering_test(threads threads)
+
+if(TREERING_THREADS)
+  file(GLOB entity_game CONFIGURE_DEPENDS ../model/entity_*.c)
+  add_executable(threads_entities entities.c ${entity_game} ../support/expect.c ../support/presenter.c)
+  target_include_directories(threads_entities PRIVATE .. ${PROJECT_SOURCE_DIR})
+  target_compile_definitions(threads_entities PRIVATE TEST_WITHOUT_CRITERION)
+  target_compile_options(threads_entities PRIVATE -Wall)
+  target_link_libraries(threads_entities PRIVATE treering)
+  treering_test(threads_entities threads_entities)
+endif()
