@@ -80,7 +80,8 @@ static tr_status reconcile(tr_prediction *prediction) {
         return status;
     }
     /* What a client's systems send to other scenes is the server's to deliver. */
-    tr_outboxes_of(driver->world)->messages.entries.count = 0;
+    tr_outbox *messages = &tr_outboxes_of(driver->world)->messages;
+    messages->entries.count = messages->final_count = 0;
     prediction->compared = receiver->replica.needed_number = complete->number;
     prediction->uplink->finished |= complete->settled && complete->tick == driver->last_tick;
     return tr_driver_confirm(driver, complete->tick);

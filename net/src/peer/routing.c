@@ -13,7 +13,7 @@ static bool is_better(const tr_remote *a, const tr_remote *b) {
     if (a_is_member != b_is_member && tr_remote_key(a) != tr_remote_key(b)) {
         return a_is_member;
     }
-    return a->hello_ns != b->hello_ns ? a->hello_ns > b->hello_ns : a < b;
+    return a->hello_ns != b->hello_ns ? a->hello_ns < b->hello_ns : a < b;
 }
 
 static bool is_addressed(const tr_remote *remote, tr_seat to) {
