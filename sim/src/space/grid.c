@@ -33,6 +33,10 @@ static TR_INLINE void fill(const tr_grid *target, const tr_member_rows *from, ui
         const size_t index = --grid.starts[entries[i]];
         tr_member *member = (void *)(grid.members + index * (plain ? TR_PLAIN_STRIDE : source.format->stride));
         if (plain) {
+            /* Stores that miss the cache would otherwise wait for each other. */
+            const uint8_t *later_end = grid.members + (size_t)grid.starts[entries[i - TR_MIN(i, 16)]] * TR_PLAIN_STRIDE;
+            tr_prefetch_beyond(later_end, (size_t)0 - TR_PLAIN_STRIDE);
+            tr_prefetch_beyond(later_end, (size_t)0 - 1);
             member->node = ids[row];
             member->parent = parents[row];
             member->row = row;
