@@ -150,7 +150,7 @@ static model_node *first_to_die(model_node *rows, uint32_t count) {
     return first;
 }
 
-void model_settle(model *m) {
+void model_compact(model *m) {
     for (uint32_t type = 1; type <= MODEL_TYPES; type++) {
         model_node *rows = m->rows[type];
         uint32_t living = 0;

@@ -52,7 +52,7 @@ tr_status model_dispose(model *m, tr_id id);
 tr_status model_set_owner(model *m, tr_id id, tr_seat owner);
 void model_restore(model *m, model *past, tr_type type);
 /* Removes the rows of the dead, as happens after each system and edit. */
-void model_settle(model *m);
+void model_compact(model *m);
 
 /* From scratch, by the formula in docs/determinism.md. */
 uint64_t model_checksum(const model *m);

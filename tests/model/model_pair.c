@@ -218,7 +218,7 @@ void model_pair_operate(model_pair *t) {
         query(t);
     }
     if (!t->in_step) {
-        model_settle(&t->now);
+        model_compact(&t->now);
     }
 }
 

@@ -154,11 +154,11 @@ static void after(tr_world *world, void *user) {
         agree(&t->pair, run->calls[i].made);
     }
     agree(&t->pair, !model_run_failure(run) && !model_run_next_event(run, m));
-    model_settle(m);
+    model_compact(m);
     begin_system(m);
     model_pair_compare(&t->pair, world);
     operate(t, 8);
-    model_settle(m);
+    model_compact(m);
     t->system++;
 }
 

@@ -35,7 +35,7 @@ static void run_system(tr_world *world, void *user) {
     for (uint32_t n = model_pair_roll(&t->model_pair, 10); n > 0; n--) {
         model_pair_operate(&t->model_pair);
     }
-    model_settle(m);
+    model_compact(m);
     if (t->fail_step && m->rank == SYSTEMS - 1) {
         tr_fail(world, "on purpose");
     }
