@@ -46,6 +46,15 @@ Test(random_reuse, equals_a_straight_run_in_small_worlds) {
     cr_assert_gt(total.reused, 0);
 }
 
+/* Only here is a quarter of the rows more than the engine always compares. */
+Test(random_reuse, equals_a_straight_run_in_large_worlds) {
+    entity_coverage total = {0};
+    for (uint64_t seed = 1; seed <= 1 + seed_count(16) / 8; seed++) {
+        entity_trial_run(&(entity_trial_desc){1000 + seed, 12, 4 * UNITS, TICKS}, &total);
+    }
+    cr_assert_geq(total.reused, total.rerun);
+}
+
 Test(random_reuse, gives_the_same_bits_when_tasks_run_in_reverse_or_shuffled) {
     entity_coverage total = {0};
     for (uint64_t seed = 1; seed <= seed_count(8); seed++) {

@@ -24,6 +24,7 @@ typedef struct scenario {
     void (*act)(tr_world *world, int32_t button);
     bool all_look;
     tr_term extra_term;
+    bool writes_nothing;
 } scenario;
 
 /* These are the same in every world. */
@@ -41,7 +42,12 @@ static void look(tr_world *world, const tr_entity *entity, void *user) {
     const scenario *s = user;
     Number *seen = entity->write[0];
     const uint64_t sight = s->look && (s->all_look || index_of(entity) == 0) ? s->look(world, entity) : 0;
-    seen->n = (int32_t)(tr_rng_seed(entity->id.bits + (uint64_t)seen->n, sight).state >> 34);
+    if (seen) {
+        seen->n = (int32_t)(tr_rng_seed(entity->id.bits + (uint64_t)seen->n, sight).state >> 34);
+    }
+    if (entity->write[3]) {
+        ((Number *)entity->write[3])->n++;
+    }
 }
 
 static void act(tr_world *world, void *user) {
@@ -88,7 +94,8 @@ static tr_world *make(const scenario *s) {
     tr_register_past(world, &(tr_past_desc){"Past", HEAD, .ticks = 2, .handle = PAST});
     tr_add_space(world, &(tr_space_desc){"places", PLACE, .position = "at", .radius_field = "radius"});
     require_ok(world, tr_subscribe(world, POKE, on_poke, NULL));
-    const tr_query_desc query = {.terms = {{SEEN, TR_WRITE}, {UNIT, TR_READ}, {PLACE, TR_READ}, s->extra_term}};
+    const tr_query_desc query = {
+        .terms = {{SEEN, s->writes_nothing ? TR_READ : TR_WRITE}, {UNIT, TR_READ}, {PLACE, TR_READ}, s->extra_term}};
     must_add_system(world, &(tr_system_desc){"act", act, user});
     must_add_system(world, &(tr_system_desc){"look", .user = user, .each = look, .query = &query, .spaces = {PLACES}});
     must_add_system(world, &(tr_system_desc){"fail", fail_on_request});
@@ -101,6 +108,7 @@ static tr_world *make(const scenario *s) {
             must_add_component(world, units[i], SEEN, 0);
         }
     }
+    must_add_component(world, units[UNITS - 2], BADGE, 0);
     shelf = must_add_child(world, tr_scene(world), BADGE, 0);
     for (int32_t i = 0; i < HEADS; i++) {
         heads[i] = must_add_child(world, i < 3 ? shelf : tr_scene(world), HEAD, i);
@@ -337,8 +345,15 @@ Test(reuse, notices_an_owner) {
     require_press_noticed(&(scenario){at_an_owner, change_the_owner}, TR_RERUN_READ_BY_ID);
 }
 
-/* The node that is asked about is itself untouched. */
+/* Both runs move the same two nodes, in another order. */
+static void make_two_the_last(tr_world *world, int32_t button) {
+    tr_move(world, heads[button - 1], shelf);
+    tr_move(world, heads[2 - button], shelf);
+}
+
+/* In the second case, the node that is asked about is itself untouched. */
 Test(reuse, notices_a_place_among_siblings) {
+    require_noticed(&(scenario){at_the_next_sibling, make_two_the_last}, "0100", "0200", TR_RERUN_OWN_TERMS);
     require_noticed(&(scenario){at_the_next_sibling, make_one_the_last}, "0000", "0200", TR_RERUN_OWN_TERMS);
     require_press_noticed(&(scenario){at_the_first_child, make_one_the_last}, TR_RERUN_OWN_TERMS);
 }
@@ -442,12 +457,16 @@ Test(reuse, never_reuses_a_call_that_read_a_past) {
     require_noticed(&(scenario){into_the_past, change_the_value}, "00000", "01000", TR_RERUN_UNTRACKED);
 }
 
+LOOKS(and_pass_it_on, tr_publish(world, heads[0], POKE, tr_read(world, heads[1], HEAD)))
+
+/* The system only publishes, so its record is all that there is to reuse. */
 Test(reuse, drops_the_record_of_a_step_that_failed) {
-    const scenario s = {at_a_value, change_the_value};
+    const scenario s = {and_pass_it_on, change_the_value, .writes_nothing = true};
     tr_world *world = make(&s);
     play(world, "00");
     require_refusal(world, step_with_button(world, FAILS), TR_ERR_GAME, "on purpose");
     play(world, "0000");
+    require_equal(number_of(world, heads[0], HEAD) % 10000, 101);
     correct(world, &s, "0000", "0010");
     correct(world, &s, "0010", "0000");
     require_refusal(world, roll_back(world, "0000", "0b90"), TR_ERR_GAME, "on purpose");
@@ -469,10 +488,15 @@ static void replace_a_seen(tr_world *world, int32_t button) {
 }
 
 LOOKS(at_the_extra_term, entity->read[3] != NULL)
+LOOKS(at_the_id_of_a_badge, tr_component(world, units[9], BADGE).bits)
+ACTS(add_a_stamped_badge,
+     must_create(world, &(tr_node_desc){BADGE, .role = TR_COMPONENT, .parent = units[9], .stamp = (uint64_t)button}))
+ACTS(take_the_last_seen_away, tr_dispose(world, tr_component(world, units[UNITS - 2], SEEN)))
 ACTS(take_a_place_away, tr_dispose(world, places[9]))
 
 Test(reuse, tells_apart_the_nodes_that_have_held_one_slot) {
     require_noticed(&(scenario){NULL, replace_a_seen}, "012000", "013000", TR_RERUN_OWN_TERMS);
+    require_noticed(&(scenario){at_the_id_of_a_badge, add_a_stamped_badge}, "0100", "0200", TR_RERUN_READ_BY_ID);
 }
 
 Test(reuse, follows_an_entity_that_gains_or_loses_a_term) {
@@ -480,6 +504,11 @@ Test(reuse, follows_an_entity_that_gains_or_loses_a_term) {
     require_press_noticed(&(scenario){NULL, add_a_badge, false, {BADGE, TR_WITHOUT}}, TR_RERUN_OWN_TERMS);
     require_press_noticed(&(scenario){at_the_extra_term, add_a_badge, true, {BADGE, TR_OPTIONAL_READ}},
                           TR_RERUN_OWN_TERMS);
+}
+
+Test(reuse, leaves_the_other_terms_of_an_entity_that_has_lost_its_first_alone) {
+    const scenario s = {NULL, take_the_last_seen_away, false, {BADGE, TR_OPTIONAL_WRITE}};
+    require_press_noticed(&s, TR_RERUN_OWN_TERMS);
 }
 
 ACTS(add_the_button, set_number(world, heads[1], HEAD, number_of(world, heads[1], HEAD) * 3 + button))
