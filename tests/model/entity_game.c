@@ -91,6 +91,17 @@ static void add_realm(entity_game *g, tr_rng *rng, uint32_t realm) {
             routine->actions[0].odds = routine->form == EG_EACH ? 40 : 1;
         }
     }
+    /* In half of the games, input also decides some changes to the tree. */
+    if (realm == 0 && g->seed / 2 % 2) {
+        eg_routine *routine = add_system(g, rng, realm, EG_RUN, EG_UNIT);
+        routine->count = EG_ACTIONS;
+        for (uint32_t i = 0; i < EG_ACTIONS; i++) {
+            const uint32_t verb =
+                i == 0 ? EG_READ_INPUT : ONE_OF(rng, EG_CREATE, EG_DISPOSE, EG_MOVE, EG_MOVE, EG_GIVE);
+            routine->actions[i] = make_action(rng, realm, (eg_verb)verb);
+            routine->actions[i].realm = realm;
+        }
+    }
     const eg_kind started = (eg_kind)ONE_OF(rng, EG_UNIT, EG_DENSE, EG_SPARSE);
     add_system(g, rng, realm, EG_START, started)->count = 0;
     add_system(g, rng, realm, EG_WATCH, (eg_kind)ONE_OF(rng, EG_UNIT, EG_DENSE, EG_SPARSE));
