@@ -167,6 +167,8 @@ ATTEMPT(finalize, tr_finalize(world, 1))
 ATTEMPT(checksum, tr_checksum(world, 1, &(uint64_t){0}))
 ATTEMPT(type_checksum, tr_type_checksum(world, UNIT, 1, &(uint64_t){0}))
 ATTEMPT(read_at, !tr_read_at(world, other, UNIT, 0))
+ATTEMPT(input_at, !tr_input_at(world, 1, 1))
+ATTEMPT(read_drawn, tr_read_drawn(world, other, UNIT, &(Number){0}))
 ATTEMPT(take_snapshot, !tr_snapshot_take(world, 1, NULL, 0))
 ATTEMPT(load_snapshot, tr_snapshot_load(world, snapshot, NULL, 0))
 ATTEMPT(present, tr_present(world))
@@ -189,11 +191,35 @@ ATTEMPT(add_local, !tr_add_component(world, self, SPRITE, NULL).bits)
 
 /* As in any system, some of these fail the step and some only return an error. */
 Test(entity_misuse, refuses_every_call_that_belongs_between_steps) {
-    static attempt_fn *const attempts[] = {
-        step,          submit,     go_back,       roll_back,     restore,       finalize,          checksum,
-        type_checksum, read_at,    take_snapshot, load_snapshot, present,       add_listener,      remove_listener,
-        record,        set_router, set_jobs,      set_profiler,  register_past, register_foreign,  register_local,
-        add_system,    add_space,  subscribe,     replicate,     add_local,     set_full_rollbacks};
+    static attempt_fn *const attempts[] = {step,
+                                           submit,
+                                           go_back,
+                                           roll_back,
+                                           restore,
+                                           finalize,
+                                           checksum,
+                                           type_checksum,
+                                           read_at,
+                                           input_at,
+                                           read_drawn,
+                                           take_snapshot,
+                                           load_snapshot,
+                                           present,
+                                           add_listener,
+                                           remove_listener,
+                                           record,
+                                           set_router,
+                                           set_jobs,
+                                           set_profiler,
+                                           register_past,
+                                           register_foreign,
+                                           register_local,
+                                           add_system,
+                                           add_space,
+                                           subscribe,
+                                           replicate,
+                                           add_local,
+                                           set_full_rollbacks};
     tr_world *world = make(false);
     snapshot = must_snapshot(world);
     press(world, 0);

@@ -226,7 +226,8 @@ static tr_status check_start(tr_world *world, const recording *state, const tr_r
 }
 
 tr_status tr_record_start(tr_world *world, const tr_record_desc *desc) {
-    recording *state = tr_extension_get(world, &recording_kind);
+    /* The call of an entity system has a copy of the world, which would lose the extension. */
+    recording *state = tr_require_idle(world, "tr_record_start") ? NULL : tr_extension_get(world, &recording_kind);
     if (!state || check_start(world, state, desc)) {
         return world->run.error.status;
     }
