@@ -9,8 +9,8 @@
 #include <treering/command.h>
 #include <treering/diff.h>
 #include <treering/effect.h>
-#include <treering/entity.h>
 #include <treering/enquiry.h>
+#include <treering/entity.h>
 #include <treering/event.h>
 #include <treering/file.h>
 #include <treering/foreign.h>

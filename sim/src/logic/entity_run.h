@@ -44,7 +44,7 @@ typedef struct tr_task {
 /* Finds each term's row for a row of the first term. False if no call is made for that row. */
 static TR_INLINE bool tr_match_entity(const tr_entity_run *run, uint32_t row, uint32_t *rows) {
     const tr_arena *lead = run->terms[0].arena;
-    const tr_holder entity = tr_entity_holder(lead, row);
+    const tr_entity_slot entity = tr_entity_at(lead, row);
     if (lead->metas.items[row].flags & TR_AWAITS_START ||
         (entity.type == lead->type && tr_entity_row(lead, entity) != row)) {
         return false;

@@ -101,14 +101,14 @@ static TR_INLINE void mark(search *s, uint32_t row, tr_rerun_cause cause) {
     }
 }
 
-static tr_holder holder_of(const tr_arena *arena, const tr_record *record) {
-    return record->meta.flags & TR_IS_COMPONENT ? (tr_holder){tr_id_type(record->parent), record->meta.parent_slot}
-                                                : (tr_holder){arena->type, record->meta.slot};
+static tr_entity_slot entity_of_record(const tr_arena *arena, const tr_record *record) {
+    return record->meta.flags & TR_IS_COMPONENT ? (tr_entity_slot){tr_id_type(record->parent), record->meta.parent_slot}
+                                                : (tr_entity_slot){arena->type, record->meta.slot};
 }
 
 /* The rows that an entity has in an arena, or TR_NONE: its component's, and its own if it is a child of that type. The
  * entity may be one of the old run, whose slot is now free. */
-static TR_INLINE void find_rows(const tr_arena *arena, tr_holder entity, uint32_t rows[2]) {
+static TR_INLINE void find_rows(const tr_arena *arena, tr_entity_slot entity, uint32_t rows[2]) {
     rows[0] = tr_link_get(tr_arena_link(arena, entity.type, TR_COMPONENT), entity.slot);
     rows[1] = TR_NONE;
     if (entity.type == arena->type) {
@@ -118,7 +118,7 @@ static TR_INLINE void find_rows(const tr_arena *arena, tr_holder entity, uint32_
     }
 }
 
-static TR_INLINE void mark_entity(search *s, tr_holder entity, tr_rerun_cause cause) {
+static TR_INLINE void mark_entity(search *s, tr_entity_slot entity, tr_rerun_cause cause) {
     uint32_t rows[2];
     find_rows(s->lead, entity, rows);
     mark(s, rows[0], cause);
@@ -135,14 +135,18 @@ static void mark_by_term(search *s, tr_arena *arena) {
         return;
     }
     for (uint32_t i = 0; i < diff->rows.count; i++) {
+        tr_prefetch_beyond(arena->metas.items, diff->rows.items[i] * sizeof(tr_meta));
+        tr_prefetch_beyond(arena->parents, diff->rows.items[i] * sizeof(tr_id));
+    }
+    for (uint32_t i = 0; i < diff->rows.count; i++) {
         if (diff->rows.items[i] < arena->count) {
-            mark_entity(s, tr_entity_holder(arena, diff->rows.items[i]), TR_RERUN_OWN_TERMS);
+            mark_entity(s, tr_entity_at(arena, diff->rows.items[i]), TR_RERUN_OWN_TERMS);
         }
     }
     for (uint32_t i = 0; i < diff->records.rows.count; i++) {
         tr_record old;
         tr_old_run_record(arena, diff->records.rows.items[i], &old);
-        mark_entity(s, holder_of(arena, &old), TR_RERUN_OWN_TERMS);
+        mark_entity(s, entity_of_record(arena, &old), TR_RERUN_OWN_TERMS);
     }
 }
 
@@ -283,7 +287,7 @@ static bool mark_member(uint32_t row, void *user) {
     search *s = user;
     /* Most that are near a difference differ themselves, and are marked already. */
     if (!tr_run_diff_has_value(s->anchor, row)) {
-        mark_entity(s, tr_entity_holder(s->anchor, row), TR_RERUN_NEARBY);
+        mark_entity(s, tr_entity_at(s->anchor, row), TR_RERUN_NEARBY);
     }
     return !is_over(s);
 }
@@ -391,7 +395,7 @@ bool tr_reuse_choose_calls(tr_entity_run *run) {
     return true;
 }
 
-static void reset_entity(const tr_run_term *term, tr_holder entity) {
+static void reset_entity(const tr_run_term *term, tr_entity_slot entity) {
     uint32_t rows[2];
     find_rows(term->arena, entity, rows);
     for (uint32_t i = 0; i < 2; i++) {
@@ -409,7 +413,7 @@ void tr_reuse_take_outputs(tr_entity_run *run) {
         }
         term->buffer = tr_run_diff_take_output(term->arena);
         for (uint32_t i = 0; i < run->row_count; i++) {
-            const tr_holder entity = tr_entity_holder(lead, run->rows[i]);
+            const tr_entity_slot entity = tr_entity_at(lead, run->rows[i]);
             if (tr_entity_row(lead, entity) == run->rows[i]) {
                 reset_entity(term, entity);
             }
@@ -418,7 +422,7 @@ void tr_reuse_take_outputs(tr_entity_run *run) {
         for (uint32_t i = 0; lead->diff && i < lead->diff->records.rows.count; i++) {
             tr_record old;
             tr_old_run_record(lead, lead->diff->records.rows.items[i], &old);
-            reset_entity(term, holder_of(lead, &old));
+            reset_entity(term, entity_of_record(lead, &old));
         }
     }
 }

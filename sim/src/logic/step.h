@@ -17,7 +17,7 @@ const void *tr_input_in(tr_world *world, const tr_tick_record *tick_record, tr_s
 /* Call whenever ticks may have become final. */
 void tr_release_final(tr_world *world);
 
-/* Produces the next tick from the inputs in its moment. `only` has a flag for each system in running order, or is
+/* Produces the next tick from the inputs in its record. `only` has a flag for each system in running order, or is
  * NULL for all that are not disabled. A tick that fails is undone. */
 tr_status tr_run_tick(tr_world *world, const bool *only);
 

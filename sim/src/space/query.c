@@ -47,7 +47,7 @@ static bool search_shapes(void *user, const tr_grid *grid) {
 }
 
 /* Searches ever further, so that the cost follows the distance of the hits and not the maximum distance. Returns
- * whether that settled the result. If not, the query is as it was. */
+ * whether that decided the result. If not, the query is as it was. */
 static bool search_outwards(query *q, const tr_space_version *base) {
     const uint32_t dimensions = q->search.index->format.info.dimensions;
     const tr_fix max_distance = q->reach;

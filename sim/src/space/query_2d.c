@@ -1,53 +1,21 @@
 /* Radius and nearest queries in 2D. A crowd makes these for every entity and tick, so the common case has code of its
  * own: a system that finds a few points or equal circles within a moderate distance. Mispredicted branches would take
  * most of its time, so it has as few as it can. Every other case goes to tr_find_around. */
-#include "query_2d.h"
-
 #include "distance.h"
 #include "query.h"
 #include "search.h"
 
-/* Without the low ROUGH_BITS of each coordinate, the square of a radius of RADIUS_BITS fits in 64 bits. */
-enum { MAX_CANDIDATES = 128, ROUGH_BITS = 16, RADIUS_BITS = 45, CENTRE_BITS = 62 };
+/* Without the low ROUGH_BITS of each coordinate, the square of a radius of TR_RADIUS_BITS fits in 64 bits. */
+enum { MAX_CANDIDATES = 128, ROUGH_BITS = 16, CENTRE_BITS = 62 };
 /* Fewer members than this stay in the processor's cache. */
 enum { PREFETCH_FROM = 4096, PREFETCH_ROWS = 3 };
-
-static uint16_t coarse(tr_fix coordinate) {
-    return (uint16_t)((uint64_t)coordinate >> 32);
-}
-
-void tr_view_2d_set(tr_view_2d *view, const tr_member_format *format, const tr_space_version *version) {
-    const tr_space_version *base = version && version->base ? version->base : version;
-    if (!base || base->grid_count == 0 || format->info.dimensions != 2 || format->size_words ||
-        format->shape == TR_SHAPE_BOX || format->shared_size[0] >> RADIUS_BITS) {
-        view->base = NULL;
-        return;
-    }
-    view->base = base->grids;
-    view->overlay = version != base && version->grid_count ? version->grids : NULL;
-    view->half_cell = view->base->mask ? (INT64_C(1) << view->base->shift) / 2 : -1;
-    memset(view->near_overlay, 0, sizeof view->near_overlay);
-    for (uint32_t i = 0; view->overlay && i < view->overlay->count; i++) {
-        const tr_member *member = tr_grid_member(view->overlay, TR_PLAIN_STRIDE, i);
-        const uint64_t cell = (uint64_t)(member->words[0] >> view->base->shift);
-        const uint64_t line = (uint64_t)(member->words[1] >> view->base->shift);
-        const uint64_t bits = UINT64_C(1) << cell % 64 | UINT64_C(1) << (cell - 1) % 64;
-        view->near_overlay[line % 64] |= bits;
-        view->near_overlay[(line - 1) % 64] |= bits;
-    }
-    for (uint32_t i = 0; view->base->mask == 0 && i < TR_FEW_MEMBERS; i++) {
-        const tr_member *member = tr_grid_member(view->base, TR_PLAIN_STRIDE, i < base->member_count ? i : 0);
-        view->coarse[0][i] = coarse(member->words[0]);
-        view->coarse[1][i] = coarse(member->words[1]);
-    }
-}
 
 /* The index if this is the common case, else NULL. */
 static TR_INLINE const tr_space_index *open_common(const tr_world *world, tr_space space, tr_fix x, tr_fix y,
                                                    tr_fix reach) {
     const uint64_t bias = UINT64_C(1) << (CENTRE_BITS - 1);
     const uint64_t excess =
-        (((uint64_t)x + bias) | ((uint64_t)y + bias)) >> CENTRE_BITS | (uint64_t)reach >> RADIUS_BITS;
+        (((uint64_t)x + bias) | ((uint64_t)y + bias)) >> CENTRE_BITS | (uint64_t)reach >> TR_RADIUS_BITS;
     if (!TR_LIKELY(!excess && space.number <= TR_MAX_SPACES && world->run.spaces >> space.number & 1)) {
         return NULL;
     }
@@ -260,9 +228,9 @@ uint32_t tr_space_radius2(tr_world *world, tr_space space, tr_vec2 centre, tr_fi
 
 /* Whether any member of a list may be within the radius. Compilers turn this into a few vector instructions. */
 static TR_INLINE bool any_near(const tr_view_2d *view, tr_fix x, tr_fix y, tr_fix radius) {
-    const uint16_t low_x = coarse(x - radius);
-    const uint16_t low_y = coarse(y - radius);
-    const uint16_t span = (uint16_t)(coarse(2 * radius) + 1);
+    const uint16_t low_x = tr_coarse(x - radius);
+    const uint16_t low_y = tr_coarse(y - radius);
+    const uint16_t span = (uint16_t)(tr_coarse(2 * radius) + 1);
     uint16_t any = 0;
     for (size_t i = 0; i < TR_FEW_MEMBERS; i++) {
         any |= ((uint16_t)(view->coarse[0][i] - low_x) <= span) & ((uint16_t)(view->coarse[1][i] - low_y) <= span);

@@ -3,10 +3,10 @@
 #define TR_SPACE_STATE_H
 
 #include "cell_size.h"
-#include "query_2d.h"
 #include "sim/src/store/extension.h"
 #include "sim/src/store/tracker.h"
 #include "version.h"
+#include "view_2d.h"
 
 typedef struct tr_space_index {
     tr_member_format format;

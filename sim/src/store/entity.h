@@ -6,24 +6,24 @@
 #include "world.h"
 
 /* A node by its type and slot, which is how links name it. */
-typedef struct tr_holder {
+typedef struct tr_entity_slot {
     uint32_t type, slot;
-} tr_holder;
+} tr_entity_slot;
 
 static inline tr_id tr_entity_id(const tr_arena *arena, uint32_t row) {
     return arena->metas.items[row].flags & TR_IS_COMPONENT ? arena->parents[row] : arena->ids[row];
 }
 
-static inline tr_holder tr_entity_holder(const tr_arena *arena, uint32_t row) {
+static inline tr_entity_slot tr_entity_at(const tr_arena *arena, uint32_t row) {
     const tr_meta *meta = &arena->metas.items[row];
-    return meta->flags & TR_IS_COMPONENT ? (tr_holder){tr_id_type(arena->parents[row]), meta->parent_slot}
-                                         : (tr_holder){arena->type, meta->slot};
+    return meta->flags & TR_IS_COMPONENT ? (tr_entity_slot){tr_id_type(arena->parents[row]), meta->parent_slot}
+                                         : (tr_entity_slot){arena->type, meta->slot};
 }
 
 /* The entity's row in an arena, or TR_NONE: its own if it is a child of that type, else that of its component. A row
  * is an entity's first term only if this gives it back, since a child's own value hides a component of the same type.
  */
-static inline uint32_t tr_entity_row(const tr_arena *arena, tr_holder entity) {
+static inline uint32_t tr_entity_row(const tr_arena *arena, tr_entity_slot entity) {
     if (entity.type == arena->type) {
         const uint32_t own = arena->slot_rows.items[entity.slot];
         if (!(arena->metas.items[own].flags & TR_IS_COMPONENT)) {

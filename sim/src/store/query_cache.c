@@ -55,7 +55,7 @@ TR_NOINLINE static bool match_entity(const tr_selection *selection, uint32_t row
     if (flags & TR_IS_DISPOSED) {
         return false;
     }
-    const tr_holder entity = tr_entity_holder(lead, row);
+    const tr_entity_slot entity = tr_entity_at(lead, row);
     for (uint32_t t = 0; t < selection->term_count; t++) {
         rows[t] = tr_entity_row(selection->arenas[t], entity);
         if (rules_out(selection->terms[t].mode, rows[t])) {

@@ -11,12 +11,19 @@ static uint8_t *image_of(const tr_row_images *set, uint32_t row, size_t size) {
     return set->places.items[row] ? set->images.bytes + (set->places.items[row] - 1) * size : NULL;
 }
 
+TR_NOINLINE static bool grow(const tr_arena *arena, tr_row_images *set, uint32_t size) {
+    /* The images first, since the room in `rows` vouches for both. */
+    const uint32_t capacity = 2 * set->rows.capacity + ALWAYS_WORTH_IT;
+    return set->rows.count < 2 * most_rows(arena) &&
+           tr_values_reserve(&set->images, arena->allocator, capacity, size, set->rows.count) &&
+           TR_RESIZE(arena->allocator, set->rows, capacity);
+}
+
 /* Gives a row an image, or with `replace` another one. */
-static void put(const tr_arena *arena, tr_row_images *set, uint32_t row, const void *image, uint32_t size,
-                bool replace) {
+static TR_INLINE void put(const tr_arena *arena, tr_row_images *set, uint32_t row, const void *image, uint32_t size,
+                          bool replace) {
     if (!set->places.items[row]) {
-        if (set->rows.count >= 2 * most_rows(arena) || !TR_RESERVE(arena->allocator, set->rows, set->rows.count + 1) ||
-            !tr_values_reserve(&set->images, arena->allocator, set->rows.capacity, size, set->rows.count)) {
+        if (set->rows.count == set->rows.capacity && !grow(arena, set, size)) {
             arena->diff->saturated = true;
             return;
         }
@@ -179,13 +186,18 @@ static bool is_as_recorded(const tr_arena *arena, const tr_record *old) {
            !((now.meta.flags ^ old->meta.flags) & TR_STATE_FLAGS);
 }
 
+/* Most values differ in their first word, which saves the call. */
+static bool is_equal(const uint8_t *a, const uint8_t *b, size_t size) {
+    return (size < sizeof(uint64_t) || memcmp(a, b, sizeof(uint64_t)) == 0) && memcmp(a, b, size) == 0;
+}
+
 static void remove_equal(const tr_arena *arena) {
     tr_run_diff *diff = arena->diff;
     const size_t size = arena->size;
     for (uint32_t i = diff->values.rows.count; i-- > 0;) {
         const uint32_t row = diff->values.rows.items[i];
-        if (row >= diff->old_count || (row < arena->count && memcmp(diff->values.images.bytes + i * size,
-                                                                    arena->values + row * size, size) == 0)) {
+        if (row >= diff->old_count ||
+            (row < arena->count && is_equal(diff->values.images.bytes + i * size, arena->values + row * size, size))) {
             remove_at(&diff->values, i, arena->size);
         }
     }
@@ -303,6 +315,10 @@ tr_delta *tr_run_diff_take_output(tr_arena *arena) {
     tr_run_diff *diff = arena->diff;
     tr_delta *output = diff->inverses;
     diff->inverses = output->next;
+    /* The old run's buffers have long left the cache, and this overlaps the misses. */
+    for (uint32_t i = 0; i < diff->rows.count; i++) {
+        tr_prefetch_beyond(output->values.bytes, (size_t)diff->rows.items[i] * arena->size);
+    }
     for (uint32_t i = 0; i < diff->rows.count; i++) {
         reset(arena, output, diff->rows.items[i]);
     }

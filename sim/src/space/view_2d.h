@@ -1,8 +1,15 @@
 /* What radius and nearest queries in 2D need for their common case: points or equal circles. */
-#ifndef TR_QUERY_2D_H
-#define TR_QUERY_2D_H
+#ifndef TR_VIEW_2D_H
+#define TR_VIEW_2D_H
 
 #include "version.h"
+
+/* A larger radius is not the common case. */
+enum { TR_RADIUS_BITS = 45 };
+
+static inline uint16_t tr_coarse(tr_fix coordinate) {
+    return (uint16_t)((uint64_t)coordinate >> 32);
+}
 
 typedef struct tr_view_2d {
     const tr_grid *base;    /* NULL if the index is not of that kind, or has no members */
