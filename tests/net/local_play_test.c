@@ -114,13 +114,13 @@ Test(local_play, goes_on_from_a_save) {
 }
 
 Test(local_play, is_refused_unless_the_peer_holds_every_seat) {
-    const tr_peer_desc descs[] = {{{&tally_game, 2}, .seat = 1, .input = press},
-                                  {{&tally_game, 2}, .seat = 2, .input = press},
-                                  {{&tally_game, 1}},
-                                  {{&tally_game, 1}, .seat = 1, .input = press, .rejoin = true}};
+    const tr_peer_desc *const descs[] = {&(tr_peer_desc){{&tally_game, 2}, .seat = 1, .input = press},
+                                         &(tr_peer_desc){{&tally_game, 2}, .seat = 2, .input = press},
+                                         &(tr_peer_desc){{&tally_game, 1}},
+                                         &(tr_peer_desc){{&tally_game, 1}, .seat = 1, .input = press, .rejoin = true}};
     for (size_t i = 0; i < COUNT_OF(descs); i++) {
         tr_error error;
-        cr_assert_null(tr_peer_create(&descs[i], &error));
+        cr_assert_null(tr_peer_create(descs[i], &error));
         require_error(&error, TR_ERR_INVALID, "needs a transport, unless it plays locally");
     }
 }

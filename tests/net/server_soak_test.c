@@ -238,7 +238,7 @@ static void soak(uint64_t seed, tally *sum) {
 }
 
 Test(server_soak, every_client_that_stays_converges) {
-    const uint64_t seeds = seed_count(12);
+    const uint64_t seeds = seed_count(20);
     tally sum = {0};
     for (uint64_t seed = 1; seed <= seeds; seed++) {
         soak(seed, &sum);

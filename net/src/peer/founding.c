@@ -2,6 +2,7 @@
 
 #include "followers.h"
 #include "guest.h"
+#include "net/src/replication/hash.h"
 #include "roster.h"
 #include "sim/src/base/hash.h"
 #include "snapshot/src/files/recorder.h"
@@ -25,8 +26,8 @@ static void adopt_saved_state(const tr_founding *founding) {
     const tr_tick now = tr_now(driver->world);
     const tr_seatset *present = &tr_tick_record_at(driver->world, now)->present;
     const tr_bytes *carried = &tr_timeline_at(&driver->timeline, 0, driver->reached + 1)->commands;
-    uint64_t words[] = {mesh->checksums->latest.checksum, now, XXH3_64bits(present->bytes, sizeof present->bytes),
-                        carried->count ? XXH3_64bits(carried->items, carried->count) : 0};
+    uint64_t words[] = {mesh->checksums->latest.checksum, now, tr_wire_hash(present->bytes, sizeof present->bytes),
+                        carried->count ? tr_wire_hash(carried->items, carried->count) : 0};
     mesh->seating->resumed = tr_hash_words(words, TR_COUNT_OF(words)) | 1;
     mesh->seating->complete = driver->reached;
     mesh->seating->version++;

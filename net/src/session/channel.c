@@ -1,6 +1,6 @@
 #include "channel.h"
 
-#include "sim/src/base/hash.h"
+#include "net/src/replication/hash.h"
 
 tr_writer *tr_packet_begin(tr_packet *packet, uint8_t kind, bool reliable) {
     packet->bytes[0] = kind;
@@ -27,7 +27,7 @@ void tr_channel_connected(const tr_session *session, tr_channel *channel, tr_con
     char address[TR_MAX_ADDRESS + 1];
     channel->connection = connection;
     channel->heard_ns = session->now_ns;
-    channel->address_hash = tr_channel_address(session, channel, address) ? tr_hash_text(address) : 0;
+    channel->address_hash = tr_channel_address(session, channel, address) ? tr_wire_hash_text(address) : 0;
     channel->stats.connected = true;
 }
 
@@ -41,7 +41,7 @@ void tr_channel_release(const tr_session *session, tr_channel *channel) {
 bool tr_channel_send(tr_session *session, tr_channel *channel, tr_packet *packet) {
     const tr_transport *transport = &session->transport;
     const size_t size = (size_t)(packet->writer.at - packet->bytes) + TR_SEAL_SIZE;
-    tr_store_le(packet->writer.at, XXH3_64bits(packet->bytes, size - TR_SEAL_SIZE), TR_SEAL_SIZE);
+    tr_store_le(packet->writer.at, tr_wire_hash(packet->bytes, size - TR_SEAL_SIZE), TR_SEAL_SIZE);
     if (packet->writer.failed || (packet->reliable ? transport->send_reliable : transport->send_unreliable)(
                                      transport->user, channel->connection, packet->bytes, size)) {
         return false;
@@ -64,7 +64,7 @@ uint8_t tr_channel_unseal(tr_session *session, tr_channel *channel, const tr_tra
         channel->stats.bytes_received += size;
     }
     if (size <= TR_SEAL_SIZE || size > TR_MAX_RELIABLE ||
-        tr_load_le(bytes + size - TR_SEAL_SIZE, TR_SEAL_SIZE) != (uint32_t)XXH3_64bits(bytes, size - TR_SEAL_SIZE)) {
+        tr_load_le(bytes + size - TR_SEAL_SIZE, TR_SEAL_SIZE) != (uint32_t)tr_wire_hash(bytes, size - TR_SEAL_SIZE)) {
         return 0;
     }
     *reader = tr_reader_of(bytes + 1, size - 1 - TR_SEAL_SIZE);

@@ -1,5 +1,6 @@
 #include "game_hash.h"
 
+#include "net/src/replication/hash.h"
 #include "sim/src/logic/drive.h"
 #include "sim/src/schema/replicate.h"
 #include "sim/src/space/space.h"
@@ -14,7 +15,8 @@ static uint64_t hash_of_set(const tr_typeset *types) {
 
 static uint64_t with_fields(uint64_t hash, uint32_t type, const tr_type_info *info) {
     if (info->category != TR_EVENT) {
-        hash = tr_hash_chain(hash + type, tr_hash_text(info->name) + info->category, tr_layout_hash(&info->layout));
+        hash =
+            tr_hash_chain(hash + type, tr_wire_hash_text(info->name) + info->category, tr_layout_hash(&info->layout));
     }
     return info->category == TR_PAST
                ? tr_hash_chain(hash + info->past.ticks, info->past.of.number, info->past.on.number)
@@ -31,7 +33,7 @@ static uint64_t with_hooks(uint64_t hash, uint32_t type, const tr_type_info *inf
         subscribers += !(served && info->subscribers.items[i].server_only);
     }
     if (subscribers > 0) {
-        hash = tr_hash_chain(hash, tr_hash_text(info->name), subscribers);
+        hash = tr_hash_chain(hash, tr_wire_hash_text(info->name), subscribers);
     }
     return awake || destroy ? tr_hash_chain(hash, type, (awake ? 1U : 0U) | (destroy ? 2U : 0U)) : hash;
 }

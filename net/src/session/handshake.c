@@ -2,6 +2,7 @@
 
 #include "game_hash.h"
 #include "messages.h"
+#include "net/src/replication/hash.h"
 #include "sim/src/logic/drive.h"
 
 #include <treering/checksum.h>
@@ -14,7 +15,7 @@ tr_status tr_hello_make(tr_hello *hello, tr_world *world, const tr_match_config 
     *hello =
         (tr_hello){.identity = {[TR_AGREE_PROTOCOL] = PROTOCOL,
                                 [TR_AGREE_MODE] = config->mode,
-                                [TR_AGREE_GAME] = tr_hash_text(origin->game),
+                                [TR_AGREE_GAME] = tr_wire_hash_text(origin->game),
                                 [TR_AGREE_VERSION] = origin->version,
                                 [TR_AGREE_TICK_RATE] = origin->tick_rate,
                                 [TR_AGREE_FIELDS] = game.fields,
@@ -27,7 +28,7 @@ tr_status tr_hello_make(tr_hello *hello, tr_world *world, const tr_match_config 
                                 [TR_AGREE_TICKS] = tr_hash_chain(0, origin->first_tick, config->ticks),
                                 [TR_AGREE_WINDOW] = config->window,
                                 [TR_AGREE_SETUP] =
-                                    origin->setup.count ? XXH3_64bits(origin->setup.items, origin->setup.count) : 0}};
+                                    origin->setup.count ? tr_wire_hash(origin->setup.items, origin->setup.count) : 0}};
     return tr_checksum(world, tr_now(world), &hello->identity[TR_AGREE_STATE]);
 }
 

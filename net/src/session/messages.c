@@ -141,9 +141,11 @@ bool tr_messages_receive(tr_session *session, tr_match_message *message) {
     }
     tr_reader unread = tr_reader_of(inbox->items + session->inbox_read, inbox->count - session->inbox_read);
     tr_envelope next = {0};
-    tr_messages_next(&unread, &next);
+    if (!tr_messages_next(&unread, &next)) {
+        return false;
+    }
     session->inbox_read = (uint32_t)(unread.at - inbox->items);
     *message = (tr_match_message){.from = next.from, .to = next.to, .size = (uint32_t)next.size};
-    tr_copy(message->data, next.data, message->size);
+    tr_put_bytes(&(tr_writer){message->data, message->data + sizeof message->data, false}, next.data, next.size);
     return true;
 }
