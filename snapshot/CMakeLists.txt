@@ -1,7 +1,8 @@
 target_include_directories(treering_interface INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.c)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64|i.86)$")
-  set_source_files_properties(src/checksum/block_hash_avx2.c TARGET_DIRECTORY treering_objects PROPERTIES COMPILE_OPTIONS -mavx2)
+  set_source_files_properties(src/checksum/block_hash_avx2.c TARGET_DIRECTORY treering_objects
+                              PROPERTIES COMPILE_OPTIONS -mavx2)
   target_compile_definitions(treering_objects PRIVATE TR_HAVE_AVX2)
 else()
   list(FILTER sources EXCLUDE REGEX "_avx2\\.c$")

@@ -1,7 +1,8 @@
 # docs/fuzzing.md describes these. They need neither Criterion nor the tools.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "_main.c$")
-add_library(fuzz_targets STATIC ${sources} ../support/expect.c ../support/chunk_editor.c ../support/heap.c ../support/memfile.c)
+add_library(fuzz_targets STATIC ${sources} ../support/expect.c ../support/chunk_editor.c ../support/heap.c
+                                ../support/memfile.c)
 target_include_directories(fuzz_targets PUBLIC .. ${PROJECT_SOURCE_DIR})
 target_compile_definitions(fuzz_targets PUBLIC _POSIX_C_SOURCE=200809L TEST_WITHOUT_CRITERION)
 target_compile_options(fuzz_targets PUBLIC -Wall)

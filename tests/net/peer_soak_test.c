@@ -198,9 +198,8 @@ static bool is_turned_away(const peer_match *t, uint32_t number) {
 
 static void print_story(const peer_match *t) {
     for (const test_peer *c = t->peers + 1; c <= t->peers + t->peer_count; c++) {
-        (void)fprintf(stderr, "peer %d, seat %d+%" PRIu32 ": now %" PRIu64 ", final %" PRIu64 "\n",
-                      (int)(c - t->peers), c->seat, c->seat_count, c->peer ? tr_now(c->world) : 0,
-                      c->peer ? tr_final_tick(c->world) : 0);
+        (void)fprintf(stderr, "peer %d, seat %d+%" PRIu32 ": now %" PRIu64 ", final %" PRIu64 "\n", (int)(c - t->peers),
+                      c->seat, c->seat_count, c->peer ? tr_now(c->world) : 0, c->peer ? tr_final_tick(c->world) : 0);
         for (uint32_t i = 0; i < c->event_count; i++) {
             (void)fprintf(stderr, "    %s\n", c->events[i].message);
         }

@@ -1,6 +1,7 @@
 # A plain program, since Criterion crashes under ThreadSanitizer.
 find_package(Threads REQUIRED)
-add_executable(threads main.c ../support/feature_game.c ../support/heap.c ../support/machine.c ../support/machine_group.c)
+add_executable(threads main.c ../support/feature_game.c ../support/heap.c ../support/machine.c
+                       ../support/machine_group.c)
 target_include_directories(threads PRIVATE ..)
 target_compile_definitions(threads PRIVATE _POSIX_C_SOURCE=200809L TEST_WITHOUT_CRITERION)
 target_compile_options(threads PRIVATE -Wall)
