@@ -37,7 +37,7 @@ TR_API double tr_fix_to_double(tr_fix value);
 TR_API inline tr_fix tr_fix_add(tr_fix a, tr_fix b) {
 #ifdef __GNUC__
     tr_fix sum;
-    const bool overflows = __builtin_expect(__builtin_add_overflow(a, b, &sum), 0);
+    const bool overflows = __builtin_expect(TR_CAST(long, __builtin_add_overflow(a, b, &sum)), 0) != 0;
 #else
     const bool overflows = b > 0 ? a > TR_FIX_MAX - b : a < TR_FIX_MIN - b;
 #endif
@@ -51,7 +51,7 @@ TR_API inline tr_fix tr_fix_add(tr_fix a, tr_fix b) {
 TR_API inline tr_fix tr_fix_sub(tr_fix a, tr_fix b) {
 #ifdef __GNUC__
     tr_fix difference;
-    const bool overflows = __builtin_expect(__builtin_sub_overflow(a, b, &difference), 0);
+    const bool overflows = __builtin_expect(TR_CAST(long, __builtin_sub_overflow(a, b, &difference)), 0) != 0;
 #else
     const bool overflows = b < 0 ? a > TR_FIX_MAX + b : a < TR_FIX_MIN + b;
 #endif
@@ -69,7 +69,7 @@ TR_API inline tr_fix tr_fix_mul(tr_fix a, tr_fix b) {
     /* A shift rounds down, so a negative product is first raised by just under one unit. */
     const tr_product raised = product + TR_CAST(uint32_t, product >> 127);
     const tr_fix high = TR_CAST(tr_fix, raised >> 64);
-    if (__builtin_expect(high != TR_CAST(int32_t, high), 0)) {
+    if (__builtin_expect(TR_CAST(long, high != TR_CAST(int32_t, high)), 0) != 0) {
         return high < 0 ? TR_FIX_MIN : TR_FIX_MAX;
     }
     return TR_CAST(tr_fix, raised >> 32);

@@ -14,7 +14,8 @@ enum { MAX_ROWS_PER_CALL = 4 };
 
 static void find_terms(tr_entity_run *run) {
     run->term_count = run->system->term_count;
-    for (uint32_t t = 0; t < run->term_count; t++) {
+    uint32_t t = 0;
+    do {
         const tr_term_mode mode = run->system->terms[t].mode;
         tr_arena *arena = run->world->store.arenas[run->system->terms[t].type.number];
         run->terms[t] = (tr_run_term){.arena = arena,
@@ -24,7 +25,7 @@ static void find_terms(tr_entity_run *run) {
                                       .may_await_start = arena->info->birth_flags & TR_AWAITS_START};
         /* An observer learns of the access from this. */
         (void)tr_may(run->world, arena->type, tr_mode_writes(mode) ? TR_MAY_WRITE : TR_MAY_READ);
-    }
+    } while (++t < run->term_count);
 }
 
 static void find_anchors(tr_entity_run *run) {

@@ -20,10 +20,10 @@ void tr_reuse_begin(tr_world *world, const bool *rerun) {
     }
     logic->reusing = true;
     TR_EACH_TYPE(type, &logic->compared) {
-        logic->reusing = logic->reusing && tr_run_diff_begin(world->store.arenas[type]);
-    }
-    if (!logic->reusing) {
-        tr_reuse_end(world);
+        if (!tr_run_diff_begin(world->store.arenas[type])) {
+            tr_reuse_end(world);
+            return;
+        }
     }
 }
 
@@ -34,6 +34,9 @@ void tr_reuse_note_edits(tr_world *world) {
 }
 
 void tr_reuse_end(tr_world *world) {
+    if (!world->logic->reusing) {
+        return;
+    }
     TR_EACH_TYPE(type, &world->logic->compared) {
         tr_run_diff_end(world, world->store.arenas[type]);
     }
@@ -257,7 +260,7 @@ static bool list_bounds(search *s, uint32_t space, const tr_arena *arena, const 
     const tr_space_info *info = tr_space_info_of(s->world, space);
     tr_bounds_list *list = &s->scratch->bounds;
     list->count = 0;
-    if (!TR_RESERVE(&s->world->allocator, *list, 2 * diff->rows.count)) {
+    if (!TR_RESERVE(&s->world->allocator, *list, UINT64_C(2) * diff->rows.count)) {
         return false;
     }
     for (uint32_t i = 0; i < diff->rows.count; i++) {

@@ -126,9 +126,10 @@ void tr_layout_copy_clean(const tr_layout *layout, uint8_t *to, const void *from
     }
 }
 
-static bool is_within(const char *name, const char *path) {
-    const size_t length = strlen(path);
-    return strncmp(name, path, length) == 0 && (name[length] == '\0' || name[length] == '.' || name[length] == '[');
+static bool is_within(const char *inner, const char *outer) {
+    const size_t length = strlen(outer);
+    return strncmp(inner, outer, length) == 0 &&
+           (inner[length] == '\0' || inner[length] == '.' || inner[length] == '[');
 }
 
 tr_leaves tr_layout_find(const tr_layout *layout, const char *path) {

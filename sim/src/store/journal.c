@@ -145,10 +145,10 @@ void tr_journal_forget(tr_world *world, tr_tick_record *tick_record, const tr_ty
 
 void tr_journal_rebase(tr_world *world, tr_tick tick, const tr_typeset *types) {
     tr_journal_seal(world);
+    tr_set_clock(world, tick);
     for (uint32_t i = 0; i < world->history.record_count; i++) {
         tr_tick_record *tick_record = &world->history.records[i];
         tr_journal_forget(world, tick_record, tick_record->deltas && tick_record->deltas->tick > tick ? types : NULL);
     }
     world->history.oldest = world->history.final = tick;
-    tr_set_clock(world, tick);
 }

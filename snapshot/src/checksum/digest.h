@@ -45,6 +45,6 @@ typedef struct tr_packed_rows {
 } tr_packed_rows;
 
 /* The checksum that a world would give that type. */
-uint64_t tr_packed_rows_checksum(const tr_packed_rows *rows);
+uint64_t tr_packed_rows_checksum(const tr_packed_rows *table);
 
 #endif

@@ -17,7 +17,10 @@ static tr_status open_replay(tr_replay *replay, const tr_replay_desc *desc) {
         return replay->error.status;
     }
     replay->schema = tr_snapshot_create(&replay->allocator);
-    const tr_status status = replay->schema ? tr_replay_scan(replay, desc) : tr_container_out_of_memory(c);
+    if (!replay->schema) {
+        return tr_container_out_of_memory(c);
+    }
+    const tr_status status = tr_replay_scan(replay, desc);
     if (status) {
         return status;
     }

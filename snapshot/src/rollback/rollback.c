@@ -117,7 +117,7 @@ static tr_status require_unedited(tr_world *world, tr_tick tick) {
 
 static tr_status go_back(tr_world *world, const tr_plan *plan, const tr_rollback_cause *cause, tr_tick present,
                          const tr_correction *correction) {
-    if (cause->replaceable) {
+    if (correction->replace) {
         if (correction->replace(&plan->rewound, correction->user)) {
             return world->run.error.status;
         }
@@ -193,7 +193,7 @@ tr_status tr_set_full_rollbacks(tr_world *world, bool full) {
 }
 
 tr_status tr_roll_back(tr_world *world, const tr_rollback_desc *desc) {
-    tr_rollback_cause cause;
+    tr_rollback_cause cause = {0};
     /* The plan's room is made first, so that nothing can fail between replacing the inputs and using them. */
     if (tr_require_rewindable(world, desc->tick, "tr_roll_back") || read_desc(world, desc, &cause) ||
         (desc->correct && tr_require_simulation(world, "a correction")) || !tr_plan_reserve(world) ||
