@@ -132,3 +132,19 @@ Test(resume_contents, a_server_delivers_the_carried_messages_once_in_either_vers
         tr_snapshot_destroy(saved);
     }
 }
+
+Test(resume_contents, a_match_that_is_saved_again_before_its_first_tick_keeps_the_carried_messages) {
+    const tr_game game = game_of(2);
+    tr_snapshot *saved = save(2, 5);
+    for (int round = 0; round < 2; round++) {
+        served_match *v = served_match_open(&(served_match_desc){&game, .ticks = TICKS, .unwatched = true,
+                                                                 .server = {.min_clients = 2, .from = saved}});
+        tr_snapshot *again = tr_snapshot_take(v->world, SAVED_AT, NULL, 0);
+        served_match_finish(v);
+        require_delivered_once(v->world);
+        served_match_close(v);
+        tr_snapshot_destroy(saved);
+        saved = again;
+    }
+    tr_snapshot_destroy(saved);
+}

@@ -2,6 +2,7 @@
 #include "driver.h"
 
 #include "sim/src/schema/replicate.h"
+#include "sim/src/store/guard.h"
 #include "sim/src/store/tracker.h"
 #include "snapshot/src/files/transit.h"
 
@@ -83,10 +84,16 @@ tr_status tr_driver_load(tr_driver *driver, const tr_snapshot *snapshot) {
     const tr_controller controller = tr_set_controller(driver->world, TR_BY_CALLER);
     const tr_status status = tr_snapshot_load(driver->world, snapshot, NULL, 0);
     tr_set_controller(driver->world, controller);
-    if (!status) {
-        restart(driver);
+    if (status) {
+        return status;
     }
-    return status;
+    restart(driver);
+    /* Until the next step the world keeps a copy, so that a save has the messages too. */
+    const tr_bytes *carried = &tr_timeline_at(&driver->timeline, 0, driver->reached + 1)->commands;
+    return tr_bytes_append(tr_submitted(driver->world), tr_world_allocator(driver->world), carried->items,
+                           carried->count)
+               ? TR_OK
+               : tr_out_of_memory(driver->world);
 }
 
 void tr_driver_skip_to(tr_driver *driver, uint64_t tick) {
@@ -130,7 +137,8 @@ tr_status tr_driver_resume(tr_driver *driver, const tr_snapshot *from, tr_error 
 tr_snapshot *tr_driver_take_snapshot(const tr_driver *driver) {
     tr_snapshot *snapshot = tr_snapshot_take(driver->world, tr_final_tick(driver->world), NULL, 0);
     const tr_seat_tick *next = tr_timeline_at(&driver->timeline, 0, tr_driver_final(driver) + 1);
-    if (snapshot && !tr_transit_add_submitted(snapshot, driver->world, &next->commands)) {
+    if (snapshot && !tr_transit_has_submitted(snapshot) &&
+        !tr_transit_add_submitted(snapshot, driver->world, &next->commands)) {
         tr_snapshot_destroy(snapshot);
         return NULL;
     }

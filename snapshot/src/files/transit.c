@@ -22,7 +22,9 @@ bool tr_transit_take(tr_snapshot *snapshot, tr_world *world) {
         const tr_transit message = {.tick = entry->tick, .to = entry->node, .type = entry->type};
         ok = ok && (entry->tick > snapshot->tick || add(snapshot, world, message, entry->payload));
     }
-    if (snapshot->tick < world->history.now || world->history.controller != TR_BY_CALLER) {
+    /* A driver submits each tick's commands itself, except for those that a load has just brought. */
+    const bool just_loaded = world->history.controller == TR_BY_DRIVER && world->history.now == world->history.oldest;
+    if (snapshot->tick < world->history.now || (world->history.controller != TR_BY_CALLER && !just_loaded)) {
         return ok;
     }
     return ok && tr_transit_add_submitted(snapshot, world, &world->logic->submitted);
@@ -40,6 +42,10 @@ bool tr_transit_add_submitted(tr_snapshot *snapshot, const tr_world *world, cons
         ok = tr_category_of(world, command->type) != TR_MESSAGE || add(snapshot, world, message, command->payload);
     }
     return ok;
+}
+
+bool tr_transit_has_submitted(const tr_snapshot *snapshot) {
+    return snapshot->transit.count > 0 && snapshot->transit.items[snapshot->transit.count - 1].submitted;
 }
 
 tr_status tr_transit_prepare(tr_world *world, const tr_snapshot *snapshot, tr_bytes *submitted) {

@@ -10,6 +10,7 @@
 bool tr_transit_take(tr_snapshot *snapshot, tr_world *world);
 /* Adds the messages among the commands for the next tick, for a driver that keeps those itself. */
 bool tr_transit_add_submitted(tr_snapshot *snapshot, const tr_world *world, const tr_bytes *commands);
+bool tr_transit_has_submitted(const tr_snapshot *snapshot);
 
 /* The first half of a load, which can fail: makes room, and encodes the submitted messages. The caller frees those. */
 tr_status tr_transit_prepare(tr_world *world, const tr_snapshot *snapshot, tr_bytes *submitted);
