@@ -5,6 +5,8 @@
 #include "bits.h"
 
 #define XXH_INLINE_ALL
+/* With gcc on ARM, xxHash 0.8.1 otherwise loads through a packed union, which breaks the aliasing rules. */
+#define XXH_FORCE_MEMORY_ACCESS 0
 #include <xxhash.h>
 
 _Static_assert(XXH_VERSION_NUMBER >= 800, "before xxHash 0.8.0, XXH3 gave other results");
