@@ -23,20 +23,6 @@ tr_status tr_set_jobs(tr_world *world, const tr_jobs *jobs) {
     return TR_OK;
 }
 
-/* As a query does, a partial world leaves out an entity whose written terms are all external. */
-static bool writes_only_external(const tr_entity_run *run, const uint32_t *rows) {
-    bool any = false;
-    for (uint32_t t = 0; t < run->term_count; t++) {
-        if (run->terms[t].writes && rows[t] != TR_NONE) {
-            if (!(run->terms[t].arena->metas.items[rows[t]].flags & TR_IS_EXTERNAL)) {
-                return false;
-            }
-            any = true;
-        }
-    }
-    return any;
-}
-
 /* By row, the entity that it belongs to. NULL if the type has both children and components. */
 static const tr_id *entities_of(const tr_arena *arena) {
     if (!arena->has_children) {
@@ -171,7 +157,9 @@ static void run_task(void *batch, uint32_t number) {
     task->calls = 0;
     while (at < end && !task->world.run.fault.status) {
         const uint32_t row = run->rows ? run->rows[at] : at;
-        const bool matches = tr_match_entity(run, row, rows) && !(partial && writes_only_external(run, rows));
+        const bool matches =
+            tr_match_entity(run, row, rows) &&
+            !(partial && tr_writes_only_external(run->world, run->system->terms, run->term_count, rows));
         const uint32_t length =
             matches && !run->rows && !partial ? aligned_length(run, rows, TR_MIN(end - at, MAX_ALIGNED)) : 1;
         run->memo->called.items[row] = matches;

@@ -66,12 +66,11 @@ TR_NOINLINE static bool match_entity(const tr_selection *selection, uint32_t row
     return rows[0] == row;
 }
 
-/* Whether the query would write something there, and all of that is external. */
-static bool writes_only_external(const tr_selection *selection, const uint32_t *rows) {
+bool tr_writes_only_external(const tr_world *world, const tr_term *terms, uint32_t term_count, const uint32_t *rows) {
     bool any = false;
-    for (uint32_t t = 0; t < selection->term_count; t++) {
-        if (tr_mode_writes(selection->terms[t].mode) && rows[t] != TR_NONE) {
-            if (!(selection->arenas[t]->metas.items[rows[t]].flags & TR_IS_EXTERNAL)) {
+    for (uint32_t t = 0; t < term_count; t++) {
+        if (tr_mode_writes(terms[t].mode) && rows[t] != TR_NONE) {
+            if (!(world->store.arenas[terms[t].type.number]->metas.items[rows[t]].flags & TR_IS_EXTERNAL)) {
                 return false;
             }
             any = true;
@@ -131,7 +130,7 @@ static bool build(const tr_world *world, tr_selection *selection) {
     for (uint32_t row = 0; row < selection->arenas[0]->count;) {
         uint32_t rows[TR_MAX_TERMS + 1] = {0};
         if (!(selection->entities ? match_entity(selection, row, rows) : match_row(world, selection, row, rows)) ||
-            (world->store.partial && writes_only_external(selection, rows))) {
+            (world->store.partial && tr_writes_only_external(world, selection->terms, selection->term_count, rows))) {
             row++;
             continue;
         }

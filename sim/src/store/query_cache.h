@@ -31,6 +31,10 @@ static inline bool tr_mode_writes(tr_term_mode mode) {
     return mode == TR_WRITE || mode == TR_OPTIONAL_WRITE;
 }
 
+/* Whether the terms would write some of these rows, and all of those are external. A partial world skips such a match.
+ */
+bool tr_writes_only_external(const tr_world *world, const tr_term *terms, uint32_t term_count, const uint32_t *rows);
+
 /* The up-to-date selection for valid terms. NULL if memory runs out. */
 tr_selection *tr_selection_for(tr_world *world, const tr_query_desc *desc, uint32_t term_count);
 void tr_selection_free_list(tr_selection **first, const tr_allocator *allocator);
