@@ -84,6 +84,9 @@ TR_API tr_world *tr_client_world(const tr_client *client);
 TR_API tr_seat tr_client_seat(const tr_client *client);
 /* Says whether the match is over: it has reached its length, and the client has all of its last state. */
 TR_API bool tr_client_finished(const tr_client *client);
+/* Returns the match's result. It is confirmed once the client has finished, and unconfirmed if the server ends or
+ * refuses the connection before that. It is pending while the client calls again. */
+TR_API tr_match_result tr_client_get_result(const tr_client *client);
 /* Takes the next event. Returns false when there are no more. */
 TR_API bool tr_client_poll(tr_client *client, tr_match_event *event);
 /* Returns the counts of rollbacks, late inputs and packets so far. */

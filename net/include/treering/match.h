@@ -1,4 +1,4 @@
-/* What peers, servers and clients have in common: asking for input, events, messages, and statistics. */
+/* What peers, servers and clients have in common: asking for input, events, results, messages, and statistics. */
 #ifndef TREERING_MATCH_H
 #define TREERING_MATCH_H
 
@@ -53,6 +53,34 @@ typedef struct tr_match_event {
     char message[256];
     uint64_t reserved[4];
 } tr_match_event;
+
+typedef enum tr_result_state {
+    TR_RESULT_PENDING = 0, /* the match goes on, or its result is still being agreed */
+    TR_RESULT_CONFIRMED = 1,
+    TR_RESULT_UNCONFIRMED = 2
+} tr_result_state;
+
+/* Why a result is unconfirmed. */
+typedef enum tr_result_reason {
+    TR_NO_REASON = 0,
+    TR_NO_MAJORITY = 1,    /* too few peers backed this checksum; the others may have gone on without this one */
+    TR_OTHER_CHECKSUM = 2, /* the match's result is another than this machine's */
+    TR_CUT_OFF = 3         /* this machine lost the match for good before it had the result */
+} tr_result_reason;
+
+/* Says how a match has ended for this machine. No two machines of one match have a confirmed result with different
+ * checksums, whatever the network does. A result that is no longer pending never changes. An endless match has none
+ * to confirm. */
+typedef struct tr_match_result {
+    tr_result_state state;
+    tr_result_reason reason;
+    tr_tick tick; /* the match's last; with TR_CUT_OFF, this machine's last final one */
+    /* Of the whole world at that tick. It is 0 with TR_CUT_OFF, and on a client, which it would let guess what is
+     * hidden from it. */
+    uint64_t checksum;
+    char message[160]; /* the reason, for people */
+    uint64_t reserved[4];
+} tr_match_result;
 
 /* Besides a seat, these name the sender or the receivers of a message. */
 enum {

@@ -70,6 +70,8 @@ TR_API tr_status tr_server_kick(tr_server *server, tr_seat seat);
 TR_API tr_world *tr_server_world(const tr_server *server);
 /* Says whether the match is over: it has reached its length, and every connected client has all of its last state. */
 TR_API bool tr_server_finished(const tr_server *server);
+/* Returns the match's result, which is confirmed once the last tick has run: a server needs nobody's agreement. */
+TR_API tr_match_result tr_server_get_result(const tr_server *server);
 /* Takes the next event. Returns false when there are no more. */
 TR_API bool tr_server_poll(tr_server *server, tr_match_event *event);
 /* Returns the counts of late inputs and packets so far. */

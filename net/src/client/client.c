@@ -1,6 +1,7 @@
 /* The client's public calls. */
 #include "discard.h"
 #include "net/src/session/messages.h"
+#include "net/src/session/result.h"
 #include "prediction.h"
 
 #include <inttypes.h>
@@ -153,6 +154,11 @@ tr_status tr_client_update(tr_client *client, uint64_t now_ns) {
         /* The last state may have come just before the server's bye. */
         status = was_seated || uplink->state == TR_UPLINK_SEATED ? play(client, ticks) : TR_OK;
     }
+    if (uplink->finished) {
+        tr_result_confirm(&client->driver, 0);
+    } else if (uplink->state == TR_UPLINK_CLOSED) {
+        tr_result_cut_off(&client->driver, "the server closed the connection before the end of the match");
+    }
     return tr_session_end_update(&client->session, status);
 }
 
@@ -204,6 +210,10 @@ tr_seat tr_client_seat(const tr_client *client) {
 
 bool tr_client_finished(const tr_client *client) {
     return client->uplink.finished;
+}
+
+tr_match_result tr_client_get_result(const tr_client *client) {
+    return client->session.result;
 }
 
 bool tr_client_poll(tr_client *client, tr_match_event *event) {

@@ -2,6 +2,7 @@
 #include "authority.h"
 #include "listener.h"
 #include "net/src/session/messages.h"
+#include "net/src/session/result.h"
 #include "publisher.h"
 
 struct tr_server {
@@ -76,7 +77,8 @@ static tr_status serve(tr_server *server) {
         start_if_ready(server);
     }
     const uint32_t due = (uint32_t)driver->accumulator;
-    const tr_status stepping = tr_driver_advance(driver);
+    tr_status stepping = tr_driver_advance(driver);
+    stepping = stepping ? stepping : tr_result_confirm_alone(driver);
     const tr_status sending = tr_publisher_update(&server->publisher, due - (uint32_t)driver->accumulator);
     return sending ? sending : stepping;
 }
@@ -136,12 +138,16 @@ tr_world *tr_server_world(const tr_server *server) {
 }
 
 bool tr_server_finished(const tr_server *server) {
-    bool finished = tr_driver_has_ended(&server->driver);
+    bool finished = tr_has_result(&server->session);
     TR_EACH_SEAT(seat, &server->driver) {
         const tr_server_seat *state = &server->clients.seats[seat];
         finished = finished && (!state->caller || !tr_seat_is_playing(state) || state->caller->finished);
     }
     return finished;
+}
+
+tr_match_result tr_server_get_result(const tr_server *server) {
+    return server->session.result;
 }
 
 bool tr_server_poll(tr_server *server, tr_match_event *event) {

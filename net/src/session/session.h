@@ -1,5 +1,5 @@
 /* A session is what every kind of match keeps, whatever it simulates: its transport, its time, the events and messages
- * that wait for the game, its statistics and its error. */
+ * that wait for the game, its result, its statistics and its error. */
 #ifndef TR_SESSION_H
 #define TR_SESSION_H
 
@@ -29,6 +29,7 @@ typedef struct tr_session {
     uint32_t inbox_read;
     uint64_t send_budget_ns;
 
+    tr_match_result result; /* see result.h */
     tr_match_stats stats;
     tr_error error;
 } tr_session;
