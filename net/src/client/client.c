@@ -1,5 +1,6 @@
 /* The client's public calls. */
 #include "discard.h"
+#include "exchange.h"
 #include "net/src/session/messages.h"
 #include "net/src/session/result.h"
 #include "prediction.h"
@@ -19,6 +20,7 @@ struct tr_client {
     tr_comparison comparison;
     tr_discard discard;
     tr_uplink uplink;
+    tr_exchange exchange;
     tr_prediction prediction;
 };
 
@@ -78,11 +80,13 @@ static tr_status set_up(tr_client *client, const tr_client_desc *desc, tr_error 
                           .input = desc->input,
                           .user = desc->user};
     client->source = (tr_external_source){.sample = sample, .has_left_view = has_left_view};
-    client->clock = (tr_client_clock){.driver = driver, .interpolation_ms = desc->interpolation_ms};
+    client->clock =
+        (tr_client_clock){.driver = driver, .input.driver = driver, .interpolation_ms = desc->interpolation_ms};
     client->receiver = (tr_receiver){.driver = driver, .clock = &client->clock};
     client->comparison.placement = &client->placement;
     client->comparison.on_misprediction = desc->on_misprediction;
-    client->uplink = (tr_uplink){.driver = driver, .receiver = &client->receiver};
+    client->uplink = (tr_uplink){.driver = driver, .handlers = &tr_exchange_handlers, .user = &client->exchange};
+    client->exchange = (tr_exchange){&client->uplink, &client->receiver};
     client->prediction =
         (tr_prediction){.uplink = &client->uplink, .comparison = &client->comparison, .source = &client->source};
     const tr_status status =
@@ -116,7 +120,7 @@ tr_client *tr_client_create(const tr_client_desc *desc, tr_error *error) {
 
 void tr_client_destroy(tr_client *client) {
     if (client) {
-        tr_uplink_hang_up(&client->uplink, client->uplink.state == TR_UPLINK_SEATED ? TR_BYE_LEFT : TR_BYE_QUIETLY);
+        tr_uplink_close(&client->uplink);
         tr_driver_release(&client->driver);
         tr_receiver_reset(&client->receiver);
         tr_free(&client->session.allocator, client->discard.unpredicted.items);
@@ -136,8 +140,9 @@ static tr_status play(tr_client *client, double ticks) {
         tr_client_clock_move_view(&client->clock, ticks);
         client->receiver.replica.needed_tick = driver->first_tick + (uint64_t)client->clock.view;
     }
-    client->uplink.channel.stats.advantage = client->clock.advantage;
-    tr_uplink_report(&client->uplink, tr_driver_known(driver, client->receiver.seat) != known);
+    client->uplink.channel.stats.advantage = client->clock.input.advantage;
+    client->uplink.joined = client->clock.running;
+    tr_exchange_report(&client->exchange, tr_driver_known(driver, client->receiver.seat) != known);
     return status;
 }
 
@@ -181,15 +186,10 @@ tr_status tr_client_submit(tr_client *client, const tr_command *command) {
 }
 
 tr_status tr_client_send(tr_client *client, tr_seat to, const void *data, size_t size) {
-    tr_channel *channel = &client->uplink.channel;
-    if (tr_driver_require_outside_step(&client->driver, "tr_client_send")) {
-        return TR_ERR_BUSY;
-    }
-    if (client->uplink.state != TR_UPLINK_SEATED) {
-        return tr_error_set(&client->session.error, TR_ERR_ABSENT, "cannot send a message: the client has no seat");
-    }
     const bool exists = (to <= client->driver.seats || to == TR_SERVER) && to != client->receiver.seat;
-    return tr_messages_send(&client->session, &channel, exists, &(tr_envelope){0, to, data, size}, true);
+    return tr_driver_require_outside_step(&client->driver, "tr_client_send")
+               ? TR_ERR_BUSY
+               : tr_uplink_send_message(&client->uplink, to, exists, data, size);
 }
 
 bool tr_client_receive(tr_client *client, tr_match_message *message) {

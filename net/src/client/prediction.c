@@ -68,7 +68,7 @@ static tr_status reconcile(tr_prediction *prediction) {
     tr_driver *driver = receiver->driver;
     const tr_arrival *complete = &receiver->complete;
     const bool running = receiver->clock->running;
-    const bool ready = running || receiver->clock->has_lead || complete->tick == driver->last_tick;
+    const bool ready = running || receiver->clock->input.has_lead || complete->tick == driver->last_tick;
     if (!complete->number || !ready || (prediction->compared == complete->number && !placement->broken)) {
         return TR_OK;
     }
@@ -111,29 +111,15 @@ static tr_status prepare(void *user) {
     return status ? status : reconcile(prediction);
 }
 
-/* The commands are predicted only if they could be sent. */
-static void attach_commands(tr_uplink *uplink, tr_seat_tick *next) {
-    tr_driver *driver = uplink->driver;
-    tr_bytes *pending = &driver->timeline.tracks[uplink->receiver->seat].pending;
-    tr_command_cursor c = tr_commands_of(pending);
-    for (uint32_t count = 0; count < TR_MAX_CLIENT_COMMANDS && tr_commands_next(driver->world, &c); count++) {
-    }
-    const uint32_t size = pending->count - (uint32_t)tr_reader_left(&c.reader);
-    if (size > 0 && TR_RESERVE(driver->timeline.allocator, next->commands, size) &&
-        tr_uplink_send_commands(uplink, next->tick, pending->items, size)) {
-        (void)tr_bytes_append(&next->commands, driver->timeline.allocator, pending->items, size);
-        tr_bytes_drop_front(pending, size);
-    }
-}
-
 static tr_status supply(void *user, uint64_t tick) {
-    tr_uplink *uplink = ((tr_prediction *)user)->uplink;
-    tr_driver *driver = uplink->driver;
-    const tr_seat seat = uplink->receiver->seat;
+    const tr_prediction *prediction = user;
+    const tr_receiver *receiver = prediction->comparison->placement->receiver;
+    tr_driver *driver = receiver->driver;
+    const tr_seat seat = receiver->seat;
     if (tick > tr_driver_known(driver, seat)) {
-        const double behind = ((double)tick - uplink->receiver->clock->view) * (1 << (32 - TR_LAG_SHIFT));
+        const double behind = ((double)tick - receiver->clock->view) * (1 << (32 - TR_LAG_SHIFT));
         const uint32_t lag = tr_deepest_past(driver->world) ? (uint32_t)tr_clamp(behind, 0, TR_MAX_LAG) : 0;
-        attach_commands(uplink, tr_driver_ask_input(driver, seat, lag));
+        tr_uplink_ask_input(prediction->uplink, seat, lag);
         tr_driver_commit(driver, seat);
     }
     return TR_OK;

@@ -4,7 +4,7 @@
 #define TR_CLIENT_PREDICTION_H
 
 #include "comparison.h"
-#include "uplink.h"
+#include "net/src/session/uplink.h"
 
 typedef struct tr_prediction {
     tr_uplink *uplink;

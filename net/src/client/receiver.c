@@ -176,7 +176,7 @@ tr_status tr_receiver_read(tr_receiver *receiver, tr_channel *channel, tr_reader
     count_packet(receiver, &header);
     if (reading && tr_meter_read(receiver->driver->session, channel, reading)) {
         receiver->newest_input = header.newest_input;
-        tr_client_clock_steer(receiver->clock, &header);
+        tr_input_clock_steer(&receiver->clock->input, header.flags & TR_HAS_OFFSET, header.offset, header.late_inputs);
     }
     return TR_OK;
 }
@@ -189,6 +189,7 @@ void tr_receiver_reset(tr_receiver *receiver) {
     tr_free(allocator, receiver->effects.items);
     tr_free(allocator, receiver->items.items);
     tr_free(allocator, receiver->values.items);
-    *clock = (tr_client_clock){.driver = clock->driver, .interpolation_ms = clock->interpolation_ms};
+    *clock = (tr_client_clock){
+        .driver = clock->driver, .input.driver = clock->driver, .interpolation_ms = clock->interpolation_ms};
     *receiver = (tr_receiver){.driver = receiver->driver, .clock = clock, .seat = receiver->seat};
 }

@@ -1,11 +1,6 @@
 #include "desync.h"
 
-#include "snapshot/src/files/describe.h"
-
-#include <treering/diff.h>
-
-#include <inttypes.h>
-#include <stdio.h>
+#include "net/src/session/explain.h"
 
 enum { MAX_ATTEMPTS = 4, SMALL_STATE = 1 << 20, RECORD_BYTES = 48 };
 
@@ -75,47 +70,11 @@ static tr_status send_state(tr_mesh *mesh, tr_remote *remote, tr_desync *desync)
     return status;
 }
 
-typedef struct summary {
-    char types[96], first[176];
-    tr_typeset seen;
-    uint64_t count;
-} summary;
-
-static bool summarize(const tr_difference *difference, void *user) {
-    summary *s = user;
-    const size_t length = strlen(s->types);
-    if (s->count++ == 0) {
-        const size_t path = strlen(difference->path);
-        char here[25];
-        char there[25];
-        tr_describe_excerpt(difference->a, difference->b, here, sizeof here);
-        tr_describe_excerpt(difference->b, difference->a, there, sizeof there);
-        (void)snprintf(s->first, sizeof s->first, "%s%.64s %.32s is %s here and %s there", path > 64 ? "..." : "",
-                       difference->path + (path > 64 ? path - 61 : 0), difference->field, here, there);
-    }
-    if (!tr_typeset_has(&s->seen, tr_id_type(difference->node))) {
-        tr_typeset_add(&s->seen, tr_id_type(difference->node));
-        (void)snprintf(s->types + length, sizeof s->types - length, "%s%s", length ? ", " : "", difference->type);
-    }
-    return true;
-}
-
 static tr_status explain(const tr_driver *driver, tr_seat seat, tr_desync *desync) {
-    summary s = {0};
-    tr_error error;
-    const tr_status status = tr_diff(desync->ours, desync->theirs, summarize, &s, &error);
-    if (status == TR_ERR_NO_MEMORY) {
-        return tr_session_out_of_memory(driver->session);
-    }
+    const tr_status status = tr_explain_desync(driver, seat, desync->ours, desync->theirs);
     desync->explained = !status;
-    desync->closed = true;
-    if (desync->explained) {
-        const tr_tick tick = driver->first_tick + desync->tick;
-        tr_session_notify(driver->session, TR_MATCH_DESYNC_EXPLAINED, seat, tick, TR_BYE_QUIETLY,
-                          "tick %" PRIu64 " of seat %d differs in %s: %s", tick, seat, s.count ? s.types : "nothing",
-                          s.count ? s.first : "the difference has passed");
-    }
-    return TR_OK;
+    desync->closed = status != TR_ERR_NO_MEMORY;
+    return desync->closed ? TR_OK : status;
 }
 
 /* The state that is arriving is the other side's proposal. */

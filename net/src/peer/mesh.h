@@ -4,8 +4,8 @@
 #define TR_PEER_MESH_H
 
 #include "checksums.h"
+#include "net/src/session/transfer.h"
 #include "seating.h"
-#include "transfer.h"
 
 enum { TR_MAX_REMOTES = 2 * TR_MAX_PEERS + TR_MAX_SPECTATORS + 16 };
 

@@ -2,6 +2,52 @@
 
 enum { DEFAULT_STATE_RATE = 30, DEFAULT_BYTES_PER_SECOND = 100000 };
 
+typedef struct replicated_client {
+    tr_caller caller;
+    tr_replicator replicator;
+} replicated_client;
+
+tr_replicator *tr_replicator_of(tr_caller *caller) {
+    return &((replicated_client *)(void *)caller)->replicator;
+}
+
+static void accept_client(void *user, tr_caller *caller) {
+    const tr_clients *clients = user;
+    *tr_replicator_of(caller) = (tr_replicator){.seat = caller->seat, .effects_taken = tr_now(clients->driver->world)};
+}
+
+static void release_client(void *user, tr_caller *caller) {
+    const tr_clients *clients = user;
+    tr_replicator_release(tr_replicator_of(caller), &clients->driver->session->allocator);
+}
+
+static tr_status receive_report(void *user, tr_caller *caller, uint8_t kind, tr_reader *reader) {
+    const tr_clients *clients = user;
+    const tr_driver *driver = clients->driver;
+    tr_replicator *replicator = tr_replicator_of(caller);
+    if (kind != TR_PACKET_REPORT) {
+        return TR_ERR_DAMAGED;
+    }
+    const uint8_t *reading = tr_get_bytes(reader, TR_READING_SIZE);
+    tr_report report;
+    tr_get_report(reader, &report);
+    if (report.acks.newest > replicator->sequence || report.complete > tr_driver_now(driver) ||
+        tr_inbox_receive_inputs(&clients->seats[caller->seat].inbox, report.last_input, report.input_count, *reader)) {
+        return TR_ERR_DAMAGED;
+    }
+    tr_clients_time_report(clients, caller, reading, report.stamp);
+    tr_in_flight_acknowledge(replicator, &report.acks);
+    tr_replicator_forget_effects(replicator, driver->first_tick + report.complete);
+    replicator->oversize_in_core &= report.complete < replicator->oversize_tick;
+    caller->finished |= report.finished;
+    return TR_OK;
+}
+
+static const tr_service replication = {.caller_size = sizeof(replicated_client),
+                                       .accept = accept_client,
+                                       .release = release_client,
+                                       .receive = receive_report};
+
 void tr_publisher_init(tr_publisher *publisher, tr_clients *clients, const tr_server_desc *desc) {
     tr_world *world = clients->driver->world;
     const uint32_t rate = TR_MIN(desc->state_rate ? desc->state_rate : DEFAULT_STATE_RATE, clients->driver->tick_rate);
@@ -12,6 +58,8 @@ void tr_publisher_init(tr_publisher *publisher, tr_clients *clients, const tr_se
                                 .state_rate = rate,
                                 .state_budget = TR_MAX(bytes_per_second / rate, 1),
                                 .view.world = world};
+    clients->service = &replication;
+    clients->service_user = clients;
     tr_typeset sent = {0};
     TR_EACH_TYPE(type, tr_registered_types(world)) {
         if (tr_is_sent(tr_type_info_at(world, type))) {
@@ -31,20 +79,20 @@ void tr_publisher_release(tr_publisher *publisher, const tr_allocator *allocator
 static tr_status send_state(tr_publisher *publisher, tr_server_seat *seat) {
     const tr_driver *driver = publisher->clients->driver;
     tr_caller *caller = seat->caller;
+    tr_replicator *replicator = tr_replicator_of(caller);
     const tr_state_header header = {.flags = (caller->has_offset ? TR_HAS_OFFSET : 0) |
                                              (tr_driver_has_ended(driver) ? TR_IS_SETTLED : 0),
                                     .tick = tr_driver_now(driver),
                                     .newest_input = TR_MAX(seat->inbox.newest, tr_driver_now(driver)),
                                     .late_inputs = seat->inbox.late,
                                     .offset = caller->has_offset ? caller->offset : 0};
-    const tr_status status =
-        tr_replicator_scan(&seat->replicator, &publisher->view, publisher->pick, publisher->context);
+    const tr_status status = tr_replicator_scan(replicator, &publisher->view, publisher->pick, publisher->context);
     if (status) {
         return tr_driver_check(driver, status);
     }
     caller->has_offset = false;
-    return tr_replicator_take_effects(&seat->replicator, driver->world, &publisher->effects) &&
-                   tr_replicator_send(&seat->replicator, &publisher->view, driver->session, &caller->channel, header,
+    return tr_replicator_take_effects(replicator, driver->world, &publisher->effects) &&
+                   tr_replicator_send(replicator, &publisher->view, driver->session, &caller->channel, header,
                                       publisher->state_budget)
                ? TR_OK
                : tr_session_out_of_memory(driver->session);
@@ -57,8 +105,8 @@ static void forget_effects(tr_publisher *publisher) {
     tr_tick taken = now;
     TR_EACH_SEAT(seat, driver) {
         const tr_server_seat *state = &publisher->clients->seats[seat];
-        if (state->caller && now - state->replicator.effects_taken <= driver->tick_rate) {
-            taken = TR_MIN(taken, state->replicator.effects_taken);
+        if (state->caller && now - tr_replicator_of(state->caller)->effects_taken <= driver->tick_rate) {
+            taken = TR_MIN(taken, tr_replicator_of(state->caller)->effects_taken);
         }
     }
     tr_outbox_finalize(&publisher->effects, taken);

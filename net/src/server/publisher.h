@@ -2,7 +2,8 @@
 #ifndef TR_SERVER_PUBLISHER_H
 #define TR_SERVER_PUBLISHER_H
 
-#include "clients.h"
+#include "net/src/session/clients.h"
+#include "replicator.h"
 
 #include <treering/server.h>
 
@@ -16,6 +17,9 @@ typedef struct tr_publisher {
     tr_outbox effects;     /* that some client has yet to take */
     tr_view view;
 } tr_publisher;
+
+/* The replicator of a client that has a seat. */
+tr_replicator *tr_replicator_of(tr_caller *caller);
 
 void tr_publisher_init(tr_publisher *publisher, tr_clients *clients, const tr_server_desc *desc);
 void tr_publisher_release(tr_publisher *publisher, const tr_allocator *allocator);

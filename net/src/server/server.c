@@ -1,6 +1,6 @@
 /* The server's public calls. */
-#include "authority.h"
-#include "listener.h"
+#include "net/src/session/authority.h"
+#include "net/src/session/listener.h"
 #include "net/src/session/messages.h"
 #include "net/src/session/result.h"
 #include "publisher.h"
@@ -164,8 +164,8 @@ tr_link_stats tr_server_get_link_stats(const tr_server *server, tr_seat seat) {
 }
 
 tr_view_summary tr_server_get_view(const tr_server *server, tr_seat seat) {
-    const tr_replicator *replicator =
-        tr_client_in(&server->clients, seat) ? &server->clients.seats[seat].replicator : NULL;
+    tr_caller *caller = tr_client_in(&server->clients, seat);
+    const tr_replicator *replicator = caller ? tr_replicator_of(caller) : NULL;
     tr_view_summary summary = {0};
     for (uint32_t handle = 0; replicator && handle < replicator->entries.count; handle++) {
         const tr_entry *entry = &replicator->entries.items[handle];

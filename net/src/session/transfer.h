@@ -2,7 +2,7 @@
 #ifndef TR_TRANSFER_H
 #define TR_TRANSFER_H
 
-#include "net/src/session/channel.h"
+#include "channel.h"
 
 #include <treering/snapshot.h>
 

@@ -1,7 +1,7 @@
-#ifndef TR_SERVER_AUTHORITY_H
-#define TR_SERVER_AUTHORITY_H
+#ifndef TR_AUTHORITY_H
+#define TR_AUTHORITY_H
 
-#include "net/src/session/driver.h"
+#include "driver.h"
 
 /* The server's policy for the driver: it decides what each tick gets, and never waits. Its user is the tr_clients. */
 extern const tr_policy tr_server_policy;

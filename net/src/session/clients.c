@@ -1,6 +1,6 @@
 #include "clients.h"
 
-#include "net/src/session/messages.h"
+#include "messages.h"
 
 /* A client sends a report a tick, at most one packet of commands a tick, and 30 packets of messages a second. */
 enum { MAX_STRANGERS = 64, PACKETS_PER_TICK = 3, SPARE_PACKETS = 60, CREDIT_SECONDS = 5 };
@@ -35,9 +35,7 @@ void tr_clients_release(tr_clients *clients) {
 
 static void set_client(tr_clients *clients, tr_seat seat, tr_caller *caller) {
     tr_server_seat *state = &clients->seats[seat];
-    tr_replicator_release(&state->replicator, &clients->driver->session->allocator);
     tr_inbox_reset(&state->inbox);
-    state->replicator = (tr_replicator){.seat = seat, .effects_taken = tr_now(clients->driver->world)};
     state->caller = caller;
 }
 
@@ -52,6 +50,7 @@ void tr_clients_remove(tr_clients *clients, tr_caller *caller, tr_bye why) {
     if (caller->seat && why == TR_BYE_LEFT) {
         tr_departures_add(&clients->departures, tr_machine_key(&caller->channel, caller->asked));
     }
+    clients->service->release(clients->service_user, caller);
     tr_free(&session->allocator, caller->channel.messages.outgoing.items);
     tr_connections_remove(&clients->callers, &session->allocator, caller);
 }
@@ -76,6 +75,7 @@ tr_status tr_clients_seat(tr_clients *clients, tr_caller *caller, tr_seat seat) 
     set_client(clients, seat, caller);
     caller->seat = seat;
     caller->hello_due = true;
+    clients->service->accept(clients->service_user, caller);
     tr_departures_remove(&clients->departures, tr_machine_key(&caller->channel, caller->asked));
     return TR_OK;
 }
@@ -93,7 +93,8 @@ tr_status tr_clients_add(tr_clients *clients, const tr_transport_event *event) {
     if (oldest && strangers >= (uint32_t)MAX_STRANGERS + clients->driver->seats) {
         tr_clients_drop(clients, oldest, TR_BYE_SILENT);
     }
-    tr_caller *caller = tr_connections_add(&clients->callers, &session->allocator, event->connection, sizeof *caller);
+    tr_caller *caller =
+        tr_connections_add(&clients->callers, &session->allocator, event->connection, clients->service->caller_size);
     if (!caller) {
         return TR_ERR_NO_MEMORY;
     }
@@ -101,6 +102,17 @@ tr_status tr_clients_add(tr_clients *clients, const tr_transport_event *event) {
     caller->proven = event->identity;
     caller->credit = CREDIT_SECONDS * packets_per_second(clients);
     return TR_OK;
+}
+
+void tr_clients_time_report(const tr_clients *clients, tr_caller *caller, const uint8_t *reading, uint64_t stamp) {
+    const tr_driver *driver = clients->driver;
+    const uint64_t offset =
+        tr_driver_now(driver) * TR_CLOCK_PARTS + (uint64_t)(driver->accumulator * TR_CLOCK_PARTS) - stamp;
+    if (tr_meter_read(driver->session, &caller->channel, reading) && tr_server_has_started(driver) &&
+        !tr_driver_has_ended(driver) && (!caller->has_offset || (caller->offset - offset) >> 63)) {
+        caller->offset = offset;
+        caller->has_offset = true;
+    }
 }
 
 static void update_caller(tr_clients *clients, tr_caller *caller) {

@@ -1,6 +1,8 @@
 #include "uplink.h"
 
-#include "net/src/session/messages.h"
+#include "messages.h"
+#include "net/src/replication/wire.h"
+#include "sim/src/logic/commands.h"
 
 enum { REPORT_ROOM = TR_MAX_PACKET - 96 /* for inputs, beside the rest of a report */ };
 
@@ -15,11 +17,20 @@ tr_status tr_uplink_dial(tr_uplink *uplink, tr_error *error) {
     return status;
 }
 
-void tr_uplink_hang_up(tr_uplink *uplink, tr_bye why) {
+static void hang_up(tr_uplink *uplink, tr_bye why) {
     if (uplink->channel.connection.number) {
         tr_bye_send(uplink->driver->session, &uplink->channel, why);
     }
     tr_channel_release(uplink->driver->session, &uplink->channel);
+}
+
+void tr_uplink_close(tr_uplink *uplink) {
+    hang_up(uplink, uplink->state == TR_UPLINK_SEATED ? TR_BYE_LEFT : TR_BYE_QUIETLY);
+    uplink->state = TR_UPLINK_CLOSED;
+}
+
+static tr_seat seat_of(const tr_uplink *uplink) {
+    return uplink->seatings ? uplink->hello.seat : 0;
 }
 
 /* The world stays as it is, to be looked at, until the next connection has a seat. */
@@ -27,10 +38,10 @@ static void end_connection(tr_uplink *uplink, tr_match_event_kind kind, tr_bye w
                            const char *cause) {
     const bool for_good = uplink->finished || kind == TR_MATCH_REFUSED || kind == TR_MATCH_DISCONNECTED;
     if (!(why == TR_BYE_LATER && uplink->deferred)) {
-        TR_NOTIFY(uplink->driver, for_good && kind != TR_MATCH_REFUSED ? TR_MATCH_DISCONNECTED : kind,
-                  uplink->receiver->seat, tr_bye_for_game(why), "%s %s", what, cause);
+        TR_NOTIFY(uplink->driver, for_good && kind != TR_MATCH_REFUSED ? TR_MATCH_DISCONNECTED : kind, seat_of(uplink),
+                  tr_bye_for_game(why), "%s %s", what, cause);
     }
-    tr_uplink_hang_up(uplink, TR_BYE_QUIETLY);
+    hang_up(uplink, TR_BYE_QUIETLY);
     uplink->deferred = why == TR_BYE_LATER;
     uplink->state = for_good ? TR_UPLINK_CLOSED : TR_UPLINK_WAITING;
 }
@@ -43,9 +54,9 @@ static void lose_connection(tr_uplink *uplink, tr_bye why) {
     }
 }
 
-/* A seat that the client had may be held by its own dead connection, until that times out. */
+/* A seat that the machine had may be held by its own dead connection, until that times out. */
 static bool may_come_free(const tr_uplink *uplink) {
-    return uplink->receiver->seat && uplink->refusals * REDIAL_NS < 2 * uplink->driver->session->timeout_ns;
+    return uplink->had_seat && uplink->refusals * REDIAL_NS < 2 * uplink->driver->session->timeout_ns;
 }
 
 static void receive_bye(tr_uplink *uplink, tr_reader *reader) {
@@ -54,7 +65,7 @@ static void receive_bye(tr_uplink *uplink, tr_reader *reader) {
         (why == TR_BYE_SEAT && may_come_free(uplink))) {
         uplink->refusals += why == TR_BYE_SEAT;
         lose_connection(uplink, why);
-    } else if (uplink->state == TR_UPLINK_SEATED && (uplink->receiver->clock->running || why != TR_BYE_HARMFUL)) {
+    } else if (uplink->state == TR_UPLINK_SEATED && (uplink->joined || why != TR_BYE_HARMFUL)) {
         end_connection(uplink, TR_MATCH_DISCONNECTED, why, "the server has closed the connection:", tr_bye_phrase(why));
     } else {
         end_connection(uplink, TR_MATCH_REFUSED, why, "the server has refused:", tr_bye_phrase(why));
@@ -62,8 +73,6 @@ static void receive_bye(tr_uplink *uplink, tr_reader *reader) {
 }
 
 static tr_status receive_hello(tr_uplink *uplink, tr_reader *reader) {
-    tr_driver *driver = uplink->driver;
-    tr_receiver *receiver = uplink->receiver;
     tr_hello theirs;
     if (!tr_hello_read(reader, &theirs)) {
         return TR_ERR_DAMAGED;
@@ -73,17 +82,16 @@ static tr_status receive_hello(tr_uplink *uplink, tr_reader *reader) {
         end_connection(uplink, TR_MATCH_REFUSED, TR_BYE_MISMATCH, "the server has a different", difference);
         return TR_OK;
     }
-    if (theirs.seat == 0 || theirs.seat > driver->seats || (receiver->seat && theirs.seat != receiver->seat)) {
+    if (theirs.seat > uplink->driver->seats || (uplink->seatings && theirs.seat != uplink->hello.seat)) {
         return TR_ERR_DAMAGED;
     }
-    if (!tr_timeline_open(&driver->timeline, theirs.seat, driver->window + 1)) {
-        return TR_ERR_NO_MEMORY;
+    const tr_status status = uplink->handlers->seated(uplink->user, theirs.seat);
+    if (status) {
+        return status;
     }
-    tr_receiver_reset(receiver);
-    tr_timeline_restart(&driver->timeline, theirs.seat, 0, NULL);
-    driver->reached = driver->limit = 0;
-    driver->accumulator = 0;
-    receiver->seat = uplink->hello.seat = theirs.seat;
+    uplink->hello.seat = theirs.seat;
+    uplink->had_seat = true;
+    uplink->joined = false;
     uplink->hello.redial = true;
     uplink->state = TR_UPLINK_SEATED;
     uplink->seatings++;
@@ -105,21 +113,15 @@ static tr_status receive(tr_uplink *uplink, const tr_transport_event *event) {
     tr_reader reader;
     const uint8_t kind = tr_channel_unseal(session, &uplink->channel, event, &reader);
     const bool seated = uplink->state == TR_UPLINK_SEATED;
-    const uint8_t *reading = kind == TR_PACKET_WAIT ? tr_get_bytes(&reader, TR_READING_SIZE) : NULL;
     tr_status status = TR_OK;
     if (kind == TR_PACKET_BYE) {
         receive_bye(uplink, &reader);
     } else if (kind == TR_PACKET_HELLO && !seated) {
         status = receive_hello(uplink, &reader);
-    } else if (kind == TR_PACKET_STATE) {
-        /* It may have overtaken the hello. */
-        status = seated ? tr_receiver_read(uplink->receiver, &uplink->channel, &reader) : TR_OK;
     } else if (kind == TR_PACKET_MESSAGES) {
         status = receive_messages(uplink, reader);
-    } else if (reading) {
-        tr_meter_read(session, &uplink->channel, reading);
     } else {
-        status = TR_ERR_DAMAGED;
+        status = uplink->handlers->receive(uplink->user, kind, &reader);
     }
     uplink->channel.heard_ns = status ? uplink->channel.heard_ns : session->now_ns;
     return status;
@@ -154,7 +156,7 @@ void tr_uplink_update(tr_uplink *uplink) {
         lose_connection(uplink, TR_BYE_SILENT);
     } else if (uplink->state == TR_UPLINK_SEATED && uplink->interrupted != (silence >= session->interruption_ns)) {
         uplink->interrupted = !uplink->interrupted;
-        TR_NOTIFY(uplink->driver, uplink->interrupted ? TR_MATCH_INTERRUPTED : TR_MATCH_RESUMED, uplink->receiver->seat,
+        TR_NOTIFY(uplink->driver, uplink->interrupted ? TR_MATCH_INTERRUPTED : TR_MATCH_RESUMED, seat_of(uplink),
                   TR_BYE_QUIETLY, uplink->interrupted ? "the server has gone silent" : "the server is heard again");
     }
     if (uplink->state == TR_UPLINK_HANDSHAKE && uplink->hello_due) {
@@ -163,42 +165,61 @@ void tr_uplink_update(tr_uplink *uplink) {
     tr_messages_flush(session, &uplink->channel, false);
 }
 
-/* A report has every input that the server may still want, so that the next one makes up for a lost one. */
-void tr_uplink_report(tr_uplink *uplink, bool new_input) {
+bool tr_uplink_take_report_turn(tr_uplink *uplink, bool new_input) {
     const tr_driver *driver = uplink->driver;
-    const tr_receiver *receiver = uplink->receiver;
     const uint64_t pause = TR_MIN(2 * TR_SECOND_NS / driver->tick_rate, TR_SECOND_NS / 30);
-    if (uplink->state != TR_UPLINK_SEATED || (!new_input && driver->session->now_ns - uplink->reported_ns < pause)) {
-        return;
-    }
-    const uint32_t size = driver->timeline.input_size;
-    const uint64_t last = tr_driver_known(driver, receiver->seat);
-    const uint64_t delivered = TR_MIN(TR_MAX(receiver->newest_input, receiver->complete.tick), last);
-    const tr_report report = {.stamp = (uint64_t)(tr_steady_clock(receiver->clock) * TR_CLOCK_PARTS),
-                              .acks = receiver->acks,
-                              .complete = receiver->complete.tick,
-                              .finished = uplink->finished,
-                              .last_input = last,
-                              .input_count =
-                                  (uint32_t)TR_MIN(last - delivered, REPORT_ROOM / (size + TR_INPUT_OVERHEAD))};
-    tr_packet packet;
-    tr_writer *writer = tr_packet_begin(&packet, TR_PACKET_REPORT, false);
-    tr_meter_write(driver->session, &uplink->channel, writer);
-    tr_put_report(writer, &report);
-    const tr_seat_tick *before = driver->timeline.blank;
-    for (uint32_t i = report.input_count; i-- > 0;) {
-        const tr_seat_tick *next = tr_timeline_at(&driver->timeline, receiver->seat, last - i);
-        tr_put_input(writer, next->input, before->input, size, next->lag - before->lag);
-        before = next;
-    }
-    tr_channel_send(driver->session, &uplink->channel, &packet);
-    uplink->reported_ns = driver->session->now_ns;
+    const bool due =
+        uplink->state == TR_UPLINK_SEATED && (new_input || driver->session->now_ns - uplink->reported_ns >= pause);
+    uplink->reported_ns = due ? driver->session->now_ns : uplink->reported_ns;
+    return due;
 }
 
-bool tr_uplink_send_commands(tr_uplink *uplink, uint64_t tick, const uint8_t *commands, size_t size) {
+/* A report has every input that the server may still want, so that the next one makes up for a lost one. */
+uint32_t tr_uplink_count_inputs(const tr_uplink *uplink, tr_seat seat, uint64_t delivered) {
+    const uint64_t last = tr_driver_known(uplink->driver, seat);
+    return (uint32_t)TR_MIN(last - TR_MIN(delivered, last),
+                            REPORT_ROOM / (uplink->driver->timeline.input_size + TR_INPUT_OVERHEAD));
+}
+
+void tr_uplink_put_inputs(const tr_uplink *uplink, tr_writer *writer, tr_seat seat, uint32_t count) {
+    const tr_timeline *timeline = &uplink->driver->timeline;
+    const tr_seat_tick *before = timeline->blank;
+    for (uint32_t i = count; i-- > 0;) {
+        const tr_seat_tick *next = tr_timeline_at(timeline, seat, tr_timeline_known(timeline, seat) - i);
+        tr_put_input(writer, next->input, before->input, timeline->input_size, next->lag - before->lag);
+        before = next;
+    }
+}
+
+static bool send_commands(tr_uplink *uplink, uint64_t tick, const uint8_t *commands, size_t size) {
     tr_packet packet;
     tr_writer *writer = tr_packet_begin(&packet, TR_PACKET_COMMANDS, true);
     tr_put_varint(writer, tick);
     tr_put_bytes(writer, commands, size);
     return tr_channel_send(uplink->driver->session, &uplink->channel, &packet);
+}
+
+/* The commands are predicted only if they could be sent. */
+void tr_uplink_ask_input(tr_uplink *uplink, tr_seat seat, uint32_t lag) {
+    tr_driver *driver = uplink->driver;
+    tr_seat_tick *next = tr_driver_ask_input(driver, seat, lag);
+    tr_bytes *pending = &driver->timeline.tracks[seat].pending;
+    tr_command_cursor c = tr_commands_of(pending);
+    for (uint32_t count = 0; count < TR_MAX_CLIENT_COMMANDS && tr_commands_next(driver->world, &c); count++) {
+    }
+    const uint32_t size = pending->count - (uint32_t)tr_reader_left(&c.reader);
+    if (size > 0 && TR_RESERVE(driver->timeline.allocator, next->commands, size) &&
+        send_commands(uplink, next->tick, pending->items, size)) {
+        (void)tr_bytes_append(&next->commands, driver->timeline.allocator, pending->items, size);
+        tr_bytes_drop_front(pending, size);
+    }
+}
+
+tr_status tr_uplink_send_message(tr_uplink *uplink, tr_seat to, bool exists, const void *data, size_t size) {
+    tr_session *session = uplink->driver->session;
+    tr_channel *channel = &uplink->channel;
+    if (uplink->state != TR_UPLINK_SEATED) {
+        return tr_error_set(&session->error, TR_ERR_ABSENT, "cannot send a message: the server has given no seat");
+    }
+    return tr_messages_send(session, &channel, exists, &(tr_envelope){0, to, data, size}, true);
 }

@@ -1,6 +1,6 @@
 /* What a server does with each packet, and where it sends the game's messages. */
-#ifndef TR_SERVER_LISTENER_H
-#define TR_SERVER_LISTENER_H
+#ifndef TR_LISTENER_H
+#define TR_LISTENER_H
 
 #include "clients.h"
 

@@ -1,10 +1,10 @@
 /* One seat's inputs and commands, from their arrival to their tick. The inputs go straight into the timeline. The
  * commands wait here, since a late one is delayed and not lost. */
-#ifndef TR_SERVER_INBOX_H
-#define TR_SERVER_INBOX_H
+#ifndef TR_INBOX_H
+#define TR_INBOX_H
 
+#include "driver.h"
 #include "net/src/replication/wire.h"
-#include "net/src/session/driver.h"
 
 typedef struct tr_inbox {
     tr_driver *driver;
@@ -25,8 +25,8 @@ void tr_inbox_reset(tr_inbox *inbox);
 
 /* These two are TR_ERR_DAMAGED, and change nothing, for a packet that makes no sense. */
 
-/* Takes the inputs that follow a report's header. */
-tr_status tr_inbox_receive_inputs(tr_inbox *inbox, const tr_report *report, tr_reader inputs);
+/* Takes the `count` inputs up to tick `last` that follow a report's header. */
+tr_status tr_inbox_receive_inputs(tr_inbox *inbox, uint64_t last, uint32_t count, tr_reader inputs);
 /* TR_ERR_LIMIT if too many are waiting. */
 tr_status tr_inbox_receive_commands(tr_inbox *inbox, tr_reader *reader);
 

@@ -14,13 +14,13 @@ void tr_inbox_reset(tr_inbox *inbox) {
 }
 
 /* Without `keep`, it only checks them. The first input for a tick stands. */
-static bool read_inputs(tr_inbox *inbox, const tr_report *report, tr_reader reader, bool keep) {
+static bool read_inputs(tr_inbox *inbox, uint64_t last, uint32_t count, tr_reader reader, bool keep) {
     tr_timeline *timeline = &inbox->driver->timeline;
     const uint64_t now = tr_driver_now(inbox->driver);
     uint8_t input[TR_MAX_INPUT_SIZE] = {0};
     uint32_t lag = 0;
-    for (uint32_t i = report->input_count; i-- > 0 && !reader.failed;) {
-        const uint64_t tick = report->last_input - i;
+    for (uint32_t i = count; i-- > 0 && !reader.failed;) {
+        const uint64_t tick = last - i;
         tr_get_input(&reader, input, &lag, timeline->input_size);
         if (keep && tick > now && tick - now <= tr_input_horizon(inbox->driver) &&
             !tr_timeline_at(timeline, inbox->seat, tick)->has_input) {
@@ -31,9 +31,10 @@ static bool read_inputs(tr_inbox *inbox, const tr_report *report, tr_reader read
     return !reader.failed && tr_reader_left(&reader) == 0;
 }
 
-tr_status tr_inbox_receive_inputs(tr_inbox *inbox, const tr_report *report, tr_reader inputs) {
-    return read_inputs(inbox, report, inputs, false) && read_inputs(inbox, report, inputs, true) ? TR_OK
-                                                                                                 : TR_ERR_DAMAGED;
+tr_status tr_inbox_receive_inputs(tr_inbox *inbox, uint64_t last, uint32_t count, tr_reader inputs) {
+    return read_inputs(inbox, last, count, inputs, false) && read_inputs(inbox, last, count, inputs, true)
+               ? TR_OK
+               : TR_ERR_DAMAGED;
 }
 
 tr_status tr_inbox_receive_commands(tr_inbox *inbox, tr_reader *reader) {

@@ -1,11 +1,7 @@
 #include "listener.h"
 
-#include "net/src/session/enquiry.h"
-#include "net/src/session/messages.h"
-
-static bool is_running(const tr_driver *driver) {
-    return driver->limit > 0;
-}
+#include "enquiry.h"
+#include "messages.h"
 
 static tr_seat empty_seat(const tr_clients *clients) {
     TR_EACH_SEAT(seat, clients->driver) {
@@ -73,42 +69,12 @@ static tr_status receive_from_stranger(tr_clients *clients, tr_caller *caller, u
     const tr_driver *driver = clients->driver;
     if (kind == TR_PACKET_ENQUIRY) {
         const tr_seat offered = caller->proven ? caller->proven : empty_seat(clients);
-        tr_answer_send(driver, &caller->channel, is_running(driver), 0, offered <= driver->seats ? offered : 0);
+        tr_answer_send(driver, &caller->channel, tr_server_has_started(driver), 0,
+                       offered <= driver->seats ? offered : 0);
         tr_clients_drop(clients, caller, TR_BYE_QUIETLY);
         return TR_OK;
     }
     return kind == TR_PACKET_HELLO ? receive_hello(clients, caller, reader) : TR_ERR_DAMAGED;
-}
-
-static void time_arrival(const tr_driver *driver, tr_caller *caller, uint64_t stamp) {
-    const uint64_t offset =
-        tr_driver_now(driver) * TR_CLOCK_PARTS + (uint64_t)(driver->accumulator * TR_CLOCK_PARTS) - stamp;
-    if (is_running(driver) && !tr_driver_has_ended(driver) &&
-        (!caller->has_offset || (caller->offset - offset) >> 63)) {
-        caller->offset = offset;
-        caller->has_offset = true;
-    }
-}
-
-static tr_status receive_report(tr_clients *clients, tr_caller *caller, tr_reader *reader) {
-    const tr_driver *driver = clients->driver;
-    tr_server_seat *seat = &clients->seats[caller->seat];
-    tr_replicator *replicator = &seat->replicator;
-    const uint8_t *reading = tr_get_bytes(reader, TR_READING_SIZE);
-    tr_report report;
-    tr_get_report(reader, &report);
-    if (report.acks.newest > replicator->sequence || report.complete > tr_driver_now(driver) ||
-        tr_inbox_receive_inputs(&seat->inbox, &report, *reader)) {
-        return TR_ERR_DAMAGED;
-    }
-    if (tr_meter_read(driver->session, &caller->channel, reading)) {
-        time_arrival(driver, caller, report.stamp);
-    }
-    tr_in_flight_acknowledge(replicator, &report.acks);
-    tr_replicator_forget_effects(replicator, driver->first_tick + report.complete);
-    replicator->oversize_in_core &= report.complete < replicator->oversize_tick;
-    caller->finished |= report.finished;
-    return TR_OK;
 }
 
 /* Lists the clients that a message goes to, and returns how many. */
@@ -162,12 +128,12 @@ static tr_status receive(tr_clients *clients, tr_caller *caller, const tr_transp
         return TR_OK;
     } else if (!caller->seat) {
         return receive_from_stranger(clients, caller, kind, &reader);
-    } else if (kind == TR_PACKET_REPORT) {
-        status = receive_report(clients, caller, &reader);
     } else if (kind == TR_PACKET_COMMANDS) {
         status = tr_inbox_receive_commands(&clients->seats[caller->seat].inbox, &reader);
     } else if (kind == TR_PACKET_MESSAGES) {
         status = receive_messages(clients, caller, reader);
+    } else {
+        status = clients->service->receive(clients->service_user, caller, kind, &reader);
     }
     if (status == TR_ERR_LIMIT) {
         tr_clients_drop(clients, caller, TR_BYE_FLOOD);

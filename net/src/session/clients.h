@@ -1,10 +1,9 @@
 /* Who is connected to a server, and who has which seat. */
-#ifndef TR_SERVER_CLIENTS_H
-#define TR_SERVER_CLIENTS_H
+#ifndef TR_CLIENTS_H
+#define TR_CLIENTS_H
 
 #include "inbox.h"
 #include "net/src/transport/connections.h"
-#include "replicator.h"
 
 /* One connection. Until it has a seat, it is a *stranger*. */
 typedef struct tr_caller {
@@ -18,16 +17,28 @@ typedef struct tr_caller {
     double credit;   /* packets that it may still send */
 } tr_caller;
 
+/* What a server's mode does for its clients. The functions get the tr_clients' `service_user`. */
+typedef struct tr_service {
+    size_t caller_size; /* of the mode's record of a connection, which begins with a tr_caller and starts as zero */
+    void (*accept)(void *user, tr_caller *caller);
+    /* For every caller, accepted or not, before it is freed. */
+    void (*release)(void *user, tr_caller *caller);
+    /* Takes an accepted caller's packet of a kind that the listener does not know. It fails as a tr_event_handler does,
+     * and TR_ERR_LIMIT drops the caller. */
+    tr_status (*receive)(void *user, tr_caller *caller, uint8_t kind, tr_reader *reader);
+} tr_service;
+
 typedef struct tr_server_seat {
     tr_caller *caller; /* NULL while it is empty */
     bool joined;       /* as far as the world knows */
     bool leave_due;
     tr_inbox inbox;
-    tr_replicator replicator;
 } tr_server_seat;
 
 typedef struct tr_clients {
     tr_driver *driver;
+    const tr_service *service;
+    void *service_user;
     tr_hello hello;
     tr_connections callers;
     tr_server_seat *seats; /* by seat; the one at 0 is unused */
@@ -44,6 +55,10 @@ static inline tr_caller *tr_client_in(const tr_clients *clients, tr_seat seat) {
     return seat <= clients->driver->seats ? clients->seats[seat].caller : NULL;
 }
 
+static inline bool tr_server_has_started(const tr_driver *driver) {
+    return driver->limit > 0;
+}
+
 /* False if memory runs out. */
 bool tr_clients_init(tr_clients *clients, tr_driver *driver);
 /* Tells the clients that the match has ended. */
@@ -57,6 +72,9 @@ tr_status tr_clients_seat(tr_clients *clients, tr_caller *caller, tr_seat seat);
 void tr_clients_remove(tr_clients *clients, tr_caller *caller, tr_bye why);
 /* The same, after a bye. */
 void tr_clients_drop(tr_clients *clients, tr_caller *caller, tr_bye why);
+
+/* Takes the reading and the clock stamp of a report. */
+void tr_clients_time_report(const tr_clients *clients, tr_caller *caller, const uint8_t *reading, uint64_t stamp);
 
 /* Lets each caller send the packets of so many more seconds. */
 void tr_clients_add_credit(tr_clients *clients, double seconds);
