@@ -163,6 +163,14 @@ tr_space tr_add_space(tr_world *world, const tr_space_desc *desc) {
     return (tr_space){(uint16_t)spaces->count};
 }
 
+void tr_space_set_loader(tr_world *world, uint32_t space, tr_member_loader loader) {
+    tr_member_format *format = &world->spaces->indexes[space]->format;
+    format->loader = loader;
+    format->shape = TR_SHAPE_BOX;
+    format->size_words = 2;
+    format->stride = (uint32_t)(sizeof(tr_member) + (4 + loader.extra_words) * sizeof(tr_fix));
+}
+
 uint32_t tr_space_count(const tr_world *world) {
     return world->spaces ? world->spaces->count : 0;
 }
@@ -178,9 +186,14 @@ uint64_t tr_spaces_hash(const tr_world *world) {
 tr_bounds tr_space_bounds_of(const tr_world *world, uint32_t space, const uint8_t *value) {
     const tr_member_format *format = &world->spaces->indexes[space]->format;
     tr_bounds bounds = {{0}, {0}};
+    tr_any_member loaded;
+    if (format->loader.load) {
+        format->loader.load(format->loader.user, value, &loaded.member);
+    }
     for (uint32_t axis = 0; axis < format->info.dimensions; axis++) {
         const tr_fix at = tr_load_fix(value + format->info.position_offset, axis);
-        const tr_fix extent = tr_value_extent(format, value, axis);
+        const tr_fix extent =
+            format->loader.load ? tr_member_extent(format, &loaded.member, axis) : tr_value_extent(format, value, axis);
         bounds.low[axis] = tr_fix_sub(at, extent);
         bounds.high[axis] = tr_fix_add(at, extent);
     }

@@ -13,24 +13,38 @@ typedef struct tr_member {
     tr_fix words[]; /* the position, then the radius or half size if each node has its own */
 } tr_member;
 
+enum { TR_MAX_MEMBER_WORDS = 7 };
+
 /* Room for a member of any index. */
 typedef union tr_any_member {
     tr_member member;
-    uint8_t bytes[sizeof(tr_member) + 6 * sizeof(tr_fix)];
+    uint8_t bytes[sizeof(tr_member) + TR_MAX_MEMBER_WORDS * sizeof(tr_fix)];
 } tr_any_member;
 
-typedef enum tr_shape { TR_SHAPE_POINT, TR_SHAPE_SPHERE, TR_SHAPE_BOX } tr_shape;
+typedef enum tr_member_shape { TR_SHAPE_POINT, TR_SHAPE_SPHERE, TR_SHAPE_BOX } tr_member_shape;
+
+/* Computes the members of a 2D index whose sizes are not plain fields, as those of colliders are not. */
+typedef struct tr_member_loader {
+    /* Sets `layers`, and the words from the third on: a half size, and then `extra_words` for the caller's own use. */
+    void (*load)(const void *user, const uint8_t *value, tr_member *member);
+    const void *user;
+    uint32_t extra_words;
+} tr_member_loader;
+
+/* Call this right after tr_add_space. */
+void tr_space_set_loader(tr_world *world, uint32_t space, tr_member_loader loader);
 
 /* How an index makes a member from a row. */
 typedef struct tr_member_format {
     tr_space_info info;
-    tr_shape shape;
+    tr_member_shape shape;
     uint32_t stride;     /* the bytes in a member */
     uint32_t size_words; /* of the radius or half size in each value; 0 if all members have `shared_size` */
     uint32_t size_offset;
     uint32_t layers_width; /* 0 without a layers field */
     uint32_t layers_offset;
-    tr_fix shared_size[3]; /* a radius is repeated for each axis */
+    tr_fix shared_size[3];   /* a radius is repeated for each axis */
+    tr_member_loader loader; /* optional */
 } tr_member_format;
 
 static TR_INLINE tr_fix tr_load_fix(const uint8_t *from, size_t index) {
@@ -91,6 +105,10 @@ static inline void tr_member_load(tr_member *member, const tr_member_format *for
     member->row = row;
     member->layers = tr_value_layers(format, value);
     memcpy(member->words, value + format->info.position_offset, sizeof(tr_vec2));
+    if (format->loader.load) {
+        format->loader.load(format->loader.user, value, member);
+        return;
+    }
     if (dimensions == 3) {
         member->words[2] = tr_load_fix(value + format->info.position_offset, 2);
     }
