@@ -2,6 +2,7 @@
 #include "driver.h"
 
 #include "sim/src/logic/commands.h"
+#include "sim/src/store/foreign_skip.h"
 #include "sim/src/store/guard.h"
 #include "sim/src/store/hook.h"
 #include "sim/src/store/trim.h"
@@ -131,21 +132,44 @@ tr_status tr_driver_correct(tr_driver *driver, tr_rollback_cause *cause, const t
     return roll_back(driver, cause, driver->first_tick + driver->reached, correction);
 }
 
+/* Call after a failed step. Returns whether the world has had to go back further, to its latest saved tick. */
+static bool recover(tr_driver *driver) {
+    const bool rewound = tr_sparse_saving_recover(&driver->saving, driver->world);
+    driver->mispredicted = driver->mispredicted <= tr_driver_now(driver) ? driver->mispredicted : 0;
+    return rewound;
+}
+
+/* If a tick failed as it was re-run, the world is now before it, and the tick loop goes on from there. */
+static tr_status end_rerun(tr_driver *driver, tr_status status, tr_tick present) {
+    if (status) {
+        recover(driver);
+    }
+    tr_trim(driver->world);
+    return tr_is_game_failure(status) && tr_now(driver->world) < present ? TR_OK : status;
+}
+
 tr_status tr_driver_confirm(tr_driver *driver, uint64_t tick) {
     tr_world *world = driver->world;
     const tr_tick present = tr_now(world);
+    const tr_tick confirmed = driver->first_tick + TR_MIN(tick, tr_driver_now(driver));
     if (driver->mispredicted) {
         const uint64_t first = driver->mispredicted;
-        const tr_status status = roll_back(driver, &(tr_rollback_cause){.tick = driver->first_tick + first - 1},
-                                           present, &(tr_correction){0});
-        tr_trim(world);
-        /* If a tick failed as it was re-run, the world is now just before it, and the tick loop goes on from there. */
-        if (status && !(tr_is_game_failure(status) && tr_now(world) < present)) {
+        const tr_tick from = tr_sparse_saving_begin(&driver->saving, world, driver->first_tick + first - 1, confirmed);
+        tr_status status = roll_back(driver, &(tr_rollback_cause){.tick = from}, present, &(tr_correction){0});
+        if (!status) {
+            tr_sparse_saving_end(&driver->saving, world, confirmed);
+        }
+        status = end_rerun(driver, status, present);
+        if (status) {
             driver->mispredicted = first <= tr_driver_now(driver) ? first : 0;
             return status;
         }
     }
-    return tr_finalize(world, driver->first_tick + TR_MIN(tick, tr_driver_now(driver)));
+    const tr_status status = tr_sparse_saving_catch_up(world, TR_MIN(confirmed, tr_now(world)));
+    if (status && end_rerun(driver, status, present)) {
+        return status;
+    }
+    return tr_finalize(world, TR_MIN(confirmed, tr_now(world)));
 }
 
 /* One try at the next tick. */
@@ -182,8 +206,12 @@ static tr_status step(tr_driver *driver, uint64_t tick) {
         attempt a = {.driver = driver};
         bool stepped;
         const tr_status status = supply_and_step(driver, tick, &stepped);
-        if (!stepped || !tr_is_game_failure(status) || !policy->blame) {
+        if (!stepped || !status || recover(driver) || !tr_is_game_failure(status) || !policy->blame) {
             return status;
+        }
+        /* Each trial is undone, which loads foreign state. */
+        if (tr_foreign_save_present(driver->world)) {
+            return tr_world_error(driver->world)->status;
         }
         const tr_bytes *unseated = &tr_timeline_at(&driver->timeline, 0, tick)->commands;
         const tr_status isolation = tr_isolate(driver->world, driver->inputs.bytes, unseated->count, blame, &a);
@@ -219,6 +247,10 @@ tr_status tr_driver_advance(tr_driver *driver) {
         }
         const uint64_t tick = tr_driver_now(driver) + 1;
         status = step(driver, tick);
+        if (tr_is_game_failure(status) && tr_driver_now(driver) + 1 < tick) {
+            status = TR_OK; /* the world has gone back to a saved tick, and comes to this one again */
+            continue;
+        }
         driver->accumulator -= status ? policy->authoritative : tick > driver->reached;
         driver->reached = status ? driver->reached : TR_MAX(driver->reached, tick);
         status = status || !policy->stepped ? status : policy->stepped(driver->policy_user);

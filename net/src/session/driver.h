@@ -11,6 +11,7 @@
 #include "sim/src/logic/drive.h"
 #include "snapshot/src/present/source.h"
 #include "snapshot/src/rollback/rollback.h"
+#include "sparse_saving.h"
 #include "timeline.h"
 
 #include <treering/history.h>
@@ -55,6 +56,7 @@ typedef struct tr_driver {
     uint64_t reached;      /* the latest tick that has run; the world is behind it only after a failure */
     uint64_t mispredicted; /* the first tick that ran on a wrong guess, or 0 */
     uint64_t pruned;       /* the latest tick that ran without a culprit, which any news up to there may clear */
+    tr_sparse_saving saving;
 } tr_driver;
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the name is a declarator */

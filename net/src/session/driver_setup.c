@@ -38,6 +38,7 @@ tr_status tr_driver_start(tr_driver *driver, const tr_match_desc *match, uint32_
         return TR_ERR_GAME;
     }
     tr_set_controller(world, TR_BY_DRIVER);
+    tr_sparse_saving_start(&driver->saving, world);
     driver->seats = tr_seat_count(world);
     driver->tick_rate = tr_origin_of(world)->tick_rate;
     driver->first_tick = match->first_tick;
@@ -67,6 +68,7 @@ static void restart(tr_driver *driver) {
     const uint8_t *inputs = tr_tick_record_at(world, tr_now(world))->inputs;
     driver->reached = tr_driver_now(driver);
     driver->mispredicted = driver->pruned = 0;
+    tr_sparse_saving_start(&driver->saving, world);
     tr_timeline_restart(&driver->timeline, 0, driver->reached, NULL);
     TR_EACH_SEAT(seat, driver) {
         uint8_t packed[TR_MAX_INPUT_SIZE];

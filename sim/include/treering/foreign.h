@@ -1,6 +1,7 @@
 /* Foreign state: external state, such as a physics library's or a script VM's, that takes part in rollbacks, checksums
- * and snapshots as one type. Systems declare that type like any other. The state is saved after each tick that wrote
- * it, and the history keeps only the parts that changed. */
+ * and snapshots as one type. Systems declare that type like any other. The state is saved after a tick that wrote
+ * it, and the history keeps only the parts that changed. A match skips the saves of predicted ticks that it expects to
+ * run again. */
 #ifndef TREERING_FOREIGN_H
 #define TREERING_FOREIGN_H
 

@@ -4,7 +4,7 @@
 #include "message.h"
 #include "profile.h"
 #include "sim/src/store/extension.h"
-#include "sim/src/store/foreign.h"
+#include "sim/src/store/foreign_skip.h"
 #include "sim/src/store/guard.h"
 #include "sim/src/store/hook.h"
 #include "sim/src/store/journal.h"
@@ -118,7 +118,7 @@ static tr_status run_tick(tr_world *world, const bool *only, bool trial) {
     tr_zone_begin(world, TR_ZONE_TICK, world->history.now);
     run_systems(world, only, &sequence);
     if (!world->run.fault.status) {
-        tr_foreign_flush(world);
+        tr_foreign_end_tick(world);
     }
     tr_zone_end(world, TR_ZONE_TICK, world->history.now);
     world->run.depth = 0;

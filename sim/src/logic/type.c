@@ -205,6 +205,7 @@ tr_type tr_register_foreign(tr_world *world, const tr_foreign_desc *desc) {
     }
     if (type.number) {
         world->registry.types[type.number]->foreign = *desc;
+        tr_typeset_add(&world->store.foreign, type.number);
         tr_foreign_mark_unsaved(world, type);
     } else if (desc->release) {
         desc->release(desc->state);

@@ -122,6 +122,30 @@ tr_world *tr_world_create_scratch(const tr_world *original, tr_error *error) {
     return world;
 }
 
+bool tr_world_copy_systems(tr_world *scratch, const tr_world *original) {
+    tr_logic *logic = scratch->logic;
+    const uint32_t count = original->logic->systems.count;
+    scratch->registry.highest_type = original->registry.highest_type;
+    scratch->history.splits = original->history.splits;
+    scratch->store.hash_mask = original->store.hash_mask;
+    logic->deepest_past = original->logic->deepest_past;
+    logic->jobs = original->logic->jobs;
+    bool ok = tr_spaces_copy(scratch, original) && TR_RESERVE(&scratch->allocator, logic->systems, count);
+    for (uint32_t rank = 0; ok && rank < count; rank++) {
+        tr_system_info *system = tr_alloc(&scratch->allocator, 1, sizeof *system);
+        if (!system) {
+            return false;
+        }
+        *system = *original->logic->systems.items[rank];
+        logic->systems.items[logic->systems.count++] = system;
+        if (system->state) {
+            system->state = tr_alloc_zero(&scratch->allocator, 1, sizeof *system->state);
+            ok = system->state != NULL;
+        }
+    }
+    return ok;
+}
+
 void tr_world_destroy(tr_world *world) {
     if (!world) {
         return;

@@ -143,24 +143,42 @@ static uint64_t hash_of(const tr_space_desc *desc) {
     return tr_hash_words(words, TR_COUNT_OF(words));
 }
 
+static bool add_index(tr_world *world, const tr_member_format *format, tr_cell_size cell_size) {
+    tr_spaces *spaces = tr_extension_get(world, &kind);
+    tr_space_index *index = spaces ? tr_alloc_zero(&world->allocator, 1, sizeof *index) : NULL;
+    if (!index) {
+        return false;
+    }
+    index->format = *format;
+    index->cell_size = cell_size;
+    world->spaces = spaces;
+    tr_tracker_attach(world, &spaces->tracker);
+    spaces->indexes[++spaces->count] = index;
+    return true;
+}
+
 tr_space tr_add_space(tr_world *world, const tr_space_desc *desc) {
     tr_member_format format = {0};
     if (tr_require_unstarted(world, "tr_add_space") || check_name(world, desc) || describe(world, desc, &format)) {
         return (tr_space){0};
     }
-    tr_spaces *spaces = tr_extension_get(world, &kind);
-    tr_space_index *index = spaces ? tr_alloc_zero(&world->allocator, 1, sizeof *index) : NULL;
-    if (!index) {
+    if (!add_index(world, &format,
+                   (tr_cell_size){.shift = tr_cell_shift_for((uint64_t)desc->cell_size), .fixed = desc->cell_size})) {
         tr_out_of_memory(world);
         return (tr_space){0};
     }
-    index->format = format;
-    index->cell_size = (tr_cell_size){.shift = tr_cell_shift_for((uint64_t)desc->cell_size), .fixed = desc->cell_size};
-    world->spaces = spaces;
-    tr_tracker_attach(world, &spaces->tracker);
-    spaces->indexes[++spaces->count] = index;
-    spaces->hash = tr_mix(spaces->hash + hash_of(desc));
-    return (tr_space){(uint16_t)spaces->count};
+    world->spaces->hash = tr_mix(world->spaces->hash + hash_of(desc));
+    return (tr_space){(uint16_t)world->spaces->count};
+}
+
+bool tr_spaces_copy(tr_world *world, const tr_world *original) {
+    bool ok = true;
+    for (uint32_t number = 1; ok && number <= tr_space_count(original); number++) {
+        const tr_space_index *index = original->spaces->indexes[number];
+        ok = add_index(world, &index->format,
+                       (tr_cell_size){.shift = index->cell_size.shift, .fixed = index->cell_size.fixed});
+    }
+    return ok;
 }
 
 void tr_space_set_loader(tr_world *world, uint32_t space, tr_member_loader loader) {

@@ -16,6 +16,8 @@ typedef struct tr_space_info {
 
 /* Indexes are numbered from 1 up to this count, which is at most TR_MAX_SPACES. */
 uint32_t tr_space_count(const tr_world *world);
+/* Gives a world without indexes those of another that has the same types. False if memory runs out. */
+bool tr_spaces_copy(tr_world *world, const tr_world *original);
 /* NULL if there is no such index. */
 const tr_space_info *tr_space_info_of(const tr_world *world, uint32_t space);
 /* A hash of all that the game has declared about its indexes and that can change a result, for a handshake. */

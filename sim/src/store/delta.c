@@ -17,7 +17,7 @@ static void append(tr_arena *arena, tr_delta *delta) {
     tr_map_clear(&delta->finder);
     delta->count = arena->count;
     delta->whole = delta->swapped;
-    delta->compared = false;
+    delta->compared = delta->skipped = false;
     delta->type = arena->type;
     delta->older = arena->newest;
     delta->newer = NULL;

@@ -18,6 +18,7 @@ typedef struct tr_delta {
     bool edit;
     bool unsealed; /* its step or edit can still be aborted */
     bool compared; /* see run_diff.h */
+    bool skipped;  /* of foreign state: the save at its end was skipped; see foreign_skip.h */
     uint16_t type;
     uint16_t rank; /* of the system that opened it */
     tr_records records;

@@ -68,7 +68,7 @@ static tr_status take_image(tr_world *world, const tr_type_info *info) {
     return TR_OK;
 }
 
-static tr_status save(tr_world *world, tr_arena *arena) {
+tr_status tr_foreign_save(tr_world *world, tr_arena *arena) {
     static const uint8_t zeros[TR_FOREIGN_ROW];
     if (take_image(world, arena->info)) {
         return world->run.error.status;
@@ -91,7 +91,7 @@ static tr_status save(tr_world *world, tr_arena *arena) {
 
 tr_status tr_foreign_save_all(tr_world *world) {
     TR_EACH_TYPE(type, &world->store.unsaved_foreign) {
-        if (save(world, world->store.arenas[type])) {
+        if (tr_foreign_save(world, world->store.arenas[type])) {
             return world->run.error.status;
         }
         tr_typeset_remove(&world->store.unsaved_foreign, type);

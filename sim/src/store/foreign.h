@@ -12,9 +12,11 @@ static inline void tr_foreign_mark_unsaved(tr_world *world, tr_type type) {
     world->store.any_unsaved_foreign = true;
 }
 
+/* Brings the rows up to date with the state. After a failure they may hold a part of each. */
+tr_status tr_foreign_save(tr_world *world, tr_arena *arena);
 tr_status tr_foreign_save_all(tr_world *world);
 
-/* Brings the rows up to date with every state that has been written. */
+/* Brings the rows up to date with every state that has been written, except where a tick has skipped its save. */
 static inline tr_status tr_foreign_flush(tr_world *world) {
     return world->store.any_unsaved_foreign ? tr_foreign_save_all(world) : TR_OK;
 }

@@ -39,7 +39,13 @@ static void note_change(tr_world *world, const tr_arena *arena) {
 static void undo(tr_world *world, tr_arena *arena, const tr_delta *oldest) {
     tr_delta_undo(arena, oldest);
     note_change(world, arena);
-    if (arena->info->category == TR_FOREIGN) {
+    if (arena->info->category != TR_FOREIGN) {
+        return;
+    }
+    if (oldest->older && oldest->older->skipped) {
+        tr_typeset_remove(&world->store.unsaved_foreign, arena->type);
+        world->store.skipping.lost = true;
+    } else {
         (void)tr_foreign_load(world, arena);
     }
 }

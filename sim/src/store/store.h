@@ -9,6 +9,18 @@ typedef struct tr_node {
     uint32_t row;
 } tr_node;
 
+/* Which saves of foreign state are skipped; see foreign_skip.h. All zero skips none. */
+typedef struct tr_foreign_skipping {
+    bool enabled;
+    bool used;       /* a save has been skipped at some time */
+    bool lost;       /* an undo has gone back to a tick without a save, so a state is not that of the present tick */
+    bool recomputed; /* `recompute` has been called */
+    tr_tick after;   /* ticks up to this one are saved */
+    tr_typeset types;
+    /* Returns a new world at a tick that has no save, or NULL with the error set. */
+    tr_world *(*recompute)(tr_world *world, tr_tick tick);
+} tr_foreign_skipping;
+
 typedef struct tr_store {
     uint32_t location;
     /* The world simulates only a part of its nodes. The others are marked TR_IS_EXTERNAL, and it keeps no pasts. */
@@ -29,7 +41,8 @@ typedef struct tr_store {
 
     uint64_t hash_mask;         /* all of an id's hash, unless a test narrows it to force clashes */
     uint64_t local_attachments; /* how often a local node has been attached */
-    tr_typeset unsaved_foreign;
+    tr_typeset foreign, unsaved_foreign;
+    tr_foreign_skipping skipping;
     tr_bytes foreign_bytes; /* scratch */
 
     struct tr_tracker *trackers[TR_MAX_TRACKERS];

@@ -46,7 +46,8 @@ typedef enum tr_reason {
     TR_REWOUND_INFLUENCE = 4, /* `system` writes it, and reads `via`, which may now turn out differently */
     TR_REWOUND_NEEDED = 5,    /* `system` is re-run and uses the type, which had changed since */
     TR_REWOUND_EDITED = 6,    /* it is a timer type whose timers hang on `via`, which is rewound */
-    TR_REWOUND_COMMAND = 7    /* `system` writes it, and handles a command, join or leave that was wrong */
+    TR_REWOUND_COMMAND = 7,   /* `system` writes it, and handles a command, join or leave that was wrong */
+    TR_REWOUND_UNSAVED = 8    /* it is foreign state, and a match has re-run ticks to save it for them */
 } tr_reason;
 
 /* Says what rollbacks have done with one type. `reason`, `system` and `via` are about the latest rollback. */

@@ -5,7 +5,7 @@
 #include "sim/src/logic/entity_run.h"
 #include "sim/src/logic/step.h"
 #include "sim/src/store/find.h"
-#include "sim/src/store/foreign.h"
+#include "sim/src/store/foreign_skip.h"
 #include "sim/src/store/hook.h"
 #include "sim/src/store/query_cache.h"
 #include "sim/src/store/scene.h"
@@ -116,7 +116,8 @@ static tr_status replace_arenas(tr_world *world, const tr_snapshot *snapshot) {
     tr_arena *old[TR_TYPE_END];
     tr_typeset replaced = world->registry.stateful;
     tr_typeset_add(&replaced, TR_SCENE_TYPE);
-    if (tr_edit_begin(world, &(tr_edit){0})) {
+    /* A load that fails puts foreign state back from its rows. */
+    if (tr_foreign_save_present(world) || tr_edit_begin(world, &(tr_edit){0})) {
         return world->run.error.status;
     }
     memcpy(old, world->store.arenas, sizeof old);

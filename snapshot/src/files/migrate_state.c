@@ -3,7 +3,7 @@
 #include "load.h"
 #include "migration.h"
 #include "sim/src/store/find.h"
-#include "sim/src/store/foreign.h"
+#include "sim/src/store/foreign_skip.h"
 #include "sim/src/store/hook.h"
 
 static tr_conversion conversion_of(tr_migration *m, const tr_record *record) {
@@ -175,7 +175,7 @@ static tr_snapshot *convert_state(tr_migration *m, const tr_snapshot *state, con
 }
 
 tr_snapshot *tr_migrate_state(tr_migration *m, const tr_snapshot *stored, bool whole) {
-    if (tr_foreign_flush(m->world)) {
+    if (tr_foreign_save_present(m->world)) {
         m->report.error = *tr_world_error(m->world);
         return NULL;
     }

@@ -1,4 +1,5 @@
 /* Taking a snapshot. */
+#include "sim/src/store/foreign_skip.h"
 #include "sim/src/store/guard.h"
 #include "snapshot/src/checksum/digest.h"
 #include "snapshot/src/rollback/as_of.h"
@@ -110,6 +111,11 @@ tr_snapshot *tr_snapshot_take(tr_world *world, tr_tick tick, const tr_type *type
     if (tr_require_flushed(world, tick, "tr_snapshot_take") || tr_choose_types(world, types, type_count, &chosen)) {
         return NULL;
     }
+    const bool foreign = type_count == 0 || tr_typeset_common(&chosen, &world->store.foreign) != TR_NONE;
+    tr_world *source = foreign ? tr_foreign_source(world, tick) : world;
+    if (!source) {
+        return NULL;
+    }
     tr_snapshot *snapshot = tr_snapshot_schema(world, type_count == 0 ? &world->registry.stateful : &chosen);
     bool ok = snapshot != NULL;
     if (ok) {
@@ -117,11 +123,15 @@ tr_snapshot *tr_snapshot_take(tr_world *world, tr_tick tick, const tr_type *type
         snapshot->whole = type_count == 0;
         snapshot->edits = tr_tick_record_at(world, tick)->edits;
         snapshot->present = tr_tick_record_at(world, tick)->present;
-        ok = add_inputs(snapshot, world) &&
-             (!snapshot->whole || (!tr_checksum(world, tick, &snapshot->checksum) && tr_transit_take(snapshot, world)));
+        ok =
+            add_inputs(snapshot, world) &&
+            (!snapshot->whole || (!tr_checksum(source, tick, &snapshot->checksum) && tr_transit_take(snapshot, world)));
         TR_EACH_TYPE(type, &snapshot->types) {
-            ok = ok && fill_table(snapshot, world->store.arenas[type]);
+            ok = ok && fill_table(snapshot, source->store.arenas[type]);
         }
+    }
+    if (source != world) {
+        tr_world_destroy(source);
     }
     if (!ok) {
         tr_snapshot_destroy(snapshot);

@@ -132,7 +132,8 @@ static void add_rewound(planner *p, uint32_t type, tr_reason reason, uint16_t sy
         tr_typeset_add(&p->plan->rewound, type);
         add_ranks(p, &p->to_rerun, writers_of(p->plan, type));
     }
-    if ((reason != TR_REWOUND_NEEDED || (p->replaceable && tr_typeset_has(&p->reshaped, type))) &&
+    const bool replayed = reason == TR_REWOUND_NEEDED || reason == TR_REWOUND_UNSAVED;
+    if ((!replayed || (p->replaceable && tr_typeset_has(&p->reshaped, type))) &&
         !tr_typeset_has(&p->plan->influenced, type)) {
         tr_typeset_add(&p->plan->influenced, type);
         add_ranks(p, &p->to_influence, readers_of(p->plan, type));
@@ -254,6 +255,9 @@ void tr_plan_make(tr_plan *plan, const tr_world *world, const tr_rollback_cause 
     scan_span(&p, cause->tick);
     TR_EACH_TYPE(type, cause->everything ? &world->registry.stateful : &cause->types) {
         add_rewound(&p, type, cause->everything ? TR_REWOUND_FULL : TR_REWOUND_CORRECTED, 0, 0);
+    }
+    TR_EACH_TYPE(type, &cause->unsaved) {
+        add_rewound(&p, type, TR_REWOUND_UNSAVED, 0, 0);
     }
     do {
         /* Influence goes first, so that a type is listed under its strongest reason. */

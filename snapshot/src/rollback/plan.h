@@ -34,6 +34,7 @@ typedef struct tr_rollback_cause {
     bool everything;
     bool input;
     tr_typeset types;
+    tr_typeset unsaved;  /* foreign state that was right, but must be re-run so that it can be saved */
     tr_typeset commands; /* as world->logic->wrong_commands */
     /* NULL if the journal undoes the rewound types. Otherwise only these types can be rewound, and the caller replaces
      * their state; see tr_roll_back_to. */

@@ -48,6 +48,8 @@ static int explain(tr_reason reason, bool partial, const char *system, const cha
         return snprintf(text, size, "used by '%s', which is re-run", system);
     case TR_REWOUND_EDITED:
         return snprintf(text, size, "its timers hang on %s", via);
+    case TR_REWOUND_UNSAVED:
+        return snprintf(text, size, "re-run to save it for a confirmed tick");
     case TR_KEPT:
         break;
     }
