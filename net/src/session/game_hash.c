@@ -38,7 +38,7 @@ static uint64_t with_hooks(uint64_t hash, uint32_t type, const tr_type_info *inf
     return awake || destroy ? tr_hash_chain(hash, type, (awake ? 1U : 0U) | (destroy ? 2U : 0U)) : hash;
 }
 
-/* Among peers only `jump` counts, which tr_recall heeds. */
+/* Among peers only `jump` and `wrap` count, which tr_recall heeds. */
 static uint64_t with_rules(uint64_t hash, uint32_t type, const tr_type_info *info, bool served) {
     if (served) {
         return tr_is_replicable(info->category) ? tr_hash_chain(hash, tr_replication_hash(info), 0) : hash;
@@ -46,6 +46,8 @@ static uint64_t with_rules(uint64_t hash, uint32_t type, const tr_type_info *inf
     for (uint32_t i = 0; info->replication.rules && i < info->layout.leaves.count; i++) {
         const tr_fix jump = info->replication.rules[i].jump;
         hash = jump ? tr_hash_chain(hash + type, i, (uint64_t)jump) : hash;
+        const tr_fix wrap = info->replication.rules[i].wrap;
+        hash = wrap ? tr_hash_chain(hash + type, i, 0 - (uint64_t)wrap) : hash;
     }
     return hash;
 }

@@ -39,8 +39,8 @@ typedef void tr_recall_fn(tr_world *world, tr_id node, tr_id parent, const void 
  * The calling system must declare the type `past` as read.
  *
  * `ticks_ago` is clamped to between 1, which is the state at the start of this step, and the past's `ticks`. Between
- * two ticks, fixed-point and float fields are interpolated, unless a field changed by more than its `jump`
- * (replicate.h). A client keeps no past, and visits the present nodes instead. */
+ * two ticks, fixed-point and float fields are interpolated, as the rules `jump` and `wrap` (replicate.h) say. A
+ * client keeps no past, and visits the present nodes instead. */
 TR_API tr_status tr_recall(tr_world *world, tr_type past, tr_fix ticks_ago, tr_recall_fn *visit, void *user);
 
 TR_END_C

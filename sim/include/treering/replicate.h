@@ -1,8 +1,8 @@
 /* Replication: what a server sends of each type, and what a client predicts. A type that is not declared here is sent
  * whole, and is mirrored: the client shows the server's values, and does not predict them.
  *
- * One game serves peers, servers and local play, because none of these settings changes the simulation. The one
- * exception is `jump`, which tr_recall also uses. */
+ * One game serves peers, servers and local play, because none of these settings changes the simulation. The
+ * exceptions are `jump` and `wrap`, which tr_recall also uses. */
 #ifndef TREERING_REPLICATE_H
 #define TREERING_REPLICATE_H
 
@@ -29,7 +29,10 @@ typedef struct tr_field_rule {
     tr_audience audience; /* other clients see zero, or what their own prediction has written */
     tr_fix tolerance;     /* a predicted number within this distance of the server's is not corrected */
     tr_fix jump;          /* if the field changes by more, the value is not interpolated; default no limit */
-    uint64_t reserved[2];
+    /* The period of a number that wraps, such as 2 * TR_FIX_PI for an angle. It is then interpolated the short way
+     * round, and `tolerance` and `jump` are measured that way too. Default: it does not wrap. */
+    tr_fix wrap;
+    uint64_t reserved[1];
 } tr_field_rule;
 
 /* Describes how one type is replicated. */

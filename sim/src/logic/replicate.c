@@ -35,8 +35,8 @@ static tr_status take_rule(tr_world *world, const tr_type_info *info, const tr_f
     if (leaves.end == 0) {
         return tr_refuse(world, TR_ERR_INVALID, "%s has no field %.100s to replicate", info->name, rule->field);
     }
-    if ((uint32_t)rule->audience > TR_TO_NOBODY || rule->tolerance < 0 || rule->jump < 0) {
-        return tr_refuse(world, TR_ERR_INVALID, "the rule for %s.%.100s has no valid audience, tolerance or jump",
+    if ((uint32_t)rule->audience > TR_TO_NOBODY || rule->tolerance < 0 || rule->jump < 0 || rule->wrap < 0) {
+        return tr_refuse(world, TR_ERR_INVALID, "the rule for %s.%.100s has no valid audience, tolerance, jump or wrap",
                          info->name, rule->field);
     }
     for (uint32_t i = leaves.first; i < leaves.end; i++) {
@@ -88,7 +88,8 @@ uint64_t tr_replication_hash(const tr_type_info *info) {
     const tr_replication *replication = &info->replication;
     uint64_t hash = (uint64_t)replication->predict << 8 | replication->audience;
     for (uint32_t i = 0; replication->rules && i < info->layout.leaves.count; i++) {
-        uint64_t words[] = {hash, replication->rules[i].audience, (uint64_t)replication->rules[i].jump};
+        uint64_t words[] = {hash, replication->rules[i].audience, (uint64_t)replication->rules[i].jump,
+                            (uint64_t)replication->rules[i].wrap};
         hash = tr_hash_words(words, TR_COUNT_OF(words));
     }
     return hash;

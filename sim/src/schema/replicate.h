@@ -26,6 +26,8 @@ void tr_pack_for_seat(const tr_type_info *info, uint8_t *packed, const uint8_t *
 const char *tr_first_disagreement(const tr_type_info *info, const uint8_t *a, const uint8_t *b, bool exactly);
 /* Moves the fixed-point and float fields of `value` a `share` of the way to those of `next`, unless one jumps. */
 void tr_interpolate(const tr_type_info *info, uint8_t *value, const uint8_t *next, tr_fix share);
+/* Adds to the fixed-point and float fields of `value` a `share` of the way from those of `from` to those of `to`. */
+void tr_add_difference(const tr_type_info *info, uint8_t *value, const uint8_t *from, const uint8_t *to, tr_fix share);
 /* A hash of the type's declarations, so that two machines can check that they agree. */
 uint64_t tr_replication_hash(const tr_type_info *info);
 

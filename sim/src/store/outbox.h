@@ -15,6 +15,7 @@ typedef struct tr_outbox_entry {
     uint16_t type, rank;
     tr_seat owner; /* of an effect's cause, in the tap */
     bool stamped;
+    bool external;  /* it belongs to the time at which external nodes are drawn */
     bool unclaimed; /* from a game's start, and kept for a reader that has yet to be added */
     _Alignas(TR_MAX_PAYLOAD_ALIGN) uint8_t payload[TR_MAX_PAYLOAD]; /* only the type's size is set */
 } tr_outbox_entry;

@@ -53,6 +53,20 @@ static bool save_term(tr_world *world, const tr_selection *selection, uint32_t t
     return true;
 }
 
+/* Skipping other seats' nodes is usual. A query that writes no predicted type at all is likely a mistake. */
+TR_NOINLINE static void note_skipped(tr_run_observer *observer, const tr_selection *selection) {
+    tr_typeset skipped = observer->skipped;
+    for (uint32_t t = 0; t < selection->term_count; t++) {
+        if (tr_mode_writes(selection->terms[t].mode)) {
+            if (selection->arenas[t]->info->replication.predict) {
+                return;
+            }
+            tr_typeset_add(&skipped, selection->arenas[t]->type);
+        }
+    }
+    observer->skipped = skipped;
+}
+
 tr_span tr_query(tr_world *world, const tr_query_desc *desc) {
     /* Cleared in parts: compilers clear the whole with a string instruction that costs more than the query. */
     tr_span span;
@@ -70,6 +84,9 @@ tr_span tr_query(tr_world *world, const tr_query_desc *desc) {
         if (tr_mode_writes(desc->terms[t].mode) && selection->matched[t] > 0 && !save_term(world, selection, t)) {
             selection = NULL;
         }
+    }
+    if (selection && selection->skips_external && world->run.observer) {
+        note_skipped(world->run.observer, selection);
     }
     if (!selection) {
         tr_out_of_memory(world);

@@ -126,11 +126,15 @@ static bool build(const tr_world *world, tr_selection *selection) {
     const uint32_t stride = selection->stride;
     uint32_t *run = NULL;
     selection->runs.count = 0;
+    selection->skips_external = false;
     memset(selection->matched, 0, sizeof selection->matched);
     for (uint32_t row = 0; row < selection->arenas[0]->count;) {
         uint32_t rows[TR_MAX_TERMS + 1] = {0};
-        if (!(selection->entities ? match_entity(selection, row, rows) : match_row(world, selection, row, rows)) ||
+        const bool matches =
+            selection->entities ? match_entity(selection, row, rows) : match_row(world, selection, row, rows);
+        if (!matches ||
             (world->store.partial && tr_writes_only_external(world, selection->terms, selection->term_count, rows))) {
+            selection->skips_external |= matches;
             row++;
             continue;
         }

@@ -23,6 +23,7 @@ typedef struct tr_selection {
     uint32_t readers;               /* unfinished queries that use `runs` */
     uint32_t candidates;            /* see gather.h; systems that differ in these have selections of their own */
     bool gathered;                  /* `runs` names places in the copies */
+    bool skips_external;            /* a match was left out, since all that it would write is external */
     bool lent; /* in this epoch a query has been given such runs, so the copies must stay as they are */
     tr_gather gathers[TR_MAX_TERMS];
 } tr_selection;

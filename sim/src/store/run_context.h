@@ -38,6 +38,7 @@ typedef struct tr_run_observer {
     void (*after)(struct tr_run_observer *observer, tr_world *world);
     uint8_t touched[TR_TYPE_END];
     tr_typeset granted; /* gains each type that `touched` does */
+    tr_typeset skipped; /* gains the types that a query was to write, if it skipped rows and can never have any */
     bool read_input;
 } tr_run_observer;
 
