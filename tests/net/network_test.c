@@ -209,6 +209,21 @@ Test(network, keeps_only_reliable_messages_for_the_heal_whether_or_not_the_recei
     }
 }
 
+Test(network, a_cut_holds_back_one_direction_only) {
+    const pair p = open_pair(1, (tr_conditions){.latency_us = 1000});
+    cr_assert(!tr_network_set_cut(p.network, "a", "b", true) && !tr_network_set_cut(p.network, "a", "b", true));
+    send_number(&p, 1, false);
+    send_number(&p, 2, true);
+    cr_assert_eq(p.b.send_unreliable(p.b.user, p.to_a, "x", 1), TR_OK);
+    tr_network_advance(p.network, 10 * MS);
+    cr_assert(is_quiet(&p.b) && next_event(&p.a, TR_TRANSPORT_RECEIVED).size == 1);
+    cr_assert_eq(tr_network_set_cut(p.network, "a", "b", false), TR_OK);
+    cr_assert_eq(number_in(next_event(&p.b, TR_TRANSPORT_RECEIVED)), 2);
+    cr_assert(is_quiet(&p.b));
+    cr_assert_eq(tr_network_set_cut(p.network, "a", "c", true), TR_ERR_INVALID);
+    tr_network_destroy(p.network);
+}
+
 Test(network, delivers_what_arrived_before_a_partition_however_late_it_is_polled) {
     const pair p = open_pair(1, (tr_conditions){.latency_us = 1000});
     send_number(&p, 0, false);

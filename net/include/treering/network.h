@@ -69,6 +69,10 @@ TR_API tr_status tr_network_set_drift(tr_network *network, const char *address, 
  * waits until they are. */
 TR_API tr_status tr_network_set_side(tr_network *network, const char *address, uint32_t side);
 
+/* Cuts or mends one direction of the path between two endpoints. While it is cut, messages from `from` to `to` fare as
+ * in a partition, and those in the other direction get through. */
+TR_API tr_status tr_network_set_cut(tr_network *network, const char *from, const char *to, bool cut);
+
 /* Describes a conditioner. `seed` decides which messages the conditions affect. */
 typedef struct tr_conditioner_desc {
     tr_transport transport; /* the transport to wrap, which must outlive the conditioner */

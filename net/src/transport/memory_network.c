@@ -17,6 +17,7 @@ typedef struct endpoint {
     uint32_t unaccepted; /* incoming connections that it has not polled yet */
     uint32_t ends;       /* connection ends that it owns; its queues keep room for each end's disconnect event */
     uint32_t side;
+    TR_LIST(const struct endpoint *) unheard; /* the endpoints whose messages to this one are cut */
     int32_t drift_ppm;
     uint64_t drift_since, clock_then; /* the true time and the endpoint's own, when the drift was set */
     tr_packet_queue inbox;
@@ -238,14 +239,25 @@ static bool endpoint_address(void *user, tr_connection connection, char *text, s
     return true;
 }
 
-static bool is_cut_off(const connection_end *receiver, const tr_queued_packet *packet) {
-    return packet->partition == TR_PARTITION_UNDECIDED ? receiver->remote->side != receiver->owner->side
-                                                       : packet->partition == TR_PARTITION_LOST;
+/* Returns the count of the list if the sender is not in it. */
+static uint32_t find_unheard(const endpoint *receiver, const endpoint *sender) {
+    uint32_t index = 0;
+    while (index < receiver->unheard.count && receiver->unheard.items[index] != sender) {
+        index++;
+    }
+    return index;
 }
 
-/* Called before the sides change. Packets that have already arrived are judged by the old sides, so that the time of
- * the next poll does not matter. */
-static void decide_arrivals(const endpoint *receiver) {
+static bool is_cut_off(const connection_end *receiver, const tr_queued_packet *packet) {
+    const endpoint *owner = receiver->owner;
+    return packet->partition == TR_PARTITION_UNDECIDED
+               ? receiver->remote->side != owner->side || find_unheard(owner, receiver->remote) < owner->unheard.count
+               : packet->partition == TR_PARTITION_LOST;
+}
+
+/* Called before a side or a cut changes. Packets that have already arrived are judged by the old ones, so that the time
+ * of the next poll does not matter. */
+static void decide_arrivals(endpoint *receiver) {
     for (uint32_t i = 0; i < receiver->inbox.count; i++) {
         tr_queued_packet *packet = receiver->inbox.items[i];
         const connection_end *local = own_end(receiver, packet->connection);
@@ -257,6 +269,9 @@ static void decide_arrivals(const endpoint *receiver) {
         } else if (!packet->reliable) {
             packet->partition = TR_PARTITION_LOST;
         }
+    }
+    while (receiver->held.count > 0) {
+        tr_packet_queue_push(&receiver->inbox, receiver->held.items[--receiver->held.count]);
     }
 }
 
@@ -339,6 +354,7 @@ void tr_network_destroy(tr_network *network) {
         tr_packet_queue_release(&each->inbox, &allocator);
         tr_packet_queue_release(&each->held, &allocator);
         tr_free(&allocator, each->delivered);
+        tr_free(&allocator, (void *)each->unheard.items);
         tr_free(&allocator, each);
     }
     for (uint32_t i = 0; i < network->ends.count; i++) {
@@ -441,12 +457,27 @@ tr_status tr_network_set_side(tr_network *network, const char *address, uint32_t
         return no_endpoint(network, TR_ERR_INVALID, address);
     }
     for (uint32_t i = 0; i < network->endpoints.count; i++) {
-        endpoint *each = network->endpoints.items[i];
-        decide_arrivals(each);
-        while (each->held.count > 0) {
-            tr_packet_queue_push(&each->inbox, each->held.items[--each->held.count]);
-        }
+        decide_arrivals(network->endpoints.items[i]);
     }
     at->side = side;
+    return TR_OK;
+}
+
+tr_status tr_network_set_cut(tr_network *network, const char *from, const char *to, bool cut) {
+    const endpoint *sender = find(network, from);
+    endpoint *receiver = find(network, to);
+    if (!sender || !receiver) {
+        return no_endpoint(network, TR_ERR_INVALID, sender ? to : from);
+    }
+    if (cut && !TR_RESERVE(&network->allocator, receiver->unheard, receiver->unheard.count + 1)) {
+        return no_memory(network);
+    }
+    decide_arrivals(receiver);
+    const uint32_t index = find_unheard(receiver, sender);
+    if (cut && index == receiver->unheard.count) {
+        receiver->unheard.items[receiver->unheard.count++] = sender;
+    } else if (!cut && index < receiver->unheard.count) {
+        receiver->unheard.items[index] = receiver->unheard.items[--receiver->unheard.count];
+    }
     return TR_OK;
 }
