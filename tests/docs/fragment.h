@@ -15,6 +15,15 @@ uint64_t steady_clock_ns(void);
 /* check.md */
 extern const tr_game my_game;
 
+/* collision.md */
+extern const tr_type COLLIDER, MOVER, TOUCH, TOUCH_EVENT, COIN, SCORE, PAST_COLLIDER;
+extern tr_space solids;
+extern tr_vec2 muzzle, aim;
+extern tr_id shooter, coin_id;
+extern tr_collider *platform;
+extern tr_vec2 next_place;
+tr_touch_fn collect;
+
 /* entities.md */
 extern tr_system chase_system;
 tr_entity_fn move;

@@ -6,6 +6,7 @@
 #include <treering/check.h>
 #include <treering/checksum.h>
 #include <treering/client.h>
+#include <treering/collision.h>
 #include <treering/command.h>
 #include <treering/diff.h>
 #include <treering/effect.h>
@@ -19,6 +20,7 @@
 #include <treering/jobs.h>
 #include <treering/message.h>
 #include <treering/migrate.h>
+#include <treering/mover.h>
 #include <treering/network.h>
 #include <treering/node.h>
 #include <treering/peer.h>
@@ -32,6 +34,7 @@
 #include <treering/replicate.h>
 #include <treering/rollback.h>
 #include <treering/secure.h>
+#include <treering/sensor.h>
 #include <treering/server.h>
 #include <treering/snapshot.h>
 #include <treering/space.h>

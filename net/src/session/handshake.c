@@ -3,6 +3,7 @@
 #include "game_hash.h"
 #include "messages.h"
 #include "net/src/replication/hash.h"
+#include "sim/src/collision/assets.h"
 #include "sim/src/logic/drive.h"
 
 #include <treering/checksum.h>
@@ -23,7 +24,7 @@ tr_status tr_hello_make(tr_hello *hello, tr_world *world, const tr_match_config 
                                 [TR_AGREE_DECLARATIONS] = game.declarations,
                                 [TR_AGREE_HOOKS] = game.hooks,
                                 [TR_AGREE_RULES] = game.rules,
-                                [TR_AGREE_ASSETS] = origin->asset_hash,
+                                [TR_AGREE_ASSETS] = tr_with_collision_assets(world, origin->asset_hash),
                                 [TR_AGREE_SEATS] = tr_hash_chain(0, tr_seat_count(world), config->late_seats),
                                 [TR_AGREE_TICKS] = tr_hash_chain(0, origin->first_tick, config->ticks),
                                 [TR_AGREE_WINDOW] = config->window,
