@@ -12,10 +12,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const tr_type SUM = {1}, BANG = {5};
+static const tr_type SUM = {1}, BANG = {5}, NUDGE = {6};
 /* Input reaches Fast in every tick and Rare in a few. Apart is written in every tick, but input never reaches it. */
 static const tr_type LIBRARIES[] = {{2}, {3}, {4}};
-enum { FAST, RARE, APART, WORDS = 300, POISON = 0xFE, FRAME_MS = 17 };
+enum { FAST, RARE, APART, WORDS = 300, SWELL = 0xFD, POISON = 0xFE, FRAME_MS = 17 };
 
 typedef struct library {
     uint32_t saves, hashes, loads, steps;
@@ -107,6 +107,16 @@ static void run_rare(tr_world *world, void *user) {
     }
 }
 
+/* A wrong guess of this command alone leaves Fast at the present. A negative one fails before anything is written. */
+static void on_nudge(tr_world *world, tr_seat seat, const void *payload, void *user) {
+    (void)user;
+    if (((const Number *)payload)->n < 0) {
+        tr_fail(world, "negative");
+    } else {
+        stir(world, RARE, seat);
+    }
+}
+
 static void run_apart(tr_world *world, void *user) {
     (void)user;
     stir(world, APART, 0);
@@ -121,7 +131,10 @@ static void define(tr_world *world, void *context) {
                                                       hash, .release = free});
     }
     register_number(world, &(tr_type_desc){"Bang", .handle = BANG, .category = TR_EFFECT});
+    register_number(world, &(tr_type_desc){"Nudge", .handle = NUDGE, .category = TR_COMMAND});
     tr_add_component(world, tr_scene(world), SUM, NULL);
+    tr_add_system(world,
+                  &(tr_system_desc){"nudge", .type = NUDGE, .on_command = on_nudge, .writes = {LIBRARIES[RARE]}});
     tr_add_system(world, &(tr_system_desc){"apart", run_apart, .writes = {LIBRARIES[APART]}});
     tr_add_system(world,
                   &(tr_system_desc){"fast", run_fast, world, .reads_input = true, .writes = {LIBRARIES[FAST], SUM}});
@@ -137,6 +150,7 @@ typedef struct habit {
     uint32_t lull_odds;   /* one stretch of 12 ticks in so many has no change */
     uint32_t poison_odds; /* one input in so many fails its step */
     heap *memory;         /* of peer 1 */
+    bool swells;
 } habit;
 
 static void press(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user) {
@@ -147,6 +161,9 @@ static void press(tr_world *world, tr_seat seat, tr_tick tick, void *input, void
     const tr_tick changed = h->lull_odds && tr_rng_below(&stretch, h->lull_odds) == 0 ? tick / 12 * 12 : tick / h->hold;
     const bool poisoned = h->poison_odds && tr_rng_below(&own, h->poison_odds) == 0;
     ((Pad *)input)->buttons = poisoned ? POISON : (uint8_t)((changed * 7 + seat) % 200);
+    if (h->swells) {
+        ((Pad *)input)->buttons = SWELL;
+    }
 }
 
 static void use_heap(tr_peer_desc *desc, void *user) {
@@ -273,6 +290,11 @@ Test(sparse_saving, gives_every_tick_of_a_world_that_saves_them_all) {
         require_ok(o.watched, tr_set_full_rollbacks(o.watched, seed % 8 == 0));
         while (!tr_peer_finished(match->peers[1].peer)) {
             play_frame(match, &o, 3);
+            if (seed % 3 && tr_rng_below(&o.rng, 4) == 0) {
+                const Number nudge = {(int32_t)tr_rng_below(&o.rng, 12) - 1};
+                (void)tr_peer_submit(match->peers[1 + tr_rng_below(&o.rng, 2)].peer,
+                                     &(tr_command){NUDGE, .payload = &nudge});
+            }
             caught_up += tr_plan_of_type(o.watched, LIBRARIES[FAST]).reason == TR_REWOUND_UNSAVED;
         }
         peer_match_finish(match);
@@ -428,17 +450,77 @@ Test(sparse_saving, still_finds_and_explains_a_desync) {
     peer_match_close(match);
 }
 
+/* Plays until the present tick of the watched peer has no save. */
+static void play_until_skipping(peer_match *match, oracle *o) {
+    while (!o->watched->store.skipping.used) {
+        require(tr_now(o->watched) < 50, "no save is skipped");
+        peer_match_play(match, FRAME_MS);
+    }
+    follow(o);
+}
+
+/* Grows the state in ticks that have no save, so that saving it needs memory. */
+static void swell(tr_world *world, void *user) {
+    (void)user;
+    library *l = tr_foreign_write(world, LIBRARIES[FAST]);
+    while (l && l->count < WORDS && buttons(world, 1) == SWELL) {
+        l->words[l->count++] = 1;
+    }
+}
+
+static void define_swelling(tr_world *world, void *context) {
+    define(world, context);
+    tr_add_system(world, &(tr_system_desc){"swell", swell, .reads_input = true, .writes = {LIBRARIES[FAST]}});
+}
+
+/* A match loads a state as the caller would, when it is sent one. */
+static tr_status checksum_or_load(tr_world *world, const tr_snapshot *state) {
+    const tr_controller controller = tr_set_controller(world, TR_BY_CALLER);
+    const tr_status status =
+        state ? tr_snapshot_load(world, state, NULL, 0) : tr_checksum(world, tr_now(world), &(uint64_t){0});
+    tr_set_controller(world, controller);
+    return status;
+}
+
+Test(sparse_saving, keeps_an_unsaved_present_when_its_checksum_or_a_load_runs_out_of_memory) {
+    tr_game swelling = game;
+    swelling.define = define_swelling;
+    for (int loads = 0; loads < 2; loads++) {
+        uint64_t nth = 0;
+        for (tr_status status = TR_ERR_NO_MEMORY; status;) {
+            heap memory = {.fill = 0xA5};
+            habit h = {1, 1, .memory = &memory};
+            peer_match *match = open_match((peer_match_desc){&swelling, .ticks = 64}, &h);
+            oracle o = oracle_of(match, 1);
+            tr_snapshot *first = tr_snapshot_take(o.world, 0, NULL, 0);
+            play_until_skipping(match, &o);
+            h.swells = true;
+            play_frame(match, &o, UINT32_MAX);
+            memory.fail_from = memory.allocations + ++nth;
+            status = checksum_or_load(o.watched, loads ? first : NULL);
+            memory.fail_from = 0;
+            if (status) {
+                require_equal(status, TR_ERR_NO_MEMORY);
+                compare_libraries(&o);
+                require(checksum_now(o.watched) == checksum_now(o.world), "allocation %d", (int)nth);
+                compare_snapshot(&o, tr_now(o.world) - 1, NULL, 0);
+                compare_libraries(&o);
+            }
+            tr_snapshot_destroy(first);
+            tr_world_destroy(o.world);
+            peer_match_close(match);
+        }
+        cr_assert_gt(nth, 2);
+    }
+}
+
 /* Whether the match got as far as that allocation, counted from when the peer skips saves. */
 static bool survive(uint64_t nth, bool lasting, uint32_t *rewinds) {
     heap memory = {.fill = 0xA5, .recovers = !lasting};
     habit h = {5, 1, 3, 0, &memory};
     peer_match *match = open_match((peer_match_desc){.ticks = 64, .conditions = {70000}}, &h);
     oracle o = oracle_of(match, 1);
-    while (!o.watched->store.skipping.used) {
-        require(tr_now(o.watched) < 50, "no save is skipped");
-        peer_match_play(match, FRAME_MS);
-    }
-    follow(&o);
+    play_until_skipping(match, &o);
     o.memory = &memory;
     match->peers[1].may_fail = true;
     memory.fail_from = memory.allocations + nth;
