@@ -23,6 +23,12 @@ if(TREERING_XXHASH_DISPATCHES)
   target_compile_definitions(bench_crowd PUBLIC BENCH_XXH3_DISPATCH)
 endif()
 
+if(TARGET jolt_physics)
+  enable_language(CXX)
+  target_link_libraries(treering_bench PRIVATE jolt_physics)
+  set_source_files_properties(foreign.c PROPERTIES COMPILE_DEFINITIONS BENCH_JOLT)
+endif()
+
 # tools/run may put EnTT in build/entt at any time, and the glob makes CMake notice.
 file(GLOB fetched_entt CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/build/entt/lib/EnTT/cmake)
 find_package(EnTT 3.13 CONFIG QUIET HINTS ${fetched_entt})

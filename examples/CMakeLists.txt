@@ -6,6 +6,7 @@ treering_warn(arena)
 
 add_subdirectory(crowd)
 add_subdirectory(fighter)
+add_subdirectory(jolt)
 
 # tree.c becomes the program example_tree.
 file(GLOB programs CONFIGURE_DEPENDS *.c)

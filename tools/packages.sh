@@ -20,10 +20,23 @@ need() {
         apt-get -qq -o DPkg::Lock::Timeout=300 install --no-install-recommends "${missing[@]}" </dev/null >/dev/null
 } >&2
 
-# want_entt FOLDER: installs EnTT there for the benchmarks, if micromamba is at hand. Debian 12 has no package of it.
-want_entt() {
-    [[ ! -d $1/include/entt ]] && command -v micromamba >/dev/null || return 0
-    echo "treering: installing EnTT in $1"
-    micromamba create --yes --quiet --no-deps --prefix "$1" --override-channels --channel conda-forge entt </dev/null ||
-        echo "treering: going on without EnTT"
+# want NAME PACKAGE FOLDER FILE: installs a conda-forge package in that folder, if micromamba is at hand and the folder
+# lacks that file. It is for optional libraries of which Debian 12 has no package.
+want() {
+    [[ ! -e $3/$4 ]] && command -v micromamba >/dev/null || return 0
+    echo "treering: installing $1 in $3"
+    micromamba create --yes --quiet --no-deps --prefix "$3" --override-channels --channel conda-forge "$2" </dev/null ||
+        echo "treering: going on without $1"
 } >&2
+
+# want_entt FOLDER: for the benchmarks.
+want_entt() { want EnTT entt "$1" include/entt; }
+
+# want_jolt FOLDER: for examples/jolt and the benchmarks. conda-forge's build dies on a processor without AVX2.
+want_jolt() {
+    if grep -qsw avx2 /proc/cpuinfo; then
+        want Jolt jolt-physics=5.5 "$1" include/Jolt
+    else
+        echo "treering: going on without Jolt, which needs a processor with AVX2" >&2
+    fi
+}

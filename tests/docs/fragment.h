@@ -45,6 +45,14 @@ tr_input_fn read_pad;
 extern tr_peer *peer;
 extern tr_match_event event;
 
+/* physics.md */
+extern const tr_type PHYSICS;
+void *make_physics(void);
+size_t save_physics(const void *physics, void *bytes, size_t capacity);
+bool load_physics(void *physics, const void *bytes, size_t size);
+void free_physics(void *physics);
+tr_system_fn step_physics;
+
 /* presentation.md */
 extern const tr_type FOOTSTEP;
 extern uint64_t now_ns;
