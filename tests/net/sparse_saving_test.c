@@ -331,6 +331,46 @@ Test(sparse_saving, recomputes_ticks_with_entity_systems_indexes_timers_and_past
     cr_assert_gt(recomputed, 5);
 }
 
+/* Casts at a box and at a tile map, neither of which is simulated state. */
+static void cast_rays(tr_world *world, void *user) {
+    (void)user;
+    for (int32_t side = -1; side <= 1; side += 2) {
+        tr_contact hit = {0};
+        tr_cast_ray(world, (tr_space){1}, (tr_vec2){TR_FIX(-5), TR_FIX(0.5)}, (tr_vec2){side * TR_FIX(20), 0}, NULL,
+                    &hit, 1);
+        require(hit.distance > 0, "the ray has missed: %s", tr_world_error(world)->message);
+        stir(world, FAST, (uint64_t)hit.distance);
+    }
+    const tr_collider box = {.shape = {1}};
+    stir(world, FAST, tr_overlap_pair(world, &box, &box, &(tr_contact){0}));
+}
+
+static void define_colliding(tr_world *world, void *context) {
+    static const uint8_t cells[] = {1};
+    const tr_type collider = {7};
+    define(world, context);
+    const tr_space solids = tr_add_collision(world, &(tr_collision_desc){"Collider", collider});
+    const tr_collider box = {{TR_FIX(-10), 0}, .shape = tr_add_box(world, (tr_vec2){TR_FIX(1), TR_FIX(1)})};
+    tr_set_tile_map(world, solids, &(tr_tile_map_desc){cells, .columns = 1, .rows = 1});
+    tr_add_child(world, tr_scene(world), collider, &box);
+    tr_add_system(world, &(tr_system_desc){"cast", cast_rays, .writes = {LIBRARIES[FAST]}, .spaces = {solids}});
+}
+
+Test(sparse_saving, recomputes_ticks_with_the_shapes_and_tile_maps_of_the_world) {
+    tr_game colliding = game;
+    colliding.define = define_colliding;
+    habit h = {1, 1};
+    peer_match *match = open_match((peer_match_desc){&colliding, .ticks = 80}, &h);
+    oracle o = oracle_of(match, 1);
+    while (!tr_peer_finished(match->peers[1].peer)) {
+        play_frame(match, &o, 1);
+    }
+    peer_match_require_agreement(match);
+    cr_assert_gt(o.recomputed, 5);
+    tr_world_destroy(o.world);
+    peer_match_close(match);
+}
+
 /* What 120 ticks cost peer 1, once it has settled. */
 static library cost_of(habit h, int which) {
     peer_match *match = open_match((peer_match_desc){.ticks = 400}, &h);

@@ -19,6 +19,7 @@ static const tr_extension_kind kind = {sizeof(tr_shapes), {[TR_ON_RELEASE] = rel
 tr_shapes *tr_shapes_get(tr_world *world) {
     tr_shapes *shapes = tr_extension_get(world, &kind);
     if (shapes && shapes->hulls.count == 0) {
+        shapes->extension.is_asset = true;
         if (!TR_RESERVE(&world->allocator, shapes->hulls, 1)) {
             tr_out_of_memory(world);
             return NULL;

@@ -127,8 +127,8 @@ void tr_type_remove(tr_world *world, tr_type type);
 /* An empty world without systems or history, which borrows the simulated types of another, and so shares its hooks and
  * foreign state. Destroy it before the other. NULL on failure. */
 tr_world *tr_world_create_scratch(const tr_world *original, tr_error *error);
-/* Gives a scratch world copies of the original's systems and spatial indexes, so that it can be stepped. False if
- * memory runs out. */
+/* Gives a scratch world copies of the original's systems and spatial indexes, and its assets, so that it can be
+ * stepped. False if memory runs out. */
 bool tr_world_copy_systems(tr_world *scratch, const tr_world *original);
 
 #endif

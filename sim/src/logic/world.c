@@ -130,7 +130,8 @@ bool tr_world_copy_systems(tr_world *scratch, const tr_world *original) {
     scratch->store.hash_mask = original->store.hash_mask;
     logic->deepest_past = original->logic->deepest_past;
     logic->jobs = original->logic->jobs;
-    bool ok = tr_spaces_copy(scratch, original) && TR_RESERVE(&scratch->allocator, logic->systems, count);
+    bool ok = tr_extensions_borrow_assets(scratch, original) && tr_spaces_copy(scratch, original) &&
+              TR_RESERVE(&scratch->allocator, logic->systems, count);
     for (uint32_t rank = 0; ok && rank < count; rank++) {
         tr_system_info *system = tr_alloc(&scratch->allocator, 1, sizeof *system);
         if (!system) {

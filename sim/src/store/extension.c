@@ -20,14 +20,29 @@ void *tr_extension_get(tr_world *world, const tr_extension_kind *kind) {
         tr_out_of_memory(world);
         return NULL;
     }
-    *extension = (tr_extension){kind, world->extensions};
+    *extension = (tr_extension){.kind = kind, .next = world->extensions};
     world->extensions = extension;
     return extension;
 }
 
+bool tr_extensions_borrow_assets(tr_world *scratch, const tr_world *original) {
+    for (const tr_extension *extension = original->extensions; extension; extension = extension->next) {
+        if (!extension->is_asset) {
+            continue;
+        }
+        tr_extension *copy = tr_extension_get(scratch, extension->kind);
+        if (!copy) {
+            return false;
+        }
+        memcpy(copy + 1, extension + 1, extension->kind->size - sizeof *extension);
+        copy->borrowed = true;
+    }
+    return true;
+}
+
 void tr_extensions_notify(tr_world *world, tr_world_event event) {
     for (tr_extension *extension = world->extensions; extension; extension = extension->next) {
-        if (extension->kind->on[event]) {
+        if (extension->kind->on[event] && !extension->borrowed) {
             extension->kind->on[event](world, extension);
         }
     }

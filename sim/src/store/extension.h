@@ -9,6 +9,8 @@
 typedef struct tr_extension {
     const struct tr_extension_kind *kind;
     struct tr_extension *next;
+    bool is_asset; /* its owner sets this if systems read it, and it is fixed from the first step on */
+    bool borrowed; /* a shallow copy of another world's, which gets no events */
 } tr_extension;
 
 typedef void tr_extension_fn(tr_world *world, tr_extension *extension);
@@ -31,6 +33,9 @@ typedef struct tr_extension_kind {
 void *tr_extension_find(const tr_world *world, const tr_extension_kind *kind);
 /* The same, but adds a zeroed one on first use. NULL, with the world's error set, if memory runs out. */
 void *tr_extension_get(tr_world *world, const tr_extension_kind *kind);
+
+/* Lets a scratch world use the assets of its original. False if memory runs out. */
+bool tr_extensions_borrow_assets(tr_world *scratch, const tr_world *original);
 
 void tr_extensions_notify(tr_world *world, tr_world_event event);
 void tr_extensions_destroy(tr_world *world);
