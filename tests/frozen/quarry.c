@@ -4,6 +4,8 @@
  * shoots. Gems are sensors that are collected, and gates are sensors that count who passes. */
 #include "quarry.h"
 
+#include "frozen.h"
+
 enum { COLUMNS = 96, ROWS = 24, WORKERS = 40, LIFTS = 10, ROCKS = 14, GEMS = 24, GATES = 8, CONTACTS = 3 };
 enum { LEVEL = 1, CREW = 2, PLAYERS = 4, GLASS = 8 };
 enum { BOX = 1, CAPSULE, BALL, PLANK, ROCK, RISE, FALL, LEDGE };

@@ -2,7 +2,10 @@
 #ifndef QUARRY_H
 #define QUARRY_H
 
-#include "frozen.h"
+#include <treering/treering.h>
+
+/* It takes the input of frozen.h. */
+extern const tr_game quarry_game;
 
 typedef struct Worker {
     tr_rng rng;

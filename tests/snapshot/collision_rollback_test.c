@@ -1,5 +1,6 @@
 /* Collision under rollbacks, loads and lack of memory, in the frozen game of tests/frozen/quarry.c. The oracle is a
  * straight run, in which the touches are compared with a test of every pair. */
+#include "frozen/frozen.h"
 #include "frozen/quarry.h"
 #include "support/expect.h"
 #include "support/heap.h"

@@ -26,6 +26,20 @@ static inline tr_vec2 vec(double x, double y) {
         require_near((v).y, expected_y, within);       \
     } while (0)
 
+/* A shape as an oracle takes it: a point, a line or a counter-clockwise polygon, with a radius around it. */
+typedef struct outline {
+    tr_vec2 points[TR_MAX_POLYGON_POINTS];
+    uint32_t count;
+    tr_fix radius;
+    tr_shape shape;
+} outline;
+
+/* Adds a circle, a capsule, a box or a polygon, which reaches up to `size` from its origin. */
+outline add_random_shape(tr_world *world, tr_rng *rng, double size);
+double random_between(tr_rng *rng, double low, double high);
+/* One in four is along an axis or a diagonal, where ties are. */
+tr_vec2 random_vector(tr_rng *rng, double most);
+
 tr_world *collision_world(tr_fix cell_size);
 tr_id add_collider(tr_world *world, tr_collider collider);
 

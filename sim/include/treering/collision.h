@@ -138,7 +138,7 @@ TR_API uint32_t tr_cast_ray(tr_world *world, tr_space space, tr_vec2 from, tr_ve
                             tr_contact *contacts, uint32_t capacity);
 
 /* Returns whether `shape` overlaps or touches `other`, whatever their layers. If so, fills in the geometry of
- * `contact`, which may be NULL. It reads no node, and needs no index. */
+ * `contact`, which may be NULL. It reads no node, so a system need not list an index for it. */
 TR_API bool tr_overlap_pair(tr_world *world, const tr_collider *shape, const tr_collider *other, tr_contact *contact);
 
 TR_END_C

@@ -40,8 +40,18 @@ uint32_t tr_collider_type(tr_world *world, tr_space space) {
     return info->type;
 }
 
+const tr_shapes *tr_indexed_shapes(const tr_world *world) {
+    for (uint32_t space = 1; space <= tr_space_count(world); space++) {
+        const tr_member_loader *loader = &world->spaces->indexes[space]->format.loader;
+        if (loader->load == load_collider) {
+            return loader->user;
+        }
+    }
+    return NULL;
+}
+
 tr_status tr_check_probe(tr_world *world, const tr_shapes *shapes, const tr_collider *shape) {
-    if (shape->shape.number >= (shapes ? shapes->hulls.count : 1)) {
+    if (shape->shape.number >= shapes->hulls.count) {
         return tr_refuse(world, TR_ERR_INVALID, "shape %d has not been added", shape->shape.number);
     }
     if (shape->radius != tr_radius_of(shape)) {
@@ -108,7 +118,7 @@ bool tr_colliders_overlap(const tr_shapes *shapes, const tr_collider *shape, con
     if (!tr_is_inside(offset, TR_MAX_CAST)) {
         return false;
     }
-    tr_probe probe;
+    tr_probe_shape probe;
     tr_hull rotated;
     tr_probe_make(&probe, tr_hull_of(shapes, shape->shape.number), shape->angle, tr_radius_of(shape));
     const tr_placed_hull placed =

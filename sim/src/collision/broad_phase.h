@@ -28,7 +28,7 @@ struct tr_collision_query {
     uint32_t space;
     tr_filter filter; /* with its default mask filled in */
     tr_vec2 at;
-    tr_probe probe;
+    tr_probe_shape probe;
     tr_vec2 direction; /* of length 1 */
     tr_fix length;     /* how far the probe goes; a visitor may shorten it */
 };
@@ -37,7 +37,10 @@ struct tr_collision_query {
 void tr_index_colliders(tr_world *world, tr_space space, const tr_shapes *shapes);
 /* The number of the type whose nodes are an index's colliders. 0, with the world's error set, for any other index. */
 uint32_t tr_collider_type(tr_world *world, tr_space space);
-/* Refuses a query's shape that is not valid, or out of range. `shapes` may be NULL. */
+/* The shapes of the world's colliders, or NULL. A scratch world that re-runs ticks has them only through its indexes.
+ */
+const tr_shapes *tr_indexed_shapes(const tr_world *world);
+/* Refuses a query's shape that is not valid, or out of range. */
 tr_status tr_check_probe(tr_world *world, const tr_shapes *shapes, const tr_collider *shape);
 
 /* Starts a query that does not move. False if it is refused. `filter` may be NULL. */

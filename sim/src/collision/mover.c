@@ -145,7 +145,7 @@ static void note_intruder(tr_collision_query *query, const tr_obstacle *obstacle
 /* Finds what is deepest in the character or its skin. */
 static bool find_intruder(character *c) {
     tr_collision_query *query = &c->query;
-    const tr_probe probe = query->probe;
+    const tr_probe_shape probe = query->probe;
     c->found = false;
     tr_collision_aim(query, (tr_vec2){0, 0});
     /* Only the bounds grow, so that the search also reaches what is within the skin. */

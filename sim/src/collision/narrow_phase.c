@@ -11,14 +11,14 @@ typedef struct vertex {
 } vertex;
 
 typedef struct difference {
-    const tr_probe *probe;
+    const tr_probe_shape *probe;
     const tr_placed_hull *obstacle;
     uint32_t sides;
     tr_fix radius;
     vertex vertices[MAX_SIDES + 1]; /* the last repeats the first point */
 } difference;
 
-void tr_probe_make(tr_probe *probe, const tr_hull *hull, tr_fix angle, tr_fix radius) {
+void tr_probe_make(tr_probe_shape *probe, const tr_hull *hull, tr_fix angle, tr_fix radius) {
     const bool turned = angle != 0 && hull->reach > hull->radius;
     tr_hull_rotate(&probe->mirrored, hull, tr_negated(turned ? tr_turn_of(angle) : (tr_vec2){TR_FIX_ONE, 0}));
     probe->radius = hull->radius;
@@ -27,14 +27,14 @@ void tr_probe_make(tr_probe *probe, const tr_hull *hull, tr_fix angle, tr_fix ra
     tr_probe_grow(probe, radius);
 }
 
-void tr_probe_grow(tr_probe *probe, tr_fix by) {
+void tr_probe_grow(tr_probe_shape *probe, tr_fix by) {
     probe->radius += by;
     probe->reach += by;
     probe->half_size = tr_plus(probe->half_size, (tr_vec2){by, by});
 }
 
 /* Merges the sides of both hulls by their order. */
-static TR_INLINE void subtract(difference *d, const tr_probe *probe, const tr_placed_hull *obstacle) {
+static TR_INLINE void subtract(difference *d, const tr_probe_shape *probe, const tr_placed_hull *obstacle) {
     const tr_corner *const own = probe->mirrored.corners;
     const tr_corner *const other = obstacle->hull->corners;
     const uint32_t sides = probe->mirrored.sides + obstacle->hull->sides;
@@ -138,7 +138,7 @@ static TR_INLINE bool separate(const difference *d, tr_fix margin, tr_separation
     return true;
 }
 
-bool tr_separate(const tr_probe *probe, const tr_placed_hull *obstacle, tr_fix margin, tr_separation *found) {
+bool tr_separate(const tr_probe_shape *probe, const tr_placed_hull *obstacle, tr_fix margin, tr_separation *found) {
     difference d;
     subtract(&d, probe, obstacle);
     return separate(&d, margin, found);
@@ -186,7 +186,7 @@ static TR_INLINE bool enter_vertex(const difference *d, const tr_fix *left, tr_v
     return found->distance != TR_FIX_MAX;
 }
 
-bool tr_sweep(const tr_probe *probe, const tr_placed_hull *obstacle, tr_vec2 direction, tr_fix length,
+bool tr_sweep(const tr_probe_shape *probe, const tr_placed_hull *obstacle, tr_vec2 direction, tr_fix length,
               tr_separation *found) {
     difference d;
     subtract(&d, probe, obstacle);
@@ -222,7 +222,8 @@ bool tr_sweep(const tr_probe *probe, const tr_placed_hull *obstacle, tr_vec2 dir
     return found->distance <= length;
 }
 
-tr_separation tr_separate_side(const tr_probe *probe, const tr_placed_hull *obstacle, uint32_t side, tr_vec2 moved) {
+tr_separation tr_separate_side(const tr_probe_shape *probe, const tr_placed_hull *obstacle, uint32_t side,
+                               tr_vec2 moved) {
     const tr_corner *corner = &obstacle->hull->corners[side];
     tr_fix extent = TR_FIX_MIN;
     for (uint32_t i = 0; i < tr_hull_points(&probe->mirrored); i++) {

@@ -72,9 +72,9 @@ uint32_t tr_cast_ray(tr_world *world, tr_space space, tr_vec2 from, tr_vec2 by, 
 }
 
 bool tr_overlap_pair(tr_world *world, const tr_collider *shape, const tr_collider *other, tr_contact *contact) {
-    const tr_shapes *shapes = tr_shapes_find(world);
+    const tr_shapes *shapes = tr_indexed_shapes(world);
     if (!shapes) {
-        tr_refuse(world, TR_ERR_INVALID, "tr_overlap_pair needs a world with shapes, or with tr_add_collision");
+        tr_refuse(world, TR_ERR_INVALID, "tr_overlap_pair needs an earlier call of tr_add_collision");
         return false;
     }
     tr_separation found;

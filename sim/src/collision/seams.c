@@ -65,7 +65,7 @@ static bool is_on_seam(const tr_tile_map *map, tr_cell cell, uint32_t mask, cons
     return false;
 }
 
-bool tr_find_open_side(const tr_tile_map *map, tr_cell cell, uint32_t mask, const tr_probe *probe,
+bool tr_find_open_side(const tr_tile_map *map, tr_cell cell, uint32_t mask, const tr_probe_shape *probe,
                        const tr_placed_hull *tile, tr_vec2 moved, const tr_separation *contact, tr_separation *open) {
     if (tile->radius > 0 || !is_on_seam(map, cell, mask, tile->hull, contact)) {
         return false;

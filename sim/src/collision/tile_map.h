@@ -35,7 +35,7 @@ static inline tr_vec2 tr_cell_centre(const tr_tile_map *map, tr_cell cell) {
 
 /* Returns whether a contact with the tile in a cell lies on a seam with a tile in `mask`, and the tile has an open
  * side. If so, `open` is the open side that the probe, moved by `moved`, is least far behind. */
-bool tr_find_open_side(const tr_tile_map *map, tr_cell cell, uint32_t mask, const tr_probe *probe,
+bool tr_find_open_side(const tr_tile_map *map, tr_cell cell, uint32_t mask, const tr_probe_shape *probe,
                        const tr_placed_hull *tile, tr_vec2 moved, const tr_separation *contact, tr_separation *open);
 
 #endif
