@@ -2,6 +2,7 @@
 #include "support/served_match.h"
 
 #include <math.h>
+#include <string.h>
 
 static served_match *open_alone(tr_conditions conditions, uint64_t ticks) {
     return served_match_open(
@@ -103,5 +104,73 @@ Test(lead, is_made_up_for_by_the_last_input_or_by_the_games_own_guess) {
         cr_assert_eq(served_match_require_convergence(v), 1);
         cr_assert_eq(served_match_stats(v->clients[1]).late_inputs, tr_server_get_stats(v->server).late_inputs);
         served_match_close(v);
+    }
+}
+
+typedef struct Numbered {
+    uint32_t tick;
+    uint8_t ballast[28];
+} Numbered;
+
+static struct {
+    tr_tick first_asked;
+    uint32_t judged, late;
+} inputs;
+
+static void give_number(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user) {
+    (void)world, (void)seat, (void)user;
+    inputs.first_asked = inputs.first_asked ? inputs.first_asked : tick;
+    ((Numbered *)input)->tick = (uint32_t)tick;
+}
+
+static void judge_number(tr_world *world, void *user) {
+    (void)user;
+    if (inputs.first_asked && tr_now(world) >= inputs.first_asked) {
+        inputs.judged++;
+        inputs.late += ((const Numbered *)tr_input(world, 1))->tick != tr_now(world);
+    }
+}
+
+static void define_judge(tr_world *world, void *context) {
+    (void)context;
+    tr_add_system(world, &(tr_system_desc){"judge", judge_number, .reads_input = true, .server_only = true});
+}
+
+/* Frames vary by a tenth either way. */
+static void play_numbered(uint32_t tick_rate, uint32_t frame_rate, uint32_t latency_ms) {
+    const tr_game game = {
+        .name = "numbers",
+        .tick_rate = tick_rate,
+        .input = {TR_STRUCT(Numbered), .fields = {TR_FIELD(Numbered, tick), TR_ARRAY(Numbered, ballast)}},
+        .define = define_judge};
+    tr_network *network = tr_network_create(&(tr_network_desc){.conditions.latency_us = 1000 * latency_ms}, NULL);
+    tr_server_desc serving = {.match = {&game, 1}, .min_clients = frame_rate % 4 == 0};
+    tr_client_desc playing = {serving.match, .address = "server", .input = give_number};
+    cr_assert(!tr_network_add(network, "server", &serving.transport) &&
+              !tr_network_add(network, "client", &playing.transport));
+    tr_server *server = tr_server_create(&serving, NULL);
+    tr_client *client = tr_client_create(&playing, NULL);
+    memset(&inputs, 0, sizeof inputs);
+    tr_rng rng = tr_rng_seed(tick_rate, frame_rate);
+    for (uint64_t ms = 0, next_frame_us = 3000; inputs.judged < 2 * tick_rate + 3; ms++) {
+        tr_network_advance(network, 1000000);
+        require(ms < 20000 && !tr_server_update(server, tr_network_clock(network, NULL)), "the server is stuck");
+        if (1000 * ms >= next_frame_us) {
+            require(!tr_client_update(client, tr_network_clock(network, NULL)), "%s", tr_client_error(client)->message);
+            next_frame_us += (900000 + tr_rng_below(&rng, 200001)) / frame_rate;
+        }
+    }
+    cr_expect(inputs.late == 0 && tr_server_get_stats(server).late_inputs == 0, "%u late at %u Hz, %u fps and %u ms",
+              inputs.late, tick_rate, frame_rate, latency_ms);
+    tr_client_destroy(client);
+    tr_server_destroy(server);
+    tr_network_destroy(network);
+}
+
+Test(lead, lets_no_input_be_late_from_the_first_at_any_tick_rate_and_frame_rate) {
+    const uint32_t tick_rates[] = {1, 5, 20, 30, 60, 128, 240, 1000}, frame_rates[] = {5, 10, 30, 60, 144, 500};
+    for (size_t i = 0; i < 3 * COUNT_OF(tick_rates) * COUNT_OF(frame_rates); i++) {
+        play_numbered(tick_rates[i / 3 % COUNT_OF(tick_rates)], frame_rates[i / 3 / COUNT_OF(tick_rates)],
+                      (const uint32_t[]){0, 20, 100}[i % 3]);
     }
 }

@@ -340,6 +340,36 @@ Test(prediction, discards_and_counts_writes_to_mirrored_nodes) {
     cr_assert(crates.appeared == 3 && crates.vanished == 0 && served_match_stats(one).rollbacks == 0);
 }
 
+static void query_to_write(tr_world *world, void *user) {
+    for (tr_span s = tr_query(world, &(tr_query_desc){.terms = {{*(const tr_type *)user, TR_WRITE}}}); tr_next(&s);) {
+    }
+}
+
+static void add_writing_queries(tr_world *world) {
+    static tr_type types[2];
+    types[0] = CRATE;
+    types[1] = PAWN;
+    tr_add_system(world, &(tr_system_desc){"avoid", query_to_write, &types[0], .writes = {PAWN, CRATE}});
+    tr_add_system(world, &(tr_system_desc){"steer", query_to_write, &types[1], .writes = {PAWN}});
+    add_meddler(world);
+}
+
+/* Skipping the other seat's pawn is usual, and no cause for a warning. */
+Test(prediction, names_once_each_system_and_type_that_is_written_in_vain) {
+    scripted = (struct scripted_script){add_writing_queries, .start = add_crates};
+    open_scripted((served_match_desc){0});
+    tr_error warning;
+    cr_assert(served_match_stats(one).discarded_writes > 0 && tr_client_next_warning(one->client, &warning));
+    cr_assert(strstr(warning.message, "'avoid' queries Crate") && strstr(warning.message, "TR_READ"));
+    cr_assert_not(tr_client_next_warning(one->client, &warning));
+    on_server(jam);
+    tap(one, SCRIPTED_PRESS);
+    converge();
+    cr_assert(tr_client_next_warning(one->client, &warning) &&
+              strstr(warning.message, "'meddle' changes a mirrored Crate"));
+    cr_assert_not(tr_client_next_warning(one->client, &warning));
+}
+
 enum { SYSTEM, SUBSCRIBER, AWAKE, DESTROY, KINDS };
 static const tr_type SPARK = {20}, SMOKE = {21}, FLASH = {22};
 static uint32_t calls[2][KINDS][2]; /* by server-only, kind, and whether on the server */

@@ -110,6 +110,10 @@ Test(state, follows_a_node_that_comes_back_under_a_handle_that_it_had_before) {
     converge_and_close(v);
 }
 
+static void hide_one(tr_world *world) {
+    write_crate(world, 1)->hidden_from = 1 << 1;
+}
+
 Test(state, reports_nothing_as_disposed_for_a_reconnection_even_if_no_frame_is_shown_during_it) {
     scripted.start = add_large_family;
     for (int blind = 0; blind < 2; blind++) {
@@ -119,6 +123,7 @@ Test(state, reports_nothing_as_disposed_for_a_reconnection_even_if_no_frame_is_s
         served_match_play(v, 3000);
         g->blind = blind;
         served_match_cut_off(g, true);
+        scripted.next_tick = hide_one;
         served_match_play(v, 6000);
         served_match_cut_off(g, false);
         while (count_events(&g->events, TR_MATCH_STARTED) < 2) {
@@ -468,7 +473,8 @@ Test(state, keeps_mirrored_nodes_moving_when_the_predicted_ones_alone_are_over_t
     served_match_play(v, 2000);
     cr_assert_gt(bytes_in_a_second(v), 9000);
     const Crate *crate = crate_in(v->clients[1]->world, 1);
-    cr_assert(crate && crate_in(v->world, 1)->x - crate->x < TR_FIX(6));
+    const tr_drawn_time time = tr_drawn_time_of(v->clients[1]->world, scripted_crate(v->world, 1));
+    cr_assert(crate && tr_fix_from_int((int32_t)time.tick) - crate->x < TR_FIX(2) && tr_now(v->world) - time.tick < 12);
     converge_and_close(v);
 }
 
@@ -500,10 +506,11 @@ static void require_smooth(test_client *g) {
     const double pawn = drawn_x(g->world, scripted_find(g->world, PAWN, 1)) / tr_fix_to_double(SCRIPTED_STEP);
     const double steps[] = {(crate - drawn.crate) * 2.4, (pawn - drawn.pawn) * 2.4};
     const bool jumped = steps[0] > 2000;
-    const bool may_wait = crate_in(g->world, 1)->x > TR_FIX(1000) && !drawn.jumps;
+    const bool may_wait = crate_in(g->served_match->world, 1)->x > TR_FIX(1000) && !drawn.jumps;
     require(!drawn.frames || jumped || (steps[0] < 1.11 && (steps[0] > 0.89 || may_wait)), "crate: %f", steps[0]);
     require(!drawn.frames || (steps[1] > 0.89 && steps[1] < 1.11), "pawn: %f", steps[1]);
-    require(crate <= tr_fix_to_double(crate_in(g->world, 1)->x), "it is drawn ahead of the newest state");
+    require(tr_drawn_time_of(g->world, tr_scene(g->world)).tick <= tr_final_tick(g->world),
+            "it is drawn ahead of the newest state");
     drawn.jumps += jumped;
     drawn.frames++;
     drawn.crate = crate;

@@ -6,8 +6,10 @@
  *         draw(tr_client_world(client));      with tr_read_drawn
  *     }
  *
- * Its world is empty until TR_MATCH_STARTED. Its systems see zero as the input of every other seat. A connection that
- * is lost is made again, unless the server has ended or refused it. */
+ * Its world is empty until TR_MATCH_STARTED, which waits for all of the first view. Between updates, the mirrored nodes
+ * are those of one time in the past (tr_drawn_time_of). Its systems and callbacks see the newest instead. Its systems
+ * see zero as the input of every other seat. A connection that is lost is made again, unless the server has ended or
+ * refused it. */
 #ifndef TREERING_CLIENT_H
 #define TREERING_CLIENT_H
 
@@ -82,13 +84,16 @@ TR_API bool tr_client_receive(tr_client *client, tr_match_message *message);
 TR_API tr_world *tr_client_world(const tr_client *client);
 /* Returns the client's seat, or 0 until the server has given it one. */
 TR_API tr_seat tr_client_seat(const tr_client *client);
-/* Says whether the match is over: it has reached its length, and the client has all of its last state. */
+/* Says whether the match is over: it has reached its length, and the client has drawn all of its last state. */
 TR_API bool tr_client_finished(const tr_client *client);
 /* Returns the match's result. It is confirmed once the client has finished, and unconfirmed if the server ends or
  * refuses the connection before that. It is pending while the client calls again. */
 TR_API tr_match_result tr_client_get_result(const tr_client *client);
 /* Takes the next event. Returns false when there are no more. */
 TR_API bool tr_client_poll(tr_client *client, tr_match_event *event);
+/* Takes the next warning, and returns false when there are no more. Each names a system and a type whose mirrored nodes
+ * it tried to write on this client, in vain. A pair is told once. Print them while you develop a game. */
+TR_API bool tr_client_next_warning(tr_client *client, tr_error *warning);
 /* Returns the counts of rollbacks, late inputs and packets so far. */
 TR_API tr_match_stats tr_client_get_stats(const tr_client *client);
 /* Describes the connection to the server. */

@@ -112,7 +112,7 @@ typedef struct tr_match_stats {
     uint64_t checksums_compared;
     double speed;              /* of the clock, which is kept in step with the others': 1 is the game's tick rate */
     uint64_t late_inputs;      /* that a server had to guess: all its clients', or this client's */
-    uint64_t discarded_writes; /* mirrored nodes that a client's systems changed, and that it put back */
+    uint64_t discarded_writes; /* to mirrored nodes, by a client's systems; see tr_client_next_warning */
     uint64_t messages_dropped; /* that found a queue full, or that a server could not pass on */
     uint64_t reserved[18];
 } tr_match_stats;

@@ -1,5 +1,6 @@
 /* The client's public calls. */
 #include "discard.h"
+#include "drawing.h"
 #include "exchange.h"
 #include "net/src/session/messages.h"
 #include "net/src/session/result.h"
@@ -12,39 +13,17 @@ enum { MIN_WINDOW = 32 };
 /* Each part uses only those before it. */
 struct tr_client {
     tr_session session;
-    tr_external_source source;
     tr_driver driver;
     tr_client_clock clock;
     tr_receiver receiver;
     tr_placement placement;
     tr_comparison comparison;
     tr_discard discard;
+    tr_drawing drawing;
     tr_uplink uplink;
     tr_exchange exchange;
     tr_prediction prediction;
 };
-
-static const tr_client *client_of(const tr_external_source *source) {
-    return (const tr_client *)(const void *)((const uint8_t *)source - offsetof(tr_client, source));
-}
-
-static bool sample(const tr_external_source *source, tr_id node, uint8_t *packed) {
-    const tr_client *client = client_of(source);
-    const double view = client->clock.view;
-    return tr_slot_sample(tr_replica_find(&client->receiver.replica, node),
-                          tr_type_info_at(client->driver.world, tr_id_type(node)),
-                          client->driver.first_tick + (uint64_t)view, view - (double)(uint64_t)view, packed);
-}
-
-/* A node goes with an ancestor, whose news may come first. Versions of different ages can form a loop. */
-static bool has_left_view(const tr_external_source *source, tr_id node) {
-    const tr_replica *replica = &client_of(source)->receiver.replica;
-    const tr_version *newest = tr_slot_newest(tr_replica_find(replica, node));
-    for (uint32_t depth = 0; depth < replica->slots.count && tr_version_exists(newest); depth++) {
-        newest = tr_slot_newest(tr_replica_find(replica, newest->record.parent));
-    }
-    return newest && newest->kind == TR_UPDATE_UNSEEN;
-}
 
 static tr_status check_desc(const tr_client_desc *desc, tr_error *error) {
     if (!desc->input || !desc->address) {
@@ -79,25 +58,26 @@ static tr_status set_up(tr_client *client, const tr_client_desc *desc, tr_error 
                           .window = window_for(desc),
                           .input = desc->input,
                           .user = desc->user};
-    client->source = (tr_external_source){.sample = sample, .has_left_view = has_left_view};
+    tr_drawing_init(&client->drawing, &client->placement);
     client->clock =
         (tr_client_clock){.driver = driver, .input.driver = driver, .interpolation_ms = desc->interpolation_ms};
     client->receiver = (tr_receiver){.driver = driver, .clock = &client->clock};
     client->comparison.placement = &client->placement;
     client->comparison.on_misprediction = desc->on_misprediction;
     client->uplink = (tr_uplink){.driver = driver, .handlers = &tr_exchange_handlers, .user = &client->exchange};
-    client->exchange = (tr_exchange){&client->uplink, &client->receiver};
-    client->prediction =
-        (tr_prediction){.uplink = &client->uplink, .comparison = &client->comparison, .source = &client->source};
+    client->exchange = (tr_exchange){.uplink = &client->uplink, .receiver = &client->receiver};
+    client->prediction = (tr_prediction){
+        .uplink = &client->uplink, .comparison = &client->comparison, .source = &client->drawing.source};
     const tr_status status =
-        tr_driver_start(driver, &desc->match, driver->window, &client->source, &client->uplink.hello, error);
+        tr_driver_start(driver, &desc->match, driver->window, &client->drawing.source, &client->uplink.hello, error);
     if (status) {
         return status;
     }
     client->placement = (tr_placement){.world = driver->world, .receiver = &client->receiver};
     client->uplink.hello.seat = desc->seat;
     memcpy(client->uplink.address, desc->address, strlen(desc->address));
-    if (!tr_mirror_begin(driver->world, &client->placement.predicted) || tr_driver_advance(driver)) {
+    if (!tr_mirror_begin(driver->world, &client->placement.predicted, &client->placement.used) ||
+        tr_driver_advance(driver)) {
         return tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a client");
     }
     if (tr_discard_begin(&client->discard, &client->placement)) {
@@ -123,26 +103,38 @@ void tr_client_destroy(tr_client *client) {
         tr_uplink_close(&client->uplink);
         tr_driver_release(&client->driver);
         tr_receiver_reset(&client->receiver);
-        tr_free(&client->session.allocator, client->discard.unpredicted.items);
+        tr_discard_release(&client->discard, &client->session.allocator);
+        tr_map_release(&client->placement.awaited, &client->session.allocator);
         tr_session_destroy(&client->session);
     }
+}
+
+/* The view moves after the inputs are asked for, since they answer what was drawn in the frame before. Without a
+ * connection no more updates may come, so it goes to the newest state at once. */
+static tr_status draw(tr_client *client, double ticks) {
+    tr_client_clock *clock = &client->clock;
+    tr_client_clock_move_view(clock, ticks);
+    clock->view = client->uplink.state == TR_UPLINK_SEATED ? clock->view : (double)clock->state_tick;
+    const tr_status status = tr_drawing_update(&client->drawing);
+    client->exchange.finished |=
+        !status && client->uplink.finished && tr_client_clock_drawn(clock) >= (double)client->driver.last_tick;
+    return status;
 }
 
 static tr_status play(tr_client *client, double ticks) {
     tr_driver *driver = &client->driver;
     const uint64_t known = tr_driver_known(driver, client->receiver.seat);
     tr_client_clock_advance(&client->clock, ticks);
-    const tr_status status = tr_driver_advance(driver);
+    tr_status status = tr_driver_advance(driver);
     /* A step that is undone takes with it the mirrored nodes that came back during it. */
     client->placement.broken |= status != TR_OK;
-    /* The view moves after the inputs are asked for, since they answer what was drawn in the frame before. */
     if (client->clock.running) {
-        tr_client_clock_move_view(&client->clock, ticks);
-        client->receiver.replica.needed_tick = driver->first_tick + (uint64_t)client->clock.view;
+        const tr_status drawing = draw(client, ticks);
+        status = drawing ? drawing : status;
     }
     client->uplink.channel.stats.advantage = client->clock.input.advantage;
     client->uplink.joined = client->clock.running;
-    tr_exchange_report(&client->exchange, tr_driver_known(driver, client->receiver.seat) != known);
+    tr_exchange_report(&client->exchange, known);
     return status;
 }
 
@@ -159,7 +151,7 @@ tr_status tr_client_update(tr_client *client, uint64_t now_ns) {
         /* The last state may have come just before the server's bye. */
         status = was_seated || uplink->state == TR_UPLINK_SEATED ? play(client, ticks) : TR_OK;
     }
-    if (uplink->finished) {
+    if (client->exchange.finished) {
         tr_result_confirm(&client->driver, 0);
     } else if (uplink->state == TR_UPLINK_CLOSED) {
         tr_result_cut_off(&client->driver, "the server closed the connection before the end of the match");
@@ -209,7 +201,7 @@ tr_seat tr_client_seat(const tr_client *client) {
 }
 
 bool tr_client_finished(const tr_client *client) {
-    return client->uplink.finished;
+    return client->exchange.finished;
 }
 
 tr_match_result tr_client_get_result(const tr_client *client) {
@@ -218,6 +210,10 @@ tr_match_result tr_client_get_result(const tr_client *client) {
 
 bool tr_client_poll(tr_client *client, tr_match_event *event) {
     return tr_session_poll(&client->session, event);
+}
+
+bool tr_client_next_warning(tr_client *client, tr_error *warning) {
+    return tr_discard_next_warning(&client->discard, warning);
 }
 
 tr_match_stats tr_client_get_stats(const tr_client *client) {

@@ -1,6 +1,9 @@
 #include "clock.h"
 
 #define STATES_BEHIND 3
+#define BACKLOG_LEAK 0.02 /* of the time that passes */
+#define BACKLOG_SETTLING_SECONDS 0.25
+#define SLOWEST_VIEW 0.5
 
 static double rate_of(const tr_client_clock *clock) {
     return clock->driver->tick_rate;
@@ -18,6 +21,7 @@ void tr_client_clock_time_state(tr_client_clock *clock, const tr_state_header *h
         clock->spacing = clock->has_spacing ? clock->spacing : spacing;
         clock->has_spacing = true;
     }
+    clock->backlog = TR_MAX(clock->backlog, header->backlog);
     clock->state_number = header->number;
     clock->state_tick = header->tick;
 }
@@ -25,7 +29,12 @@ void tr_client_clock_time_state(tr_client_clock *clock, const tr_state_header *h
 static double view_goal(const tr_client_clock *clock) {
     const double behind =
         clock->interpolation_ms ? clock->interpolation_ms * rate_of(clock) / 1000 : STATES_BEHIND * clock->spacing;
-    return tr_clamp(tr_steady_clock(clock->driver) + clock->lag - behind, 0, (double)clock->state_tick);
+    const double usual = tr_steady_clock(clock->driver) + clock->lag - behind;
+    /* A node that is aimed at must be drawn between two values, and not held at its last. But the server cannot judge
+     * a view that is older than its deepest past. */
+    const double oldest =
+        tr_input_clock_goal(&clock->input) + clock->input.frame + 1 - tr_deepest_past(clock->driver->world);
+    return tr_clamp(tr_clamp(oldest, usual - clock->backlog, usual), 0, (double)clock->state_tick);
 }
 
 uint64_t tr_client_clock_start(tr_client_clock *clock) {
@@ -35,8 +44,9 @@ uint64_t tr_client_clock_start(tr_client_clock *clock) {
                               ? tr_clamp(tr_input_clock_goal(&clock->input) - (double)driver->reached, 0, (double)room)
                               : 0;
     clock->view = clock->running ? clock->view : view_goal(clock);
+    clock->first_view = clock->running ? clock->first_view : (double)driver->reached;
     clock->running = true;
-    return driver->reached + (uint64_t)TR_MAX(driver->accumulator - tr_input_clock_margin(&clock->input), 0);
+    return driver->reached + (uint64_t)TR_MAX(driver->accumulator - clock->input.frame, 0);
 }
 
 void tr_client_clock_advance(tr_client_clock *clock, double ticks) {
@@ -47,7 +57,10 @@ void tr_client_clock_advance(tr_client_clock *clock, double ticks) {
 
 void tr_client_clock_move_view(tr_client_clock *clock, double ticks) {
     const double error = view_goal(clock) - (clock->view + ticks);
-    const double step =
-        error > TR_LEAP_SECONDS * rate_of(clock) ? error + ticks : ticks * tr_speed_for_error(clock->driver, error);
+    const double speed = clock->backlog > 0 && error < 0
+                             ? TR_MAX(1 + error / (BACKLOG_SETTLING_SECONDS * rate_of(clock)), SLOWEST_VIEW)
+                             : tr_speed_for_error(clock->driver, error);
+    const double step = error > TR_LEAP_SECONDS * rate_of(clock) ? error + ticks : ticks * speed;
+    clock->backlog = TR_MAX(clock->backlog - BACKLOG_LEAK * ticks, 0);
     clock->view = TR_MIN(clock->view + step, (double)clock->state_tick);
 }

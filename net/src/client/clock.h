@@ -14,9 +14,11 @@ typedef struct tr_client_clock {
     uint32_t interpolation_ms;
     bool running; /* the client has begun to predict on this connection */
     bool has_spacing;
-    double lag;                        /* the tick of a state, less the steady clock when it arrives */
-    double spacing;                    /* between states */
-    double view;                       /* the time at which mirrored nodes are drawn */
+    double lag;     /* the tick of a state, less the steady clock when it arrives */
+    double spacing; /* between states */
+    double backlog; /* how long the changes of nodes that have a past wait for the budget */
+    double view;
+    double first_view;                 /* the tick of the state that it started from; earlier ones may be partial */
     uint64_t state_number, state_tick; /* of the newest state */
 } tr_client_clock;
 
@@ -26,5 +28,10 @@ void tr_client_clock_time_state(tr_client_clock *clock, const tr_state_header *h
 uint64_t tr_client_clock_start(tr_client_clock *clock);
 void tr_client_clock_advance(tr_client_clock *clock, double ticks);
 void tr_client_clock_move_view(tr_client_clock *clock, double ticks);
+
+/* The time at which mirrored nodes are drawn. */
+static inline double tr_client_clock_drawn(const tr_client_clock *clock) {
+    return TR_MAX(clock->view, clock->first_view);
+}
 
 #endif

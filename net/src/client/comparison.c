@@ -75,7 +75,7 @@ static bool has_extra_nodes(const tr_comparison *comparison, const tr_as_of *pas
                                   ? NULL
                                   : tr_replica_find(&comparison->placement->receiver->replica, record.id);
         if (!(record.meta.flags & TR_IS_EXTERNAL) && !tr_predicted_version(comparison->placement, slot) &&
-            !tr_is_for_mirroring(comparison->placement, slot)) {
+            !tr_is_for_mirroring(comparison->placement, slot) && !tr_is_awaited(comparison->placement, record.id)) {
             report(comparison, record.id, "(exists)", tr_as_of_value(past, row), NULL);
             found = true;
         }

@@ -5,10 +5,28 @@
 
 static void before_system(tr_run_observer *observer, tr_world *world) {
     memset(observer->touched, 0, tr_highest_simulated_type(world) + 1);
+    observer->skipped = (tr_typeset){0};
+    ((tr_discard *)observer)->has_counted = false;
 }
 
-static void count_discarded(const tr_discard *discard, bool counts) {
-    discard->placement->receiver->driver->session->stats.discarded_writes += counts;
+/* If memory runs out, the system's next run gives the warning. */
+static void warn(tr_discard *discard, uint32_t type, bool by_query) {
+    const tr_system_info *system = tr_running_system(discard->placement->world);
+    for (uint32_t i = 0; i < discard->warnings.count; i++) {
+        if (discard->warnings.items[i].system == system && discard->warnings.items[i].type == type) {
+            return;
+        }
+    }
+    if (TR_RESERVE(tr_world_allocator(discard->placement->world), discard->warnings, discard->warnings.count + 1)) {
+        discard->warnings.items[discard->warnings.count++] = (tr_vain_write){system, type, by_query};
+    }
+}
+
+static void count_discarded(tr_discard *discard, uint32_t type, bool by_query) {
+    /* The nodes that a query skipped are not known, and may be the ones that were counted. */
+    discard->placement->receiver->driver->session->stats.discarded_writes += !by_query || !discard->has_counted;
+    discard->has_counted = true;
+    warn(discard, type, by_query);
 }
 
 static bool is_as_sent(const tr_slot *slot, tr_node node) {
@@ -32,12 +50,14 @@ static bool examine(tr_discard *discard, tr_node node) {
     }
     tr_slot *slot = tr_replica_find(&discard->placement->receiver->replica, id);
     if (mirrored && slot && !is_as_sent(slot, node)) {
-        count_discarded(discard, !slot->wanted);
+        if (!slot->wanted) {
+            count_discarded(discard, node.arena->type, false);
+        }
         tr_replica_want(&discard->placement->receiver->replica, slot);
         return true;
     }
     /* A node that the prediction has given away stays predicted until the server agrees. */
-    if (mirrored || tr_predicted_version(discard->placement, slot)) {
+    if (mirrored || tr_predicted_version(discard->placement, slot) || tr_is_awaited(discard->placement, id)) {
         return false;
     }
     if (TR_RESERVE(tr_world_allocator(discard->placement->world), discard->unpredicted,
@@ -57,7 +77,9 @@ static bool examine_disposed(tr_discard *discard, const tr_record *record) {
         tr_find_unchecked(discard->placement->world, record->id).arena) {
         return false;
     }
-    count_discarded(discard, tr_find_unchecked(discard->placement->world, record->parent).arena != NULL);
+    if (tr_find_unchecked(discard->placement->world, record->parent).arena) {
+        count_discarded(discard, tr_id_type(record->id), false);
+    }
     tr_replica_want(&discard->placement->receiver->replica, slot);
     return true;
 }
@@ -101,6 +123,9 @@ static void after_system(tr_run_observer *observer, tr_world *world) {
             found |= examine_delta(discard, arena);
         }
     }
+    TR_EACH_TYPE(type, &observer->skipped) {
+        count_discarded(discard, type, true);
+    }
     /* Each failure here fails the step. */
     tr_grant_simulation_access(world);
     for (uint32_t i = 0; i < discard->unpredicted.count && !tr_step_is_failing(world); i++) {
@@ -129,4 +154,24 @@ tr_status tr_discard_begin(tr_discard *discard, tr_placement *placement) {
     discard->observer.after = after_system;
     tr_observe_systems(world, &discard->observer);
     return TR_OK;
+}
+
+void tr_discard_release(tr_discard *discard, const tr_allocator *allocator) {
+    tr_free(allocator, discard->unpredicted.items);
+    tr_free(allocator, discard->warnings.items);
+}
+
+bool tr_discard_next_warning(tr_discard *discard, tr_error *warning) {
+    if (discard->taken == discard->warnings.count) {
+        return false;
+    }
+    const tr_vain_write *write = &discard->warnings.items[discard->taken++];
+    tr_error_set(warning, TR_ERR_INVALID,
+                 write->by_query
+                     ? "'%s' queries %s to write it, so on a client it finds none; use TR_READ, predict the "
+                       "type, or mark the system `server_only`"
+                     : "'%s' changes a mirrored %s, which a client takes back; predict that node, or make "
+                       "the change on the server only",
+                 write->system->name, tr_type_info_at(discard->placement->world, write->type)->name);
+    return true;
 }

@@ -5,13 +5,25 @@
 
 #include "placement.h"
 
+/* A system has tried to write the mirrored nodes of a type. */
+typedef struct tr_vain_write {
+    const tr_system_info *system;
+    uint32_t type;
+    bool by_query; /* which skipped them; otherwise the write was taken back */
+} tr_vain_write;
+
 typedef struct tr_discard {
     tr_run_observer observer; /* first, so that its callbacks can find the rest */
     tr_placement *placement;
     TR_LIST(tr_id) unpredicted; /* nodes that the system has made, and that only the server may */
+    bool has_counted;           /* a write of the running system */
+    TR_LIST(tr_vain_write) warnings;
+    uint32_t taken; /* of those, by the game */
 } tr_discard;
 
 /* Begins to watch the systems. It fails, with the world's error, if one writes what cannot be taken back. */
 tr_status tr_discard_begin(tr_discard *discard, tr_placement *placement);
+void tr_discard_release(tr_discard *discard, const tr_allocator *allocator);
+bool tr_discard_next_warning(tr_discard *discard, tr_error *warning);
 
 #endif

@@ -8,12 +8,14 @@
 typedef struct tr_exchange {
     tr_uplink *uplink;
     tr_receiver *receiver;
+    bool finished; /* the last state has been drawn */
 } tr_exchange;
 
 /* Their user is the tr_exchange. */
 extern const tr_uplink_handlers tr_exchange_handlers;
 
-/* Sends the acknowledgements and the inputs. Without `new_input`, only if the last report is a while ago. */
-void tr_exchange_report(const tr_exchange *exchange, bool new_input);
+/* Sends the acknowledgements and the inputs. With no input after the tick `reported`, only if the last report is a
+ * while ago. */
+void tr_exchange_report(const tr_exchange *exchange, uint64_t reported);
 
 #endif

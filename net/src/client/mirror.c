@@ -13,7 +13,20 @@ static bool runs_on_client(const tr_typeset *predicted, const tr_system_info *sy
     return foreseeable && !system->server_only && tr_typeset_common(writes, predicted) != TR_NONE;
 }
 
-bool tr_mirror_begin(tr_world *world, tr_typeset *predicted) {
+static bool may_use(const tr_world *world, const tr_system_info *system, uint32_t type) {
+    if (!system->declared || tr_typeset_has(&system->reads, type) || tr_typeset_has(&system->writes, type)) {
+        return true;
+    }
+    /* tr_recall visits the present in place of a past. */
+    TR_EACH_TYPE(read, &system->reads) {
+        if (tr_type_info_at(world, read)->category == TR_PAST && tr_type_info_at(world, read)->past.of.number == type) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool tr_mirror_begin(tr_world *world, tr_typeset *predicted, tr_typeset *used) {
     if (tr_set_recordability(world, TR_UNRECORDABLE, "a client holds only a part of the state; record the server")) {
         return false;
     }
@@ -34,7 +47,13 @@ bool tr_mirror_begin(tr_world *world, tr_typeset *predicted) {
         }
     }
     for (uint32_t rank = 0; rank < tr_system_count(world); rank++) {
-        tr_system_at(world, rank)->disabled = !runs_on_client(predicted, tr_system_at(world, rank));
+        tr_system_info *system = tr_system_at(world, rank);
+        system->disabled = !runs_on_client(predicted, system);
+        TR_EACH_TYPE(type, tr_stateful_types(world)) {
+            if (!system->disabled && may_use(world, system, type)) {
+                tr_typeset_add(used, type);
+            }
+        }
     }
     tr_outboxes_abandon(world); /* the state will come from the server */
     tr_simulate_partially(world);

@@ -1,5 +1,6 @@
 #include "prediction.h"
 
+#include "effects.h"
 #include "sim/src/logic/commands.h"
 #include "sim/src/store/guard.h"
 
@@ -37,45 +38,24 @@ static tr_status correct(tr_comparison *comparison) {
     return tr_driver_correct(driver, &cause, &(tr_correction){.replace = tr_place_predicted, .user = placement});
 }
 
-/* Up to the complete state, the server's effects take the place of the predicted ones. */
-static tr_status confirm_effects(tr_receiver *receiver) {
-    tr_world *world = receiver->driver->world;
-    const tr_tick tick = receiver->driver->first_tick + receiver->complete.tick;
-    tr_outbox *outbox = &tr_outboxes_of(world)->effects;
-    if (!TR_RESERVE(tr_world_allocator(world), outbox->entries, outbox->entries.count + receiver->effects.count)) {
-        return tr_out_of_memory(world);
-    }
-    uint32_t kept = outbox->final_count;
-    for (uint32_t i = kept; i < outbox->entries.count; i++) {
-        const tr_outbox_entry *effect = &outbox->entries.items[i];
-        if (effect->tick > tick || !tr_is_sent(tr_type_info_at(world, effect->type))) {
-            memmove(&outbox->entries.items[kept++], effect, sizeof *effect);
-        }
-    }
-    for (uint32_t i = 0; i < receiver->effects.count; i++) {
-        outbox->entries.items[kept++] = receiver->effects.items[i];
-    }
-    outbox->entries.count = kept;
-    outbox->unsorted |= receiver->effects.count > 0;
-    receiver->effects.count = 0;
-    tr_outbox_finalize(outbox, tick);
-    return TR_OK;
-}
-
 static tr_status reconcile(tr_prediction *prediction) {
     tr_placement *placement = prediction->comparison->placement;
     tr_receiver *receiver = placement->receiver;
     tr_driver *driver = receiver->driver;
     const tr_arrival *complete = &receiver->complete;
     const bool running = receiver->clock->running;
-    const bool ready = running || receiver->clock->input.has_lead || complete->tick == driver->last_tick;
+    const bool ready = running || (tr_receiver_is_loaded(receiver) &&
+                                   (receiver->clock->input.has_lead || complete->tick == driver->last_tick));
     if (!complete->number || !ready || (prediction->compared == complete->number && !placement->broken)) {
         return TR_OK;
     }
-    tr_status status =
-        !running || complete->tick > driver->reached ? jump_to_state(placement) : correct(prediction->comparison);
+    tr_status status = tr_list_awaited(placement);
+    if (!status) {
+        status =
+            !running || complete->tick > driver->reached ? jump_to_state(placement) : correct(prediction->comparison);
+    }
     placement->broken = status != TR_OK;
-    status = status ? status : confirm_effects(receiver);
+    status = status ? status : tr_confirm_effects(placement);
     if (status) {
         return status;
     }
@@ -94,7 +74,7 @@ static tr_status clear_world(tr_prediction *prediction) {
         return TR_OK;
     }
     placement->doubted = (tr_typeset){0};
-    placement->broken = false;
+    placement->broken = placement->drawing = false;
     prediction->source->emptied = true;
     const tr_status status = tr_evict_all(placement);
     prediction->has_cleared = !status;
@@ -106,8 +86,12 @@ static tr_status clear_world(tr_prediction *prediction) {
 static tr_status prepare(void *user) {
     tr_prediction *prediction = user;
     tr_placement *placement = prediction->comparison->placement;
+    const tr_receiver *receiver = placement->receiver;
+    const bool has_work = receiver->replica.has_news || prediction->compared != receiver->complete.number ||
+                          placement->broken || receiver->driver->accumulator >= 1 ||
+                          tr_driver_now(receiver->driver) < receiver->driver->reached;
     tr_status status = clear_world(prediction);
-    status = status || !placement->receiver->clock->running ? status : tr_place_mirrored(placement);
+    status = status || !receiver->clock->running || !has_work ? status : tr_place_newest(placement);
     return status ? status : reconcile(prediction);
 }
 
@@ -117,7 +101,7 @@ static tr_status supply(void *user, uint64_t tick) {
     tr_driver *driver = receiver->driver;
     const tr_seat seat = receiver->seat;
     if (tick > tr_driver_known(driver, seat)) {
-        const double behind = ((double)tick - receiver->clock->view) * (1 << (32 - TR_LAG_SHIFT));
+        const double behind = ((double)tick - tr_client_clock_drawn(receiver->clock)) * (1 << (32 - TR_LAG_SHIFT));
         const uint32_t lag = tr_deepest_past(driver->world) ? (uint32_t)tr_clamp(behind, 0, TR_MAX_LAG) : 0;
         tr_uplink_ask_input(prediction->uplink, seat, lag);
         tr_driver_commit(driver, seat);

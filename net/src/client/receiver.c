@@ -66,15 +66,20 @@ static bool take_version(tr_receiver *receiver, const tr_state_header *header, c
     const tr_update *update = &item->update;
     const tr_version version = {header->number, receiver->driver->first_tick + header->tick, 0, update->record,
                                 update->kind};
+    tr_slot *slot = tr_replica_at(replica, update->handle);
     if (update->kind <= TR_UPDATE_RECORD) {
-        tr_slot *slot = tr_replica_at(replica, update->handle);
         slot->baseline = TR_MAX(slot->baseline, header->number - update->age);
         /* Whatever has come since the baseline was the same, up to that tick. */
         for (uint32_t i = 0; update->moved_for && i < slot->versions.count; i++) {
             tr_version *earlier = &slot->versions.items[i];
-            earlier->still =
-                earlier->number >= header->number - update->age ? version.tick - update->moved_for : earlier->still;
+            const bool same = earlier->number >= header->number - update->age;
+            earlier->still = same ? TR_MAX(earlier->still, version.tick - update->moved_for) : earlier->still;
         }
+    }
+    /* A whole state that did not have the node says that it had not changed. */
+    if (slot && slot->versions.count > 0 && slot->newest < TR_MIN(receiver->whole.number, header->number)) {
+        tr_version *previous = &slot->versions.items[slot->versions.count - 1];
+        previous->still = TR_MAX(previous->still, receiver->whole.tick);
     }
     return tr_replica_add(replica, &receiver->driver->session->allocator, update->handle, &version,
                           receiver->values.items + item->value, item->size);
@@ -99,20 +104,42 @@ static void take_effect(tr_receiver *receiver, uint64_t order, const tr_received
     }
 }
 
+static void take_awaited(tr_receiver *receiver, uint64_t number, const tr_update *update) {
+    const tr_record *record = &update->record;
+    receiver->arriving_awaited.items[receiver->arriving_awaited.count++] =
+        (tr_awaited){record->id, record->meta.flags & TR_IS_COMPONENT ? record->parent : record->id,
+                     number - TR_MIN(update->age, number)};
+}
+
 static bool has_packet(const tr_arrival *arrival, uint32_t index) {
     return arrival->packets[index / 64] >> index % 64 & 1;
 }
 
-static void complete_if_whole(tr_receiver *receiver) {
+/* False for none. */
+static bool has_first_packets(const tr_arrival *arrival, uint32_t count) {
+    uint32_t index = 0;
+    while (index < count && has_packet(arrival, index)) {
+        index++;
+    }
+    return count > 0 && index == count;
+}
+
+static void note_progress(tr_receiver *receiver) {
     const tr_arrival *arrival = &receiver->arriving;
-    bool whole = arrival->core_count > 0 && arrival->number != receiver->complete.number;
-    for (uint32_t index = 0; whole && index < arrival->core_count; index++) {
-        whole = has_packet(arrival, index);
+    if (arrival->number != receiver->complete.number && has_first_packets(arrival, arrival->core_count)) {
+        for (uint32_t i = 0; i < receiver->arriving_effects.count; i++) {
+            receiver->effects.items[receiver->effects.count++] = receiver->arriving_effects.items[i];
+        }
+        receiver->awaited.count = 0;
+        for (uint32_t i = 0; i < receiver->arriving_awaited.count; i++) {
+            receiver->awaited.items[receiver->awaited.count++] = receiver->arriving_awaited.items[i];
+        }
+        receiver->complete = *arrival;
     }
-    for (uint32_t i = 0; whole && i < receiver->arriving_effects.count; i++) {
-        receiver->effects.items[receiver->effects.count++] = receiver->arriving_effects.items[i];
-    }
-    receiver->complete = whole ? *arrival : receiver->complete;
+    tr_heard_state *heard = &receiver->heard[arrival->number % TR_COUNT_OF(receiver->heard)];
+    *heard = (tr_heard_state){arrival->number, receiver->driver->first_tick + arrival->tick,
+                              has_first_packets(arrival, arrival->count)};
+    receiver->whole = heard->whole ? *heard : receiver->whole;
 }
 
 /* Only the newest state can become complete: the versions of an older one may have been ignored. */
@@ -120,9 +147,11 @@ static void count_packet(tr_receiver *receiver, const tr_state_header *header) {
     tr_arrival *arrival = &receiver->arriving;
     if (header->number > arrival->number) {
         tr_client_clock_time_state(receiver->clock, header);
-        *arrival =
-            (tr_arrival){.number = header->number, .tick = header->tick, .settled = header->flags & TR_IS_SETTLED};
-        receiver->arriving_effects.count = 0;
+        *arrival = (tr_arrival){.number = header->number,
+                                .tick = header->tick,
+                                .settled = header->flags & TR_IS_SETTLED,
+                                .loaded = header->flags & TR_IS_LOADED};
+        receiver->arriving_effects.count = receiver->arriving_awaited.count = 0;
     }
     if (header->number < arrival->number || has_packet(arrival, header->index)) {
         return;
@@ -130,25 +159,34 @@ static void count_packet(tr_receiver *receiver, const tr_state_header *header) {
     for (uint32_t i = 0; i < receiver->items.count; i++) {
         if (receiver->items.items[i].update.kind == TR_UPDATE_EFFECT) {
             take_effect(receiver, (uint64_t)header->index << 32 | i, &receiver->items.items[i]);
+        } else if (receiver->items.items[i].update.kind == TR_UPDATE_AWAITED) {
+            take_awaited(receiver, header->number, &receiver->items.items[i].update);
         }
     }
     arrival->packets[header->index / 64] |= UINT64_C(1) << header->index % 64;
     arrival->core_count = header->flags & TR_ENDS_CORE ? header->index + 1 : arrival->core_count;
-    complete_if_whole(receiver);
+    arrival->count = header->flags & TR_ENDS_WHOLE ? header->index + 1 : arrival->count;
+    note_progress(receiver);
 }
 
 /* If memory runs out, the packet is offered again, and what was taken in is ignored then. */
 static bool take_items(tr_receiver *receiver, const tr_state_header *header) {
+    const tr_allocator *allocator = &receiver->driver->session->allocator;
     uint32_t effects = receiver->arriving_effects.count;
+    uint32_t awaited = receiver->arriving_awaited.count;
     for (uint32_t i = 0; i < receiver->items.count; i++) {
         const tr_received *item = &receiver->items.items[i];
         effects += item->update.kind == TR_UPDATE_EFFECT;
-        if (item->update.kind != TR_UPDATE_EFFECT && !take_version(receiver, header, item)) {
+        awaited += item->update.kind == TR_UPDATE_AWAITED;
+        if (item->update.kind != TR_UPDATE_EFFECT && item->update.kind != TR_UPDATE_AWAITED &&
+            !take_version(receiver, header, item)) {
             return false;
         }
     }
-    return TR_RESERVE(&receiver->driver->session->allocator, receiver->arriving_effects, effects) &&
-           TR_RESERVE(&receiver->driver->session->allocator, receiver->effects, receiver->effects.count + effects);
+    return TR_RESERVE(allocator, receiver->arriving_effects, effects) &&
+           TR_RESERVE(allocator, receiver->effects, receiver->effects.count + effects) &&
+           TR_RESERVE(allocator, receiver->arriving_awaited, awaited) &&
+           TR_RESERVE(allocator, receiver->awaited, awaited);
 }
 
 static bool is_in_order(const tr_receiver *receiver, const tr_state_header *header) {
@@ -165,12 +203,15 @@ tr_status tr_receiver_read(tr_receiver *receiver, tr_channel *channel, tr_reader
     const uint8_t *reading = header.index == 0 ? tr_get_bytes(reader, TR_READING_SIZE) : NULL;
     const verdict result =
         reader->failed || !is_in_order(receiver, &header) ? INVALID : read_items(receiver, &header, *reader);
-    if (result != VALID) {
-        return (const tr_status[]){
-            [OUTDATED] = TR_OK, [INVALID] = TR_ERR_DAMAGED, [NO_MEMORY] = TR_ERR_NO_MEMORY}[result];
+    if (result == INVALID) {
+        return TR_ERR_DAMAGED;
     }
-    if (!take_items(receiver, &header)) {
+    if (result == NO_MEMORY || (result == VALID && !take_items(receiver, &header))) {
         return TR_ERR_NO_MEMORY;
+    }
+    receiver->oversize = header.flags & TR_IS_OVERSIZE ? header.sequence : receiver->oversize;
+    if (result == OUTDATED) {
+        return TR_OK;
     }
     tr_acks_add(&receiver->acks, header.sequence);
     count_packet(receiver, &header);
@@ -187,6 +228,9 @@ void tr_receiver_reset(tr_receiver *receiver) {
     tr_replica_release(&receiver->replica, allocator);
     tr_free(allocator, receiver->arriving_effects.items);
     tr_free(allocator, receiver->effects.items);
+    tr_free(allocator, receiver->delayed_effects.items);
+    tr_free(allocator, receiver->arriving_awaited.items);
+    tr_free(allocator, receiver->awaited.items);
     tr_free(allocator, receiver->items.items);
     tr_free(allocator, receiver->values.items);
     *clock = (tr_client_clock){

@@ -35,6 +35,35 @@ const tr_version *tr_slot_version(const tr_slot *slot, uint64_t number) {
     return NULL;
 }
 
+const tr_version *tr_slot_version_at(const tr_slot *slot, tr_tick tick) {
+    const tr_version *version = tr_slot_newest(slot);
+    if (!version || tick < slot->since) {
+        return NULL;
+    }
+    while (version > slot->versions.items && version->tick > tick) {
+        version--;
+    }
+    return version;
+}
+
+const tr_version *tr_slot_version_from(const tr_slot *slot, tr_tick tick) {
+    const tr_version *newest = tr_slot_newest(slot);
+    const tr_version *version = tr_slot_version_at(slot, tick);
+    version = version || !newest ? version : slot->versions.items;
+    while (version != newest && !tr_version_exists(version)) {
+        version++;
+    }
+    return tr_version_exists(version) ? version : NULL;
+}
+
+const tr_version *tr_slot_last_alive(const tr_slot *slot) {
+    const tr_version *version = tr_slot_newest(slot);
+    while (version && version > slot->versions.items && !tr_version_exists(version)) {
+        version--;
+    }
+    return tr_version_exists(version) ? version : NULL;
+}
+
 static void unindex(tr_replica *replica, tr_id node) {
     const tr_slot *slot = tr_replica_find(replica, node);
     if (slot) {
@@ -74,13 +103,32 @@ static void drop_old_versions(const tr_replica *replica, tr_slot *slot) {
 static tr_slot *add_slot(tr_replica *replica, const tr_allocator *allocator, uint32_t handle) {
     const uint32_t room = replica->slots.count + GROUP;
     const bool reserved = TR_RESERVE(allocator, replica->slots, room) && TR_RESERVE(allocator, replica->wanted, room) &&
-                          TR_RESERVE(allocator, replica->stack, room);
+                          TR_RESERVE(allocator, replica->stack, room) && TR_RESERVE(allocator, replica->ahead, room);
     uint32_t *first = reserved ? tr_map_put(&replica->groups, allocator, handle / GROUP) : NULL;
     if (first) {
         *first = replica->slots.count;
         replica->slots.count = room;
     }
     return tr_replica_at(replica, handle);
+}
+
+static void append(tr_replica *replica, tr_slot *slot, const tr_version *version) {
+    const tr_version *previous = tr_slot_newest(slot);
+    slot->since = previous ? slot->since : version->tick;
+    if (tr_version_exists(version) && !tr_version_exists(previous)) {
+        slot->appeared = version->number;
+    }
+    if (!tr_version_exists(version) || !tr_version_exists(previous) ||
+        memcmp(&version->record, &previous->record, sizeof version->record) != 0) {
+        slot->moved = version->number;
+    }
+    slot->versions.items[slot->versions.count++] = *version;
+    slot->newest = version->number;
+    if (!slot->ahead) {
+        slot->ahead = true;
+        replica->ahead.items[replica->ahead.count++] = (uint32_t)(slot - replica->slots.items);
+    }
+    replica->has_news = true;
 }
 
 bool tr_replica_add(tr_replica *replica, const tr_allocator *allocator, uint32_t handle, const tr_version *version,
@@ -110,24 +158,19 @@ bool tr_replica_add(tr_replica *replica, const tr_allocator *allocator, uint32_t
         change_node(replica, slot, version->record.id, size);
     }
     tr_copy(slot->values.bytes + (size_t)kept * slot->size, value, size);
-    slot->versions.items[slot->versions.count++] = *version;
-    slot->newest = version->number;
-    tr_replica_want(replica, slot);
+    append(replica, slot, version);
     return true;
 }
 
 bool tr_slot_sample(const tr_slot *slot, const tr_type_info *info, tr_tick tick, double fraction, uint8_t *packed) {
     const tr_version *newest = tr_slot_newest(slot);
-    const tr_version *from = newest;
-    if (!tr_version_exists(newest)) {
+    const tr_version *from = tr_slot_version_from(slot, tick);
+    if (!from) {
         return false;
-    }
-    while (from > slot->versions.items && from->tick > tick && tr_version_exists(from - 1)) {
-        from--;
     }
     tr_copy(packed, tr_slot_value(slot, from), slot->size);
     const tr_tick start = TR_MAX(from->tick, from->still);
-    if (from < newest && start <= tick && tick < from[1].tick) {
+    if (from < newest && tr_version_exists(from + 1) && start <= tick && tick < from[1].tick) {
         const double share = ((double)(tick - start) + fraction) / (double)(from[1].tick - start);
         tr_interpolate(info, packed, tr_slot_value(slot, from + 1), (tr_fix)(share * (double)TR_FIX_ONE));
     }
@@ -144,5 +187,6 @@ void tr_replica_release(tr_replica *replica, const tr_allocator *allocator) {
     tr_free(allocator, replica->by_id.entries);
     tr_free(allocator, replica->wanted.items);
     tr_free(allocator, replica->stack.items);
+    tr_free(allocator, replica->ahead.items);
     *replica = (tr_replica){0};
 }

@@ -19,12 +19,16 @@ typedef struct tr_slot {
     TR_LIST(tr_version) versions; /* oldest first */
     tr_values values;             /* packed, beside them */
     uint32_t size;
+    tr_tick since;     /* of the node's first version, which may have been dropped */
+    uint64_t appeared; /* the number of the version with which the node last came into view */
+    uint64_t moved;    /* that of the last version to differ from the one before in more than its value */
     uint64_t newest;   /* the number of the last version, or 0 */
     uint64_t baseline; /* the newest that the server has used */
     /* For placement.c. */
     tr_id mirrored; /* the node that it has put in the world, if that is not predicted */
-    bool wanted, listed;
-    uint64_t round;
+    bool wanted, listed, ahead;
+    uint64_t placed; /* the number of the version that the world was last brought in line with */
+    uint64_t round, pinned;
 } tr_slot;
 
 typedef struct tr_replica {
@@ -34,6 +38,8 @@ typedef struct tr_replica {
     tr_index by_id;
     /* Each has room for every slot. */
     TR_LIST(uint32_t) wanted, stack;
+    TR_LIST(uint32_t) ahead; /* the slots whose newest version has not been drawn yet */
+    bool has_news;           /* a version has been added; placement.c clears it */
     /* No version is dropped that is needed from this state on, or to draw from this tick on. */
     uint64_t needed_number;
     tr_tick needed_tick;
@@ -45,6 +51,12 @@ tr_slot *tr_replica_find(const tr_replica *replica, tr_id node);
 tr_slot *tr_replica_at(const tr_replica *replica, uint32_t handle);
 /* The newest version up to that state, or NULL. */
 const tr_version *tr_slot_version(const tr_slot *slot, uint64_t number);
+/* The newest version up to that tick, or the oldest if that one has been dropped. NULL if the node came later. */
+const tr_version *tr_slot_version_at(const tr_slot *slot, tr_tick tick);
+/* The same, unless the node did not exist then: then the version with which it next appears, or NULL. */
+const tr_version *tr_slot_version_from(const tr_slot *slot, tr_tick tick);
+/* The newest version in which the node exists, or NULL. */
+const tr_version *tr_slot_last_alive(const tr_slot *slot);
 /* Ignores a version that is not the newest. `size` is 0 for one that has left. False if memory runs out. */
 bool tr_replica_add(tr_replica *replica, const tr_allocator *allocator, uint32_t handle, const tr_version *version,
                     const uint8_t *value, uint32_t size);

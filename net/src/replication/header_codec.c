@@ -14,6 +14,9 @@ void tr_put_state_header(tr_writer *writer, const tr_state_header *header) {
         tr_put_varint(writer, header->late_inputs);
         tr_put_near(writer, header->offset, 0);
     }
+    if (header->index == 0 && header->flags & TR_HAS_BACKLOG) {
+        tr_put_varint(writer, header->backlog);
+    }
 }
 
 void tr_get_state_header(tr_reader *reader, tr_state_header *header) {
@@ -26,6 +29,7 @@ void tr_get_state_header(tr_reader *reader, tr_state_header *header) {
         header->newest_input = tr_get_near(reader, header->tick);
         header->late_inputs = tr_get_varint(reader);
         header->offset = tr_get_near(reader, 0);
+        header->backlog = header->flags & TR_HAS_BACKLOG ? tr_get_up_to(reader, TR_MAX_RECALL) : 0;
     }
     reader->failed |= header->sequence == 0 || header->number == 0;
 }
@@ -55,6 +59,8 @@ void tr_put_report(tr_writer *writer, const tr_report *report) {
     tr_put_varint(writer, report->acks.newest);
     tr_put_blob(writer, report->acks.bits, size);
     tr_put_varint(writer, report->complete);
+    tr_put_near(writer, report->drawn, report->complete);
+    tr_put_varint(writer, report->oversize);
     tr_put_near(writer, report->last_input, report->complete);
     tr_put_varint(writer, (uint64_t)report->input_count << 1 | report->finished);
 }
@@ -66,6 +72,8 @@ void tr_get_report(tr_reader *reader, tr_report *report) {
     memset(report->acks.bits, UINT8_MAX, sizeof report->acks.bits);
     tr_copy(report->acks.bits, bits.at, (uint32_t)tr_reader_left(&bits));
     report->complete = tr_get_varint(reader);
+    report->drawn = tr_get_near(reader, report->complete);
+    report->oversize = tr_get_varint(reader);
     report->last_input = tr_get_near(reader, report->complete);
     const uint32_t tail = tr_get_up_to(reader, 2 * TR_MAX_PACKET);
     report->finished = tail & 1;

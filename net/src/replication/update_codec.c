@@ -77,6 +77,11 @@ void tr_put_update(tr_bit_writer *writer, tr_update_context *context, const tr_u
         put_effect(writer, context, &update->record);
         return;
     }
+    if (update->kind == TR_UPDATE_AWAITED) {
+        tr_put_small(writer, update->age);
+        put_record(writer, context, &update->record);
+        return;
+    }
     tr_put_small(writer, tr_fold(update->handle - context->handle - 1, 32));
     context->handle = update->handle;
     if (update->kind <= TR_UPDATE_RECORD) {
@@ -93,9 +98,14 @@ bool tr_get_update(tr_bit_reader *reader, tr_update_context *context, tr_update 
     if (!tr_get_bits(reader, 1)) {
         return false;
     }
-    *update = (tr_update){.kind = (tr_update_kind)tr_get_small_up_to(reader, TR_UPDATE_UNSEEN)};
+    *update = (tr_update){.kind = (tr_update_kind)tr_get_small_up_to(reader, TR_UPDATE_AWAITED)};
     if (update->kind == TR_UPDATE_EFFECT) {
         get_effect(reader, context, &update->record);
+        return !reader->bytes.failed;
+    }
+    if (update->kind == TR_UPDATE_AWAITED) {
+        update->age = tr_get_small(reader);
+        get_record(reader, context, &update->record);
         return !reader->bytes.failed;
     }
     update->handle = context->handle += (uint32_t)tr_unfold(tr_get_small_up_to(reader, UINT32_MAX)) + 1;

@@ -4,7 +4,8 @@
  * A *state* is what a seat sees at one tick, in one or more packets. Each node has a *handle* while it is in view, and
  * is sent against the newest version of it that the client has acknowledged. So a lost packet delays only its own
  * nodes. The first packets of a state are its *core*: effects, and all that the client predicts or needs to hang that
- * on. Once those are all there, the state is *complete*. */
+ * on. Once those are all there, the state is *complete*. It is *whole* if the budget left nothing out, and every
+ * packet is there. */
 #ifndef TR_REPLICATION_WIRE_H
 #define TR_REPLICATION_WIRE_H
 
@@ -29,8 +30,12 @@ enum {
 
 typedef enum tr_state_flag {
     TR_ENDS_CORE = 1,
-    TR_IS_SETTLED = 2, /* the match is over, and all that the client sees is delivered; sent reliably */
-    TR_HAS_OFFSET = 4
+    TR_IS_SETTLED = 2, /* the match is over, and all that the client sees is delivered */
+    TR_HAS_OFFSET = 4,
+    TR_ENDS_WHOLE = 8,   /* the last packet of a state that left nothing out */
+    TR_IS_LOADED = 16,   /* the client has acknowledged all of its first view */
+    TR_IS_OVERSIZE = 32, /* sent reliably, for one value that no unreliable packet holds */
+    TR_HAS_BACKLOG = 64
 } tr_state_flag;
 
 typedef struct tr_state_header {
@@ -41,7 +46,8 @@ typedef struct tr_state_header {
     uint64_t tick;
     /* Only in the first packet. */
     uint64_t newest_input, late_inputs;
-    uint64_t offset; /* the server's clock less the report's stamp, at its most since the last state */
+    uint64_t offset;  /* the server's clock less the report's stamp, at its most since the last state */
+    uint32_t backlog; /* the most ticks that a change of a node with a past has been waiting for the budget */
 } tr_state_header;
 
 /* The flags come first, so that they can be changed afterwards. */
@@ -66,6 +72,8 @@ typedef struct tr_report {
     uint64_t stamp; /* the client's steady clock */
     tr_acks acks;
     uint64_t complete; /* the tick of its newest complete state */
+    uint64_t drawn;    /* it needs no version from before this tick */
+    uint64_t oversize; /* the sequence number of the latest oversize packet that it has */
     bool finished;
     uint64_t last_input;
     uint32_t input_count;
@@ -93,14 +101,15 @@ typedef enum tr_update_kind {
     TR_UPDATE_WHOLE,
     TR_UPDATE_EFFECT,
     TR_UPDATE_GONE,
-    TR_UPDATE_UNSEEN
+    TR_UPDATE_UNSEEN,
+    TR_UPDATE_AWAITED /* a node of the core is left out, since an oversize value of it is on its way */
 } tr_update_kind;
 
-/* One item of a state. A value follows it, unless the node is gone or unseen. */
+/* One item of a state. A value follows it, unless the node is gone, unseen or awaited. */
 typedef struct tr_update {
     tr_update_kind kind;
     uint32_t handle;
-    uint64_t age;       /* of the baseline, in states */
+    uint64_t age;       /* of the baseline, in states; for an awaited node, of its latest change */
     uint64_t moved_for; /* the baseline was still true so many ticks ago, or 0 */
     /* Without slots and row. An effect has its cause as the parent, its tick in the place, and TR_AWAITS_START if
      * stamped.

@@ -38,6 +38,15 @@ static sent_packet oldest_packet(const tr_replicator *replicator) {
     return oldest;
 }
 
+static void note_loss(tr_replicator *replicator, const sent_packet *sent) {
+    sent_value lost;
+    for (uint32_t at = sizeof *sent; at < sent->size; at += (uint32_t)sizeof lost + lost.size) {
+        memcpy(&lost, replicator->sent.items + replicator->sent_start + at, sizeof lost);
+        tr_entry *entry = &replicator->entries.items[lost.handle];
+        entry->sent = entry->sent == sent->number ? 0 : entry->sent;
+    }
+}
+
 static void drop_oldest(tr_replicator *replicator) {
     replicator->sent_start += oldest_packet(replicator).size;
     replicator->in_flight--;
@@ -49,6 +58,8 @@ void tr_in_flight_close(tr_replicator *replicator, uint32_t values_start) {
            &(sent_packet){++replicator->sequence, replicator->number, replicator->sent.count - start, 0},
            sizeof(sent_packet));
     if (++replicator->in_flight > TR_CONGESTED + TR_MAX_STATE_PACKETS) {
+        const sent_packet oldest = oldest_packet(replicator);
+        note_loss(replicator, &oldest);
         drop_oldest(replicator);
     }
 }
@@ -68,7 +79,7 @@ static void deliver(tr_replicator *replicator, const sent_packet *sent) {
     for (uint32_t at = sizeof *sent; at < sent->size; at += (uint32_t)sizeof delivered + delivered.size) {
         memcpy(&delivered, bytes + at, sizeof delivered);
         tr_entry *entry = &replicator->entries.items[delivered.handle];
-        if (sent->number >= entry->appeared) {
+        if (sent->number >= TR_MAX(entry->appeared, entry->baseline)) {
             entry->delivered = TR_MAX(entry->delivered, sent->number);
             entry->baseline = sent->number;
             entry->baseline_sends = delivered.sends;
@@ -80,11 +91,16 @@ static void deliver(tr_replicator *replicator, const sent_packet *sent) {
 
 /* A packet that a later one has overtaken counts as lost. So no baseline is older than a version that the client has
  * acknowledged, and it may ignore late ones. */
-void tr_in_flight_acknowledge(tr_replicator *replicator, const tr_acks *acks) {
+void tr_in_flight_acknowledge(tr_replicator *replicator, const tr_report *report, tr_tick first_tick) {
+    const tr_acks *acks = &report->acks;
+    replicator->drawn = TR_MAX(replicator->drawn, first_tick + report->drawn);
+    replicator->oversize_received = TR_MAX(replicator->oversize_received, report->oversize);
     while (replicator->in_flight > 0 && oldest_packet(replicator).sequence <= acks->newest) {
         const sent_packet sent = oldest_packet(replicator);
         if (tr_acks_have(acks, sent.sequence)) {
             deliver(replicator, &sent);
+        } else {
+            note_loss(replicator, &sent);
         }
         drop_oldest(replicator);
     }

@@ -36,9 +36,8 @@ static tr_status receive_report(void *user, tr_caller *caller, uint8_t kind, tr_
         return TR_ERR_DAMAGED;
     }
     tr_clients_time_report(clients, caller, reading, report.stamp);
-    tr_in_flight_acknowledge(replicator, &report.acks);
+    tr_in_flight_acknowledge(replicator, &report, driver->first_tick);
     tr_replicator_forget_effects(replicator, driver->first_tick + report.complete);
-    replicator->oversize_in_core &= report.complete < replicator->oversize_tick;
     caller->finished |= report.finished;
     return TR_OK;
 }
@@ -62,8 +61,12 @@ void tr_publisher_init(tr_publisher *publisher, tr_clients *clients, const tr_se
     clients->service_user = clients;
     tr_typeset sent = {0};
     TR_EACH_TYPE(type, tr_registered_types(world)) {
-        if (tr_is_sent(tr_type_info_at(world, type))) {
+        const tr_type_info *info = tr_type_info_at(world, type);
+        if (tr_is_sent(info)) {
             tr_typeset_add(&sent, type);
+        } else if (info->category == TR_PAST) {
+            tr_typeset_add(&publisher->view.pasts, type);
+            tr_typeset_add(&publisher->view.recalled, info->past.of.number);
         }
     }
     tr_tap_effects(world, &publisher->effects, &sent);

@@ -16,16 +16,34 @@ typedef struct tr_entry {
     uint32_t baseline_sends, sends;
     /* A *unit* is a child with its components. It travels in one packet if it can, so that it arrives whole. */
     uint32_t parent, unit, first_dirty, next_dirty;
+    uint32_t joined; /* of a unit: another that it travels with in this state, or its own handle */
     uint32_t priority;
     uint32_t whole; /* the priority with which its descendants are in view, or 0 */
     bool present, alive, core;
-    bool due_as_core; /* it has been in a core unit since it was last delivered */
-    uint64_t urgency; /* the priorities of the states in which the unit has had to wait */
+    bool due_as_core;  /* it has been in a core unit since it was last delivered */
+    bool known;        /* the client may have it, and so must hear of its removal */
+    bool joins_a_move; /* in this state, its removal travels with a move */
+    uint64_t urgency;  /* the priorities of the states in which the unit has had to wait */
+    tr_tick due;       /* of a unit with urgency: the tick of the first of those states */
     uint64_t scanned, changed, record_changed, reparented;
-    tr_id old_parent; /* if `reparented` is not yet delivered */
-    uint64_t held;    /* the latest state in which its removal had to wait */
-    tr_record record; /* its id is null while the handle is free */
+    uint64_t sent;     /* the latest state that has carried it, unless that packet is known to be lost */
+    uint64_t oversize; /* the sequence number of its oversize packet, until the client has that */
+    tr_tick removed;   /* the tick of the latest state that has carried its removal */
+    tr_id old_parent;  /* if `reparented` is not yet delivered */
+    tr_record record;  /* its id is null while the handle is free */
 } tr_entry;
+
+/* When the budget is short, each unit waits in one of these queues. See queues.c. */
+typedef enum tr_queue {
+    TR_CORE_QUEUE,
+    TR_REMOVAL_QUEUE,
+    TR_RECALLED_QUEUE, /* changes of nodes that a past keeps */
+    TR_CHANGE_QUEUE,
+    TR_OLDEST_BIRTH_QUEUE, /* nodes that the client has never been sent */
+    TR_NEWEST_BIRTH_QUEUE, /* the same again, in another order */
+    TR_REPEAT_QUEUE,       /* what is already on its way, in case that is lost */
+    TR_QUEUE_END
+} tr_queue;
 
 typedef struct tr_replicator {
     tr_seat seat;
@@ -35,21 +53,26 @@ typedef struct tr_replicator {
     uint64_t number, sequence;        /* the latest used */
     TR_LIST(tr_outbox_entry) effects; /* oldest first, until a state with them is complete */
     tr_tick effects_taken;
-    uint64_t oversize_tick; /* the latest whose core had an oversize value */
-    bool oversize_in_core;  /* the client has yet to complete that tick */
+    /* The *first view* is the nodes that appeared up to this state. It is 0 until those of state 1 are delivered. */
+    uint64_t first_view;
+    bool loaded;      /* the client has the first view */
+    uint32_t backlog; /* as in the header of the latest state */
+    /* From the client's reports. */
+    tr_tick drawn;
+    uint64_t oversize_received;
     /* in_flight.c: the packets in flight, oldest first, each with the values that it carries. */
     tr_bytes sent;
     uint32_t sent_start, in_flight;
-    int64_t allowance; /* bytes */
-    bool starved;      /* the latest state left something out */
+    int64_t allowance;            /* bytes */
+    bool starved;                 /* the latest state left something out */
+    uint32_t spent[TR_QUEUE_END]; /* by each queue, in bytes for each of its shares */
 } tr_replicator;
 
 /* A unit that has something to send. */
 typedef struct tr_unit {
-    uint32_t first;
     uint32_t handle;
+    tr_queue queue;
     uint64_t urgency;
-    bool core;
 } tr_unit;
 
 typedef struct tr_pick {
@@ -70,7 +93,8 @@ struct tr_view {
     tr_status status;
     TR_LIST(tr_pick) picks;
     TR_LIST(tr_scan_item) queue;
-    TR_LIST(tr_unit) units;
+    TR_LIST(tr_unit) units;     /* with room for twice as many */
+    tr_typeset recalled, pasts; /* the types that have a past, and those pasts */
 };
 
 void tr_replicator_release(tr_replicator *replicator, const tr_allocator *allocator);
@@ -81,10 +105,29 @@ static inline bool tr_entry_is_dirty(const tr_entry *entry) {
 
 /* scan.c */
 
-/* Begins a state: brings the entries up to date, and lists the units to send. A failure is the world's. */
+/* Begins a state: brings the entries up to date. A failure is the world's. */
 tr_status tr_replicator_scan(tr_replicator *replicator, tr_view *view, tr_view_fn *pick, void *context);
 /* TR_NONE if the node has none. */
 uint32_t tr_replicator_handle_of(const tr_replicator *replicator, tr_id node);
+
+/* units.c */
+
+/* After a scan, frees the handles that are done with, and lists the units to send. False if memory runs out. */
+bool tr_replicator_list_units(tr_replicator *replicator, tr_view *view);
+
+/* queues.c */
+
+/* Goes through the listed units that are not of the core, in the order in which they get the budget. */
+typedef struct tr_queues {
+    tr_replicator *replicator;
+    const tr_view *view;
+    uint32_t next[TR_QUEUE_END], end[TR_QUEUE_END]; /* in the view's units */
+} tr_queues;
+
+tr_queues tr_queues_begin(tr_replicator *replicator, tr_view *view);
+/* NULL if none is left. A unit must have been sent, which empties its list of entries, before the next call. */
+const tr_unit *tr_queues_next(tr_queues *queues);
+void tr_queues_charge(tr_queues *queues, const tr_unit *unit, uint32_t bytes);
 
 /* in_flight.c. A packet's record is opened, gets the value of each entry, and is then closed, or dropped by cutting
  * `sent` back. The first two are false if memory runs out. */
@@ -93,7 +136,8 @@ bool tr_in_flight_open(tr_replicator *replicator, const tr_allocator *allocator)
 bool tr_in_flight_add(tr_replicator *replicator, const tr_allocator *allocator, uint32_t handle);
 void tr_in_flight_close(tr_replicator *replicator,
                         uint32_t values_start); /* its first value is at that byte of `sent` */
-void tr_in_flight_acknowledge(tr_replicator *replicator, const tr_acks *acks);
+/* `first_tick` is the match's. */
+void tr_in_flight_acknowledge(tr_replicator *replicator, const tr_report *report, tr_tick first_tick);
 
 /* So many packets in flight mean that the client has stopped answering. */
 enum { TR_CONGESTED = 2 * TR_ACK_BITS };
@@ -106,8 +150,8 @@ void tr_replicator_forget_effects(tr_replicator *replicator, tr_tick through);
 
 /* sender.c */
 
-/* Sends the state that the scan began, with `budget` more bytes to spend. It clears TR_IS_SETTLED if that is not
- * so. False if memory runs out. */
+/* Sends the state that the scan began, with `budget` more bytes to spend. It completes the header, and clears
+ * TR_IS_SETTLED if that is not so. False if memory runs out. */
 bool tr_replicator_send(tr_replicator *replicator, tr_view *view, tr_session *session, tr_channel *channel,
                         tr_state_header header, uint32_t budget);
 

@@ -36,8 +36,11 @@ static uint32_t add_entry(tr_view *view, tr_node node) {
     const uint32_t handle = replicator->free_handles.count
                                 ? replicator->free_handles.items[--replicator->free_handles.count]
                                 : replicator->entries.count++;
-    replicator->entries.items[handle] =
-        (tr_entry){.record.id = node.arena->ids[node.row], .values = values, .size = size, .first_dirty = TR_NONE};
+    replicator->entries.items[handle] = (tr_entry){.record.id = node.arena->ids[node.row],
+                                                   .values = values,
+                                                   .size = size,
+                                                   .first_dirty = TR_NONE,
+                                                   .joined = handle};
     tr_index_add(&replicator->by_id, tr_handle_tag(node.arena->ids[node.row]), handle);
     return handle;
 }
@@ -60,7 +63,7 @@ static void compare(const tr_view *view, tr_entry *entry, tr_node node) {
     if (!entry->present) {
         entry->present = true;
         entry->appeared = entry->changed = number;
-        entry->baseline = 0;
+        entry->baseline = entry->sent = entry->still = 0;
     }
     _Static_assert(sizeof record == 56, "a record has no padding");
     if (memcmp(&record, &entry->record, sizeof record) != 0) {
@@ -97,7 +100,9 @@ static uint32_t see(tr_view *view, tr_node node, uint32_t parent, uint32_t prior
         entry->unit = entry->record.meta.flags & TR_IS_COMPONENT && parent != TR_NONE ? entries[parent].unit : handle;
         entry->priority = entry->whole = 0;
         entry->core = false;
-        uint32_t needed = tr_is_predicted(node.arena->info, owns(view, node)) ? handle : TR_NONE;
+        /* Systems take the scene's components for granted, so a new one does not wait for the budget. */
+        const bool new_on_scene = parent == TR_NONE && entry->record.meta.flags & TR_IS_COMPONENT && !entry->baseline;
+        uint32_t needed = new_on_scene || tr_is_predicted(node.arena->info, owns(view, node)) ? handle : TR_NONE;
         for (; needed != TR_NONE && !entries[needed].core; needed = entries[needed].parent) {
             entries[needed].core = true;
         }
@@ -108,7 +113,6 @@ static uint32_t see(tr_view *view, tr_node node, uint32_t parent, uint32_t prior
 
 static void enqueue(tr_view *view, tr_node node, uint32_t parent, uint32_t priority) {
     if (TR_RESERVE(tr_world_allocator(view->world), view->queue, view->queue.count + 1)) {
-
         view->queue.items[view->queue.count++] = (tr_scan_item){node, parent, priority};
     } else {
         view->status = TR_ERR_NO_MEMORY;
@@ -196,7 +200,6 @@ static void see_queue(tr_view *view) {
         tr_entry *entry = handle == TR_NONE ? NULL : &view->replicator->entries.items[handle];
         if (entry && entry->whole < item.priority) {
             entry->whole = item.priority;
-
             enqueue_beneath(view, item.node, handle, item.priority);
         }
     }
@@ -211,78 +214,8 @@ static void prepare_entries(tr_replicator *replicator) {
         }
         TR_PREFETCH(entry->values);
         entry->first_dirty = TR_NONE;
-    }
-}
-
-/* A handle is free once the client knows that its node has left. */
-static void note_absence(tr_view *view, uint32_t handle) {
-    tr_replicator *replicator = view->replicator;
-    tr_entry *entry = &replicator->entries.items[handle];
-    if (entry->present) {
-        entry->present = entry->core = false;
-        entry->alive = tr_alive(view->world, entry->record.id);
-        entry->changed = replicator->number;
-    } else if (entry->record.id.bits && !tr_entry_is_dirty(entry)) {
-        tr_index_remove(&replicator->by_id, tr_handle_tag(entry->record.id), handle);
-        tr_free(tr_world_allocator(view->world), entry->values);
-        *entry = (tr_entry){.appeared = UINT64_MAX, .unit = handle, .first_dirty = TR_NONE};
-    }
-    if (!entry->record.id.bits) {
-        replicator->free_handles.items[replicator->free_handles.count++] = handle;
-    }
-}
-
-/* A removal takes along whatever the client still has beneath it, so it waits for the moves away from there. Returns
- * whether one waits for this entry. */
-static bool hold_removals_above(tr_replicator *replicator, const tr_entry *entry) {
-    bool any = false;
-    uint32_t at = entry->present && entry->reparented > entry->delivered
-                      ? tr_replicator_handle_of(replicator, entry->old_parent)
-                      : TR_NONE;
-    while (at != TR_NONE && !replicator->entries.items[at].present) {
-        tr_entry *gone = &replicator->entries.items[at];
-        at = gone->held == replicator->number ? TR_NONE : tr_replicator_handle_of(replicator, gone->record.parent);
-        gone->held = replicator->number;
-        any = true;
-    }
-    return any;
-}
-
-static void chain_units(tr_view *view) {
-    tr_replicator *replicator = view->replicator;
-    tr_entry *entries = replicator->entries.items;
-    replicator->free_handles.count = 0;
-    for (uint32_t handle = replicator->entries.count; handle-- > 0;) {
-        if (entries[handle].scanned != replicator->number) {
-            note_absence(view, handle);
-        }
-    }
-    for (uint32_t handle = replicator->entries.count; handle-- > 0;) {
-        tr_entry *entry = &entries[handle];
-        tr_entry *unit = &entries[entry->unit];
-        entry->due_as_core = (entry->due_as_core && tr_entry_is_dirty(entry)) || unit->core;
-        if (tr_entry_is_dirty(entry)) {
-            /* A node that lingers looks worse than one that lags, and costs a byte to remove. */
-            entry->priority = !entry->present || hold_removals_above(replicator, entry) ? UINT32_MAX : entry->priority;
-            entry->next_dirty = unit->first_dirty;
-            unit->first_dirty = handle;
-        }
-    }
-}
-
-static void list_units(tr_view *view) {
-    tr_entry *entries = view->replicator->entries.items;
-    view->units.count = 0;
-    for (uint32_t handle = 0; handle < view->replicator->entries.count; handle++) {
-        tr_unit unit = {.first = entries[handle].first_dirty, .handle = handle};
-        for (uint32_t at = unit.first; at != TR_NONE; at = entries[at].next_dirty) {
-            unit.urgency = TR_MAX(unit.urgency, entries[at].priority);
-            unit.core |= entries[at].due_as_core;
-        }
-        if (unit.first != TR_NONE && (unit.core || entries[handle].held != view->replicator->number)) {
-            unit.urgency = entries[handle].urgency += unit.urgency;
-            view->units.items[view->units.count++] = unit;
-        }
+        entry->joined = handle;
+        entry->joins_a_move = false;
     }
 }
 
@@ -304,12 +237,7 @@ tr_status tr_replicator_scan(tr_replicator *replicator, tr_view *view, tr_view_f
         return tr_refuse(world, TR_ERR_LIMIT, "seat %d sees more than the limit of %d nodes", replicator->seat,
                          TR_MAX_VIEW);
     }
-    if (view->status || !TR_RESERVE(tr_world_allocator(world), view->units, replicator->entries.count)) {
-        return tr_out_of_memory(world);
-    }
-    chain_units(view);
-    list_units(view);
-    return TR_OK;
+    return view->status || !tr_replicator_list_units(replicator, view) ? tr_out_of_memory(world) : TR_OK;
 }
 
 void tr_replicator_release(tr_replicator *replicator, const tr_allocator *allocator) {

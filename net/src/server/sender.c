@@ -1,8 +1,6 @@
 /* Packing one state into packets, within the budget. */
 #include "replicator.h"
 
-#include <stdlib.h>
-
 typedef struct sender {
     tr_replicator *replicator;
     const tr_world *world;
@@ -12,6 +10,7 @@ typedef struct sender {
     bool open, empty;
     bool stopped; /* the state has all the packets that it may, or memory has run out */
     bool out_of_memory;
+    bool partial;          /* it leaves out a node whose oversize value is on its way, or was not taken */
     uint32_t values_start; /* where the open packet's values begin in the replicator's `sent` */
     tr_bit_writer bits;
     tr_update_context context;
@@ -36,8 +35,7 @@ static bool begin_packet(sender *s) {
     if (s->stopped || !require_memory(s, tr_in_flight_open(s->replicator, &s->session->allocator))) {
         return false;
     }
-    /* The flag that all has been delivered must not overtake an oversize value. */
-    tr_writer *writer = tr_packet_begin(&s->packet, TR_PACKET_STATE, s->header.flags & TR_IS_SETTLED);
+    tr_writer *writer = tr_packet_begin(&s->packet, TR_PACKET_STATE, false);
     s->header.sequence = s->replicator->sequence + 1;
     tr_put_state_header(writer, &s->header);
     if (s->header.index == 0) {
@@ -73,8 +71,21 @@ static bool close_packet(sender *s) {
     return tr_channel_send(s->session, s->channel, &s->packet);
 }
 
+/* Nothing more is sent of a node until its oversize value has arrived. A client must know not to compare it. */
+static void put_awaited(sender *s, const tr_entry *entry) {
+    s->partial = true;
+    if (entry->due_as_core) {
+        const uint64_t age = s->replicator->number - entry->changed;
+        tr_put_update(&s->bits, &s->context, &(tr_update){TR_UPDATE_AWAITED, .age = age, .record = entry->record});
+    }
+}
+
 static void put_entry(sender *s, uint32_t handle) {
     const tr_entry *entry = &s->replicator->entries.items[handle];
+    if (entry->present && entry->oversize) {
+        put_awaited(s, entry);
+        return;
+    }
     tr_update update = {.kind = TR_UPDATE_WHOLE, .handle = handle, .record = entry->record};
     if (!entry->present) {
         update.kind = entry->alive ? TR_UPDATE_UNSEEN : TR_UPDATE_GONE;
@@ -138,40 +149,41 @@ static bool add(sender *s, put_fn *put, uint32_t what) {
     return false;
 }
 
-/* A value that no packet holds goes reliably, in the place of the empty packet that it did not fit. */
-static void add_oversize(sender *s, uint32_t handle) {
+/* A value that no packet holds goes reliably, in the place of the empty packet that it did not fit. It is sure to
+ * arrive, so it is the baseline from now on. */
+static bool add_oversize(sender *s, uint32_t handle) {
     s->packet.reliable = true;
+    s->packet.bytes[1] |= TR_IS_OVERSIZE;
     s->packet.writer.end = s->packet.bytes + sizeof s->packet.bytes - TR_SEAL_SIZE;
     s->bits.end = s->packet.writer.end - 1;
     const bool fitted = fit(s, put_entry, handle);
-    if (close_packet(s) && fitted) {
-        tr_entry *entry = &s->replicator->entries.items[handle];
-        entry->delivered = s->replicator->number;
-        if (entry->due_as_core) {
-            s->replicator->oversize_tick = s->header.tick;
-            s->replicator->oversize_in_core = true;
-        }
+    if (!close_packet(s) || !fitted) {
+        s->partial = true;
+        return false;
     }
+    tr_entry *entry = &s->replicator->entries.items[handle];
+    entry->oversize = s->replicator->sequence;
+    entry->baseline = s->replicator->number;
+    entry->baseline_sends = entry->sends;
+    entry->still = 0;
+    tr_copy(entry->values + entry->size, entry->values, entry->size);
+    return true;
 }
 
 static void add_unit(sender *s, const tr_unit *unit) {
     tr_entry *entries = s->replicator->entries.items;
-    for (uint32_t at = add(s, put_unit, unit->first) ? TR_NONE : unit->first; at != TR_NONE && !s->stopped;
-         at = entries[at].next_dirty) {
-        if (!add(s, put_entry, at) && !s->stopped) {
-            add_oversize(s, at);
+    tr_entry *head = &entries[unit->handle];
+    const bool together = add(s, put_unit, head->first_dirty);
+    for (uint32_t at = head->first_dirty; at != TR_NONE; at = entries[at].next_dirty) {
+        tr_entry *entry = &entries[at];
+        if (together || add(s, put_entry, at) || (!s->stopped && add_oversize(s, at))) {
+            entry->sent = entry->present && entry->oversize ? 0 : s->replicator->number;
+            entry->known |= entry->present;
+            entry->removed = entry->present ? entry->removed : s->context.tick;
         }
     }
-    entries[unit->handle].urgency = s->stopped ? unit->urgency : 0;
-}
-
-static int most_urgent_first(const void *a, const void *b) {
-    const tr_unit *x = a;
-    const tr_unit *y = b;
-    if (x->urgency != y->urgency) {
-        return x->urgency > y->urgency ? -1 : 1;
-    }
-    return (x->handle > y->handle) - (x->handle < y->handle);
+    head->first_dirty = TR_NONE;
+    head->urgency = s->stopped ? head->urgency : 0;
 }
 
 static void add_core(sender *s, const tr_view *view) {
@@ -179,35 +191,32 @@ static void add_core(sender *s, const tr_view *view) {
         add(s, put_effect, i);
     }
     for (uint32_t i = 0; i < view->units.count; i++) {
-        if (view->units.items[i].core) {
+        if (view->units.items[i].queue == TR_CORE_QUEUE) {
             add_unit(s, &view->units.items[i]);
         }
     }
     if (open_packet(s)) {
         s->packet.bytes[1] |= TR_ENDS_CORE;
-        /* Later states leave an oversize value out, so they must not be complete before it has arrived. */
-        if (s->replicator->oversize_in_core && s->replicator->oversize_tick < s->header.tick) {
-            s->packet.reliable = true;
-            close_packet(s);
-        }
     }
 }
 
-/* Handles cost the fewest bits in their own order, which serves while everything fits. */
+static int64_t bytes_left(const sender *s) {
+    return s->replicator->allowance - bytes_written(s);
+}
+
 static void add_rest(sender *s, tr_view *view) {
     tr_replicator *replicator = s->replicator;
-    if ((replicator->starved || replicator->number == 1) && view->units.count > 1) {
-        qsort(view->units.items, view->units.count, sizeof(tr_unit), most_urgent_first);
+    tr_queues queues = tr_queues_begin(replicator, view);
+    const tr_unit *unit;
+    while ((unit = tr_queues_next(&queues)) && !s->stopped && bytes_left(s) > 0 &&
+           replicator->in_flight < TR_CONGESTED) {
+        const int64_t left = bytes_left(s);
+        add_unit(s, unit);
+        tr_queues_charge(&queues, unit, (uint32_t)(left - bytes_left(s)));
     }
-    replicator->starved = false;
-    for (uint32_t i = 0; i < view->units.count && !replicator->starved; i++) {
-        if (!view->units.items[i].core) {
-            replicator->starved =
-                s->stopped || bytes_written(s) >= replicator->allowance || replicator->in_flight >= TR_CONGESTED;
-            if (!replicator->starved) {
-                add_unit(s, &view->units.items[i]);
-            }
-        }
+    replicator->starved = unit || s->stopped;
+    if (!replicator->starved && !s->partial && open_packet(s)) {
+        s->packet.bytes[1] |= TR_ENDS_WHOLE;
     }
 }
 
@@ -222,7 +231,9 @@ bool tr_replicator_send(tr_replicator *replicator, tr_view *view, tr_session *se
     s.header = header;
     s.header.number = replicator->number;
     s.header.flags &= view->units.count == 0 ? UINT8_MAX : UINT8_MAX - TR_IS_SETTLED;
-    s.open = s.empty = s.stopped = s.out_of_memory = false;
+    s.header.flags |= (replicator->loaded ? TR_IS_LOADED : 0) | (replicator->backlog ? TR_HAS_BACKLOG : 0);
+    s.header.backlog = replicator->backlog;
+    s.open = s.empty = s.stopped = s.out_of_memory = s.partial = false;
     replicator->allowance = TR_MIN(TR_MAX(replicator->allowance, -TR_MAX_RELIABLE), 0) + budget;
     /* A core that is too large is not held against the rest, which would then never be sent. */
     const int64_t reserved = replicator->allowance - budget + (budget + 3) / 4;

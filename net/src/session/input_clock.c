@@ -5,6 +5,10 @@
 #define WORSE 0.5
 #define BETTER 0.02
 #define MARGIN_TICKS 1.0
+#define FRAME_MARGIN 1.25
+#define MARGIN_SECONDS 0.004
+#define LONGEST_FRAME_SECONDS 0.3
+#define FRAME_MEMORY_SECONDS 4.0
 #define SPARE_PER_LATE_RUN 0.5
 #define SPARE_LEAK_PER_SECOND 0.2
 #define MAX_SPARE_SECONDS 0.2
@@ -43,22 +47,36 @@ void tr_input_clock_steer(tr_input_clock *clock, bool has_offset, uint64_t offse
     clock->was_late = late;
 }
 
-/* An input leaves with the first update after its tick is due, up to a frame late. */
+/* An input leaves with the first update after its tick is due, up to a frame late. Frames vary in length. */
 double tr_input_clock_margin(const tr_input_clock *clock) {
-    return clock->frame + MARGIN_TICKS;
+    return clock->frame * FRAME_MARGIN + TR_MAX(MARGIN_TICKS, MARGIN_SECONDS * clock->driver->tick_rate);
 }
 
 double tr_input_clock_goal(const tr_input_clock *clock) {
     return tr_steady_clock(clock->driver) + clock->lead + tr_input_clock_margin(clock) + clock->spare;
 }
 
+/* Rises to a sample at once, and sinks towards one over some seconds. */
+static double hold_peak(const tr_driver *driver, double peak, double sample, double ticks) {
+    return TR_MAX(sample, peak + (sample - peak) * TR_MIN(ticks / (FRAME_MEMORY_SECONDS * driver->tick_rate), 1));
+}
+
+/* The lead must cover the long frames, and not the average one. But a single long frame is a hitch, which no lead could
+ * have covered, so it counts only once another follows. */
+static void time_frame(tr_input_clock *clock, double ticks) {
+    const double frame = TR_MIN(ticks, LONGEST_FRAME_SECONDS * clock->driver->tick_rate);
+    clock->frame = hold_peak(clock->driver, clock->frame, TR_MIN(frame, clock->longest_frame), ticks);
+    clock->longest_frame = hold_peak(clock->driver, clock->longest_frame, frame, ticks);
+}
+
 double tr_input_clock_advance(tr_input_clock *clock, double present, double ticks, bool running) {
     const tr_driver *driver = clock->driver;
     const double leap = TR_LEAP_SECONDS * driver->tick_rate;
-    /* One long frame is a hitch, which no lead could have covered. */
-    tr_follow_sample(&clock->frame, TR_MIN(ticks, leap), !running);
+    time_frame(clock, ticks);
     clock->spare = TR_MAX(clock->spare - SPARE_LEAK_PER_SECOND * ticks / driver->tick_rate, 0);
     if (!running || !clock->has_lead) {
+        /* The few frames so far say little about the longest. */
+        clock->spare = clock->frame / 2;
         return 0;
     }
     const double error = tr_input_clock_goal(clock) - (present + ticks);

@@ -16,7 +16,8 @@ typedef struct tr_input_clock {
     bool has_lead, was_late;
     double lead;          /* what the server's clock reads when a report arrives, less the steady clock when it left */
     double spare;         /* more lead, since inputs have been late */
-    double frame;         /* between updates */
+    double frame;         /* between updates, at the most that recurs */
+    double longest_frame; /* of late */
     double advantage;     /* by which the inputs are ahead of where they should be */
     uint64_t late_inputs; /* as the server has counted them */
 } tr_input_clock;

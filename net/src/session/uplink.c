@@ -4,7 +4,7 @@
 #include "net/src/replication/wire.h"
 #include "sim/src/logic/commands.h"
 
-enum { REPORT_ROOM = TR_MAX_PACKET - 96 /* for inputs, beside the rest of a report */ };
+enum { REPORT_ROOM = TR_MAX_PACKET - 116 /* for inputs, beside the rest of a report */ };
 
 #define REDIAL_NS TR_SECOND_NS
 
@@ -182,10 +182,15 @@ uint32_t tr_uplink_count_inputs(const tr_uplink *uplink, tr_seat seat, uint64_t 
 }
 
 void tr_uplink_put_inputs(const tr_uplink *uplink, tr_writer *writer, tr_seat seat, uint32_t count) {
+    tr_uplink_put_inputs_until(uplink, writer, seat, tr_driver_known(uplink->driver, seat), count);
+}
+
+void tr_uplink_put_inputs_until(const tr_uplink *uplink, tr_writer *writer, tr_seat seat, uint64_t last,
+                                uint32_t count) {
     const tr_timeline *timeline = &uplink->driver->timeline;
     const tr_seat_tick *before = timeline->blank;
     for (uint32_t i = count; i-- > 0;) {
-        const tr_seat_tick *next = tr_timeline_at(timeline, seat, tr_timeline_known(timeline, seat) - i);
+        const tr_seat_tick *next = tr_timeline_at(timeline, seat, last - i);
         tr_put_input(writer, next->input, before->input, timeline->input_size, next->lag - before->lag);
         before = next;
     }

@@ -52,6 +52,9 @@ bool tr_uplink_take_report_turn(tr_uplink *uplink, bool new_input);
 /* How many of a seat's latest inputs a report carries, if the server needs none up to `delivered`. */
 uint32_t tr_uplink_count_inputs(const tr_uplink *uplink, tr_seat seat, uint64_t delivered);
 void tr_uplink_put_inputs(const tr_uplink *uplink, tr_writer *writer, tr_seat seat, uint32_t count);
+/* The same for the inputs that end at an earlier tick. */
+void tr_uplink_put_inputs_until(const tr_uplink *uplink, tr_writer *writer, tr_seat seat, uint64_t last,
+                                uint32_t count);
 /* Asks the game for a seat's next input, and sends the commands that go with it. The caller makes the tick known. */
 void tr_uplink_ask_input(tr_uplink *uplink, tr_seat seat, uint32_t lag);
 /* Sends a message of the game's to another machine, if that `exists`. A failure is in the session's error. */

@@ -26,7 +26,8 @@ typedef struct tr_change {
     const void *before; /* the value that was shown; NULL if it appeared */
     const void *after;  /* the value now; NULL if it vanished */
     /* The true value at the tick that was shown, if a rollback has proved `before` wrong, and otherwise NULL. The
-     * difference between `before` and `corrected` is the jump to smooth over (blend.h). */
+     * difference between `before` and `corrected` is the jump to smooth over (blend.h). A client also sets it when
+     * a node passes from mirrored to predicted or back, since the node is then drawn at another time. */
     const void *corrected;
     /* The node's key, role and owner. For a node that vanished, these are the ones that were shown last. */
     uint64_t key;
@@ -46,11 +47,11 @@ typedef enum tr_effect_state { TR_PREDICTED = 1, TR_CONFIRMED = 2, TR_CANCELLED 
 typedef struct tr_effect {
     tr_effect_state state;
     tr_type type;
-    bool changed;        /* the confirmed payload differs from the predicted one */
-    tr_id id;            /* the same in every report of this effect */
-    tr_id cause;         /* as in tr_effect_desc */
-    tr_tick tick;        /* the tick that emitted the effect */
-    uint64_t age;        /* ticks since `tick`, which tells how far into a sound to start */
+    bool changed; /* the confirmed payload differs from the predicted one */
+    tr_id id;     /* the same in every report of this effect */
+    tr_id cause;  /* as in tr_effect_desc */
+    tr_tick tick; /* the tick that emitted the effect */
+    uint64_t age; /* ticks from `tick` to the time at which it is drawn, which tells how far into a sound to start */
     const void *payload; /* valid during the callback */
     uint64_t reserved[4];
 } tr_effect;
@@ -104,6 +105,22 @@ TR_API double tr_tick_fraction(const tr_world *world);
  * is interpolated between the previous tick and this one, by the tick fraction. That needs a match to drive the world,
  * and a value of at most TR_MAX_SENT_VALUE bytes; otherwise the value is copied as it is. */
 TR_API tr_status tr_read_drawn(tr_world *world, tr_id node, tr_type type, void *value);
+
+/* The time that a frame shows of a node. */
+typedef struct tr_drawn_time {
+    tr_tick tick;
+    double fraction; /* of the way to the next tick, at least 0 and below 1 */
+    /* A loss or the byte budget has kept from a client some of the two states around that time. What it draws is then
+     * its best guess, from the nearest values that it has. */
+    bool stale;
+    uint64_t reserved[4];
+} tr_drawn_time;
+
+/* Returns the time at which tr_read_drawn draws a node. On a client, a mirrored node's existence, parent, owner and
+ * effects are of that time too. For the scene, or an id that is not alive, it gives the time of all mirrored nodes,
+ * which is `stale` if any of them may be wrong or missing. Elsewhere, every id gives the same time, and none is stale.
+ */
+TR_API tr_drawn_time tr_drawn_time_of(const tr_world *world, tr_id node);
 
 TR_END_C
 #endif

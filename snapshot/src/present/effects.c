@@ -26,7 +26,8 @@ static void notify_listeners(const tr_presenter *presenter, tr_world *world, uin
     effect.id = entry->id;
     effect.cause = entry->node;
     effect.tick = entry->tick;
-    effect.age = world->history.now > entry->tick ? world->history.now - entry->tick : 0;
+    const tr_tick now = entry->external ? presenter->source->time.tick : world->history.now;
+    effect.age = now > entry->tick ? now - entry->tick : 0;
     effect.payload = entry->payload;
     for (uint32_t i = first; i < end; i++) {
         const tr_listener_desc *listener = &presenter->listeners.items[i];
@@ -83,6 +84,16 @@ void tr_effects_report(tr_presenter *presenter, tr_world *world) {
         }
     }
     presenter->predictions.count = kept;
+}
+
+bool tr_present_has_predicted(const tr_world *world, tr_id effect) {
+    const tr_presenter *presenter = tr_presenter_find(world);
+    for (uint32_t i = 0; i < presenter->predictions.count; i++) {
+        if (tr_same(presenter->predictions.items[i].entry.id, effect)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 void tr_effects_forget(tr_presenter *presenter, tr_world *world, uint32_t type) {

@@ -64,8 +64,9 @@ static void report_changes(tr_presenter *presenter, tr_world *world) {
         tr_shadow_catch_up(&presenter->shadows.items[type], world->store.arenas[type], &presenter->tracker);
     }
     presenter->tracker.changed = presenter->tracker.undone = (tr_typeset){0};
-    presenter->shown = world->history.now;
+    presenter->shown = (tr_shown_time){.tick = world->history.now, .fraction = presenter->timing.fraction};
     if (presenter->source) {
+        presenter->shown.external = presenter->source->time;
         presenter->source->emptied = false;
     }
 }

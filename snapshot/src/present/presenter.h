@@ -36,7 +36,8 @@ typedef struct tr_presenter {
     tr_typeset shadowed;
     TR_LIST(tr_shadow) shadows; /* by type */
     tr_changes changes;
-    tr_tick shown, shown_final;
+    tr_shown_time shown;
+    tr_tick shown_final;
     TR_LIST(tr_prediction) predictions;
     tr_map by_id; /* of the predictions */
     TR_LIST(tr_parked) parked;

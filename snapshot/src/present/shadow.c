@@ -2,6 +2,7 @@
 
 #include "sim/src/store/find.h"
 #include "snapshot/src/rollback/as_of.h"
+#include "switch.h"
 
 typedef struct comparison {
     tr_shadow *shadow;
@@ -14,8 +15,8 @@ typedef struct comparison {
 
 static tr_shown_node node_in(const tr_arena *arena, uint32_t row) {
     const tr_meta *meta = &arena->metas.items[row];
-    return (tr_shown_node){arena->ids[row], arena->parents[row], tr_arena_key(arena, row), meta->owner,
-                           meta->flags & TR_IS_COMPONENT};
+    return (tr_shown_node){arena->ids[row], arena->parents[row],           tr_arena_key(arena, row),
+                           meta->owner,     meta->flags & TR_IS_COMPONENT, meta->flags & TR_IS_EXTERNAL};
 }
 
 static tr_change change_of(tr_change_kind kind, const tr_shown_node *node) {
@@ -84,9 +85,28 @@ static bool compare_row(comparison *c, uint32_t shown_row) {
                    now.component != shown->component;
     change.after = tr_arena_value(c->arena, row);
     change.before = before;
-    change.corrected =
-        c->arena->metas.items[row].flags & TR_IS_EXTERNAL ? NULL : correction(c, shown->id, shown_row, before);
+    if (now.external != shown->external) {
+        if (!TR_RESERVE(&c->world->allocator, c->shadow->switched, c->shadow->switched.count + 1)) {
+            return false;
+        }
+        c->shadow->switched.items[c->shadow->switched.count++] = c->changes->count;
+        return add(c, &change);
+    }
+    change.corrected = now.external ? NULL : correction(c, shown->id, shown_row, before);
     return !(change.moved || change.corrected || differs(c->arena, before, change.after)) || add(c, &change);
+}
+
+static bool correct_switched(const comparison *c, const tr_frame *frame) {
+    tr_shadow *shadow = c->shadow;
+    bool ok = shadow->switched.count == 0 ||
+              tr_values_reserve(&shadow->corrections, c->arena->allocator, shadow->switched.count, c->arena->size, 0);
+    for (uint32_t i = 0; ok && i < shadow->switched.count; i++) {
+        tr_change *change = &c->changes->items[shadow->switched.items[i]];
+        uint8_t *corrected = shadow->corrections.bytes + (size_t)i * c->arena->size;
+        ok = tr_correct_switch(c->world, frame, change, corrected);
+        change->corrected = corrected;
+    }
+    return ok;
 }
 
 /* Returns the rows that may have changed. NULL if memory runs out. */
@@ -110,12 +130,13 @@ bool tr_shadow_compare(tr_shadow *shadow, tr_world *world, uint32_t type, const 
     }
     comparison c = {.shadow = shadow, .world = world, .arena = arena, .changes = changes, .source = frame->source};
     bool ok = true;
-    if (tr_typeset_has(&frame->tracker->undone, type) && frame->shown >= world->history.oldest &&
-        frame->shown <= world->history.now) {
-        c.past = tr_arena_as_of(arena, frame->shown);
+    if (tr_typeset_has(&frame->tracker->undone, type) && frame->shown.tick >= world->history.oldest &&
+        frame->shown.tick <= world->history.now) {
+        c.past = tr_arena_as_of(arena, frame->shown.tick);
         ok = tr_as_of_index_records(&c.past) && tr_as_of_index_values(&c.past);
     }
     tr_map_clear(&shadow->moved_rows);
+    shadow->switched.count = 0;
     const uint32_t shared = TR_MIN(shadow->nodes.count, arena->count);
     for (uint32_t row = tr_bitset_next(dirty, 0); ok && row < shared; row = tr_bitset_next(dirty, row + 1)) {
         ok = compare_row(&c, row);
@@ -129,8 +150,7 @@ bool tr_shadow_compare(tr_shadow *shadow, tr_world *world, uint32_t type, const 
             ok = add(&c, &change);
         }
     }
-
-    return ok;
+    return ok && correct_switched(&c, frame);
 }
 
 void tr_shadow_catch_up(tr_shadow *shadow, tr_arena *arena, const tr_tracker *tracker) {
@@ -146,5 +166,7 @@ void tr_shadow_catch_up(tr_shadow *shadow, tr_arena *arena, const tr_tracker *tr
 void tr_shadow_release(tr_shadow *shadow, const tr_allocator *allocator) {
     tr_free(allocator, shadow->nodes.items);
     tr_free(allocator, shadow->values.block);
+    tr_free(allocator, shadow->switched.items);
+    tr_free(allocator, shadow->corrections.block);
     tr_map_release(&shadow->moved_rows, allocator);
 }

@@ -12,22 +12,31 @@ typedef struct tr_shown_node {
     tr_id id, parent;
     uint64_t key;
     tr_seat owner;
-    bool component;
+    bool component, external;
 } tr_shown_node;
 
 typedef struct tr_shadow {
     TR_LIST(tr_shown_node) nodes;
     tr_values values;
-    tr_map moved_rows; /* during a comparison: the rows whose node was in another row at the last frame */
+    tr_map moved_rows;          /* during a comparison: the rows whose node was in another row at the last frame */
+    TR_LIST(uint32_t) switched; /* the changes whose node has become external, or has ceased to be */
+    tr_values corrections;      /* their `corrected` values */
 } tr_shadow;
 
 typedef TR_LIST(tr_change) tr_changes;
+
+/* The times at which a frame was drawn. */
+typedef struct tr_shown_time {
+    tr_tick tick;    /* that the shadows are of */
+    double fraction; /* the tick fraction */
+    tr_instant external;
+} tr_shown_time;
 
 /* What all the comparisons of one frame share. */
 typedef struct tr_frame {
     const tr_tracker *tracker;
     const tr_external_source *source; /* may be NULL */
-    tr_tick shown;                    /* the tick that the shadows are of */
+    tr_shown_time shown;
 } tr_frame;
 
 /* Adds the type's changes since the previous frame. The journal must be sealed. It is harmless

@@ -1,0 +1,97 @@
+/* The order in which units get the budget, so that no kind of change starves another.
+ *
+ * Removals go first: there are never more of them than births, and each costs far less. Repeats get what is left. The
+ * queues between those share the bytes by weighted fair queuing. Within a queue, the most urgent unit goes first.
+ *
+ * If nodes are born faster than they can be sent, that order alone would send each just before it dies. So births have
+ * a second queue, which takes the newest first. */
+#include "replicator.h"
+
+#include <stdlib.h>
+
+enum { ALL_SHARES = 6 };
+static const uint32_t shares[TR_QUEUE_END] = {
+    [TR_RECALLED_QUEUE] = 6, [TR_CHANGE_QUEUE] = 2, [TR_OLDEST_BIRTH_QUEUE] = 1, [TR_NEWEST_BIRTH_QUEUE] = 1};
+
+static int in_sending_order(const void *a, const void *b) {
+    const tr_unit *x = a;
+    const tr_unit *y = b;
+    if (x->queue != y->queue) {
+        return x->queue < y->queue ? -1 : 1;
+    }
+    if (x->urgency != y->urgency) {
+        return x->urgency > y->urgency ? -1 : 1;
+    }
+    return (x->handle > y->handle) - (x->handle < y->handle);
+}
+
+static void list_newest_births(const tr_replicator *replicator, tr_view *view) {
+    for (uint32_t i = 0, count = view->units.count; i < count; i++) {
+        const tr_unit unit = view->units.items[i];
+        if (unit.queue == TR_OLDEST_BIRTH_QUEUE) {
+            const tr_entry *entry = &replicator->entries.items[replicator->entries.items[unit.handle].first_dirty];
+            const uint64_t age = TR_MIN(replicator->number - entry->appeared, UINT32_MAX);
+            view->units.items[view->units.count++] =
+                (tr_unit){unit.handle, TR_NEWEST_BIRTH_QUEUE, (uint64_t)entry->priority << 32 | (UINT32_MAX - age)};
+        }
+    }
+}
+
+/* While everything fits, each queue is left in the order of its handles, which costs no sorting and the fewest bits. */
+tr_queues tr_queues_begin(tr_replicator *replicator, tr_view *view) {
+    tr_queues queues = {.replicator = replicator, .view = view};
+    if ((replicator->starved || replicator->number == 1) && view->units.count > 1) {
+        if (replicator->loaded) {
+            list_newest_births(replicator, view);
+        }
+        qsort(view->units.items, view->units.count, sizeof(tr_unit), in_sending_order);
+    }
+    for (uint32_t i = 0; i < view->units.count; i++) {
+        const tr_queue queue = view->units.items[i].queue;
+        queues.next[queue] = queues.end[queue] ? queues.next[queue] : i;
+        queues.end[queue] = i + 1;
+    }
+    return queues;
+}
+
+/* Moves on to the queue's next unit that has not been sent, and says whether there is one. */
+static bool has_unit(tr_queues *queues, tr_queue queue) {
+    for (; queues->next[queue] < queues->end[queue]; queues->next[queue]++) {
+        const tr_unit *unit = &queues->view->units.items[queues->next[queue]];
+        if (unit->queue == queue && queues->replicator->entries.items[unit->handle].first_dirty != TR_NONE) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The one that has spent the least for its shares, or TR_REPEAT_QUEUE if all are empty. An empty one saves nothing up.
+ */
+static tr_queue next_to_share(tr_queues *queues) {
+    uint32_t *spent = queues->replicator->spent;
+    tr_queue best = TR_REPEAT_QUEUE;
+    for (tr_queue queue = TR_RECALLED_QUEUE; queue < TR_REPEAT_QUEUE; queue++) {
+        best = has_unit(queues, queue) && (best == TR_REPEAT_QUEUE || spent[queue] < spent[best]) ? queue : best;
+    }
+    const uint32_t least = best == TR_REPEAT_QUEUE ? UINT32_MAX : spent[best];
+    for (tr_queue queue = TR_RECALLED_QUEUE; queue < TR_REPEAT_QUEUE; queue++) {
+        spent[queue] -= TR_MIN(spent[queue], least);
+    }
+    return best;
+}
+
+const tr_unit *tr_queues_next(tr_queues *queues) {
+    tr_queue queue = TR_REMOVAL_QUEUE;
+    if (!has_unit(queues, queue)) {
+        /* Until the client has its first view, it has no use for changes. */
+        const bool loading = !queues->replicator->loaded && has_unit(queues, TR_OLDEST_BIRTH_QUEUE);
+        queue = loading ? TR_OLDEST_BIRTH_QUEUE : next_to_share(queues);
+    }
+    return has_unit(queues, queue) ? &queues->view->units.items[queues->next[queue]++] : NULL;
+}
+
+void tr_queues_charge(tr_queues *queues, const tr_unit *unit, uint32_t bytes) {
+    if (shares[unit->queue] && queues->replicator->loaded) {
+        queues->replicator->spent[unit->queue] += bytes * (ALL_SHARES / shares[unit->queue]);
+    }
+}
