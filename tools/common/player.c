@@ -61,7 +61,11 @@ const tr_error *player_update(cli_player *player, uint64_t now_ns) {
     if (player->peer) {
         return tr_peer_update(player->peer, now_ns) || player->submit_status ? tr_peer_error(player->peer) : NULL;
     }
-    return tr_client_update(player->client, now_ns) || player->submit_status ? tr_client_error(player->client) : NULL;
+    const tr_status status = tr_client_update(player->client, now_ns);
+    for (tr_error warning; tr_client_next_warning(player->client, &warning);) {
+        cli_complain(CLI_OK, "warning: the system %s", warning.message);
+    }
+    return status || player->submit_status ? tr_client_error(player->client) : NULL;
 }
 
 bool player_poll(cli_player *player, tr_match_event *event) {
