@@ -2,11 +2,11 @@
 #include "state.h"
 
 /* A name of NULL stands for a type that is not there. */
-static tr_shape shape_in(const tr_snapshot *snapshot, uint32_t type) {
-    return snapshot->tables[type] ? tr_shape_of_table(snapshot->tables[type]) : (tr_shape){0};
+static tr_table_shape shape_in(const tr_snapshot *snapshot, uint32_t type) {
+    return snapshot->tables[type] ? tr_shape_of_table(snapshot->tables[type]) : (tr_table_shape){0};
 }
 
-static tr_status require_same_type(tr_shape a, tr_shape b, tr_error *error) {
+static tr_status require_same_type(tr_table_shape a, tr_table_shape b, tr_error *error) {
     if (!a.name || !b.name) {
         return tr_error_set(error, TR_ERR_MISMATCH, "only one side has the type %s", a.name ? a.name : b.name);
     }
@@ -67,8 +67,8 @@ tr_status tr_snapshot_require_fit(const tr_snapshot *snapshot, const tr_world *w
                                   tr_error *error) {
     tr_status status = require_same_scene(snapshot, &world->registry.origin, world->store.location, error);
     TR_EACH_TYPE(type, types) {
-        const tr_shape registered =
-            world->registry.types[type] ? tr_shape_of_type(world->registry.types[type]) : (tr_shape){0};
+        const tr_table_shape registered =
+            world->registry.types[type] ? tr_shape_of_type(world->registry.types[type]) : (tr_table_shape){0};
         status = status ? status : require_same_type(shape_in(snapshot, type), registered, error);
     }
     return status;

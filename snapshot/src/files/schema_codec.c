@@ -70,8 +70,8 @@ static tr_status get_tables(tr_snapshot *schema, tr_reader *reader) {
             return TR_ERR_DAMAGED;
         }
         const tr_layout unread = {0};
-        tr_table *table =
-            tr_snapshot_add_table(schema, type, (tr_shape){.name = name, .category = category, .layout = &unread});
+        tr_table *table = tr_snapshot_add_table(
+            schema, type, (tr_table_shape){.name = name, .category = category, .layout = &unread});
         status = table ? get_layout(reader, &schema->allocator, &table->layout) : TR_ERR_NO_MEMORY;
         if (!status && category == TR_PAST) {
             table->past.of.number = (uint16_t)tr_get_up_to(reader, TR_MAX_TYPES);

@@ -35,7 +35,7 @@ bool tr_table_allocate(tr_table *table, const tr_allocator *allocator, uint32_t 
     return table->records && table->values;
 }
 
-tr_table *tr_snapshot_add_table(tr_snapshot *snapshot, uint32_t type, tr_shape shape) {
+tr_table *tr_snapshot_add_table(tr_snapshot *snapshot, uint32_t type, tr_table_shape shape) {
     tr_table *table = snapshot->tables[type] = tr_alloc_zero(&snapshot->allocator, 1, sizeof *table);
     if (!table) {
         return NULL;

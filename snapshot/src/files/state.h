@@ -59,19 +59,19 @@ static inline uint32_t tr_payload_size(const tr_table *table) {
 bool tr_table_allocate(tr_table *table, const tr_allocator *allocator, uint32_t count);
 
 /* What a table and a registered type must share. */
-typedef struct tr_shape {
+typedef struct tr_table_shape {
     const char *name;
     tr_category category;
     const tr_layout *layout;
     tr_past_desc past;
-} tr_shape;
+} tr_table_shape;
 
-static inline tr_shape tr_shape_of_table(const tr_table *table) {
-    return (tr_shape){table->name, table->category, &table->layout, table->past};
+static inline tr_table_shape tr_shape_of_table(const tr_table *table) {
+    return (tr_table_shape){table->name, table->category, &table->layout, table->past};
 }
 
-static inline tr_shape tr_shape_of_type(const tr_type_info *info) {
-    return (tr_shape){info->name, info->category, &info->layout, info->past};
+static inline tr_table_shape tr_shape_of_type(const tr_type_info *info) {
+    return (tr_table_shape){info->name, info->category, &info->layout, info->past};
 }
 
 /* The checksum that a world would have in that state. */
@@ -85,7 +85,7 @@ tr_snapshot *tr_snapshot_create(const tr_allocator *allocator);
 /* A snapshot with a world's description and these types' tables, but no state yet. NULL if memory runs out. */
 tr_snapshot *tr_snapshot_schema(const tr_world *world, const tr_typeset *types);
 /* Adds a table without rows. NULL if memory runs out. */
-tr_table *tr_snapshot_add_table(tr_snapshot *snapshot, uint32_t type, tr_shape shape);
+tr_table *tr_snapshot_add_table(tr_snapshot *snapshot, uint32_t type, tr_table_shape shape);
 
 /* TR_ERR_MISMATCH unless the world is of the same game and location, with the same tables for these types. */
 tr_status tr_snapshot_require_fit(const tr_snapshot *snapshot, const tr_world *world, const tr_typeset *types,
