@@ -85,8 +85,12 @@ void tr_put_update(tr_bit_writer *writer, tr_update_context *context, const tr_u
     tr_put_small(writer, tr_fold(update->handle - context->handle - 1, 32));
     context->handle = update->handle;
     if (update->kind <= TR_UPDATE_RECORD) {
-        tr_put_small(writer, update->age == context->age ? 0 : update->age);
-        tr_put_small(writer, update->moved_for);
+        const bool usual = update->age == context->age && update->moved_for == 0;
+        tr_put_bits(writer, !usual, 1);
+        if (!usual) {
+            tr_put_small(writer, update->age == context->age ? 0 : update->age);
+            tr_put_small(writer, update->moved_for);
+        }
         context->age = update->age;
     }
     if (update->kind == TR_UPDATE_RECORD || update->kind == TR_UPDATE_WHOLE) {
@@ -110,9 +114,10 @@ bool tr_get_update(tr_bit_reader *reader, tr_update_context *context, tr_update 
     }
     update->handle = context->handle += (uint32_t)tr_unfold(tr_get_small_up_to(reader, UINT32_MAX)) + 1;
     if (update->kind <= TR_UPDATE_RECORD) {
-        const uint64_t age = tr_get_small(reader);
+        const bool usual = !tr_get_bits(reader, 1);
+        const uint64_t age = usual ? 0 : tr_get_small(reader);
         update->age = context->age = age ? age : context->age;
-        update->moved_for = tr_get_small_up_to(reader, context->tick);
+        update->moved_for = usual ? 0 : tr_get_small_up_to(reader, context->tick);
     }
     if (update->kind == TR_UPDATE_RECORD || update->kind == TR_UPDATE_WHOLE) {
         get_record(reader, context, &update->record);
