@@ -1,6 +1,6 @@
 #include "replica.h"
 
-enum { GROUP = 8 };
+enum { GROUP = 8, USUAL_VERSIONS = 10 };
 
 tr_slot *tr_replica_find(const tr_replica *replica, tr_id node) {
     const uint64_t tag = tr_handle_tag(node);
@@ -84,6 +84,17 @@ static void change_node(tr_replica *replica, tr_slot *slot, tr_id node, uint32_t
     slot->baseline = 0;
 }
 
+/* Otherwise every slot would in time keep room for the most that any of its nodes has needed. It must be empty. */
+static void shrink(tr_slot *slot, const tr_allocator *allocator) {
+    tr_values smaller = {0};
+    if (slot->versions.capacity > USUAL_VERSIONS &&
+        tr_values_reserve(&smaller, allocator, USUAL_VERSIONS, slot->size, 0)) {
+        const bool resized = TR_RESIZE(allocator, slot->versions, USUAL_VERSIONS);
+        tr_free(allocator, resized ? slot->values.block : smaller.block);
+        slot->values = resized ? smaller : slot->values;
+    }
+}
+
 static void drop_old_versions(const tr_replica *replica, tr_slot *slot) {
     const tr_version *versions = slot->versions.items;
     uint32_t old = slot->versions.count == TR_MAX_VERSIONS;
@@ -156,6 +167,7 @@ bool tr_replica_add(tr_replica *replica, const tr_allocator *allocator, uint32_t
     }
     if (another) {
         change_node(replica, slot, version->record.id, size);
+        shrink(slot, allocator);
     }
     tr_copy(slot->values.bytes + (size_t)kept * slot->size, value, size);
     append(replica, slot, version);
