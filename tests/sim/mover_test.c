@@ -252,6 +252,22 @@ Test(mover, is_lifted_straight_out_of_a_floor) {
     }
 }
 
+Test(mover, gets_out_of_a_bend_in_a_wall_but_stays_where_it_cannot_fit) {
+    EACH_BODY("####\n#   \n#   \n    \n####") {
+        desc = (tr_move_desc){0};
+        for (int i = 0; i < 100; i++) {
+            body.at = vec(.03 + i % 10 * .1, 4.06 + i / 10 % 10 * .1);
+            move();
+            require(!mover.crushed && !tr_overlap(world, SOLIDS, &body, NULL, &(tr_contact){0}, 1), "it is stuck at %d",
+                    i);
+        }
+        body = (tr_collider){vec(3, 2.6), .radius = fix(1.3), .shape = body.shape};
+        move();
+        require(mover.crushed, "it fits");
+        require_vec(body.at, 3, 2.6, 1e-9);
+    }
+}
+
 Test(mover, slides_along_walls_and_stops_in_corners_when_seen_from_above) {
     EACH_BODY("#######\n      #\n   -  #\n      #") {
         desc = (tr_move_desc){0};
@@ -267,6 +283,36 @@ Test(mover, slides_along_walls_and_stops_in_corners_when_seen_from_above) {
         mover.velocity = vec(30000, 30000);
         move();
         require_vec(body.at, form == 2 ? 5.6 : 5.7, 2.6, 2 * SKIN);
+    }
+}
+
+Test(mover, comes_to_rest_in_a_blunt_corner) {
+    EACH_BODY(NULL) {
+        const tr_shape wall = tr_add_box(world, vec(1, 9));
+        add_collider(world, (tr_collider){vec(3, 0), fix(.2), .shape = wall});
+        add_collider(world, (tr_collider){vec(3, 0), fix(-.3), .shape = wall});
+        desc = (tr_move_desc){0};
+        body.at = vec(0, 1);
+        for (int tick = 0; tick < 100; tick++) {
+            const tr_vec2 before = body.at;
+            mover.velocity = vec(.3, 0);
+            move();
+            require_near(tick < 60 ? 0 : tr_vec2_length(tr_vec2_sub(body.at, before)), 0, SKIN);
+        }
+    }
+}
+
+Test(mover, is_stripped_off_a_one_way_lift_by_a_ceiling_and_not_crushed) {
+    EACH_BODY("####") {
+        const tr_shape plank = tr_add_box(world, vec(2, .1));
+        const tr_id lift = add_collider(world, (tr_collider){vec(2, -2), .shape = plank, .one_way = true});
+        put_feet_at(2, -1.9);
+        for (int tick = 0; tick < 20; tick++) {
+            shift(lift, vec(0, .2));
+            walk(0, 1);
+            require(!mover.crushed && body.at.y < fix(-.4), "it was crushed in tick %d", tick);
+        }
+        require(!mover.on_ground, "it still stands on the lift");
     }
 }
 

@@ -23,10 +23,12 @@ typedef struct character {
     bool drop;
     tr_vec2 platform;    /* the motion of what displaces it; all that moves so is a part of that, and blocks nothing */
     bool prefers_ground; /* of two surfaces that are about as near, a cast takes the ground */
+    bool escapes;        /* it has been put inside tiles, and those do not block its way out */
     bool found;
     tr_contact contact; /* the result of a search; its `distance` is only for ranking */
     tr_fix distance;
     tr_vec2 motion;
+    bool one_way;
 } character;
 
 static bool is_ground(const character *c, tr_vec2 normal) {
@@ -55,6 +57,7 @@ static void keep_first(character *c, const tr_obstacle *obstacle, const tr_separ
         c->contact = contact;
         c->distance = found->distance;
         c->motion = motion_of(obstacle->value);
+        c->one_way = obstacle->one_way;
     }
 }
 
@@ -63,7 +66,8 @@ static void note_blocker(tr_collision_query *query, const tr_obstacle *obstacle)
     tr_separation found;
     bool buried;
     if ((!tr_is_zero(c->platform) && tr_is_zero(tr_minus(c->platform, motion_of(obstacle->value)))) ||
-        !tr_meets_obstacle(query, obstacle, &found, &buried) || !tr_leads_into(query->direction, found.normal)) {
+        !tr_meets_obstacle(query, obstacle, &found, &buried) || !tr_leads_into(query->direction, found.normal) ||
+        (c->escapes && obstacle->tile && found.gap < -SKIN)) {
         return;
     }
     const bool ground = is_ground(c, found.normal);
@@ -159,15 +163,23 @@ static bool find_intruder(character *c) {
 
 /* Returns whether the character is then free. */
 static bool push_out(character *c) {
+    tr_vec2 kept = c->query.at; /* an escape that fails is taken back */
+    bool has_escaped = false;
     for (uint32_t push = 0; find_intruder(c); push++) {
         const tr_contact intruder = c->contact;
         if (push == MAX_PUSHES) {
-            return intruder.depth <= SKIN;
+            const bool free = intruder.depth <= SKIN || c->one_way;
+            c->query.at = free ? c->query.at : kept;
+            return free;
         }
+        c->escapes = intruder.tile && intruder.depth > SKIN;
+        has_escaped |= c->escapes;
         /* The ground pushes straight up, or a character would creep down a slope. */
         const tr_vec2 away = is_ground(c, intruder.normal) ? c->up : intruder.normal;
         const tr_fix way = tr_fix_div(intruder.depth + SKIN, tr_dot(away, intruder.normal));
         displace(c, tr_scaled(away, TR_MIN(way, TR_MAX_CAST * TR_FIX_ONE)), c->motion);
+        c->escapes = false;
+        kept = has_escaped ? kept : c->query.at;
     }
     return true;
 }
@@ -212,6 +224,7 @@ static void note_wall(character *c, tr_vec2 normal) {
 static bool slide(character *c) {
     tr_mover *mover = c->mover;
     tr_vec2 by = mover->velocity;
+    tr_vec2 aim = by;          /* it never slides against this, or it would shake in a blunt corner */
     tr_vec2 previous = {0, 0}; /* the normal that it slides along */
     bool landed = false;
     for (uint32_t i = 0; i < MAX_SLIDES && advance(c, &by); i++) {
@@ -226,7 +239,8 @@ static bool slide(character *c) {
         note_wall(c, normal);
         by = clipped(after_wall(c, by, normal), normal);
         mover->velocity = after_wall(c, mover->velocity, normal);
-        if (landed || tr_dot(by, previous) < -TR_TOLERANCE) {
+        aim = tr_dot(normal, c->up) > 0 ? after_wall(c, aim, normal) : aim;
+        if (landed || tr_dot(by, previous) < -TR_TOLERANCE || tr_dot(tr_vec2_normalize(aim), by) < -TR_TOLERANCE) {
             /* It is in a corner. One that is open upwards holds it as the ground would. */
             mover->velocity = (tr_vec2){0, 0};
             if (!landed && tr_dot(tr_plus(normal, previous), c->up) > 0 && tr_dot(by, c->up) < 0) {
