@@ -98,6 +98,14 @@ TR_TYPED(Brain, BRAIN);
 /* Its `make_setup` asks for CROWD_DEFAULT_ENEMIES. */
 extern const tr_game crowd_game;
 
+/* The same game on a map with walls. */
+tr_game crowd_walls_game(void);
+/* Whether that map has a wall in a tile. Tiles are one unit wide, and the map has so many along each axis. */
+bool crowd_is_wall(uint32_t column, uint32_t row);
+static inline uint32_t crowd_tiles_across(tr_fix side) {
+    return side > TR_FIX_ONE ? (uint32_t)tr_fix_floor(side) : 1;
+}
+
 /* Gives the bytes for tr_match_desc.setup, which are the same on every machine. */
 void crowd_pack_setup(CrowdSetup setup, uint8_t bytes[CROWD_SETUP_SIZE]);
 

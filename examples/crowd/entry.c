@@ -1,4 +1,5 @@
-/* Makes the game a library for `treering --game`. `--game-arg N` sets the number of enemies. */
+/* Makes the game a library for `treering --game`. `--game-arg N` sets the number of enemies.
+ * The build sets CROWD_GAME to one of the two maps. */
 #include "crowd.h"
 
 #include <stdio.h>
@@ -8,8 +9,9 @@
 const tr_game *tr_game_entry_with(const char *argument, tr_error *error) {
     static uint32_t enemies;
     static tr_game game;
+    game = CROWD_GAME;
     if (!argument) {
-        return &crowd_game;
+        return &game;
     }
     const uint64_t number = argument[strspn(argument, "0123456789")] ? 0 : strtoull(argument, NULL, 10);
     if (number < 1 || number > CROWD_MAX_ENEMIES) {
@@ -18,7 +20,6 @@ const tr_game *tr_game_entry_with(const char *argument, tr_error *error) {
         return NULL;
     }
     enemies = (uint32_t)number;
-    game = crowd_game;
     game.context = &enemies;
     return &game;
 }

@@ -5,6 +5,7 @@
 
 #define LIBRARY " --game " TEST_BUILD_DIR "/examples/crowd/crowd.so"
 #define SMALL LIBRARY " --game-arg 400"
+#define WALLS " --game " TEST_BUILD_DIR "/examples/crowd/crowd_walls.so --game-arg 200"
 
 TestSuite(crowd, .init = live_set_up, .fini = live_tear_down);
 
@@ -89,6 +90,42 @@ Test(crowd, agrees_in_the_demo_in_both_modes_and_in_its_replay) {
     require_command("demo --ticks 200 --loss 20 --record a.replay" SMALL, 0, "Every peer agrees");
     require_command("verify a.replay" LIBRARY, 0, "as recorded");
     require_command("demo --ticks 200 --loss 20 --mode server" SMALL, 0, "Every client has converged");
+}
+
+Test(crowd, walls_keep_out_bodies_and_stop_bullets) {
+    const tr_game game = crowd_walls_game();
+    uint8_t setup[CROWD_SETUP_SIZE];
+    crowd_pack_setup((CrowdSetup){1, 600, CROWD_SIGHT}, setup);
+    tr_world *world = tr_game_start(&(tr_match_desc){&game, CROWD_SEATS, .setup = setup, sizeof setup}, 0, NULL, NULL);
+    const int32_t across = (int32_t)crowd_tiles_across(TR_READ_AS(world, tr_scene(world), Square)->side);
+    uint32_t in_walls = 0, newborn_in_walls = 0;
+    for (int tick = 0; tick <= 200; tick++) {
+        CrowdInput inputs[CROWD_SEATS];
+
+        tr_span span = tr_query(world, &(tr_query_desc){.terms = {{POSITION, TR_READ}}});
+        while (tr_next(&span)) {
+            for (uint32_t i = 0; i < span.count; i++) {
+                const tr_vec2 at = ((const Position *)span.read[0])[i].at;
+                const int32_t x = tr_fix_floor(at.x), y = tr_fix_floor(at.y);
+                const bool in_wall = x >= 0 && y >= 0 && x < across && y < across && crowd_is_wall(x, y);
+                const Velocity *velocity = TR_READ_AS(world, span.parents[i], Velocity);
+                *(velocity && !velocity->heading.x && !velocity->heading.y ? &newborn_in_walls : &in_walls) +=
+                    in_wall && tick;
+            }
+        }
+        for (tr_seat seat = 1; seat <= CROWD_SEATS; seat++) {
+            game.bot(world, seat, 1, &(tr_bot_turn){&inputs[seat - 1]}, NULL);
+        }
+        require_ok(world, tr_step(world, inputs));
+    }
+    require(in_walls == 0 && newborn_in_walls > 0, "%u in walls, and %u born there", in_walls, newborn_in_walls);
+    tr_world_destroy(world);
+}
+
+Test(crowd, with_walls_passes_the_check_and_agrees_in_both_modes) {
+    require_command("check --ticks 60" WALLS, 0, "1 of 1 checks passed");
+    require_command("demo --peers 2 --ticks 100 --loss 20" WALLS, 0, "Every peer agrees");
+    require_command("demo --peers 2 --ticks 100 --loss 20 --mode server" WALLS, 0, "Every client has converged");
 }
 
 #ifdef WITH_UDP

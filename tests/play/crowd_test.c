@@ -14,15 +14,22 @@ static tr_vec2 where_i_am(void) {
     return TR_READ_AS(crowd.world, crowd_player(crowd.world, 1), Position)->at;
 }
 
-static void start_and_walk(bool served) {
+static void start(bool served, bool walls) {
     const match_options options = {crowd_frontend_init(&crowd), .served = served, .seats = 2, .seed = 1,
                                    .where.conditions.latency_ms = 50};
+    if (walls) {
+        crowd_frontend_use_walls(&crowd);
+    }
     cr_assert_eq(match_screen_open(&s, match_open_practice, &options), CLI_OK);
     test_window_show(match_screen_of(&s));
     for (int i = 0; !s.match.players[0].seat || !crowd_player(crowd.world, 1).bits; i++) {
         require(i < 300, "the match does not start");
         run_frames(1);
     }
+}
+
+static void start_and_walk(bool served) {
+    start(served, false);
     const tr_vec2 from = where_i_am();
     hold_key(SDL_SCANCODE_D, true);
     run_frames(40);
@@ -55,5 +62,19 @@ Test(crowd, a_client_walks_and_is_shown_only_the_enemies_near_it) {
     const uint32_t enemies = tr_count(crowd.world, ENEMY);
     require(enemies > 100 && enemies < 1100, "it has %u enemies", enemies);
     cr_assert_eq(count_pixels(CROWD_MAP, AMBER), 0);
+    finish();
+}
+
+/* Seat 1 starts at 23.57 on both axes, and the wall to its north-east is in column 26. */
+Test(crowd, walls_are_drawn_and_a_client_slides_along_one) {
+    start(true, true);
+    hold_key(SDL_SCANCODE_D, true);
+    hold_key(SDL_SCANCODE_W, true);
+    run_frames(70);
+    draw_frame();
+    const tr_vec2 at = where_i_am();
+    require(at.x > TR_FIX(25.59) && at.x < TR_FIX(25.6) && at.y < TR_FIX(20), "it is at %f, %f", tr_fix_to_double(at.x),
+            tr_fix_to_double(at.y));
+    cr_assert_gt(count_pixels(CROWD_CLOSE_UP, CROWD_WALL_COLOR), 1000);
     finish();
 }

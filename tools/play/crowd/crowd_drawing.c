@@ -53,10 +53,23 @@ static void draw_node(canvas *c, const crowd_frontend *crowd, const camera *view
     }
 }
 
+static void draw_walls(canvas *c, const camera *view, tr_fix side) {
+    const uint32_t across = crowd_tiles_across(side);
+    for (uint32_t i = 0; i < across * across; i++) {
+        if (crowd_is_wall(i % across, i / across)) {
+            const SDL_FPoint at = project(view, (tr_vec2){i % across * TR_FIX_ONE, i / across * TR_FIX_ONE});
+            canvas_box(c, (SDL_FRect){at.x, at.y, view->scale, view->scale}, CROWD_WALL_COLOR);
+        }
+    }
+}
+
 static void draw_view(canvas *c, const crowd_frontend *crowd, const camera *view, tr_fix side) {
     const SDL_FPoint low = project(view, (tr_vec2){0, 0}), high = project(view, (tr_vec2){side, side});
     canvas_clip(c, &view->box);
     canvas_box(c, (SDL_FRect){low.x, low.y, high.x - low.x, high.y - low.y}, FLOOR);
+    if (crowd->walled_game.name) {
+        draw_walls(c, view, side);
+    }
     const tr_type layers[] = {ENEMY, BULLET, PLAYER};
     for (size_t layer = 0; layer < SDL_arraysize(layers); layer++) {
         tr_span span = tr_query(crowd->world, &(tr_query_desc){.terms = {{layers[layer], TR_READ}}});

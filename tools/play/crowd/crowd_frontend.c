@@ -67,6 +67,12 @@ const frontend *crowd_frontend_init(crowd_frontend *crowd) {
     return &crowd->frontend;
 }
 
+void crowd_frontend_use_walls(crowd_frontend *crowd) {
+    crowd->walled_game = crowd_walls_game();
+    crowd->frontend.game = &crowd->walled_game;
+    crowd->frontend.command = "crowd --walls";
+}
+
 void crowd_frontend_free(crowd_frontend *crowd) {
     reruns_free(&crowd->reruns);
 }
