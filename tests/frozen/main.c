@@ -3,6 +3,7 @@
  *     frozen GOLDEN SCRATCH    checks against the files in the first folder, and writes its own to the second
  *     frozen --write GOLDEN    writes the golden files, which only a new file format may call for */
 #include "frozen.h"
+#include "quarry.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -22,6 +23,7 @@
 #define GOLDEN_GROWN UINT64_C(0x4436254BECDBDC55)
 #define GOLDEN_MIGRATED UINT64_C(0x0FC373415E6FEB7B)
 #define GOLDEN_SWARM UINT64_C(0xADEDF59E73442300)
+#define GOLDEN_QUARRY UINT64_C(0xBCA5B63116A55B36)
 
 enum { PATH_SIZE = 4096, MOST_FRAMES = 10000, SIZES_TICKS = 10 };
 
@@ -316,10 +318,10 @@ static void run_in_reverse(void *user, tr_task_fn *run_task, void *batch, uint32
 }
 
 /* With a `delay`, seat 2 is taken to do nothing, and that is corrected every so many ticks. */
-static void play_swarm(uint32_t delay, const tr_jobs *jobs) {
-    stage = "the swarm";
+static void play_entities(const tr_game *game, uint64_t golden, uint32_t delay, const tr_jobs *jobs) {
+    stage = game->name;
     tr_world *world = start_world(&(tr_match_desc){
-        .game = &swarm_game, .seats = FROZEN_SEATS, .location = FROZEN_LOCATION, .first_tick = FROZEN_FIRST_TICK});
+        .game = game, .seats = FROZEN_SEATS, .location = FROZEN_LOCATION, .first_tick = FROZEN_FIRST_TICK});
     require_ok(world, tr_set_jobs(world, jobs));
     Input truth[MATCH_END - FROZEN_FIRST_TICK][FROZEN_SEATS];
     for (uint32_t done = 0; tr_now(world) < MATCH_END;) {
@@ -334,11 +336,17 @@ static void play_swarm(uint32_t delay, const tr_jobs *jobs) {
             require_ok(world, tr_roll_back(world, &desc));
         }
     }
-    require_state(world, MATCH_END, GOLDEN_SWARM);
-    const tr_call_stats flights = tr_calls_of_system(world, (tr_system){3});
-    require(!delay || (flights.reused > flights.rerun && flights.by_cause[TR_RERUN_NEARBY] > 0),
-            "few calls were reused");
+    require_state(world, MATCH_END, golden);
+    /* In both games, the third system moves the many entities. */
+    const tr_call_stats moves = tr_calls_of_system(world, (tr_system){3});
+    require(!delay || (moves.reused > moves.rerun && moves.by_cause[TR_RERUN_NEARBY] > 0), "few calls were reused");
     tr_world_destroy(world);
+}
+
+static void play_entities_each_way(const tr_game *game, uint64_t golden) {
+    play_entities(game, golden, 0, NULL);
+    play_entities(game, golden, 4, NULL);
+    play_entities(game, golden, 3, &(tr_jobs){.run = run_in_reverse, .threads = 7, .min_calls = 8});
 }
 
 static void check_determinism(void) {
@@ -375,9 +383,8 @@ int main(int argc, char **argv) {
     }
     write_sizes(argv[2]);
     read_sizes(argv[2]);
-    play_swarm(0, NULL);
-    play_swarm(4, NULL);
-    play_swarm(3, &(tr_jobs){.run = run_in_reverse, .threads = 7, .min_calls = 8});
+    play_entities_each_way(&swarm_game, GOLDEN_SWARM);
+    play_entities_each_way(&quarry_game, GOLDEN_QUARRY);
     check_determinism();
     puts("the same bits");
     return 0;

@@ -2,6 +2,7 @@
  * straight run, in which the touches are compared with a test of every pair. */
 #include "frozen/frozen.h"
 #include "frozen/quarry.h"
+#include "sim/src/logic/logic.h"
 #include "support/expect.h"
 #include "support/heap.h"
 #include "support/serial_jobs.h"
@@ -108,6 +109,25 @@ Test(collision_rollback, a_world_that_is_loaded_in_every_tick_neither_repeats_no
     }
     tr_world_destroy(worlds[0]);
     tr_world_destroy(worlds[1]);
+}
+
+/* Such a world re-runs the ticks for which foreign state was not saved. */
+Test(collision_rollback, works_in_a_scratch_world) {
+    static straight_run run;
+    play_straight(&run, 1);
+    tr_world *world = start(1, 0, NULL, NULL);
+    tr_world *scratch = tr_world_create_scratch(world, NULL);
+    tr_snapshot *first = tr_snapshot_take(world, 0, NULL, 0);
+    cr_assert(tr_world_copy_systems(scratch, world));
+    require_ok(scratch, tr_snapshot_load(scratch, first, NULL, 0));
+    while (tr_now(scratch) < 30) {
+        require_ok(scratch, tr_step(scratch, run.inputs[tr_now(scratch) + 1]));
+    }
+    cr_assert_eq(checksum_now(scratch), run.checksums[30]);
+    require_right_touches(scratch);
+    tr_snapshot_destroy(first);
+    tr_world_destroy(scratch);
+    tr_world_destroy(world);
 }
 
 Test(collision_rollback, passes_the_determinism_check) {

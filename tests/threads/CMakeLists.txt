@@ -10,7 +10,8 @@ treering_test(threads threads)
 
 if(TREERING_THREADS)
   file(GLOB entity_game CONFIGURE_DEPENDS ../model/entity_*.c)
-  add_executable(threads_entities entities.c ${entity_game} ../support/expect.c ../support/presenter.c)
+  add_executable(threads_entities entities.c ${entity_game} ../support/expect.c ../support/presenter.c
+                                  ../frozen/quarry.c)
   target_include_directories(threads_entities PRIVATE .. ${PROJECT_SOURCE_DIR})
   target_compile_definitions(threads_entities PRIVATE TEST_WITHOUT_CRITERION)
   target_compile_options(threads_entities PRIVATE -Wall)

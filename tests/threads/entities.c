@@ -1,9 +1,24 @@
 /* Random games of entity systems give the same bits on any number of threads. Each trial also compares its threaded
  * world with two that have no job system. */
+#include "frozen/quarry.h"
 #include "model/entity_trial.h"
 #include "support/expect.h"
 
 #include <inttypes.h>
+
+/* Characters, casts, a past and sensors. */
+static uint64_t play_collision(const tr_jobs *jobs) {
+    tr_world *world = tr_game_start(&(tr_match_desc){&quarry_game, 2}, 4, NULL, NULL);
+    require_ok(world, tr_set_jobs(world, jobs));
+    for (int tick = 0; tick < 30; tick++) {
+        uint64_t inputs[4] = {0};
+        quarry_game.bot(world, 1, 1, &(tr_bot_turn){inputs}, NULL);
+        require_ok(world, tr_step(world, inputs));
+    }
+    const uint64_t checksum = checksum_now(world);
+    tr_world_destroy(world);
+    return checksum;
+}
 
 int main(void) {
     static const uint32_t counts[] = {1, 2, 7};
@@ -22,6 +37,8 @@ int main(void) {
             calls[i] = total.reused + total.rerun - before;
             require(checksums[i] == checksums[0] && calls[i] == calls[0], "seed %" PRIu64 " differs on %u threads",
                     seed, counts[i]);
+            require(seed > 1 || play_collision(&jobs) == play_collision(NULL), "collision differs on %u threads",
+                    counts[i]);
             tr_thread_pool_destroy(pool);
         }
     }
