@@ -7,6 +7,7 @@ treering_warn(arena)
 add_subdirectory(crowd)
 add_subdirectory(fighter)
 add_subdirectory(jolt)
+add_subdirectory(platformer)
 
 # tree.c becomes the program example_tree.
 file(GLOB programs CONFIGURE_DEPENDS *.c)

@@ -49,23 +49,12 @@ Test(entity_match, ends_where_a_straight_run_does_on_peers_that_reuse_calls_or_d
     }
 }
 
-static bool picks_everything(tr_world *world, tr_seat seat, tr_id node, const void *user) {
-    (void)seat, (void)user;
-    return tr_alive(world, node);
-}
-
-static tr_audience to_everyone(tr_type type, const char *field, const void *user) {
-    (void)type, (void)field, (void)user;
-    return TR_TO_VIEWERS;
-}
-
 Test(entity_match, converges_on_clients_that_predict_and_never_reuse) {
-    static const oracle_rules rules = {picks_everything, to_everyone};
     for (uint64_t seed = 1; seed <= seed_count(4); seed++) {
         entity_game game;
         entity_game_make(&game, seed, UNITS / 3);
-        served_match *match = served_match_open(
-            &(served_match_desc){&game.game, &rules, .ticks = TICKS, .seed = seed, .conditions = poor, .bots = true});
+        served_match *match = served_match_open(&(served_match_desc){&game.game, &oracle_hides_nothing, .ticks = TICKS,
+                                                                     .seed = seed, .conditions = poor, .bots = true});
         cr_assert_eq(served_match_require_convergence(match), 2);
         const tr_call_stats calls = entity_game_calls(match->clients[1]->world);
         cr_assert(calls.reused == 0 && calls.rerun > 0 && calls.by_cause[TR_RERUN_ALL] == calls.rerun);

@@ -148,3 +148,15 @@ oracle_verdict oracle_judge(const oracle_rules *rules, tr_world *server, tr_worl
     memfile_free(&copy.lines);
     return verdict;
 }
+
+static bool picks_everything(tr_world *world, tr_seat seat, tr_id node, const void *user) {
+    (void)seat, (void)user;
+    return tr_alive(world, node);
+}
+
+static tr_audience to_everyone(tr_type type, const char *field, const void *user) {
+    (void)type, (void)field, (void)user;
+    return TR_TO_VIEWERS;
+}
+
+const oracle_rules oracle_hides_nothing = {picks_everything, to_everyone};

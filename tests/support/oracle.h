@@ -14,6 +14,9 @@ typedef struct oracle_rules {
     tr_predict_mode (*predicted)(tr_type type, const void *user);
 } oracle_rules;
 
+/* The rules of a game without a view or audiences. */
+extern const oracle_rules oracle_hides_nothing;
+
 typedef struct oracle_verdict {
     uint32_t visible;
     char difference[400]; /* the first, or empty */

@@ -4,7 +4,6 @@
 
 #include <treering/present.h>
 
-/* Keys go by their place on the keyboard, whatever its layout. A key's bit is its index here. */
 static const SDL_Scancode WALKING_KEYS[] = {SDL_SCANCODE_A, SDL_SCANCODE_D, SDL_SCANCODE_W, SDL_SCANCODE_S};
 
 static cli_exit attach(void *self, tr_world *world, bool predicts) {
@@ -28,22 +27,13 @@ static cli_exit present(void *self, uint64_t now_ns) {
 
 static void handle(void *self, const SDL_Event *event) {
     crowd_frontend *crowd = self;
-    for (uint32_t i = 0; i < SDL_arraysize(WALKING_KEYS); i++) {
-        if (event->type == SDL_KEYDOWN && event->key.keysym.scancode == WALKING_KEYS[i]) {
-            crowd->held |= 1U << i;
-            crowd->tapped |= 1U << i;
-        } else if (event->type == SDL_KEYUP && event->key.keysym.scancode == WALKING_KEYS[i]) {
-            crowd->held &= ~(1U << i);
-        }
-    }
+    held_keys_handle(&crowd->keys, event, WALKING_KEYS, SDL_arraysize(WALKING_KEYS));
 }
 
-/* A key that went down and up between two ticks still counts for one. */
 static void fill_input(void *self, cli_player *player, tr_world *world, void *input) {
     (void)player, (void)world;
     crowd_frontend *crowd = self;
-    const int32_t keys = (int32_t)(crowd->held | crowd->tapped);
-    crowd->tapped = 0;
+    const int32_t keys = (int32_t)held_keys_take(&crowd->keys);
     *(CrowdInput *)input =
         (CrowdInput){(int8_t)((keys >> 1 & 1) - (keys & 1)), (int8_t)((keys >> 3 & 1) - (keys >> 2 & 1))};
 }

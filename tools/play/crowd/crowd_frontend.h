@@ -4,6 +4,7 @@
 
 #include "reruns.h"
 #include "window/frontend.h"
+#include "window/held_keys.h"
 
 /* The whole square is drawn at the left of the field, and the surroundings of one player at its right. */
 static const SDL_FRect CROWD_MAP = {16, 16, 616, 616}, CROWD_CLOSE_UP = {644, 16, 252, 252};
@@ -15,7 +16,7 @@ typedef struct crowd_frontend {
     tr_world *world;
     tr_game walled_game; /* zero on the open map */
     reruns reruns;
-    uint32_t held, tapped; /* a bit for each key */
+    held_keys keys;
 } crowd_frontend;
 
 /* Sets up the state, which must not move afterwards, and returns what the window takes. */
