@@ -131,17 +131,10 @@ Test(crowd, with_walls_passes_the_check_and_agrees_in_both_modes) {
 #ifdef WITH_UDP
 /* The joiner has no --game-arg, and so must learn the number of enemies from the match's setup. */
 Test(crowd, is_hosted_and_joined) {
-    process *host = start_listener("host", "--peers 2 --wait 60 --ticks 90 --latency 40" SMALL);
-    json_t *guests = await_report(start_joiner(LIBRARY), 0, "{\"finished\": true, \"desync\": false}");
-    json_t *hosts = await_report(host, 0, "{\"finished\": true, \"desync\": false}");
-    require(json_equal(json_object_get(hosts, "checksum"), json_object_get(guests, "checksum")), "checksums differ");
-    json_decref(hosts);
-    json_decref(guests);
+    require_hosted_match("--peers 2 --wait 60 --ticks 90 --latency 40" SMALL, LIBRARY);
 }
 
 Test(crowd, is_served_and_joined) {
-    process *server = start_listener("serve", "--peers 2 --min-clients 1 --ticks 90 --latency 40" SMALL);
-    json_decref(await_report(start_joiner(LIBRARY), 0, "{\"finished\": true, \"converged\": true}"));
-    json_decref(await_report(server, 0, "{\"finished\": true}"));
+    require_served_match("--peers 2 --min-clients 1 --ticks 90 --latency 40" SMALL, LIBRARY);
 }
 #endif

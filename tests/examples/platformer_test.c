@@ -159,11 +159,7 @@ Test(platformer, passes_the_check_and_agrees_in_both_modes_of_the_demo) {
 
 #ifdef WITH_UDP
 Test(platformer, is_hosted_and_served) {
-    process *host = start_listener("host", "--wait 60 --ticks 90" LIBRARY);
-    json_decref(await_report(start_joiner(LIBRARY), 0, "{\"finished\": true, \"desync\": false}"));
-    json_decref(await_report(host, 0, "{\"finished\": true, \"desync\": false}"));
-    process *server = start_listener("serve", "--min-clients 1 --ticks 90" LIBRARY);
-    json_decref(await_report(start_joiner(LIBRARY), 0, "{\"converged\": true}"));
-    json_decref(await_report(server, 0, "{\"finished\": true}"));
+    require_hosted_match("--wait 60 --ticks 90" LIBRARY, LIBRARY);
+    require_served_match("--min-clients 1 --ticks 90" LIBRARY, LIBRARY);
 }
 #endif

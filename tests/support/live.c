@@ -66,3 +66,18 @@ void require_failure(process *p, int status, const char *words) {
             "'%s' should give %d and '%s', but gave %d:\n%s%s", p->arguments, status, words, result.status, result.out,
             result.err);
 }
+
+void require_hosted_match(const char *host_options, const char *join_options) {
+    process *host = start_listener("host", host_options);
+    json_t *guests = await_report(start_joiner(join_options), 0, "{\"finished\": true, \"desync\": false}");
+    json_t *hosts = await_report(host, 0, "{\"finished\": true, \"desync\": false}");
+    require(json_equal(json_object_get(hosts, "checksum"), json_object_get(guests, "checksum")), "checksums differ");
+    json_decref(hosts);
+    json_decref(guests);
+}
+
+void require_served_match(const char *serve_options, const char *join_options) {
+    process *server = start_listener("serve", serve_options);
+    json_decref(await_report(start_joiner(join_options), 0, "{\"finished\": true, \"converged\": true}"));
+    json_decref(await_report(server, 0, "{\"finished\": true}"));
+}

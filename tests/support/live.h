@@ -27,4 +27,9 @@ json_t *await_report(process *p, int status, const char *members);
 /* It exits with `status`, says `words`, and prints neither a report nor live_key. */
 void require_failure(process *p, int status, const char *words);
 
+/* Plays a whole match of `host` and one `join`, with these options. Both must finish on the same checksum. */
+void require_hosted_match(const char *host_options, const char *join_options);
+/* The same for `serve`, whose client must converge. */
+void require_served_match(const char *serve_options, const char *join_options);
+
 #endif
