@@ -113,7 +113,7 @@ Test(crowd, walls_keep_out_bodies_and_stop_bullets) {
                     in_wall && tick;
             }
         }
-        for (tr_seat seat = 1; seat <= CROWD_SEATS; seat++) {
+        for (tr_seat seat = 1; seat <= (tr_seat)CROWD_SEATS; seat++) {
             game.bot(world, seat, 1, &(tr_bot_turn){&inputs[seat - 1]}, NULL);
         }
         require_ok(world, tr_step(world, inputs));

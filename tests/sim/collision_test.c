@@ -169,7 +169,8 @@ Test(collision, seams_between_tiles_are_no_surface_and_no_gap) {
     cr_assert_eq(tr_cast_shape(world, SOLIDS, &(tr_collider){vec(.5, 1.5), .shape = box}, vec(9, 0), NULL, contacts, 1),
                  1);
     require_near(contacts[0].distance, 7, 0);
-    for (double x = 1.49; x < 2.6; x += .01) {
+    for (int step = 149; step < 260; step++) {
+        const double x = step / 100.0;
         for (int round = 0; round < 2; round++) {
             const tr_collider sunk = {vec(x, 1.4), .radius = round * fix(.5), .shape = round ? (tr_shape){0} : box};
             for (uint32_t i = overlap(sunk, (tr_filter){0}); i-- > 0;) {
@@ -384,7 +385,8 @@ Test(collision, the_fastest_bullet_meets_the_thinnest_wall_and_the_smallest_circ
         require(cast((tr_collider){tr_vec2_sub(at, tr_vec2_scale(by, fix(.999)))}, by) == 1, "shot %d tunnelled", shot);
         const placed bullet = place(&(outline){.count = 1}, (tr_collider){contacts[0].at}, at);
         const double w = 1.0 / 512;
-        const outline outlines[] = {{{vec(-1, -w), vec(1, -w), vec(1, w), vec(-1, w)}, 4}, {{{0}}, 1, fix(2 * w)}};
+        const outline outlines[] = {{{vec(-1, -w), vec(1, -w), vec(1, w), vec(-1, w)}, 4},
+                                    {{{0}}, 1, .radius = fix(2 * w)}};
         const placed target = place(&outlines[shot % 2], targets[shot % 2], at);
         require(fabs(gap_between(&bullet, &target, vec(0, 0))) < PRECISION, "shot %d stopped off the surface", shot);
     }

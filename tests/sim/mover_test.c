@@ -243,7 +243,8 @@ Test(mover, is_pushed_by_a_thin_fast_wall_and_crushed_but_never_put_through_anot
 
 Test(mover, is_lifted_straight_out_of_a_floor) {
     EACH_BODY("####\n####") {
-        for (double x = 1.5; x < 2.5; x += .05) {
+        for (int step = 30; step < 50; step++) {
+            const double x = step / 20.0;
             put_feet_at(x, 1.8);
             walk(0, 1);
             require_near(body.at.x, x, 1e-9);

@@ -30,8 +30,8 @@ static inline tr_vec2 vec(double x, double y) {
 typedef struct outline {
     tr_vec2 points[TR_MAX_POLYGON_POINTS];
     uint32_t count;
-    tr_fix radius;
     tr_shape shape;
+    tr_fix radius;
 } outline;
 
 /* Adds a circle, a capsule, a box or a polygon, which reaches up to `size` from its origin. */

@@ -202,8 +202,8 @@ static TR_INLINE bool may_meet(const search *s, const tr_member *member, const t
     const tr_vec2 apart = {along - tr_fix_clamp(along, 0, query->length), tr_cross(query->direction, offset)};
     const tr_wide square = tr_wide_add(tr_wide_square(apart.x), tr_wide_square(apart.y));
     const tr_vec2 end = tr_scaled(query->direction, query->length / 2);
-    return tr_wide_is_less(square, tr_wide_square(reach)) &
-           (tr_absolute(offset.x - end.x) <= tr_absolute(end.x) + s->half[0] + member->words[HALF_X]) &
+    return tr_wide_is_less(square, tr_wide_square(reach)) &&
+           (tr_absolute(offset.x - end.x) <= tr_absolute(end.x) + s->half[0] + member->words[HALF_X]) &&
            (tr_absolute(offset.y - end.y) <= tr_absolute(end.y) + s->half[1] + member->words[HALF_Y]);
 }
 
@@ -257,7 +257,7 @@ static void visit_recalled(tr_world *world, tr_id node, tr_id parent, const void
     (void)world;
     const search *s = user;
     const tr_collider *collider = value;
-    tr_any_member loaded = {.member = {node, parent}};
+    tr_any_member loaded = {.member = {.node = node, .parent = parent}};
     loaded.member.words[X] = collider->at.x;
     loaded.member.words[Y] = collider->at.y;
     load_collider(s->query->shapes, value, &loaded.member);
