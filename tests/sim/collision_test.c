@@ -169,6 +169,7 @@ Test(collision, seams_between_tiles_are_no_surface_and_no_gap) {
     cr_assert_eq(tr_cast_shape(world, SOLIDS, &(tr_collider){vec(.5, 1.5), .shape = box}, vec(9, 0), NULL, contacts, 1),
                  1);
     require_near(contacts[0].distance, 7, 0);
+    cr_assert_eq(cast((tr_collider){vec(.5, 1.5), .radius = fix(.5)}, vec(6, 0)), 0);
     for (int step = 149; step < 260; step++) {
         const double x = step / 100.0;
         for (int round = 0; round < 2; round++) {
@@ -187,6 +188,15 @@ Test(collision, seams_between_tiles_are_no_surface_and_no_gap) {
     /* Without the other layer, the tile beside it has a side. */
     cr_assert_eq(overlap((tr_collider){vec(7.49, 1), .shape = box}, (tr_filter){.mask = 1}), 1);
     require_vec(contacts[0].normal, 1, 0, 0);
+}
+
+Test(collision, the_tile_in_the_corner_of_a_room_does_not_point_out_through_the_wall) {
+    const tr_shape box = tr_add_box(world, vec(.4, .4));
+    draw_map(world, vec(0, 0), " #\n##");
+    cr_assert_eq(overlap((tr_collider){vec(.62, 1.39), .shape = box}, (tr_filter){0}), 3);
+    cr_assert(contacts[1].column == 1 && contacts[1].row == 0);
+    require_vec(contacts[1].normal, 0, 1, 0);
+    require_near(contacts[1].depth, .01, 1e-9);
 }
 
 static void move_and_look(tr_world *w, tr_id node, void *value, void *user) {

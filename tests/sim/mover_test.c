@@ -253,6 +253,75 @@ Test(mover, is_lifted_straight_out_of_a_floor) {
     }
 }
 
+Test(mover, is_pushed_into_the_room_from_each_corner_of_its_thin_walls) {
+    static const double depths[] = {0, .0005, .01, .2, .45};
+    EACH_BODY("####\n#  #\n#  #\n####") {
+        for (size_t i = 0; i < 4 * COUNT_OF(depths); i++) {
+            const double out = .6 + depths[i / 4];
+            body.at = vec(2 + (i & 1 ? 1 : -1) * (out + (form == 2 ? 0 : .1)), 2 + (i & 2 ? out : -out));
+            mover = (tr_mover){0};
+            move();
+            require(!mover.crushed, "it is stuck at %d", (int)i);
+            require_vec(body.at, 2, 2, .71);
+        }
+    }
+}
+
+Test(mover, drops_through_a_lift_that_sinks_and_a_slope_that_it_runs_down) {
+    for (int sinks = 0; sinks < 2; sinks++) {
+        EACH_BODY(NULL) {
+            const tr_collider plank = {
+                .angle = sinks ? 0 : fix(.7), .shape = tr_add_box(world, vec(30, .1)), .one_way = true};
+            const tr_id lift = add_collider(world, plank);
+            put_feet_at(0, .5);
+            walk(0, 30);
+            for (int tick = 0; tick < 60; tick++) {
+                shift(lift, vec(0, sinks * -.1));
+                desc.drop = tick == 5;
+                walk(-.2, 1);
+                require(mover.on_ground == (tick < 5), "ground %d in tick %d", mover.on_ground, tick);
+            }
+        }
+    }
+}
+
+Test(mover, drops_through_a_one_way_slope_of_pieces_without_catching_on_the_next) {
+    EACH_BODY(NULL) {
+        const tr_shape piece = tr_add_polygon(world, (tr_vec2[]){vec(0, 0), vec(1, 0), vec(1, 1)}, 3);
+        for (int i = -9; i < 2; i++) {
+            add_collider(world, (tr_collider){vec(i, i), .shape = piece, .one_way = true});
+        }
+        put_feet_at(.2, 1);
+        walk(0, 30);
+        for (int tick = 0; tick < 40; tick++) {
+            desc.drop = tick == 0;
+            walk(-.1, 1);
+            require(!mover.on_ground, "it caught in tick %d", tick);
+        }
+    }
+}
+
+Test(mover, keeps_a_jump_that_is_slower_than_the_slope_rises) {
+    EACH_BODY("  /###\n /####\n######") {
+        put_feet_at(1.2, 2.5);
+        walk(0, 40);
+        mover.velocity.y = fix(.3);
+        walk(.5, 8);
+        require_near(mover.velocity.y, .3 - 8 * GRAVITY, 1e-6);
+        require(!mover.on_ground && body.at.y > fix(4), "the jump was lost");
+    }
+}
+
+Test(mover, flies_off_a_low_ledge_at_speed) {
+    EACH_BODY("##      \n########") {
+        put_feet_at(1.5, 2);
+        walk(0, 1);
+        walk(1.5, 1);
+        require(!mover.on_ground, "it was pulled down");
+        require_near(body.at.y, 2.4, 2 * GRAVITY);
+    }
+}
+
 Test(mover, gets_out_of_a_bend_in_a_wall_but_stays_where_it_cannot_fit) {
     EACH_BODY("####\n#   \n#   \n    \n####") {
         desc = (tr_move_desc){0};
@@ -375,4 +444,7 @@ Test(mover, refuses_what_is_out_of_range_and_changes_nothing) {
     cr_assert_eq(body.at.x, 0);
     require_ok(world, tr_move_character(world, SOLIDS, (tr_id){0}, &body, &mover, NULL));
     require_near(body.at.x, TR_MAX_CAST, 0);
+    body.at.y = -TR_MAX_COORDINATE * TR_FIX_ONE - 1;
+    require_refusal(world, tr_move_character(world, SOLIDS, (tr_id){0}, &body, &mover, NULL), TR_ERR_LIMIT,
+                    "a character has");
 }

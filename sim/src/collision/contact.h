@@ -30,7 +30,8 @@ static inline bool tr_meets_obstacle(const tr_collision_query *query, const tr_o
     if (!obstacle->tile ||
         !tr_find_open_side(query->map, obstacle->cell, query->filter.mask, &query->probe, &obstacle->placed,
                            tr_scaled(query->direction, found->distance), found, &open)) {
-        return true;
+        /* A round shape that rolls along a floor grazes the corner of each tile. */
+        return !obstacle->tile || found->gap < 0 || tr_leads_into(query->direction, found->normal);
     }
     if (found->gap < 0) {
         *found = open;

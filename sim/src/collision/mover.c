@@ -24,6 +24,7 @@ typedef struct character {
     tr_vec2 platform;    /* the motion of what displaces it; all that moves so is a part of that, and blocks nothing */
     bool prefers_ground; /* of two surfaces that are about as near, a cast takes the ground */
     bool escapes;        /* it has been put inside tiles, and those do not block its way out */
+    bool passes;         /* it is on its way through a one-way platform */
     bool found;
     tr_contact contact; /* the result of a search; its `distance` is only for ranking */
     tr_fix distance;
@@ -44,6 +45,13 @@ static tr_vec2 clipped(tr_vec2 v, tr_vec2 normal) {
     return tr_dot(v, normal) < 0 ? without(v, normal) : v;
 }
 
+static tr_vec2 within_limit(tr_vec2 by) {
+    while (!tr_is_inside(by, TR_MAX_CAST)) {
+        by = tr_scaled(by, TR_FIX_ONE / 2);
+    }
+    return by;
+}
+
 /* A node's value may be anything, and a motion past the limit counts as none. */
 static tr_vec2 motion_of(const tr_collider *collider) {
     return collider && tr_is_inside(collider->motion, TR_MAX_CAST) ? collider->motion : (tr_vec2){0, 0};
@@ -61,6 +69,17 @@ static void keep_first(character *c, const tr_obstacle *obstacle, const tr_separ
     }
 }
 
+/* A one-way platform stops what comes down on it from outside. A character that is passing through one would also meet
+ * the corners of the next piece that way, so then only sides count. */
+static bool lands_on(const character *c, const tr_obstacle *platform, const tr_separation *found) {
+    const tr_hull *hull = platform->placed.hull;
+    bool counts = !c->passes;
+    for (uint32_t i = 0; i < hull->sides; i++) {
+        counts |= tr_dot(found->normal, hull->corners[i].normal) > TR_FIX_ONE - TR_TOLERANCE;
+    }
+    return counts && !c->drop && found->gap >= -SKIN / 2 - TR_TOLERANCE;
+}
+
 static void note_blocker(tr_collision_query *query, const tr_obstacle *obstacle) {
     character *c = (character *)query;
     tr_separation found;
@@ -71,7 +90,7 @@ static void note_blocker(tr_collision_query *query, const tr_obstacle *obstacle)
         return;
     }
     const bool ground = is_ground(c, found.normal);
-    if (!obstacle->one_way || (ground && !c->drop && !buried && found.gap >= -SKIN / 2 - TR_TOLERANCE)) {
+    if (!obstacle->one_way || (ground && !buried && lands_on(c, obstacle, &found))) {
         const tr_fix rank = found.distance + (c->prefers_ground && !ground ? SKIN : 0);
         keep_first(c, obstacle, &found, rank);
         query->length = TR_MIN(query->length, rank);
@@ -140,6 +159,7 @@ static void note_intruder(tr_collision_query *query, const tr_obstacle *obstacle
     tr_separation found;
     if (tr_overlaps_obstacle(query, obstacle, SKIN * 3 / 4, &found)) {
         const bool from_outside = found.gap >= -TR_TOLERANCE || was_run_into(c, obstacle, &found);
+        c->passes |= obstacle->one_way && !from_outside;
         if (!obstacle->one_way || (from_outside && !c->drop && is_ground(c, found.normal))) {
             keep_first(c, obstacle, &found, found.gap);
         }
@@ -194,11 +214,7 @@ static void stand(character *c, tr_vec2 normal, tr_id node) {
 /* The way along the ground that goes as far sideways as `by` does. */
 static tr_vec2 along_ground(const character *c, tr_vec2 by, tr_vec2 normal) {
     const tr_vec2 level = without(by, c->up);
-    tr_vec2 along = tr_minus(level, tr_scaled(c->up, tr_fix_div(tr_dot(level, normal), tr_dot(c->up, normal))));
-    while (!tr_is_inside(along, TR_MAX_CAST)) {
-        along = tr_scaled(along, TR_FIX_ONE / 2);
-    }
-    return along;
+    return within_limit(tr_minus(level, tr_scaled(c->up, tr_fix_div(tr_dot(level, normal), tr_dot(c->up, normal)))));
 }
 
 /* What a wall leaves of a velocity. A slope that is too steep stops only what goes sideways into it. So running at it
@@ -230,8 +246,9 @@ static bool slide(character *c) {
     for (uint32_t i = 0; i < MAX_SLIDES && advance(c, &by); i++) {
         const tr_vec2 normal = c->contact.normal;
         if (is_ground(c, normal)) {
-            landed = true;
-            mover->velocity = without(mover->velocity, c->up);
+            /* A jump goes on, even up a slope that rises faster. */
+            landed = tr_dot(mover->velocity, c->up) <= TR_TOLERANCE;
+            mover->velocity = landed ? without(mover->velocity, c->up) : mover->velocity;
             by = along_ground(c, by, normal);
             previous = normal;
             continue;
@@ -253,22 +270,45 @@ static bool slide(character *c) {
     return landed;
 }
 
-/* Puts the character on the ground, if there is any within `reach` below it. */
-static void settle(character *c, tr_fix reach) {
+/* Puts the character on the ground, if there is any within `reach` below it. Ground that lies behind a wall, as seen
+ * from there towards `start`, is the foot of a ledge, and the character has to fall to it. */
+static void settle(character *c, tr_vec2 start, tr_fix reach) {
+    const tr_vec2 above = c->query.at;
     tr_vec2 free;
     c->prefers_ground = true;
-    if (cast(c, tr_scaled(c->up, -TR_MIN(reach, TR_MAX_CAST * TR_FIX_ONE)), &free) && is_ground(c, c->contact.normal)) {
-        c->query.at = tr_plus(c->query.at, free);
-        stand(c, c->contact.normal, c->contact.node);
+    if (!cast(c, tr_scaled(c->up, -TR_MIN(reach, TR_MAX_CAST * TR_FIX_ONE)), &free) ||
+        !is_ground(c, c->contact.normal)) {
+        return;
+    }
+    const tr_contact ground = c->contact;
+    c->query.at = tr_plus(above, free);
+    if (tr_dot(free, c->up) < -SKIN && cast(c, within_limit(tr_minus(start, c->query.at)), &free) &&
+        !is_ground(c, c->contact.normal)) {
+        c->query.at = above;
+    } else {
+        stand(c, ground.normal, ground.node);
     }
 }
 
-static tr_status check_move(tr_world *world, const tr_mover *mover, const tr_move_desc *desc) {
+/* A character that drops keeps the speed at which it was sinking with its ground, or that would catch it again. */
+static void start_drop(character *c, tr_vec2 motion) {
+    tr_mover *mover = c->mover;
+    const tr_vec2 normal = tr_vec2_normalize(mover->ground_normal);
+    const tr_vec2 along = is_ground(c, normal) ? along_ground(c, mover->velocity, normal) : (tr_vec2){0, 0};
+    const tr_fix rise = tr_dot(along, c->up) + TR_MIN(tr_dot(motion, c->up), 0);
+    mover->velocity = within_limit(tr_plus(mover->velocity, tr_scaled(c->up, TR_MIN(rise, 0))));
+}
+
+static tr_status check_move(tr_world *world, tr_vec2 at, const tr_mover *mover, const tr_move_desc *desc) {
     if (TR_REQUIRE_RESERVED(desc, &world->run.error)) {
         return tr_raise(world);
     }
     if (desc->max_slope < 0 || desc->max_slope > MAX_SLOPE) {
         return tr_refuse(world, TR_ERR_INVALID, "the `max_slope` of a move is from 0 to 1.5 radians");
+    }
+    if (!tr_is_inside(at, TR_MAX_COORDINATE)) {
+        return tr_refuse(world, TR_ERR_LIMIT,
+                         "a character has a coordinate beyond %d units; has it fallen off the map?", TR_MAX_COORDINATE);
     }
     return tr_check_way(world, "a character's velocity", mover->velocity);
 }
@@ -278,18 +318,20 @@ tr_status tr_move_character(tr_world *world, tr_space space, tr_id self, tr_coll
     static const tr_move_desc defaults;
     desc = desc ? desc : &defaults;
     character c = {.mover = mover, .up = tr_vec2_normalize(desc->up), .drop = desc->drop};
-    if (!tr_collision_open(&c.query, world, space, collider, &(tr_filter){self, .mask = desc->mask}) ||
-        check_move(world, mover, desc)) {
+    if (check_move(world, collider->at, mover, desc) ||
+        !tr_collision_open(&c.query, world, space, collider, &(tr_filter){self, .mask = desc->mask})) {
         return world->run.error.status;
     }
     c.slope = desc->max_slope ? tr_turn_of(desc->max_slope) : DEFAULT_SLOPE;
     const tr_type type = {(uint16_t)tr_collider_type(world, space)};
-    if (mover->on_ground && tr_type_of(mover->ground).number == type.number) {
-        const tr_vec2 motion = motion_of(tr_read(world, mover->ground, type));
-        displace(&c, motion, motion);
-    }
+    const bool rides = mover->on_ground && tr_type_of(mover->ground).number == type.number;
+    const tr_vec2 motion = motion_of(rides ? tr_read(world, mover->ground, type) : NULL);
+    displace(&c, motion, motion);
     const bool falls = tr_dot(mover->velocity, c.up) <= TR_TOLERANCE;
-    const bool walks = mover->on_ground && falls && !c.drop;
+    const bool walks = mover->on_ground && falls;
+    if (walks && c.drop) {
+        start_drop(&c, motion);
+    }
     const tr_fix stride = tr_absolute(tr_cross(c.up, mover->velocity));
     *mover = (tr_mover){mover->velocity, .crushed = !push_out(&c)};
     const tr_vec2 start = c.query.at;
@@ -298,7 +340,7 @@ tr_status tr_move_character(tr_world *world, tr_space space, tr_id self, tr_coll
         /* On foot, it follows the ground down a slope, and over a crest that it has overshot. */
         const tr_fix rise = tr_dot(tr_minus(c.query.at, start), c.up);
         const tr_fix dip = landed || walks ? tr_times(stride, c.slope.y) + tr_times(TR_MAX(rise, 0), c.slope.x) : 0;
-        settle(&c, tr_fix_div(dip + SKIN, c.slope.x));
+        settle(&c, start, tr_fix_div(dip + SKIN, c.slope.x));
     }
     collider->at = c.query.at;
     return TR_OK;

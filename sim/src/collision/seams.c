@@ -65,6 +65,26 @@ static bool is_on_seam(const tr_tile_map *map, tr_cell cell, uint32_t mask, cons
     return false;
 }
 
+/* The least and the most of a hull's points along a direction. */
+static tr_vec2 span_of(const tr_hull *hull, tr_vec2 direction) {
+    tr_vec2 span = {TR_FIX_MAX, TR_FIX_MIN};
+    for (uint32_t i = 0; i < tr_hull_points(hull); i++) {
+        const tr_fix along = tr_dot(direction, hull->corners[i].point);
+        span = (tr_vec2){TR_MIN(span.x, along), TR_MAX(span.y, along)};
+    }
+    return span;
+}
+
+/* Whether the way out by a side leads away from the tile, and not through it. The tile in the corner of a room has
+ * open sides, but only to the outside. */
+static bool faces_probe(const tr_probe_shape *probe, const tr_placed_hull *tile, uint32_t side, tr_vec2 moved) {
+    const tr_vec2 normal = tile->hull->corners[side].normal;
+    const tr_vec2 own = span_of(&probe->mirrored, tr_negated(normal));
+    const tr_vec2 other = span_of(tile->hull, normal);
+    const tr_fix shift = tr_dot(normal, tr_minus(moved, tile->offset));
+    return own.x + own.y + 2 * shift >= other.x + other.y || own.x - probe->radius + shift >= other.x;
+}
+
 bool tr_find_open_side(const tr_tile_map *map, tr_cell cell, uint32_t mask, const tr_probe_shape *probe,
                        const tr_placed_hull *tile, tr_vec2 moved, const tr_separation *contact, tr_separation *open) {
     if (tile->radius > 0 || !is_on_seam(map, cell, mask, tile->hull, contact)) {
@@ -72,7 +92,7 @@ bool tr_find_open_side(const tr_tile_map *map, tr_cell cell, uint32_t mask, cons
     }
     *open = (tr_separation){.gap = TR_FIX_MIN};
     for (uint32_t side = 0; side < tile->hull->sides; side++) {
-        if (!cover_of(map, cell, mask, side).hull) {
+        if (faces_probe(probe, tile, side, moved) && !cover_of(map, cell, mask, side).hull) {
             const tr_separation across = tr_separate_side(probe, tile, side, moved);
             *open = across.gap > open->gap ? across : *open;
         }

@@ -33,8 +33,8 @@ static inline tr_vec2 tr_cell_centre(const tr_tile_map *map, tr_cell cell) {
                      map->origin.y + cell.row * map->size + map->size / 2};
 }
 
-/* Returns whether a contact with the tile in a cell lies on a seam with a tile in `mask`, and the tile has an open
- * side. If so, `open` is the open side that the probe, moved by `moved`, is least far behind. */
+/* Returns whether a contact with the tile in a cell lies on a seam with a tile in `mask`, and the tile has an open side
+ * that faces the probe. If so, `open` is the open side that the probe, moved by `moved`, is least far behind. */
 bool tr_find_open_side(const tr_tile_map *map, tr_cell cell, uint32_t mask, const tr_probe_shape *probe,
                        const tr_placed_hull *tile, tr_vec2 moved, const tr_separation *contact, tr_separation *open);
 
