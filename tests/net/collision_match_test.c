@@ -17,7 +17,7 @@ Test(collision_match, peers_with_rollbacks_and_a_late_joiner_agree_with_a_straig
 typedef struct corridor {
     tr_fix slope_height, origin;
     uint8_t cell;
-    bool one_way, has_lift;
+    bool one_way, has_lift, mirrors_touches;
     tr_predict_mode predict;
 } corridor;
 
@@ -84,7 +84,8 @@ static void define(tr_world *world, void *context) {
                                             .reads = {WORKER}, .writes = {GATE}});
     const tr_type predicted[] = {COLLIDER, MOVER, GATE, TOUCH};
     for (size_t i = 0; i < COUNT_OF(predicted); i++) {
-        tr_replicate(world, &(tr_replication_desc){predicted[i], c->predict});
+        const bool mirrored = c->mirrors_touches && predicted[i].number == TOUCH.number;
+        tr_replicate(world, &(tr_replication_desc){predicted[i], mirrored ? TR_PREDICT_NONE : c->predict});
     }
     const tr_id scene = tr_scene(world);
     tr_add_child(world, scene, COLLIDER, &(tr_collider){{TR_FIX(7), TR_FIX(2)}, .radius = half, .senses = 2});
@@ -133,4 +134,15 @@ Test(collision_match, a_client_predicts_its_own_moves_and_touches_without_a_mist
 
 Test(collision_match, a_client_that_predicts_all_rides_a_platform_without_a_mistake) {
     require_no_misprediction((corridor){.predict = TR_PREDICT_ALL, .has_lift = true});
+}
+
+/* The client would otherwise make the touch, lose it, and count a passage again in every tick. */
+Test(collision_match, a_client_leaves_the_touches_that_it_does_not_predict_to_the_server) {
+    const tr_game game = corridor_game(&(corridor){.predict = TR_PREDICT_OWN, .mirrors_touches = true});
+    served_match *v = served_match_open(&(served_match_desc){&game, .conditions.latency_us = 60000});
+    served_match_finish(v);
+    cr_assert_gt(v->clients[1]->mistake_count, 2);
+    cr_assert_eq(served_match_stats(v->clients[1]).discarded_writes, 0);
+    cr_assert_eq(tr_client_get_view(v->clients[1]->client).checksum, tr_server_get_view(v->server, 1).checksum);
+    served_match_close(v);
 }

@@ -375,6 +375,27 @@ Test(collision, finds_what_a_test_of_every_pair_does) {
     check_scenes(1, 12, vec(0, 0));
 }
 
+Test(collision, a_long_cast_through_a_crowd_meets_each_that_is_in_its_way_once) {
+    enum { CROWD = 2000 };
+    static tr_vec2 places[CROWD];
+    tr_rng rng = tr_rng_seed(1, 0);
+    for (int i = 0; i < CROWD; i++) {
+        places[i].x = tr_rng_fix(&rng, fix(-40), fix(40));
+        places[i].y = tr_rng_fix(&rng, fix(-40), fix(40));
+        add_collider(world, (tr_collider){places[i], .radius = fix(.5)});
+    }
+    for (int shot = 0; shot < 100; shot++) {
+        const tr_vec2 way = tr_vec2_rotate(vec(1, 0), shot * TR_FIX_PI / 48);
+        uint32_t expected = 0;
+        for (int i = 0; i < CROWD; i++) {
+            expected += tr_fix_abs(tr_vec2_cross(way, places[i])) <= fix(1.5);
+        }
+        const uint32_t count =
+            cast((tr_collider){tr_vec2_scale(way, fix(-70)), .radius = fix(1)}, tr_vec2_scale(way, fix(140)));
+        require(count == expected, "shot %d met %u, not %u", shot, count, expected);
+    }
+}
+
 Test(collision, keeps_its_precision_with_the_largest_shapes_at_the_end_of_the_range) {
     check_scenes(TR_MAX_SHAPE_SIZE, TR_MAX_CAST, vec(TR_MAX_COORDINATE, -TR_MAX_COORDINATE));
 }

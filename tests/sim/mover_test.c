@@ -83,6 +83,19 @@ Test(mover, walks_over_the_seams_of_tiles_and_of_colliders_without_catching) {
     }
 }
 
+Test(mover, stands_on_the_lower_id_of_two_colliders_that_tie) {
+    set_up(0, NULL);
+    const tr_shape block = tr_add_box(world, vec(.5, .5));
+    tr_id left = add_collider(world, (tr_collider){vec(-.5, -.5), .shape = block});
+    for (int i = 0; i < 40; i++) {
+        const tr_id right = add_collider(world, (tr_collider){vec(i + .5, -.5), .shape = block});
+        put_feet_at(i, .05);
+        walk(0, 5);
+        require(mover.ground.bits == (left.bits < right.bits ? left : right).bits, "another ground at %d", i);
+        left = right;
+    }
+}
+
 Test(mover, falls_along_a_wall_of_tiles_as_fast_as_in_the_open) {
     EACH_BODY(" #\n #\n #\n #\n #\n #\n #\n #") {
         put_feet_at(.5, 7);
