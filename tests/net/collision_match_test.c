@@ -49,9 +49,13 @@ static void run(tr_world *world, const tr_entity *entity, void *user) {
     tr_move_character(world, SOLIDS, entity->id, entity->write[1], mover, &(tr_move_desc){{0, 1}, .mask = 1});
 }
 
+static const tr_world *watched;
+static uint32_t entries_there;
+
 /* Here a runner's own Gate counts its passages. */
 static void count_entry(tr_world *world, const tr_touch *touch, void *user) {
     (void)user;
+    entries_there += world == watched;
     ((Gate *)tr_write(world, touch->visitor_parent, GATE))->entered++;
 }
 
@@ -140,9 +144,10 @@ Test(collision_match, a_client_that_predicts_all_rides_a_platform_without_a_mist
 Test(collision_match, a_client_leaves_the_touches_that_it_does_not_predict_to_the_server) {
     const tr_game game = corridor_game(&(corridor){.predict = TR_PREDICT_OWN, .mirrors_touches = true});
     served_match *v = served_match_open(&(served_match_desc){&game, .conditions.latency_us = 60000});
+    watched = v->clients[1]->world;
     served_match_finish(v);
     cr_assert_gt(v->clients[1]->mistake_count, 2);
-    cr_assert_eq(served_match_stats(v->clients[1]).discarded_writes, 0);
+    cr_assert_eq(entries_there, 0);
     cr_assert_eq(tr_client_get_view(v->clients[1]->client).checksum, tr_server_get_view(v->server, 1).checksum);
     served_match_close(v);
 }

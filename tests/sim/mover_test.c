@@ -439,6 +439,9 @@ Test(mover, never_ends_in_anything_on_random_walks_at_any_speed) {
                 require(contacts[i].tile == 4, "seed %" PRIu64 ", tick %d: %g deep", seed, tick,
                         tr_fix_to_double(contacts[i].depth));
             }
+            require(!mover.on_ground || tr_cast_shape(world, SOLIDS, &body, vec(0, -.05), NULL, contacts, 1) ||
+                        body.shape.number == 1,
+                    "seed %" PRIu64 ", tick %d: it stands on air", seed, tick);
             require(x_now() > 1 && x_now() < 11 && body.at.y > fix(1) && body.at.y < fix(7) && !mover.crushed,
                     "seed %" PRIu64 ", tick %d: it got out", seed, tick);
         }

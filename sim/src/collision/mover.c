@@ -236,6 +236,11 @@ static void note_wall(character *c, tr_vec2 normal) {
     }
 }
 
+/* Whether two surfaces together hold a character up. */
+static bool is_notch(const character *c, tr_vec2 a, tr_vec2 b) {
+    return tr_times(tr_cross(c->up, a), tr_cross(c->up, b)) < 0 && tr_dot(tr_plus(a, b), c->up) > 0;
+}
+
 /* Moves by the velocity. Returns whether the character has met the ground. */
 static bool slide(character *c) {
     tr_mover *mover = c->mover;
@@ -243,8 +248,12 @@ static bool slide(character *c) {
     tr_vec2 aim = by;          /* it never slides against this, or it would shake in a blunt corner */
     tr_vec2 previous = {0, 0}; /* the normal that it slides along */
     bool landed = false;
+    tr_vec2 from = c->query.at;
     for (uint32_t i = 0; i < MAX_SLIDES && advance(c, &by); i++) {
         const tr_vec2 normal = c->contact.normal;
+        /* Once it has moved on, the last surface may have ended. */
+        previous = tr_vec2_length(tr_minus(c->query.at, from)) > SKIN ? (tr_vec2){0, 0} : previous;
+        from = c->query.at;
         if (is_ground(c, normal)) {
             /* A jump goes on, even up a slope that rises faster. */
             landed = tr_dot(mover->velocity, c->up) <= TR_TOLERANCE;
@@ -260,7 +269,7 @@ static bool slide(character *c) {
         if (landed || tr_dot(by, previous) < -TR_TOLERANCE || tr_dot(tr_vec2_normalize(aim), by) < -TR_TOLERANCE) {
             /* It is in a corner. One that is open upwards holds it as the ground would. */
             mover->velocity = (tr_vec2){0, 0};
-            if (!landed && tr_dot(tr_plus(normal, previous), c->up) > 0 && tr_dot(by, c->up) < 0) {
+            if (!landed && is_notch(c, normal, previous) && tr_dot(by, c->up) < 0) {
                 stand(c, c->up, c->contact.node);
             }
             break;
