@@ -62,6 +62,8 @@ static void join(tr_world *world, tr_seat seat, void *user) {
     tr_create(world, &(tr_node_desc){.type = AVATAR, .key = seat, .owner = seat});
 }
 
+static bool quantized;
+
 static void define(tr_world *world, void *context) {
     (void)context;
     tr_register(world, &(tr_type_desc){.name = "Unit"});
@@ -70,6 +72,9 @@ static void define(tr_world *world, void *context) {
         tr_register(world, &(tr_type_desc){names[i], sizeof(Point), _Alignof(Point), .fields = {TR_FIELD(Point, at)}});
     }
     tr_replicate(world, &(tr_replication_desc){AVATAR, .predict = TR_PREDICT_OWN});
+    for (tr_type type = POSITION; quantized && type.number <= VELOCITY.number; type.number++) {
+        tr_replicate(world, &(tr_replication_desc){type, .fields = {{"at", .quantum = TR_FIX_ONE / 256}}});
+    }
     tr_add_system(world, &(tr_system_desc){.name = "join", .on_join = join, .writes = {AVATAR}});
     tr_add_system(world, &(tr_system_desc){.name = "walk", .type = AVATAR, .update = walk, .reads_input = true});
     tr_add_system(world, &(tr_system_desc){.name = "wander", .run = wander, .writes = {POSITION, VELOCITY}});
@@ -221,8 +226,16 @@ static bench_result measure(const void *timed) {
                  : (bench_result){.value = bytes};
 }
 
+static bench_result measure_quantized(const void *unused) {
+    quantized = true;
+    const bench_result result = measure(unused);
+    quantized = false;
+    return result;
+}
+
 const bench_case served_cases[] = {
     {"state-bytes", 12, measure, NULL, true, "bytes"},
+    {"state-bytes-quantized", 5, measure_quantized, NULL, true, "bytes"},
     {"server-tick", 0.25, measure, "timed", true, NULL},
     {0},
 };

@@ -69,7 +69,7 @@ typedef struct Input {
 extern tr_server *server;
 extern tr_client *client;
 extern tr_world *world;
-extern const tr_type HITBOX, PAST_HITBOX;
+extern const tr_type HITBOX, PAST_HITBOX, PLAYER;
 extern tr_seat shooter_seat;
 extern tr_vec2 ray;
 tr_recall_fn test_hit;

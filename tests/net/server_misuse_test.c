@@ -292,7 +292,7 @@ static void plant_item(test_client *g, tr_update_kind kind, uint16_t type) {
     tr_bit_writer bits = {writer->at, writer->end};
     tr_put_update(&bits, &(tr_update_context){tick}, &(tr_update){kind, 500, .record = record});
     if (info) {
-        tr_put_value(&bits, kind == TR_UPDATE_EFFECT ? &info->payload : &info->layout, zeros, NULL);
+        tr_put_value(&bits, kind == TR_UPDATE_EFFECT ? &info->payload : &info->layout, NULL, zeros, NULL);
     }
     *bits.at = (uint8_t)bits.held;
     packet_tap_plant(&g->tap, packet.bytes, (size_t)(bits.at + 1 - packet.bytes));

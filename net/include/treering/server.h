@@ -15,6 +15,7 @@
 #include <treering/game.h>
 #include <treering/match.h>
 #include <treering/snapshot.h>
+#include <treering/space.h>
 #include <treering/transport.h>
 
 TR_BEGIN_C
@@ -80,6 +81,23 @@ TR_API tr_match_stats tr_server_get_stats(const tr_server *server);
 TR_API tr_link_stats tr_server_get_link_stats(const tr_server *server, tr_seat seat);
 /* Sums up what a connected seat could see when its latest state was made. */
 TR_API tr_view_summary tr_server_get_view(const tr_server *server, tr_seat seat);
+
+/* Describes a view by distance: a seat sees the members of a spatial index that are near a node of its own. */
+typedef struct tr_distance_view_desc {
+    tr_space space; /* a member that is a component is shown with its parent's whole subtree */
+    /* A seat looks from each node of this type that it owns. The index's type, which has the position, is that type or
+     * a component of it. */
+    tr_type eye;
+    tr_fix radius;     /* a member comes into view within this distance */
+    tr_fix margin;     /* and leaves it only this much further off; default an eighth of the radius */
+    uint32_t priority; /* at the eye, falling to 1 at the edge; default 8 */
+    uint64_t reserved[4];
+} tr_distance_view_desc;
+
+/* Declares a view by distance, in the game's `define`. Only a server heeds it. It adds the eyes and what they see to
+ * what the game's `view` function picks. Without such a function, a seat also sees the scene's other children and
+ * components: all but those of the types that are members of the index, or have one as a component. */
+TR_API tr_status tr_view_by_distance(tr_world *world, const tr_distance_view_desc *desc);
 
 TR_END_C
 

@@ -1,30 +1,11 @@
 #include "mirror.h"
 
+#include "net/src/replication/client_logic.h"
 #include "sim/src/store/attach.h"
 #include "sim/src/store/compact.h"
 #include "sim/src/store/create.h"
 #include "sim/src/store/find.h"
 #include "snapshot/src/files/recorder.h"
-
-static bool runs_on_client(const tr_typeset *predicted, const tr_system_info *system) {
-    /* Who comes and goes, and what messages are on their way, only the server knows. */
-    const bool foreseeable = system->stage == TR_STAGE_COMMAND || system->stage >= TR_STAGE_TIMER;
-    const tr_typeset *writes = system->declared ? &system->writes : predicted;
-    return foreseeable && !system->server_only && tr_typeset_common(writes, predicted) != TR_NONE;
-}
-
-static bool may_use(const tr_world *world, const tr_system_info *system, uint32_t type) {
-    if (!system->declared || tr_typeset_has(&system->reads, type) || tr_typeset_has(&system->writes, type)) {
-        return true;
-    }
-    /* tr_recall visits the present in place of a past. */
-    TR_EACH_TYPE(read, &system->reads) {
-        if (tr_type_info_at(world, read)->category == TR_PAST && tr_type_info_at(world, read)->past.of.number == type) {
-            return true;
-        }
-    }
-    return false;
-}
 
 bool tr_mirror_begin(tr_world *world, tr_typeset *predicted, tr_typeset *used) {
     if (tr_set_recordability(world, TR_UNRECORDABLE, "a client holds only a part of the state; record the server")) {
@@ -42,18 +23,11 @@ bool tr_mirror_begin(tr_world *world, tr_typeset *predicted, tr_typeset *used) {
         info->awake = info->replication.server_only_awake ? NULL : info->awake;
         info->destroy = info->replication.server_only_destroy ? NULL : info->destroy;
         tr_arena_at(world, type)->shape++;
-        if (info->replication.predict) {
-            tr_typeset_add(predicted, type);
-        }
     }
+    *predicted = tr_predicted_types(world);
+    *used = tr_types_used_on_client(world);
     for (uint32_t rank = 0; rank < tr_system_count(world); rank++) {
-        tr_system_info *system = tr_system_at(world, rank);
-        system->disabled = !runs_on_client(predicted, system);
-        TR_EACH_TYPE(type, tr_stateful_types(world)) {
-            if (!system->disabled && may_use(world, system, type)) {
-                tr_typeset_add(used, type);
-            }
-        }
+        tr_system_at(world, rank)->disabled = !tr_runs_on_client(predicted, tr_system_at(world, rank));
     }
     tr_outboxes_abandon(world); /* the state will come from the server */
     tr_simulate_partially(world);

@@ -3,16 +3,6 @@
 
 typedef enum verdict { VALID, OUTDATED, INVALID, NO_MEMORY } verdict;
 
-static const tr_layout *layout_for(const tr_world *world, const tr_update *update) {
-    const tr_type_info *info = tr_type_info_at(world, tr_id_type(update->record.id));
-    const bool effect = update->kind == TR_UPDATE_EFFECT;
-    if (!info || tr_id_type(update->record.id) == TR_SCENE_TYPE || !tr_is_sent(info) ||
-        effect != (info->category == TR_EFFECT)) {
-        return NULL;
-    }
-    return effect ? &info->payload : &info->layout;
-}
-
 static verdict read_value(tr_receiver *receiver, tr_bit_reader *bits, uint64_t number, tr_received *item) {
     const tr_replica *replica = &receiver->replica;
     tr_update *update = &item->update;
@@ -27,7 +17,7 @@ static verdict read_value(tr_receiver *receiver, tr_bit_reader *bits, uint64_t n
         baseline = tr_slot_value(slot, version);
         bits->bytes.failed |= !tr_same(update->record.id, slot->id);
     }
-    const tr_layout *layout = layout_for(receiver->driver->world, update);
+    const tr_layout *layout = tr_layout_of_update(receiver->driver->world, update);
     if (!layout || bits->bytes.failed) {
         return INVALID;
     }
@@ -38,7 +28,9 @@ static verdict read_value(tr_receiver *receiver, tr_bit_reader *bits, uint64_t n
     }
     memset(values->items + values->count, 0, item->size);
     tr_copy(values->items + values->count, baseline, baseline ? item->size : 0);
-    tr_get_value(bits, layout, values->items + values->count);
+    tr_get_value(bits, layout,
+                 tr_type_info_at(receiver->driver->world, tr_id_type(update->record.id))->replication.rules,
+                 values->items + values->count);
     values->count += item->size;
     return VALID;
 }

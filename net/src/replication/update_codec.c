@@ -1,7 +1,9 @@
 /* The items of a state, and field-level differences. */
 #include "wire.h"
 
-enum { ID_BITS = TR_LOCATION_SHIFT };
+#include "sim/src/logic/drive.h"
+
+enum { ID_BITS = TR_LOCATION_SHIFT, QUANTA_LENGTH_BITS = 4, NOT_IN_QUANTA = (1 << QUANTA_LENGTH_BITS) - 1 };
 
 typedef enum parent_code { ON_SCENE, ON_PREVIOUS, BESIDE_PREVIOUS, ON_OTHER } parent_code;
 
@@ -126,6 +128,16 @@ bool tr_get_update(tr_bit_reader *reader, tr_update_context *context, tr_update 
     return !reader->bytes.failed;
 }
 
+const tr_layout *tr_layout_of_update(const tr_world *world, const tr_update *update) {
+    const tr_type_info *info = tr_type_info_at(world, tr_id_type(update->record.id));
+    const bool effect = update->kind == TR_UPDATE_EFFECT;
+    if (!info || tr_id_type(update->record.id) == TR_SCENE_TYPE || !tr_is_sent(info) ||
+        effect != (info->category == TR_EFFECT)) {
+        return NULL;
+    }
+    return effect ? &info->payload : &info->layout;
+}
+
 static uint32_t element_width(const tr_leaf *leaf) {
     return leaf->kind == TR_KIND_TEXT ? 1 : leaf->width;
 }
@@ -143,7 +155,37 @@ static uint64_t get_difference(tr_bit_reader *reader, uint32_t width) {
     return tr_unfold(UINT64_C(1) << rest | tr_get_wide(reader, rest));
 }
 
-static void put_fields(tr_bit_writer *writer, const tr_layout *layout, const uint8_t *value, const uint8_t *baseline) {
+/* False if the element must follow as a plain difference, since it is no multiple of the quantum, or has moved far. */
+static bool put_quanta(tr_bit_writer *writer, const tr_leaf *leaf, tr_fix quantum, const uint8_t *element,
+                       const uint8_t *baseline) {
+    int64_t from;
+    int64_t to;
+    uint8_t rounded[sizeof(uint64_t)];
+    (void)tr_count_quanta(leaf, baseline, quantum, &from);
+    (void)tr_count_quanta(leaf, element, quantum, &to);
+    tr_store_quanta(leaf, rounded, quantum, to);
+    const uint64_t folded = tr_fold((uint64_t)to - (uint64_t)from, 64);
+    const bool exact = tr_load_le(rounded, leaf->width) == tr_load_le(element, leaf->width);
+    const uint32_t length = exact ? TR_MIN(tr_bit_length(folded), NOT_IN_QUANTA) : NOT_IN_QUANTA;
+    tr_put_bits(writer, length, QUANTA_LENGTH_BITS);
+    tr_put_bits(writer, folded, length > 0 && length < NOT_IN_QUANTA ? length - 1 : 0);
+    return length < NOT_IN_QUANTA;
+}
+
+static bool get_quanta(tr_bit_reader *reader, const tr_leaf *leaf, tr_fix quantum, uint8_t *element) {
+    const uint32_t length = (uint32_t)tr_get_bits(reader, QUANTA_LENGTH_BITS);
+    if (length == NOT_IN_QUANTA) {
+        return false;
+    }
+    int64_t from;
+    (void)tr_count_quanta(leaf, element, quantum, &from);
+    const uint64_t folded = length ? UINT64_C(1) << (length - 1) | tr_get_bits(reader, length - 1) : 0;
+    tr_store_quanta(leaf, element, quantum, (int64_t)((uint64_t)from + tr_unfold(folded)));
+    return true;
+}
+
+static void put_fields(tr_bit_writer *writer, const tr_layout *layout, const tr_field_rule *rules, const uint8_t *value,
+                       const uint8_t *baseline) {
     static const uint8_t zeros[TR_MAX_SENT_VALUE];
     baseline = baseline ? baseline : zeros;
     for (uint32_t i = 0; i < layout->leaves.count; i++) {
@@ -154,7 +196,9 @@ static void put_fields(tr_bit_writer *writer, const tr_layout *layout, const uin
         for (uint32_t at = 0; changed && at < size; at += width) {
             const uint64_t difference = tr_load_le(value + at, width) - tr_load_le(baseline + at, width);
             tr_put_bits(writer, difference != 0, 1);
-            if (difference) {
+            if (difference &&
+                !(rules && rules[i].quantum &&
+                  put_quanta(writer, &layout->leaves.items[i], rules[i].quantum, value + at, baseline + at))) {
                 put_difference(writer, difference, width);
             }
         }
@@ -164,19 +208,22 @@ static void put_fields(tr_bit_writer *writer, const tr_layout *layout, const uin
 }
 
 /* Through a copy that stays in registers: each byte that is stored might alias the caller's. */
-void tr_put_value(tr_bit_writer *writer, const tr_layout *layout, const uint8_t *value, const uint8_t *baseline) {
+void tr_put_value(tr_bit_writer *writer, const tr_layout *layout, const tr_field_rule *rules, const uint8_t *value,
+                  const uint8_t *baseline) {
     tr_bit_writer copy = *writer;
-    put_fields(&copy, layout, value, baseline);
+    put_fields(&copy, layout, rules, value, baseline);
     *writer = copy;
 }
 
-void tr_get_value(tr_bit_reader *reader, const tr_layout *layout, uint8_t *value) {
+void tr_get_value(tr_bit_reader *reader, const tr_layout *layout, const tr_field_rule *rules, uint8_t *value) {
     for (uint32_t i = 0; i < layout->leaves.count; i++) {
         const uint32_t size = tr_leaf_size(&layout->leaves.items[i]);
         const uint32_t width = element_width(&layout->leaves.items[i]);
         const bool changed = size == width || tr_get_bits(reader, 1);
         for (uint32_t at = 0; changed && at < size; at += width) {
-            if (tr_get_bits(reader, 1)) {
+            if (tr_get_bits(reader, 1) &&
+                !(rules && rules[i].quantum &&
+                  get_quanta(reader, &layout->leaves.items[i], rules[i].quantum, value + at))) {
                 tr_store_le(value + at, tr_load_le(value + at, width) + get_difference(reader, width), width);
             }
         }

@@ -130,10 +130,15 @@ void tr_put_update(tr_bit_writer *writer, tr_update_context *context, const tr_u
 /* False at the end of the packet, or if the reader fails. */
 bool tr_get_update(tr_bit_reader *reader, tr_update_context *context, tr_update *update);
 
-/* Packed values. A baseline of NULL is all zero. */
-void tr_put_value(tr_bit_writer *writer, const tr_layout *layout, const uint8_t *value, const uint8_t *baseline);
+/* The layout of an update's value. NULL if its type cannot have one of that kind. */
+const tr_layout *tr_layout_of_update(const tr_world *world, const tr_update *update);
+
+/* Packed values. A baseline of NULL is all zero. `rules` may be NULL; with them, a multiple of a quantum takes fewer
+ * bits. */
+void tr_put_value(tr_bit_writer *writer, const tr_layout *layout, const tr_field_rule *rules, const uint8_t *value,
+                  const uint8_t *baseline);
 /* Turns the baseline into the value. */
-void tr_get_value(tr_bit_reader *reader, const tr_layout *layout, uint8_t *value);
+void tr_get_value(tr_bit_reader *reader, const tr_layout *layout, const tr_field_rule *rules, uint8_t *value);
 
 /* A node's record as it is sent. */
 static inline void tr_load_sent_record(tr_node node, tr_record *record) {

@@ -1,5 +1,7 @@
 #include "publisher.h"
 
+#include "net/src/replication/client_logic.h"
+
 enum { DEFAULT_STATE_RATE = 30, DEFAULT_BYTES_PER_SECOND = 100000 };
 
 typedef struct replicated_client {
@@ -47,6 +49,21 @@ static const tr_service replication = {.caller_size = sizeof(replicated_client),
                                        .release = release_client,
                                        .receive = receive_report};
 
+static void list_quantized(tr_view *view) {
+    const tr_typeset used = tr_types_used_on_client(view->world);
+    TR_EACH_TYPE(type, tr_stateful_types(view->world)) {
+        const tr_type_info *info = tr_type_info_at(view->world, type);
+        for (uint32_t i = 0; info->replication.rules && i < info->layout.leaves.count; i++) {
+            if (info->replication.rules[i].quantum) {
+                tr_typeset_add(&view->quantized, type);
+            }
+        }
+        if (tr_typeset_has(&view->quantized, type) && tr_typeset_has(&used, type)) {
+            tr_typeset_add(&view->settling, type);
+        }
+    }
+}
+
 void tr_publisher_init(tr_publisher *publisher, tr_clients *clients, const tr_server_desc *desc) {
     tr_world *world = clients->driver->world;
     const uint32_t rate = TR_MIN(desc->state_rate ? desc->state_rate : DEFAULT_STATE_RATE, clients->driver->tick_rate);
@@ -69,6 +86,7 @@ void tr_publisher_init(tr_publisher *publisher, tr_clients *clients, const tr_se
             tr_typeset_add(&publisher->view.recalled, info->past.of.number);
         }
     }
+    list_quantized(&publisher->view);
     tr_tap_effects(world, &publisher->effects, &sent);
 }
 
@@ -77,6 +95,7 @@ void tr_publisher_release(tr_publisher *publisher, const tr_allocator *allocator
     tr_free(allocator, publisher->view.picks.items);
     tr_free(allocator, publisher->view.queue.items);
     tr_free(allocator, publisher->view.units.items);
+    tr_free(allocator, publisher->view.hits.items);
 }
 
 static tr_status send_state(tr_publisher *publisher, tr_server_seat *seat) {

@@ -6,10 +6,13 @@
 #include "net/src/session/channel.h"
 #include "sim/src/logic/drive.h"
 
+#include <treering/space.h>
+
 /* The node under one handle. Its times are state numbers, and 0 is never. */
 typedef struct tr_entry {
     /* An acknowledgement touches only these, up to `sends`. */
-    uint8_t *values; /* packed: as last seen, and then the baseline */
+    uint8_t
+        *values; /* packed: as last seen, then the baseline, and for a `settling` type as last seen before rounding */
     uint64_t appeared, delivered, baseline;
     tr_tick still; /* the latest tick at which it equalled the baseline, or 0 */
     uint32_t size;
@@ -95,6 +98,9 @@ struct tr_view {
     TR_LIST(tr_scan_item) queue;
     TR_LIST(tr_unit) units;     /* with room for twice as many */
     tr_typeset recalled, pasts; /* the types that have a past, and those pasts */
+    tr_typeset quantized;       /* the types with a field that has a quantum */
+    tr_typeset settling;        /* those of them that a client's systems use */
+    TR_LIST(tr_hit) hits;       /* of a view by distance */
 };
 
 void tr_replicator_release(tr_replicator *replicator, const tr_allocator *allocator);
@@ -109,6 +115,11 @@ static inline bool tr_entry_is_dirty(const tr_entry *entry) {
 tr_status tr_replicator_scan(tr_replicator *replicator, tr_view *view, tr_view_fn *pick, void *context);
 /* TR_NONE if the node has none. */
 uint32_t tr_replicator_handle_of(const tr_replicator *replicator, tr_id node);
+
+/* distance_view.c */
+
+/* Adds what the game's views by distance show the seat. Without `has_function`, it adds the rest of the scene too. */
+void tr_view_add_by_distance(tr_view *view, bool has_function);
 
 /* units.c */
 

@@ -28,7 +28,8 @@ static uint32_t add_entry(tr_view *view, tr_node node) {
     const bool room = TR_RESERVE(allocator, replicator->entries, replicator->entries.count + 1) &&
                       TR_RESERVE(allocator, replicator->free_handles, replicator->entries.count + 1) &&
                       tr_index_reserve_one(&replicator->by_id, allocator);
-    uint8_t *values = room ? tr_alloc_zero(allocator, 2, size) : NULL;
+    uint8_t *values =
+        room ? tr_alloc_zero(allocator, tr_typeset_has(&view->settling, node.arena->type) ? 3 : 2, size) : NULL;
     if (!values) {
         view->status = TR_ERR_NO_MEMORY;
         return TR_NONE;
@@ -54,12 +55,34 @@ static bool may_see(const tr_view *view, tr_node node) {
     return tr_is_sent(info) && tr_is_audience(info->replication.audience, owns(view, node));
 }
 
+/* A system that predicted from a rounded value would be corrected for ever. So one that a client's systems use is sent
+ * exactly while it rests; while it moves, they have only an outdated one anyway. */
+static void round_value(const tr_view *view, tr_entry *entry, tr_node node, uint8_t *packed) {
+    const bool predicted = tr_is_predicted(node.arena->info, owns(view, node));
+    if (!tr_typeset_has(&view->settling, node.arena->type)) {
+        if (!predicted) {
+            tr_quantize(node.arena->info, packed, NULL);
+        }
+        return;
+    }
+    uint8_t *earlier = entry->values + 2 * (size_t)entry->size;
+    uint8_t exact[TR_MAX_SENT_VALUE];
+    tr_copy(exact, packed, entry->size);
+    if (!predicted && entry->present) {
+        tr_quantize(node.arena->info, packed, earlier);
+    }
+    tr_copy(earlier, exact, entry->size);
+}
+
 static void compare(const tr_view *view, tr_entry *entry, tr_node node) {
     const uint64_t number = view->replicator->number;
     uint8_t packed[TR_MAX_SENT_VALUE];
     tr_record record;
     tr_load_sent_record(node, &record);
     tr_pack_for_seat(node.arena->info, packed, tr_arena_value(node.arena, node.row), owns(view, node));
+    if (tr_typeset_has(&view->quantized, node.arena->type)) {
+        round_value(view, entry, node, packed);
+    }
     if (!entry->present) {
         entry->present = true;
         entry->appeared = entry->changed = number;
@@ -227,9 +250,8 @@ tr_status tr_replicator_scan(tr_replicator *replicator, tr_view *view, tr_view_f
     view->picks.count = view->queue.count = 0;
     if (pick) {
         pick(world, replicator->seat, view, context);
-    } else {
-        tr_view_add(view, tr_scene(world), 1);
     }
+    tr_view_add_by_distance(view, pick != NULL);
     enqueue_picks(view);
     prepare_entries(replicator);
     see_queue(view);

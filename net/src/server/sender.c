@@ -96,7 +96,8 @@ static void put_entry(sender *s, uint32_t handle) {
     }
     tr_put_update(&s->bits, &s->context, &update);
     if (entry->present) {
-        tr_put_value(&s->bits, &tr_type_info_at(s->world, tr_id_type(entry->record.id))->layout, entry->values,
+        const tr_type_info *info = tr_type_info_at(s->world, tr_id_type(entry->record.id));
+        tr_put_value(&s->bits, &info->layout, info->replication.rules, entry->values,
                      update.kind == TR_UPDATE_WHOLE ? NULL : entry->values + entry->size);
     }
     s->bits.failed |= !require_memory(s, tr_in_flight_add(s->replicator, &s->session->allocator, handle));
@@ -116,7 +117,7 @@ static void put_effect(sender *s, uint32_t index) {
     uint8_t packed[TR_MAX_PAYLOAD];
     tr_layout_pack(layout, packed, effect_entry->payload, 1);
     tr_put_update(&s->bits, &s->context, &(tr_update){.kind = TR_UPDATE_EFFECT, .record = effect});
-    tr_put_value(&s->bits, layout, packed, NULL);
+    tr_put_value(&s->bits, layout, NULL, packed, NULL);
 }
 
 typedef void put_fn(sender *s, uint32_t what);

@@ -32,7 +32,10 @@ typedef struct tr_field_rule {
     /* The period of a number that wraps, such as 2 * TR_FIX_PI for an angle. It is then interpolated the short way
      * round, and `tolerance` and `jump` are measured that way too. Default: it does not wrap. */
     tr_fix wrap;
-    uint64_t reserved[1];
+    /* A client that mirrors the node gets this fixed-point or float field rounded to a multiple of `quantum`, which
+     * takes fewer bytes. The simulation is not rounded, and nor is what a client predicts. Default: it is sent exactly.
+     */
+    tr_fix quantum;
 } tr_field_rule;
 
 /* Describes how one type is replicated. */

@@ -29,17 +29,20 @@ static tr_status check_desc(tr_world *world, const tr_replication_desc *desc) {
 
 static tr_status take_rule(tr_world *world, const tr_type_info *info, const tr_field_rule *rule, tr_field_rule *rules) {
     const tr_leaves leaves = tr_layout_find(&info->layout, rule->field);
-    if (TR_REQUIRE_RESERVED(rule, &world->run.error)) {
-        return tr_raise(world);
-    }
     if (leaves.end == 0) {
         return tr_refuse(world, TR_ERR_INVALID, "%s has no field %.100s to replicate", info->name, rule->field);
     }
-    if ((uint32_t)rule->audience > TR_TO_NOBODY || rule->tolerance < 0 || rule->jump < 0 || rule->wrap < 0) {
-        return tr_refuse(world, TR_ERR_INVALID, "the rule for %s.%.100s has no valid audience, tolerance, jump or wrap",
-                         info->name, rule->field);
+    if ((uint32_t)rule->audience > TR_TO_NOBODY || rule->tolerance < 0 || rule->jump < 0 || rule->wrap < 0 ||
+        rule->quantum < 0) {
+        return tr_refuse(world, TR_ERR_INVALID,
+                         "the rule for %s.%.100s has no valid audience, tolerance, jump, wrap or quantum", info->name,
+                         rule->field);
     }
     for (uint32_t i = leaves.first; i < leaves.end; i++) {
+        if (rule->quantum && !tr_is_real(info->layout.leaves.items[i].kind)) {
+            return tr_refuse(world, TR_ERR_INVALID, "%s.%.100s has a quantum, but is neither fixed point nor a float",
+                             info->name, tr_leaf_name(&info->layout, &info->layout.leaves.items[i]));
+        }
         rules[i] = *rule;
         rules[i].field = NULL;
     }
@@ -89,7 +92,7 @@ uint64_t tr_replication_hash(const tr_type_info *info) {
     uint64_t hash = (uint64_t)replication->predict << 8 | replication->audience;
     for (uint32_t i = 0; replication->rules && i < info->layout.leaves.count; i++) {
         uint64_t words[] = {hash, replication->rules[i].audience, (uint64_t)replication->rules[i].jump,
-                            (uint64_t)replication->rules[i].wrap};
+                            (uint64_t)replication->rules[i].wrap, (uint64_t)replication->rules[i].quantum};
         hash = tr_hash_words(words, TR_COUNT_OF(words));
     }
     return hash;

@@ -1,13 +1,9 @@
-/* Packed values as numbers: how far apart two are, and what lies between them. */
+/* Packed values as numbers: how far apart two are, what lies between them, and how they are rounded. */
 #include "replicate.h"
 
 #include "sim/src/base/bits.h"
 
 #include <float.h>
-
-static bool is_real(tr_kind kind) {
-    return kind == TR_KIND_FIX || kind == TR_KIND_F32 || kind == TR_KIND_F64;
-}
 
 static double load_float(const tr_leaf *leaf, const uint8_t *at) {
     const uint64_t bits = tr_load_le(at, leaf->width);
@@ -146,7 +142,8 @@ void tr_add_difference(const tr_type_info *info, uint8_t *value, const uint8_t *
     const tr_field_rule *rules = info->replication.rules;
     for (uint32_t i = 0, at = 0; i < info->layout.leaves.count; at += tr_leaf_size(&info->layout.leaves.items[i++])) {
         const tr_leaf *leaf = &info->layout.leaves.items[i];
-        for (uint32_t element = at; is_real(leaf->kind) && element < at + tr_leaf_size(leaf); element += leaf->width) {
+        for (uint32_t element = at; tr_is_real(leaf->kind) && element < at + tr_leaf_size(leaf);
+             element += leaf->width) {
             add_step(leaf, value + element, from + element, to + element, share, rules ? rules[i].wrap : 0);
         }
     }
@@ -155,5 +152,40 @@ void tr_add_difference(const tr_type_info *info, uint8_t *value, const uint8_t *
 void tr_interpolate(const tr_type_info *info, uint8_t *value, const uint8_t *next, tr_fix share) {
     if (share != 0 && !jumps(info, value, next)) {
         tr_add_difference(info, value, value, next, share);
+    }
+}
+
+bool tr_count_quanta(const tr_leaf *leaf, const uint8_t *element, tr_fix quantum, int64_t *quanta) {
+    if (leaf->kind == TR_KIND_FIX) {
+        const tr_fix value = (tr_fix)tr_load_le(element, sizeof value);
+        const bool fits = value <= TR_FIX_MAX - quantum && value >= TR_FIX_MIN + quantum;
+        *quanta = fits ? (value + (value < 0 ? -(quantum / 2) : quantum / 2)) / quantum : 0;
+        return fits;
+    }
+    const double exact = load_float(leaf, element) / tr_fix_to_double(quantum);
+    const bool fits = exact > -0x1p52 && exact < 0x1p52;
+    *quanta = fits ? (int64_t)(exact + (exact < 0 ? -0.5 : 0.5)) : 0;
+    return fits;
+}
+
+void tr_store_quanta(const tr_leaf *leaf, uint8_t *element, tr_fix quantum, int64_t quanta) {
+    if (leaf->kind == TR_KIND_FIX) {
+        tr_store_le(element, (uint64_t)quanta * (uint64_t)quantum, sizeof(tr_fix));
+    } else {
+        store_float(leaf, element, (double)quanta * tr_fix_to_double(quantum));
+    }
+}
+
+void tr_quantize(const tr_type_info *info, uint8_t *value, const uint8_t *earlier) {
+    const tr_field_rule *rules = info->replication.rules;
+    for (uint32_t i = 0, at = 0; i < info->layout.leaves.count; at += tr_leaf_size(&info->layout.leaves.items[i++])) {
+        const tr_leaf *leaf = &info->layout.leaves.items[i];
+        for (uint32_t element = at; rules[i].quantum && element < at + tr_leaf_size(leaf); element += leaf->width) {
+            int64_t quanta;
+            if (!(earlier && memcmp(value + element, earlier + element, leaf->width) == 0) &&
+                tr_count_quanta(leaf, value + element, rules[i].quantum, &quanta)) {
+                tr_store_quanta(leaf, value + element, rules[i].quantum, quanta);
+            }
+        }
     }
 }

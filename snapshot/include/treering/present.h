@@ -106,6 +106,11 @@ TR_API double tr_tick_fraction(const tr_world *world);
  * and a value of at most TR_MAX_SENT_VALUE bytes; otherwise the value is copied as it is. */
 TR_API tr_status tr_read_drawn(tr_world *world, tr_id node, tr_type type, void *value);
 
+/* Does what tr_read_drawn does for every node of a simulated type, in row order. Fills the first `capacity` elements of
+ * each array that is not NULL, and returns how many nodes there are, which may be more. Returns 0 on failure. */
+TR_API size_t tr_read_all_drawn(tr_world *world, tr_type type, void *values, tr_id *ids, tr_id *parents,
+                                size_t capacity);
+
 /* The time that a frame shows of a node. */
 typedef struct tr_drawn_time {
     tr_tick tick;

@@ -1,0 +1,145 @@
+/* Views by distance: their declarations, and what they add to a seat's view. */
+#include "replicator.h"
+
+#include "sim/src/space/space.h"
+#include "sim/src/store/extension.h"
+#include "sim/src/store/find.h"
+
+#include <treering/server.h>
+
+enum { DEFAULT_PRIORITY = 8, RADII_PER_MARGIN = 8, FIRST_HITS = 256 };
+
+typedef struct declarations {
+    tr_extension extension;
+    TR_LIST(tr_distance_view_desc) list;
+} declarations;
+
+static void release(tr_world *world, tr_extension *extension) {
+    tr_free(tr_world_allocator(world), ((declarations *)extension)->list.items);
+}
+
+static const tr_extension_kind declarations_kind = {sizeof(declarations), {[TR_ON_RELEASE] = release}};
+
+tr_status tr_view_by_distance(tr_world *world, const tr_distance_view_desc *desc) {
+    if (TR_REQUIRE_RESERVED(desc, &world->run.error)) {
+        return tr_raise(world);
+    }
+    if (tr_require_unstarted(world, "tr_view_by_distance") || !tr_require_category(world, desc->eye, TR_SIMULATED)) {
+        return tr_world_error(world)->status;
+    }
+    if (!tr_space_info_of(world, desc->space.number)) {
+        return tr_refuse(world, TR_ERR_INVALID, "a view by distance needs a spatial index; add that first");
+    }
+    if (desc->radius <= 0 || desc->margin < 0 || TR_MAX(desc->radius, desc->margin) > TR_FIX_MAX / 2) {
+        return tr_refuse(world, TR_ERR_INVALID,
+                         "a view by distance needs a radius above 0 and a margin of at least 0, both below 2^30");
+    }
+    declarations *views = tr_extension_get(world, &declarations_kind);
+    if (!views || !TR_RESERVE(tr_world_allocator(world), views->list, views->list.count + 1)) {
+        return tr_out_of_memory(world);
+    }
+    tr_distance_view_desc *added = &views->list.items[views->list.count++];
+    *added = *desc;
+    added->margin = desc->margin ? desc->margin : desc->radius / RADII_PER_MARGIN;
+    added->priority = desc->priority ? desc->priority : DEFAULT_PRIORITY;
+    return TR_OK;
+}
+
+/* Lists the members within a distance in the view's `hits`. In 2D, z is 0. */
+static void find_near(tr_view *view, tr_space space, tr_vec3 centre, tr_fix distance) {
+    const bool flat = tr_space_info_of(view->world, space.number)->dimensions == 2;
+    view->hits.count = 0;
+    do {
+        if (!TR_RESERVE(tr_world_allocator(view->world), view->hits,
+                        TR_MAX(2 * (uint64_t)view->hits.count, FIRST_HITS))) {
+            view->status = TR_ERR_NO_MEMORY;
+            return;
+        }
+        view->hits.count = flat ? tr_space_nearest2(view->world, space, (tr_vec2){centre.x, centre.y}, distance,
+                                                    TR_ALL_LAYERS, view->hits.items, view->hits.capacity)
+                                : tr_space_nearest3(view->world, space, centre, distance, TR_ALL_LAYERS,
+                                                    view->hits.items, view->hits.capacity);
+    } while (view->hits.count == view->hits.capacity);
+}
+
+static bool was_in_view(const tr_view *view, tr_id node) {
+    const uint32_t handle = tr_replicator_handle_of(view->replicator, node);
+    return handle != TR_NONE && view->replicator->entries.items[handle].present;
+}
+
+static void look_from(tr_view *view, const tr_distance_view_desc *desc, tr_node eye) {
+    const tr_space_info *space = tr_space_info_of(view->world, desc->space.number);
+    tr_arena *members = tr_arena_at(view->world, space->type);
+    const uint32_t row = eye.arena == members ? eye.row
+                                              : tr_link_get(tr_arena_link(members, eye.arena->type, TR_COMPONENT),
+                                                            tr_node_meta(eye)->slot);
+    tr_view_add(view, eye.arena->ids[eye.row], desc->priority);
+    if (row == TR_NONE) {
+        return;
+    }
+    tr_vec3 centre = {0};
+    memcpy(&centre, tr_arena_value(members, row) + space->position_offset, space->dimensions * sizeof(tr_fix));
+    find_near(view, desc->space, centre, desc->radius + desc->margin);
+    for (uint32_t i = 0; i < view->hits.count; i++) {
+        const tr_hit *hit = &view->hits.items[i];
+        if (hit->distance <= desc->radius || was_in_view(view, hit->node)) {
+            const bool whole_parent =
+                tr_id_type(hit->parent) != TR_SCENE_TYPE && tr_role_of(view->world, hit->node) == TR_COMPONENT;
+            const double nearness = 1 - TR_MIN((double)hit->distance / (double)desc->radius, 1);
+            tr_view_add(view, whole_parent ? hit->parent : hit->node,
+                        (uint32_t)(1.5 + nearness * (desc->priority - 1)));
+        }
+    }
+}
+
+/* Whether a view by distance decides on the nodes of this type. */
+static bool is_ranged(const tr_world *world, const declarations *views, uint32_t type) {
+    for (uint32_t i = 0; i < views->list.count; i++) {
+        const tr_space_info *space = tr_space_info_of(world, views->list.items[i].space.number);
+        const bool carries = tr_arena_link(tr_arena_at(world, space->type), type, TR_COMPONENT) != NULL;
+        if (space->on ? type == space->on && carries : type == space->type || carries) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_rest_of_scene(tr_view *view, const declarations *views) {
+    tr_world *world = view->world;
+    const tr_arena *scene = tr_arena_at(world, TR_SCENE_TYPE);
+    for (uint32_t i = 0; i < scene->child_links.count; i++) {
+        const tr_link *link = scene->child_links.items[i];
+        const tr_type type = {link->type};
+        if (!tr_is_sent(tr_type_info_at(world, link->type))) {
+            continue;
+        }
+        if (link->role == TR_COMPONENT) {
+            tr_view_add(view, tr_component(world, tr_scene(world), type), 1);
+        } else if (!is_ranged(world, views, link->type)) {
+            for (tr_id node = tr_first_child(world, tr_scene(world), type); node.bits;
+                 node = tr_next_sibling(world, node)) {
+                tr_view_add(view, node, 1);
+            }
+        }
+    }
+}
+
+void tr_view_add_by_distance(tr_view *view, bool has_function) {
+    const declarations *views = tr_extension_find(view->world, &declarations_kind);
+    if (!has_function && views) {
+        add_rest_of_scene(view, views);
+    } else if (!has_function) {
+        tr_view_add(view, tr_scene(view->world), 1);
+    }
+    for (uint32_t i = 0; views && i < views->list.count; i++) {
+        const tr_distance_view_desc *desc = &views->list.items[i];
+        tr_arena *eyes = tr_arena_at(view->world, desc->eye.number);
+        /* A query that fails finds nothing, which must not pass for an empty view. */
+        view->status = tr_space_refresh(view->world, desc->space.number) ? TR_ERR_NO_MEMORY : view->status;
+        for (uint32_t row = 0; row < eyes->count && !view->status; row++) {
+            if (eyes->metas.items[row].owner == view->replicator->seat) {
+                look_from(view, desc, (tr_node){eyes, row});
+            }
+        }
+    }
+}
