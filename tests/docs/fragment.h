@@ -15,6 +15,10 @@ uint64_t steady_clock_ns(void);
 /* check.md */
 extern const tr_game my_game;
 
+/* clips.md */
+extern tr_clip *kill_cam;
+extern uint64_t died_ns;
+
 /* collision.md */
 extern const tr_type COLLIDER, MOVER, TOUCH, TOUCH_EVENT, COIN, SCORE, PAST_COLLIDER;
 extern tr_space solids;

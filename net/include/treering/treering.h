@@ -6,6 +6,7 @@
 #include <treering/check.h>
 #include <treering/checksum.h>
 #include <treering/client.h>
+#include <treering/clip.h>
 #include <treering/collision.h>
 #include <treering/command.h>
 #include <treering/diff.h>

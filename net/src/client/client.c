@@ -2,9 +2,12 @@
 #include "discard.h"
 #include "drawing.h"
 #include "exchange.h"
+#include "frame_recorder.h"
 #include "net/src/session/messages.h"
 #include "net/src/session/result.h"
 #include "prediction.h"
+
+#include <treering/clip.h>
 
 #include <inttypes.h>
 
@@ -20,6 +23,7 @@ struct tr_client {
     tr_comparison comparison;
     tr_discard discard;
     tr_drawing drawing;
+    tr_frame_recorder recorder;
     tr_uplink uplink;
     tr_exchange exchange;
     tr_prediction prediction;
@@ -62,6 +66,7 @@ static tr_status set_up(tr_client *client, const tr_client_desc *desc, tr_error 
     client->clock =
         (tr_client_clock){.driver = driver, .input.driver = driver, .interpolation_ms = desc->interpolation_ms};
     client->receiver = (tr_receiver){.driver = driver, .clock = &client->clock};
+    client->recorder.receiver = &client->receiver;
     client->comparison.placement = &client->placement;
     client->comparison.on_misprediction = desc->on_misprediction;
     client->uplink = (tr_uplink){.driver = driver, .handlers = &tr_exchange_handlers, .user = &client->exchange};
@@ -102,6 +107,7 @@ void tr_client_destroy(tr_client *client) {
     if (client) {
         tr_uplink_close(&client->uplink);
         tr_driver_release(&client->driver);
+        tr_frame_recorder_set(&client->recorder, &client->drawing.source, 0);
         tr_receiver_reset(&client->receiver);
         tr_discard_release(&client->discard, &client->session.allocator);
         tr_map_release(&client->placement.awaited, &client->session.allocator);
@@ -210,6 +216,18 @@ tr_match_result tr_client_get_result(const tr_client *client) {
 
 bool tr_client_poll(tr_client *client, tr_match_event *event) {
     return tr_session_poll(&client->session, event);
+}
+
+tr_status tr_client_keep_frames(tr_client *client, uint32_t seconds) {
+    if (tr_driver_require_outside_step(&client->driver, "tr_client_keep_frames")) {
+        return TR_ERR_BUSY;
+    }
+    tr_frame_recorder_set(&client->recorder, &client->drawing.source, seconds);
+    return TR_OK;
+}
+
+const tr_frame_recorder *tr_frame_recorder_of(const tr_client *client) {
+    return &client->recorder;
 }
 
 bool tr_client_next_warning(tr_client *client, tr_error *warning) {

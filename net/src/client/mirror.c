@@ -8,7 +8,8 @@
 #include "snapshot/src/files/recorder.h"
 
 bool tr_mirror_begin(tr_world *world, tr_typeset *predicted, tr_typeset *used) {
-    if (tr_set_recordability(world, TR_UNRECORDABLE, "a client holds only a part of the state; record the server")) {
+    if (tr_set_recordability(world, TR_UNRECORDABLE,
+                             "a client holds only a part of the state; record the server, or keep a clip")) {
         return false;
     }
     TR_EACH_TYPE(type, tr_registered_types(world)) {

@@ -18,7 +18,8 @@ static verdict read_value(tr_receiver *receiver, tr_bit_reader *bits, uint64_t n
         bits->bytes.failed |= !tr_same(update->record.id, slot->id);
     }
     const tr_layout *layout = tr_layout_of_update(receiver->driver->world, update);
-    if (!layout || bits->bytes.failed) {
+    if (!layout || !tr_is_sent(tr_type_info_at(receiver->driver->world, tr_id_type(update->record.id))) ||
+        bits->bytes.failed) {
         return INVALID;
     }
     tr_bytes *values = &receiver->values;

@@ -131,8 +131,8 @@ bool tr_get_update(tr_bit_reader *reader, tr_update_context *context, tr_update 
 const tr_layout *tr_layout_of_update(const tr_world *world, const tr_update *update) {
     const tr_type_info *info = tr_type_info_at(world, tr_id_type(update->record.id));
     const bool effect = update->kind == TR_UPDATE_EFFECT;
-    if (!info || tr_id_type(update->record.id) == TR_SCENE_TYPE || !tr_is_sent(info) ||
-        effect != (info->category == TR_EFFECT)) {
+    if (!info || tr_id_type(update->record.id) == TR_SCENE_TYPE || effect != (info->category == TR_EFFECT) ||
+        !(effect || tr_is_sent(info))) {
         return NULL;
     }
     return effect ? &info->payload : &info->layout;

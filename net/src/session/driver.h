@@ -67,6 +67,8 @@ typedef struct tr_driver {
 tr_status tr_driver_start(tr_driver *driver, const tr_match_desc *match, uint32_t history, tr_external_source *source,
                           tr_hello *hello, tr_error *error);
 void tr_driver_release(tr_driver *driver);
+/* Refuses a game with a type that is too large for a server to send. */
+tr_status tr_check_sent_types(const tr_world *world, tr_error *error);
 
 /* These three start the history and the timeline afresh. */
 

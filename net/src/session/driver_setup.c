@@ -11,7 +11,7 @@
 /* The clocks of a match count fractions of a tick in a double. */
 #define MAX_RESUMED_TICK (UINT64_C(1) << 40)
 
-static tr_status check_sent_types(const tr_world *world, tr_error *error) {
+tr_status tr_check_sent_types(const tr_world *world, tr_error *error) {
     TR_EACH_TYPE(type, tr_stateful_types(world)) {
         const tr_type_info *info = tr_type_info_at(world, type);
         if (tr_is_sent(info) && info->layout.size > TR_MAX_SENT_VALUE) {
@@ -34,7 +34,7 @@ tr_status tr_driver_start(tr_driver *driver, const tr_match_desc *match, uint32_
         return tr_error_set(error, TR_ERR_INVALID, "a match needs a seat");
     }
     tr_world *world = driver->world = tr_game_start(&started, history, allocator, error);
-    if (!world || (served && check_sent_types(world, error))) {
+    if (!world || (served && tr_check_sent_types(world, error))) {
         return TR_ERR_GAME;
     }
     tr_set_controller(world, TR_BY_DRIVER);

@@ -72,8 +72,7 @@ tr_status tr_header_read(tr_container *c, tr_file_kind *kind) {
         return tr_error_set(c->error, TR_ERR_FORMAT,
                             "the file has format %" PRIu32 ", which is newer than this build's %d", format, TR_FORMAT);
     }
-    if (!passes_check(header, sizeof header, 0) || format == 0 ||
-        (stated != TR_SNAPSHOT_FILE && stated != TR_REPLAY_FILE)) {
+    if (!passes_check(header, sizeof header, 0) || format == 0 || stated < TR_SNAPSHOT_FILE || stated > TR_CLIP_FILE) {
         return tr_error_set(c->error, TR_ERR_DAMAGED, "the file is damaged: its header fails its checksum");
     }
     *kind = (tr_file_kind)stated;

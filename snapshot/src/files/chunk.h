@@ -7,7 +7,7 @@
 
 enum { TR_FORMAT = 1, TR_FILE_HEADER_SIZE = 16, TR_CHUNK_HEADER_SIZE = 32, TR_MAX_CHUNK = 1 << 20 };
 
-typedef enum tr_file_kind { TR_SNAPSHOT_FILE = 1, TR_REPLAY_FILE = 2 } tr_file_kind;
+typedef enum tr_file_kind { TR_SNAPSHOT_FILE = 1, TR_REPLAY_FILE = 2, TR_CLIP_FILE = 3 } tr_file_kind;
 
 typedef enum tr_part_kind {
     TR_PART_GAME = 1,

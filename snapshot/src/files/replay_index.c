@@ -141,6 +141,10 @@ tr_status tr_replay_scan(tr_replay *replay, const tr_replay_desc *desc) {
     replay->cut = true;
     replay->usable_size = TR_FILE_HEADER_SIZE;
     tr_status status = tr_header_read(&replay->container, &replay->kind);
+    if (!status && replay->kind == TR_CLIP_FILE) {
+        return tr_error_set(replay->container.error, TR_ERR_FORMAT,
+                            "the file is a client's clip, which only its game can open, with tr_clip_open");
+    }
     status = status ? status : read_schema(replay, &content);
     status = status ? status : read_optional_part(replay, &content);
     if (!status && !(desc->trust_index && adopt_index(replay, &content))) {

@@ -43,6 +43,9 @@ static tr_prediction *prediction_of(tr_presenter *presenter, const tr_world *wor
     if (*number == 0 || presenter->predictions.items[*number - 1].done) {
         presenter->predictions.items[presenter->predictions.count] = (tr_prediction){.entry = *entry};
         *number = ++presenter->predictions.count;
+        if (tr_frame_observer_of(presenter)) {
+            tr_frame_observer_of(presenter)->on_effect(tr_frame_observer_of(presenter), world, entry);
+        }
     }
     return &presenter->predictions.items[*number - 1];
 }

@@ -82,6 +82,9 @@ tr_status tr_present(tr_world *world) {
     report_changes(presenter, world);
     tr_effects_report(presenter, world);
     presenter->reporting = false;
+    if (tr_frame_observer_of(presenter)) {
+        tr_frame_observer_of(presenter)->on_frame(tr_frame_observer_of(presenter), world);
+    }
     const tr_status status = tr_parking_expire(presenter, world);
     tr_listeners_sweep(presenter, world);
     presenter->shown_final = world->history.final;

@@ -53,6 +53,11 @@ static inline tr_tick tr_slip_deadline(const tr_world *world, tr_tick tick) {
     return tick + TR_MIN(world->history.length, UINT64_MAX - tick);
 }
 
+/* NULL if there is none. */
+static inline tr_frame_observer *tr_frame_observer_of(const tr_presenter *presenter) {
+    return presenter->source ? presenter->source->observer : NULL;
+}
+
 /* presenter.c */
 /* The world's presenter, made on first use. NULL, with the error set, if memory runs out. */
 tr_presenter *tr_presenter_of(tr_world *world);

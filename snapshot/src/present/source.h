@@ -2,6 +2,8 @@
 #ifndef TR_PRESENT_SOURCE_H
 #define TR_PRESENT_SOURCE_H
 
+#include "sim/src/store/outbox.h"
+
 #include <treering/present.h>
 
 /* A time between two ticks. */
@@ -9,6 +11,12 @@ typedef struct tr_instant {
     tr_tick tick;
     double fraction; /* of the next tick, at least 0 and below 1 */
 } tr_instant;
+
+/* Hears what tr_present shows: each effect when it is first reported, and then the frame. */
+typedef struct tr_frame_observer {
+    void (*on_effect)(struct tr_frame_observer *observer, const tr_world *world, const tr_outbox_entry *effect);
+    void (*on_frame)(struct tr_frame_observer *observer, const tr_world *world);
+} tr_frame_observer;
 
 /* Knows the nodes that are marked TR_IS_EXTERNAL. Its owner keeps it until the world is destroyed. */
 typedef struct tr_external_source {
@@ -21,6 +29,7 @@ typedef struct tr_external_source {
     bool (*has_left_view)(const struct tr_external_source *source, tr_id node);
     /* Set it to report all that vanishes in the next frame as out of view. That frame clears it. */
     bool emptied;
+    tr_frame_observer *observer; /* optional */
 } tr_external_source;
 
 /* Call once, before tr_present_set_fraction. `source` may be NULL. It fails only for lack of memory. */
