@@ -159,6 +159,20 @@ Test(fixed, no_rounding_mode_reaches_a_root_or_a_unit_vector) {
     }
 }
 
+/* The parts of these unit vectors lie just above or below a whole number of last bits, where doubles cannot tell. */
+Test(vector, a_unit_vector_is_exact_next_to_a_whole_number) {
+    tr_rng rng = tr_rng_seed(1, 0);
+    for (uint32_t i = 0; i < SAMPLES; i++) {
+        const long double part = tr_rng_fix(&rng, 1, TR_FIX_ONE) * 0x1p-32L;
+        const long double length = ldexpl(1 + tr_rng_fix(&rng, 0, TR_FIX_ONE) * 0x1p-32L, 46 + (int)(i % 16));
+        const tr_vec3 v = {(tr_fix)(part * length) * (i & 16 ? 1 : -1), (tr_fix)(sqrtl(1 - part * part) * length), 0};
+        const tr_vec3 expected = unit_of(v);
+        const tr_vec2 unit = tr_vec2_normalize((tr_vec2){v.x, v.y}), turned = tr_vec2_normalize((tr_vec2){v.y, v.x});
+        require(unit.x == expected.x && unit.y == expected.y, "sample %u", i);
+        require(turned.x == expected.y && turned.y == expected.x, "turned sample %u", i);
+    }
+}
+
 Test(trigonometry, sine_and_cosine_are_within_half_a_unit_at_any_angle) {
     for (uint32_t i = 0; i < SAMPLES; i++) {
         const tr_fix angle = sample(i).x;

@@ -7,6 +7,7 @@ extern inline tr_vec2 tr_vec2_sub(tr_vec2 a, tr_vec2 b);
 extern inline tr_vec2 tr_vec2_scale(tr_vec2 v, tr_fix factor);
 extern inline tr_fix tr_vec2_dot(tr_vec2 a, tr_vec2 b);
 extern inline tr_fix tr_vec2_cross(tr_vec2 a, tr_vec2 b);
+extern inline tr_vec2 tr_vec2_normalize(tr_vec2 v);
 extern inline tr_vec3 tr_vec3_add(tr_vec3 a, tr_vec3 b);
 extern inline tr_vec3 tr_vec3_sub(tr_vec3 a, tr_vec3 b);
 extern inline tr_vec3 tr_vec3_scale(tr_vec3 v, tr_fix factor);
@@ -71,13 +72,11 @@ tr_fix tr_vec3_length(tr_vec3 v) {
     return length_of(v);
 }
 
-tr_vec2 tr_vec2_normalize(tr_vec2 v) {
-    const tr_vec3 unit = normalized((tr_vec3){v.x, v.y, 0});
-    return (tr_vec2){unit.x, unit.y};
-}
-
 tr_vec3 tr_vec3_normalize(tr_vec3 v) {
-    return normalized(v);
+    if (v.z == 0 && (v.x == 0 || v.y == 0)) {
+        return (tr_vec3){((v.x > 0) - (v.x < 0)) * TR_FIX_ONE, ((v.y > 0) - (v.y < 0)) * TR_FIX_ONE, 0};
+    }
+    return v.z == 0 ? normalized((tr_vec3){v.x, v.y, 0}) : normalized(v);
 }
 
 tr_vec2 tr_vec2_rotate(tr_vec2 v, tr_fix angle) {
