@@ -158,7 +158,8 @@ static void check_area(trial *t) {
     require(call.log.areas.count == 1 && call.log.reads.count == 0 && !copy.run.fault.status, "wrong notes");
     const tr_bounds *area = &call.log.areas.items[0].box;
     for (uint32_t i = 0; i < 3 * count; i++) {
-        const tr_bounds bounds = tr_space_bounds_of(&copy, 1, hits[i / 3].value);
+        tr_bounds bounds;
+        tr_space_get_bounds(&copy, 1, hits[i / 3].value, &bounds);
         require(bounds.low[i % 3] <= area->high[i % 3] && bounds.high[i % 3] >= area->low[i % 3],
                 "a hit of search kind %d is outside its area", s.kind);
     }
@@ -288,8 +289,10 @@ typedef struct saved_index {
     body_list bodies;
 } saved_index;
 
-static bool count_row(uint32_t row, void *user) {
-    ((uint8_t *)user)[row]++;
+static bool count_rows(const uint32_t *rows, uint32_t count, void *user) {
+    for (uint32_t i = 0; i < count; i++) {
+        ((uint8_t *)user)[rows[i]]++;
+    }
     return true;
 }
 
@@ -301,7 +304,7 @@ static void check_visit(trial *t) {
         box.high[axis] = tr_fix_add(box.low[axis], length(t, 6));
     }
     uint8_t *visits = calloc(t->bodies.count + 1, 1);
-    require(tr_space_visit(t->world, 1, &box, count_row, visits), "the visit stopped");
+    require(tr_space_visit(t->world, 1, &box, count_rows, visits), "the visit stopped");
     for (uint32_t row = 0; row < t->bodies.count; row++) {
         const tr_vec3 at = t->bodies.items[row].body.at3;
         const bool inside = at.x >= box.low[0] && at.x <= box.high[0] && at.y >= box.low[1] && at.y <= box.high[1] &&

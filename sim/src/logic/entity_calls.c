@@ -5,8 +5,6 @@
 
 /* Several tasks for each thread even out the calls that take longer. */
 enum { DEFAULT_MIN_CALLS = 256, TASKS_PER_THREAD = 4 };
-/* This bounds the comparisons that are wasted where only some terms are aligned. */
-enum { MAX_ALIGNED = 64 };
 
 tr_status tr_set_jobs(tr_world *world, const tr_jobs *jobs) {
     if (tr_require_idle(world, "tr_set_jobs")) {
@@ -43,6 +41,11 @@ static uint32_t aligned_length(const tr_entity_run *run, const uint32_t *rows, u
         }
         most = TR_MIN(most, arena->count - rows[t]);
         uint32_t length = t == 0 ? most : 1;
+        /* One look at the far end spares the short runs a call. */
+        if (length < most && tr_same(entities[rows[t] + most - 1], first[rows[0] + most - 1]) &&
+            memcmp(entities + rows[t], first + rows[0], most * sizeof *first) == 0) {
+            length = most;
+        }
         while (length < most && tr_same(entities[rows[t] + length], first[rows[0] + length])) {
             length++;
         }
@@ -54,80 +57,123 @@ static uint32_t aligned_length(const tr_entity_run *run, const uint32_t *rows, u
     for (const tr_anchor *anchor = run->anchors; anchor < run->anchors + run->anchor_count; anchor++) {
         const tr_id *parents = anchor->arena->parents + rows[anchor->term];
         const bool checked = anchor > run->anchors && anchor[-1].term == anchor->term;
-        for (uint32_t length = 1; !checked && length < most; length++) {
+        uint64_t differences = 0;
+        for (uint32_t i = 1; !checked && i < most; i++) {
+            differences |= parents[i].bits ^ parents[0].bits;
+        }
+        for (uint32_t length = 1; differences >> TR_HASH_BITS && length < most; length++) {
             most = (parents[length].bits ^ parents[0].bits) >> TR_HASH_BITS ? length : most;
         }
     }
     return most;
 }
 
-/* Returns the size of the value that holds the position. */
-static size_t choose_anchor(const tr_entity_run *run, const uint32_t *rows, tr_call *call) {
-    call->dimensions = 0;
-    for (uint32_t i = 0; call->recording && i < run->anchor_count; i++) {
-        const tr_anchor *anchor = &run->anchors[i];
-        const uint32_t row = rows[anchor->term];
-        if (row != TR_NONE && tr_space_has(anchor->info, anchor->arena->parents[row])) {
-            call->dimensions = anchor->info->dimensions;
-            call->position = tr_arena_value(anchor->arena, row) + anchor->info->position_offset;
-            call->reach = call->log.reach[i];
-            return anchor->arena->size;
+/* The first anchor that has the entity, or NULL. */
+static const tr_anchor *anchor_of(const tr_entity_run *run, const uint32_t *rows) {
+    for (const tr_anchor *anchor = run->anchors; anchor < run->anchors + run->anchor_count; anchor++) {
+        if (rows[anchor->term] != TR_NONE && tr_space_has(anchor->info, anchor->arena->parents[rows[anchor->term]])) {
+            return anchor;
         }
     }
-    return 0;
+    return NULL;
 }
 
-/* The entity that a task's calls are given, and how far each of its pointers moves for the next in a row. */
-typedef struct cursor {
-    tr_entity entity;
-    size_t sizes[TR_MAX_TERMS];
-    uint32_t written[TR_MAX_TERMS], written_count; /* the terms that write */
-} cursor;
+static TR_INLINE void point_at_term(const tr_run_term *term, uint32_t t, const uint32_t *rows, tr_entity *entities,
+                                    uint32_t length) {
+    const size_t size = term->arena->size;
+    if (rows[t] == TR_NONE) {
+        entities->read[t] = entities->write[t] = NULL;
+        return;
+    }
+    uint8_t *value = term->output + rows[term->output_kind == TR_OUTPUT_LIST ? 0 : t] * size;
+    if (term->output_kind == TR_OUTPUT_LIST) {
+        tr_copy(value, term->arena->values + rows[t] * size, term->arena->size);
+    }
+    TR_PREFETCH(value);
+    for (uint32_t i = 0; term->writes && i < length; i++) {
+        entities[i].read[t] = entities[i].write[t] = value + i * size;
+    }
+    for (uint32_t i = 0; !term->writes && i < length; i++) {
+        entities[i].read[t] = value + i * size;
+    }
+}
 
-static void point_at_terms(const tr_entity_run *run, const uint32_t *rows, tr_entity *entity) {
+/* Adds `length` aligned entities to the task's block. */
+static TR_INLINE void add_to_block(const tr_entity_run *run, tr_task *task, const tr_anchor *anchor,
+                                   const uint32_t *rows, uint32_t length) {
+    const tr_arena *lead = run->terms[0].arena;
+    const uint32_t first = rows[0];
+    const tr_id *ids = lead->metas.items[first].flags & TR_IS_COMPONENT ? lead->parents : lead->ids;
+    const size_t place = task->call.block_size;
+    for (uint32_t i = 0; i < length; i++) {
+        task->entities[place + i].id = ids[first + i];
+        task->rows[place + i] = first + i;
+    }
     for (uint32_t t = 0; t < run->term_count; t++) {
-        const tr_run_term *term = &run->terms[t];
-        const size_t size = term->arena->size;
-        uint8_t *value = NULL;
-        if (rows[t] != TR_NONE && term->output_kind == TR_OUTPUT_LIST) {
-            value = term->output + rows[0] * size;
-            tr_copy(value, term->arena->values + rows[t] * size, term->arena->size);
-        } else if (rows[t] != TR_NONE) {
-            value = term->output + rows[t] * size;
-        }
-        entity->read[t] = value;
-        entity->write[t] = term->writes ? value : NULL;
+        point_at_term(&run->terms[t], t, rows, task->entities + place, length);
     }
+    if (anchor) {
+        const uint8_t *position = tr_arena_value(anchor->arena, rows[anchor->term]) + anchor->info->position_offset;
+        const size_t size = anchor->arena->size;
+        for (uint32_t i = 0; i < length; i++) {
+            task->call.positions[place + i] = position + i * size;
+        }
+    }
+    task->call.block_size += length;
 }
 
-/* Calls for `length` aligned entities, until one fails. */
-static void call_aligned(const tr_entity_run *run, tr_task *task, cursor *c, const uint32_t *rows, uint32_t length) {
+/* Fills the task's block with the entities from place `at` of the run on, as long as they have the same anchor. Returns
+ * the place after them. */
+static uint32_t fill_block(const tr_entity_run *run, tr_task *task, uint32_t at, uint32_t end) {
+    const bool partial = run->world->store.partial;
+    tr_call *call = &task->call;
+    const tr_anchor *anchor = NULL;
+    uint32_t rows[TR_MAX_TERMS] = {0};
+    call->block_size = 0;
+    while (at < end && call->block_size < TR_CALL_BLOCK) {
+        const uint32_t row = run->rows ? run->rows[at] : at;
+        const bool matches =
+            tr_match_entity(run, row, rows) &&
+            !(partial && tr_writes_only_external(run->world, run->system->terms, run->term_count, rows));
+        run->memo->called.items[row] = matches;
+        if (!matches) {
+            at++;
+            continue;
+        }
+        const tr_anchor *own = anchor_of(run, rows);
+        if (call->block_size > 0 && own != anchor) {
+            break;
+        }
+        anchor = own;
+        const uint32_t length =
+            run->rows || partial ? 1 : aligned_length(run, rows, TR_MIN(end - at, TR_CALL_BLOCK - call->block_size));
+        if (length == 1) {
+            add_to_block(run, task, anchor, rows, 1);
+        } else {
+            add_to_block(run, task, anchor, rows, length);
+            memset(run->memo->called.items + row, true, length);
+        }
+        at += length;
+    }
+    call->dimensions = anchor ? anchor->info->dimensions : 0;
+    call->reach = anchor ? call->log.reach[anchor - run->anchors] : NULL;
+    call->lookahead.foreseen = 0;
+    return at;
+}
+
+/* Makes the block's calls, until one fails. */
+static void call_block(const tr_entity_run *run, tr_task *task) {
     tr_entity_fn *const each = run->system->call.entity;
     void *const user = run->system->user;
-    const tr_arena *lead = run->terms[0].arena;
-    const tr_id *entities = lead->metas.items[rows[0]].flags & TR_IS_COMPONENT ? lead->parents : lead->ids;
-    const size_t anchor_size = choose_anchor(run, rows, &task->call);
-    const uint32_t term_count = run->term_count;
-    const uint32_t last = rows[0] + length - 1;
-    point_at_terms(run, rows, &c->entity);
-    for (uint32_t row = rows[0];; row++) {
-        c->entity.id = task->call.entity = entities[row];
-        task->call.row = row;
+    tr_call *call = &task->call;
+    for (uint32_t place = 0, size = call->block_size; place < size && !task->world.run.fault.status; place++) {
+        call->place = place;
+        call->entity = task->entities[place].id;
+        call->row = task->rows[place];
         task->world.run.error.status = TR_OK;
-        each(&task->world, &c->entity, user);
-        if (row == last || task->world.run.fault.status) {
-            return;
-        }
-        for (uint32_t t = 0; t < term_count; t++) {
-            c->entity.read[t] = (const uint8_t *)c->entity.read[t] + c->sizes[t];
-        }
-        for (uint32_t i = 0; i < c->written_count; i++) {
-            c->entity.write[c->written[i]] = (uint8_t *)c->entity.write[c->written[i]] + c->sizes[c->written[i]];
-        }
-        if (anchor_size) {
-            task->call.position += anchor_size;
-        }
+        each(&task->world, &task->entities[place], user);
     }
+    call->calls_before += call->block_size;
 }
 
 static void enter_task(tr_task *task, const tr_entity_run *run) {
@@ -137,40 +183,21 @@ static void enter_task(tr_task *task, const tr_entity_run *run) {
     task->world.run.call = &task->call;
     task->call.recording = tr_memos_are_kept(run->world);
     task->call.allocator = &run->world->allocator;
+    task->call.calls_before = task->call.lookahead.next_call = 0;
+    task->call.lookahead.space = (tr_space){0};
     tr_call_log_clear(&task->call.log);
+    memset(task->entities, 0, TR_MIN(run->row_count, TR_CALL_BLOCK) * sizeof *task->entities);
 }
 
 static void run_task(void *batch, uint32_t number) {
     const tr_entity_run *run = batch;
     tr_task *task = run->world->logic->tasks.items[number];
-    const bool partial = run->world->store.partial;
     const uint32_t end = (uint32_t)((uint64_t)run->row_count * (number + 1) / run->task_count);
     uint32_t at = (uint32_t)((uint64_t)run->row_count * number / run->task_count);
-    uint32_t rows[TR_MAX_TERMS] = {0};
-    cursor c = {0};
-    for (uint32_t t = 0; t < run->term_count; t++) {
-        c.sizes[t] = run->terms[t].arena->size;
-        c.written[c.written_count] = t;
-        c.written_count += run->terms[t].writes;
-    }
     enter_task(task, run);
-    task->calls = 0;
     while (at < end && !task->world.run.fault.status) {
-        const uint32_t row = run->rows ? run->rows[at] : at;
-        const bool matches =
-            tr_match_entity(run, row, rows) &&
-            !(partial && tr_writes_only_external(run->world, run->system->terms, run->term_count, rows));
-        const uint32_t length =
-            matches && !run->rows && !partial ? aligned_length(run, rows, TR_MIN(end - at, MAX_ALIGNED)) : 1;
-        run->memo->called.items[row] = matches;
-        if (length > 1) {
-            memset(run->memo->called.items + row, true, length);
-        }
-        if (matches) {
-            call_aligned(run, task, &c, rows, length);
-            task->calls += length;
-        }
-        at += length;
+        at = fill_block(run, task, at, end);
+        call_block(run, task);
     }
 }
 

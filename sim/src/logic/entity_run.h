@@ -38,7 +38,9 @@ typedef struct tr_entity_run {
 typedef struct tr_task {
     tr_world world;
     tr_call call;
-    uint32_t calls;
+    /* The block of calls that is being made, and the rows of their first term. */
+    tr_entity entities[TR_CALL_BLOCK];
+    uint32_t rows[TR_CALL_BLOCK];
 } tr_task;
 
 /* Finds each term's row for a row of the first term. False if no call is made for that row. */

@@ -152,7 +152,7 @@ static uint32_t collect_logs(const tr_entity_run *run) {
     uint32_t calls = 0;
     for (uint32_t i = 0; i < run->task_count; i++) {
         tr_call_log_add(&memo->log, &world->allocator, &world->logic->tasks.items[i]->call.log);
-        calls += world->logic->tasks.items[i]->calls;
+        calls += world->logic->tasks.items[i]->call.calls_before;
     }
     memo->calls += calls;
     memo->fresh_entries = run->rows ? memo->fresh_entries : memo->log.reads.count + memo->log.areas.count;
@@ -181,9 +181,12 @@ static tr_status keep_anchors(tr_entity_run *run) {
     for (uint32_t i = 0; i < run->anchor_count && !status; i++) {
         bool used = false;
         for (uint32_t space = 0; space < TR_MAX_SPACES; space++) {
-            used |= run->memo->log.reach[i][space] > 0;
+            if (run->memo->log.reach[i][space]) {
+                tr_space_note_reach(run->world, space + 1, run->memo->log.reach[i][space] - 1);
+                used = true;
+            }
         }
-        if (used && !run->memo->versions[run->anchors[i].space - 1]) {
+        if (used && tr_memos_are_kept(run->world) && !run->memo->versions[run->anchors[i].space - 1]) {
             status = tr_run_update_space(run, run->anchors[i].space);
         }
     }

@@ -73,14 +73,20 @@ typedef struct tr_watched_change {
     uint32_t start_row, row, image;
 } tr_watched_change;
 
+/* Where a member that differs lies, or a tile of such places; see reuse_nearby.c. */
+typedef struct tr_differing_place {
+    tr_bounds bounds;
+    uint32_t next; /* the next place in the same tile, or a tile's first; TR_NONE after the last */
+} tr_differing_place;
+
 /* Scratch for choosing the calls of a re-run. Rows are those of the first term. */
 typedef struct tr_reuse_scratch {
     tr_bitset marked;
     tr_bytes causes; /* a tr_rerun_cause for each marked row */
     TR_LIST(uint32_t) rows;
-    tr_map keys; /* each node and type that differs */
+    tr_map keys; /* each node and type that differs, or each tile */
     tr_bytes inputs;
-    tr_bounds_list bounds;
+    TR_LIST(tr_differing_place) places, tiles;
     tr_requests requests;
 } tr_reuse_scratch;
 

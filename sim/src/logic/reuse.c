@@ -1,12 +1,9 @@
-#include "reuse.h"
-
 #include "commands.h"
+#include "reuse_search.h"
 #include "sim/src/store/run_diff.h"
 
-enum {
-    ALWAYS_WORTH_IT = 64, /* calls; past this and half of all, the search stops */
-    TESTS_PER_CALL = 16   /* comparisons of boxes that cost about as much as a call */
-};
+/* Past this many calls and half of all, the search stops. */
+enum { ALWAYS_WORTH_IT = 64 };
 
 void tr_reuse_begin(tr_world *world, const bool *rerun) {
     tr_logic *logic = world->logic;
@@ -46,8 +43,8 @@ void tr_reuse_end(tr_world *world) {
 
 void tr_reuse_release(tr_world *world) {
     tr_reuse_scratch *scratch = &world->logic->reuse;
-    void *const blocks[] = {scratch->marked.words, scratch->causes.items, scratch->rows.items,
-                            scratch->inputs.items, scratch->bounds.items, scratch->requests.items};
+    void *const blocks[] = {scratch->marked.words, scratch->causes.items, scratch->rows.items,    scratch->inputs.items,
+                            scratch->places.items, scratch->tiles.items,  scratch->requests.items};
     for (size_t i = 0; i < TR_COUNT_OF(blocks); i++) {
         tr_free(&world->allocator, blocks[i]);
     }
@@ -79,62 +76,18 @@ bool tr_reuse_keep_inputs(tr_world *world, tr_memo *memo) {
     return !memo->log.read_input || gather_inputs(world, &memo->inputs);
 }
 
-typedef struct search {
-    tr_entity_run *run;
-    tr_world *world;
-    tr_reuse_scratch *scratch;
-    const tr_arena *lead;
-    uint32_t marked, most;
-    const tr_arena *anchor; /* whose rows a spatial search is visiting */
-} search;
-
-static bool is_over(const search *s) {
-    return s->marked > s->most;
-}
-
-static void give_up(search *s) {
-    s->marked = s->most + 1;
-}
-
-static TR_INLINE void mark(search *s, uint32_t row, tr_rerun_cause cause) {
-    if (row < s->lead->count && !tr_bitset_has(&s->scratch->marked, row)) {
-        tr_bitset_add(&s->scratch->marked, row);
-        s->scratch->causes.items[row] = (uint8_t)cause;
-        s->marked++;
-    }
-}
-
 static tr_entity_slot entity_of_record(const tr_arena *arena, const tr_record *record) {
     return record->meta.flags & TR_IS_COMPONENT ? (tr_entity_slot){tr_id_type(record->parent), record->meta.parent_slot}
                                                 : (tr_entity_slot){arena->type, record->meta.slot};
 }
 
-/* The rows that an entity has in an arena, or TR_NONE: its component's, and its own if it is a child of that type. The
- * entity may be one of the old run, whose slot is now free. */
-static TR_INLINE void find_rows(const tr_arena *arena, tr_entity_slot entity, uint32_t rows[2]) {
-    rows[0] = tr_link_get(tr_arena_link(arena, entity.type, TR_COMPONENT), entity.slot);
-    rows[1] = TR_NONE;
-    if (entity.type == arena->type) {
-        const uint32_t own = arena->slot_rows.items[entity.slot];
-        const tr_meta *meta = own < arena->count ? &arena->metas.items[own] : NULL;
-        rows[1] = meta && meta->slot == entity.slot && !(meta->flags & TR_IS_COMPONENT) ? own : TR_NONE;
-    }
-}
-
-static TR_INLINE void mark_entity(search *s, tr_entity_slot entity, tr_rerun_cause cause) {
-    uint32_t rows[2];
-    find_rows(s->lead, entity, rows);
-    mark(s, rows[0], cause);
-    mark(s, rows[1], cause);
-}
-
-static void mark_by_term(search *s, tr_arena *arena) {
+static void mark_by_term(tr_reuse_search *s, tr_arena *arena) {
     const tr_run_diff *diff = tr_run_diff_update(s->world, arena);
     if (!diff) {
         return;
     }
     if (diff->saturated) {
-        give_up(s);
+        tr_reuse_give_up(s);
         return;
     }
     for (uint32_t i = 0; i < diff->rows.count; i++) {
@@ -143,13 +96,13 @@ static void mark_by_term(search *s, tr_arena *arena) {
     }
     for (uint32_t i = 0; i < diff->rows.count; i++) {
         if (diff->rows.items[i] < arena->count) {
-            mark_entity(s, tr_entity_at(arena, diff->rows.items[i]), TR_RERUN_OWN_TERMS);
+            tr_mark_entity(s, tr_entity_at(arena, diff->rows.items[i]), TR_RERUN_OWN_TERMS);
         }
     }
     for (uint32_t i = 0; i < diff->records.rows.count; i++) {
         tr_record old;
         tr_old_run_record(arena, diff->records.rows.items[i], &old);
-        mark_entity(s, entity_of_record(arena, &old), TR_RERUN_OWN_TERMS);
+        tr_mark_entity(s, entity_of_record(arena, &old), TR_RERUN_OWN_TERMS);
     }
 }
 
@@ -158,7 +111,7 @@ static uint64_t key_of(uint64_t id, uint32_t type) {
     return id + type * TR_GOLDEN;
 }
 
-static bool add_keys(search *s, uint32_t type, tr_id id, tr_id parent) {
+static bool add_keys(tr_reuse_search *s, uint32_t type, tr_id id, tr_id parent) {
     return tr_map_put(&s->scratch->keys, &s->world->allocator, key_of(id.bits, type)) &&
            tr_map_put(&s->scratch->keys, &s->world->allocator, key_of(parent.bits, type));
 }
@@ -169,7 +122,7 @@ typedef struct differences {
     bool tree, input;
 } differences;
 
-static bool add_type(search *s, uint32_t type, differences *found) {
+static bool add_type(tr_reuse_search *s, uint32_t type, differences *found) {
     tr_arena *arena = s->world->store.arenas[type];
     const tr_run_diff *diff = arena ? tr_run_diff_update(s->world, arena) : NULL;
     bool ok = true;
@@ -194,7 +147,7 @@ static bool add_type(search *s, uint32_t type, differences *found) {
 }
 
 /* TR_RERUN_CAUSES if the read would give the same. */
-static tr_rerun_cause judge(const search *s, const differences *found, const tr_call_read *read) {
+static tr_rerun_cause judge(const tr_reuse_search *s, const differences *found, const tr_call_read *read) {
     const size_t size = seat_size(s->world);
     switch (read->kind) {
     case TR_READ_AT_NODE:
@@ -217,7 +170,7 @@ static tr_rerun_cause judge(const search *s, const differences *found, const tr_
     }
 }
 
-static void mark_by_reads(search *s) {
+static void mark_by_reads(tr_reuse_search *s) {
     const tr_memo *memo = s->run->memo;
     const tr_call_log *log = &memo->log;
     differences found = {0};
@@ -231,124 +184,20 @@ static void mark_by_reads(search *s) {
         untracked |= tr_is_storage(s->world->registry.types[type]);
     }
     if (!ok) {
-        give_up(s);
+        tr_reuse_give_up(s);
         return;
     }
     found.input = log->read_input && memcmp(s->scratch->inputs.items, memo->inputs.items, memo->inputs.count) != 0;
     if (!found.input && !untracked && tr_typeset_next(&found.types, 0) == TR_NONE) {
         return;
     }
-    for (uint32_t i = 0; i < log->reads.count && !is_over(s); i++) {
+    for (uint32_t i = 0; i < log->reads.count && !tr_reuse_is_over(s); i++) {
         const tr_call_read *read = &log->reads.items[i];
         const tr_rerun_cause cause = judge(s, &found, read);
-        for (uint32_t row = read->first; cause != TR_RERUN_CAUSES && row <= read->last && !is_over(s); row++) {
-            mark(s, row, cause);
+        for (uint32_t row = read->first; cause != TR_RERUN_CAUSES && row <= read->last && !tr_reuse_is_over(s); row++) {
+            tr_mark_call(s, row, cause);
         }
     }
-}
-
-static bool touches(const tr_bounds *a, const tr_bounds *b) {
-    bool all = true;
-    for (uint32_t axis = 0; axis < 3; axis++) {
-        all &= a->low[axis] <= b->high[axis] && b->low[axis] <= a->high[axis];
-    }
-    return all;
-}
-
-/* Lists the old and the new bounds of each member that differs. False if memory runs out. */
-static bool list_bounds(search *s, uint32_t space, const tr_arena *arena, const tr_run_diff *diff) {
-    const tr_space_info *info = tr_space_info_of(s->world, space);
-    tr_bounds_list *list = &s->scratch->bounds;
-    list->count = 0;
-    if (!TR_RESERVE(&s->world->allocator, *list, UINT64_C(2) * diff->rows.count)) {
-        return false;
-    }
-    for (uint32_t i = 0; i < diff->rows.count; i++) {
-        const uint32_t row = diff->rows.items[i];
-        if (row < diff->old_count && tr_space_has(info, tr_old_run_parent(arena, row))) {
-            list->items[list->count++] = tr_space_bounds_of(s->world, space, tr_old_run_value(arena, row));
-        }
-        if (row < arena->count && tr_space_has(info, arena->parents[row])) {
-            list->items[list->count++] = tr_space_bounds_of(s->world, space, tr_arena_value(arena, row));
-        }
-    }
-    return true;
-}
-
-static tr_bounds widened(const tr_bounds *box, uint64_t reach) {
-    tr_bounds wide;
-    for (uint32_t axis = 0; axis < 3; axis++) {
-        const uint64_t below = (uint64_t)box->low[axis] - (uint64_t)INT64_MIN;
-        const uint64_t above = (uint64_t)INT64_MAX - (uint64_t)box->high[axis];
-        wide.low[axis] = (tr_fix)((uint64_t)box->low[axis] - TR_MIN(reach, below));
-        wide.high[axis] = (tr_fix)((uint64_t)box->high[axis] + TR_MIN(reach, above));
-    }
-    return wide;
-}
-
-static bool mark_member(uint32_t row, void *user) {
-    search *s = user;
-    /* Most that are near a difference differ themselves, and are marked already. */
-    if (!tr_run_diff_has_value(s->anchor, row)) {
-        mark_entity(s, tr_entity_at(s->anchor, row), TR_RERUN_NEARBY);
-    }
-    return !is_over(s);
-}
-
-static void mark_within_reach(search *s, const tr_anchor *anchor, uint64_t reach) {
-    const tr_bounds_list *list = &s->scratch->bounds;
-    if (tr_run_update_space(s->run, anchor->space)) {
-        give_up(s);
-    }
-    s->anchor = anchor->arena;
-    for (uint32_t i = 0; i < list->count && !is_over(s); i++) {
-        tr_bounds box = widened(&list->items[i], reach);
-        /* A member's old and new places are most often so close that one search does for both. */
-        const tr_bounds near = widened(&list->items[i], reach / 2);
-        if (i + 1 < list->count && tr_bounds_contain(&near, &list->items[i + 1])) {
-            const tr_bounds next = widened(&list->items[++i], reach);
-            for (uint32_t axis = 0; axis < 3; axis++) {
-                box.low[axis] = TR_MIN(box.low[axis], next.low[axis]);
-                box.high[axis] = TR_MAX(box.high[axis], next.high[axis]);
-            }
-        }
-        (void)tr_space_visit(s->world, anchor->space, &box, mark_member, s);
-    }
-}
-
-/* Without `list`, every query of that index counts as reached. */
-static void mark_by_areas(search *s, uint32_t space, const tr_bounds_list *list) {
-    const tr_call_log *log = &s->run->memo->log;
-    for (uint32_t i = 0; i < log->areas.count && !is_over(s); i++) {
-        const tr_call_area *area = &log->areas.items[i];
-        bool reached = area->space == space && !list;
-        for (uint32_t j = 0; area->space == space && !reached && j < list->count; j++) {
-            reached = touches(&area->box, &list->items[j]);
-        }
-        if (reached) {
-            mark(s, area->row, TR_RERUN_NEARBY);
-        }
-    }
-}
-
-static void mark_by_space(search *s, uint32_t space) {
-    const tr_call_log *log = &s->run->memo->log;
-    tr_arena *arena = s->world->store.arenas[tr_space_info_of(s->world, space)->type];
-    const tr_run_diff *diff = tr_run_diff_update(s->world, arena);
-    const tr_bounds_list *list = &s->scratch->bounds;
-    const bool listed = diff && !diff->saturated && list_bounds(s, space, arena, diff);
-    if (!diff || (listed && list->count == 0)) {
-        return;
-    }
-    for (uint32_t i = 0; i < s->run->anchor_count && !is_over(s); i++) {
-        if (log->reach[i][space - 1] && listed) {
-            mark_within_reach(s, &s->run->anchors[i], log->reach[i][space - 1] - 1);
-        } else if (log->reach[i][space - 1]) {
-            give_up(s);
-        }
-    }
-    const uint64_t affordable = (uint64_t)TESTS_PER_CALL * TR_MAX(log->areas.count, 1024);
-    mark_by_areas(s, space, listed && (uint64_t)list->count * log->areas.count <= affordable ? list : NULL);
 }
 
 /* Entries of calls that were made again stay in the log, so it must start afresh now and then. */
@@ -369,24 +218,24 @@ bool tr_reuse_choose_calls(tr_entity_run *run) {
     tr_world *world = run->world;
     const tr_arena *lead = run->terms[0].arena;
     tr_reuse_scratch *scratch = &world->logic->reuse;
-    search s = {run, world, scratch, lead, 0, TR_MAX(lead->count / 2, ALWAYS_WORTH_IT), NULL};
+    tr_reuse_search s = {run, world, scratch, lead, 0, TR_MAX(lead->count / 2, ALWAYS_WORTH_IT)};
     if (is_worn(run->memo, lead->count) || !TR_RESERVE(&world->allocator, scratch->causes, lead->count) ||
         !tr_bitset_resize(&scratch->marked, &world->allocator, scratch->causes.capacity)) {
         return false;
     }
     tr_bitset_clear(&scratch->marked);
-    for (uint32_t t = 0; t < run->term_count && !is_over(&s); t++) {
+    for (uint32_t t = 0; t < run->term_count && !tr_reuse_is_over(&s); t++) {
         mark_by_term(&s, run->terms[t].arena);
     }
-    if (!is_over(&s)) {
+    if (!tr_reuse_is_over(&s)) {
         mark_by_reads(&s);
     }
-    for (uint32_t space = 1; space <= TR_MAX_SPACES && !is_over(&s); space++) {
+    for (uint32_t space = 1; space <= TR_MAX_SPACES && !tr_reuse_is_over(&s); space++) {
         if (run->system->spaces >> space & 1) {
-            mark_by_space(&s, space);
+            tr_mark_nearby(&s, space);
         }
     }
-    if (is_over(&s) || !has_outputs(run) || !TR_RESERVE(&world->allocator, scratch->rows, s.marked + 1)) {
+    if (tr_reuse_is_over(&s) || !has_outputs(run) || !TR_RESERVE(&world->allocator, scratch->rows, s.marked + 1)) {
         return false;
     }
     run->rows = scratch->rows.items;
@@ -398,34 +247,46 @@ bool tr_reuse_choose_calls(tr_entity_run *run) {
     return true;
 }
 
-static void reset_entity(const tr_run_term *term, tr_entity_slot entity) {
-    uint32_t rows[2];
-    find_rows(term->arena, entity, rows);
-    for (uint32_t i = 0; i < 2; i++) {
-        if (rows[i] != TR_NONE) {
-            tr_run_diff_reset_output(term->arena, term->buffer, rows[i]);
+/* Entities are looked up in batches, so that their cache misses overlap. */
+enum { RESET_BATCH = 64 };
+
+static void reset_entities(const tr_entity_run *run, const tr_entity_slot *entities, uint32_t count) {
+    for (const tr_run_term *term = run->terms; term < run->terms + run->term_count; term++) {
+        uint32_t rows[2 * RESET_BATCH];
+        uint32_t found = 0;
+        for (uint32_t i = 0; term->buffer && i < count; i++) {
+            uint32_t own[2];
+            tr_find_entity_rows(term->arena, entities[i], own);
+            rows[found] = own[0];
+            found += own[0] != TR_NONE;
+            rows[found] = own[1];
+            found += own[1] != TR_NONE;
         }
+        tr_run_diff_reset_outputs(term->arena, term->buffer, rows, found);
     }
 }
 
 void tr_reuse_take_outputs(tr_entity_run *run) {
     const tr_arena *lead = run->terms[0].arena;
     for (tr_run_term *term = run->terms; term < run->terms + run->term_count; term++) {
-        if (term->output_kind != TR_OUTPUT_BUFFER) {
-            continue;
+        if (term->output_kind == TR_OUTPUT_BUFFER) {
+            term->buffer = tr_run_diff_take_output(term->arena);
         }
-        term->buffer = tr_run_diff_take_output(term->arena);
-        for (uint32_t i = 0; i < run->row_count; i++) {
-            const tr_entity_slot entity = tr_entity_at(lead, run->rows[i]);
-            if (tr_entity_row(lead, entity) == run->rows[i]) {
-                reset_entity(term, entity);
-            }
+    }
+    tr_entity_slot entities[RESET_BATCH];
+    for (uint32_t at = 0; at < run->row_count;) {
+        uint32_t count = 0;
+        for (; at < run->row_count && count < RESET_BATCH; at++) {
+            entities[count] = tr_entity_at(lead, run->rows[at]);
+            count += entities[count].type != lead->type || tr_entity_row(lead, entities[count]) == run->rows[at];
         }
-        /* An entity that has lost its first term has no row to be marked by. */
-        for (uint32_t i = 0; lead->diff && i < lead->diff->records.rows.count; i++) {
-            tr_record old;
-            tr_old_run_record(lead, lead->diff->records.rows.items[i], &old);
-            reset_entity(term, entity_of_record(lead, &old));
-        }
+        reset_entities(run, entities, count);
+    }
+    /* An entity that has lost its first term has no row to be marked by. */
+    for (uint32_t i = 0; lead->diff && i < lead->diff->records.rows.count; i++) {
+        tr_record old;
+        tr_old_run_record(lead, lead->diff->records.rows.items[i], &old);
+        entities[0] = entity_of_record(lead, &old);
+        reset_entities(run, entities, 1);
     }
 }

@@ -71,6 +71,19 @@ static inline tr_wide tr_wide_square(tr_fix value) {
 #endif
 }
 
+/* Whether x^2 + y^2 <= radius^2. */
+static inline bool tr_is_in_circle(tr_fix x, tr_fix y, tr_fix radius) {
+#ifdef __SIZEOF_INT128__
+    __extension__ typedef __int128 product;
+    return (tr_native_wide)((product)x * x) + (tr_native_wide)((product)y * y) <=
+           (tr_native_wide)((product)radius * radius);
+#else
+    const tr_wide square = tr_wide_add(tr_wide_square(x), tr_wide_square(y));
+    const tr_wide limit = tr_wide_square(radius);
+    return square.high < limit.high || (square.high == limit.high && square.low <= limit.low);
+#endif
+}
+
 /* Saturates. */
 static inline tr_fix tr_with_sign(uint64_t magnitude, bool negative) {
     if (magnitude > INT64_MAX) {

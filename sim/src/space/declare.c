@@ -201,9 +201,9 @@ uint64_t tr_spaces_hash(const tr_world *world) {
     return world->spaces ? world->spaces->hash : 0;
 }
 
-tr_bounds tr_space_bounds_of(const tr_world *world, uint32_t space, const uint8_t *value) {
+void tr_space_get_bounds(const tr_world *world, uint32_t space, const uint8_t *value, tr_bounds *bounds) {
     const tr_member_format *format = &world->spaces->indexes[space]->format;
-    tr_bounds bounds = {{0}, {0}};
+    bounds->low[2] = bounds->high[2] = 0;
     tr_any_member loaded;
     if (format->loader.load) {
         format->loader.load(format->loader.user, value, &loaded.member);
@@ -212,8 +212,7 @@ tr_bounds tr_space_bounds_of(const tr_world *world, uint32_t space, const uint8_
         const tr_fix at = tr_load_fix(value + format->info.position_offset, axis);
         const tr_fix extent =
             format->loader.load ? tr_member_extent(format, &loaded.member, axis) : tr_value_extent(format, value, axis);
-        bounds.low[axis] = tr_fix_sub(at, extent);
-        bounds.high[axis] = tr_fix_add(at, extent);
+        bounds->low[axis] = tr_fix_sub(at, extent);
+        bounds->high[axis] = tr_fix_add(at, extent);
     }
-    return bounds;
 }

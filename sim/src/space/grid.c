@@ -45,6 +45,12 @@ static TR_INLINE void fill(const tr_grid *target, const tr_member_rows *from, ui
         } else {
             tr_member_load(member, source.format, source.arena, row);
         }
+        if (grid.rough_positions) {
+            grid.rough_positions[index] = tr_rough_position_at(&grid, member->words[0], member->words[1]);
+        }
+    }
+    if (grid.rough_positions) {
+        memset(grid.rough_positions + source.count, 0, TR_ROUGH_LANES * sizeof *grid.rough_positions);
     }
 }
 

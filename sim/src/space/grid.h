@@ -13,9 +13,19 @@ _Static_assert(INT64_C(-3) >> 1 == -2, "cells need a right shift that rounds dow
 /* Up to this many members are faster to scan than to look up. */
 enum { TR_FEW_MEMBERS = 16 };
 
+/* A position in 2D, in units of a fraction of a cell: 16 bits of x, and above them 16 bits of y. Both wrap around. */
+typedef uint32_t tr_rough_position;
+
+/* A rough position has so many bits for the place within a cell. In a grid that is one list, it counts whole units. */
+enum { TR_ROUGH_CELL_BITS = 11, TR_LIST_ROUGH_SHIFT = 32 };
+/* A probe reads so many rough positions at once, so the array has so many spare ones at its end. */
+enum { TR_ROUGH_LANES = 8 };
+
 typedef struct tr_grid {
-    uint8_t *members; /* by table entry, and then by row */
-    uint32_t *starts; /* for each table entry and one more: how many members come before it */
+    uint8_t *members;                   /* by table entry, and then by row */
+    uint32_t *starts;                   /* for each table entry and one more: how many members come before it */
+    tr_rough_position *rough_positions; /* by member, if tr_format_has_probes */
+    uint32_t rough_shift;
     uint32_t count;
     uint32_t mask;       /* the table's size less one; 0 if the grid is one plain list */
     uint32_t shift;      /* a cell's side is 1 << shift */
@@ -24,13 +34,17 @@ typedef struct tr_grid {
     tr_fix extent[3];    /* the furthest that a member extends from its position */
 } tr_grid;
 
-/* Fills in `members` and `starts`, which must have room. `scratch` has room for a number for each row. */
+/* Fills in the arrays, which must have room. `scratch` has room for a number for each row. */
 void tr_grid_fill(tr_grid *grid, const tr_member_rows *from, uint32_t *scratch);
 /* Whether the grid has a member with exactly these bytes. */
 bool tr_grid_has(const tr_grid *grid, const tr_member_format *format, const tr_member *member);
 
 static TR_INLINE const tr_member *tr_grid_member(const tr_grid *grid, size_t stride, uint32_t index) {
     return (const void *)(grid->members + index * stride);
+}
+
+static TR_INLINE tr_rough_position tr_rough_position_at(const tr_grid *grid, tr_fix x, tr_fix y) {
+    return (uint16_t)(x >> grid->rough_shift) | (uint32_t)(y >> grid->rough_shift) << 16;
 }
 
 /* A cell's place in its line. Leaving out about every 17th place keeps cells whose x differs by a large power of two,

@@ -122,6 +122,11 @@ static inline bool tr_format_is_plain(const tr_member_format *format) {
     return format->info.dimensions == 2 && format->size_words == 0 && format->layers_width == 0;
 }
 
+/* Whether the members are points or equal circles in two dimensions, which probe.h can search. */
+static inline bool tr_format_has_probes(const tr_member_format *format) {
+    return format->info.dimensions == 2 && format->size_words == 0 && format->shape != TR_SHAPE_BOX;
+}
+
 enum { TR_PLAIN_STRIDE = sizeof(tr_member) + sizeof(tr_vec2) };
 
 /* Some rows of an arena, all of them members, in rising order. */

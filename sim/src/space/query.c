@@ -137,12 +137,13 @@ typedef struct visitor {
 
 static bool visit_members(void *user, const tr_member *const *members, uint32_t count) {
     const visitor *v = user;
+    uint32_t rows[TR_BATCH];
+    uint32_t found = 0;
     for (uint32_t i = 0; i < count; i++) {
-        if (!tr_search_is_stale(&v->search, members[i]) && !v->visit(members[i]->row, v->user)) {
-            return false;
-        }
+        rows[found] = members[i]->row;
+        found += !tr_search_is_stale(&v->search, members[i]);
     }
-    return true;
+    return v->visit(rows, found, v->user);
 }
 
 static bool visit_grid(void *user, const tr_grid *grid) {

@@ -1,22 +1,24 @@
 /* Radius and nearest queries in 2D. A crowd makes these for every entity and tick, so the common case has code of its
- * own: a system that finds a few points or equal circles within a moderate distance. Mispredicted branches would take
- * most of its time, so it has as few as it can. Every other case goes to tr_find_around. */
+ * own: a system that finds a few points or equal circles within a moderate distance. Every other case goes to
+ * tr_find_around. */
 #include "distance.h"
+#include "probe.h"
 #include "query.h"
 #include "search.h"
 
-/* Without the low ROUGH_BITS of each coordinate, the square of a radius of TR_RADIUS_BITS fits in 64 bits. */
-enum { MAX_CANDIDATES = 128, ROUGH_BITS = 16, CENTRE_BITS = 62 };
-/* Fewer members than this stay in the processor's cache. */
-enum { PREFETCH_FROM = 4096, PREFETCH_ROWS = 3 };
+enum { CENTRE_BITS = 62 };
+
+/* Whether a circle's bounds can be computed without overflow. */
+static TR_INLINE bool is_moderate(tr_fix x, tr_fix y, tr_fix radius) {
+    const uint64_t bias = UINT64_C(1) << (CENTRE_BITS - 1);
+    return !((((uint64_t)x + bias) | ((uint64_t)y + bias)) >> CENTRE_BITS | (uint64_t)radius >> TR_RADIUS_BITS);
+}
 
 /* The index if this is the common case, else NULL. */
 static TR_INLINE const tr_space_index *open_common(const tr_world *world, tr_space space, tr_fix x, tr_fix y,
-                                                   tr_fix reach) {
-    const uint64_t bias = UINT64_C(1) << (CENTRE_BITS - 1);
-    const uint64_t excess =
-        (((uint64_t)x + bias) | ((uint64_t)y + bias)) >> CENTRE_BITS | (uint64_t)reach >> TR_RADIUS_BITS;
-    if (!TR_LIKELY(!excess && space.number <= TR_MAX_SPACES && world->run.spaces >> space.number & 1)) {
+                                                   tr_fix radius) {
+    if (!TR_LIKELY(is_moderate(x, y, radius) && space.number <= TR_MAX_SPACES &&
+                   world->run.spaces >> space.number & 1)) {
         return NULL;
     }
     const tr_space_index *index = world->spaces->indexes[space.number];
@@ -24,10 +26,107 @@ static TR_INLINE const tr_space_index *open_common(const tr_world *world, tr_spa
                                                                                                           : NULL;
 }
 
-static TR_INLINE void note_area(tr_world *world, tr_space space, tr_fix x, tr_fix y, tr_fix reach) {
-    if (world->run.call) {
-        tr_call_note_square(world->run.call, space.number, x, y, reach);
+/* Apart, so that the common case need not build a vector in memory. */
+TR_NOINLINE static uint32_t find_uncommon(tr_world *world, tr_space space, tr_fix x, tr_fix y, tr_fix radius,
+                                          uint32_t layers, tr_hit *hits, uint32_t capacity, bool by_distance) {
+    return tr_find_around(world, space, 2, (tr_vec3){x, y, 0}, radius, by_distance, layers, hits, capacity);
+}
+
+/* For a circle that is no wider than a cell. */
+static TR_INLINE bool is_near_overlay(const tr_view_2d *view, const tr_grid *base, tr_fix x, tr_fix y, tr_fix reach) {
+    return view->near_overlay[(y - reach) >> base->shift & 63] >> ((x - reach) >> base->shift & 63) & 1;
+}
+
+/* These probe around each entity of the block from place `first` on, and return a bit for each where they could not. */
+
+TR_NOINLINE static uint64_t probe_list_ahead(tr_call *call, size_t first, const tr_view_2d *view, tr_fix reach) {
+    tr_grid list = *view->base;
+    list.rough_shift = TR_LIST_ROUGH_SHIFT;
+    for (size_t place = first, size = call->block_size; place < size; place++) {
+        tr_foreseen_query *query = &call->lookahead.queries[place];
+        const tr_fix x = tr_load_fix(call->positions[place], 0);
+        const tr_fix y = tr_load_fix(call->positions[place], 1);
+        *query = (tr_foreseen_query){x, y, .base = tr_probe_list(&list, x, y, reach)};
     }
+    return 0;
+}
+
+/* For a circle that is no wider than a cell. That covers at most two cells on each axis, which even the smallest table
+ * keeps apart. Each loop is short, so that the processor can run many of its turns at once. */
+TR_NOINLINE static uint64_t probe_cells_ahead(tr_call *call, size_t first, const tr_view_2d *view, tr_fix reach) {
+    const tr_grid base = *view->base;
+    const size_t size = call->block_size;
+    tr_foreseen_query *const queries = call->lookahead.queries;
+    tr_runs runs[TR_CALL_BLOCK];
+    uint64_t failed = 0;
+    for (size_t place = first; place < size; place++) {
+        const tr_fix x = queries[place].x = tr_load_fix(call->positions[place], 0);
+        const tr_fix y = queries[place].y = tr_load_fix(call->positions[place], 1);
+        if (!TR_LIKELY(is_moderate(x, y, 0) &&
+                       tr_find_runs(&base, (y - reach) >> base.shift, x, y, reach, &runs[place]))) {
+            runs[place] = (tr_runs){.counts = {UINT32_MAX}};
+        }
+    }
+    for (size_t place = first; place < size; place++) {
+        tr_foreseen_query *query = &queries[place];
+        query->overlay.members = 0;
+        if (!TR_LIKELY(tr_probe_runs(&base, &runs[place], tr_rough_circle_at(&base, query->x, query->y, reach),
+                                     &query->base))) {
+            failed |= UINT64_C(1) << place;
+            query->base = (tr_grid_probe){0};
+        }
+    }
+    for (size_t place = first; place < size; place++) {
+        const tr_grid_probe *probe = &queries[place].base;
+        const uint64_t members = probe->members | !probe->members;
+        tr_prefetch_beyond(base.members, tr_probed_index(probe, tr_lowest_bit(members)) * TR_PLAIN_STRIDE + 16);
+        tr_prefetch_beyond(base.members, tr_probed_index(probe, tr_bit_length(members) - 1) * TR_PLAIN_STRIDE + 32);
+    }
+    for (size_t place = first; view->overlay && place < size; place++) {
+        tr_foreseen_query *query = &queries[place];
+        if (!(failed >> place & 1) && is_near_overlay(view, &base, query->x, query->y, reach) &&
+            !tr_probe_lines(view->overlay, (query->y - reach) >> base.shift, query->x, query->y, reach,
+                            &query->overlay)) {
+            failed |= UINT64_C(1) << place;
+        }
+    }
+    return failed;
+}
+
+/* Logs a call's query. If the call before made the same one around its own entity, the rest of the block will most
+ * likely too. Their probes are then done at once, in a loop that can overlap its cache misses. Only the first query of
+ * each call counts. */
+TR_NOINLINE static void note_query(tr_call *call, const tr_space_index *index, tr_space space, tr_fix x, tr_fix y,
+                                   tr_fix radius) {
+    tr_query_lookahead *ahead = &call->lookahead;
+    const uint32_t number = call->calls_before + call->place;
+    if (!tr_call_note_square(call, space.number, x, y, radius) || number < ahead->next_call) {
+        return;
+    }
+    const bool repeated = ahead->space.number == space.number && ahead->radius == radius && number == ahead->next_call;
+    const tr_fix reach = radius + index->format.shared_size[0];
+    ahead->space = space;
+    ahead->radius = radius;
+    ahead->next_call = number + 1;
+    const bool is_list = index->view.base->mask == 0;
+    if (repeated && (is_list || reach <= index->view.half_cell)) {
+        const uint64_t failed =
+            (is_list ? probe_list_ahead : probe_cells_ahead)(call, call->place + 1, &index->view, reach);
+        ahead->foreseen = UINT64_MAX << call->place << 1 & ~failed;
+        ahead->next_call = call->calls_before + call->block_size;
+    }
+}
+
+/* The probes that were done ahead for this query, or NULL. */
+static TR_INLINE const tr_foreseen_query *foreseen(const tr_call *call, tr_space space, tr_vec2 centre, tr_fix radius) {
+    if (!call || !(call->lookahead.foreseen >> call->place & 1)) {
+        return NULL;
+    }
+    const tr_foreseen_query *query = &call->lookahead.queries[call->place];
+    return TR_LIKELY(query->x == centre.x && query->y == centre.y && call->lookahead.radius == radius &&
+                     call->lookahead.space.number == space.number)
+               ? query
+               : NULL;
 }
 
 /* A difference that wraps around is still far larger than any radius here. */
@@ -39,235 +138,185 @@ static TR_INLINE tr_wide square_to(const tr_member *member, tr_fix x, tr_fix y) 
     return tr_wide_add(tr_wide_square(offset(member->words[0], x)), tr_wide_square(offset(member->words[1], y)));
 }
 
-static TR_INLINE bool is_within(const tr_member *member, tr_fix x, tr_fix y, tr_fix radius) {
-    return !tr_wide_is_less(tr_wide_square(radius), square_to(member, x, y));
-}
-
-static TR_INLINE uint64_t rough_limit(tr_fix radius) {
-    const uint64_t rough = ((uint64_t)radius >> ROUGH_BITS) + 3;
-    return rough * rough;
-}
-
-/* For a member within a radius, this is below that radius's rough_limit. For the others it seldom is. */
-static TR_INLINE uint64_t rough_square_to(const tr_member *member, tr_fix x, tr_fix y) {
-    const uint64_t along_x = (uint64_t)(offset(member->words[0], x) >> ROUGH_BITS);
-    const uint64_t along_y = (uint64_t)(offset(member->words[1], y) >> ROUGH_BITS);
-    return along_x * along_x + along_y * along_y;
-}
-
-/* The members that may be within the radius. */
-typedef struct candidates {
+/* A query in progress, and the members that it has found. */
+typedef struct circle {
+    const tr_space_index *index;
+    tr_fix x, y, reach;
+    uint32_t layers;
     size_t count;
-    size_t from_base; /* how many of them; the rest are from the overlay */
-    const tr_member *members[MAX_CANDIDATES];
-} candidates;
+    const tr_member **members; /* room for TR_MAX_SORTED_HITS */
+} circle;
 
-static TR_INLINE void collect_list(const tr_grid *grid, tr_fix x, tr_fix y, tr_fix radius, candidates *found) {
-    const uint64_t limit = rough_limit(radius);
-    size_t count = 0;
-    for (uint32_t i = 0, end = grid->count; i < end; i++) {
-        const tr_member *member = tr_grid_member(grid, TR_PLAIN_STRIDE, i);
-        found->members[count] = member;
-        count += rough_square_to(member, x, y) < limit;
-    }
-    found->count = count;
+static TR_INLINE const tr_member *member_at(const tr_grid *grid, const tr_grid_probe *probe, uint64_t bits) {
+    return (const void *)(grid->members + tr_probed_index(probe, tr_lowest_bit(bits)) * TR_PLAIN_STRIDE);
 }
 
-/* Adds candidates from two runs of cells, which share one loop and so one mispredicted end. */
-static TR_INLINE bool collect_runs(const tr_grid *grid, size_t first, size_t first_end, size_t second,
-                                   size_t second_end, tr_fix x, tr_fix y, tr_fix radius, candidates *found) {
-    if (!TR_LIKELY(first_end <= grid->mask && second_end <= grid->mask)) {
-        return false;
+static TR_INLINE bool is_in_circle(const circle *c, const tr_member *member) {
+    return member->layers & c->layers &&
+           tr_is_in_circle(offset(member->words[0], c->x), offset(member->words[1], c->y), c->reach);
+}
+
+static TR_INLINE bool is_stale(const circle *c, const tr_member *member) {
+    return tr_bitset_has(&c->index->stale, member->row);
+}
+
+/* Adds the members of a probe that are in the circle. False if there are too many. */
+static TR_INLINE bool take(circle *c, const tr_grid *grid, const tr_grid_probe *probe, bool is_base) {
+    for (uint64_t rest = probe->members; rest; rest &= rest - 1) {
+        const tr_member *member = member_at(grid, probe, rest);
+        /* Nearly all are in the circle, but in a re-run no processor could predict which are stale. */
+        if (TR_LIKELY(is_in_circle(c, member))) {
+            c->members[c->count] = member;
+            c->count += !is_base || !is_stale(c, member);
+        }
+        if (!TR_LIKELY(c->count < TR_MAX_SORTED_HITS)) {
+            return false;
+        }
     }
-    size_t at = grid->starts[first];
-    const size_t jump_from = grid->starts[first_end];
-    const size_t jump = grid->starts[second] - jump_from;
-    const size_t end = grid->starts[second_end] - jump;
-    size_t count = found->count;
-    if (!TR_LIKELY(end - at + count < MAX_CANDIDATES)) {
-        return false;
-    }
-    const uint8_t *const members = grid->members;
-    const uint64_t limit = rough_limit(radius);
-    for (; at != end; at++) {
-        const size_t index = at + jump - (jump & (0 - (size_t)(at < jump_from)));
-        const tr_member *member = (const void *)(members + index * TR_PLAIN_STRIDE);
-        found->members[count] = member;
-        count += rough_square_to(member, x, y) < limit;
-    }
-    found->count = count;
     return true;
 }
 
-/* Adds the candidates in a grid that has a table. False if this is not the common case after all. */
-TR_NOINLINE static bool collect_cells(const tr_grid *grid, tr_fix x, tr_fix y, tr_fix radius, candidates *found) {
-    const int64_t left = (x - radius) >> grid->shift;
-    const size_t cells = tr_grid_run_length(left, (x + radius) >> grid->shift);
-    const int64_t last_line = (y + radius) >> grid->shift;
-    bool ok = tr_grid_keeps_lines_apart(grid, (uint64_t)(2 * radius >> grid->shift) + 2);
-    for (int64_t line = (y - radius) >> grid->shift; ok && line <= last_line; line += 2) {
-        const size_t first = tr_grid_entry(grid, left, line, 0);
-        const size_t second = tr_grid_entry(grid, left, line + 1, 0);
-        ok = collect_runs(grid, first, first + cells, second, second + cells * (line < last_line), x, y, radius, found);
+static TR_INLINE bool take_cells(circle *c, const tr_grid *grid, bool is_base) {
+    const int64_t last = (c->y + c->reach) >> grid->shift;
+    bool ok = tr_grid_keeps_lines_apart(grid, (uint64_t)(2 * c->reach >> grid->shift) + 2) ||
+              c->reach <= c->index->view.half_cell;
+    for (int64_t line = (c->y - c->reach) >> grid->shift; ok && line <= last; line += 2) {
+        tr_grid_probe probe;
+        ok = tr_probe_lines(grid, line, c->x, c->y, c->reach, &probe) && take(c, grid, &probe, is_base);
     }
     return ok;
 }
 
-/* collect_cells for a circle that is no wider than a cell. That covers at most two cells on each axis, which even the
- * smallest table keeps apart. */
-static TR_INLINE bool collect_four_cells(const tr_view_2d *view, tr_fix x, tr_fix y, tr_fix radius, candidates *found) {
-    const tr_grid *grid = view->base;
-    const int64_t left = (x - radius) >> grid->shift;
-    const size_t cells = tr_grid_run_length(left, (x + radius) >> grid->shift);
-    const int64_t line = (y - radius) >> grid->shift;
-    const size_t second_cells = cells & (size_t)(line - ((y + radius) >> grid->shift));
-    const size_t first = tr_grid_entry(grid, left, line, 0);
-    const size_t second = tr_grid_entry(grid, left, line + 1, 0);
-    const bool near_overlay = view->near_overlay[line & 63] >> (left & 63) & 1;
-    if (!collect_runs(grid, first, first + cells, second, second + second_cells, x, y, radius, found)) {
-        return false;
-    }
-    found->from_base = found->count;
-    return TR_LIKELY(!near_overlay) || collect_cells(view->overlay, x, y, radius, found);
-}
-
-TR_NOINLINE static bool collect_any(const tr_view_2d *view, tr_fix x, tr_fix y, tr_fix radius, candidates *found) {
+/* False if this is not the common case after all. */
+static TR_INLINE bool take_all(circle *c) {
+    const tr_view_2d *view = &c->index->view;
     if (view->base->mask == 0) {
-        collect_list(view->base, x, y, radius, found);
-    } else if (!collect_cells(view->base, x, y, radius, found)) {
-        return false;
+        const tr_grid_probe probe = tr_probe_list(view->base, c->x, c->y, c->reach);
+        return take(c, view->base, &probe, true);
     }
-    found->from_base = found->count;
-    return !view->overlay || collect_cells(view->overlay, x, y, radius, found);
+    const bool near_overlay =
+        c->reach <= view->half_cell ? is_near_overlay(view, view->base, c->x, c->y, c->reach) : view->overlay != NULL;
+    return take_cells(c, view->base, true) && (!near_overlay || take_cells(c, view->overlay, false));
 }
 
-/* Systems mostly go through the rows in order and query around each. So after a query around the member in `row`, this
- * fetches what one around a later row will need, first the table entries and then the members. */
-static TR_INLINE void prefetch_next(const tr_space_index *index, const tr_arena *arena, size_t row, tr_fix radius) {
-    if (index->view.base->count < PREFETCH_FROM || row + PREFETCH_ROWS + PREFETCH_ROWS >= arena->count) {
-        return;
+static TR_INLINE uint32_t fill_by_id(const tr_world *world, const circle *c, tr_hit *hits, uint32_t capacity) {
+    /* The ids of one type share their top bits. That leaves room in a key for the member's number, and keys sort
+     * without a branch. */
+    uint64_t keys[TR_MAX_SORTED_HITS];
+    for (size_t i = 0; i < c->count; i++) {
+        uint64_t key = c->members[i]->node.bits << 8 | i;
+        for (size_t k = 0; k < i; k++) {
+            const uint64_t held = keys[k];
+            keys[k] = TR_MIN(held, key);
+            key ^= held ^ keys[k];
+        }
+        keys[i] = key;
     }
-    const tr_grid *grid = index->view.base;
-    const uint8_t *next = tr_arena_value(arena, (uint32_t)row + PREFETCH_ROWS) + index->format.info.position_offset;
-    const uint8_t *later =
-        tr_arena_value(arena, (uint32_t)row + 2 * PREFETCH_ROWS) + index->format.info.position_offset;
-    for (int64_t up = 0; up < 2; up++) {
-        const size_t entry = tr_grid_entry(grid, offset(tr_load_fix(next, 0), radius) >> grid->shift,
-                                           (offset(tr_load_fix(next, 1), radius) >> grid->shift) + up, 0);
-        const uint8_t *members = grid->members + (size_t)grid->starts[entry] * TR_PLAIN_STRIDE;
-        TR_PREFETCH(members);
-        tr_prefetch_beyond(members, 64);
-        tr_prefetch_beyond(members, 128);
-        TR_PREFETCH(&grid->starts[tr_grid_entry(grid, offset(tr_load_fix(later, 0), radius) >> grid->shift,
-                                                (offset(tr_load_fix(later, 1), radius) >> grid->shift) + up, 0)]);
+    const tr_arena *arena = world->store.arenas[c->index->format.info.type];
+    const size_t count = TR_MIN(c->count, capacity);
+    for (size_t i = 0; i < count; i++) {
+        tr_hit_fill(&hits[i], arena, 2, c->members[keys[i] & 0xFF], 0);
     }
+    return (uint32_t)count;
 }
 
-/* Apart, so that the common case need not build a vector in memory. */
-TR_NOINLINE static uint32_t find_uncommon(tr_world *world, tr_space space, tr_fix x, tr_fix y, tr_fix reach,
-                                          uint32_t layers, tr_hit *hits, uint32_t capacity, bool by_distance) {
-    return tr_find_around(world, space, 2, (tr_vec3){x, y, 0}, reach, by_distance, layers, hits, capacity);
+static TR_INLINE uint32_t fill_by_distance(const tr_world *world, const circle *c, tr_hit *hits, uint32_t capacity) {
+    const uint64_t radius = (uint64_t)c->index->format.shared_size[0];
+    tr_search search = {c->index, world->store.arenas[c->index->format.info.type], .hits = hits, .capacity = capacity};
+    for (size_t i = 0; i < c->count; i++) {
+        const uint64_t length = tr_small_root(square_to(c->members[i], c->x, c->y));
+        tr_search_add(&search, 2, c->members[i], (tr_fix)(length - TR_MIN(length, radius)));
+    }
+    return search.count;
 }
 
-static TR_INLINE bool is_hit(const tr_space_index *index, const candidates *found, size_t i, uint32_t layers, tr_fix x,
-                             tr_fix y, tr_fix radius) {
-    const tr_member *member = found->members[i];
-    return member->layers & layers && is_within(member, x, y, radius) &&
-           (!tr_bitset_has(&index->stale, member->row) || i >= found->from_base);
-}
-
-/* Given a tr_vec2, gcc stores its halves and loads it whole, which stalls the processor. */
-TR_NOINLINE static uint32_t find_within(tr_world *world, tr_space space, tr_fix x, tr_fix y, tr_fix radius,
-                                        uint32_t layers, tr_hit *hits, uint32_t capacity) {
+/* Given a tr_vec2, gcc stores its halves and loads it whole, which stalls the processor. So these take x and y. */
+TR_NOINLINE static uint32_t find_common(tr_world *world, tr_space space, tr_fix x, tr_fix y, tr_fix radius,
+                                        uint32_t layers, tr_hit *hits, uint32_t capacity, bool by_distance) {
     const tr_space_index *index = open_common(world, space, x, y, radius);
     if (!index) {
-        return find_uncommon(world, space, x, y, radius, layers, hits, capacity, false);
+        return find_uncommon(world, space, x, y, radius, layers, hits, capacity, by_distance);
     }
-    const tr_fix reach = radius + index->format.shared_size[0];
-    candidates found;
-    found.count = 0;
-    const bool collected = TR_LIKELY(reach <= index->view.half_cell)
-                               ? collect_four_cells(&index->view, x, y, reach, &found)
-                               : collect_any(&index->view, x, y, reach, &found);
-    if (!TR_LIKELY(collected && found.count <= TR_MAX_SORTED_HITS)) {
-        return find_uncommon(world, space, x, y, radius, layers, hits, capacity, false);
+    const tr_member *members[TR_MAX_SORTED_HITS];
+    circle c = {index, x, y, radius + index->format.shared_size[0], layers, 0, members};
+    /* The nearest of many are found sooner by searching outwards. */
+    if ((by_distance && index->view.base->mask && c.reach > index->view.half_cell) || !TR_LIKELY(take_all(&c))) {
+        return find_uncommon(world, space, x, y, radius, layers, hits, capacity, by_distance);
     }
+    if (world->run.call) {
+        note_query(world->run.call, index, space, x, y, radius);
+    }
+    return by_distance ? fill_by_distance(world, &c, hits, capacity) : fill_by_id(world, &c, hits, capacity);
+}
 
-    /* The ids of one type share their top bits. That leaves room in a key for the candidate's number, and keys sort
-     * without a branch. */
+static TR_INLINE uint32_t find_foreseen(tr_world *world, const tr_foreseen_query *query, uint32_t layers, tr_hit *hits,
+                                        uint32_t capacity, bool by_distance) {
+    const tr_query_lookahead *ahead = &world->run.call->lookahead;
+    const tr_space_index *index = world->spaces->indexes[ahead->space.number];
+    const tr_member *members[TR_MAX_SORTED_HITS];
+    circle c = {index, query->x, query->y, ahead->radius + index->format.shared_size[0], layers, 0, members};
+    if (!TR_LIKELY(take(&c, index->view.base, &query->base, true) &&
+                   take(&c, index->view.overlay, &query->overlay, false))) {
+        return find_uncommon(world, ahead->space, c.x, c.y, ahead->radius, layers, hits, capacity, by_distance);
+    }
+    return by_distance ? fill_by_distance(world, &c, hits, capacity) : fill_by_id(world, &c, hits, capacity);
+}
+
+TR_NOINLINE static uint32_t find_foreseen_by_id(tr_world *world, const tr_foreseen_query *query, uint32_t layers,
+                                                tr_hit *hits, uint32_t capacity) {
+    return find_foreseen(world, query, layers, hits, capacity, false);
+}
+
+/* Most queries in a crowd find the entity itself and at most one other. Those need no loop. */
+TR_NOINLINE static uint32_t find_foreseen_pair(tr_world *world, const tr_foreseen_query *query, uint32_t layers,
+                                               tr_hit *hits, uint32_t capacity) {
+    const tr_query_lookahead *ahead = &world->run.call->lookahead;
+    const tr_space_index *index = world->spaces->indexes[ahead->space.number];
     const tr_arena *arena = world->store.arenas[index->format.info.type];
-    uint64_t keys[TR_MAX_SORTED_HITS];
-    size_t count = 0;
-    size_t own_row = TR_MAX_NODES;
-    for (size_t i = 0; i < found.count; i++) {
-        if (TR_LIKELY(is_hit(index, &found, i, layers, x, y, reach))) {
-            const size_t row = found.members[i]->row;
-            own_row ^= (own_row ^ row) & (0 - (size_t)(found.members[i]->words[0] == x));
-            uint64_t key = found.members[i]->node.bits << 8 | i;
-            for (size_t k = 0; k < count; k++) {
-                const uint64_t held = keys[k];
-                keys[k] = TR_MIN(held, key);
-                key ^= held ^ keys[k];
-            }
-            keys[count++] = key;
-        }
+    const circle c = {index, query->x, query->y, ahead->radius + index->format.shared_size[0], layers, 0, NULL};
+    const uint64_t second_bit = query->base.members & (query->base.members - 1);
+    const tr_member *first = member_at(index->view.base, &query->base, query->base.members);
+    if (!TR_LIKELY(is_in_circle(&c, first) && !is_stale(&c, first))) {
+        return find_foreseen_by_id(world, query, layers, hits, capacity);
     }
-    prefetch_next(index, arena, own_row, reach);
-    count = TR_MIN(count, capacity);
-    for (size_t i = 0; i < count; i++) {
-        tr_hit_fill(&hits[i], arena, 2, found.members[keys[i] & 0xFF], 0);
+    if (!second_bit) {
+        tr_hit_fill(hits, arena, 2, first, 0);
+        return 1;
     }
-    note_area(world, space, x, y, radius);
-    return (uint32_t)count;
+    const tr_member *second = member_at(index->view.base, &query->base, second_bit);
+    if (!TR_LIKELY(is_in_circle(&c, second) && !is_stale(&c, second))) {
+        return find_foreseen_by_id(world, query, layers, hits, capacity);
+    }
+    const size_t swapped = first->node.bits > second->node.bits;
+    tr_hit_fill(hits + swapped, arena, 2, first, 0);
+    tr_hit_fill(hits + !swapped, arena, 2, second, 0);
+    return 2;
+}
+
+TR_NOINLINE static uint32_t find_foreseen_by_distance(tr_world *world, const tr_foreseen_query *query, uint32_t layers,
+                                                      tr_hit *hits, uint32_t capacity) {
+    return find_foreseen(world, query, layers, hits, capacity, true);
 }
 
 uint32_t tr_space_radius2(tr_world *world, tr_space space, tr_vec2 centre, tr_fix radius, uint32_t layers, tr_hit *hits,
                           uint32_t capacity) {
-    return find_within(world, space, centre.x, centre.y, radius, layers, hits, capacity);
-}
-
-/* Whether any member of a list may be within the radius. Compilers turn this into a few vector instructions. */
-static TR_INLINE bool any_near(const tr_view_2d *view, tr_fix x, tr_fix y, tr_fix radius) {
-    const uint16_t low_x = tr_coarse(x - radius);
-    const uint16_t low_y = tr_coarse(y - radius);
-    const uint16_t span = (uint16_t)(tr_coarse(2 * radius) + 1);
-    uint16_t any = 0;
-    for (size_t i = 0; i < TR_FEW_MEMBERS; i++) {
-        any |= ((uint16_t)(view->coarse[0][i] - low_x) <= span) & ((uint16_t)(view->coarse[1][i] - low_y) <= span);
+    const tr_foreseen_query *query = foreseen(world->run.call, space, centre, radius);
+    if (!query) {
+        return find_common(world, space, centre.x, centre.y, radius, layers, hits, capacity, false);
     }
-    return any;
-}
-
-TR_NOINLINE static uint32_t nearest_in_list(tr_search *search, tr_fix x, tr_fix y, tr_fix reach) {
-    const uint64_t radius = (uint64_t)search->index->format.shared_size[0];
-    candidates found;
-    collect_list(search->index->view.base, x, y, reach, &found);
-    for (size_t i = 0; i < found.count; i++) {
-        const tr_member *member = found.members[i];
-        if (member->layers & search->layers && is_within(member, x, y, reach)) {
-            const uint64_t length = tr_small_root(square_to(member, x, y));
-            tr_search_add(search, 2, member, (tr_fix)(length - TR_MIN(length, radius)));
-        }
-    }
-    return search->count;
-}
-
-TR_NOINLINE static uint32_t find_nearest(tr_world *world, tr_space space, tr_fix x, tr_fix y, tr_fix max_distance,
-                                         uint32_t layers, tr_hit *hits, uint32_t capacity) {
-    const tr_space_index *index = open_common(world, space, x, y, max_distance);
-    if (!index || index->view.base->mask || index->current->base) {
-        return find_uncommon(world, space, x, y, max_distance, layers, hits, capacity, true);
-    }
-    note_area(world, space, x, y, max_distance);
-    const tr_fix reach = max_distance + index->format.shared_size[0];
-    if (!any_near(&index->view, x, y, reach)) {
-        return 0;
-    }
-    tr_search search = {index, world->store.arenas[index->format.info.type], NULL, hits, 0, capacity, layers, false};
-    return nearest_in_list(&search, x, y, reach);
+    const uint64_t but_first = query->base.members & (query->base.members - 1);
+    return (but_first & (but_first - 1)) | query->overlay.members || !query->base.members || capacity < 2
+               ? find_foreseen_by_id(world, query, layers, hits, capacity)
+               : find_foreseen_pair(world, query, layers, hits, capacity);
 }
 
 uint32_t tr_space_nearest2(tr_world *world, tr_space space, tr_vec2 centre, tr_fix max_distance, uint32_t layers,
                            tr_hit *hits, uint32_t capacity) {
-    return find_nearest(world, space, centre.x, centre.y, max_distance, layers, hits, capacity);
+    const tr_foreseen_query *query = foreseen(world->run.call, space, centre, max_distance);
+    if (!query) {
+        return find_common(world, space, centre.x, centre.y, max_distance, layers, hits, capacity, true);
+    }
+    return query->base.members | query->overlay.members
+               ? find_foreseen_by_distance(world, query, layers, hits, capacity)
+               : 0;
 }

@@ -27,13 +27,16 @@ static inline bool tr_space_has(const tr_space_info *info, tr_id parent) {
     return !info->on || tr_id_type(parent) == info->on;
 }
 
-/* The box around a member with this value, with its radius or size. It saturates, and is never empty. */
-tr_bounds tr_space_bounds_of(const tr_world *world, uint32_t space, const uint8_t *value);
+/* Gives the box around a member with this value, with its radius or size. It saturates, and is never empty. */
+void tr_space_get_bounds(const tr_world *world, uint32_t space, const uint8_t *value, tr_bounds *bounds);
 
 /* Brings an index up to date with its type's rows, whether or not their delta is open. The world must be compacted.
  * Until the next refresh or restore, queries inside a system answer as of now, and change nothing, so that threads can
  * make them. A failure is raised as the world's error. */
 tr_status tr_space_refresh(tr_world *world, uint32_t space);
+
+/* Says how far an entity system's queries have reached, so that the cell size can suit them. */
+void tr_space_note_reach(tr_world *world, uint32_t space, uint64_t reach);
 
 /* An index as it was at one moment. Versions share their memory with the index and each other, so saving one costs in
  * proportion to the rows that have changed since the index was last rebuilt, and a rebuild happens only when many have.
@@ -49,8 +52,8 @@ tr_status tr_space_restore(tr_world *world, uint32_t space, const tr_space_versi
 /* NULL is harmless. Call it before the world's extensions are released. */
 void tr_space_version_release(tr_world *world, tr_space_version *version);
 
-/* Return false to stop. */
-typedef bool tr_space_visit_fn(uint32_t row, void *user);
+/* Receives some of the rows. Returns false to stop. */
+typedef bool tr_space_visit_fn(const uint32_t *rows, uint32_t count, void *user);
 /* Visits the row of each member whose position lies in the box, in no particular order. False if it was stopped. */
 bool tr_space_visit(const tr_world *world, uint32_t space, const tr_bounds *box, tr_space_visit_fn *visit, void *user);
 

@@ -163,18 +163,23 @@ static uint32_t list_all_members(const tr_space_index *index, const tr_arena *ar
     return count;
 }
 
+static void suspect_all_members(tr_space_index *index) {
+    const tr_space_version *base = tr_version_base(index->current);
+    for (const tr_grid *grid = base->grids; grid < base->grids + base->grid_count; grid++) {
+        for (uint32_t i = 0; i < grid->count; i++) {
+            tr_bitset_add(&index->suspect, tr_grid_member(grid, index->format.stride, i)->row);
+        }
+    }
+    tr_bitset_add_all(&index->suspect, &index->stale);
+}
+
 /* Lists the members at the start of the scratch space. TR_NONE if memory runs out. */
 static uint32_t list_members(tr_space_index *index, const tr_arena *arena) {
     const tr_space_version *base = index->current ? tr_version_base(index->current) : NULL;
     const uint32_t few = arena->count / SPARSE_SHARE;
     if (base && base->member_count < few) {
         /* Each member is in the base, or stale, or a suspect. */
-        for (const tr_grid *grid = base->grids; grid < base->grids + base->grid_count; grid++) {
-            for (uint32_t i = 0; i < grid->count; i++) {
-                tr_bitset_add(&index->suspect, tr_grid_member(grid, index->format.stride, i)->row);
-            }
-        }
-        tr_bitset_add_all(&index->suspect, &index->stale);
+        suspect_all_members(index);
         const uint32_t most = count_up_to(&index->suspect, few);
         if (most <= few) {
             return reserve_scratch(index, arena, 0, most)
@@ -208,11 +213,8 @@ static tr_space_version *build_base(tr_space_index *index, const tr_arena *arena
     trim(index, arena, count);
     tr_version_desc desc = {{&index->format, arena, index->scratch.items, count},
                             .scratch = index->scratch.items + count};
-    if (count > TR_FEW_MEMBERS) {
-        tr_cell_size_update(&index->cell_size, &desc.members);
-    }
     /* A few members share one list, whatever their sizes. */
-    desc.shift = count > TR_FEW_MEMBERS ? index->cell_size.shift : 63;
+    desc.shift = count > TR_FEW_MEMBERS ? tr_cell_size_choose(&index->cell_size, &desc.members) : 63;
     return tr_version_build(&index->pool, arena->allocator, &desc);
 }
 
@@ -238,9 +240,18 @@ static tr_space_version *build_overlay(tr_space_index *index, const tr_arena *ar
     return overlay;
 }
 
-/* Returns a reference to a version of the rows as they are now, or NULL if memory runs out. With `may_tidy`, it may
- * spend the time for a new base to make later overlays smaller. */
-static tr_space_version *next_version(tr_space_index *index, const tr_arena *arena, bool may_tidy) {
+/* Marks a row stale without a look at the base, which is slow once that has left the cache. */
+static bool assume_changed(tr_space_index *index, const tr_arena *arena, uint32_t row) {
+    if (!tr_row_is_member(&index->format, arena, row)) {
+        return examine(index, arena, row);
+    }
+    tr_bitset_add(&index->stale, row);
+    return true;
+}
+
+/* Returns a reference to a version of the rows as they are now, or NULL if memory runs out. If the current version is
+ * `restored`, its suspects are known to differ, and a new base would not pay off in later ticks. */
+static tr_space_version *next_version(tr_space_index *index, const tr_arena *arena, bool restored) {
     tr_space_version *current = index->current;
     if (!current) {
         return build_base(index, arena);
@@ -254,7 +265,7 @@ static tr_space_version *next_version(tr_space_index *index, const tr_arena *are
     }
     bool wrong = current->row_count != arena->count;
     EACH_ROW(row, &index->suspect) {
-        wrong |= examine(index, arena, row);
+        wrong |= restored ? assume_changed(index, arena, row) : examine(index, arena, row);
     }
     if (!wrong) {
         current->references++;
@@ -262,7 +273,7 @@ static tr_space_version *next_version(tr_space_index *index, const tr_arena *are
     }
     const uint32_t stale_count = count_up_to(&index->stale, limit);
     /* Once overlays have cost as much as a base would, it is time for one. */
-    const bool worn = may_tidy && current->overlay_costs > tr_version_base(current)->member_count;
+    const bool worn = !restored && current->overlay_costs > tr_version_base(current)->member_count;
     return stale_count > limit || worn ? build_base(index, arena) : build_overlay(index, arena, stale_count);
 }
 
@@ -290,7 +301,15 @@ tr_status tr_space_refresh(tr_world *world, uint32_t space) {
         !collect_changes(spaces, arena, NULL)) {
         return finish(world, index, NULL);
     }
-    return index->current && !index->outdated ? TR_OK : finish(world, index, next_version(index, arena, true));
+    return index->current && !index->outdated ? TR_OK : finish(world, index, next_version(index, arena, false));
+}
+
+void tr_space_note_reach(tr_world *world, uint32_t space, uint64_t reach) {
+    tr_space_index *index = world->spaces->indexes[space];
+    const uint64_t radius = reach + (uint64_t)index->format.shared_size[0];
+    if (radius > 0 && radius >> TR_RADIUS_BITS == 0) {
+        index->cell_size.query_shifts |= UINT64_C(2) << tr_bit_length(radius - 1);
+    }
 }
 
 tr_space_version *tr_space_save(tr_world *world, uint32_t space) {
@@ -316,10 +335,15 @@ tr_status tr_space_restore(tr_world *world, uint32_t space, const tr_space_versi
     for (uint32_t i = 0; i < start->stale_count; i++) {
         tr_bitset_add(&index->stale, start->stale_rows[i]);
     }
+    /* Of the rows that are no members now, an index with few members need look only at its own. */
+    const bool few = tr_version_base(start)->member_count + start->stale_count < count;
+    if (few) {
+        suspect_all_members(index);
+    }
     for (uint32_t i = 0; i < count; i++) {
-        if (rows[i] < arena->count) {
+        if (few ? tr_row_is_member(&index->format, arena, rows[i]) : rows[i] < arena->count) {
             tr_bitset_add(&index->suspect, rows[i]);
         }
     }
-    return finish(world, index, next_version(index, arena, false));
+    return finish(world, index, next_version(index, arena, true));
 }

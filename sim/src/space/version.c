@@ -40,15 +40,17 @@ static const uint32_t *classify(const tr_version_desc *desc, tr_grid classes[CLA
 static void size_table(tr_grid *grid, const tr_version_desc *desc) {
     uint32_t entries = grid->count > TR_FEW_MEMBERS ? grid->count : 1;
     if (desc->base) {
-        /* Every query also searches the overlay. In a sparse table it nearly always finds nothing, which is fast. */
+        /* Every query also searches the overlay. In a sparse table it nearly always finds nothing, which is fast.
+         * Probes have a filter of their own; see view_2d.h. */
         const uint32_t least = TR_MIN(desc->base->member_count / 4, 480) + 32;
-        entries = TR_MAX(8 * grid->count, least);
+        entries = TR_MAX((tr_format_has_probes(desc->members.format) ? 2 : 8) * grid->count, least);
     }
     const uint32_t bits = tr_bit_length(entries - 1);
     const uint32_t extent_shift = tr_bit_length((uint64_t)(grid->extent[0] | grid->extent[1] | grid->extent[2]) / 2);
     grid->mask = (UINT32_C(1) << bits) - 1;
     grid->hash_shift = 64 - TR_MAX(bits, 1);
     grid->shift = TR_MAX(desc->shift, extent_shift);
+    grid->rough_shift = grid->mask ? grid->shift - TR_MIN(grid->shift, TR_ROUGH_CELL_BITS) : TR_LIST_ROUGH_SHIFT;
 }
 
 tr_space_version *tr_version_build(tr_pool *pool, const tr_allocator *allocator, const tr_version_desc *desc) {
@@ -64,7 +66,8 @@ tr_space_version *tr_version_build(tr_pool *pool, const tr_allocator *allocator,
         memcpy(grids[0].extent, format->shared_size, sizeof format->shared_size);
     }
     uint32_t grid_count = 0;
-    uint64_t numbers = desc->stale_count;
+    const uint32_t rough_count = tr_format_has_probes(format) ? members.count + TR_ROUGH_LANES : 0;
+    uint64_t numbers = (uint64_t)desc->stale_count + rough_count;
     for (uint32_t i = 0; i < class_count; i++) {
         if (grids[i].count > 0) {
             grids[i].size_class = i;
@@ -94,7 +97,8 @@ tr_space_version *tr_version_build(tr_pool *pool, const tr_allocator *allocator,
         desc->base->references++;
         memcpy(version->stale_rows, desc->stale_rows, desc->stale_count * sizeof *desc->stale_rows);
     }
-    uint32_t *starts = version->stale_rows + desc->stale_count;
+    tr_rough_position *const rough_positions = version->stale_rows + desc->stale_count;
+    uint32_t *starts = rough_positions + rough_count;
     uint8_t *bytes = (uint8_t *)(version->stale_rows + numbers);
     bytes += (0 - (uintptr_t)bytes) % CACHE_LINE;
     for (uint32_t i = 0; i < grid_count; i++) {
@@ -102,6 +106,7 @@ tr_space_version *tr_version_build(tr_pool *pool, const tr_allocator *allocator,
         *grid = grids[i];
         grid->members = bytes;
         grid->starts = starts;
+        grid->rough_positions = rough_count ? rough_positions : NULL;
         members.count = grid->count;
         tr_grid_fill(grid, &members, desc->scratch);
         members.rows += grid->count;

@@ -2,8 +2,7 @@
 
 void tr_view_2d_set(tr_view_2d *view, const tr_member_format *format, const tr_space_version *version) {
     const tr_space_version *base = version && version->base ? version->base : version;
-    if (!base || base->grid_count == 0 || format->info.dimensions != 2 || format->size_words ||
-        format->shape == TR_SHAPE_BOX || format->shared_size[0] >> TR_RADIUS_BITS) {
+    if (!base || base->grid_count == 0 || !tr_format_has_probes(format) || format->shared_size[0] >> TR_RADIUS_BITS) {
         view->base = NULL;
         return;
     }
@@ -18,10 +17,5 @@ void tr_view_2d_set(tr_view_2d *view, const tr_member_format *format, const tr_s
         const uint64_t bits = UINT64_C(1) << cell % 64 | UINT64_C(1) << (cell - 1) % 64;
         view->near_overlay[line % 64] |= bits;
         view->near_overlay[(line - 1) % 64] |= bits;
-    }
-    for (uint32_t i = 0; view->base->mask == 0 && i < TR_FEW_MEMBERS; i++) {
-        const tr_member *member = tr_grid_member(view->base, TR_PLAIN_STRIDE, i < base->member_count ? i : 0);
-        view->coarse[0][i] = tr_coarse(member->words[0]);
-        view->coarse[1][i] = tr_coarse(member->words[1]);
     }
 }

@@ -7,10 +7,6 @@
 /* A larger radius is not the common case. */
 enum { TR_RADIUS_BITS = 45 };
 
-static inline uint16_t tr_coarse(tr_fix coordinate) {
-    return (uint16_t)((uint64_t)coordinate >> 32);
-}
-
 typedef struct tr_view_2d {
     const tr_grid *base;    /* NULL if the index is not of that kind, or has no members */
     const tr_grid *overlay; /* NULL if there is none, or it has no members */
@@ -18,9 +14,6 @@ typedef struct tr_view_2d {
     /* A bit for each cell, wrapping around: whether the two by two cells from it on may have a member of the overlay.
      */
     uint64_t near_overlay[64];
-    /* For a base that is one list: the low 16 bits of the whole part of each position, by axis. The first fills up the
-     * spare places. */
-    uint16_t coarse[2][TR_FEW_MEMBERS];
 } tr_view_2d;
 
 /* `version` may be NULL. */

@@ -62,7 +62,7 @@ static bool widen_reach(const tr_call *call, const tr_bounds *box, uint64_t *rea
     for (uint32_t axis = 0; axis < 3; axis++) {
         tr_fix at = 0;
         if (axis < call->dimensions) {
-            memcpy(&at, call->position + axis * sizeof at, sizeof at);
+            memcpy(&at, call->positions[call->place] + axis * sizeof at, sizeof at);
         }
         if (at < box->low[axis] || at > box->high[axis]) {
             return false;

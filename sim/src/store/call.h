@@ -12,16 +12,6 @@ typedef struct tr_bounds {
     tr_fix low[3], high[3];
 } tr_bounds;
 
-static inline bool tr_bounds_contain(const tr_bounds *outer, const tr_bounds *inner) {
-    bool all = true;
-    for (uint32_t axis = 0; axis < 3; axis++) {
-        all &= outer->low[axis] <= inner->low[axis] && inner->high[axis] <= outer->high[axis];
-    }
-    return all;
-}
-
-typedef TR_LIST(tr_bounds) tr_bounds_list;
-
 typedef enum tr_read_kind {
     TR_READ_AT_NODE,  /* what node `key` has of `type`: its own row, its component, or a child by key */
     TR_READ_OF_TYPE,  /* any row of `type` */
@@ -83,15 +73,43 @@ void tr_call_log_clear(tr_call_log *log);
 void tr_call_log_add(tr_call_log *log, const tr_allocator *allocator, const tr_call_log *other);
 void tr_call_log_release(tr_call_log *log, const tr_allocator *allocator);
 
+/* The members of a grid that may be near a point; see sim/src/space/probe.h. */
+typedef struct tr_grid_probe {
+    uint64_t members;    /* a bit for each, with one run of members in each half */
+    uint32_t offsets[2]; /* by half: what to add to a bit's number to get the member's */
+} tr_grid_probe;
+
+/* The probes for a query that a call is expected to make around its entity. */
+typedef struct tr_foreseen_query {
+    tr_fix x, y;
+    tr_grid_probe base, overlay;
+} tr_foreseen_query;
+
+/* The entities of so many calls are looked up before the first is made, so that their cache misses overlap. */
+enum { TR_CALL_BLOCK = 64 };
+
+/* The spatial query that the calls have been making; see sim/src/space/query_2d.c. */
+typedef struct tr_query_lookahead {
+    tr_space space;
+    tr_fix radius;
+    uint32_t next_call; /* the number of the call after the last one that made or is expected to make it */
+    uint64_t foreseen;  /* a bit for each place in the block that has an entry in `queries` */
+    tr_foreseen_query queries[TR_CALL_BLOCK];
+} tr_query_lookahead;
+
 enum { TR_RECENT_READS = 64 };
 
 typedef struct tr_call {
     tr_id entity;
-    uint32_t row;            /* of its first term */
-    bool recording;          /* if not, the log needs only the requests and the types */
-    uint32_t dimensions;     /* of the first anchor that has the entity, or 0 */
-    const uint8_t *position; /* of the entity there */
-    uint64_t *reach;         /* that anchor's, in the log */
+    uint32_t row;                            /* of its first term */
+    uint32_t place;                          /* in its block */
+    uint32_t block_size;                     /* calls in the block */
+    uint32_t calls_before;                   /* in the task's earlier blocks */
+    bool recording;                          /* if not, the log needs only the requests and the types */
+    uint32_t dimensions;                     /* of the first anchor that has the block's entities, or 0 */
+    uint64_t *reach;                         /* that anchor's, in the log */
+    const uint8_t *positions[TR_CALL_BLOCK]; /* of the entities there */
+    tr_query_lookahead lookahead;
     const tr_allocator *allocator;
     tr_call_log log;
     uint32_t recent[TR_RECENT_READS]; /* by a hash: where in `log.reads` a like entry may be */
@@ -105,18 +123,19 @@ void tr_call_note_read(tr_call *call, tr_read_kind kind, uint32_t type, uint64_t
  */
 void tr_call_note_area(tr_call *call, uint32_t space, const tr_bounds *box);
 
-/* The same for a square around a point in 2D, whose corners must not overflow. */
-static inline void tr_call_note_square(tr_call *call, uint32_t space, tr_fix x, tr_fix y, tr_fix reach) {
+/* The same for a square around a point in 2D, whose corners must not overflow. Returns whether the point is the
+ * entity's position. */
+static inline bool tr_call_note_square(tr_call *call, uint32_t space, tr_fix x, tr_fix y, tr_fix reach) {
     tr_fix at[2];
     if (TR_LIKELY(call->dimensions == 2)) {
-        memcpy(at, call->position, sizeof at);
-        if (TR_LIKELY(at[0] == x && at[1] == y && (uint64_t)reach < call->reach[space - 1])) {
-            return;
+        memcpy(at, call->positions[call->place], sizeof at);
+        if (TR_LIKELY(at[0] == x && at[1] == y)) {
+            call->reach[space - 1] = TR_MAX(call->reach[space - 1], (uint64_t)reach + 1);
+            return true;
         }
     }
-    if (call->recording) {
-        tr_call_note_area(call, space, &(tr_bounds){{x - reach, y - reach}, {x + reach, y + reach}});
-    }
+    tr_call_note_area(call, space, &(tr_bounds){{x - reach, y - reach}, {x + reach, y + reach}});
+    return false;
 }
 
 /* Queues a request for the running call. The payload may be NULL. False if memory runs out. */

@@ -7,10 +7,6 @@ static uint32_t most_rows(const tr_arena *arena) {
     return TR_MAX(arena->count / MAX_SHARE, ALWAYS_WORTH_IT);
 }
 
-static uint8_t *image_of(const tr_row_images *set, uint32_t row, size_t size) {
-    return set->places.items[row] ? set->images.bytes + (set->places.items[row] - 1) * size : NULL;
-}
-
 TR_NOINLINE static bool grow(const tr_arena *arena, tr_row_images *set, uint32_t size) {
     /* The images first, since the room in `rows` vouches for both. */
     const uint32_t capacity = 2 * set->rows.capacity + ALWAYS_WORTH_IT;
@@ -32,7 +28,7 @@ static TR_INLINE void put(const tr_arena *arena, tr_row_images *set, uint32_t ro
     } else if (!replace) {
         return;
     }
-    tr_copy(image_of(set, row, size), image, size);
+    tr_copy(tr_image_of_row(set, row, size), image, size);
 }
 
 static void remove_at(tr_row_images *set, uint32_t place, uint32_t size) {
@@ -276,18 +272,8 @@ void tr_run_diff_destroy(tr_arena *arena) {
     arena->diff = NULL;
 }
 
-const uint8_t *tr_old_run_value(const tr_arena *arena, uint32_t row) {
-    const uint8_t *image = image_of(&arena->diff->values, row, arena->size);
-    return image ? image : tr_arena_value(arena, row);
-}
-
-tr_id tr_old_run_parent(const tr_arena *arena, uint32_t row) {
-    const tr_record *image = (const void *)image_of(&arena->diff->records, row, sizeof *image);
-    return image ? image->parent : arena->parents[row];
-}
-
 void tr_old_run_record(const tr_arena *arena, uint32_t row, tr_record *record) {
-    const uint8_t *image = image_of(&arena->diff->records, row, sizeof *record);
+    const uint8_t *image = tr_image_of_row(&arena->diff->records, row, sizeof *record);
     if (image) {
         memcpy(record, image, sizeof *record);
     } else {
@@ -301,7 +287,7 @@ bool tr_run_diff_has_output(const tr_world *world, const tr_arena *arena) {
            tr_values_reserve(&output->values, arena->allocator, arena->capacity, arena->size, output->count);
 }
 
-static void reset(const tr_arena *arena, tr_delta *output, uint32_t row) {
+static TR_INLINE void reset(const tr_arena *arena, tr_delta *output, uint32_t row) {
     uint8_t *value = output->values.bytes + (size_t)row * arena->size;
     if (row < arena->diff->old_count) {
         put(arena, &arena->diff->values, row, value, arena->size, true);
@@ -311,23 +297,32 @@ static void reset(const tr_arena *arena, tr_delta *output, uint32_t row) {
     }
 }
 
+/* The rows must not repeat. */
+static void reset_rows(const tr_arena *arena, tr_delta *output, const uint32_t *rows, uint32_t count) {
+    /* The old run's buffers have long left the cache, and this overlaps the misses. */
+    for (uint32_t i = 0; i < count; i++) {
+        tr_prefetch_beyond(output->values.bytes, (size_t)rows[i] * arena->size);
+        tr_prefetch_beyond(arena->values, (size_t)rows[i] * arena->size);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        reset(arena, output, rows[i]);
+    }
+}
+
 tr_delta *tr_run_diff_take_output(tr_arena *arena) {
     tr_run_diff *diff = arena->diff;
     tr_delta *output = diff->inverses;
     diff->inverses = output->next;
-    /* The old run's buffers have long left the cache, and this overlaps the misses. */
-    for (uint32_t i = 0; i < diff->rows.count; i++) {
-        tr_prefetch_beyond(output->values.bytes, (size_t)diff->rows.items[i] * arena->size);
-    }
-    for (uint32_t i = 0; i < diff->rows.count; i++) {
-        reset(arena, output, diff->rows.items[i]);
-    }
+    reset_rows(arena, output, diff->rows.items, diff->rows.count);
     diff->stale = true;
     return output;
 }
 
-void tr_run_diff_reset_output(tr_arena *arena, tr_delta *output, uint32_t row) {
-    if (!tr_run_diff_has_value(arena, row)) {
-        reset(arena, output, row);
+void tr_run_diff_reset_outputs(tr_arena *arena, tr_delta *output, uint32_t *rows, uint32_t count) {
+    uint32_t left = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        rows[left] = rows[i];
+        left += !tr_run_diff_has_value(arena, rows[i]);
     }
+    reset_rows(arena, output, rows, left);
 }

@@ -15,6 +15,10 @@ typedef struct tr_row_images {
     tr_values images;
 } tr_row_images;
 
+static inline uint8_t *tr_image_of_row(const tr_row_images *set, uint32_t row, size_t size) {
+    return set->places.items[row] ? set->images.bytes + (set->places.items[row] - 1) * size : NULL;
+}
+
 typedef struct tr_run_diff {
     bool active;
     bool saturated; /* too much differs to keep track of, so any row may, until the rollback ends */
@@ -41,15 +45,24 @@ static inline bool tr_run_diff_has_value(const tr_arena *arena, uint32_t row) {
 }
 
 /* These are for a row that the old run had. */
-const uint8_t *tr_old_run_value(const tr_arena *arena, uint32_t row);
-tr_id tr_old_run_parent(const tr_arena *arena, uint32_t row);
+static inline const uint8_t *tr_old_run_value(const tr_arena *arena, uint32_t row) {
+    const uint8_t *image = tr_image_of_row(&arena->diff->values, row, arena->size);
+    return image ? image : tr_arena_value(arena, row);
+}
+
+static inline tr_id tr_old_run_parent(const tr_arena *arena, uint32_t row) {
+    const tr_record *image = (const void *)tr_image_of_row(&arena->diff->records, row, sizeof *image);
+    return image ? image->parent : arena->parents[row];
+}
+
 void tr_old_run_record(const tr_arena *arena, uint32_t row, tr_record *record);
 
 /* Whether the old run's values from after the running entity system are at hand, as a buffer that can be swapped in. */
 bool tr_run_diff_has_output(const tr_world *world, const tr_arena *arena);
 /* Takes that buffer, with each differing row reset to the arena's value, and moves the diff past it. */
 tr_delta *tr_run_diff_take_output(tr_arena *arena);
-/* Resets one more row of that buffer. Only rows that were reset may be written. */
-void tr_run_diff_reset_output(tr_arena *arena, tr_delta *output, uint32_t row);
+/* Resets more rows of that buffer, which must not repeat, and overwrites their list. Only rows that were reset may be
+ * written. */
+void tr_run_diff_reset_outputs(tr_arena *arena, tr_delta *output, uint32_t *rows, uint32_t count);
 
 #endif
