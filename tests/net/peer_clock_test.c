@@ -72,6 +72,35 @@ Test(peer_clock, neither_side_rolls_back_further_than_the_other) {
     peer_match_close(t);
 }
 
+static double mean_depth(tr_match_stats before, tr_match_stats after) {
+    return (double)(after.rollback_ticks - before.rollback_ticks) / (double)(after.rollbacks - before.rollbacks);
+}
+
+Test(peer_clock, holds_over_the_whole_range_of_speeds_and_shares_the_rollbacks) {
+    static const int32_t percents[][4] = {{3, 0}, {-6, 0}, {10, 0}, {-10, 0}, {9, -9}, {10, 0, 0, 0}, {-9, 9, 9, 2}};
+    for (size_t i = 0; i < COUNT_OF(percents); i++) {
+        peer_match *t = peer_match_open(
+            &(peer_match_desc){.seats = i < 5 ? 2 : 4,
+                               .ticks = 6000,
+                               .seed = i,
+                               .conditions = {.latency_us = 80 * MS, .jitter_us = 15 * MS, .loss_ppm = 2 * PERCENT}});
+        for (uint32_t number = 1; number <= t->desc.seats; number++) {
+            cr_assert(!tr_network_set_drift(t->network, t->peers[number].address, percents[i][number - 1] * PERCENT));
+        }
+        peer_match_play(t, 30000);
+        const tr_match_stats before[] = {peer_match_stats(t, 1), peer_match_stats(t, 2)};
+        for (int sample = 0; sample < 300; sample++) {
+            peer_match_play(t, 100);
+            require(fabs(offset_of(t, 1, 2)) < 1.5, "case %d: the offset is %g", (int)i, offset_of(t, 1, 2));
+            require(fabs(peer_match_stats(t, 1).speed - 1) < 0.1001, "the speed is %g", peer_match_stats(t, 1).speed);
+        }
+        const tr_match_stats after[] = {peer_match_stats(t, 1), peer_match_stats(t, 2)};
+        cr_assert_float_eq(mean_depth(before[0], after[0]), mean_depth(before[1], after[1]), 1, "case %d", (int)i);
+        cr_assert_eq(after[0].waits + after[1].waits, 0, "case %d", (int)i);
+        peer_match_close(t);
+    }
+}
+
 Test(peer_clock, a_long_frame_is_made_up_at_once_and_does_not_slow_the_other) {
     peer_match *t = peer_match_open(&(peer_match_desc){.ticks = 900, .conditions = {.latency_us = 30 * MS}});
     peer_match_play(t, 10000);

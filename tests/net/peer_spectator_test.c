@@ -231,3 +231,80 @@ Test(peer_spectator, gets_a_state_of_four_mebibytes_while_the_players_play_on) {
     cr_assert(peer_match_stats(t, spectator).bytes_received > 4 << 20 && lag_of(spectator) < 20);
     require_players_untroubled();
 }
+
+static bool players_have_finished(void) {
+    return tr_peer_finished(t->peers[1].peer) && tr_peer_finished(t->peers[2].peer);
+}
+
+Test(peer_spectator, that_is_still_loading_at_the_end_holds_up_no_player_and_is_told_that_it_has_no_result) {
+    static tr_game game;
+    game = tally_game;
+    game.define = define_ballast;
+    game.start = start_with_ballast;
+    start((peer_match_desc){.game = &game, .ticks = 100});
+    const uint32_t spectator = peer_match_add(t, &(peer_match_arrival){0});
+    while (tr_final_tick(t->peers[1].world) < 100 || tr_final_tick(t->peers[2].world) < 100) {
+        peer_match_play(t, 10);
+    }
+    peer_match_play(t, 150);
+    cr_assert(players_have_finished() && peer_match_count_events(t, spectator, TR_MATCH_STARTED) == 0);
+    peer_match_leave(t, 1);
+    peer_match_leave(t, 2);
+    peer_match_play(t, 500);
+    cr_assert_eq(tr_peer_get_result(t->peers[spectator].peer).reason, TR_CUT_OFF);
+}
+
+Test(peer_spectator, that_gets_no_ticks_delays_no_result_and_holds_its_source_for_under_a_second) {
+    start((peer_match_desc){.ticks = 300, .tweak = choke_seat_1});
+    peer_match_add(t, &(peer_match_arrival){.knows = 1});
+    while (tr_final_tick(t->peers[1].world) < 300) {
+        choke.full = tr_now(t->peers[1].world) > 280;
+        peer_match_play(t, 10);
+    }
+    peer_match_play(t, 150);
+    cr_assert_eq(tr_peer_get_result(t->peers[1].peer).state, TR_RESULT_CONFIRMED);
+    peer_match_play(t, 750);
+    cr_assert(players_have_finished());
+}
+
+Test(peer_spectator, whose_source_goes_near_the_end_finishes_or_is_told_why_not) {
+    uint32_t counts[2] = {0};
+    for (tr_tick tick = 200; tick <= 300; tick += 2) {
+        if (t) {
+            peer_match_close(t);
+        }
+        start((peer_match_desc){.join_log = true, .seats = 3, .ticks = 300});
+        const uint32_t spectator = peer_match_add(t, &(peer_match_arrival){.knows = 1, .spectator_delay = 30});
+        while (tr_now(t->peers[1].world) < tick) {
+            peer_match_play(t, 10);
+        }
+        void (*const stop)(peer_match *, uint32_t) = tick % 4 ? peer_match_kill : peer_match_leave;
+        stop(t, 1);
+        for (int frame = 0; frame < 3000 && !tr_peer_get_result(t->peers[spectator].peer).state; frame++) {
+            peer_match_play(t, 10);
+            for (uint32_t number = 2; number <= 3; number++) {
+                if (t->peers[number].peer && tr_peer_finished(t->peers[number].peer)) {
+                    stop(t, number);
+                }
+            }
+        }
+        const tr_match_result result = tr_peer_get_result(t->peers[spectator].peer);
+        require(result.state == TR_RESULT_CONFIRMED || (result.reason == TR_CUT_OFF && result.message[0]),
+                "after tick %d it is told nothing", (int)tick);
+        counts[result.state == TR_RESULT_CONFIRMED]++;
+    }
+    cr_assert(counts[0] > 0 && counts[1] > 0);
+}
+
+static void take_no_spectators(tr_peer_desc *desc, void *user) {
+    (void)user;
+    desc->max_spectators = TR_NO_SPECTATORS;
+}
+
+Test(peer_spectator, can_be_kept_out_altogether) {
+    start((peer_match_desc){.ticks = 300, .tweak = take_no_spectators});
+    const uint32_t spectator = peer_match_add(t, &(peer_match_arrival){.knows = 1});
+    cr_assert_eq(peer_match_await(t, spectator, TR_MATCH_REFUSED).why, TR_BYE_FULL);
+    peer_match_leave(t, spectator);
+    require_players_untroubled();
+}

@@ -25,7 +25,8 @@ typedef enum tr_match_event_kind {
     TR_MATCH_RESUMED = 7,
     TR_MATCH_JOINED = 8,      /* `seat` is taken from `tick` on */
     TR_MATCH_UNREACHABLE = 9, /* `seat` cannot be reached, or is still in another match; it is tried again */
-    TR_MATCH_DROPPED = 10     /* a guest's connection has ended, or a client has lost its own and calls again */
+    TR_MATCH_DROPPED = 10,    /* a guest's connection has ended, or a client has lost its own and calls again */
+    TR_MATCH_REJOINING = 11   /* only with `seek_majority`: the ticks so far are given up for those of `seat`'s side */
 } tr_match_event_kind;
 
 /* Why a connection has ended, on either side of it. */

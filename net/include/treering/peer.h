@@ -24,6 +24,9 @@ TR_BEGIN_C
 
 typedef struct tr_peer tr_peer;
 
+/* A `max_spectators` that admits none, since 0 stands for the default. */
+#define TR_NO_SPECTATORS UINT32_MAX
+
 typedef struct tr_peer_desc {
     tr_match_desc match; /* with 1 to TR_MAX_PEERS seats */
     tr_seat seat;        /* this machine's, or 0 for a spectator */
@@ -41,7 +44,7 @@ typedef struct tr_peer_desc {
     tr_predict_fn *predict;   /* default: the last input is repeated */
     bool rejoin;              /* the match is known to be running: connect to any address, also above our seat */
     uint32_t spectator_delay; /* for a spectator: ticks to stay behind the newest that it has */
-    uint32_t max_spectators;  /* default 8, and at most TR_MAX_SPECTATORS */
+    uint32_t max_spectators;  /* default 8; at most TR_MAX_SPECTATORS, or TR_NO_SPECTATORS */
     uint32_t interruption_ms; /* of silence before TR_MATCH_INTERRUPTED; default 750 */
     uint32_t timeout_ms;      /* of silence before a machine is given up; default 5000 */
     union {
@@ -50,7 +53,13 @@ typedef struct tr_peer_desc {
         const tr_snapshot *from;
         uint64_t from_room; /* keeps the size the same on 32-bit targets */
     };
-    uint64_t reserved[15];
+    union {
+        /* A player that is left in a minority keeps calling the others. When it finds that a majority has gone on, it
+         * gives up its own ticks and comes back as a guest, with TR_MATCH_STARTED again. */
+        bool seek_majority;
+        uint64_t seek_majority_room;
+    };
+    uint64_t reserved[14];
 } tr_peer_desc;
 
 /* Starts the game, and begins to connect. For a rematch or another map, destroy the peer and create the next on the
@@ -90,6 +99,10 @@ TR_API tr_world *tr_peer_world(const tr_peer *peer);
 /* Says whether the match is over: it has reached its length, every tick is final, no desync is still being explained,
  * and no other peer still needs this one. */
 TR_API bool tr_peer_finished(const tr_peer *peer);
+
+/* Returns the match's result. It is confirmed once a majority of the players' machines has backed this machine's last
+ * checksum, and is never pending once the peer has finished. A guest whose result has TR_CUT_OFF will never finish. */
+TR_API tr_match_result tr_peer_get_result(const tr_peer *peer);
 
 /* Takes the next event. Returns false when there are no more. */
 TR_API bool tr_peer_poll(tr_peer *peer, tr_match_event *event);

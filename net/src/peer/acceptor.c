@@ -37,7 +37,9 @@ void tr_acceptor_greet(tr_acceptor *acceptor, tr_remote *remote) {
     tr_mesh *mesh = acceptor->mesh;
     if (remote->hello_due) {
         mesh->hello.redial = tr_departures_have(&mesh->departures, tr_machine_key(&remote->channel, remote->dialed));
-        remote->hello_due = !tr_hello_send(mesh->session, &remote->channel, &mesh->hello);
+        tr_hello hello = mesh->hello;
+        hello.guest |= remote->probe;
+        remote->hello_due = !tr_hello_send(mesh->session, &remote->channel, &hello);
     }
 }
 

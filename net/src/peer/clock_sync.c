@@ -3,32 +3,31 @@
 enum { PARTS_OF_TICK = 16, SMOOTHING = 8 };
 
 /* An offset shrinks by about half in a second. That is slow beside the half second in which it is measured, so the
- * clocks settle without swinging. The steady part, which makes up for drift, is slower again, and leaks so that the two
- * sides' cannot wander off together. */
+ * clocks settle without swinging. */
 #define CORRECTION_PER_SECOND 0.3
-#define STEADY_RATE 0.1
-#define STEADY_LEAK (1.0 / 60)
-#define STEADY_RANGE_SECONDS 0.04
 
 static double within(double value, double most) {
     return tr_clamp(value, -most, most);
 }
 
-double tr_clock_sync_speed(tr_clock_sync *sync, const tr_mesh *mesh, double seconds) {
+double tr_clock_sync_speed(const tr_mesh *mesh) {
     double offset = 0;
+    double slowest = 1;
+    double fastest = 1;
     uint32_t count = 0;
     TR_EACH_REMOTE(remote, mesh) {
         if (remote->bound && remote->clock.samples > 0 && !mesh->seating->seats[remote->seat].interrupted) {
+            const double rate = 1 + within(remote->clock.drift.rate, 3 * TR_MAX_CLOCK_CORRECTION);
+            slowest = TR_MIN(slowest, rate);
+            fastest = TR_MAX(fastest, rate);
             offset += remote->channel.stats.advantage;
             count++;
         }
     }
     offset = count ? offset / count / mesh->driver->tick_rate : 0;
-    const double correction = CORRECTION_PER_SECOND * offset;
-    /* A large offset is a jump, not drift. */
-    const double steady = offset == within(offset, STEADY_RANGE_SECONDS) ? correction : 0;
-    sync->drift += (STEADY_RATE * steady - STEADY_LEAK * sync->drift) * TR_MIN(seconds, 1);
-    return 1 - within(correction + sync->drift, TR_MAX_CLOCK_CORRECTION);
+    /* At this rate, the slowest machine and the fastest each correct their clock by the same share. */
+    const double common = 2 * slowest * fastest / (slowest + fastest);
+    return 1 + within(common - 1 - CORRECTION_PER_SECOND * offset, TR_MAX_CLOCK_CORRECTION);
 }
 
 void tr_clock_sync_adopt(tr_mesh *mesh, const tr_remote *remote) {
@@ -63,6 +62,7 @@ void tr_timing_apply(tr_mesh *mesh, tr_remote *remote, const tr_timing *timing) 
     if (!tr_meter_read(mesh->session, &remote->channel, timing->reading)) {
         return;
     }
+    tr_drift_add(&clock->drift, &remote->channel.meter);
     clock->reading = timing->clock;
     clock->reading_ns = mesh->session->now_ns;
     if (remote->bound && mesh->seating->running && remote->roster.flags & TR_IS_RUNNING) {

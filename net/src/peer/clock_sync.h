@@ -2,7 +2,10 @@
  *
  * Each member measures how far the others' clock readings lag behind its own on arrival, and tells them. Half the
  * difference of two such *leads* is the offset between the clocks, whatever the latency. Both sides then run a little
- * slower or faster, by equal and opposite amounts, so the match as a whole keeps time. */
+ * slower or faster, by equal and opposite amounts, so the match as a whole keeps time.
+ *
+ * That alone would leave a fast clock ahead for good, and its machine with all the rollbacks. So each member also
+ * measures how fast the others' clocks run, and all aim at the same rate between the slowest and the fastest. */
 #ifndef TR_PEER_CLOCK_SYNC_H
 #define TR_PEER_CLOCK_SYNC_H
 
@@ -10,18 +13,14 @@
 
 #define TR_MAX_CLOCK_CORRECTION 0.1
 
-typedef struct tr_clock_sync {
-    double drift; /* the steady part of the correction */
-} tr_clock_sync;
-
 /* What one packet says of its sender's clock. */
 typedef struct tr_timing {
     const uint8_t *reading;
     double clock, lead;
 } tr_timing;
 
-/* How fast a member's clock should run for the `seconds` that have just passed. */
-double tr_clock_sync_speed(tr_clock_sync *sync, const tr_mesh *mesh, double seconds);
+/* How fast a member's clock should run now. */
+double tr_clock_sync_speed(const tr_mesh *mesh);
 /* Sets our clock to where a remote's is by now. */
 void tr_clock_sync_adopt(tr_mesh *mesh, const tr_remote *remote);
 

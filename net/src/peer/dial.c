@@ -1,5 +1,7 @@
 #include "dial.h"
 
+#include "net/src/session/result.h"
+
 void tr_dial_learn_address(tr_mesh *mesh, tr_seat seat, uint64_t tenure, const char *text) {
     tr_seat_address *address = &mesh->addresses[seat];
     if (!text[0] || mesh->holders[seat] || tenure < address->tenure ||
@@ -19,6 +21,11 @@ void tr_dial_learn_address(tr_mesh *mesh, tr_seat seat, uint64_t tenure, const c
     address->from_game = false;
 }
 
+bool tr_dial_probes(const tr_mesh *mesh) {
+    return mesh->seeks_majority && tr_is_playing(mesh->seating) && !tr_has_result(mesh->session) &&
+           mesh->session->now_ns - mesh->decided_ns > mesh->session->interruption_ns;
+}
+
 /* Of two members the later one dials, and of two founders the higher. A guest dials everyone. */
 static bool is_ours_to_dial(const tr_mesh *mesh, tr_seat seat) {
     const tr_seating *seating = mesh->seating;
@@ -26,11 +33,18 @@ static bool is_ours_to_dial(const tr_mesh *mesh, tr_seat seat) {
     const tr_tenure *theirs = &seating->seats[seat].tenure;
     const uint64_t first = seating->seats[seating->own_seat].tenure.first;
     if (!seating->member) {
-        return !seating->has_all_ticks && (!mesh->source || theirs->status == TR_SEATED);
+        return !seating->has_all_ticks && !tr_has_result(mesh->session) &&
+               (!mesh->source || theirs->status == TR_SEATED);
     }
-    return theirs->status == TR_SEATED && (address->from_game || address->tenure == theirs->first) &&
-           (!seating->running || first > 0) &&
+    if (theirs->status != TR_SEATED) {
+        return theirs->status == TR_VACANT && !theirs->left && tr_dial_probes(mesh);
+    }
+    return (address->from_game || address->tenure == theirs->first) && (!seating->running || first > 0) &&
            (theirs->first < first || (theirs->first == first && seat < seating->own_seat));
+}
+
+static bool is_probe(const tr_mesh *mesh, tr_seat seat) {
+    return mesh->seating->member && mesh->seating->seats[seat].tenure.status != TR_SEATED;
 }
 
 static bool should_dial(const tr_mesh *mesh, tr_seat seat) {
@@ -41,7 +55,8 @@ static bool should_dial(const tr_mesh *mesh, tr_seat seat) {
     }
     /* A connection that has gone silent may lead to a machine that has since been started again. */
     TR_EACH_REMOTE(remote, mesh) {
-        if (remote->dialed && (!remote->accepted || tr_is_live(mesh, remote)) &&
+        if (remote->dialed && remote->probe == is_probe(mesh, seat) &&
+            (!remote->accepted || tr_is_live(mesh, remote)) &&
             strcmp(mesh->addresses[remote->dialed].text, address->text) == 0) {
             return false;
         }
@@ -57,6 +72,7 @@ static tr_status dial(tr_mesh *mesh, tr_seat seat, tr_error *error) {
     }
     const tr_status status = tr_channel_dial(mesh->session, &remote->channel, address->text, error);
     remote->dialed = status ? 0 : seat;
+    remote->probe = !status && is_probe(mesh, seat);
     address->redial_ns = mesh->session->now_ns + TR_REDIAL_NS;
     return status;
 }

@@ -1,5 +1,6 @@
 #include "followers.h"
 
+#include "ballots.h"
 #include "inputs.h"
 #include "roster.h"
 
@@ -35,7 +36,8 @@ static void send_ticks(tr_mesh *mesh, tr_remote *remote) {
         tr_mesh_drop(mesh, remote, TR_BYE_BEHIND);
     } else if (follower->stage == TR_ADMITTED) {
         tr_batches_send_all(mesh, remote, follower->proposed_tick);
-        if (follower->sent_tick == follower->proposed_tick && tr_roster_send(mesh, remote, &follower->admission)) {
+        if (follower->sent_tick == follower->proposed_tick && tr_ballot_send_admission(mesh, remote) &&
+            tr_roster_send(mesh, remote, &follower->admission)) {
             follower->stage = TR_NOT_FOLLOWING;
         }
     } else if (mesh->session->now_ns - follower->sent_ns >= BATCH_INTERVAL_NS ||
@@ -80,12 +82,21 @@ tr_seat_event tr_followers_propose(tr_mesh *mesh, uint64_t tick) {
 }
 
 void tr_followers_decide(tr_mesh *mesh, uint64_t tick, bool granted) {
+    tr_seating *seating = mesh->seating;
     TR_EACH_REMOTE(remote, mesh) {
         tr_follower *follower = &remote->follower;
         if (follower->stage == TR_PROPOSED && follower->proposed_tick == tick) {
             follower->stage = granted ? TR_ADMITTED : TR_FOLLOWING;
             follower->admission = tr_roster_make(mesh);
             follower->admission.flags |= TR_YOU_ARE_SEATED;
+            follower->admission_list = tr_votes_latest(&seating->votes);
+            follower->tenure = granted ? seating->seats[remote->seat].tenure.first : 0;
+            return;
         }
+    }
+    /* The guest has gone since we proposed it, so nobody need wait for it. */
+    const tr_seat_event event = tr_timeline_at(&mesh->driver->timeline, seating->own_seat, tick)->event;
+    for (tr_seat seat = event.first_seat; granted && seat < event.first_seat + event.seat_count; seat++) {
+        seating->seats[seat].tenure.status = TR_FROZEN;
     }
 }

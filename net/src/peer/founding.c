@@ -99,6 +99,7 @@ static void consider_claim(tr_mesh *mesh, tr_remote *remote) {
     }
     if (!taken) {
         tr_mesh_bind(mesh, remote);
+        mesh->founder_has_gone = false;
     } else if (mesh->session->now_ns - remote->hello_ns > 2 * mesh->session->interruption_ns) {
         tr_mesh_drop(mesh, remote, TR_BYE_SEAT);
     }
@@ -112,7 +113,30 @@ static bool all_have_our_state(const tr_mesh *mesh) {
     return all;
 }
 
-static void start(tr_mesh *mesh) {
+/* With only two machines, there is no third that might start with another process in our seats. */
+static void note_founders(tr_founding *founding) {
+    tr_mesh *mesh = founding->mesh;
+    tr_seating *seating = mesh->seating;
+    const bool bound_by_all = tr_mesh_has_founders(mesh, TR_YOU_ARE_BOUND);
+    tr_voters voters = tr_voter(seating->own_seat);
+    uint32_t others = 0;
+    TR_EACH_REMOTE(remote, mesh) {
+        voters |= remote->bound ? tr_voter(remote->seat) : 0;
+        others += remote->bound;
+        if (remote->bound && bound_by_all) {
+            mesh->addresses[remote->seat].founder_hash = remote->channel.address_hash;
+        }
+    }
+    const bool has_founders = bound_by_all || (others == 1 && tr_mesh_has_founders(mesh, 0));
+    seating->version += has_founders != seating->has_founders;
+    seating->has_founders = has_founders;
+    seating->had_founders |= bound_by_all;
+    founding->voters = bound_by_all ? voters : founding->voters;
+}
+
+/* A founder that we have lost since is given up, as it would be a moment later. */
+static void start(const tr_founding *founding) {
+    tr_mesh *mesh = founding->mesh;
     tr_seating *seating = mesh->seating;
     tr_driver *driver = mesh->driver;
     const uint32_t founders = driver->seats - driver->config.late_seats;
@@ -120,7 +144,12 @@ static void start(tr_mesh *mesh) {
     seating->version++;
     TR_EACH_SEAT(seat, driver) {
         seating->seats[seat].heard_ns = mesh->session->now_ns;
+        if (tr_is_seated_elsewhere(seating, seat) && !mesh->holders[seat]) {
+            seating->seats[seat].tenure.status = TR_FROZEN;
+        }
     }
+    seating->has_founders = true;
+    tr_votes_begin(&seating->votes, founding->voters);
     tr_set_recordability(driver->world, TR_RECORDABLE, NULL);
     tr_release_final(driver->world);
     /* The extra half keeps frames that run at the tick rate away from the edge between two ticks, where the least
@@ -129,6 +158,15 @@ static void start(tr_mesh *mesh) {
     TR_NOTIFY(driver, TR_MATCH_STARTED, seating->own_seat, TR_BYE_QUIETLY,
               founders == seating->own_count ? "the match has started" : "all %" PRIu32 " seats are connected",
               founders);
+}
+
+/* The roster that we still lack may never come, and those who have started would give us up for waiting. */
+static bool another_has_started(const tr_mesh *mesh) {
+    bool started = false;
+    TR_EACH_REMOTE(remote, mesh) {
+        started |= remote->bound && tr_is_player(remote) && remote->roster.resumed == mesh->seating->resumed;
+    }
+    return started && mesh->seating->had_founders;
 }
 
 void tr_founding_update(tr_founding *founding) {
@@ -147,8 +185,14 @@ void tr_founding_update(tr_founding *founding) {
             consider_claim(mesh, remote);
         }
     }
-    if (tr_mesh_has_founders(mesh, TR_YOU_ARE_BOUND | TR_HAS_FOUNDERS) && all_have_our_state(mesh)) {
-        start(mesh);
+    note_founders(founding);
+    founding->whole_ns = mesh->founder_has_gone ? founding->whole_ns : mesh->session->now_ns;
+    if ((tr_mesh_has_founders(mesh, TR_YOU_ARE_BOUND | TR_HAS_FOUNDERS) && all_have_our_state(mesh)) ||
+        another_has_started(mesh)) {
+        start(founding);
+    } else if (mesh->founder_has_gone && mesh->session->now_ns - founding->whole_ns > mesh->session->interruption_ns) {
+        /* Whoever has started is not connected to us, or we would have heard by now. */
+        tr_guest_begin(mesh);
     } else if (mesh->session->now_ns - founding->repeated_ns >= TR_SECOND_NS) {
         /* A founder ignores a seat's new address for as long as it holds a connection to the old one. */
         founding->repeated_ns = mesh->session->now_ns;

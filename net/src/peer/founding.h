@@ -1,5 +1,5 @@
-/* Agreeing to start. A founder starts once every other has bound it, and has said that it has bound all the rest. So no
- * connection is still being made when the first timeout begins to run.
+/* Agreeing to start. A founder starts once every other has said that it has bound all the rest, and is bound by them.
+ * So no connection is still being made when the first timeout begins to run. It also starts when another has.
  *
  * In a resumed match, the founders that have no snapshot first get the state from one that has. Each roster says which
  * saved state its sender has, and nobody starts until all say the same. */
@@ -11,6 +11,8 @@
 typedef struct tr_founding {
     tr_mesh *mesh;
     uint32_t input_delay; /* so many ticks at the start have zero input */
+    tr_voters voters;     /* the founders, as of the latest time that we had them all */
+    uint64_t whole_ns;    /* the latest time at which no founder had become a guest */
     uint64_t repeated_ns; /* when our roster was last sent again */
 } tr_founding;
 

@@ -2,6 +2,7 @@
 
 #include "clock_sync.h"
 #include "inputs.h"
+#include "net/src/session/result.h"
 #include "snapshot/src/files/recorder.h"
 
 #include <inttypes.h>
@@ -13,8 +14,8 @@ void tr_guest_begin(tr_mesh *mesh) {
         tr_mesh_unbind(mesh, remote);
         remote->follower.stage = TR_NOT_FOLLOWING;
     }
-    mesh->seating->member = false;
-    mesh->seating->version++;
+    mesh->seating->member = mesh->seating->has_founders = false;
+    mesh->founder_version = mesh->seating->version++;
     mesh->hello.guest = true;
     tr_set_recordability(mesh->driver->world, TR_UNRECORDABLE,
                          "a guest has no state of the match until TR_MATCH_STARTED");
@@ -28,7 +29,11 @@ void tr_guest_adopt_roster(tr_guest *guest) {
         return;
     }
     TR_EACH_SEAT(seat, seating->driver) {
-        seating->seats[seat].tenure = roster->tenures[seat];
+        tr_tenure *tenure = &seating->seats[seat].tenure;
+        /* A player's own bye may have come before its source knew of it. */
+        const bool left = tenure->left && tenure->first == roster->tenures[seat].first;
+        *tenure = roster->tenures[seat];
+        tenure->left |= left;
         if (!tr_is_own(seating, seat)) {
             tr_seating_report(seating, seat);
         }
@@ -68,23 +73,68 @@ bool tr_request_state(tr_mesh *mesh, tr_remote *remote) {
     return tr_channel_send(mesh->session, &remote->channel, &packet);
 }
 
+/* Higher is better, and 0 will not do. After a partition there may be members of several sides, of which a majority has
+ * the latest list of voters. A founder that has yet to start will do only while no match is known to run. */
+static uint64_t rank_as_source(const tr_guest *guest, const tr_remote *remote) {
+    if (!(remote->roster.flags & TR_IS_MEMBER) || !tr_is_live(guest->mesh, remote) ||
+        remote->roster.list < guest->least_list) {
+        return 0;
+    }
+    return tr_is_player(remote) ? 2 + remote->roster.list : !guest->has_followed;
+}
+
+static tr_remote *best_source(const tr_guest *guest) {
+    tr_remote *best = NULL;
+    TR_EACH_REMOTE(remote, guest->mesh) {
+        best = rank_as_source(guest, remote) > (best ? rank_as_source(guest, best) : 0) ? remote : best;
+    }
+    return best;
+}
+
+/* A guest goes on calling while anyone may answer. The players of a match with a length do not stay long after it. */
+static void give_up_if_alone(const tr_guest *guest) {
+    const tr_mesh *mesh = guest->mesh;
+    const tr_driver *driver = mesh->driver;
+    bool all_have_left = true;
+    TR_EACH_SEAT(seat, driver) {
+        all_have_left &= !tr_is_seated_elsewhere(mesh->seating, seat) || mesh->seating->seats[seat].tenure.left;
+    }
+    TR_EACH_REMOTE(remote, mesh) {
+        all_have_left &= !(remote->accepted && remote->seat && tr_is_live(mesh, remote));
+    }
+    const uint64_t waited_ns = mesh->session->now_ns - guest->following_ns;
+    const uint64_t spare_ns = waited_ns - TR_MIN(waited_ns, 2 * mesh->session->timeout_ns);
+    if (all_have_left) {
+        tr_result_cut_off(driver, "every player has left before this machine had the end of the match");
+    } else if (spare_ns / TR_MILLISECOND_NS * driver->tick_rate / 1000 > driver->last_tick - guest->newest) {
+        tr_result_cut_off(driver, "no player could be reached before the match must have ended");
+    }
+}
+
 /* After losing a source, a guest first plays out what it has. */
 static void find_source(tr_guest *guest) {
     tr_mesh *mesh = guest->mesh;
     const bool played_out =
         !guest->has_state || (guest->backlog.count == 0 && tr_driver_now(mesh->driver) >= mesh->seating->complete);
-    TR_EACH_REMOTE(remote, mesh) {
-        if (!mesh->source && !guest->admitted && played_out && !mesh->seating->has_all_ticks &&
-            remote->roster.flags & TR_IS_MEMBER && tr_is_live(mesh, remote)) {
-            mesh->source = remote;
-            guest->source_seat = remote->seat;
+    if (!mesh->source && !guest->admitted && played_out && !mesh->seating->has_all_ticks &&
+        !tr_has_result(mesh->session)) {
+        mesh->source = best_source(guest);
+        if (mesh->source) {
+            guest->source_seat = mesh->source->seat;
             guest->request_due = true;
             guest->has_state = false;
             guest->newest = guest->backlog.count = guest->backlog_read = 0;
             tr_guest_adopt_roster(guest);
+        } else if (guest->has_followed) {
+            give_up_if_alone(guest);
         }
     }
-    if (mesh->source && guest->request_due && !mesh->source->hello_due) {
+    if (mesh->source && tr_is_player(mesh->source)) {
+        guest->has_followed = true;
+        guest->following_ns = mesh->session->now_ns;
+    }
+    /* Until it has our roster, the source may still take us for a founder. */
+    if (mesh->source && guest->request_due && mesh->source->roster_sent > mesh->founder_version) {
         guest->request_due = !tr_request_state(mesh, mesh->source);
     }
 }
@@ -206,6 +256,8 @@ static void take_seats(tr_guest *guest) {
     }
     tr_clock_sync_adopt(mesh, mesh->source);
     seating->member = true;
+    seating->had_founders = false;
+    seating->votes.version++;
     mesh->source = NULL;
 }
 

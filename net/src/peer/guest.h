@@ -12,7 +12,10 @@ typedef struct tr_guest {
     bool admitted;    /* it takes its seats once the backlog is used up */
     tr_bytes backlog; /* batches that the streams have no room for yet, each as a blob */
     uint32_t backlog_read;
-    uint64_t newest; /* the last tick that has arrived */
+    uint64_t newest;       /* the last tick that has arrived */
+    uint64_t least_list;   /* a source must have this list of voters in effect, or a later one */
+    bool has_followed;     /* it has had a source in a running match */
+    uint64_t following_ns; /* when it last had one */
 } tr_guest;
 
 /* Makes this machine a guest, before it has started. */

@@ -27,7 +27,7 @@ static bool has_diverged(const tr_seating *seating, const tr_remote *remote) {
 /* Two machines may have dialed each other. The one that came later picks the connection, and the other follows. */
 static bool may_bind(const tr_mesh *mesh, const tr_remote *remote) {
     const tr_seating *seating = mesh->seating;
-    if (remote->bound || !(remote->roster.flags & TR_IS_MEMBER)) {
+    if (remote->bound || remote->probe || !(remote->roster.flags & TR_IS_MEMBER)) {
         return false;
     }
     const uint64_t ours = seating->seats[seating->own_seat].tenure.first;
@@ -43,7 +43,17 @@ static bool may_bind(const tr_mesh *mesh, const tr_remote *remote) {
     return may && !has_diverged(seating, remote);
 }
 
-/* Takes over what one member has frozen or decided. It may drop any remote. */
+/* A founder that some have not bound can never start. It has taken the place of the one that they started with. */
+static bool is_lost(const tr_mesh *mesh, tr_seat seat) {
+    const tr_remote *holder = mesh->holders[seat];
+    if (holder && !(holder->roster.flags & (TR_IS_RUNNING | TR_NEVER_STARTED))) {
+        return true;
+    }
+    return (!holder || mesh->seating->seats[seat].interrupted) && !tr_mesh_awaits_binding(mesh, seat);
+}
+
+/* Takes over what one member has decided, or has frozen if we too have lost that seat. Otherwise the two are in
+ * dispute. It may drop any remote. */
 static void adopt_roster(tr_mesh *mesh, tr_remote *remote) {
     if (remote->bound && has_diverged(mesh->seating, remote)) {
         tr_mesh_drop(mesh, remote, TR_BYE_QUIETLY);
@@ -54,7 +64,7 @@ static void adopt_roster(tr_mesh *mesh, tr_remote *remote) {
         if (theirs.first != ours->first || theirs.status == TR_SEATED) {
             continue;
         }
-        if (ours->status == TR_SEATED) {
+        if (ours->status == TR_SEATED && (is_lost(mesh, seat) || theirs.left || theirs.status == TR_VACANT)) {
             /* This roster may have overtaken the leaver's own bye. */
             tr_membership_freeze(mesh, seat, theirs.left ? TR_BYE_LEFT : TR_BYE_SILENT);
         }
@@ -115,13 +125,29 @@ static bool can_complete(tr_mesh *mesh, uint64_t tick) {
     return can;
 }
 
+/* A newcomer votes from its first input on. Its admission would be too early, since it may never hear of that. */
+static void back_new_voters(tr_mesh *mesh, uint64_t tick) {
+    tr_voters vacated = 0;
+    tr_voters added = 0;
+    TR_EACH_SEAT(seat, mesh->driver) {
+        const tr_tenure *tenure = &mesh->seating->seats[seat].tenure;
+        if (event_of(mesh, seat, tick).kind == TR_SEAT_LEAVES) {
+            vacated |= tr_voter(seat);
+        } else if (tenure->leads && tenure->first + 1 == tick) {
+            added |= tr_voter(seat);
+        }
+    }
+    tr_votes_change(&mesh->seating->votes, tick, vacated, added);
+}
+
 static void complete_tick(tr_mesh *mesh, uint64_t tick) {
     tr_seating *seating = mesh->seating;
     bool ours_granted = false;
+    back_new_voters(mesh, tick);
     TR_EACH_SEAT(seat, mesh->driver) {
         const tr_seat_event event = event_of(mesh, seat, tick);
         if (tr_seating_grants(seating, tick, event)) {
-            tr_seating_admit(seating, tick, event);
+            tr_seating_admit(seating, seat, tick, event);
             ours_granted |= seat == seating->own_seat;
         }
     }

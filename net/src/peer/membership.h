@@ -4,8 +4,9 @@
  * that tick without it.
  *
  * A leave cannot go that way, since the leaver holds the stream up. Whoever gives a machine up *freezes* its seats,
- * and all who hear of that do the same. From then on only survivors pass on its inputs, so the most that any of
- * them has cannot grow. Once every member's roster shows the same seats frozen, that most is the last tick. */
+ * and all who hear of that and have lost it too do the same; disputes.h has the other case. From then on only survivors
+ * pass on its inputs, so the most that any of them has cannot grow. Once every member's roster shows the same seats
+ * frozen, that most is the last tick. */
 #ifndef TR_PEER_MEMBERSHIP_H
 #define TR_PEER_MEMBERSHIP_H
 

@@ -10,16 +10,6 @@ tr_seat_name tr_name_of_seat(tr_seat seat) {
     return name;
 }
 
-tr_remote *tr_mesh_next(const tr_mesh *mesh, const tr_remote *after) {
-    for (const tr_remote *remote = after ? after + 1 : mesh->remotes; remote < mesh->remotes + TR_MAX_REMOTES;
-         remote++) {
-        if (remote->channel.connection.number) {
-            return (tr_remote *)remote;
-        }
-    }
-    return NULL;
-}
-
 tr_remote *tr_mesh_find(tr_mesh *mesh, tr_connection connection) {
     for (size_t i = 0; i < TR_MAX_REMOTES; i++) {
         if (mesh->remotes[i].channel.connection.number == connection.number) {
@@ -32,6 +22,7 @@ tr_remote *tr_mesh_find(tr_mesh *mesh, tr_connection connection) {
 tr_remote *tr_mesh_make_room(tr_mesh *mesh) {
     tr_remote *room = tr_mesh_find(mesh, (tr_connection){0});
     if (room) {
+        mesh->remotes_used = TR_MAX(mesh->remotes_used, (uint32_t)(room - mesh->remotes) + 1);
         return room;
     }
     TR_EACH_REMOTE(remote, mesh) {
@@ -90,8 +81,21 @@ void tr_mesh_unbind(tr_mesh *mesh, tr_remote *remote) {
     seating->version++;
 }
 
+/* A guest that we have had seated may be gone before anyone has bound it, and then only we can know. */
+static void freeze_unbound_seats(tr_mesh *mesh, const tr_remote *remote) {
+    TR_EACH_CLAIMED_SEAT(seat, remote) {
+        tr_tenure *tenure = &mesh->seating->seats[seat].tenure;
+        if (remote->follower.tenure && tenure->first == remote->follower.tenure && tenure->status == TR_SEATED &&
+            !mesh->holders[seat]) {
+            tenure->status = TR_FROZEN;
+            mesh->seating->version++;
+        }
+    }
+}
+
 static void forget(tr_mesh *mesh, tr_remote *remote) {
     tr_mesh_unbind(mesh, remote);
+    freeze_unbound_seats(mesh, remote);
     mesh->source = mesh->source == remote ? NULL : mesh->source;
     if (remote->dialed) {
         mesh->addresses[remote->dialed].redial_ns = mesh->session->now_ns + TR_REDIAL_NS;
@@ -128,16 +132,32 @@ static void report_loss(tr_mesh *mesh, const tr_remote *remote, tr_bye reason) {
     }
 }
 
-void tr_mesh_remove(tr_mesh *mesh, tr_remote *remote, tr_bye why) {
-    /* A founder that leaves as the others start has not seen this match, and may well come back for it. */
-    if (why == TR_BYE_LEFT && remote->accepted &&
-        !(remote->founder && mesh->seating->running && !(remote->roster.flags & TR_IS_RUNNING))) {
-        tr_departures_add(&mesh->departures, tr_remote_key(remote));
-        TR_EACH_CLAIMED_SEAT(seat, remote) {
-            mesh->seating->seats[seat].tenure.left |= remote->bound && mesh->seating->running;
-        }
+static void note_departure(tr_mesh *mesh, const tr_remote *remote) {
+    tr_seating *seating = mesh->seating;
+    const bool never_started = remote->founder && !(remote->roster.flags & TR_IS_RUNNING);
+    if (never_started && remote->bound && !remote->voter.has_voted &&
+        remote->roster.flags & (TR_HAS_FOUNDERS | TR_NEVER_STARTED)) {
+        tr_votes_retire_founder(&seating->votes, remote->seat);
     }
-    report_loss(mesh, remote, why);
+    /* A founder that leaves as the others start has not seen this match, and may well come back for it. */
+    if (never_started && seating->running) {
+        return;
+    }
+    tr_departures_add(&mesh->departures, tr_remote_key(remote));
+    TR_EACH_CLAIMED_SEAT(seat, remote) {
+        tr_tenure *tenure = &seating->seats[seat].tenure;
+        tenure->left |= seating->member ? remote->bound && seating->running
+                                        : tr_is_player(remote) && remote->roster.tenures[seat].first == tenure->first;
+    }
+}
+
+void tr_mesh_remove(tr_mesh *mesh, tr_remote *remote, tr_bye why) {
+    if (why == TR_BYE_LEFT && remote->accepted) {
+        note_departure(mesh, remote);
+    }
+    if (!remote->probe) {
+        report_loss(mesh, remote, why);
+    }
     forget(mesh, remote);
 }
 
@@ -152,20 +172,24 @@ void tr_mesh_refuse(tr_mesh *mesh, tr_remote *remote) {
     tr_mesh_drop(mesh, remote, TR_BYE_QUIETLY);
 }
 
-void tr_mesh_close(tr_mesh *mesh) {
-    TR_EACH_REMOTE(remote, mesh) {
-        tr_bye_send(mesh->session, &remote->channel, remote->accepted ? TR_BYE_LEFT : TR_BYE_QUIETLY);
-        forget(mesh, remote);
-    }
+void tr_mesh_close(tr_mesh *mesh, tr_remote *remote, tr_bye why) {
+    tr_bye_send(mesh->session, &remote->channel, why);
+    forget(mesh, remote);
 }
 
 bool tr_mesh_reaches(const tr_mesh *mesh, tr_seat seat) {
     bool found = false;
     TR_EACH_REMOTE(remote, mesh) {
-        found |= tr_claims(remote, seat) && remote->roster.flags & TR_IS_MEMBER && tr_is_live(mesh, remote) &&
+        found |= tr_claims(remote, seat) && !remote->probe && remote->roster.flags & TR_IS_MEMBER &&
+                 tr_is_live(mesh, remote) &&
                  remote->roster.tenures[seat].first >= mesh->seating->seats[seat].tenure.first;
     }
     return found;
+}
+
+bool tr_mesh_awaits_binding(const tr_mesh *mesh, tr_seat seat) {
+    const tr_remote *holder = mesh->holders[seat];
+    return !(holder && holder->roster.flags & TR_YOU_ARE_BOUND) && tr_mesh_reaches(mesh, seat);
 }
 
 bool tr_mesh_has_founders(const tr_mesh *mesh, uint32_t flags) {

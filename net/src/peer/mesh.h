@@ -4,17 +4,27 @@
 #define TR_PEER_MESH_H
 
 #include "checksums.h"
+#include "drift.h"
 #include "net/src/session/transfer.h"
 #include "seating.h"
 
 enum { TR_MAX_REMOTES = 2 * TR_MAX_PEERS + TR_MAX_SPECTATORS + 16 };
 
-enum { TR_IS_MEMBER = 1, TR_IS_RUNNING = 2, TR_YOU_ARE_BOUND = 4, TR_YOU_ARE_SEATED = 8, TR_HAS_FOUNDERS = 16 };
+/* TR_NEVER_STARTED comes from a founder that all have bound, and that has not played since. */
+enum {
+    TR_IS_MEMBER = 1,
+    TR_IS_RUNNING = 2,
+    TR_YOU_ARE_BOUND = 4,
+    TR_YOU_ARE_SEATED = 8,
+    TR_HAS_FOUNDERS = 16,
+    TR_NEVER_STARTED = 32
+};
 
 /* A machine's seating, as it tells the others. */
 typedef struct tr_roster {
     uint32_t flags;
     uint64_t admissions, resumed;
+    uint64_t list; /* the number of its latest list of voters that has taken effect */
     tr_tenure tenures[TR_MAX_PEERS + 1];
 } tr_roster;
 
@@ -32,6 +42,7 @@ typedef struct tr_remote_clock {
     uint32_t samples;
     double reading; /* its latest, in ticks */
     uint64_t reading_ns;
+    tr_drift drift;
 } tr_remote_clock;
 
 typedef enum tr_follower_stage {
@@ -45,12 +56,23 @@ typedef enum tr_follower_stage {
 /* What followers.c keeps for a remote: a guest whose source we are. */
 typedef struct tr_follower {
     tr_follower_stage stage;
-    bool ready; /* to take its seats */
-    bool has_all_ticks;
+    bool ready;              /* to take its seats */
+    bool has_state, has_end; /* by its pings; the end is the last tick and our verdict */
     uint64_t state_tick, sent_tick, proposed_tick;
     uint64_t sent_ns;
-    tr_roster admission; /* as of the tick that admitted it */
+    tr_roster admission;     /* as of the tick that admitted it */
+    uint64_t admission_list; /* our latest list of voters then */
+    uint64_t tenure;         /* the `first` of the one that it was given, or 0 */
 } tr_follower;
+
+typedef enum tr_verdict_kind { TR_NO_VERDICT, TR_NOT_AGREED, TR_AGREED } tr_verdict_kind;
+
+/* What ballots.c and verdict.c keep for a remote. */
+typedef struct tr_remote_voter {
+    uint64_t ballot_sent; /* the version of our votes that it has */
+    tr_verdict_kind verdict_sent;
+    bool has_voted, closed, has_verdict; /* it has sent us a ballot; one with its last checksum; and its verdict */
+} tr_remote_voter;
 
 typedef struct tr_remote {
     tr_channel channel;
@@ -62,6 +84,7 @@ typedef struct tr_remote {
     bool hello_due;      /* ours has yet to be sent */
     bool hello_waiting;  /* its hello has come, and has not been judged yet */
     bool accepted, answered_enquiry;
+    bool probe; /* we have given it up, and call as a guest only to see whether it is in a majority */
 
     tr_seat seat, seat_count; /* that it claims */
     tr_seat name;             /* for the game's messages: its seat, or a spectator's number */
@@ -71,12 +94,14 @@ typedef struct tr_remote {
     uint64_t binding;       /* tells this time that it was bound from any other */
     tr_roster roster;       /* its latest */
     uint64_t roster_sent;   /* the version of our seating that it has */
+    uint64_t list_sent;     /* the `list` in that roster */
     uint64_t pinged_ns;
 
     tr_transfer incoming, outgoing;
     tr_delivery delivery;
     tr_remote_clock clock;
     tr_follower follower;
+    tr_remote_voter voter;
 } tr_remote;
 
 /* Where a seat is, and what has come of dialing it. */
@@ -84,6 +109,7 @@ typedef struct tr_seat_address {
     char text[TR_MAX_ADDRESS + 1];
     uint64_t tenure; /* the `first` of the tenure that the address belongs to */
     uint64_t redial_ns;
+    uint64_t founder_hash; /* of the address of the founder that we started with, or 0 */
     bool from_game, unreachable, refused;
 } tr_seat_address;
 
@@ -95,10 +121,17 @@ typedef struct tr_mesh {
 
     tr_hello hello;
     tr_remote remotes[TR_MAX_REMOTES];
+    uint32_t remotes_used; /* none from here on has ever had a connection */
     tr_remote *holders[TR_MAX_PEERS + 1];
     tr_remote *source; /* that we have asked for a state, as a guest or as a founder without the snapshot */
     tr_seat_address addresses[TR_MAX_PEERS + 1];
     tr_departures departures;
+
+    uint64_t founder_version; /* the last version of our seating before we became a guest */
+    bool founder_has_gone;    /* before the start: one has become a guest, so it has found the match running */
+    bool seeks_majority;
+    uint64_t decided_ns;    /* the latest time at which all our lists of voters had taken effect */
+    uint64_t undisputed_ns; /* the same for no two members being in dispute */
 } tr_mesh;
 
 #define TR_REDIAL_NS (TR_SECOND_NS / 2)
@@ -109,7 +142,20 @@ typedef struct tr_mesh {
 #define TR_EACH_CLAIMED_SEAT(each, remote) for (tr_seat each = (remote)->seat; tr_claims(remote, each); each++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-tr_remote *tr_mesh_next(const tr_mesh *mesh, const tr_remote *after);
+static inline tr_remote *tr_mesh_next(const tr_mesh *mesh, const tr_remote *after) {
+    for (const tr_remote *remote = after ? after + 1 : mesh->remotes; remote < mesh->remotes + mesh->remotes_used;
+         remote++) {
+        if (remote->channel.connection.number) {
+            return (tr_remote *)remote;
+        }
+    }
+    return NULL;
+}
+
+/* Whether a remote says that it is a member of a running match. */
+static inline bool tr_is_player(const tr_remote *remote) {
+    return remote->roster.flags & TR_IS_MEMBER && remote->roster.flags & TR_IS_RUNNING;
+}
 
 static inline bool tr_claims(const tr_remote *remote, tr_seat seat) {
     return seat >= remote->seat && seat < remote->seat + remote->seat_count;
@@ -143,11 +189,13 @@ void tr_mesh_remove(tr_mesh *mesh, tr_remote *remote, tr_bye why);
 void tr_mesh_drop(tr_mesh *mesh, tr_remote *remote, tr_bye why);
 /* Drops a remote that does not fit this match, and never dials it again. The caller has told the game why. */
 void tr_mesh_refuse(tr_mesh *mesh, tr_remote *remote);
-/* Leaves the match. */
-void tr_mesh_close(tr_mesh *mesh);
+/* Ends a connection without telling the game. */
+void tr_mesh_close(tr_mesh *mesh, tr_remote *remote, tr_bye why);
 
 /* Whether a live remote says that it is the member with that seat. */
 bool tr_mesh_reaches(const tr_mesh *mesh, tr_seat seat);
+/* Whether it reaches that member, but one of the two has yet to bind the other, so that no inputs can come. */
+bool tr_mesh_awaits_binding(const tr_mesh *mesh, tr_seat seat);
 /* Whether every founder is bound, and has these flags in its roster. */
 bool tr_mesh_has_founders(const tr_mesh *mesh, uint32_t flags);
 /* Whether every member has said that it knows how the latest tenure of a vacant seat ended. */

@@ -1,17 +1,18 @@
 #include "packets.h"
 
+#include "ballots.h"
 #include "dial.h"
 #include "inputs.h"
 #include "membership.h"
+#include "minority.h"
 #include "net/src/session/messages.h"
 #include "roster.h"
 #include "routing.h"
-#include "timeouts.h"
 
 #define PING_INTERVAL_NS (TR_SECOND_NS / 10)
 
 /* What a guest says in its pings. */
-enum { IS_READY = 1, HAS_ALL_TICKS = 2 };
+enum { IS_READY = 1, HAS_END = 2, HAS_STATE = 4 };
 
 static void draw_conclusions(tr_peer *peer) {
     tr_founding_update(&peer->founding);
@@ -22,20 +23,23 @@ static void send_ping(tr_peer *peer, tr_remote *remote) {
     tr_packet packet;
     tr_writer *writer = tr_packet_begin(&packet, TR_PACKET_PING, false);
     tr_timing_write(&peer->mesh, remote, writer, 0);
-    const bool ready = remote == tr_mesh_followed(&peer->mesh) && tr_guest_is_ready(&peer->guest);
-    tr_put_varint(writer, (ready ? IS_READY : 0U) | (peer->seating.has_all_ticks ? HAS_ALL_TICKS : 0U));
+    const bool source = remote == tr_mesh_followed(&peer->mesh);
+    tr_put_varint(writer, (source && tr_guest_is_ready(&peer->guest) ? IS_READY : 0U) |
+                              (peer->seating.has_all_ticks && remote->voter.has_verdict ? HAS_END : 0U) |
+                              (source && peer->guest.has_state ? HAS_STATE : 0U));
     tr_channel_send(&peer->session, &remote->channel, &packet);
     remote->pinged_ns = peer->session.now_ns;
 }
 
 static tr_status receive_ping(tr_mesh *mesh, tr_remote *remote, tr_reader *reader) {
     const tr_timing timing = tr_timing_read(reader, 0);
-    const uint32_t flags = tr_get_up_to(reader, IS_READY | HAS_ALL_TICKS);
+    const uint32_t flags = tr_get_up_to(reader, IS_READY | HAS_END | HAS_STATE);
     if (reader->failed) {
         return TR_ERR_DAMAGED;
     }
     remote->follower.ready = flags & IS_READY;
-    remote->follower.has_all_ticks |= (flags & HAS_ALL_TICKS) != 0;
+    remote->follower.has_end |= (flags & HAS_END) != 0;
+    remote->follower.has_state |= (flags & HAS_STATE) != 0;
     tr_timing_apply(mesh, remote, &timing);
     return TR_OK;
 }
@@ -72,6 +76,10 @@ static tr_status receive_from_accepted(tr_peer *peer, tr_remote *remote, uint8_t
     switch (kind) {
     case TR_PACKET_ROSTER:
         return receive_roster(peer, remote, reader);
+    case TR_PACKET_BALLOT:
+        return tr_ballot_receive(&peer->mesh, remote, reader);
+    case TR_PACKET_RESULT:
+        return tr_verdict_receive(&peer->verdict, remote, reader);
     case TR_PACKET_PING:
         return receive_ping(&peer->mesh, remote, reader);
     case TR_PACKET_BATCH:
@@ -142,24 +150,39 @@ tr_status tr_peer_receive_packets(tr_peer *peer) {
             tr_acceptor_judge(&peer->acceptor, remote);
         }
     }
-    tr_timeouts_check(&peer->mesh);
+    tr_timeouts_check(&peer->timeouts);
+    tr_minority_update(&peer->guest, &peer->verdict);
     tr_dial_missing(&peer->mesh);
     draw_conclusions(peer);
     return TR_OK;
 }
 
-void tr_peer_send_packets(tr_peer *peer) {
+static void send_seating(tr_peer *peer, tr_remote *remote) {
     tr_mesh *mesh = &peer->mesh;
-    TR_EACH_REMOTE(remote, mesh) {
+    /* The inputs of a leaver go before the roster that says where they end. Those who hold no seat with us also need to
+     * hear of a new list of voters, by which they tell a majority. */
+    const bool due = remote->roster_sent != peer->seating.version ||
+                     (!remote->bound && remote->list_sent != peer->seating.votes.decided);
+    if (tr_batches_send_frozen(mesh, remote) && due && remote->follower.stage != TR_ADMITTED) {
+        const tr_roster roster = tr_roster_make(mesh);
+        remote->roster_sent = tr_roster_send(mesh, remote, &roster) ? peer->seating.version : 0;
+        remote->list_sent = roster.list;
+    }
+    if (tr_is_playing(&peer->seating) && remote->roster_sent == peer->seating.version) {
+        tr_ballot_update(mesh, remote);
+        tr_verdict_send(&peer->verdict, remote);
+    }
+}
+
+void tr_peer_send_packets(tr_peer *peer) {
+    TR_EACH_REMOTE(remote, &peer->mesh) {
         tr_acceptor_greet(&peer->acceptor, remote);
         if (!remote->accepted || remote->hello_due) {
             continue;
         }
-        /* The inputs of a leaver go before the roster that says where they end. */
-        if (tr_batches_send_frozen(mesh, remote) && remote->roster_sent != peer->seating.version &&
-            remote->follower.stage != TR_ADMITTED) {
-            const tr_roster roster = tr_roster_make(mesh);
-            remote->roster_sent = tr_roster_send(mesh, remote, &roster) ? peer->seating.version : 0;
+        /* The other side of a probe takes us for a guest, as long as no roster says otherwise. */
+        if (!remote->probe) {
+            send_seating(peer, remote);
         }
         if (!(remote->bound && peer->seating.running) && peer->session.now_ns - remote->pinged_ns >= PING_INTERVAL_NS) {
             send_ping(peer, remote);

@@ -8,6 +8,8 @@
 #include "desync.h"
 #include "founding.h"
 #include "guest.h"
+#include "timeouts.h"
+#include "verdict.h"
 
 #include <treering/peer.h>
 
@@ -18,10 +20,11 @@ struct tr_peer {
     tr_checksums checksums;
     tr_mesh mesh;
     tr_acceptor acceptor;
-    tr_clock_sync clock_sync;
+    tr_timeouts timeouts;
     tr_guest guest;
     tr_founding founding;
     tr_desyncs desyncs;
+    tr_verdict verdict;
 
     uint32_t input_delay;
     uint64_t inputs_sent_ns;
@@ -30,7 +33,7 @@ struct tr_peer {
 
 /* Handles all that has arrived, and what follows from it or from silence. */
 tr_status tr_peer_receive_packets(tr_peer *peer);
-/* Sends all but the inputs: hellos, rosters, pings, states and the game's messages. */
+/* Sends all but the inputs: hellos, rosters, ballots, verdicts, pings, states and the game's messages. */
 void tr_peer_send_packets(tr_peer *peer);
 
 #endif

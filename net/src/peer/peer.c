@@ -1,10 +1,12 @@
 /* The peer's public calls, and its policy for the driver. */
+#include "ballots.h"
 #include "dial.h"
 #include "followers.h"
 #include "inputs.h"
 #include "local_input.h"
 #include "membership.h"
 #include "net/src/session/messages.h"
+#include "net/src/session/result.h"
 #include "packets.h"
 #include "routing.h"
 #include "snapshot/src/files/recorder.h"
@@ -90,7 +92,7 @@ static tr_status check_desc(const tr_peer_desc *desc, uint32_t window, tr_error 
     if (window > TR_MAX_WINDOW) {
         return tr_error_set(error, TR_ERR_LIMIT, "the window is %" PRIu32 "; the limit is %d", window, TR_MAX_WINDOW);
     }
-    if (desc->max_spectators > TR_MAX_SPECTATORS) {
+    if (desc->max_spectators > TR_MAX_SPECTATORS && desc->max_spectators != TR_NO_SPECTATORS) {
         return tr_error_set(error, TR_ERR_LIMIT, "a peer takes at most %d spectators", TR_MAX_SPECTATORS);
     }
     tr_status status = check_seats(desc, error);
@@ -139,11 +141,12 @@ static tr_status join_match(tr_peer *peer, const tr_peer_desc *desc, tr_error *e
     mesh->hello.seat = desc->seat;
     mesh->hello.seat_count = (uint8_t)(desc->seat ? TR_MAX(desc->seat_count, 1) : 0);
     tr_seating_init(&peer->seating, &peer->driver, desc->seat, mesh->hello.seat_count, desc->rejoin);
-    peer->acceptor =
-        (tr_acceptor){.mesh = mesh, .max_spectators = desc->max_spectators ? desc->max_spectators : DEFAULT_SPECTATORS};
+    mesh->seeks_majority = desc->seek_majority;
+    const uint32_t spectators = desc->max_spectators ? desc->max_spectators : DEFAULT_SPECTATORS;
+    peer->acceptor = (tr_acceptor){.mesh = mesh, .max_spectators = spectators == TR_NO_SPECTATORS ? 0 : spectators};
     peer->guest = (tr_guest){.mesh = mesh, .delay = desc->spectator_delay};
     peer->founding = (tr_founding){.mesh = mesh, .input_delay = desc->input_delay};
-    peer->desyncs.mesh = mesh;
+    peer->timeouts.mesh = peer->desyncs.mesh = peer->verdict.mesh = mesh;
     peer->input_delay = desc->input_delay;
 
     tr_status status = TR_OK;
@@ -175,7 +178,7 @@ tr_peer *tr_peer_create(const tr_peer_desc *desc, tr_error *error) {
 
 void tr_peer_destroy(tr_peer *peer) {
     if (peer) {
-        tr_mesh_close(&peer->mesh);
+        tr_leave_match(&peer->mesh);
         tr_desyncs_release(&peer->desyncs);
         tr_free(&peer->session.allocator, peer->guest.backlog.items);
         tr_free(&peer->session.allocator, peer->checksums.ring);
@@ -187,7 +190,7 @@ void tr_peer_destroy(tr_peer *peer) {
 static void add_time(tr_peer *peer, double seconds) {
     tr_driver *driver = &peer->driver;
     if (tr_is_playing(&peer->seating)) {
-        peer->session.stats.speed = tr_clock_sync_speed(&peer->clock_sync, &peer->mesh, seconds);
+        peer->session.stats.speed = tr_clock_sync_speed(&peer->mesh);
         tr_driver_add_time(driver, seconds * driver->tick_rate * peer->session.stats.speed, 2.0 * driver->window);
     } else if (peer->seating.running) {
         tr_guest_add_time(&peer->guest, seconds);
@@ -220,6 +223,7 @@ static tr_status play(tr_peer *peer) {
     if (tr_is_playing(seating)) {
         send_inputs(peer, peer->driver.reached != reached);
     }
+    status = status ? status : tr_verdict_update(&peer->verdict);
     return status ? status : tr_desyncs_update(&peer->desyncs);
 }
 
@@ -278,15 +282,19 @@ static bool is_done_with(const tr_peer *peer, const tr_remote *remote) {
     return (!remote->bound ||
             (delivery->acknowledged == last && delivery->checksum_sent == last && delivery->checksum_received == last &&
              !tr_desyncs_are_pending(&peer->desyncs, remote))) &&
-           (!remote->follower.stage || remote->follower.has_all_ticks || !tr_is_live(&peer->mesh, remote));
+           tr_verdict_is_done_with(&peer->verdict, remote);
 }
 
 bool tr_peer_finished(const tr_peer *peer) {
-    bool finished = peer->seating.running && peer->checksums.latest.tick == peer->driver.last_tick;
+    bool finished = tr_has_result(&peer->session) && peer->session.result.reason != TR_CUT_OFF;
     TR_EACH_REMOTE(remote, &peer->mesh) {
         finished = finished && is_done_with(peer, remote);
     }
     return finished;
+}
+
+tr_match_result tr_peer_get_result(const tr_peer *peer) {
+    return peer->session.result;
 }
 
 bool tr_peer_poll(tr_peer *peer, tr_match_event *event) {

@@ -2,13 +2,15 @@
 
 #include "dial.h"
 
-enum { HAS_LEFT = 4 /* beside a status */ };
+/* Beside a status. */
+enum { HAS_LEFT = 4, LEADS = 8 };
 
 tr_roster tr_roster_make(const tr_mesh *mesh) {
     const tr_seating *seating = mesh->seating;
-    const bool has_founders = seating->member && (seating->running || tr_mesh_has_founders(mesh, 0));
     tr_roster roster = {.flags = (seating->member ? TR_IS_MEMBER : 0U) | (seating->running ? TR_IS_RUNNING : 0U) |
-                                 (has_founders ? TR_HAS_FOUNDERS : 0U),
+                                 (seating->has_founders ? TR_HAS_FOUNDERS : 0U) |
+                                 (seating->had_founders && !tr_is_playing(seating) ? TR_NEVER_STARTED : 0U),
+                        .list = seating->votes.decided,
                         .admissions = seating->admissions,
                         .resumed = seating->resumed};
     TR_EACH_SEAT(seat, mesh->driver) {
@@ -23,10 +25,11 @@ bool tr_roster_send(tr_mesh *mesh, tr_remote *remote, const tr_roster *roster) {
     tr_writer *writer = tr_packet_begin(&packet, TR_PACKET_ROSTER, true);
     tr_put_varint(writer, roster->flags | (remote->bound ? TR_YOU_ARE_BOUND : 0U));
     tr_put_varint(writer, roster->admissions);
+    tr_put_varint(writer, roster->list);
     TR_EACH_SEAT(seat, mesh->driver) {
         const tr_tenure *tenure = &roster->tenures[seat];
         const tr_seat_address *address = &mesh->addresses[seat];
-        tr_put_varint(writer, tenure->status | (tenure->left ? HAS_LEFT : 0U));
+        tr_put_varint(writer, tenure->status | (tenure->left ? HAS_LEFT : 0U) | (tenure->leads ? LEADS : 0U));
         tr_put_varint(writer, tenure->first);
         tr_put_varint(writer, tenure->last);
         /* Only an address that we are using ourselves is worth passing on. */
@@ -41,14 +44,16 @@ bool tr_roster_send(tr_mesh *mesh, tr_remote *remote, const tr_roster *roster) {
 
 tr_status tr_roster_receive(tr_mesh *mesh, tr_remote *remote, tr_reader *reader) {
     char addresses[TR_MAX_PEERS + 1][TR_MAX_ADDRESS + 1];
-    tr_roster roster = {.flags = tr_get_up_to(reader, 2 * TR_HAS_FOUNDERS - 1)};
+    tr_roster roster = {.flags = tr_get_up_to(reader, 2 * TR_NEVER_STARTED - 1)};
     const bool from_member = roster.flags & TR_IS_MEMBER;
     roster.admissions = tr_get_varint(reader);
+    roster.list = tr_get_varint(reader);
     TR_EACH_SEAT(seat, mesh->driver) {
         tr_tenure *tenure = &roster.tenures[seat];
-        const uint32_t status = tr_get_up_to(reader, HAS_LEFT | TR_VACANT);
+        const uint32_t status = tr_get_up_to(reader, LEADS | HAS_LEFT | TR_VACANT);
         tenure->status = (tr_seat_status)(status % HAS_LEFT);
         tenure->left = status & HAS_LEFT;
+        tenure->leads = status & LEADS;
         reader->failed |= tenure->status > TR_VACANT;
         tenure->first = tr_get_varint(reader);
         tenure->last = tr_get_varint(reader);
@@ -68,8 +73,21 @@ tr_status tr_roster_receive(tr_mesh *mesh, tr_remote *remote, tr_reader *reader)
             tr_dial_learn_address(mesh, seat, tenure->first, addresses[seat]);
         }
     }
+    /* Its silence begins only now that it can send us inputs. */
+    TR_EACH_CLAIMED_SEAT(seat, remote) {
+        if (remote->bound && roster.flags & ~remote->roster.flags & TR_YOU_ARE_BOUND) {
+            mesh->seating->seats[seat].heard_ns = mesh->session->now_ns;
+        }
+    }
     remote->roster = roster;
+    /* Only one process at a time has an address, so this is the founder that we started with. */
+    if (!from_member && roster.flags & TR_NEVER_STARTED && remote->seat &&
+        (remote->bound || (remote->channel.address_hash &&
+                           remote->channel.address_hash == mesh->addresses[remote->seat].founder_hash))) {
+        tr_votes_retire_founder(&mesh->seating->votes, remote->seat);
+    }
     if (!from_member) {
+        mesh->founder_has_gone |= remote->bound;
         remote->founder = false;
         tr_mesh_unbind(mesh, remote);
         mesh->source = mesh->source == remote ? NULL : mesh->source;

@@ -17,7 +17,7 @@ static bool is_better(const tr_remote *a, const tr_remote *b) {
 }
 
 static bool is_addressed(const tr_remote *remote, tr_seat to) {
-    return remote->accepted && (to == TR_EVERYONE || to == remote->name || tr_claims(remote, to));
+    return remote->accepted && !remote->probe && (to == TR_EVERYONE || to == remote->name || tr_claims(remote, to));
 }
 
 /* A message to everyone goes once to each machine, and any other to one machine. */

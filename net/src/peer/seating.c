@@ -11,7 +11,8 @@ void tr_seating_init(tr_seating *seating, tr_driver *driver, tr_seat own_seat, t
                             .own_seat = own_seat,
                             .own_count = own_count,
                             .member = own_seat && !rejoin && !is_late(driver, own_seat),
-                            .version = 1};
+                            .version = 1,
+                            .votes.own = own_seat ? tr_voter(own_seat) : 0};
     TR_EACH_SEAT(seat, driver) {
         seating->seats[seat].tenure.status = is_late(driver, seat) ? TR_VACANT : TR_SEATED;
     }
@@ -69,9 +70,11 @@ bool tr_seating_grants(const tr_seating *seating, uint64_t tick, tr_seat_event e
 }
 
 /* The seats are taken a window later, which no member can have reached yet. */
-void tr_seating_admit(tr_seating *seating, uint64_t tick, tr_seat_event event) {
+void tr_seating_admit(tr_seating *seating, tr_seat source, uint64_t tick, tr_seat_event event) {
     for (tr_seat seat = event.first_seat; seat < event.first_seat + event.seat_count; seat++) {
-        seating->seats[seat].tenure = (tr_tenure){.status = TR_SEATED, .first = tick + seating->driver->window};
+        seating->seats[seat].tenure = (tr_tenure){
+            .status = TR_SEATED, .first = tick + seating->driver->window, .leads = seat == event.first_seat};
+        seating->seats[seat].source = source;
         tr_seating_begin_tenure(seating, seat);
     }
     seating->admissions++;

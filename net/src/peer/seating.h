@@ -6,6 +6,7 @@
 #define TR_PEER_SEATING_H
 
 #include "stream.h"
+#include "votes.h"
 
 typedef enum tr_seat_status {
     TR_SEATED,
@@ -19,6 +20,7 @@ typedef struct tr_tenure {
     uint64_t first; /* the tick of its join, or 0 for a founder; this tells tenures apart */
     uint64_t last;  /* if vacant, the tick of its last input; in a roster, otherwise the last that the sender has */
     bool left;      /* its holder has said that it leaves on purpose */
+    bool leads;     /* it is the first seat of a machine that was admitted, which votes under that seat */
 } tr_tenure;
 
 typedef struct tr_seat_state {
@@ -26,18 +28,23 @@ typedef struct tr_seat_state {
     tr_tenure reported; /* what the events have told the game so far */
     uint64_t heard_ns;  /* when its inputs last came */
     bool interrupted;
+    uint64_t interrupted_ns; /* the latest time at which it was, or its holder was silent before the start */
+    tr_seat source;          /* whose admission began the tenure, if we saw that */
 } tr_seat_state;
 
 typedef struct tr_seating {
     tr_driver *driver;
     tr_seat own_seat, own_count;
     bool member, running;
+    bool has_founders;   /* before the start: it has bound every founder, and they have bound it */
+    bool had_founders;   /* that has been so, so no other process can have started in its seats */
     bool has_all_ticks;  /* a guest has a state, and every input from there to the end of the match */
     uint64_t resumed;    /* a fingerprint of the saved state that the match starts from, or 0 */
     uint64_t complete;   /* every seat's input is known up to this tick, and the admissions among them are decided */
     uint64_t admissions; /* how many have been granted */
     uint64_t version;    /* rises whenever the other machines need a new roster */
     tr_seat_state seats[TR_MAX_PEERS + 1];
+    tr_votes votes;
 } tr_seating;
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the name is a declarator */
@@ -78,6 +85,6 @@ void tr_seating_vacate(tr_seating *seating, tr_seat seat);
  * tick gets the same answer. */
 bool tr_seating_grants(const tr_seating *seating, uint64_t tick, tr_seat_event event);
 /* Carries out an admission that is granted. */
-void tr_seating_admit(tr_seating *seating, uint64_t tick, tr_seat_event event);
+void tr_seating_admit(tr_seating *seating, tr_seat source, uint64_t tick, tr_seat_event event);
 
 #endif

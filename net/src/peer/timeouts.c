@@ -1,5 +1,6 @@
 #include "timeouts.h"
 
+#include "disputes.h"
 #include "membership.h"
 
 static bool is_other_member(const tr_seating *seating, tr_seat seat) {
@@ -21,6 +22,9 @@ static void report_interruptions(tr_mesh *mesh) {
             TR_NOTIFY(mesh->driver, state->interrupted ? TR_MATCH_INTERRUPTED : TR_MATCH_RESUMED, seat, TR_BYE_QUIETLY,
                       "seat %d %s", seat, state->interrupted ? "has gone silent" : "is back");
         }
+        if (state->interrupted || (mesh->holders[seat] && !tr_is_live(mesh, mesh->holders[seat]))) {
+            state->interrupted_ns = session->now_ns;
+        }
     }
 }
 
@@ -36,31 +40,62 @@ static bool is_replaced(const tr_mesh *mesh, tr_seat seat) {
 }
 
 /* A member sends no inputs to one that has just joined until it has completed the tick of the admission, which a third
- * machine's silence can hold up for a whole timeout. So one that we hear, and have yet to bind, gets a second timeout.
+ * machine's silence can hold up for a whole timeout. So one that we hear, before both have bound the connection, gets a
+ * second timeout.
  */
 static bool has_timed_out(const tr_mesh *mesh, tr_seat seat) {
     const uint64_t silence = mesh->session->now_ns - mesh->seating->seats[seat].heard_ns;
     return silence > mesh->session->timeout_ns &&
-           (mesh->holders[seat] || silence > 2 * mesh->session->timeout_ns || !tr_mesh_reaches(mesh, seat));
+           (silence > 2 * mesh->session->timeout_ns || !tr_mesh_awaits_binding(mesh, seat));
 }
 
-/* A machine that hears nobody is probably the one that is cut off. It gives up everyone at once, so that its
- * complaints cannot make the others give up each other. */
-static void time_out_members(tr_mesh *mesh) {
+/* A guest that was admitted by a member that has since gone may never have been told. */
+static bool was_never_seated(const tr_mesh *mesh, tr_seat seat) {
+    const tr_seat_state *state = &mesh->seating->seats[seat];
+    return state->interrupted && state->source && !mesh->holders[seat] &&
+           mesh->seating->seats[state->source].tenure.status != TR_SEATED && !tr_mesh_reaches(mesh, seat);
+}
+
+static bool hears_a_member(const tr_mesh *mesh) {
     const tr_seating *seating = mesh->seating;
-    const tr_session *session = mesh->session;
-    bool any_late = false;
-    bool any_heard = false;
+    bool heard = false;
     TR_EACH_SEAT(seat, mesh->driver) {
-        const uint64_t silence = session->now_ns - seating->seats[seat].heard_ns;
-        any_late |= is_other_member(seating, seat) && has_timed_out(mesh, seat);
-        any_heard |= is_other_member(seating, seat) && silence < session->timeout_ns / 2;
+        heard |= is_other_member(seating, seat) &&
+                 mesh->session->now_ns - seating->seats[seat].heard_ns < mesh->session->timeout_ns / 2;
+    }
+    return heard;
+}
+
+/* After this machine has been cut off or asleep, the others are not all heard again at the same moment. Their silence
+ * was not their fault, so they get a little longer. A machine whose every frame is that slow must still time out. */
+static bool is_recovering(tr_timeouts *timeouts, bool any_heard) {
+    const tr_session *session = timeouts->mesh->session;
+    const bool slept = session->now_ns - timeouts->checked_ns > session->timeout_ns / 2;
+    if ((slept && !timeouts->slept) || (timeouts->alone && any_heard)) {
+        timeouts->grace_ns = session->now_ns + session->timeout_ns / 4;
+    }
+    timeouts->slept = slept;
+    timeouts->alone = !any_heard;
+    timeouts->checked_ns = session->now_ns;
+    return session->now_ns < timeouts->grace_ns;
+}
+
+/* A machine that hears nobody is probably the one that is cut off. It gives up everyone at once, so that it has nobody
+ * left to complain to. */
+static void time_out_members(tr_timeouts *timeouts) {
+    tr_mesh *mesh = timeouts->mesh;
+    const bool any_heard = hears_a_member(mesh);
+    bool any_late = false;
+    if (!is_recovering(timeouts, any_heard)) {
+        TR_EACH_SEAT(seat, mesh->driver) {
+            any_late |= is_other_member(mesh->seating, seat) && has_timed_out(mesh, seat);
+        }
     }
     TR_EACH_SEAT(seat, mesh->driver) {
-        if (!is_other_member(seating, seat)) {
+        if (!is_other_member(mesh->seating, seat)) {
             continue;
         }
-        if (any_late && (!any_heard || has_timed_out(mesh, seat))) {
+        if ((any_late && (!any_heard || has_timed_out(mesh, seat))) || was_never_seated(mesh, seat)) {
             tr_membership_freeze(mesh, seat, TR_BYE_SILENT);
         } else if (is_replaced(mesh, seat)) {
             tr_membership_freeze(mesh, seat, TR_BYE_REPLACED);
@@ -68,9 +103,12 @@ static void time_out_members(tr_mesh *mesh) {
     }
 }
 
-void tr_timeouts_check(tr_mesh *mesh) {
+void tr_timeouts_check(tr_timeouts *timeouts) {
+    tr_mesh *mesh = timeouts->mesh;
     report_interruptions(mesh);
-    time_out_members(mesh);
+    time_out_members(timeouts);
+    tr_membership_update(mesh);
+    tr_disputes_settle(mesh);
     TR_EACH_REMOTE(remote, mesh) {
         if (!(remote->bound && mesh->seating->running) &&
             tr_channel_silence(mesh->session, &remote->channel) > mesh->session->timeout_ns) {

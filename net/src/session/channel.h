@@ -21,6 +21,7 @@ typedef enum tr_packet_kind {
     TR_PACKET_FRAGMENT = 9,
     TR_PACKET_MESSAGES = 10,
     TR_PACKET_RESULT = 11,
+    TR_PACKET_BALLOT = 12,
     TR_PACKET_STATE = 16,
     TR_PACKET_REPORT = 17,
     TR_PACKET_COMMANDS = 18,
