@@ -109,7 +109,7 @@ static tr_match_stats play_in_memory(void) {
     return stats;
 }
 
-/* The same match through encrypted UDP sockets on loopback. Zero in a build without ENet or libsodium. */
+/* The same match through encrypted UDP sockets on loopback. Zero in a build without sockets or libsodium. */
 static double wire_bytes(void) {
     tr_udp *sockets[PEERS];
     tr_conditioner *lags[PEERS];

@@ -18,7 +18,8 @@ enum {
     TURN_TICKS = 120
 };
 enum { WARM_TICKS = 120, BATCH_TICKS = 40, TICKS = WARM_TICKS + BENCH_BATCHES * BATCH_TICKS };
-enum { ENET_UDP_AND_IP_HEADERS = 14 + 28 };
+/* A connection's packet takes 25 bytes, which is 6 more than the secure layer that stands in for it here. */
+enum { PACKET_UDP_AND_IP_HEADERS = 6 + 28 };
 
 typedef struct Point {
     tr_vec2 at;
@@ -132,7 +133,7 @@ typedef struct hall {
 static hall the;
 
 static tr_status count_and_send(void *user, tr_connection connection, const void *data, size_t size) {
-    the.wire_bytes += size + ENET_UDP_AND_IP_HEADERS;
+    the.wire_bytes += size + PACKET_UDP_AND_IP_HEADERS;
     return the.wire.send_unreliable(user, connection, data, size);
 }
 

@@ -11,7 +11,7 @@ foreach(name symbols find_package cplusplus pkg_config command python notice unt
 endforeach()
 foreach(name fetch_content build_testing)
   install_test(${name}
-    -DTREERING_ZSTD=${TREERING_ZSTD} -DTREERING_ENET=${TREERING_ENET} -DTREERING_SODIUM=${TREERING_SODIUM})
+    -DTREERING_ZSTD=${TREERING_ZSTD} -DTREERING_UDP=${TREERING_UDP} -DTREERING_SODIUM=${TREERING_SODIUM})
 endforeach()
 if(EXISTS /etc/debian_version)
   install_test(deb)

@@ -4,13 +4,16 @@
 
 #include <treering/random.h>
 
-#include <enet/enet.h>
-
-#include <errno.h>
+#include <fcntl.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <time.h>
+#include <unistd.h>
 
 static const tr_key key = {{1, 2, 3}}, other_key = {{1, 2, 4}};
 static const tr_udp_desc keyed = {.key = &key}, plain = {.unencrypted = true};
@@ -23,8 +26,8 @@ typedef struct side {
 
 /* A socket that carries datagrams between whoever else writes to it and b, and can lose or hold them. */
 typedef struct relay {
-    ENetSocket socket;
-    ENetAddress caller;
+    int socket;
+    struct sockaddr_in caller;
     char address[32];
     bool open, cut, swaps;
     uint8_t held[2048];
@@ -37,39 +40,40 @@ static side a, b, c;
 static relay middle;
 static uint64_t now_ns;
 
-static ENetAddress loopback(uint8_t last, uint16_t port) {
-    return (ENetAddress){ENET_HOST_TO_NET_32(0x7F000000U | last), port};
+static struct sockaddr_in loopback(uint8_t last, uint16_t port) {
+    return (struct sockaddr_in){
+        .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(0x7F000000U | last)}};
 }
 
-static ENetSocket open_socket(void) {
-    const ENetSocket opened = enet_socket_create(ENET_SOCKET_TYPE_DATAGRAM);
-    const ENetAddress address = loopback(1, 0);
-    require(!enet_socket_bind(opened, &address) && !enet_socket_set_option(opened, ENET_SOCKOPT_NONBLOCK, 1),
+static int open_socket(void) {
+    const int opened = socket(AF_INET, SOCK_DGRAM, 0);
+    const struct sockaddr_in address = loopback(1, 0);
+    require(!bind(opened, (const struct sockaddr *)&address, sizeof address) && !fcntl(opened, F_SETFL, O_NONBLOCK),
             "cannot open a socket");
     return opened;
 }
 
-static void send_to(ENetSocket from, ENetAddress to, void *data, size_t size) {
-    require(enet_socket_send(from, &to, &(ENetBuffer){.data = data, .dataLength = size}, 1) >= 0, "cannot send");
+static void send_to(int from, struct sockaddr_in to, const void *data, size_t size) {
+    require(sendto(from, data, size, 0, (const struct sockaddr *)&to, sizeof to) >= 0, "cannot send");
 }
 
-static ENetAddress address_of_b(void) {
+static struct sockaddr_in address_of_b(void) {
     return loopback(1, tr_udp_port(b.udp));
 }
 
 static void open_relay(void) {
-    ENetAddress address;
+    struct sockaddr_in address;
     middle = (relay){.socket = open_socket(), .open = true};
-    cr_assert_eq(enet_socket_get_address(middle.socket, &address), 0);
-    (void)snprintf(middle.address, sizeof middle.address, "127.0.0.1:%d", address.port);
+    cr_assert_eq(getsockname(middle.socket, (struct sockaddr *)&address, &(socklen_t){sizeof address}), 0);
+    (void)snprintf(middle.address, sizeof middle.address, "127.0.0.1:%d", ntohs(address.sin_port));
 }
 
 static void carry(void) {
     uint8_t bytes[sizeof middle.held];
-    ENetBuffer buffer = {.data = bytes, .dataLength = sizeof bytes};
-    ENetAddress from;
-    for (int size; (size = enet_socket_receive(middle.socket, &from, &buffer, 1)) > 0;) {
-        const bool back = from.port == tr_udp_port(b.udp);
+    struct sockaddr_in from;
+    for (ssize_t size; (size = recvfrom(middle.socket, bytes, sizeof bytes, 0, (struct sockaddr *)&from,
+                                        &(socklen_t){sizeof from})) > 0;) {
+        const bool back = ntohs(from.sin_port) == tr_udp_port(b.udp);
         middle.caller = back ? middle.caller : from;
         if (!back) {
             memcpy(middle.latest, bytes, middle.latest_size = (size_t)size);
@@ -87,6 +91,7 @@ static void carry(void) {
 }
 
 static void step(void) {
+    now_ns += MS;
     side *all[] = {&a, &b, &c};
     for (size_t i = 0; i < COUNT_OF(all); i++) {
         if (all[i]->udp) {
@@ -104,11 +109,9 @@ static void step(void) {
     for (uint32_t tries_ = 0; !(condition); tries_++, step()) \
     require(tries_ < 20000, "never came true: %s", #condition)
 
-/* Each test is a process of its own, so it can move ENet's clock instead of waiting. */
 static void skip_ms(uint32_t ms) {
     for (uint32_t done = 0; done < ms; done += 100) {
-        enet_time_set(enet_time_get() + 100);
-        now_ns += 100 * MS;
+        now_ns += 99 * MS;
         step();
     }
 }
@@ -146,7 +149,7 @@ static void tear_down(void) {
     close_side(&b);
     close_side(&c);
     if (middle.open) {
-        enet_socket_destroy(middle.socket);
+        close(middle.socket);
         middle.open = false;
     }
 }
@@ -169,10 +172,10 @@ Test(udp, carries_messages_from_empty_to_the_largest_with_or_without_a_key) {
     }
 }
 
-Test(udp, counts_a_sealed_packet_as_one_datagram_with_33_more_bytes) {
+Test(udp, counts_a_sealed_packet_as_one_datagram_with_25_more_bytes) {
     open_pair(keyed, false);
     uint64_t least = UINT64_MAX;
-    for (uint32_t i = 0; i < 10; i++) { /* some may share their datagram with a ping */
+    for (uint32_t i = 0; i < 10; i++) {
         const tr_udp_stats before = tr_udp_get_stats(a.udp);
         cr_assert_eq(transport_user_send_number(&a.s, false, i, TR_MAX_PACKET), TR_OK);
         a.s.transport.flush(a.s.transport.user);
@@ -180,7 +183,7 @@ Test(udp, counts_a_sealed_packet_as_one_datagram_with_33_more_bytes) {
         cr_assert_eq(after.datagrams_sent, before.datagrams_sent + 1);
         least = after.bytes_sent - before.bytes_sent < least ? after.bytes_sent - before.bytes_sent : least;
     }
-    cr_assert_eq(least, TR_MAX_PACKET + 33);
+    cr_assert_eq(least, TR_MAX_PACKET + 25);
     await(tr_udp_get_stats(b.udp).bytes_received == tr_udp_get_stats(a.udp).bytes_sent);
     cr_assert_eq(tr_udp_get_stats(b.udp).datagrams_received, tr_udp_get_stats(a.udp).datagrams_sent);
 }
@@ -220,84 +223,65 @@ Test(udp, turns_a_caller_away_only_while_it_is_full) {
     await(a.s.disconnected == 1);
 }
 
-Test(udp, drops_a_caller_who_never_authenticates) {
-    open_side(&a, plain);
-    open_side(&b, keyed);
-    cr_assert_eq(transport_user_dial(&a.s, b.address), TR_OK);
-    await(a.s.received == 1);
-    now_ns += 5000 * MS;
-    await(a.s.disconnected == 1);
-    cr_assert_eq(b.s.connected + b.s.received + b.s.disconnected, 0);
+Test(udp, refuses_a_caller_when_only_one_side_has_a_key) {
+    for (uint32_t i = 0; i < 2; i++) {
+        open_side(&a, i ? keyed : plain);
+        open_side(&b, i ? plain : keyed);
+        cr_assert_eq(transport_user_dial(&a.s, b.address), TR_OK);
+        await(a.s.disconnected == 1);
+        require_error(tr_udp_error(a.udp), TR_ERR_MISMATCH, i ? "it is unencrypted" : "it needs a key");
+        cr_assert_eq(a.s.connected + b.s.connected + b.s.received + b.s.disconnected, 0);
+        tear_down();
+    }
 }
 
-Test(udp, takes_no_bulk_from_a_caller_before_it_authenticates) {
-    open_side(&a, plain);
-    open_side(&b, keyed);
-    cr_assert_eq(transport_user_dial(&a.s, b.address), TR_OK);
-    await(a.s.received == 1);
-    const uint32_t count = transport_user_fill_backlog(&a.s);
-    skip_ms(2000);
-    cr_assert_eq(transport_user_send_number(&a.s, true, count, 4), TR_ERR_LIMIT);
+/* Gives the first datagram of a call from c, which never hears the answer. */
+static relay record_call(void) {
+    open_side(&c, keyed);
+    open_relay();
+    middle.cut = true;
+    cr_assert_eq(transport_user_dial(&c.s, middle.address), TR_OK);
+    await(middle.latest_size > 0);
+    close_side(&c);
+    return middle;
 }
 
-/* The first datagram of a call, which takes a slot in ENet. */
-static void begin_call(ENetSocket from, uint32_t id) {
-    uint8_t bytes[6 + sizeof(ENetProtocolConnect)] = {0x0F, 0xFF};
-    const ENetProtocolConnect call = {.header = {.command = ENET_PROTOCOL_COMMAND_CONNECT, .channelID = 0xFF},
-                                      .channelCount = ENET_HOST_TO_NET_32(1),
-                                      .connectID = id};
-    memcpy(bytes + 6, &call, sizeof call);
-    send_to(from, address_of_b(), bytes, sizeof bytes);
-}
-
-static void flood_with_calls(ENetSocket from, uint32_t count) {
-    static uint32_t id;
+static void flood_with_calls(const relay *call, uint32_t count) {
     for (uint32_t i = 1; i <= count; i++) {
-        begin_call(from, ++id);
+        send_to(call->socket, address_of_b(), call->latest, call->latest_size);
         if (i % 100 == 0) {
             transport_user_poll(&b.s, now_ns);
         }
     }
 }
 
-Test(udp, keeps_its_players_and_admits_another_when_calls_have_taken_every_slot) {
-    open_pair(keyed, false);
-    const ENetSocket flooder = open_socket();
-    flood_with_calls(flooder, 1000);
+Test(udp, keeps_its_players_and_admits_another_in_a_flood_of_calls) {
+    open_pair((tr_udp_desc){.key = &key, .max_connections = 2}, false);
+    const relay call = record_call();
+    flood_with_calls(&call, 1000);
     open_side(&c, keyed);
-    join(&c, b.address);
+    cr_assert_eq(transport_user_dial(&c.s, b.address), TR_OK);
+    for (uint32_t i = 0; i < 50 && b.s.connected == 1; i++) {
+        flood_with_calls(&call, 400);
+        step();
+    }
+    cr_assert(c.s.connected == 1 && b.s.connected == 2);
     cr_assert_eq(transport_user_send_number(&a.s, true, 0, 4), TR_OK);
     await(b.s.received == 1);
     cr_assert_eq(b.s.disconnected, 0);
-    enet_socket_destroy(flooder);
-}
-
-Test(udp, lets_a_flood_of_calls_from_one_address_displace_only_itself) {
-    open_side(&a, (tr_udp_desc){.key = &key, .bind = "127.0.0.2"});
-    open_side(&b, keyed);
-    const ENetSocket flooder = open_socket();
-    cr_assert_eq(transport_user_dial(&a.s, b.address), TR_OK);
-    for (uint32_t i = 0; i < 50 && a.s.connected == 0; i++) {
-        flood_with_calls(flooder, 400);
-        step();
-    }
-    cr_assert(a.s.connected == 1 && b.s.connected == 1);
-    enet_socket_destroy(flooder);
 }
 
 Test(udp, is_unharmed_by_random_cut_and_oversized_datagrams) {
     static uint8_t noise[9000];
     tr_rng rng = tr_rng_seed(1, 1);
-    open_pair(keyed, false);
-    const ENetSocket stranger = open_socket();
+    open_pair(keyed, true);
+    const int stranger = open_socket();
     for (uint32_t i = 0; i < 3000; i++) {
         for (size_t at = 0; at < 100; at++) {
             noise[at] = (uint8_t)tr_rng_below(&rng, 256);
         }
-        if (i % 2) { /* addressed to a new slot, or to the one in use */
-            noise[0] |= 0x0F;
-            noise[0] &= i % 4 == 1 ? 0xFF : 0xF0;
-            noise[1] = i % 4 == 1 ? 0xFF : 0;
+        if (i % 2) { /* it begins as a handshake does, or as a packet of the connection */
+            memcpy(noise, i % 4 == 1 ? (const uint8_t *)"TRCN" : middle.latest, 4);
         }
         send_to(stranger, address_of_b(), noise, i % 50 == 0 ? sizeof noise : tr_rng_below(&rng, 100));
         if (i % 30 == 0) {
@@ -307,7 +291,7 @@ Test(udp, is_unharmed_by_random_cut_and_oversized_datagrams) {
     }
     await(transport_user_counted_to(&b.s, 100));
     cr_assert(b.s.connected == 1 && b.s.disconnected == 0);
-    enet_socket_destroy(stranger);
+    close(stranger);
 }
 
 Test(udp, ends_a_poll_loop_though_datagrams_keep_coming) {
@@ -340,8 +324,7 @@ Test(udp, drops_no_unreliable_packet_when_the_round_trip_jumps) {
                     !transport_user_send_number(&a.s, false, sent++, 4),
                 "refused");
         a.s.transport.flush(a.s.transport.user);
-        /* Fast for long enough that ENet takes that as normal, then slow. */
-        enet_time_set(enet_time_get() + (i < 600 ? 30 : 300));
+        now_ns += (i < 600 ? 30 : 300) * MS;
         step();
         step();
     }
@@ -388,10 +371,10 @@ Test(udp, takes_a_call_from_a_socket_that_was_opened_again_at_once_on_the_same_p
     }
 }
 
-Test(udp, tells_of_a_disconnect_at_the_next_flush_though_a_ping_is_unanswered) {
+Test(udp, tells_of_a_disconnect_at_the_next_flush_though_a_keepalive_is_unanswered) {
     open_pair(plain, false);
     step();
-    enet_time_set(enet_time_get() + 600);
+    now_ns += 600 * MS;
     transport_user_poll(&a.s, now_ns);
     transport_user_hang_up(&a.s);
     a.s.transport.flush(a.s.transport.user);
@@ -403,19 +386,17 @@ Test(udp, tells_of_a_disconnect_at_the_next_flush_though_a_ping_is_unanswered) {
 
 Test(udp, repeats_its_disconnect_while_it_is_being_destroyed) {
     open_pair(plain, true);
-    for (uint32_t i = 0; i < 20; i++) { /* so that ENet learns how short the round trip is */
+    for (uint32_t i = 0; i < 20; i++) {
         cr_assert_eq(transport_user_send_number(&a.s, true, i, 4), TR_OK);
         await(b.s.received == i + 1);
         step();
     }
     close_side(&a);
     uint8_t lost[sizeof middle.held];
-    cr_assert_gt(enet_socket_receive(middle.socket, NULL, &(ENetBuffer){.data = lost, .dataLength = sizeof lost}, 1),
-                 0);
+    cr_assert_gt(recv(middle.socket, lost, sizeof lost, 0), 0);
     await(b.s.disconnected == 1);
 }
 
-/* ENet's own session numbers come round again after four connections at most. */
 Test(udp, ignores_a_late_datagram_of_an_earlier_connection_between_the_same_sockets) {
     open_pair(plain, true);
     step();
@@ -461,6 +442,7 @@ Test(udp, reports_a_call_that_nobody_answers) {
     cr_assert_eq(transport_user_dial(&a.s, middle.address), TR_OK);
     cr_assert_eq(transport_user_send_number(&a.s, true, 0, 4), TR_ERR_TRANSPORT);
     skip_ms(10100);
+    require_error(tr_udp_error(a.udp), TR_ERR_TRANSPORT, "compare versions");
     cr_assert(a.s.connected == 0 && a.s.disconnected == 1);
     require_error(tr_udp_error(a.udp), TR_ERR_TRANSPORT, middle.address);
 }
@@ -486,7 +468,8 @@ Test(udp, refuses_a_malformed_address) {
     open_side(&a, keyed);
     open_side(&b, keyed);
     const int32_t port = tr_udp_port(b.udp);
-    char addresses[][32] = {"", "127.0.0.1", "127.0.0.1:", "127.0.0.1:0", "", "", "", ""};
+    char addresses[][32] = {"", "127.0.0.1", "127.0.0.1:", "127.0.0.1:0", "",     "",      "",
+                            "", "[::1]",     "[::1",       "::1:5",       "[]:5", "[::1]5"};
     (void)snprintf(addresses[4], sizeof *addresses, ":%d", port);
     (void)snprintf(addresses[5], sizeof *addresses, "127.0.0.1:%dx", port);
     (void)snprintf(addresses[6], sizeof *addresses, "127.0.0.1:+%d", port);
@@ -510,6 +493,8 @@ Test(udp, refuses_a_bad_descriptor_and_names_the_cause) {
                 {{.key = &key, .identity = 1, .per_seat = true}, TR_ERR_INVALID, "identity"},
                 {{.key = &key, .max_connections = 2049}, TR_ERR_LIMIT, "max_connections"},
                 {{.key = &key, .port = tr_udp_port(a.udp)}, TR_ERR_TRANSPORT, a.address},
+                {{.key = &key, .bind = "example.invalid"}, TR_ERR_TRANSPORT, "numeric"},
+                {{.key = &key, .datagrams = &(tr_datagrams){0}}, TR_ERR_INVALID, "resolve, send and receive"},
                 {{.key = &key, .reserved = {1}}, TR_ERR_INVALID, "reserved"}};
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         tr_error error;
@@ -539,46 +524,134 @@ Test(udp, leaks_nothing_whichever_allocation_fails) {
     }
 }
 
-static uint64_t enet_allocations, enet_fails_at;
-
-static void *ENET_CALLBACK allocate_for_enet(size_t size) {
-    errno = ENOMEM;
-    return ++enet_allocations == enet_fails_at ? NULL : malloc(size);
+static const char *at_port_of_b(const char *host) {
+    static char text[64];
+    (void)snprintf(text, sizeof text, "%s:%d", host, tr_udp_port(b.udp));
+    return text;
 }
 
-/* Stops at the first call that fails. */
-static tr_status dial_and_send(void) {
-    tr_error error;
-    tr_udp *udp = tr_udp_create(&plain, &error);
-    if (!udp) {
-        return error.status;
+Test(udp, serves_ipv4_and_ipv6_on_one_socket) {
+    c.udp = tr_udp_create(&(tr_udp_desc){.key = &key, .bind = "::1"}, NULL);
+    if (!c.udp) {
+        cr_skip_test("this machine has no IPv6");
     }
-    transport_user s = {tr_udp_transport(udp)};
-    tr_status status = transport_user_dial(&s, b.address);
-    for (int i = 0; i < 20 && !status && !s.connected; i++) {
-        transport_user_poll(&s, 0);
-        transport_user_poll(&b.s, 0);
-    }
-    status = status || !s.connected ? status : transport_user_send_number(&s, true, 0, 4000);
-    transport_user_poll(&s, 0);
-    transport_user_poll(&b.s, 0);
-    transport_user_poll(&s, 0);
-    tr_udp_destroy(udp);
-    transport_user_poll(&b.s, 0);
-    return status;
+    c.s.transport = tr_udp_transport(c.udp);
+    (void)snprintf(c.address, sizeof c.address, "[::1]:%d", tr_udp_port(c.udp));
+    open_side(&a, keyed);
+    open_side(&b, (tr_udp_desc){.key = &key, .bind = "0.0.0.0"});
+    join(&a, b.address);
+    cr_assert(transport_user_far_end_is(&b.s, a.address));
+    join(&c, at_port_of_b("[::1]"));
+    cr_assert(transport_user_far_end_is(&b.s, c.address) && transport_user_far_end_is(&c.s, at_port_of_b("[::1]")));
+    cr_assert_eq(transport_user_dial(&a.s, at_port_of_b("[::1]")), TR_ERR_TRANSPORT);
+    require_error(tr_udp_error(a.udp), TR_ERR_TRANSPORT, "only IPv4");
 }
 
-Test(udp, does_not_abort_whichever_allocation_of_enet_fails) {
-    cr_assert_eq(enet_initialize_with_callbacks(ENET_VERSION, &(ENetCallbacks){allocate_for_enet, .free = free}), 0);
-    open_side(&b, plain);
-    uint32_t reported = 0;
-    for (enet_fails_at = 1; enet_allocations >= enet_fails_at - 1; enet_fails_at++) {
-        enet_allocations = 0;
-        const tr_status status = dial_and_send();
-        require(!status || status == TR_ERR_NO_MEMORY, "allocation %d gave %s", (int)enet_fails_at,
-                tr_status_name(status));
-        reported += status != TR_OK;
+/* A caller takes an answer only from the address that it called, as a NAT does. */
+Test(udp, answers_from_the_address_that_was_called) {
+    open_side(&a, keyed);
+    open_side(&b, (tr_udp_desc){.key = &key, .bind = "0.0.0.0"});
+    join(&a, at_port_of_b("127.0.0.2"));
+    skip_ms(2000);
+    cr_assert(transport_user_far_end_is(&a.s, at_port_of_b("127.0.0.2")));
+}
+
+Test(udp, plays_on_within_a_second_when_a_nat_changes_the_port) {
+    open_pair(keyed, true);
+    const relay before = middle;
+    open_relay();
+    middle.caller = before.caller;
+    const relay after = middle;
+    cr_assert_eq(transport_user_send_number(&b.s, true, 0, 4), TR_OK);
+    /* a keeps writing to the old socket, but b hears it from the new one, and can answer only there. */
+    for (const uint64_t end = now_ns + 1000 * MS; a.s.received == 0; now_ns += 10 * MS) {
+        uint8_t bytes[2048];
+        struct sockaddr_in from;
+        cr_assert_lt(now_ns, end);
+        transport_user_poll(&a.s, now_ns);
+        for (ssize_t size; (size = recvfrom(before.socket, bytes, sizeof bytes, 0, (struct sockaddr *)&from,
+                                            &(socklen_t){sizeof from})) > 0;) {
+            if (from.sin_port == before.caller.sin_port) {
+                send_to(after.socket, address_of_b(), bytes, (size_t)size);
+            }
+        }
+        transport_user_poll(&b.s, now_ns);
+        for (ssize_t size; (size = recv(after.socket, bytes, sizeof bytes, 0)) > 0;) {
+            send_to(before.socket, before.caller, bytes, (size_t)size);
+        }
     }
-    enet_fails_at = 0;
-    cr_assert(reported >= 6 && b.s.received > 0);
+    cr_assert(transport_user_far_end_is(&b.s, after.address) && b.s.connected == 1);
+    close(before.socket);
+}
+
+Test(udp, is_not_inherited_by_a_child_process) {
+    open_side(&a, keyed);
+    uint32_t found = 0;
+    for (int descriptor = 0; descriptor < 1024; descriptor++) {
+        struct sockaddr_in bound;
+        if (!getsockname(descriptor, (struct sockaddr *)&bound, &(socklen_t){sizeof bound}) &&
+            bound.sin_family == AF_INET && ntohs(bound.sin_port) == tr_udp_port(a.udp)) {
+            found += fcntl(descriptor, F_GETFD) & FD_CLOEXEC;
+        }
+    }
+    cr_assert_eq(found, 1);
+}
+
+/* The linker sends the library's lookups here, so no name server is asked. */
+static atomic_bool name_server_hangs;
+static atomic_uint lookups;
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+int __real_getaddrinfo(const char *name, const char *service, const struct addrinfo *hints, struct addrinfo **found);
+int __wrap_getaddrinfo(const char *name, const char *service, const struct addrinfo *hints, struct addrinfo **found) {
+    if (hints->ai_flags & AI_NUMERICHOST) {
+        return __real_getaddrinfo(name, service, hints, found);
+    }
+    lookups++;
+    while (name_server_hangs) {
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    }
+    return strcmp(name, "b.test") == 0 ? __real_getaddrinfo("127.0.0.1", service, hints, found) : EAI_NONAME;
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+Test(udp, goes_on_while_a_name_is_looked_up_and_shares_the_lookup) {
+    open_pair(keyed, false);
+    name_server_hangs = true;
+    const tr_connection first = a.s.connection;
+    cr_assert(!transport_user_dial(&a.s, at_port_of_b("b.test")) && !transport_user_dial(&a.s, at_port_of_b("b.test")));
+    a.s.connection = first;
+    cr_assert_eq(transport_user_send_number(&a.s, true, 0, 4), TR_OK);
+    skip_ms(8000);
+    cr_assert(b.s.received == 1 && a.s.connected == 1);
+    name_server_hangs = false;
+    await(a.s.connected == 3);
+    cr_assert(lookups == 1 && a.s.disconnected == 0);
+}
+
+Test(udp, reports_a_name_that_has_no_address) {
+    open_side(&a, keyed);
+    cr_assert_eq(transport_user_dial(&a.s, "nobody.test:7777"), TR_OK);
+    await(a.s.disconnected == 1);
+    require_error(tr_udp_error(a.udp), TR_ERR_TRANSPORT, "'nobody.test' has no IPv4 address");
+}
+
+Test(udp, gives_up_a_lookup_that_hangs_and_is_destroyed_without_waiting_for_it) {
+    open_side(&a, keyed);
+    name_server_hangs = true;
+    cr_assert_eq(transport_user_dial(&a.s, "nobody.test:7777"), TR_OK);
+    skip_ms(30200);
+    cr_assert_eq(a.s.disconnected, 1);
+    require_error(tr_udp_error(a.udp), TR_ERR_TRANSPORT, "looked up");
+    close_side(&a);
+    name_server_hangs = false;
+}
+
+/* The bytes that mark the first datagram of a call from treering's first protocol. */
+Test(udp, counts_calls_of_the_first_version_and_does_not_answer_them) {
+    const uint8_t call[56] = {0x8F, 0xFF, [8] = 0x82, 0xFF};
+    open_side(&b, keyed);
+    open_relay();
+    send_to(middle.socket, address_of_b(), call, sizeof call);
+    await(tr_udp_get_stats(b.udp).calls_of_other_versions == 1);
+    cr_assert_eq(tr_udp_get_stats(b.udp).datagrams_sent, 0);
 }

@@ -41,7 +41,10 @@ install(FILES ${PROJECT_BINARY_DIR}/treering-config.cmake ${PROJECT_BINARY_DIR}/
 
 file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 list(TRANSFORM dependency_names PREPEND -l OUTPUT_VARIABLE dependency_flags)
-if(TREERING_THREADS)
+if(TREERING_UDP AND WIN32)
+  list(APPEND dependency_flags -lws2_32)
+endif()
+if(TREERING_THREADS OR (TREERING_UDP AND NOT WIN32))
   list(APPEND dependency_flags -pthread)
 endif()
 list(JOIN dependency_flags " " dependency_flags)

@@ -9,7 +9,8 @@
 void endpoint_add_options(endpoint_options *options, cli_table *table) {
     const cli_option own[] = {
         {"port", "P", "UDP port to listen on, or 0 for any free one", .whole = &options->port, .max = UINT16_MAX},
-        {"bind", "ADDRESS", EVERYWHERE " lets other machines in (default " LOOPBACK ")", .text = &options->bind},
+        {"bind", "ADDRESS", EVERYWHERE " lets others in, by IPv4 and IPv6 (default " LOOPBACK ")",
+         .text = &options->bind},
     };
     key_add_options(&options->key, table);
     cli_table_add(table, own, CLI_COUNT_OF(own));
@@ -50,6 +51,9 @@ cli_exit endpoint_claim_seat(endpoint *end, tr_seat seat, const tr_key *key) {
 }
 
 void endpoint_close(endpoint *end) {
+    if (end->udp && tr_udp_get_stats(end->udp).calls_of_other_versions > 0) {
+        cli_complain(CLI_OK, "another version of treering called, and could not join; compare versions with --version");
+    }
     tr_conditioner_destroy(end->conditioner);
     tr_udp_destroy(end->udp);
     end->conditioner = NULL;
@@ -60,13 +64,24 @@ static const char *bound_address(const endpoint *end) {
     return end->options->bind ? end->options->bind : LOOPBACK;
 }
 
+bool endpoint_is_wildcard(const char *bind) {
+    return strcmp(bind, EVERYWHERE) == 0 || strcmp(bind, "::") == 0;
+}
+
+endpoint_address endpoint_address_at(const endpoint *end, const char *host) {
+    endpoint_address address;
+    (void)snprintf(address.text, sizeof address.text, strchr(host, ':') ? "[%s]:%d" : "%s:%d", host,
+                   tr_udp_port(end->udp));
+    return address;
+}
+
 void endpoint_announce(const endpoint *end) {
-    cli_complain(CLI_OK, "listening on %s:%d", bound_address(end), tr_udp_port(end->udp));
+    cli_complain(CLI_OK, "listening on %s", endpoint_address_at(end, bound_address(end)).text);
 }
 
 void endpoint_invite(const endpoint *end, const cli_common *common, tr_seat seat, const tr_key *key) {
     const char *bind = bound_address(end);
-    const bool everywhere = strcmp(bind, EVERYWHERE) == 0;
+    const bool everywhere = endpoint_is_wildcard(bind);
     const bool local = strncmp(bind, "127.", 4) == 0 || strcmp(bind, "localhost") == 0;
     FILE *to = common->json ? stderr : stdout;
     char hex[2 * sizeof *key + 1];
@@ -76,11 +91,11 @@ void endpoint_invite(const endpoint *end, const cli_common *common, tr_seat seat
     }
     (void)fprintf(to, "  " KEY_VARIABLE "=%s", hex);
     cli_put_word(to, " ", common->program);
-    (void)fprintf(to, " join %s:%d", everywhere ? "HOST" : bind, tr_udp_port(end->udp));
+    cli_put_word(to, " join ", endpoint_address_at(end, everywhere ? "HOST" : bind).text);
     if (seat) {
         (void)fprintf(to, " --seat %d", seat);
     }
-    (void)fputs(local ? "" : " --bind " EVERYWHERE, to);
+    (void)fputs(local ? "" : strcmp(bind, "::1") == 0 ? " --bind ::1" : " --bind " EVERYWHERE, to);
     cli_put_game_options(to, common);
     (void)fputc('\n', to);
     (void)fflush(to);

@@ -32,6 +32,15 @@ cli_exit endpoint_open(endpoint *end, const endpoint_options *options, tr_udp_de
 cli_exit endpoint_claim_seat(endpoint *end, tr_seat seat, const tr_key *key);
 void endpoint_close(endpoint *end);
 
+typedef struct endpoint_address {
+    char text[TR_MAX_ADDRESS + 1];
+} endpoint_address;
+
+/* Returns whether a value of --bind stands for all of this machine's addresses. */
+bool endpoint_is_wildcard(const char *bind);
+/* Returns the address of the endpoint's port on `host`, as `join` takes it. */
+endpoint_address endpoint_address_at(const endpoint *end, const char *host);
+
 /* Prints the address that the endpoint listens on. */
 void endpoint_announce(const endpoint *end);
 /* Prints the command to join with: on standard output, unless that is kept for JSON. `seat` is 0 for a key that all

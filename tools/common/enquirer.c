@@ -19,11 +19,12 @@ static cli_exit claim_seat(enquirer *e, const tr_key *key) {
 
 /* A key does not say whether it is a seat's, so one that is refused is tried again as the key of --seat. */
 static cli_exit retry_as_seat_key(enquirer *e, const char *refusal) {
-    if (e->seat && !e->claimed) {
+    const bool wrong_key = strstr(refusal, "wrong key") != NULL;
+    if (wrong_key && e->seat && !e->claimed) {
         return claim_seat(e, &e->end->key);
     }
     return cli_complain(CLI_CHECK_FAILED, "%s: %s%s", e->address, refusal,
-                        e->seat ? "" : "; a key for one seat of a server needs --seat");
+                        e->seat || !wrong_key ? "" : "; a key for one seat of a server needs --seat");
 }
 
 /* Waits, but keeps polling so that the last connection closes properly. False if a signal has asked to stop. */
@@ -89,8 +90,9 @@ static cli_exit ask(enquirer *e, bool wants_seat) {
     }
     return full ? cli_complain(CLI_CHECK_FAILED, "the match at %s is full%s", e->address,
                                served ? "" : "; --spectate watches it")
-                : cli_complain(CLI_CHECK_FAILED, "nobody answered at %s within %g s%s", e->address,
-                               (double)e->timeout_ns / CLI_SECOND_NS,
+                : cli_complain(CLI_CHECK_FAILED,
+                               "nobody answered at %s within %g s; if it is running, compare versions with --version%s",
+                               e->address, (double)e->timeout_ns / CLI_SECOND_NS,
                                e->end->options->bind ? "" : "; to reach another machine, add --bind 0.0.0.0");
 }
 

@@ -50,7 +50,7 @@ void cli_say(const char *format, ...) {
 }
 
 void cli_put_word(FILE *to, const char *before, const char *word) {
-    static const char plain[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789/._-";
+    static const char plain[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789/._-:";
     if (word[0] && !word[strspn(word, plain)]) {
         (void)fprintf(to, "%s%s", before, word);
     } else {

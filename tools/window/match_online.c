@@ -41,9 +41,8 @@ static cli_exit host_server(match *m, tr_match_desc desc, const cli_common *comm
     if (code || tr_key_for_seat(&m->server_end.key, seat, &key, &error)) {
         return code ? code : cli_complain(CLI_CHECK_FAILED, "%s", error.message);
     }
-    (void)snprintf(address, sizeof address, "%s:%d",
-                   where->bind && strcmp(where->bind, "0.0.0.0") != 0 ? where->bind : "127.0.0.1",
-                   tr_udp_port(m->server_end.udp));
+    const char *host = where->bind && !endpoint_is_wildcard(where->bind) ? where->bind : "127.0.0.1";
+    (void)snprintf(address, sizeof address, "%s", endpoint_address_at(&m->server_end, host).text);
     m->end = (endpoint){.options = where, .seed = m->options.seed};
     tr_server_desc server = match_describe_server(m, desc);
     server.transport = m->server_end.transport;

@@ -9,6 +9,7 @@
 #include <treering/clip.h>
 #include <treering/collision.h>
 #include <treering/command.h>
+#include <treering/datagrams.h>
 #include <treering/diff.h>
 #include <treering/effect.h>
 #include <treering/enquiry.h>

@@ -11,6 +11,9 @@ tr_status tr_transport_check(const tr_transport *transport, tr_error *error);
  * carries beyond the limits. */
 tr_status tr_transport_check_send(bool open, bool reliable, size_t size, size_t overhead, tr_error *error);
 
+/* Checks the `identity` and `per_seat` of a descriptor. */
+tr_status tr_identity_check(tr_seat identity, bool per_seat, tr_error *error);
+
 /* Returns what a message adds to a backlog. The constant is there because empty messages take memory too. */
 static inline uint32_t tr_backlog_cost(size_t size) {
     return (uint32_t)size + 64;

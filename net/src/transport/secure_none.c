@@ -1,7 +1,7 @@
 /* For a build without libsodium. */
-#include "secure/embed.h"
-
 #include "sim/src/base/error.h"
+
+#include <treering/secure.h>
 
 static const tr_error missing = {TR_ERR_FORMAT, "this build has no libsodium: it was made with TREERING_SODIUM off"};
 
@@ -23,10 +23,6 @@ tr_secure *tr_secure_create(const tr_secure_desc *desc, tr_error *error) {
     (void)desc;
     refuse(error);
     return NULL;
-}
-
-void tr_secure_embed(tr_secure *secure, tr_admit_fn *admit, tr_error *error) {
-    (void)secure, (void)admit, (void)error;
 }
 
 void tr_secure_destroy(tr_secure *secure) {

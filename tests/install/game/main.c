@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 /* So that a static link needs every library that treering depends on. */
-tr_udp *(*volatile needs_enet_and_sodium)(const tr_udp_desc *, tr_error *) = tr_udp_create;
+tr_udp *(*volatile needs_sodium)(const tr_udp_desc *, tr_error *) = tr_udp_create;
 tr_replay *(*volatile needs_zstd)(const tr_replay_desc *, tr_error *) = tr_replay_open;
 
 int main(void) {

@@ -6,7 +6,6 @@
 
 enum {
     COUNTER_SIZE = 3, /* the low bits of the counter, above one that is set for a reliable message */
-    COUNTER_RANGE = 1 << (8 * COUNTER_SIZE - 1),
     ATTEMPT_SIZE = 4,
     TAG_SIZE = crypto_aead_chacha20poly1305_ietf_ABYTES,
     NONCE_SIZE = crypto_aead_chacha20poly1305_ietf_NPUBBYTES
@@ -46,35 +45,6 @@ void tr_cipher_commit(tr_cipher *cipher) {
     cipher->attempts = 0;
 }
 
-/* Returns the counter nearest to `expected` that ends in these bits. */
-static uint64_t widen(uint64_t low_bits, uint64_t expected) {
-    const uint64_t least = expected < COUNTER_RANGE / 2 ? 0 : expected - COUNTER_RANGE / 2;
-    return least + (low_bits - least) % COUNTER_RANGE;
-}
-
-static uint64_t *word_of(tr_cipher *cipher, uint64_t counter) {
-    return &cipher->seen[counter % TR_REPLAY_WINDOW / 64];
-}
-
-static uint64_t bit_of(uint64_t counter) {
-    return UINT64_C(1) << counter % 64;
-}
-
-static bool is_fresh(tr_cipher *cipher, uint64_t counter) {
-    return counter >= cipher->next_packet ||
-           (cipher->next_packet - counter <= TR_REPLAY_WINDOW && !(*word_of(cipher, counter) & bit_of(counter)));
-}
-
-static void mark_seen(tr_cipher *cipher, uint64_t counter) {
-    if (counter >= cipher->next_packet + TR_REPLAY_WINDOW) {
-        cipher->next_packet = counter + 1 - TR_REPLAY_WINDOW;
-    }
-    for (; cipher->next_packet <= counter; cipher->next_packet++) {
-        *word_of(cipher, cipher->next_packet) &= ~bit_of(cipher->next_packet);
-    }
-    *word_of(cipher, counter) |= bit_of(counter);
-}
-
 tr_open_result tr_cipher_open(tr_cipher *cipher, const uint8_t *sealed, size_t sealed_size, uint8_t *data,
                               size_t *size) {
     const bool reliable = sealed_size > 0 && sealed[0] & 1;
@@ -83,9 +53,9 @@ tr_open_result tr_cipher_open(tr_cipher *cipher, const uint8_t *sealed, size_t s
     if (sealed_size < header + TAG_SIZE || sealed_size > header + most + TAG_SIZE) {
         return TR_REJECTED;
     }
-    const uint64_t counter =
-        widen(tr_load_le(sealed, COUNTER_SIZE) >> 1, reliable ? cipher->next_message : cipher->next_packet);
-    if (reliable ? counter < cipher->next_message : !is_fresh(cipher, counter)) {
+    const uint64_t counter = tr_widen_number(tr_load_le(sealed, COUNTER_SIZE) >> 1, 8 * COUNTER_SIZE - 1,
+                                             reliable ? cipher->next_message : cipher->packets.next);
+    if (reliable ? counter < cipher->next_message : !tr_replay_window_is_fresh(&cipher->packets, counter)) {
         return TR_REJECTED;
     }
     uint8_t nonce[NONCE_SIZE];
@@ -96,7 +66,7 @@ tr_open_result tr_cipher_open(tr_cipher *cipher, const uint8_t *sealed, size_t s
     }
     *size = sealed_size - header - TAG_SIZE;
     if (!reliable) {
-        mark_seen(cipher, counter);
+        tr_replay_window_mark(&cipher->packets, counter);
         return TR_OPENED;
     }
     return counter == cipher->next_message++ ? TR_OPENED : TR_GAP;

@@ -3,16 +3,16 @@
 #ifndef TR_SECURE_CIPHER_H
 #define TR_SECURE_CIPHER_H
 
-#include <treering/secure.h>
+#include "net/src/transport/replay_window.h"
 
-enum { TR_REPLAY_WINDOW = 1024 };
+#include <treering/secure.h>
 
 typedef struct tr_cipher {
     tr_key send_key, receive_key;
     uint64_t packets_sent, messages_sent;
-    uint32_t attempts;                    /* how often the next reliable message has been sealed */
-    uint64_t next_packet, next_message;   /* one past the highest received */
-    uint64_t seen[TR_REPLAY_WINDOW / 64]; /* a ring of bits, for the packets just before next_packet */
+    uint32_t attempts;     /* how often the next reliable message has been sealed */
+    uint64_t next_message; /* one past the highest received */
+    tr_replay_window packets;
 } tr_cipher;
 
 /* Encrypts a message into `sealed`, which needs room for `size` + TR_MAX_OVERHEAD bytes. Returns the sealed size, or 0

@@ -8,7 +8,7 @@
 #include <sodium.h>
 
 enum { MAGIC = 'T' | 'R' << 8 | 'S' << 16 | 'L' << 24, VERSION = 1, HEADER_SIZE = 6 };
-typedef enum message_kind { CHALLENGE = 1, ANSWER = 2, WELCOME = 3, WRONG_KEY = 4, FULL = 5 } message_kind;
+typedef enum message_kind { CHALLENGE = 1, ANSWER = 2, WELCOME = 3, WRONG_KEY = 4 } message_kind;
 
 static tr_status send_message(const tr_secure *secure, const tr_secure_link *link, message_kind kind, const void *body,
                               size_t size) {
@@ -49,14 +49,14 @@ static bool is_own_challenge(const tr_secure *secure, const tr_challenge *challe
 static tr_status answer_challenge(tr_secure *secure, tr_secure_link *link) {
     tr_key_answer answer;
     if (is_own_challenge(secure, &link->exchange.challenge)) {
-        return tr_error_set(secure->error, TR_ERR_TRANSPORT, "the connection leads back to this side itself");
+        return tr_error_set(&secure->error, TR_ERR_TRANSPORT, "the connection leads back to this side itself");
     }
     if (!tr_key_exchange_answer(&link->exchange, &secure->key, secure->identity, &answer, &link->cipher)) {
-        return tr_error_set(secure->error, TR_ERR_TRANSPORT, "the other side sent a weak challenge");
+        return tr_error_set(&secure->error, TR_ERR_TRANSPORT, "the other side sent a weak challenge");
     }
     const tr_status status = send_message(secure, link, ANSWER, &answer, sizeof answer);
     if (status) {
-        return tr_error_set(secure->error, status, "the transport below could not send the handshake");
+        return tr_error_set(&secure->error, status, "the transport below could not send the handshake");
     }
     link->stage = TR_AWAITS_WELCOME;
     return TR_OK;
@@ -69,8 +69,8 @@ static tr_status verify_answer(tr_secure *secure, tr_secure_link *link, const tr
     const bool proved = (claimed == 0 || (secure->per_seat && !tr_key_for_seat(&secure->key, claimed, &key, NULL))) &&
                         tr_key_exchange_accept(&link->exchange, &key, answer, &link->cipher);
     sodium_memzero(&key, sizeof key);
-    if (!proved || (secure->admit && !secure->admit(secure->below.user, link->connection))) {
-        (void)send_message(secure, link, proved ? FULL : WRONG_KEY, NULL, 0);
+    if (!proved) {
+        (void)send_message(secure, link, WRONG_KEY, NULL, 0);
         return TR_ERR_TRANSPORT;
     }
     const tr_status status =
@@ -90,17 +90,15 @@ static tr_status receive_from_listener(tr_secure *secure, tr_secure_link *link, 
         }
     } else if (kind == WELCOME && read_body(body, &welcome, sizeof welcome)) {
         if (!tr_key_exchange_is_welcome(&link->exchange, &welcome)) {
-            return tr_error_set(secure->error, TR_ERR_MISMATCH, "the other side could not prove that it has the key");
+            return tr_error_set(&secure->error, TR_ERR_MISMATCH, "the other side could not prove that it has the key");
         }
         link->stage = TR_AUTHENTICATED;
         return TR_OK;
     } else if (kind == WRONG_KEY) {
-        return tr_error_set(secure->error, TR_ERR_MISMATCH, "the other side refused: wrong key%s",
+        return tr_error_set(&secure->error, TR_ERR_MISMATCH, "the other side refused: wrong key%s",
                             secure->identity ? ", or wrong seat for it" : "");
-    } else if (kind == FULL) {
-        return tr_error_set(secure->error, TR_ERR_LIMIT, "the other side refused: it is full");
     }
-    return tr_error_set(secure->error, TR_ERR_TRANSPORT, "the other side's handshake makes no sense");
+    return tr_error_set(&secure->error, TR_ERR_TRANSPORT, "the other side's handshake makes no sense");
 }
 
 tr_status tr_secure_receive_handshake(tr_secure *secure, tr_secure_link *link, const uint8_t *data, size_t size) {
@@ -116,7 +114,7 @@ tr_status tr_secure_receive_handshake(tr_secure *secure, tr_secure_link *link, c
         return well_formed ? verify_answer(secure, link, &answer) : TR_ERR_TRANSPORT;
     }
     if (version != VERSION) {
-        return tr_error_set(secure->error, TR_ERR_MISMATCH,
+        return tr_error_set(&secure->error, TR_ERR_MISMATCH,
                             "the other side has version %" PRIu64 " of the secure layer, and this side has %d", version,
                             VERSION);
     }

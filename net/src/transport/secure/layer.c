@@ -38,16 +38,16 @@ static bool drop_link(tr_secure *secure, tr_secure_link *link, tr_transport_even
 static tr_status secure_connect(void *user, const char *address, tr_connection *connection) {
     tr_secure *secure = user;
     if (secure->per_seat) {
-        return tr_error_set(secure->error, TR_ERR_INVALID, "a side with per_seat keys only accepts connections");
+        return tr_error_set(&secure->error, TR_ERR_INVALID, "a side with per_seat keys only accepts connections");
     }
     const tr_status status = secure->below.connect(secure->below.user, address, connection);
     if (status) {
-        return tr_error_set(secure->admit ? NULL : secure->error, status,
-                            "the transport below could not connect to '%.64s'", address ? address : "");
+        return tr_error_set(&secure->error, status, "the transport below could not connect to '%.64s'",
+                            address ? address : "");
     }
     if (!tr_connections_add(&secure->links, &secure->allocator, *connection, sizeof(tr_secure_link))) {
         secure->below.disconnect(secure->below.user, *connection);
-        return tr_error_set(secure->error, TR_ERR_NO_MEMORY, "out of memory for a secure connection");
+        return tr_error_set(&secure->error, TR_ERR_NO_MEMORY, "out of memory for a secure connection");
     }
     secure->next_deadline = 0;
     return TR_OK;
@@ -107,7 +107,7 @@ static bool expire(tr_secure *secure, uint64_t now, tr_transport_event *event) {
         if (now < link->deadline) {
             next = TR_MIN(next, link->deadline);
         } else if (drop_link(secure, link, event)) {
-            tr_error_set(secure->error, TR_ERR_TRANSPORT,
+            tr_error_set(&secure->error, TR_ERR_TRANSPORT,
                          "the other side did not authenticate within %d seconds: it is unreachable, or has no key",
                          HANDSHAKE_SECONDS);
             return true;
@@ -128,7 +128,7 @@ static bool receive(tr_secure *secure, tr_secure_link *link, tr_transport_event 
     }
     const tr_open_result result = tr_cipher_open(&link->cipher, event->data, event->size, secure->opened, &event->size);
     if (result == TR_GAP) {
-        tr_error_set(secure->error, TR_ERR_TRANSPORT, "a reliable message was removed or altered on its way");
+        tr_error_set(&secure->error, TR_ERR_TRANSPORT, "a reliable message was removed or altered on its way");
         return drop_link(secure, link, event);
     }
     event->data = secure->opened;
@@ -149,7 +149,7 @@ static bool translate(tr_secure *secure, uint64_t now, tr_transport_event *event
     }
     const bool known = !is_pending_caller(link);
     if (known && link->stage != TR_AUTHENTICATED) {
-        tr_error_set(secure->error, TR_ERR_TRANSPORT, "the connection ended before the other side authenticated");
+        tr_error_set(&secure->error, TR_ERR_TRANSPORT, "the connection ended before the other side authenticated");
     }
     free_link(secure, link);
     return known;
@@ -172,17 +172,17 @@ static tr_status send_sealed(tr_secure *secure, tr_connection connection, bool r
                              size_t size) {
     const tr_transport *below = &secure->below;
     tr_secure_link *link = tr_connections_find(&secure->links, connection);
-    if (tr_transport_check_send(link && link->stage == TR_AUTHENTICATED, reliable, size, 0, secure->error)) {
+    if (tr_transport_check_send(link && link->stage == TR_AUTHENTICATED, reliable, size, 0, &secure->error)) {
         return TR_ERR_TRANSPORT;
     }
     const size_t sealed_size = tr_cipher_seal(&link->cipher, reliable, data, size, secure->sealed);
     if (sealed_size == 0) {
-        return tr_error_set(secure->error, TR_ERR_TRANSPORT, "the connection has refused too many messages in a row");
+        return tr_error_set(&secure->error, TR_ERR_TRANSPORT, "the connection has refused too many messages in a row");
     }
     const tr_status status = (reliable ? below->send_reliable : below->send_unreliable)(below->user, connection,
                                                                                         secure->sealed, sealed_size);
     if (status) {
-        return tr_error_set(secure->admit ? NULL : secure->error, status, "the transport below refused a message");
+        return tr_error_set(&secure->error, status, "the transport below refused a message");
     }
     if (reliable) {
         tr_cipher_commit(&link->cipher);
@@ -214,14 +214,7 @@ static tr_status check_keys(const tr_secure_desc *desc, tr_error *error) {
     if (!desc->key) {
         return tr_error_set(error, TR_ERR_INVALID, "the secure layer needs a key");
     }
-    if (desc->identity > TR_MAX_SEATS) {
-        return tr_error_set(error, TR_ERR_INVALID, "identity %d is past the last seat, %d", desc->identity,
-                            TR_MAX_SEATS);
-    }
-    if (desc->identity && desc->per_seat) {
-        return tr_error_set(error, TR_ERR_INVALID, "identity is for a client and per_seat for a server, so give one");
-    }
-    return TR_OK;
+    return tr_identity_check(desc->identity, desc->per_seat, error);
 }
 
 tr_secure *tr_secure_create(const tr_secure_desc *desc, tr_error *error) {
@@ -240,13 +233,7 @@ tr_secure *tr_secure_create(const tr_secure_desc *desc, tr_error *error) {
     secure->key = *desc->key;
     secure->identity = desc->identity;
     secure->per_seat = desc->per_seat;
-    secure->error = &secure->own_error;
     return secure;
-}
-
-void tr_secure_embed(tr_secure *secure, tr_admit_fn *admit, tr_error *error) {
-    secure->admit = admit;
-    secure->error = error;
 }
 
 void tr_secure_destroy(tr_secure *secure) {
@@ -264,7 +251,7 @@ void tr_secure_destroy(tr_secure *secure) {
 }
 
 const tr_error *tr_secure_error(const tr_secure *secure) {
-    return secure->error;
+    return &secure->error;
 }
 
 tr_transport tr_secure_transport(tr_secure *secure) {

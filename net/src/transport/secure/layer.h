@@ -2,7 +2,6 @@
 #ifndef TR_SECURE_LAYER_H
 #define TR_SECURE_LAYER_H
 
-#include "embed.h"
 #include "key_exchange.h"
 
 #include "net/src/transport/connections.h"
@@ -30,10 +29,9 @@ struct tr_secure {
     tr_key key;
     tr_seat identity;
     bool per_seat;
-    tr_admit_fn *admit; /* NULL unless the layer is embedded */
     tr_connections links;
     uint64_t serial, next_deadline;
-    tr_error *error, own_error;
+    tr_error error;
     uint8_t opened[TR_MAX_RELIABLE], sealed[TR_MAX_RELIABLE + TR_MAX_OVERHEAD];
 };
 
