@@ -1,16 +1,10 @@
 /* What one of two peers sends: 60 ticks a second, a round trip of 200 ms, and inputs of 4 bytes that change in 1 tick
  * of 10. Both ends run in this process, on virtual time. */
-#include "bench.h"
-
-#include <treering/treering.h>
+#include "pads.h"
 
 #include <stdio.h>
 
 enum { PEERS = 2, RATE = 60, SECONDS = 600, TICKS = SECONDS * RATE, LATENCY_US = 100000, UDP_AND_IP_HEADERS = 28 };
-
-typedef struct Pad {
-    uint32_t buttons;
-} Pad;
 
 typedef struct Trail {
     uint64_t mix;
@@ -45,18 +39,8 @@ static const tr_game game = {.name = "pads",
 
 typedef struct player {
     tr_peer *peer;
-    tr_rng rng;
-    Pad pad;
+    bench_pad pad;
 } player;
-
-static void read_pad(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user) {
-    (void)world, (void)seat, (void)tick;
-    player *p = user;
-    if (tr_rng_below(&p->rng, 10) == 0) {
-        p->pad.buttons = (uint32_t)tr_rng_next(&p->rng);
-    }
-    *(Pad *)input = p->pad;
-}
 
 static uint64_t last_checksum(const player *p) {
     uint64_t checksum = 0;
@@ -69,13 +53,13 @@ static tr_match_stats play(const tr_transport *transports, const char *address, 
     player players[PEERS];
     tr_error error;
     for (uint32_t i = 0; i < PEERS; i++) {
-        players[i] = (player){.rng = tr_rng_seed(1, i)};
+        players[i] = (player){.pad.rng = tr_rng_seed(1, i)};
         players[i].peer = tr_peer_create(&(tr_peer_desc){.match = {.game = &game, .seats = PEERS},
                                                          .seat = (tr_seat)(i + 1),
                                                          .addresses = {address},
                                                          .transport = transports[i],
-                                                         .input = read_pad,
-                                                         .user = &players[i],
+                                                         .input = bench_read_pad,
+                                                         .user = &players[i].pad,
                                                          .ticks = TICKS},
                                          &error);
         bench_require(players[i].peer != NULL, error.message);

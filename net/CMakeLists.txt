@@ -1,6 +1,6 @@
 target_include_directories(treering_interface INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-file(GLOB sources CONFIGURE_DEPENDS src/replication/*.c src/session/*.c src/peer/*.c src/client/*.c src/server/*.c
-  src/transport/*.c src/transport/secure/*.c src/transport/connection/*.c src/transport/socket/*.c)
+file(GLOB sources CONFIGURE_DEPENDS src/replication/*.c src/session/*.c src/relay/*.c src/peer/*.c src/client/*.c
+  src/server/*.c src/transport/*.c src/transport/secure/*.c src/transport/connection/*.c src/transport/socket/*.c)
 if(TREERING_SODIUM)
   treering_use(sodium sodium.h)
   list(FILTER sources EXCLUDE REGEX "(secure|crypto)_none\\.c$")

@@ -1,4 +1,4 @@
-/* Crowd: up to eight players shoot their way through thousands of enemies. A wrong input changes only the enemies near
+/* Crowd: players shoot their way through thousands of enemies. A wrong input changes only the enemies near
  * one player, and a rollback re-runs only those. */
 #ifndef CROWD_H
 #define CROWD_H
@@ -8,7 +8,8 @@
 #include <treering/typed.h>
 
 enum {
-    CROWD_SEATS = 8,
+    CROWD_SEATS = 8, /* that start far apart, as the benchmarks have them */
+    CROWD_MAX_SEATS = 128,
     CROWD_DEFAULT_ENEMIES = 5000,
     CROWD_MAX_ENEMIES = 1000000,
     CROWD_SIGHT = 12,

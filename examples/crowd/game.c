@@ -116,5 +116,5 @@ const tr_game crowd_game = {
     .bot = crowd_bot,
     .make_setup = make_setup,
     .view = choose_view,
-    .max_seats = CROWD_SEATS,
+    .max_seats = CROWD_MAX_SEATS,
 };

@@ -17,8 +17,13 @@ static inline tr_fix crowd_side(uint32_t enemies) {
     return 2 * tr_fix_sqrt(enemies * TR_FIX_ONE);
 }
 
-/* The players start in the outer cells of a 3 by 3 grid. */
+/* The first eight players start in the outer cells of a 3 by 3 grid, and the others are scattered. */
 static inline tr_vec2 crowd_start_of(uint32_t seat, tr_fix side) {
+    if (seat > CROWD_SEATS) {
+        tr_rng rng = tr_rng_seed(0, seat);
+        const tr_fix x = tr_rng_fix(&rng, 0, side);
+        return (tr_vec2){x, tr_rng_fix(&rng, 0, side)};
+    }
     const tr_fix cell = seat <= 4 ? seat - 1 : seat;
     return (tr_vec2){side / 6 * (1 + cell % 3 * 2), side / 6 * (1 + cell / 3 * 2)};
 }

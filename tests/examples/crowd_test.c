@@ -3,6 +3,9 @@
 #include "support/expect.h"
 #include "support/live.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #define LIBRARY " --game " TEST_BUILD_DIR "/examples/crowd/crowd.so"
 #define SMALL LIBRARY " --game-arg 400"
 #define WALLS " --game " TEST_BUILD_DIR "/examples/crowd/crowd_walls.so --game-arg 200"
@@ -79,7 +82,7 @@ Test(crowd, refuses_a_bad_setup_or_argument) {
     require_command("demo --game-arg 0" LIBRARY, 2, "the number of enemies");
     require_command("demo --game-arg 5k" LIBRARY, 2, "the number of enemies");
     require_command("demo --game-arg 4294967297" LIBRARY, 2, "the number of enemies");
-    require_command("demo --peers 9" LIBRARY, 2, "takes at most 8");
+    require_command("demo --mode server --peers 129" LIBRARY, 2, "takes at most 128");
 }
 
 Test(crowd, passes_the_determinism_check) {
@@ -126,6 +129,16 @@ Test(crowd, with_walls_passes_the_check_and_agrees_in_both_modes) {
     require_command("check --ticks 60" WALLS, 0, "1 of 1 checks passed");
     require_command("demo --peers 2 --ticks 100 --loss 20" WALLS, 0, "Every peer agrees");
     require_command("demo --peers 2 --ticks 100 --loss 20 --mode server" WALLS, 0, "Every client has converged");
+}
+
+Test(crowd, plays_through_a_relay_with_64_players_and_reuses_calls_there) {
+    const command_result played = require_command(
+        "demo --mode relay --peers 64 --ticks 40 --latency 20 --loss 0 --window 4 --game-arg 400" LIBRARY, 0,
+        "Every player agrees");
+    char *counts = strstr(played.out, "\nseparate ");
+    require(counts, "no calls are listed");
+    const uint64_t reused = strtoull(counts + strlen("\nseparate "), &counts, 10);
+    cr_assert_gt(reused, 2 * strtoull(counts, NULL, 10));
 }
 
 #ifdef WITH_UDP

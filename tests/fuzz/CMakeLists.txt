@@ -23,7 +23,7 @@ if(TREERING_FUZZ)
   target_link_options(fuzz_corpus PRIVATE -fsanitize=fuzzer-no-link)
 endif()
 
-set(targets snapshot replay member guest client server)
+set(targets snapshot replay member guest client server follower relay)
 if(TREERING_SODIUM)
   list(APPEND targets secure)
 endif()

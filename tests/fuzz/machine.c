@@ -6,7 +6,7 @@ enum { WINDOW = 4, CLIENT_WINDOW = 8, INTERRUPTION_MS = 200, TIMEOUT_MS = 400 };
 
 /* Until it takes a state from another, nothing that arrives can excuse a failed step. */
 static bool is_authority(const machine *m) {
-    return m->server || (m->peer && !m->peer->mesh.hello.guest);
+    return m->server || (m->role != AS_FOLLOWER && m->peer && !m->peer->mesh.hello.guest);
 }
 
 static void judge_deed(void *user, tr_seat seat, bool playing) {
@@ -31,8 +31,8 @@ static void give_input(tr_world *world, tr_seat seat, tr_tick tick, void *input,
 static void open_peer(machine *m, uint8_t options, tr_transport transport, tr_error *error) {
     const bool other = options & OPTION_OTHER;
     const tr_seat choice = options & OPTION_SEAT;
-    m->seat = m->role == AS_MEMBER ? choice % (MATCH_SEATS - 1 - other) + 1 : choice + other;
-    m->seat_count = m->role == AS_MEMBER && other ? 2 : 1;
+    m->seat = m->role == AS_MEMBER ? choice % (MATCH_SEATS - 1 - other) + 1 : choice + (other && m->role == AS_GUEST);
+    m->seat_count = m->role != AS_GUEST && other ? 2 : 1;
     tr_peer_desc desc = {.match = match_of(&m->game, MATCH_SEATS),
                          .seat = m->seat,
                          .addresses = {"1", m->seat == 1 ? "2" : NULL},
@@ -48,6 +48,11 @@ static void open_peer(machine *m, uint8_t options, tr_transport transport, tr_er
                          .interruption_ms = INTERRUPTION_MS,
                          .timeout_ms = TIMEOUT_MS};
     desc.match.late_seats = 1;
+    if (m->role == AS_FOLLOWER) {
+        desc.addresses[0] = desc.addresses[1] = NULL;
+        desc.max_spectators = 0;
+        desc.relay = "1";
+    }
     m->peer = tr_peer_create(&desc, error);
     m->world = m->peer ? tr_peer_world(m->peer) : NULL;
 }
@@ -80,15 +85,21 @@ static void open_client(machine *m, uint8_t options, tr_transport transport, tr_
 }
 
 static void open_server(machine *m, uint8_t options, tr_transport transport, tr_error *error) {
+    const bool relay = m->role == AS_RELAY;
+    const bool other = options & OPTION_OTHER;
     m->server = tr_server_create(&(tr_server_desc){.match = match_of(&m->game, MATCH_SEATS),
                                                    .transport = transport,
                                                    .ticks = options & OPTION_ENDS ? MATCH_TICKS : 0,
                                                    .min_clients = options & OPTION_SEAT,
-                                                   .state_rate = GAME_TICK_RATE / 2,
-                                                   .bytes_per_second = options & OPTION_OTHER ? 1200 : 0,
+                                                   .state_rate = relay ? 0 : GAME_TICK_RATE / 2,
+                                                   .bytes_per_second = other && !relay ? 1200 : 0,
                                                    .interruption_ms = INTERRUPTION_MS,
                                                    .timeout_ms = TIMEOUT_MS,
-                                                   .allocator = heap_allocator(&m->memory)},
+                                                   .allocator = heap_allocator(&m->memory),
+                                                   .relay = relay,
+                                                   .spectator_delay = relay && other ? WINDOW : 0,
+                                                   .max_spectators = relay ? 2 : 0,
+                                                   .seats_per_key = relay ? 2 : 0},
                                  error);
     m->world = m->server ? tr_server_world(m->server) : NULL;
 }
@@ -100,7 +111,9 @@ void machine_open(machine *m, role as, uint8_t options, tr_transport transport, 
                    .memory.fill = 0xA5,
                    .silent = under_test && as == AS_MEMBER};
     tr_error error = {0};
-    (as == AS_SERVER ? open_server : as == AS_CLIENT ? open_client : open_peer)(m, options, transport, &error);
+    (as == AS_SERVER || as == AS_RELAY ? open_server
+     : as == AS_CLIENT                 ? open_client
+                                       : open_peer)(m, options, transport, &error);
     require(m->world || m->enquiry, "%s", error.message);
     if (m->world && !m->server) {
         game_watch(m->world);

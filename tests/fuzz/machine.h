@@ -7,13 +7,15 @@
 #include "invariants.h"
 #include "support/memfile.h"
 
-typedef enum role { AS_MEMBER, AS_GUEST, AS_CLIENT, AS_SERVER } role;
+typedef enum role { AS_MEMBER, AS_GUEST, AS_CLIENT, AS_SERVER, AS_FOLLOWER, AS_RELAY } role;
 
 /* A script's options. The low two bits choose the seat. */
 enum {
-    OPTION_SEAT = 3,  /* a member's, less 1; a guest's or client's, with 0 for a spectator or any */
-    OPTION_ENDS = 4,  /* the match has a length */
-    OPTION_OTHER = 8, /* a member has two seats, a guest the next, a client only enquires, a server has little budget */
+    OPTION_SEAT = 3, /* a member's, less 1; a guest's, follower's or client's, with 0 for a spectator or any */
+    OPTION_ENDS = 4, /* the match has a length */
+    /* A member or follower has two seats, a guest the next, a client only enquires, a server has little budget, and a
+       relay delays its spectators. */
+    OPTION_OTHER = 8,
     OPTION_CHEATS = 16 /* for seeds only */
 };
 
@@ -35,7 +37,7 @@ typedef struct machine {
     bool answered;
 } machine;
 
-/* A peer of seat 2 is at the address "2", and a server at "1". */
+/* A peer of seat 2 is at the address "2", and a server or relay at "1". */
 void machine_open(machine *m, role as, uint8_t options, tr_transport transport, bool under_test);
 void machine_update(machine *m, uint64_t now_ns);
 /* Checks the invariants. True if it played some ticks, or got its answer. */

@@ -221,3 +221,35 @@ bool seed_server(memfile *out, uint32_t number) {
         {1, 20, 10, 0, 4, {{AS_SERVER, OPTION_OTHER}, {AS_CLIENT, 1}, {AS_CLIENT}, {AS_CLIENT, 1, 4}}}};
     return perform(out, plays, COUNT_OF(plays), number);
 }
+
+/* The relay and its followers are tapped in the same plays. */
+static bool perform_relayed(memfile *out, uint32_t number, bool taps_relay) {
+    play plays[] = {{2, 20, 0, 0, 2, {{AS_RELAY}, {AS_FOLLOWER, 1}}},
+                    {2, 36, 0, OPTION_ENDS, 3, {{AS_RELAY, 3}, {AS_FOLLOWER, 1 | OPTION_OTHER}, {AS_FOLLOWER, 3}}},
+                    {3,
+                     40,
+                     30,
+                     0,
+                     4,
+                     {{AS_RELAY}, {AS_FOLLOWER, 1, 0, 22, true}, {AS_FOLLOWER, 2, 10}, {AS_CLIENT, OPTION_OTHER, 3}}},
+                    {3, 36, 10, OPTION_ENDS, 3, {{AS_RELAY, 1 | OPTION_OTHER}, {AS_FOLLOWER, 1}, {AS_FOLLOWER, 0, 14}}},
+                    /* The two desync, so that a state is asked for. */
+                    {2,
+                     36,
+                     0,
+                     0,
+                     2,
+                     {{AS_RELAY, taps_relay ? 0 : OPTION_CHEATS}, {AS_FOLLOWER, taps_relay ? 1 | OPTION_CHEATS : 1}}}};
+    for (size_t i = 0; taps_relay && i < COUNT_OF(plays); i++) {
+        plays[i].tapped = 1;
+    }
+    return perform(out, plays, COUNT_OF(plays), number);
+}
+
+bool seed_follower(memfile *out, uint32_t number) {
+    return perform_relayed(out, number, false);
+}
+
+bool seed_relay(memfile *out, uint32_t number) {
+    return perform_relayed(out, number, true);
+}

@@ -182,3 +182,11 @@ bool fuzz_client(uint8_t options, script s) {
 bool fuzz_server(uint8_t options, script s) {
     return run(AS_SERVER, options, s);
 }
+
+bool fuzz_follower(uint8_t options, script s) {
+    return run(AS_FOLLOWER, options, s);
+}
+
+bool fuzz_relay(uint8_t options, script s) {
+    return run(AS_RELAY, options, s);
+}

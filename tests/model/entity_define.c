@@ -1,6 +1,8 @@
 /* Registering a game of entity systems with a world. */
 #include "entity_game.h"
 
+#include "support/foreign_word.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,17 +46,6 @@ static void on_command(tr_world *world, tr_seat seat, const void *payload, void 
 static void on_unit_destroyed(tr_world *world, tr_id node, const void *value, void *user) {
     (void)node;
     tr_emit(world, &(tr_effect_desc){eg_type(((const eg_routine *)user)->realm, EG_EFFECT), .payload = value});
-}
-
-static size_t save_word(const void *state, void *bytes, size_t capacity) {
-    if (capacity >= sizeof(uint64_t)) {
-        memcpy(bytes, state, sizeof(uint64_t));
-    }
-    return sizeof(uint64_t);
-}
-
-static bool load_word(void *state, const void *bytes, size_t size) {
-    return size == sizeof(uint64_t) && memcpy(state, bytes, size);
 }
 
 static void register_type(tr_world *world, entity_game *g, uint32_t realm, eg_kind kind) {

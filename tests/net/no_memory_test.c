@@ -10,7 +10,7 @@ enum { TICKS = 110, LAST_BET = 85, ARRIVAL = 10, DEPARTURE = 50, OUTAGE_FRAMES =
 enum { NETWORK = FEATURE_GAME_SEATS + 1, LATE = FEATURE_GAME_SEATS, LEAVER = 2 };
 
 typedef struct trial {
-    bool served, secure;
+    bool served, secure, relayed;
     uint32_t victim; /* a seat, 0 for the server, or NETWORK */
     uint64_t nth;
     bool lasting;
@@ -74,9 +74,9 @@ static bool survive(const trial *t, uint64_t *reported) {
     char name[64];
     (void)snprintf(name, sizeof name, "machine %d, allocation %d%s", t->victim, (int)t->nth,
                    t->lasting ? " and on" : "");
-    machine_group p = {
-        {t->served, .ticks = TICKS, .last_bet = LAST_BET, .window = 8, .key = t->secure ? &key : NULL, .name = name},
-        .conditions = {.latency_us = 20000}};
+    machine_group p = {{t->served, .ticks = TICKS, .last_bet = LAST_BET, .window = 8, .key = t->secure ? &key : NULL,
+                        .name = name, .relayed = t->relayed},
+                       .conditions = {.latency_us = 20000}};
     heap *starving = t->victim == NETWORK ? &p.memory : &p.machines[t->victim].memory;
     *starving = (heap){.fail_from = t->nth, .fill = 0xA5, .recovers = !t->lasting};
     machine *host = &p.machines[!t->served];
@@ -94,12 +94,12 @@ static bool survive(const trial *t, uint64_t *reported) {
 }
 
 /* Trial 2n fails allocation n alone, and trial 2n + 1 those after it too. Only a long run makes every trial. */
-static void fail_each_allocation(bool served, bool secure) {
+static void fail_each_allocation(bool served, bool secure, bool relayed) {
     const uint64_t stride = long_run() ? 1 : 29;
     for (uint32_t victim = !served; victim <= NETWORK; victim++) {
         uint64_t trials = 0;
         uint64_t reported = 0;
-        for (uint64_t i = 2; survive(&(trial){served, secure, victim, i / 2, i % 2}, &reported); i += stride) {
+        for (uint64_t i = 2; survive(&(trial){served, secure, relayed, victim, i / 2, i % 2}, &reported); i += stride) {
             trials++;
         }
         cr_log_info("machine %d: %d trials, of which %d were reported", victim, (int)trials, (int)reported);
@@ -109,17 +109,21 @@ static void fail_each_allocation(bool served, bool secure) {
 }
 
 Test(match_no_memory, peers_reach_the_right_checksum) {
-    fail_each_allocation(false, false);
+    fail_each_allocation(false, false, false);
 }
 
 Test(match_no_memory, peers_reach_the_right_checksum_under_the_secure_layer) {
-    fail_each_allocation(false, true);
+    fail_each_allocation(false, true, false);
 }
 
 Test(match_no_memory, clients_converge) {
-    fail_each_allocation(true, false);
+    fail_each_allocation(true, false, false);
 }
 
 Test(match_no_memory, clients_converge_under_the_secure_layer) {
-    fail_each_allocation(true, true);
+    fail_each_allocation(true, true, false);
+}
+
+Test(match_no_memory, a_relays_players_reach_its_checksum) {
+    fail_each_allocation(true, false, true);
 }

@@ -14,8 +14,8 @@ static tr_vec2 where_i_am(void) {
     return TR_READ_AS(crowd.world, crowd_player(crowd.world, 1), Position)->at;
 }
 
-static void start(bool served, bool walls) {
-    const match_options options = {crowd_frontend_init(&crowd), .served = served, .seats = 2, .seed = 1,
+static void start(cli_mode mode, bool walls) {
+    const match_options options = {crowd_frontend_init(&crowd), .mode = mode, .seats = 2, .seed = 1,
                                    .where.conditions.latency_ms = 50};
     if (walls) {
         crowd_frontend_use_walls(&crowd);
@@ -28,8 +28,8 @@ static void start(bool served, bool walls) {
     }
 }
 
-static void start_and_walk(bool served) {
-    start(served, false);
+static void start_and_walk(cli_mode mode) {
+    start(mode, false);
     const tr_vec2 from = where_i_am();
     hold_key(SDL_SCANCODE_D, true);
     run_frames(40);
@@ -49,7 +49,7 @@ static void finish(void) {
 
 /* Seat 2, whose turns are guessed wrong, starts in the middle of the map's upper third. */
 Test(crowd, only_the_enemies_around_the_mispredicted_player_light_up) {
-    start_and_walk(false);
+    start_and_walk(CLI_PEERS);
     const float third = CROWD_MAP.w / 3;
     cr_assert_gt(s.overlay.stats.rollbacks, 0);
     cr_assert_gt(count_pixels((SDL_FRect){CROWD_MAP.x + third, CROWD_MAP.y, third, third}, AMBER), 400);
@@ -58,7 +58,7 @@ Test(crowd, only_the_enemies_around_the_mispredicted_player_light_up) {
 }
 
 Test(crowd, a_client_walks_and_is_shown_only_the_enemies_near_it) {
-    start_and_walk(true);
+    start_and_walk(CLI_SERVER);
     const uint32_t enemies = tr_count(crowd.world, ENEMY);
     require(enemies > 100 && enemies < 1100, "it has %u enemies", enemies);
     cr_assert_eq(count_pixels(CROWD_MAP, AMBER), 0);
@@ -67,7 +67,7 @@ Test(crowd, a_client_walks_and_is_shown_only_the_enemies_near_it) {
 
 /* Seat 1 starts at 23.57 on both axes, and the wall to its north-east is in column 26. */
 Test(crowd, walls_are_drawn_and_a_client_slides_along_one) {
-    start(true, true);
+    start(CLI_SERVER, true);
     hold_key(SDL_SCANCODE_D, true);
     hold_key(SDL_SCANCODE_W, true);
     run_frames(70);

@@ -53,11 +53,11 @@ static bool shows_a_kick(void) {
     return count_pixels(box_around(middle_of(FIELD), 10), RED) > 300;
 }
 
-static void play_and_watch(bool served) {
+static void play_and_watch(cli_mode mode) {
     static match_screen s;
     static viewer v;
-    const match_options options = {&duel,     .served = served,        .seats = 2,
-                                   .seed = 1, .record = "duel.replay", .where.conditions.latency_ms = 50};
+    const match_options options = {
+        &duel, .mode = mode, .seats = 2, .seed = 1, .record = "duel.replay", .where.conditions.latency_ms = 50};
     cr_assert_eq(match_screen_open(&s, match_open_practice, &options), CLI_OK);
     test_window_show(match_screen_of(&s));
     run_frames(240);
@@ -82,11 +82,11 @@ static void play_and_watch(bool served) {
 TestSuite(frontend, .init = test_window_set_up, .fini = test_window_tear_down);
 
 Test(frontend, another_game_plays_among_peers_and_in_the_viewer) {
-    play_and_watch(false);
+    play_and_watch(CLI_PEERS);
 }
 
 Test(frontend, another_game_plays_as_a_client_and_in_the_viewer) {
-    play_and_watch(true);
+    play_and_watch(CLI_SERVER);
 }
 
 static void count_rollback(const tr_zone *zone, void *count) {

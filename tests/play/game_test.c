@@ -1,4 +1,4 @@
-/* The window against bots, in both modes. */
+/* The window against bots, in every mode. */
 #include "play/arena/arena_frontend.h"
 #include "support/command.h"
 #include "support/expect.h"
@@ -10,15 +10,18 @@
 
 TestSuite(game, .init = test_window_set_up, .fini = test_window_tear_down);
 
-#define IN_BOTH_MODES(name)          \
-    static void name(bool served);   \
-    Test(game, name##_as_a_peer) {   \
-        name(false);                 \
-    }                                \
-    Test(game, name##_as_a_client) { \
-        name(true);                  \
-    }                                \
-    static void name(bool served)
+#define IN_EVERY_MODE(name)              \
+    static void name(cli_mode mode);     \
+    Test(game, name##_as_a_peer) {       \
+        name(CLI_PEERS);                 \
+    }                                    \
+    Test(game, name##_through_a_relay) { \
+        name(CLI_RELAY);                 \
+    }                                    \
+    Test(game, name##_as_a_client) {     \
+        name(CLI_SERVER);                \
+    }                                    \
+    static void name(cli_mode mode)
 
 static match_screen g;
 static arena_frontend arena;
@@ -70,8 +73,8 @@ static void run_until_rollback(void) {
     }
 }
 
-IN_BOTH_MODES(keys_move_the_player_and_its_ghost_trails) {
-    start((match_options){.served = served, .seats = 2, .where.conditions.latency_ms = 200});
+IN_EVERY_MODE(keys_move_the_player_and_its_ghost_trails) {
+    start((match_options){.mode = mode, .seats = 2, .where.conditions.latency_ms = 200});
     const SDL_FPoint from = where_i_am();
     hold_key(SDL_SCANCODE_A, true);
     run_frames(50);
@@ -93,8 +96,8 @@ IN_BOTH_MODES(keys_move_the_player_and_its_ghost_trails) {
     finish();
 }
 
-IN_BOTH_MODES(the_mouse_aims_and_a_short_click_fires_once) {
-    start((match_options){.served = served, .seats = 2, .where.conditions.latency_ms = 30});
+IN_EVERY_MODE(the_mouse_aims_and_a_short_click_fires_once) {
+    start((match_options){.mode = mode, .seats = 2, .where.conditions.latency_ms = 30});
     run_frames(20);
     const SDL_FPoint target = polar(where_i_am(), 0.5F, 100);
     click_at(target);
@@ -130,8 +133,8 @@ static tr_id first_item(void) {
     return tr_first_child(arena.presenter.world, tr_component(arena.presenter.world, me(), BAG), ITEM);
 }
 
-IN_BOTH_MODES(keys_buy_a_perk_and_use_an_item) {
-    start((match_options){.served = served, .seats = 2});
+IN_EVERY_MODE(keys_buy_a_perk_and_use_an_item) {
+    start((match_options){.mode = mode, .seats = 2});
     for (int i = 0; ((const Player *)mine(PLAYER))->coins < ARENA_PERK_PRICE || !first_item().bits; i++) {
         require(i < 7200, "no coins, or no item");
         follow_the_bot();
@@ -145,8 +148,8 @@ IN_BOTH_MODES(keys_buy_a_perk_and_use_an_item) {
     finish();
 }
 
-IN_BOTH_MODES(arrow_keys_worsen_the_network_and_the_overlay_shows_it) {
-    start((match_options){.served = served, .seats = 4, .where.conditions.latency_ms = 10});
+IN_EVERY_MODE(arrow_keys_worsen_the_network_and_the_overlay_shows_it) {
+    start((match_options){.mode = mode, .seats = 4, .where.conditions.latency_ms = 10});
     run_frames(120);
     cr_assert_lt(g.overlay.link.round_trip_ms, 40);
     cr_assert_lt(g.overlay.link.loss, 0.01);
@@ -176,8 +179,8 @@ IN_BOTH_MODES(arrow_keys_worsen_the_network_and_the_overlay_shows_it) {
     finish();
 }
 
-IN_BOTH_MODES(a_recorded_match_ends_and_verifies) {
-    start((match_options){.served = served, .seats = 3, .ticks = 90, .record = "match.replay"});
+IN_EVERY_MODE(a_recorded_match_ends_and_verifies) {
+    start((match_options){.mode = mode, .seats = 3, .ticks = 90, .record = "match.replay"});
     hold_key(SDL_SCANCODE_S, true);
     run_frames(150);
     cr_assert(player_finished(&g.match.players[0]));
@@ -226,7 +229,7 @@ static void require_refused(const char *line, const char *words) {
 }
 
 Test(game, the_program_names_what_is_wrong) {
-    require_refused("\"$TREERING\"_play --mode lobby", "--mode is 'peer' or 'server', not 'lobby'");
+    require_refused("\"$TREERING\"_play --mode lobby", "--mode is 'peer', 'relay' or 'server', not 'lobby'");
     require_refused("\"$TREERING\"_play --peers 17", "from 2 to 16");
     require_refused("\"$TREERING\"_play --seats 17", "--seats takes a whole number from 2 to 16");
     require_refused("\"$TREERING\"_play host --seats 1", "--seats takes a whole number from 2 to 16");

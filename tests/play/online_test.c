@@ -46,7 +46,7 @@ Test(online, joins_a_host) {
     start_listener("host", "--ticks 18000");
     cr_assert_eq(join(live_key, 0), CLI_OK);
     walk_left();
-    cr_assert(!g.match.options.served && g.match.players[0].seat == 2);
+    cr_assert(g.match.options.mode == CLI_PEERS && g.match.players[0].seat == 2);
     RUN_UNTIL(g.overlay.stats.checksums_compared > 0);
     cr_assert_eq(match_screen_close(&g), CLI_OK);
 }
@@ -64,7 +64,7 @@ Test(online, joins_a_server_in_a_chosen_seat) {
     start_listener("serve", "--ticks 18000");
     cr_assert_eq(join(live_key, 3), CLI_OK);
     walk_left();
-    cr_assert(g.match.options.served && g.match.players[0].seat == 3);
+    cr_assert(g.match.options.mode == CLI_SERVER && g.match.players[0].seat == 3);
     cr_assert_eq(match_screen_close(&g), CLI_OK);
 }
 
@@ -98,11 +98,11 @@ Test(online, is_refused_with_another_key) {
     cr_assert_eq(match_screen_close(&g), CLI_OK);
 }
 
-static void host(bool served) {
-    const match_options options = {arena_frontend_init(&arena), .served = served, .seats = 2, .where.key.hex = live_key,
+static void host(cli_mode mode) {
+    const match_options options = {arena_frontend_init(&arena), .mode = mode, .seats = 2, .where.key.hex = live_key,
                                    .program = "play"};
     cr_assert_eq(match_screen_open(&g, match_open_host, &options), CLI_OK);
-    live_port = tr_udp_port(served ? g.match.server_end.udp : g.match.end.udp);
+    live_port = tr_udp_port(mode != CLI_PEERS ? g.match.server_end.udp : g.match.end.udp);
     start_joiner("");
     test_window_show(match_screen_of(&g));
     RUN_UNTIL(arena.presenter.scores[1].seated && arena.presenter.scores[2].seated);
@@ -111,9 +111,22 @@ static void host(bool served) {
 }
 
 Test(online, hosts_peers) {
-    host(false);
+    host(CLI_PEERS);
 }
 
 Test(online, hosts_a_server) {
-    host(true);
+    host(CLI_SERVER);
+}
+
+Test(online, hosts_a_relay) {
+    host(CLI_RELAY);
+}
+
+Test(online, finds_out_that_it_joins_a_relay) {
+    start_listener("serve", "--relay --ticks 18000");
+    cr_assert_eq(join(live_key, 3), CLI_OK);
+    walk_left();
+    cr_assert(g.match.options.mode == CLI_RELAY && g.match.players[0].seat == 3);
+    RUN_UNTIL(g.overlay.stats.checksums_compared > 0 && g.overlay.link.connected);
+    cr_assert_eq(match_screen_close(&g), CLI_OK);
 }

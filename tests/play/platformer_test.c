@@ -17,12 +17,11 @@ static tr_vec2 after_holding(SDL_Scancode key, int frames) {
     return TR_READ_AS(platformer.world, platformer_player(platformer.world, 1), tr_collider)->at;
 }
 
-static void try_every_key(bool served) {
+static void try_every_key(cli_mode mode) {
     static match_screen s;
-    cr_assert_eq(
-        match_screen_open(&s, match_open_practice,
-                          &(match_options){platformer_frontend_init(&platformer), .served = served, .seats = 2}),
-        CLI_OK);
+    cr_assert_eq(match_screen_open(&s, match_open_practice,
+                                   &(match_options){platformer_frontend_init(&platformer), .mode = mode, .seats = 2}),
+                 CLI_OK);
     test_window_show(match_screen_of(&s));
     run_frames(60);
     cr_assert(platformer_player(platformer.world, 1).bits, "the match does not start");
@@ -39,9 +38,9 @@ static void try_every_key(bool served) {
 }
 
 Test(platformer, the_keys_move_a_peer) {
-    try_every_key(false);
+    try_every_key(CLI_PEERS);
 }
 
 Test(platformer, the_keys_move_a_client) {
-    try_every_key(true);
+    try_every_key(CLI_SERVER);
 }

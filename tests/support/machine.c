@@ -78,23 +78,25 @@ static void on_effect(tr_world *world, const tr_effect *effect, void *user) {
 static tr_world *create(machine *m, tr_transport transport, tr_error *error) {
     const machine_desc *d = &m->desc;
     const tr_allocator allocator = heap_allocator(&m->memory);
-    if (!d->served) {
+    if (!d->served || (d->relayed && d->seat)) {
         m->peer = tr_peer_create(&(tr_peer_desc){match,
                                                  d->seat,
-                                                 {d->seat == 1 ? NULL : d->host},
+                                                 {d->seat == 1 || d->relayed ? NULL : d->host},
                                                  transport,
                                                  press,
                                                  m,
                                                  d->window,
                                                  .ticks = d->ticks,
                                                  .allocator = allocator,
-                                                 .timeout_ms = d->timeout_ms},
+                                                 .timeout_ms = d->timeout_ms,
+                                                 .relay = d->relayed ? d->host : NULL},
                                  error);
         return m->peer ? tr_peer_world(m->peer) : NULL;
     }
     if (d->seat == 0) {
         m->server = tr_server_create(&(tr_server_desc){match, transport, d->ticks, FEATURE_GAME_SEATS - 1,
-                                                       .timeout_ms = d->timeout_ms, .allocator = allocator},
+                                                       .timeout_ms = d->timeout_ms, .allocator = allocator,
+                                                       .relay = d->relayed, .spectator_delay = d->relayed ? 30 : 0},
                                      error);
         return m->server ? tr_server_world(m->server) : NULL;
     }

@@ -20,6 +20,7 @@ typedef struct machine_desc {
     heap *below;       /* the transport's, if that can run out too */
     const tr_key *key; /* if given, the machine adds a secure layer */
     const char *name;  /* for messages */
+    bool relayed;      /* a served match goes through a relay */
 } machine_desc;
 
 typedef struct machine {

@@ -62,7 +62,8 @@ void machine_group_close(machine_group *p) {
 void require_machines_agree(machine machines[FEATURE_GAME_SEATS + 1]) {
     tr_server *server = machines[0].server;
     const uint64_t straight =
-        server ? 0 : machine_straight_checksum(&machines[1].desc, feature_game_ledger(machines[1].world));
+        server ? machine_checksum(&machines[0])
+               : machine_straight_checksum(&machines[1].desc, feature_game_ledger(machines[1].world));
     for (tr_seat seat = 1; seat <= (tr_seat)FEATURE_GAME_SEATS; seat++) {
         machine *m = &machines[seat];
         require(!m->peer || machine_checksum(m) == straight, "%s: seat %d differs from the straight run", m->desc.name,

@@ -25,7 +25,8 @@ void machine_group_frame(machine_group *p);
 bool machine_group_finished(const machine_group *p);
 void machine_group_close(machine_group *p);
 
-/* Checks finished machines: peers must be where a straight run ends, and clients must hold their view. */
+/* Checks finished machines: peers must be where a straight run or their relay ends, and clients must hold their view.
+ */
 void require_machines_agree(machine machines[FEATURE_GAME_SEATS + 1]);
 
 #endif

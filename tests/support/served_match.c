@@ -10,7 +10,7 @@
 
 enum { SERVER_FRAME_RATE = 240, SETTLING_SECONDS = 10, TIMEOUT_SECONDS = 600 };
 
-static void log_event(event_log *log, const tr_match_event *event) {
+void log_event(event_log *log, const tr_match_event *event) {
     log->items = realloc(log->items, (log->count + 1) * sizeof *event); /* NOLINT(*realloc*): failure is fatal */
     require(log->items, "out of memory");
     log->items[log->count++] = *event;
@@ -80,11 +80,11 @@ static void record_misprediction(const tr_misprediction *m, void *user) {
     }
 }
 
-static tr_transport endpoint(const served_match *v, const char *address, tr_secure_desc secure_desc,
-                             tr_secure **secure) {
+tr_transport add_endpoint(tr_network *network, bool is_secure, const char *address, tr_secure_desc secure_desc,
+                          tr_secure **secure) {
     tr_error error;
-    require(!tr_network_add(v->network, address, &secure_desc.transport), "%s", tr_network_error(v->network)->message);
-    if (!v->desc.secure) {
+    require(!tr_network_add(network, address, &secure_desc.transport), "%s", tr_network_error(network)->message);
+    if (!is_secure) {
         return secure_desc.transport;
     }
     *secure = tr_secure_create(&secure_desc, &error);
@@ -105,7 +105,8 @@ test_client *served_match_add(served_match *v, const served_match_arrival *arriv
     const tr_seat identity = arrival->identity ? arrival->identity : arrival->seat;
     require(!v->desc.secure || !tr_key_for_seat(&v->secret, arrival->key_of ? arrival->key_of : identity, &key, &error),
             "%s", error.message);
-    g->tap.below = endpoint(v, g->address, (tr_secure_desc){.key = &key, .identity = identity}, &g->secure);
+    g->tap.below = add_endpoint(v->network, v->desc.secure, g->address,
+                                (tr_secure_desc){.key = &key, .identity = identity}, &g->secure);
     g->tap.keeps = v->desc.capture_packets;
     tr_client_desc desc = v->desc.client;
     desc.match = arrival->match ? *arrival->match : v->match;
@@ -156,7 +157,8 @@ served_match *served_match_open(const served_match_desc *desc) {
     tr_server_desc server = desc->server;
     server.match = v->match;
     server.ticks = v->desc.ticks;
-    server.transport = endpoint(v, "server", (tr_secure_desc){.key = &v->secret, .per_seat = true}, &v->secure);
+    server.transport = add_endpoint(v->network, v->desc.secure, "server",
+                                    (tr_secure_desc){.key = &v->secret, .per_seat = true}, &v->secure);
     v->server_desc = server;
     start_server(v);
     for (uint32_t seat = 1; seat <= v->desc.seats - desc->empty_seats; seat++) {

@@ -118,6 +118,10 @@ bool served_match_turned_away(const test_client *g);
 uint32_t served_match_require_convergence(served_match *v);
 
 tr_match_stats served_match_stats(const test_client *g);
+/* Adds an address to the network. If it `is_secure`, the transport is that of a new secure layer. */
+tr_transport add_endpoint(tr_network *network, bool is_secure, const char *address, tr_secure_desc secure_desc,
+                          tr_secure **secure);
+void log_event(event_log *log, const tr_match_event *event);
 uint32_t count_events(const event_log *log, tr_match_event_kind kind);
 /* Returns whether the log has an event of that kind and reason whose message contains `words`. */
 bool has_event(const event_log *log, tr_match_event_kind kind, tr_bye why, const char *words);

@@ -39,7 +39,7 @@ Test(options, seats_and_peers_are_one_option) {
 }
 
 Test(options, the_range_of_seats_is_that_of_the_mode) {
-    require_command("demo --peers 0", 2, "from 2 to 16, not '0', unless --mode is server");
+    require_command("demo --peers 0", 2, "from 2 to 16, not '0', unless --mode is relay or server");
     require_command("demo --peers 257", 2, "from 2 to 16, not '257'");
     require_command("demo --peers 0 --mode server", 2, "from 1 to 256, not '0'\n");
     require_command("demo --peers 17 --mode server --ticks 1", 0, "17 clients");

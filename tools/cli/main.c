@@ -11,7 +11,7 @@ static const struct {
 } commands[] = {
     {"demo", "bots play a predicted match over a simulated network, checked against a straight run", cli_demo},
     {"host", "starts a match over UDP, in which a bot plays seat 1", cli_host},
-    {"serve", "runs a dedicated server over UDP, with a key for each seat", cli_serve},
+    {"serve", "runs a dedicated server or relay over UDP, with a key for each seat", cli_serve},
     {"join", "a bot plays in the match at an address, or watches it", cli_join},
     {"check", "the determinism check: names the first tick, system and field that differ", cli_check},
     {"info", "what a replay or snapshot holds", cli_info},

@@ -2,10 +2,12 @@
 #ifndef STATISTICS_H
 #define STATISTICS_H
 
+#include "common/option_table.h"
+
 #include "json_report.h"
 
 double cli_mean_depth(const tr_match_stats *stats);
 /* Adds the statistics to a JSON object. `served` is for a client. */
-void cli_add_statistics(json_t *report, const tr_match_stats *stats, double seconds, bool served);
+void cli_add_statistics(json_t *report, const tr_match_stats *stats, double seconds, cli_mode mode);
 
 #endif

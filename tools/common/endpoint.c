@@ -79,20 +79,23 @@ void endpoint_announce(const endpoint *end) {
     cli_complain(CLI_OK, "listening on %s", endpoint_address_at(end, bound_address(end)).text);
 }
 
-void endpoint_invite(const endpoint *end, const cli_common *common, tr_seat seat, const tr_key *key) {
+static void invite(const endpoint *end, const cli_common *common, tr_seat seat, bool spectates, const tr_key *key) {
     const char *bind = bound_address(end);
     const bool everywhere = endpoint_is_wildcard(bind);
     const bool local = strncmp(bind, "127.", 4) == 0 || strcmp(bind, "localhost") == 0;
     FILE *to = common->json ? stderr : stdout;
     char hex[2 * sizeof *key + 1];
     tr_key_format(key, hex);
-    if (seat <= 1) {
-        (void)fprintf(to, "To join%s:\n", everywhere ? ", with this machine's address for HOST" : "");
+    if (seat <= 1 || spectates) {
+        (void)fprintf(to, "To %s%s:\n", spectates ? "watch" : "join",
+                      everywhere ? ", with this machine's address for HOST" : "");
     }
     (void)fprintf(to, "  " KEY_VARIABLE "=%s", hex);
     cli_put_word(to, " ", common->program);
     cli_put_word(to, " join ", endpoint_address_at(end, everywhere ? "HOST" : bind).text);
-    if (seat) {
+    if (spectates) {
+        (void)fputs(" --spectate", to);
+    } else if (seat) {
         (void)fprintf(to, " --seat %d", seat);
     }
     (void)fputs(local ? "" : strcmp(bind, "::1") == 0 ? " --bind ::1" : " --bind " EVERYWHERE, to);
@@ -101,15 +104,29 @@ void endpoint_invite(const endpoint *end, const cli_common *common, tr_seat seat
     (void)fflush(to);
 }
 
-cli_exit endpoint_invite_seats(const endpoint *end, const cli_common *common, uint32_t seats) {
-    endpoint_announce(end);
-    for (uint32_t seat = 1; seat <= seats; seat++) {
-        tr_key key;
-        tr_error error;
-        if (tr_key_for_seat(&end->key, (tr_seat)seat, &key, &error)) {
-            return cli_complain(CLI_CHECK_FAILED, "%s", error.message);
-        }
-        endpoint_invite(end, common, (tr_seat)seat, &key);
+void endpoint_invite(const endpoint *end, const cli_common *common, tr_seat seat, const tr_key *key) {
+    invite(end, common, seat, false, key);
+}
+
+static cli_exit invite_with_own_key(const endpoint *end, const cli_common *common, tr_seat seat, bool spectates) {
+    tr_key key;
+    tr_error error;
+    if (tr_key_for_seat(&end->key, seat, &key, &error)) {
+        return cli_complain(CLI_CHECK_FAILED, "%s", error.message);
     }
+    invite(end, common, seat, spectates, &key);
     return CLI_OK;
+}
+
+cli_exit endpoint_invite_spectators(const endpoint *end, const cli_common *common) {
+    return invite_with_own_key(end, common, ENDPOINT_SPECTATOR, true);
+}
+
+cli_exit endpoint_invite_seats(const endpoint *end, const cli_common *common, uint32_t seats) {
+    cli_exit code = CLI_OK;
+    endpoint_announce(end);
+    for (uint32_t seat = 1; seat <= seats && !code; seat++) {
+        code = invite_with_own_key(end, common, (tr_seat)seat, false);
+    }
+    return code;
 }

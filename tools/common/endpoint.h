@@ -6,7 +6,7 @@
 #include "key.h"
 #include "options.h"
 
-enum { ENDPOINT_DEFAULT_PORT = 7777 };
+enum { ENDPOINT_DEFAULT_PORT = 7777, ENDPOINT_SPECTATOR = TR_MAX_SEATS /* the number of a relay's key for watching */ };
 
 typedef struct endpoint_options {
     key_options key;
@@ -46,6 +46,8 @@ void endpoint_announce(const endpoint *end);
 /* Prints the command to join with: on standard output, unless that is kept for JSON. `seat` is 0 for a key that all
  * share. Seats 0 and 1 also get a heading. */
 void endpoint_invite(const endpoint *end, const cli_common *common, tr_seat seat, const tr_key *key);
+/* Invites a relay's spectators, who share a key that opens no seat. */
+cli_exit endpoint_invite_spectators(const endpoint *end, const cli_common *common);
 /* Announces a server, and invites seats 1 to `seats`, each with its own key. */
 cli_exit endpoint_invite_seats(const endpoint *end, const cli_common *common, uint32_t seats);
 

@@ -14,17 +14,18 @@ void enquirer_release(enquirer *e) {
 static cli_exit claim_seat(enquirer *e, const tr_key *key) {
     enquirer_release(e);
     e->claimed = true;
-    return endpoint_claim_seat(e->end, e->seat, key);
+    return endpoint_claim_seat(e->end, e->spectates ? ENDPOINT_SPECTATOR : e->seat, key);
 }
 
-/* A key does not say whether it is a seat's, so one that is refused is tried again as the key of --seat. */
+/* A key does not say whether it is a seat's, so one that is refused is tried again as the key of --seat, or as
+ * a relay's key for spectators. */
 static cli_exit retry_as_seat_key(enquirer *e, const char *refusal) {
     const bool wrong_key = strstr(refusal, "wrong key") != NULL;
-    if (wrong_key && e->seat && !e->claimed) {
+    if (wrong_key && (e->seat || e->spectates) && !e->claimed) {
         return claim_seat(e, &e->end->key);
     }
     return cli_complain(CLI_CHECK_FAILED, "%s: %s%s", e->address, refusal,
-                        e->seat || !wrong_key ? "" : "; a key for one seat of a server needs --seat");
+                        e->seat || e->spectates || !wrong_key ? "" : "; a key for one seat of a server needs --seat");
 }
 
 /* Waits, but keeps polling so that the last connection closes properly. False if a signal has asked to stop. */
@@ -83,7 +84,7 @@ static cli_exit ask(enquirer *e, bool wants_seat) {
             cli_complain(CLI_OK, "no seat is free; waiting for one");
         }
         full |= answered;
-        served |= answered && e->answer.is_server;
+        served |= answered && enquirer_mode(e) == CLI_SERVER;
     } while (wait_before_retry(e) && cli_now() < deadline);
     if (cli_stopped()) {
         return CLI_OK;
@@ -96,6 +97,13 @@ static cli_exit ask(enquirer *e, bool wants_seat) {
                                e->end->options->bind ? "" : "; to reach another machine, add --bind 0.0.0.0");
 }
 
+cli_mode enquirer_mode(const enquirer *e) {
+    if (e->answer.is_relay) {
+        return CLI_RELAY;
+    }
+    return e->answer.is_server ? CLI_SERVER : CLI_PEERS;
+}
+
 tr_peer_desc enquirer_describe_peer(const enquirer *e) {
     const tr_answer *answer = &e->answer;
     tr_peer_desc desc = {.match = answer->match,
@@ -104,6 +112,11 @@ tr_peer_desc enquirer_describe_peer(const enquirer *e) {
                          .window = answer->window,
                          .ticks = answer->ticks};
     desc.match.game = e->game;
+    if (answer->is_relay) {
+        desc.seat = e->spectates ? 0 : desc.seat;
+        desc.relay = e->address;
+        return desc;
+    }
     desc.rejoin = answer->running || desc.seat > answer->match.seats - answer->match.late_seats;
     desc.addresses[answer->own_seat - 1] = e->address;
     return desc;
@@ -135,10 +148,10 @@ static cli_exit check_seat(const enquirer *e) {
 }
 
 static cli_exit prepare_for_server(enquirer *e) {
-    if (e->spectates) {
+    if (e->spectates && !e->answer.is_relay) {
         return cli_complain(CLI_BAD_USAGE, "%s is a server, which has no spectators", e->address);
     }
-    if (e->records) {
+    if (e->records && !e->answer.is_relay) {
         return cli_complain(CLI_BAD_USAGE,
                             "%s is a server, and a client sees too little to --record; give that to `serve`",
                             e->address);

@@ -28,6 +28,7 @@ cli_exit enquirer_find_seat(enquirer *e);
 cli_exit enquirer_retry(enquirer *e, const tr_match_event *refusal);
 void enquirer_release(enquirer *e);
 
+cli_mode enquirer_mode(const enquirer *e);
 /* Each makes a descriptor from the latest answer, complete except for the input function. */
 tr_peer_desc enquirer_describe_peer(const enquirer *e);
 tr_client_desc enquirer_describe_client(const enquirer *e);

@@ -27,12 +27,15 @@ cli_exit memory_network_start_server(tr_network *network, tr_server_desc desc, t
     return code ? code : server_start(&desc, server);
 }
 
-cli_exit memory_network_start_peers(tr_network *network, tr_peer_desc desc, cli_player *players) {
-    char addresses[TR_MAX_PEERS][ADDRESS_SIZE];
+cli_exit memory_network_start_peers(tr_network *network, cli_mode mode, tr_peer_desc desc, cli_player *players) {
+    char addresses[TR_MAX_RELAY_SEATS][ADDRESS_SIZE];
     cli_exit code = CLI_OK;
+    desc.relay = mode == CLI_RELAY ? SERVER_ADDRESS : NULL;
     for (uint32_t i = 0; i < desc.match.seats && !code; i++) {
         desc.seat = (tr_seat)(i + 1);
-        desc.addresses[i] = addresses[i];
+        if (!desc.relay) {
+            desc.addresses[i] = addresses[i];
+        }
         code = add_seat(network, desc.seat, addresses[i], &desc.transport);
         code = code ? code : player_start_peer(&players[i], desc);
     }

@@ -10,8 +10,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-cli_option cli_mode_option(bool *served) {
-    return (cli_option){"mode", "MODE", "peer (the default), or server", .mode = served};
+cli_option cli_mode_option(cli_mode *mode) {
+    return (cli_option){"mode", "MODE", "peer (the default), relay, or server", .mode = mode};
+}
+
+const char *cli_mode_name(cli_mode mode) {
+    static const char *const names[] = {[CLI_PEERS] = "peer", [CLI_SERVER] = "server", [CLI_RELAY] = "relay"};
+    return names[mode];
+}
+
+static cli_exit take_mode(cli_mode *mode, const char *text) {
+    for (*mode = CLI_PEERS; *mode < CLI_MODE_COUNT; (*mode)++) {
+        if (strcmp(text, cli_mode_name(*mode)) == 0) {
+            return CLI_OK;
+        }
+    }
+    return cli_complain(CLI_BAD_USAGE, "--mode is 'peer', 'relay' or 'server', not '%s'", text);
 }
 
 /* The option's second name, or NULL. */
@@ -88,10 +102,7 @@ static cli_exit take(cli_parser *p, const cli_option *option, const char *name, 
     } else if (option->text) {
         return take_text(option, text);
     } else if (option->mode) {
-        *option->mode = strcmp(text, "server") == 0;
-        if (!*option->mode && strcmp(text, "peer") != 0) {
-            return cli_complain(CLI_BAD_USAGE, "--%s is 'peer' or 'server', not '%s'", name, text);
-        }
+        return take_mode(option->mode, text);
     } else if (option->counts_seats) {
         p->seats_name = name;
         p->seats_text = text;
@@ -175,10 +186,11 @@ bool cli_read_arguments(cli_parser *p, int argc, char **argv, cli_exit *code) {
 }
 
 static cli_exit fit_seats(const cli_parser *p, cli_option option, const tr_game *game) {
-    const char *hint = option.served && !*option.served ? ", unless --mode is server" : "";
-    if (option.served && *option.served) {
+    const bool of_peers = option.seats_of && *option.seats_of == CLI_PEERS;
+    const char *hint = of_peers ? ", unless --mode is relay or server" : "";
+    if (option.seats_of && !of_peers) {
         option.min = 1;
-        option.max = TR_MAX_SEATS;
+        option.max = *option.seats_of == CLI_RELAY ? TR_MAX_RELAY_SEATS : TR_MAX_SEATS;
     }
     const uint64_t least = game->min_seats;
     const uint64_t most = game->max_seats ? game->max_seats : TR_MAX_SEATS;

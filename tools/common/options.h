@@ -7,7 +7,9 @@
 /* The most that --ticks takes for a match. */
 enum { CLI_MAX_TICKS = 10000000 };
 
-cli_option cli_mode_option(bool *served);
+cli_option cli_mode_option(cli_mode *mode);
+/* As --mode takes it. */
+const char *cli_mode_name(cli_mode mode);
 void cli_table_add(cli_table *table, const cli_option *options, size_t count);
 
 typedef struct cli_parser {

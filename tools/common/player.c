@@ -37,7 +37,8 @@ cli_exit player_start_peer(cli_player *player, tr_peer_desc desc) {
     desc.input = give_input;
     desc.user = player;
     player->game = desc.match.game;
-    player->founder = desc.rejoin ? 0 : desc.seat;
+    player->relayed = desc.relay != NULL;
+    player->founder = desc.rejoin || desc.relay ? 0 : desc.seat;
     player->peer = tr_peer_create(&desc, &error);
     return player->peer ? attach_engine(player, desc.seat) : cli_complain(CLI_CHECK_FAILED, "%s", error.message);
 }
@@ -88,7 +89,7 @@ tr_link_stats player_link(const cli_player *player) {
     if (player->client) {
         return tr_client_get_link_stats(player->client);
     }
-    tr_link_stats furthest = {0};
+    tr_link_stats furthest = tr_peer_get_link_stats(player->peer, TR_SERVER);
     for (tr_seat seat = 1; seat <= tr_seat_count(player_world(player)); seat++) {
         const tr_link_stats link = tr_peer_get_link_stats(player->peer, seat);
         furthest = link.connected && link.round_trip_ms >= furthest.round_trip_ms ? link : furthest;
@@ -99,5 +100,5 @@ tr_link_stats player_link(const cli_player *player) {
 /* A founder calls the seats below its own, and a peer that joins later calls all seats. */
 bool player_is_refused(const cli_player *player, const tr_match_event *event) {
     return event->kind == TR_MATCH_REFUSED &&
-           (player->client || (event->seat && (!player->founder || event->seat < player->founder)));
+           (player->client || player->relayed || (event->seat && (!player->founder || event->seat < player->founder)));
 }

@@ -19,6 +19,7 @@ struct cli_player {
     tr_peer *peer; /* exactly one of these two, once started */
     tr_client *client;
     const tr_game *game;
+    bool relayed;            /* the peer plays through a relay */
     tr_seat seat;            /* 0 until the first input is asked for */
     tr_seat founder;         /* the seat of a peer that starts the match with the others; otherwise 0 */
     tr_status submit_status; /* the first failure of player_submit, since an input function cannot return one */
@@ -36,7 +37,7 @@ bool player_poll(cli_player *player, tr_match_event *event);
 tr_world *player_world(const cli_player *player);
 bool player_finished(const cli_player *player);
 tr_match_stats player_stats(const cli_player *player);
-/* Describes the link to the server, or to the peer that is furthest away. */
+/* Describes the link to the server or relay, or to the peer that is furthest away. */
 tr_link_stats player_link(const cli_player *player);
 /* Whether an event before the start refuses this player, rather than a machine that called this player. */
 bool player_is_refused(const cli_player *player, const tr_match_event *event);

@@ -98,7 +98,7 @@ static cli_exit join(int argc, char **argv, match_options options) {
 static cli_exit start(int argc, char **argv, match_options options, bool hosts) {
     bool has_seed = false;
     const cli_option own[] = {
-        cli_mode_option(&options.served),
+        cli_mode_option(&options.mode),
         {"peers", "N", "players, from 2 to 16", .whole = &options.seats, .min = 2, .max = TR_MAX_PEERS,
          .counts_seats = true},
         {"ticks", "N", "length of the match, or 0 for no end", .whole = &options.ticks, .max = CLI_MAX_TICKS},

@@ -18,7 +18,8 @@ cli_exit match_describe(match *m, tr_match_desc *desc) {
 }
 
 tr_server_desc match_describe_server(const match *m, tr_match_desc desc) {
-    return (tr_server_desc){.match = desc, .ticks = m->options.ticks, .min_clients = 1};
+    return (tr_server_desc){
+        .match = desc, .ticks = m->options.ticks, .min_clients = 1, .relay = m->options.mode == CLI_RELAY};
 }
 
 static void give_input(cli_player *player, tr_world *world, tr_tick tick, void *input) {

@@ -11,7 +11,7 @@ enum { MATCH_MOST_LATENCY_MS = 250, MATCH_MOST_LOSS_PERCENT = 50 };
 
 typedef struct match_options {
     const frontend *frontend;
-    bool served;
+    cli_mode mode;
     uint64_t seats, seed;
     uint64_t ticks;         /* 0 for no end */
     endpoint_options where; /* against bots, only its conditions count */

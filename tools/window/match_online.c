@@ -28,7 +28,7 @@ static cli_exit host_peers(match *m, tr_match_desc desc, const cli_common *commo
     return code;
 }
 
-/* The person is a client like any other, in the last seat, and the conditions are that client's. */
+/* The person is a client or player like any other, in the last seat, and the conditions are that one's. */
 static cli_exit host_server(match *m, tr_match_desc desc, const cli_common *common) {
     const endpoint_options *where = &m->options.where;
     const tr_seat seat = (tr_seat)desc.seats;
@@ -51,25 +51,31 @@ static cli_exit host_server(match *m, tr_match_desc desc, const cli_common *comm
     code = code ? code : endpoint_claim_seat(&m->end, seat, &key);
     const tr_client_desc client = {
         .match = desc, .ticks = m->options.ticks, .address = address, .transport = m->end.transport};
-    code = code ? code : player_start_client(match_add_player(m), client);
+    const tr_peer_desc peer = {
+        .match = desc, .seat = seat, .transport = m->end.transport, .ticks = m->options.ticks, .relay = address};
+    if (!code) {
+        code = server.relay ? player_start_peer(match_add_player(m), peer)
+                            : player_start_client(match_add_player(m), client);
+    }
     code = code ? code : match_record(m);
-    return code ? code : endpoint_invite_seats(&m->server_end, common, desc.seats - 1);
+    code = code ? code : endpoint_invite_seats(&m->server_end, common, desc.seats - 1);
+    return code || !server.relay ? code : endpoint_invite_spectators(&m->server_end, common);
 }
 
 cli_exit match_open_host(match *m) {
     tr_match_desc desc;
     const cli_exit code = match_describe(m, &desc);
     const cli_common common = {.program = m->options.program};
-    return code ? code : (m->options.served ? host_server : host_peers)(m, desc, &common);
+    return code ? code : (m->options.mode == CLI_PEERS ? host_peers : host_server)(m, desc, &common);
 }
 
 static cli_exit take_seat(match *m) {
     enquirer *e = &m->enquirer;
     cli_exit code = enquirer_find_seat(e);
     if (!code && !cli_stopped()) {
-        m->options.served = e->answer.is_server;
-        code = m->options.served ? player_start_client(match_add_player(m), enquirer_describe_client(e))
-                                 : player_start_peer(match_add_player(m), enquirer_describe_peer(e));
+        m->options.mode = enquirer_mode(e);
+        code = m->options.mode == CLI_SERVER ? player_start_client(match_add_player(m), enquirer_describe_client(e))
+                                             : player_start_peer(match_add_player(m), enquirer_describe_peer(e));
     }
     enquirer_release(e);
     return code;

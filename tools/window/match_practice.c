@@ -9,14 +9,18 @@ static cli_exit start_machines(match *m, tr_match_desc desc) {
     while (m->player_count < desc.seats) {
         match_add_player(m);
     }
-    if (!m->options.served) {
-        const tr_peer_desc peer = {.match = desc, .ticks = m->options.ticks, .timeout_ms = FOREVER_MS};
-        return memory_network_start_peers(m->network, peer, m->players);
+    const cli_mode mode = m->options.mode;
+    if (mode != CLI_PEERS) {
+        cli_exit code = memory_network_start_server(m->network, match_describe_server(m, desc), &m->server);
+        code = code ? code : engine_attach(m->options.engine, tr_server_world(m->server), TRACE_SERVER, NULL);
+        if (code) {
+            return code;
+        }
     }
+    const tr_peer_desc peer = {.match = desc, .ticks = m->options.ticks, .timeout_ms = FOREVER_MS};
     const tr_client_desc client = {.match = desc, .ticks = m->options.ticks, .timeout_ms = FOREVER_MS};
-    cli_exit code = memory_network_start_server(m->network, match_describe_server(m, desc), &m->server);
-    code = code ? code : engine_attach(m->options.engine, tr_server_world(m->server), TRACE_SERVER, NULL);
-    return code ? code : memory_network_start_clients(m->network, client, m->players);
+    return mode == CLI_SERVER ? memory_network_start_clients(m->network, client, m->players)
+                              : memory_network_start_peers(m->network, mode, peer, m->players);
 }
 
 cli_exit match_open_practice(match *m) {

@@ -64,9 +64,10 @@ static void add_notice(match_screen *s, const tr_match_event *event, uint64_t no
 }
 
 static void handle_match_event(match_screen *s, const tr_match_event *event, uint64_t now_ns) {
-    const bool is_client = s->match.players[0].client != NULL;
+    const cli_player *own = &s->match.players[0];
     add_notice(s, event, now_ns);
-    s->disconnected |= is_client && (event->kind == TR_MATCH_DISCONNECTED || event->kind == TR_MATCH_REFUSED);
+    s->disconnected |= own->client && (event->kind == TR_MATCH_DISCONNECTED || event->kind == TR_MATCH_REFUSED);
+    s->disconnected |= own->relayed && tr_peer_get_result(own->peer).reason == TR_CUT_OFF;
     s->started |= event->kind == TR_MATCH_STARTED;
     if (event->kind == TR_MATCH_STARTED) {
         /* A player who cannot record plays on, and sees a warning. */
@@ -149,10 +150,12 @@ static void draw(void *self, canvas *c) {
     const frontend *f = s->match.options.frontend;
     const cli_player *own = &s->match.players[0];
     frame_info frame = {.seat = own->seat,
-                        .served = s->match.options.served,
+                        .served = s->match.options.mode == CLI_SERVER,
                         .against_bots = s->match.network != NULL,
                         .shows_overlay = s->shows_overlay,
                         .pointer = s->pointer};
+    static const char *const modes[] = {
+        [CLI_PEERS] = "peer to peer", [CLI_SERVER] = "client and server", [CLI_RELAY] = "through a relay"};
     char clock[48];
     (void)snprintf(clock, sizeof clock, "%s, tick %" PRIu64, frame.against_bots ? "bots" : "UDP",
                    tr_now(player_world(own)));
@@ -162,7 +165,7 @@ static void draw(void *self, canvas *c) {
         canvas_text(c, FIELD.x + 14, FIELD.y + 14, (text_style){.color = BRIGHT}, "THE RECORDING HAS FAILED");
     }
     frame.shows_banner = draw_banner(c, s);
-    panel_draw(c, f->title, frame.served ? "client and server" : "peer to peer", clock);
+    panel_draw(c, f->title, modes[s->match.options.mode], clock);
     if (f->draw_hud) {
         f->draw_hud(f->self, c, &frame);
     }

@@ -20,6 +20,7 @@ typedef struct tr_enquiry_desc {
 typedef struct tr_answer {
     bool is_server;
     bool running;
+    bool is_relay; /* the server is a relay, so join it as a tr_peer with `relay` */
     const char *game;
     tr_match_desc match; /* without the game */
     uint64_t ticks;      /* 0 for an endless match */

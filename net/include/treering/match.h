@@ -19,7 +19,8 @@ typedef enum tr_match_event_kind {
     TR_MATCH_STARTED = 1, /* ticks begin, from `tick`; again for a guest's new state, or a client's new connection */
     TR_MATCH_REFUSED = 2, /* a connection was turned away, or something was left out of a tick; see `why` */
     TR_MATCH_DISCONNECTED = 3,     /* `seat` has left; peers agree that its last input is for `tick` */
-    TR_MATCH_DESYNC = 4,           /* `seat` has another checksum for the final `tick`; once per machine */
+    TR_MATCH_DESYNC = 4,           /* `seat` has another checksum for the final `tick`; once per machine, but
+                                      each time for a relay's player, where `seat` is TR_SERVER */
     TR_MATCH_DESYNC_EXPLAINED = 5, /* both states of `tick` are here; the message names the types and a field */
     TR_MATCH_INTERRUPTED = 6,      /* nothing has come from `seat` for a while */
     TR_MATCH_RESUMED = 7,
@@ -83,6 +84,9 @@ typedef struct tr_match_result {
     uint64_t reserved[4];
 } tr_match_result;
 
+/* A `max_spectators` that admits none, since 0 stands for the default. */
+#define TR_NO_SPECTATORS UINT32_MAX
+
 /* Besides a seat, these name the sender or the receivers of a message. */
 enum {
     TR_EVERYONE = 0, /* all other machines that are connected */
@@ -115,7 +119,8 @@ typedef struct tr_match_stats {
     uint64_t late_inputs;      /* that a server had to guess: all its clients', or this client's */
     uint64_t discarded_writes; /* to mirrored nodes, by a client's systems; see tr_client_next_warning */
     uint64_t messages_dropped; /* that found a queue full, or that a server could not pass on */
-    uint64_t reserved[18];
+    uint64_t input_delay;      /* in ticks, that a relay's player has now; it may have risen by itself */
+    uint64_t reserved[17];
 } tr_match_stats;
 
 /* Describes one connection. The estimates are smoothed over about a second. Bytes are those handed to the transport. */

@@ -12,7 +12,8 @@
  * seat takes it as soon as it has caught up and the seat is empty, so a peer that was killed can simply be started
  * again, with `rejoin`.
  *
- * Local play is a peer that holds every seat and has no transport, so the same loop serves it. */
+ * Local play is a peer that holds every seat and has no transport, so the same loop serves it. So is a player
+ * of a relay, which has one connection, to a tr_server, and never waits for another player. */
 #ifndef TREERING_PEER_H
 #define TREERING_PEER_H
 
@@ -24,11 +25,8 @@ TR_BEGIN_C
 
 typedef struct tr_peer tr_peer;
 
-/* A `max_spectators` that admits none, since 0 stands for the default. */
-#define TR_NO_SPECTATORS UINT32_MAX
-
 typedef struct tr_peer_desc {
-    tr_match_desc match; /* with 1 to TR_MAX_PEERS seats */
+    tr_match_desc match; /* with 1 to TR_MAX_PEERS seats, unless there is a `relay` */
     tr_seat seat;        /* this machine's, or 0 for a spectator */
     /* addresses[s - 1] is where seat s is. One is enough if the transport has an `address` function, since peers
      * tell each other the rest. At the start, a peer connects to the seats below its own. */
@@ -59,7 +57,15 @@ typedef struct tr_peer_desc {
         bool seek_majority;
         uint64_t seek_majority_room;
     };
-    uint64_t reserved[14];
+    union {
+        /* The address of a server in relay mode, to play through in place of `addresses`. The match then has up to
+         * TR_MAX_RELAY_SEATS seats, which all start empty. Each machine has its own `window`, and its input delay rises
+         * by itself where the round trip would not fit that. A tick whose input could no longer reach the relay in time
+         * is not asked for. In events and for the calls below, the relay's seat is TR_SERVER. */
+        const char *relay;
+        uint64_t relay_room;
+    };
+    uint64_t reserved[13];
 } tr_peer_desc;
 
 /* Starts the game, and begins to connect. For a rematch or another map, destroy the peer and create the next on the
@@ -101,7 +107,8 @@ TR_API tr_world *tr_peer_world(const tr_peer *peer);
 TR_API bool tr_peer_finished(const tr_peer *peer);
 
 /* Returns the match's result. It is confirmed once a majority of the players' machines has backed this machine's last
- * checksum, and is never pending once the peer has finished. A guest whose result has TR_CUT_OFF will never finish. */
+ * checksum, and is never pending once the peer has finished. A guest whose result has TR_CUT_OFF will never finish.
+ * With a relay, that is the only voter. */
 TR_API tr_match_result tr_peer_get_result(const tr_peer *peer);
 
 /* Takes the next event. Returns false when there are no more. */

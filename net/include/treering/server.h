@@ -7,7 +7,9 @@
  *     }
  *
  * Every seat starts empty. If the transport proves who a caller is, as the secure layer does with `per_seat`, a client
- * gets that seat only, and takes it over from its own earlier connection. Otherwise it may have any empty one. */
+ * gets that seat only, and takes it over from its own earlier connection. Otherwise it may have any empty one.
+ *
+ * With `relay`, it sends inputs instead, to peers that simulate everything themselves. */
 #ifndef TREERING_SERVER_H
 #define TREERING_SERVER_H
 
@@ -41,7 +43,15 @@ typedef struct tr_server_desc {
         const tr_snapshot *from;
         uint64_t from_room; /* keeps the size the same on 32-bit targets */
     };
-    uint64_t reserved[15];
+    /* Makes the server a relay, with up to TR_MAX_RELAY_SEATS seats. It sends each tick's inputs in place of states,
+     * and its clients are each a tr_peer with `relay`. The three members after this are only for a relay. */
+    bool relay;
+    uint32_t spectator_delay; /* ticks by which the relay holds back all that spectators get of the match */
+    uint32_t max_spectators;  /* default 8, at most TR_MAX_RELAY_SPECTATORS, or TR_NO_SPECTATORS */
+    /* With per-seat keys, the seats form groups of so many, and a key also opens the rest of its seat's group, for a
+     * machine with several players; default 1. The key of a number above the seats lets its holder watch. */
+    uint32_t seats_per_key;
+    uint64_t reserved[13];
 } tr_server_desc;
 
 /* Starts the game, with every seat empty, and takes clients from the first update on. Returns NULL on failure. */

@@ -50,7 +50,7 @@ static void send_report(const tr_exchange *exchange, uint64_t last_input, uint32
     tr_writer *writer = tr_packet_begin(&packet, TR_PACKET_REPORT, false);
     tr_meter_write(driver->session, &uplink->channel, writer);
     tr_put_report(writer, &report);
-    tr_uplink_put_inputs_until(uplink, writer, receiver->seat, last_input, input_count);
+    tr_uplink_put_inputs(uplink, writer, receiver->seat, last_input, input_count);
     tr_channel_send(driver->session, &uplink->channel, &packet);
 }
 
@@ -64,7 +64,7 @@ void tr_exchange_report(const tr_exchange *exchange, uint64_t reported) {
     }
     const uint64_t delivered = TR_MAX(receiver->newest_input, receiver->complete.tick);
     const uint32_t count = tr_uplink_count_inputs(uplink, receiver->seat, delivered);
-    for (uint64_t sent = TR_MAX(reported, delivered); sent + count < last; sent += count) {
+    for (uint64_t sent = TR_MAX(reported, delivered); count > 0 && sent + count < last; sent += count) {
         send_report(exchange, sent + count, count);
     }
     send_report(exchange, last, count);

@@ -141,18 +141,10 @@ static void find_source(tr_guest *guest) {
 
 static tr_error load(tr_mesh *mesh, const tr_snapshot *snapshot) {
     tr_driver *driver = mesh->driver;
-    const tr_tick tick = tr_snapshot_tick(snapshot);
-    if (tick < driver->first_tick || tick - driver->first_tick > TR_MIN(driver->last_tick, (uint64_t)INT64_MAX)) {
-        return (tr_error){TR_ERR_DAMAGED, "its tick is not in the match"};
+    const tr_error error = tr_transfer_load(driver, snapshot);
+    if (error.status) {
+        return error;
     }
-    /* A recording that has no first state yet is left to begin with this one. */
-    if (tr_recording_has_state(driver->world)) {
-        tr_record_stop(driver->world);
-    }
-    if (tr_driver_load(driver, snapshot)) {
-        return *tr_world_error(driver->world);
-    }
-    driver->accumulator = 0;
     mesh->seating->complete = driver->reached;
     tr_checksums_restart(mesh->checksums, tr_snapshot_checksum(snapshot));
     return (tr_error){0};

@@ -8,6 +8,7 @@
 #include "desync.h"
 #include "founding.h"
 #include "guest.h"
+#include "net/src/relay/player.h"
 #include "timeouts.h"
 #include "verdict.h"
 
@@ -16,6 +17,7 @@
 struct tr_peer {
     tr_session session;
     tr_driver driver;
+    tr_relay_player relayed; /* with a relay, this takes the place of all that follows */
     tr_seating seating;
     tr_checksums checksums;
     tr_mesh mesh;

@@ -15,6 +15,10 @@
 
 enum { DEFAULT_WINDOW = 32, DEFAULT_SPECTATORS = 8 };
 
+static bool has_relay(const tr_peer *peer) {
+    return peer->driver.config.mode == TR_RELAY_MODE;
+}
+
 /* Completing ticks can itself prove a guess wrong, as when a seat turns out to be empty. */
 static tr_status confirm(void *user) {
     tr_peer *peer = user;
@@ -95,9 +99,9 @@ static tr_status check_desc(const tr_peer_desc *desc, uint32_t window, tr_error 
     if (desc->max_spectators > TR_MAX_SPECTATORS && desc->max_spectators != TR_NO_SPECTATORS) {
         return tr_error_set(error, TR_ERR_LIMIT, "a peer takes at most %d spectators", TR_MAX_SPECTATORS);
     }
-    tr_status status = check_seats(desc, error);
+    tr_status status = desc->relay ? tr_relay_player_check_desc(desc, error) : check_seats(desc, error);
     if (!status && !has_transport(desc) &&
-        (desc->seat != 1 || TR_MAX(desc->seat_count, 1) != desc->match.seats - desc->match.late_seats ||
+        (desc->relay || desc->seat != 1 || TR_MAX(desc->seat_count, 1) != desc->match.seats - desc->match.late_seats ||
          desc->rejoin)) {
         return tr_error_set(error, TR_ERR_INVALID,
                             "a peer needs a transport, unless it plays locally: with `seat` 1, and a `seat_count` of "
@@ -117,6 +121,9 @@ static tr_status start_driver(tr_peer *peer, const tr_peer_desc *desc, uint32_t 
                           .input = desc->input,
                           .predict = desc->predict,
                           .user = desc->user};
+    if (desc->relay) {
+        return tr_relay_player_start(&peer->relayed, driver, desc, error);
+    }
     /* The second window of history keeps a tick long enough to explain a desync in it. */
     const tr_status status = tr_driver_start(driver, &desc->match, 2 * window, NULL, &peer->mesh.hello, error);
     if (status) {
@@ -169,7 +176,7 @@ tr_peer *tr_peer_create(const tr_peer_desc *desc, tr_error *error) {
                         ? NULL
                         : tr_session_create(sizeof *peer, has_transport(desc) ? &desc->transport : NULL,
                                             &desc->allocator, desc->interruption_ms, desc->timeout_ms, error);
-    if (peer && (start_driver(peer, desc, window, error) || join_match(peer, desc, error))) {
+    if (peer && (start_driver(peer, desc, window, error) || (!desc->relay && join_match(peer, desc, error)))) {
         tr_peer_destroy(peer);
         return NULL;
     }
@@ -178,6 +185,7 @@ tr_peer *tr_peer_create(const tr_peer_desc *desc, tr_error *error) {
 
 void tr_peer_destroy(tr_peer *peer) {
     if (peer) {
+        tr_relay_player_release(&peer->relayed);
         tr_leave_match(&peer->mesh);
         tr_desyncs_release(&peer->desyncs);
         tr_free(&peer->session.allocator, peer->guest.backlog.items);
@@ -231,7 +239,11 @@ tr_status tr_peer_update(tr_peer *peer, uint64_t now_ns) {
     if (tr_driver_require_idle(&peer->driver, "tr_peer_update")) {
         return TR_ERR_BUSY;
     }
-    add_time(peer, tr_session_begin_update(&peer->session, now_ns));
+    const double seconds = tr_session_begin_update(&peer->session, now_ns);
+    if (has_relay(peer)) {
+        return tr_session_end_update(&peer->session, tr_relay_player_update(&peer->relayed, seconds));
+    }
+    add_time(peer, seconds);
     tr_status status = tr_peer_receive_packets(peer);
     status = status ? status : play(peer);
     tr_peer_send_packets(peer);
@@ -245,6 +257,9 @@ tr_status tr_peer_submit(tr_peer *peer, const tr_command *command) {
     if (tr_driver_require_outside_step(&peer->driver, "tr_peer_submit")) {
         return TR_ERR_BUSY;
     }
+    if (has_relay(peer)) {
+        return tr_relay_player_submit(&peer->relayed, command);
+    }
     if (command->kind != TR_DELIVER || !tr_is_own(&peer->seating, own.seat)) {
         return tr_error_set(error, TR_ERR_INVALID, "a peer can submit only commands and messages, from its own seat");
     }
@@ -252,8 +267,11 @@ tr_status tr_peer_submit(tr_peer *peer, const tr_command *command) {
 }
 
 tr_status tr_peer_send(tr_peer *peer, tr_seat to, const void *data, size_t size) {
-    return tr_driver_require_outside_step(&peer->driver, "tr_peer_send") ? TR_ERR_BUSY
-                                                                         : tr_routing_send(&peer->mesh, to, data, size);
+    if (tr_driver_require_outside_step(&peer->driver, "tr_peer_send")) {
+        return TR_ERR_BUSY;
+    }
+    return has_relay(peer) ? tr_relay_player_send(&peer->relayed, to, data, size)
+                           : tr_routing_send(&peer->mesh, to, data, size);
 }
 
 bool tr_peer_receive(tr_peer *peer, tr_match_message *message) {
@@ -263,7 +281,7 @@ bool tr_peer_receive(tr_peer *peer, tr_match_message *message) {
 tr_status tr_peer_set_input_delay(tr_peer *peer, uint32_t ticks) {
     const tr_status status = check_delay(ticks, peer->driver.window, &peer->session.error);
     if (!status) {
-        peer->input_delay = peer->founding.input_delay = ticks;
+        peer->input_delay = peer->founding.input_delay = peer->relayed.pacing.least_delay = ticks;
     }
     return status;
 }
@@ -302,7 +320,12 @@ bool tr_peer_poll(tr_peer *peer, tr_match_event *event) {
 }
 
 tr_status tr_peer_get_desync(tr_peer *peer, tr_seat seat, const tr_snapshot **ours, const tr_snapshot **theirs) {
-    if (seat > peer->driver.seats || !peer->desyncs.with[seat].explained) {
+    if (seat == TR_SERVER && peer->relayed.verifier.ours) {
+        *ours = peer->relayed.verifier.ours;
+        *theirs = peer->relayed.verifier.theirs;
+        return TR_OK;
+    }
+    if (seat > TR_MAX_PEERS || !peer->desyncs.with[seat].explained) {
         return tr_error_set(&peer->session.error, TR_ERR_ABSENT, "no desync with seat %d has been explained", seat);
     }
     *ours = peer->desyncs.with[seat].ours;
@@ -315,6 +338,9 @@ tr_match_stats tr_peer_get_stats(const tr_peer *peer) {
 }
 
 tr_link_stats tr_peer_get_link_stats(const tr_peer *peer, tr_seat seat) {
+    if (seat == TR_SERVER) {
+        return peer->relayed.uplink.channel.stats;
+    }
     TR_EACH_REMOTE(remote, &peer->mesh) {
         if (tr_claims(remote, seat) && (remote->bound || !peer->seating.member)) {
             return remote->channel.stats;

@@ -15,6 +15,7 @@ tr_replicator *tr_replicator_of(tr_caller *caller) {
 
 static void accept_client(void *user, tr_caller *caller) {
     const tr_clients *clients = user;
+    caller->ready = true;
     *tr_replicator_of(caller) = (tr_replicator){.seat = caller->seat, .effects_taken = tr_now(clients->driver->world)};
 }
 

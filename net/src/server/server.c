@@ -1,4 +1,5 @@
 /* The server's public calls. */
+#include "net/src/relay/relay.h"
 #include "net/src/session/authority.h"
 #include "net/src/session/listener.h"
 #include "net/src/session/messages.h"
@@ -9,9 +10,14 @@ struct tr_server {
     tr_session session;
     tr_driver driver;
     tr_clients clients;
-    tr_publisher publisher;
+    tr_publisher publisher; /* a server uses either this */
+    tr_relay relay;         /* or this */
     uint32_t min_clients;
 };
+
+static bool is_relay(const tr_server *server) {
+    return server->driver.config.mode == TR_RELAY_MODE;
+}
 
 static tr_status set_up(tr_server *server, const tr_server_desc *desc, tr_error *error) {
     tr_driver *driver = &server->driver;
@@ -19,11 +25,12 @@ static tr_status set_up(tr_server *server, const tr_server_desc *desc, tr_error 
     *driver = (tr_driver){.session = &server->session,
                           .policy = &tr_server_policy,
                           .policy_user = &server->clients,
-                          .config = {.mode = TR_SERVER_MODE, .ticks = desc->ticks},
+                          .config = {.mode = desc->relay ? TR_RELAY_MODE : TR_SERVER_MODE, .ticks = desc->ticks},
                           .predict = desc->predict,
                           .user = desc->user,
                           .accumulator = 0.5};
-    const tr_status status = tr_driver_start(driver, &desc->match, 0, NULL, &server->clients.hello, error);
+    const uint32_t history = desc->relay ? tr_relay_history(desc->match.game) : 0;
+    tr_status status = tr_driver_start(driver, &desc->match, history, NULL, &server->clients.hello, error);
     if (status) {
         return status;
     }
@@ -33,13 +40,19 @@ static tr_status set_up(tr_server *server, const tr_server_desc *desc, tr_error 
     if (!tr_clients_init(&server->clients, driver)) {
         return tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a server");
     }
-    tr_publisher_init(&server->publisher, &server->clients, desc);
+    if (!desc->relay) {
+        tr_publisher_init(&server->publisher, &server->clients, desc);
+    }
     server->min_clients = desc->min_clients;
-    return desc->from ? tr_driver_resume(driver, desc->from, error) : TR_OK;
+    status = desc->from ? tr_driver_resume(driver, desc->from, error) : TR_OK;
+    if (!status && desc->relay && tr_relay_init(&server->relay, &server->clients, desc)) {
+        return tr_error_set(error, server->session.error.status, "%s", server->session.error.message);
+    }
+    return status;
 }
 
 tr_server *tr_server_create(const tr_server_desc *desc, tr_error *error) {
-    tr_server *server = TR_REQUIRE_RESERVED(desc, error)
+    tr_server *server = TR_REQUIRE_RESERVED(desc, error) || tr_relay_check_desc(desc, error)
                             ? NULL
                             : tr_session_create(sizeof *server, &desc->transport, &desc->allocator,
                                                 desc->interruption_ms, desc->timeout_ms, error);
@@ -53,6 +66,7 @@ tr_server *tr_server_create(const tr_server_desc *desc, tr_error *error) {
 void tr_server_destroy(tr_server *server) {
     if (server) {
         tr_clients_release(&server->clients);
+        tr_relay_release(&server->relay);
         tr_driver_release(&server->driver);
         tr_publisher_release(&server->publisher, &server->session.allocator);
         tr_session_destroy(&server->session);
@@ -62,7 +76,7 @@ void tr_server_destroy(tr_server *server) {
 static void start_if_ready(tr_server *server) {
     uint32_t clients = 0;
     TR_EACH_SEAT(seat, &server->driver) {
-        clients += server->clients.seats[seat].caller != NULL;
+        clients += tr_seat_wants_to_play(&server->clients.seats[seat]);
     }
     if (clients >= server->min_clients) {
         server->driver.limit = UINT64_MAX;
@@ -79,7 +93,9 @@ static tr_status serve(tr_server *server) {
     const uint32_t due = (uint32_t)driver->accumulator;
     tr_status stepping = tr_driver_advance(driver);
     stepping = stepping ? stepping : tr_result_confirm_alone(driver);
-    const tr_status sending = tr_publisher_update(&server->publisher, due - (uint32_t)driver->accumulator);
+    const uint32_t periods = due - (uint32_t)driver->accumulator;
+    const tr_status sending =
+        is_relay(server) ? tr_relay_update(&server->relay, periods) : tr_publisher_update(&server->publisher, periods);
     return sending ? sending : stepping;
 }
 
@@ -138,7 +154,7 @@ tr_world *tr_server_world(const tr_server *server) {
 }
 
 bool tr_server_finished(const tr_server *server) {
-    bool finished = tr_has_result(&server->session);
+    bool finished = tr_has_result(&server->session) && (!is_relay(server) || tr_relay_is_done(&server->relay));
     TR_EACH_SEAT(seat, &server->driver) {
         const tr_server_seat *state = &server->clients.seats[seat];
         finished = finished && (!state->caller || !tr_seat_is_playing(state) || state->caller->finished);
@@ -165,7 +181,7 @@ tr_link_stats tr_server_get_link_stats(const tr_server *server, tr_seat seat) {
 
 tr_view_summary tr_server_get_view(const tr_server *server, tr_seat seat) {
     tr_caller *caller = tr_client_in(&server->clients, seat);
-    const tr_replicator *replicator = caller ? tr_replicator_of(caller) : NULL;
+    const tr_replicator *replicator = caller && !is_relay(server) ? tr_replicator_of(caller) : NULL;
     tr_view_summary summary = {0};
     for (uint32_t handle = 0; replicator && handle < replicator->entries.count; handle++) {
         const tr_entry *entry = &replicator->entries.items[handle];

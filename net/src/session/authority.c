@@ -13,7 +13,7 @@ static tr_status supply(void *user, uint64_t tick) {
         }
         tr_seat_tick *next = tr_timeline_edit(&driver->timeline, seat, tick);
         next->commands.count = 0;
-        next->event.kind = state->caller ? TR_SEAT_JOINS : TR_SEAT_NO_EVENT;
+        next->event.kind = tr_seat_wants_to_play(state) ? TR_SEAT_JOINS : TR_SEAT_NO_EVENT;
         next->event.kind = state->leave_due ? TR_SEAT_LEAVES : next->event.kind;
         /* A seat gives input from the tick after its join. */
         next->has_input &= tr_seat_is_playing(state);
@@ -22,6 +22,11 @@ static tr_status supply(void *user, uint64_t tick) {
         }
     }
     return TR_OK;
+}
+
+static tr_status between_ticks(void *user) {
+    const tr_clients *clients = user;
+    return clients->service->between_ticks ? clients->service->between_ticks(clients->service_user) : TR_OK;
 }
 
 static tr_status stepped(void *user) {
@@ -34,12 +39,12 @@ static tr_status stepped(void *user) {
             tr_inbox_consume(&state->inbox);
         } else if (state->leave_due) {
             state->leave_due = state->joined = false;
-        } else if (state->caller) {
+        } else if (tr_seat_wants_to_play(state)) {
             state->joined = true;
             TR_NOTIFY(driver, TR_MATCH_JOINED, seat, TR_BYE_QUIETLY, "seat %d has joined", seat);
         }
     }
-    return TR_OK;
+    return between_ticks(user);
 }
 
 static void drop_own_command(tr_driver *driver, const tr_culprit *culprit) {
@@ -70,4 +75,5 @@ static void blame(const tr_culprit *culprit, void *user) {
     }
 }
 
-const tr_policy tr_server_policy = {.supply = supply, .stepped = stepped, .blame = blame, .authoritative = true};
+const tr_policy tr_server_policy = {
+    .prepare = between_ticks, .supply = supply, .stepped = stepped, .blame = blame, .authoritative = true};

@@ -26,6 +26,9 @@ typedef enum tr_packet_kind {
     TR_PACKET_REPORT = 17,
     TR_PACKET_COMMANDS = 18,
     TR_PACKET_WAIT = 19,
+    TR_PACKET_TICKS = 24,
+    TR_PACKET_MORE_TICKS = 25,
+    TR_PACKET_PROGRESS = 26,
     TR_PACKET_INPUTS = 0x80 /* with flags in the other bits */
 } tr_packet_kind;
 

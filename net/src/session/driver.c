@@ -83,9 +83,9 @@ tr_seat_tick *tr_driver_ask_input(tr_driver *driver, tr_seat seat, uint32_t lag)
     const uint64_t tick = tr_driver_known(driver, seat) + 1;
     _Alignas(TR_MAX_VALUE_ALIGN) uint8_t input[TR_MAX_INPUT_SIZE] = {0};
     uint8_t packed[TR_MAX_INPUT_SIZE];
-    tr_set_controller(driver->world, TR_BY_DRIVER);
+    const tr_controller controller = tr_set_controller(driver->world, TR_BY_DRIVER);
     driver->input(driver->world, seat, driver->first_tick + tick, input, driver->user);
-    tr_set_controller(driver->world, TR_BY_CALLER);
+    tr_set_controller(driver->world, controller);
     tr_layout_pack(tr_input_layout(driver->world), packed, input, 1);
     return tr_timeline_put(&driver->timeline, seat, tick, packed, lag);
 }

@@ -29,9 +29,14 @@ tr_status tr_driver_start(tr_driver *driver, const tr_match_desc *match, uint32_
     const tr_allocator *allocator = &driver->session->allocator;
     const bool served = driver->config.mode == TR_SERVER_MODE;
     tr_match_desc started = *match;
-    started.late_seats = driver->config.late_seats = served ? match->seats : match->late_seats;
+    started.late_seats = driver->config.late_seats =
+        driver->config.mode == TR_PEER_MODE ? match->late_seats : match->seats;
     if (match->seats == 0) {
         return tr_error_set(error, TR_ERR_INVALID, "a match needs a seat");
+    }
+    if (driver->config.mode == TR_RELAY_MODE && match->seats > TR_MAX_RELAY_SEATS) {
+        return tr_error_set(error, TR_ERR_LIMIT, "a relay match has 1 to %d seats, not %" PRIu32, TR_MAX_RELAY_SEATS,
+                            match->seats);
     }
     tr_world *world = driver->world = tr_game_start(&started, history, allocator, error);
     if (!world || (served && tr_check_sent_types(world, error))) {

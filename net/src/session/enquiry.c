@@ -4,7 +4,7 @@
 
 #define TIMEOUT_NS (6 * TR_SECOND_NS)
 
-enum { IS_SERVER = 1, IS_RUNNING = 2, HAS_SETUP = 4, MAX_SETUP = TR_MAX_PACKET_BODY - 256 };
+enum { IS_SERVER = 1, IS_RUNNING = 2, HAS_SETUP = 4, IS_RELAY = 8, MAX_SETUP = TR_MAX_PACKET_BODY - 256 };
 
 struct tr_enquiry {
     tr_session session;
@@ -22,8 +22,9 @@ void tr_answer_send(const tr_driver *driver, tr_channel *channel, bool running, 
     const bool has_setup = origin->setup.count <= MAX_SETUP;
     tr_packet packet;
     tr_writer *writer = tr_packet_begin(&packet, TR_PACKET_ANSWER, true);
-    const uint64_t numbers[] = {(driver->config.mode == TR_SERVER_MODE ? IS_SERVER : 0U) | (running ? IS_RUNNING : 0U) |
-                                    (has_setup ? HAS_SETUP : 0U),
+    const uint64_t numbers[] = {(driver->config.mode == TR_PEER_MODE ? 0U : IS_SERVER) |
+                                    (driver->config.mode == TR_RELAY_MODE ? IS_RELAY : 0U) |
+                                    (running ? IS_RUNNING : 0U) | (has_setup ? HAS_SETUP : 0U),
                                 tr_seat_count(world),
                                 driver->config.late_seats,
                                 tr_location_of(tr_scene(world)),
@@ -45,6 +46,7 @@ static tr_status read_answer(tr_enquiry *enquiry, tr_reader *reader) {
     const uint64_t flags = tr_get_varint(reader);
     *answer = (tr_answer){.is_server = flags & IS_SERVER,
                           .running = flags & IS_RUNNING,
+                          .is_relay = flags & IS_RELAY,
                           .game = enquiry->game,
                           .match.setup = enquiry->setup};
     answer->match.seats = tr_get_up_to(reader, answer->is_server ? TR_MAX_SEATS : TR_MAX_PEERS);

@@ -70,7 +70,7 @@ static uint32_t first_difference(const tr_hello *ours, const tr_hello *theirs) {
 const char *tr_hello_difference(const tr_hello *ours, const tr_hello *theirs) {
     static const char *const names[TR_AGREE_COUNT + 1] = {
         [TR_AGREE_PROTOCOL] = "protocol version",
-        [TR_AGREE_MODE] = "mode (peers, or client and server)",
+        [TR_AGREE_MODE] = "mode (peers, relay, or client and server)",
         [TR_AGREE_GAME] = "game",
         [TR_AGREE_VERSION] = "game version",
         [TR_AGREE_TICK_RATE] = "tick rate",

@@ -26,13 +26,13 @@ typedef enum tr_hello_field {
     TR_AGREE_COUNT
 } tr_hello_field;
 
-typedef enum tr_mode { TR_PEER_MODE = 1, TR_SERVER_MODE = 2 } tr_mode;
+typedef enum tr_mode { TR_PEER_MODE = 1, TR_SERVER_MODE = 2, TR_RELAY_MODE = 3 } tr_mode;
 
 /* What a match is, beyond what its world knows. */
 typedef struct tr_match_config {
     tr_mode mode;
     uint32_t late_seats;
-    uint32_t window; /* 0 with a server, where each client has its own */
+    uint32_t window; /* 0 with a server or a relay, where each client has its own */
     uint64_t ticks;  /* 0 for an endless match */
 } tr_match_config;
 

@@ -22,6 +22,8 @@ static bool read_inputs(tr_inbox *inbox, uint64_t last, uint32_t count, tr_reade
     for (uint32_t i = count; i-- > 0 && !reader.failed;) {
         const uint64_t tick = last - i;
         tr_get_input(&reader, input, &lag, timeline->input_size);
+        /* A relay's player sees the present, so a lag could only be a cheat. */
+        reader.failed |= lag > 0 && inbox->driver->config.mode == TR_RELAY_MODE;
         if (keep && tick > now && tick - now <= tr_input_horizon(inbox->driver) &&
             !tr_timeline_at(timeline, inbox->seat, tick)->has_input) {
             tr_timeline_put(timeline, inbox->seat, tick, input, lag);

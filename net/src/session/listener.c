@@ -2,9 +2,19 @@
 
 #include "enquiry.h"
 #include "messages.h"
+#include "sim/src/logic/commands.h"
 
-static tr_seat empty_seat(const tr_clients *clients) {
-    TR_EACH_SEAT(seat, clients->driver) {
+enum { MAX_ACCEPTED = TR_MAX_SEATS };
+_Static_assert(TR_MAX_RELAY_SEATS + TR_MAX_RELAY_SPECTATORS <= MAX_ACCEPTED, "a message can reach every follower");
+
+static bool is_relay(const tr_clients *clients) {
+    return clients->driver->config.mode == TR_RELAY_MODE;
+}
+
+/* The first without a client, going round from the one after `after`. */
+static tr_seat empty_seat(const tr_clients *clients, tr_seat after) {
+    TR_EACH_SEAT(step, clients->driver) {
+        const tr_seat seat = (tr_seat)((after + step - 1) % clients->driver->seats + 1);
         if (!clients->seats[seat].caller) {
             return seat;
         }
@@ -12,15 +22,38 @@ static tr_seat empty_seat(const tr_clients *clients) {
     return 0;
 }
 
-/* Why the caller cannot have the seat, or TR_BYE_QUIETLY. */
-static tr_bye objection(const tr_clients *clients, const tr_caller *caller, tr_seat seat) {
-    if (seat > clients->driver->seats || (caller->proven && seat != caller->proven)) {
+/* A seat's key is not for watching, or a player could take all the spectators' places. */
+static tr_bye objection_to_spectator(const tr_clients *clients, const tr_caller *caller) {
+    uint32_t spectators = 0;
+    for (uint32_t i = 0; i < clients->callers.count; i++) {
+        spectators += ((const tr_caller *)clients->callers.items[i])->name >= TR_FIRST_SPECTATOR;
+    }
+    if (caller->proven && caller->proven <= clients->driver->seats) {
         return TR_BYE_SEAT;
     }
-    const tr_server_seat *state = &clients->seats[seat];
-    if (!seat || (state->caller && !caller->proven)) {
-        return seat ? TR_BYE_SEAT : TR_BYE_FULL;
+    if (tr_driver_has_ended(clients->driver)) {
+        return TR_BYE_ENDED;
     }
+    return spectators < clients->max_spectators ? TR_BYE_QUIETLY : TR_BYE_FULL;
+}
+
+/* Why the caller cannot have so many seats from `first` on, or TR_BYE_QUIETLY. */
+static tr_bye objection(const tr_clients *clients, const tr_caller *caller, tr_seat first, tr_seat count) {
+    if (!first) {
+        return is_relay(clients) && !count ? objection_to_spectator(clients, caller) : TR_BYE_FULL;
+    }
+    const uint32_t last = first + count - 1U;
+    const uint32_t group = TR_MAX(clients->seats_per_key, 1);
+    if (count == 0 || count > TR_MAX_PEERS || last > clients->driver->seats ||
+        (caller->proven && (first != caller->proven || (first - 1U) / group != (last - 1) / group))) {
+        return TR_BYE_SEAT;
+    }
+    for (uint32_t seat = first; seat <= last; seat++) {
+        if (clients->seats[seat].caller && !caller->proven) {
+            return TR_BYE_SEAT;
+        }
+    }
+    const tr_server_seat *state = &clients->seats[first];
     return tr_driver_has_ended(clients->driver) && !(state->caller && state->joined) ? TR_BYE_ENDED : TR_BYE_QUIETLY;
 }
 
@@ -29,9 +62,9 @@ static tr_bye objection(const tr_clients *clients, const tr_caller *caller, tr_s
 static bool is_for_next_match(const tr_clients *clients, const tr_caller *caller, const tr_hello *hello) {
     const uint64_t machine = tr_machine_key(&caller->channel, hello->seat);
     bool was_here = tr_departures_have(&clients->departures, machine);
-    TR_EACH_SEAT(seat, clients->driver) {
-        const tr_caller *other = clients->seats[seat].caller;
-        was_here |= other && machine && tr_machine_key(&other->channel, other->asked) == machine;
+    for (uint32_t i = 0; i < clients->callers.count; i++) {
+        const tr_caller *other = clients->callers.items[i];
+        was_here |= other->name && machine && tr_machine_key(&other->channel, other->asked) == machine;
     }
     const bool ended = tr_driver_has_ended(clients->driver);
     if (tr_hello_difference(&clients->hello, hello)) {
@@ -46,9 +79,13 @@ static tr_status receive_hello(tr_clients *clients, tr_caller *caller, tr_reader
         return TR_ERR_DAMAGED;
     }
     const char *difference = tr_hello_difference(&clients->hello, &theirs);
-    tr_seat seat = theirs.seat ? theirs.seat : caller->proven;
-    seat = seat ? seat : empty_seat(clients);
-    tr_bye why = difference ? TR_BYE_QUIETLY : objection(clients, caller, seat);
+    /* A client that names no seat takes any, but a relay's peer that names none is a spectator. */
+    tr_seat seat = theirs.seat;
+    if (!seat && !is_relay(clients)) {
+        seat = caller->proven ? caller->proven : empty_seat(clients, 0);
+    }
+    const tr_seat count = is_relay(clients) ? theirs.seat_count : 1;
+    tr_bye why = difference ? TR_BYE_QUIETLY : objection(clients, caller, seat, count);
     if (is_for_next_match(clients, caller, &theirs)) {
         why = TR_BYE_LATER;
     } else if (difference) {
@@ -59,7 +96,7 @@ static tr_status receive_hello(tr_clients *clients, tr_caller *caller, tr_reader
         TR_NOTIFY(clients->driver, TR_MATCH_REFUSED, 0, why, "a caller was turned away: %s", tr_bye_phrase(why));
     } else {
         caller->asked = theirs.seat;
-        return tr_clients_seat(clients, caller, seat);
+        return tr_clients_accept(clients, caller, seat, count);
     }
     tr_clients_drop(clients, caller, why);
     return TR_OK;
@@ -68,7 +105,11 @@ static tr_status receive_hello(tr_clients *clients, tr_caller *caller, tr_reader
 static tr_status receive_from_stranger(tr_clients *clients, tr_caller *caller, uint8_t kind, tr_reader *reader) {
     const tr_driver *driver = clients->driver;
     if (kind == TR_PACKET_ENQUIRY) {
-        const tr_seat offered = caller->proven ? caller->proven : empty_seat(clients);
+        const tr_seat offered = caller->proven ? caller->proven : empty_seat(clients, clients->offered);
+        /* A relay's players must name their seats, so two that ask at once are offered different ones. */
+        if (is_relay(clients) && !caller->proven && tr_get_varint(reader)) {
+            clients->offered = offered;
+        }
         tr_answer_send(driver, &caller->channel, tr_server_has_started(driver), 0,
                        offered <= driver->seats ? offered : 0);
         tr_clients_drop(clients, caller, TR_BYE_QUIETLY);
@@ -80,9 +121,10 @@ static tr_status receive_from_stranger(tr_clients *clients, tr_caller *caller, u
 /* Lists the clients that a message goes to, and returns how many. */
 static uint32_t find_recipients(const tr_clients *clients, const tr_envelope *message, tr_channel **channels) {
     uint32_t count = 0;
-    TR_EACH_SEAT(seat, clients->driver) {
-        tr_caller *caller = clients->seats[seat].caller;
-        if (caller && seat != message->from && (message->to == TR_EVERYONE || message->to == seat)) {
+    const tr_caller *addressee = tr_client_in(clients, message->to);
+    for (uint32_t i = 0; i < clients->callers.count; i++) {
+        tr_caller *caller = clients->callers.items[i];
+        if (caller->name && caller->name != message->from && (message->to == TR_EVERYONE || caller == addressee)) {
             channels[count++] = &caller->channel;
         }
     }
@@ -91,7 +133,7 @@ static uint32_t find_recipients(const tr_clients *clients, const tr_envelope *me
 
 tr_status tr_listener_send(tr_clients *clients, tr_seat to, const void *data, size_t size) {
     const tr_envelope message = {TR_SERVER, to, data, size};
-    tr_channel *channels[TR_MAX_SEATS];
+    tr_channel *channels[MAX_ACCEPTED];
     return tr_messages_send(clients->driver->session, channels, find_recipients(clients, &message, channels), &message,
                             false);
 }
@@ -100,8 +142,8 @@ static tr_status receive_messages(tr_clients *clients, tr_caller *caller, tr_rea
     tr_session *session = clients->driver->session;
     const tr_status status = tr_messages_accept(session, &caller->channel, packet, true);
     for (tr_envelope message; !status && tr_messages_next(&packet, &message);) {
-        tr_channel *channels[TR_MAX_SEATS];
-        message.from = caller->seat;
+        tr_channel *channels[MAX_ACCEPTED];
+        message.from = caller->name;
         const uint32_t count = find_recipients(clients, &message, channels);
         for (uint32_t i = 0; i < count; i++) {
             tr_messages_forward(session, channels[i], &message);
@@ -115,6 +157,16 @@ static tr_status receive_messages(tr_clients *clients, tr_caller *caller, tr_rea
     return status;
 }
 
+/* A packet's commands are all of one seat, which its first names. */
+static tr_status receive_commands(tr_clients *clients, const tr_caller *caller, tr_reader *reader) {
+    tr_reader ahead = *reader;
+    tr_get_varint(&ahead);
+    tr_command_cursor c = tr_commands_in(ahead.at, tr_reader_left(&ahead));
+    const tr_seat seat = tr_commands_next(clients->driver->world, &c) ? c.command.seat : caller->seat;
+    return clients->seats[seat].caller == caller ? tr_inbox_receive_commands(&clients->seats[seat].inbox, reader)
+                                                 : TR_ERR_DAMAGED;
+}
+
 static tr_status receive(tr_clients *clients, tr_caller *caller, const tr_transport_event *event) {
     tr_session *session = clients->driver->session;
     tr_reader reader;
@@ -126,10 +178,10 @@ static tr_status receive(tr_clients *clients, tr_caller *caller, const tr_transp
         tr_session_disconnect(session, caller->channel.connection);
         tr_clients_remove(clients, caller, TR_BYE_LEFT);
         return TR_OK;
-    } else if (!caller->seat) {
+    } else if (!caller->name) {
         return receive_from_stranger(clients, caller, kind, &reader);
     } else if (kind == TR_PACKET_COMMANDS) {
-        status = tr_inbox_receive_commands(&clients->seats[caller->seat].inbox, &reader);
+        status = receive_commands(clients, caller, &reader);
     } else if (kind == TR_PACKET_MESSAGES) {
         status = receive_messages(clients, caller, reader);
     } else {

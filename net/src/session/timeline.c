@@ -23,14 +23,17 @@ bool tr_timeline_init(tr_timeline *timeline, const tr_allocator *allocator, tr_s
     return timeline->tracks && timeline->blank;
 }
 
+static void close_track(const tr_timeline *timeline, tr_track *track) {
+    for (uint32_t i = 0; i < track->capacity; i++) {
+        tr_free(timeline->allocator, slot(timeline, track, i)->commands.items);
+    }
+    tr_free(timeline->allocator, track->ring);
+}
+
 void tr_timeline_release(tr_timeline *timeline) {
     for (uint32_t seat = 0; timeline->tracks && seat <= timeline->seats; seat++) {
-        const tr_track *track = &timeline->tracks[seat];
-        for (uint32_t i = 0; i < track->capacity; i++) {
-            tr_free(timeline->allocator, slot(timeline, track, i)->commands.items);
-        }
-        tr_free(timeline->allocator, track->ring);
-        tr_free(timeline->allocator, track->pending.items);
+        close_track(timeline, &timeline->tracks[seat]);
+        tr_free(timeline->allocator, timeline->tracks[seat].pending.items);
     }
     tr_free(timeline->allocator, timeline->tracks);
     tr_free(timeline->allocator, timeline->blank);
@@ -38,7 +41,8 @@ void tr_timeline_release(tr_timeline *timeline) {
 
 bool tr_timeline_open(tr_timeline *timeline, tr_seat seat, uint32_t capacity) {
     tr_track *track = &timeline->tracks[seat];
-    if (!track->ring) {
+    if (track->capacity < capacity) {
+        close_track(timeline, track);
         track->ring = tr_alloc_zero(timeline->allocator, capacity + 1, timeline->stride);
         track->capacity = track->ring ? capacity : 0;
     }

@@ -2,7 +2,8 @@
  * the start of the match, so the first input is for tick 1.
  *
  * Each seat has a *track*, which is a ring of its recent and coming ticks. Track 0 is for commands that come from no
- * seat's machine: a server's own, and the messages that a resumed snapshot carries. */
+ * seat's machine: a server's own, and the messages that a resumed snapshot carries. A relay's player keeps all the
+ * commands of a final tick there. */
 #ifndef TR_TIMELINE_H
 #define TR_TIMELINE_H
 
@@ -53,7 +54,7 @@ typedef struct tr_timeline {
 bool tr_timeline_init(tr_timeline *timeline, const tr_allocator *allocator, tr_seat seats, uint32_t input_size);
 void tr_timeline_release(tr_timeline *timeline);
 
-/* Gives a track room for so many ticks, unless it is open already. False if memory runs out. */
+/* Gives a track room for so many ticks. One that had less is emptied. False if memory runs out. */
 bool tr_timeline_open(tr_timeline *timeline, tr_seat seat, uint32_t capacity);
 /* Empties a track, which is then known up to `tick`. Guesses start from the packed `input`, or from zero with NULL. */
 void tr_timeline_restart(tr_timeline *timeline, tr_seat seat, uint64_t tick, const uint8_t *input);

@@ -1,5 +1,6 @@
 #include "transfer.h"
 
+#include "snapshot/src/files/recorder.h"
 #include "snapshot/src/files/state.h"
 #include "snapshot/src/files/stream.h"
 
@@ -38,16 +39,20 @@ bool tr_transfer_announce(tr_session *session, tr_channel *channel, tr_transfer 
     return send_fragment(session, channel, &(tr_transfer){.purpose = purpose, .tick = tick}, 0);
 }
 
-void tr_transfer_pump(tr_session *session, tr_channel *channel, tr_transfer *outgoing) {
-    for (int i = 0; i < FRAGMENTS_AT_ONCE && outgoing->size > 0; i++) {
+bool tr_transfer_send(tr_session *session, tr_channel *channel, tr_transfer *outgoing) {
+    for (int i = 0; i < FRAGMENTS_AT_ONCE && outgoing->sent < outgoing->size; i++) {
         const uint32_t size = TR_MIN(outgoing->size - outgoing->sent, FRAGMENT);
         if (!send_fragment(session, channel, outgoing, size)) {
-            return;
+            break;
         }
         outgoing->sent += size;
-        if (outgoing->sent == outgoing->size) {
-            tr_transfer_release(session, outgoing);
-        }
+    }
+    return outgoing->sent == outgoing->size;
+}
+
+void tr_transfer_pump(tr_session *session, tr_channel *channel, tr_transfer *outgoing) {
+    if (outgoing->size > 0 && tr_transfer_send(session, channel, outgoing)) {
+        tr_transfer_release(session, outgoing);
     }
 }
 
@@ -78,6 +83,22 @@ tr_snapshot *tr_transfer_open(tr_session *session, const tr_transfer *incoming, 
         return NULL;
     }
     return snapshot;
+}
+
+tr_error tr_transfer_load(tr_driver *driver, const tr_snapshot *snapshot) {
+    const tr_tick tick = tr_snapshot_tick(snapshot);
+    if (tick < driver->first_tick || tick - driver->first_tick > TR_MIN(driver->last_tick, (uint64_t)INT64_MAX)) {
+        return (tr_error){TR_ERR_DAMAGED, "its tick is not in the match"};
+    }
+    /* A recording that has no first state yet is left to begin with this one. */
+    if (tr_recording_has_state(driver->world)) {
+        tr_record_stop(driver->world);
+    }
+    if (tr_driver_load(driver, snapshot)) {
+        return *tr_world_error(driver->world);
+    }
+    driver->accumulator = 0;
+    return (tr_error){0};
 }
 
 void tr_transfer_release(tr_session *session, tr_transfer *transfer) {

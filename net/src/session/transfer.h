@@ -2,7 +2,7 @@
 #ifndef TR_TRANSFER_H
 #define TR_TRANSFER_H
 
-#include "channel.h"
+#include "driver.h"
 
 #include <treering/snapshot.h>
 
@@ -22,6 +22,9 @@ tr_status tr_transfer_begin(tr_session *session, tr_transfer *outgoing, const tr
 /* Sends an empty state, which says that the true one will follow. False if the transport did not take it. */
 bool tr_transfer_announce(tr_session *session, tr_channel *channel, tr_transfer *outgoing, uint32_t purpose,
                           uint64_t tick);
+/* Sends the next few fragments, and returns whether that was all. */
+bool tr_transfer_send(tr_session *session, tr_channel *channel, tr_transfer *outgoing);
+/* The same, and then releases a transfer that is done. */
 void tr_transfer_pump(tr_session *session, tr_channel *channel, tr_transfer *outgoing);
 
 /* Takes a fragment of a state of at most `limit` bytes. */
@@ -32,6 +35,8 @@ static inline bool tr_transfer_is_whole(const tr_transfer *incoming) {
 }
 
 tr_snapshot *tr_transfer_open(tr_session *session, const tr_transfer *incoming, tr_error *error);
+/* Goes on from a state that another machine has sent, which ends any recording. A failure changes nothing else. */
+tr_error tr_transfer_load(tr_driver *driver, const tr_snapshot *snapshot);
 void tr_transfer_release(tr_session *session, tr_transfer *transfer);
 
 #endif

@@ -54,16 +54,27 @@ static void lose_connection(tr_uplink *uplink, tr_bye why) {
     }
 }
 
-/* A seat that the machine had may be held by its own dead connection, until that times out. */
+void tr_uplink_reject(tr_uplink *uplink, const char *cause) {
+    uplink->driver->session->stats.packets_rejected++;
+    if (uplink->state == TR_UPLINK_SEATED) {
+        end_connection(uplink, TR_MATCH_DROPPED, TR_BYE_QUIETLY, "the server is given up:", cause);
+    }
+}
+
+void tr_uplink_refuse(tr_uplink *uplink, const char *what, const char *cause) {
+    end_connection(uplink, TR_MATCH_REFUSED, TR_BYE_MISMATCH, what, cause);
+}
+
+/* A seat, or a spectator's place, that the machine had may be held by its own dead connection, until that times out. */
 static bool may_come_free(const tr_uplink *uplink) {
     return uplink->had_seat && uplink->refusals * REDIAL_NS < 2 * uplink->driver->session->timeout_ns;
 }
 
 static void receive_bye(tr_uplink *uplink, tr_reader *reader) {
     const tr_bye why = tr_bye_read(reader);
-    if (reader->failed || why == TR_BYE_SILENT || why == TR_BYE_LATER ||
-        (why == TR_BYE_SEAT && may_come_free(uplink))) {
-        uplink->refusals += why == TR_BYE_SEAT;
+    const bool taken = why == TR_BYE_SEAT || why == TR_BYE_FULL;
+    if (reader->failed || why == TR_BYE_SILENT || why == TR_BYE_LATER || (taken && may_come_free(uplink))) {
+        uplink->refusals += taken;
         lose_connection(uplink, why);
     } else if (uplink->state == TR_UPLINK_SEATED && (uplink->joined || why != TR_BYE_HARMFUL)) {
         end_connection(uplink, TR_MATCH_DISCONNECTED, why, "the server has closed the connection:", tr_bye_phrase(why));
@@ -79,7 +90,7 @@ static tr_status receive_hello(tr_uplink *uplink, tr_reader *reader) {
     }
     const char *difference = tr_hello_difference(&uplink->hello, &theirs);
     if (difference) {
-        end_connection(uplink, TR_MATCH_REFUSED, TR_BYE_MISMATCH, "the server has a different", difference);
+        tr_uplink_refuse(uplink, "the server has a different", difference);
         return TR_OK;
     }
     if (theirs.seat > uplink->driver->seats || (uplink->seatings && theirs.seat != uplink->hello.seat)) {
@@ -176,17 +187,18 @@ bool tr_uplink_take_report_turn(tr_uplink *uplink, bool new_input) {
 
 /* A report has every input that the server may still want, so that the next one makes up for a lost one. */
 uint32_t tr_uplink_count_inputs(const tr_uplink *uplink, tr_seat seat, uint64_t delivered) {
-    const uint64_t last = tr_driver_known(uplink->driver, seat);
-    return (uint32_t)TR_MIN(last - TR_MIN(delivered, last),
-                            REPORT_ROOM / (uplink->driver->timeline.input_size + TR_INPUT_OVERHEAD));
+    const tr_timeline *timeline = &uplink->driver->timeline;
+    const uint64_t last = tr_timeline_known(timeline, seat);
+    const uint64_t most =
+        TR_MIN(last - TR_MIN(delivered, last), REPORT_ROOM / (timeline->input_size + TR_INPUT_OVERHEAD));
+    uint32_t count = 0;
+    while (count < most && tr_timeline_at(timeline, seat, last - count)->has_input) {
+        count++;
+    }
+    return count;
 }
 
-void tr_uplink_put_inputs(const tr_uplink *uplink, tr_writer *writer, tr_seat seat, uint32_t count) {
-    tr_uplink_put_inputs_until(uplink, writer, seat, tr_driver_known(uplink->driver, seat), count);
-}
-
-void tr_uplink_put_inputs_until(const tr_uplink *uplink, tr_writer *writer, tr_seat seat, uint64_t last,
-                                uint32_t count) {
+void tr_uplink_put_inputs(const tr_uplink *uplink, tr_writer *writer, tr_seat seat, uint64_t last, uint32_t count) {
     const tr_timeline *timeline = &uplink->driver->timeline;
     const tr_seat_tick *before = timeline->blank;
     for (uint32_t i = count; i-- > 0;) {

@@ -44,6 +44,10 @@ tr_status tr_uplink_dial(tr_uplink *uplink, tr_error *error);
 tr_event_handler tr_uplink_handle;
 /* Dials again, times out, and sends the hello and the game's messages, as they are due. */
 void tr_uplink_update(tr_uplink *uplink);
+/* Ends a connection on which the server has said something that cannot be ignored, and calls again later. */
+void tr_uplink_reject(tr_uplink *uplink, const char *cause);
+/* Gives up a server that this machine does not fit, and tells the game. */
+void tr_uplink_refuse(tr_uplink *uplink, const char *what, const char *cause);
 /* Ends the connection for good, if there is one. */
 void tr_uplink_close(tr_uplink *uplink);
 
@@ -51,10 +55,8 @@ void tr_uplink_close(tr_uplink *uplink);
 bool tr_uplink_take_report_turn(tr_uplink *uplink, bool new_input);
 /* How many of a seat's latest inputs a report carries, if the server needs none up to `delivered`. */
 uint32_t tr_uplink_count_inputs(const tr_uplink *uplink, tr_seat seat, uint64_t delivered);
-void tr_uplink_put_inputs(const tr_uplink *uplink, tr_writer *writer, tr_seat seat, uint32_t count);
-/* The same for the inputs that end at an earlier tick. */
-void tr_uplink_put_inputs_until(const tr_uplink *uplink, tr_writer *writer, tr_seat seat, uint64_t last,
-                                uint32_t count);
+/* Writes so many of its inputs, up to that of tick `last`. */
+void tr_uplink_put_inputs(const tr_uplink *uplink, tr_writer *writer, tr_seat seat, uint64_t last, uint32_t count);
 /* Asks the game for a seat's next input, and sends the commands that go with it. The caller makes the tick known. */
 void tr_uplink_ask_input(tr_uplink *uplink, tr_seat seat, uint32_t lag);
 /* Sends a message of the game's to another machine, if that `exists`. A failure is in the session's error. */

@@ -30,7 +30,9 @@ enum {
     TR_MAX_SETUP_SIZE = 1 << 20,
     TR_MAX_STORED_STATE = 0x7FFFFFFF, /* bytes of one state in a file, before compression */
     TR_MAX_TICK_COMMANDS = 1 << 20,   /* bytes of commands in one tick */
-    TR_MAX_PEERS = 16,
+    TR_MAX_PEERS = 16,                /* and the seats of one machine */
+    TR_MAX_RELAY_SEATS = 128,
+    TR_MAX_RELAY_SPECTATORS = 128,
     TR_MAX_SPECTATORS = 32,             /* of one peer; the next gets TR_MATCH_REFUSED */
     TR_MAX_WINDOW = TR_MAX_HISTORY / 2, /* ticks that a match predicts */
     TR_MAX_TRANSFER = 1 << 28,          /* bytes of the compressed state for a joiner; past it, TR_MATCH_REFUSED */

@@ -12,26 +12,37 @@
 #include <stdlib.h>
 
 static void print_peers(const demo_options *options, const demo_result *result) {
+    static const char *const more[] = {[CLI_PEERS] = "",
+                                       [CLI_SERVER] = "  received B/s  nodes  converged",
+                                       [CLI_RELAY] = "  received B/s  late  input delay"};
     printf("\nseat  checksum          rollbacks  mean depth  deepest  waits  sent B/s  packets/s%s\n",
-           options->served ? "  received B/s  nodes  converged" : "");
+           more[options->mode]);
     for (uint32_t i = 0; i < options->peers; i++) {
         const peer_result *peer = &result->peers[i];
         const tr_match_stats *stats = &peer->stats;
         printf("%4" PRIu32 "  %016" PRIx64 "  %9" PRIu64 "  %10.1f  %7" PRIu64 "  %5" PRIu64 "  %8.0f  %9.0f", i + 1,
                peer->checksum, stats->rollbacks, cli_mean_depth(stats), stats->deepest_rollback, stats->waits,
                (double)stats->bytes_sent / result->seconds, (double)stats->packets_sent / result->seconds);
-        if (options->served) {
+        if (options->mode == CLI_SERVER) {
             printf("  %12.0f  %5" PRIu32 "  %9s", (double)stats->bytes_received / result->seconds, peer->nodes,
                    peer->converged ? "yes" : "NO");
+        } else if (options->mode == CLI_RELAY) {
+            printf("  %12.0f  %4" PRIu64 "  %11" PRIu64, (double)stats->bytes_received / result->seconds,
+                   stats->late_inputs, stats->input_delay);
         }
         printf("\n");
     }
 }
 
 static void print_text(const demo_options *options, const demo_result *result) {
+    static const char *const players[] = {
+        [CLI_PEERS] = "peers", [CLI_SERVER] = "clients", [CLI_RELAY] = "players of a relay"};
+    static const char *const agreement[] = {[CLI_PEERS] = "peer agrees with the straight run",
+                                            [CLI_SERVER] = "client has converged on the server",
+                                            [CLI_RELAY] = "player agrees with the relay"};
     const conditions_options *conditions = &options->conditions;
     cli_say("%s: %" PRIu64 " %s, %" PRIu64 " ticks, seed %" PRIu64 "; %g ms each way, %g ms jitter, %g%% loss",
-            options->game->name, options->peers, options->served ? "clients" : "peers", options->ticks, options->seed,
+            options->game->name, options->peers, players[options->mode], options->ticks, options->seed,
             conditions->latency_ms, conditions->jitter_ms, conditions->loss_percent);
     print_peers(options, result);
     printf("\n%-11s  %5s  %7s  why\n", "type", "nodes", "rewinds");
@@ -40,8 +51,7 @@ static void print_text(const demo_options *options, const demo_result *result) {
                type->rewinds ? type->reason : "never rewound");
     }
     call_report_print(&result->calls);
-    printf("\n%s %s, %016" PRIx64 ".\n", result->agreed ? "Every" : "NOT every",
-           options->served ? "client has converged on the server" : "peer agrees with the straight run",
+    printf("\n%s %s, %016" PRIx64 ".\n", result->agreed ? "Every" : "NOT every", agreement[options->mode],
            result->reference);
 }
 
@@ -51,8 +61,8 @@ static json_t *as_json(const demo_options *options, const demo_result *result) {
     for (uint32_t i = 0; i < options->peers; i++) {
         const peer_result *peer = &result->peers[i];
         json_t *row = json_pack("{s:i, s:o}", "seat", (int)i + 1, "checksum", cli_json_hex(peer->checksum));
-        cli_add_statistics(row, &peer->stats, result->seconds, options->served);
-        if (options->served) {
+        cli_add_statistics(row, &peer->stats, result->seconds, options->mode);
+        if (options->mode == CLI_SERVER) {
             json_object_update_new(
                 row, json_pack("{s:b, s:I}", "converged", peer->converged, "nodes", (json_int_t)peer->nodes));
         }
@@ -64,7 +74,7 @@ static json_t *as_json(const demo_options *options, const demo_result *result) {
                                                type->rewinds ? type->reason : NULL));
     }
     return json_pack("{s:o, s:s, s:o, s:b, s:I, s:o, s:o, s:o, s:o}", "game", cli_json_text(options->game->name),
-                     "mode", options->served ? "server" : "peer", "seed", cli_json_count(options->seed), "agreed",
+                     "mode", cli_mode_name(options->mode), "seed", cli_json_count(options->seed), "agreed",
                      result->agreed, "ticks", (json_int_t)options->ticks, "reference", cli_json_hex(result->reference),
                      "peers", peers, "types", types, "systems", call_report_json(&result->calls));
 }
@@ -78,7 +88,8 @@ static cli_exit play(const demo_options *options, demo_result *result) {
     match.setup = setup;
     tr_network *network = NULL;
     cli_exit code = memory_network_open(options->seed, &options->conditions, &network);
-    code = code ? code : (options->served ? demo_play_served : demo_play_peers)(options, &match, network, result);
+    code = code ? code
+                : (options->mode == CLI_PEERS ? demo_play_peers : demo_play_served)(options, &match, network, result);
     result->seconds = network ? (double)tr_network_clock(network, NULL) / CLI_SECOND_NS : 0;
     tr_network_destroy(network);
     free(setup);
@@ -86,6 +97,11 @@ static cli_exit play(const demo_options *options, demo_result *result) {
 }
 
 cli_exit cli_demo(int argc, char **argv) {
+    static const char *const failures[] = {[CLI_PEERS] = "a peer's checksum differs from the straight run's",
+                                           [CLI_SERVER] = "a client has not converged on what the server has",
+                                           [CLI_RELAY] =
+                                               "a player has desynced, or has not reached the relay's result"};
+    bool has_window = false;
     cli_recording recording = {0};
     cli_engine engine = {0};
     demo_options options = {.recording = &recording,
@@ -95,11 +111,14 @@ cli_exit cli_demo(int argc, char **argv) {
                             .seed = 1,
                             .conditions = {.latency_ms = 60, .jitter_ms = 10, .loss_percent = 5}};
     const cli_option own[] = {
-        cli_mode_option(&options.served),
-        {"peers", "N", "players: 2 to 16 peers, or 1 to 256 clients", .whole = &options.peers, .min = 2,
-         .max = TR_MAX_PEERS, .counts_seats = true, .served = &options.served},
+        cli_mode_option(&options.mode),
+        {"peers", "N", "players: 2 to 16 peers, 1 to 128 with a relay, or 1 to 256 clients", .whole = &options.peers,
+         .min = 2, .max = TR_MAX_PEERS, .counts_seats = true, .seats_of = &options.mode},
         {"ticks", "N", "length of the match", .whole = &options.ticks, .min = 1, .max = CLI_MAX_TICKS},
         {"seed", "N", "for the game, the bots and the network", .whole = &options.seed, .max = UINT64_MAX},
+        {"window", "TICKS",
+         "the most that a player predicts, and so re-runs in a frame (default 32; more for a client)",
+         .whole = &options.window, .min = 1, .max = TR_MAX_WINDOW, .given = &has_window},
         {"record", "FILE", "save the match as a replay", .text = &recording.path, .file = CLI_WRITES_FILE},
     };
     cli_table table = {0};
@@ -128,8 +147,7 @@ cli_exit cli_demo(int argc, char **argv) {
             print_text(&options, result);
         }
         if (!result->agreed) {
-            code = cli_complain(CLI_CHECK_FAILED, options.served ? "a client has not converged on what the server has"
-                                                                 : "a peer's checksum differs from the straight run's");
+            code = cli_complain(CLI_CHECK_FAILED, "%s", failures[options.mode]);
         }
     }
     call_report_release(&result->calls);

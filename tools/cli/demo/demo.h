@@ -13,8 +13,9 @@ typedef struct demo_options {
     const tr_game *game;
     cli_recording *recording;
     cli_engine *engine;
-    bool served; /* there is a server, and the peers are its clients */
+    cli_mode mode; /* with a server, the peers are its clients */
     uint64_t peers, ticks, seed;
+    uint64_t window; /* 0 for the default */
     conditions_options conditions;
 } demo_options;
 
@@ -48,7 +49,7 @@ typedef cli_exit demo_fn(const demo_options *options, const tr_match_desc *match
 
 /* demo_peers.c: each peer is compared with a straight run on the same inputs */
 demo_fn demo_play_peers;
-/* demo_server.c: each client's state is compared with the server's view for that seat */
+/* demo_server.c: each client's state is compared with the server's view for that seat, or with a relay's whole state */
 demo_fn demo_play_served;
 
 /* demo_shared.c */

@@ -49,9 +49,12 @@ static cli_exit start_peers(peer_demo *d) {
         d->players[i] =
             (cli_player){.seed = d->options->seed, .input = run_and_log_bot, .user = d, .engine = d->options->engine};
     }
-    const tr_peer_desc desc = {
-        .match = d->match, .ticks = d->options->ticks, .interruption_ms = UINT32_MAX, .timeout_ms = UINT32_MAX};
-    return memory_network_start_peers(d->network, desc, d->players);
+    const tr_peer_desc desc = {.match = d->match,
+                               .window = (uint32_t)d->options->window,
+                               .ticks = d->options->ticks,
+                               .interruption_ms = UINT32_MAX,
+                               .timeout_ms = UINT32_MAX};
+    return memory_network_start_peers(d->network, CLI_PEERS, desc, d->players);
 }
 
 static cli_exit update(peer_demo *d, uint32_t index) {

@@ -13,6 +13,7 @@ typedef struct server_demo {
     tr_network *network;
     tr_server *server;
     cli_player clients[TR_MAX_SEATS];
+    bool desynced;
 } server_demo;
 
 static double round_trip_seconds(const demo_options *options) {
@@ -25,10 +26,18 @@ static cli_exit start_machines(server_demo *d, const tr_match_desc *match) {
                                    .ticks = options->ticks,
                                    .min_clients = match->seats,
                                    .interruption_ms = UINT32_MAX,
-                                   .timeout_ms = UINT32_MAX};
-    const double window =
-        (1 + round_trip_seconds(options)) * (match->game->tick_rate ? match->game->tick_rate : TR_DEFAULT_TICK_RATE) +
-        4;
+                                   .timeout_ms = UINT32_MAX,
+                                   .relay = options->mode == CLI_RELAY};
+    const tr_peer_desc player = {.match = *match,
+                                 .window = (uint32_t)options->window,
+                                 .ticks = options->ticks,
+                                 .interruption_ms = UINT32_MAX,
+                                 .timeout_ms = UINT32_MAX};
+    const double window = options->window
+                              ? (double)options->window
+                              : (1 + round_trip_seconds(options)) *
+                                        (match->game->tick_rate ? match->game->tick_rate : TR_DEFAULT_TICK_RATE) +
+                                    4;
     const tr_client_desc client = {.match = *match,
                                    .ticks = options->ticks,
                                    .window = window < TR_MAX_WINDOW ? (uint32_t)window : TR_MAX_WINDOW,
@@ -39,7 +48,11 @@ static cli_exit start_machines(server_demo *d, const tr_match_desc *match) {
     }
     cli_exit code = memory_network_start_server(d->network, server, &d->server);
     code = code ? code : engine_attach(options->engine, tr_server_world(d->server), TRACE_SERVER, NULL);
-    return code ? code : memory_network_start_clients(d->network, client, d->clients);
+    if (code) {
+        return code;
+    }
+    return server.relay ? memory_network_start_peers(d->network, CLI_RELAY, player, d->clients)
+                        : memory_network_start_clients(d->network, client, d->clients);
 }
 
 static cli_exit update_server(const server_demo *d) {
@@ -54,6 +67,18 @@ static cli_exit update_server(const server_demo *d) {
     return CLI_OK;
 }
 
+/* A relay puts a desync right, but the demo is there to find it. */
+static cli_exit update_client(server_demo *d, uint32_t index) {
+    const cli_exit code = demo_update_player(d->result, d->clients, index, d->network);
+    for (tr_match_event event; player_poll(&d->clients[index], &event);) {
+        if (event.kind == TR_MATCH_DESYNC_EXPLAINED && !d->desynced) {
+            cli_complain(CLI_CHECK_FAILED, "seat %" PRIu32 ": %s", index + 1, event.message);
+        }
+        d->desynced |= event.kind == TR_MATCH_DESYNC_EXPLAINED;
+    }
+    return code;
+}
+
 static cli_exit play(server_demo *d) {
     const uint32_t clients = (uint32_t)d->options->peers;
     const tr_world *world = tr_server_world(d->server);
@@ -64,7 +89,7 @@ static cli_exit play(server_demo *d) {
     for (uint64_t turn = 0; !code && !tr_server_finished(d->server); turn++) {
         const uint32_t index = (uint32_t)(turn % (clients + 1));
         demo_take_turn(d->network, turn, clients + 1);
-        code = index == clients ? update_server(d) : demo_update_player(d->result, d->clients, index, d->network);
+        code = index == clients ? update_server(d) : update_client(d, index);
         cli_watch_recording(d->options->recording);
         const uint64_t idle_ns = tr_network_clock(d->network, NULL) - progress_ns;
         if (tr_now(world) > progress) {
@@ -80,19 +105,33 @@ static cli_exit play(server_demo *d) {
     return code;
 }
 
+static peer_result judge_client(const server_demo *d, tr_seat seat) {
+    const tr_client *client = d->clients[seat - 1].client;
+    const tr_view_summary held = tr_client_get_view(client);
+    const tr_view_summary visible = tr_server_get_view(d->server, seat);
+    const bool converged = tr_client_finished(client) && held.nodes > 0 && held.nodes == visible.nodes &&
+                           held.checksum == visible.checksum;
+    return (peer_result){
+        .checksum = held.checksum, .stats = tr_client_get_stats(client), .converged = converged, .nodes = held.nodes};
+}
+
+static peer_result judge_player(const server_demo *d, tr_seat seat) {
+    const tr_peer *peer = d->clients[seat - 1].peer;
+    const tr_match_result result = tr_peer_get_result(peer);
+    return (peer_result){.checksum = result.checksum,
+                         .stats = tr_peer_get_stats(peer),
+                         .converged = result.state == TR_RESULT_CONFIRMED &&
+                                      result.checksum == tr_server_get_result(d->server).checksum};
+}
+
 static cli_exit compare_views(const server_demo *d) {
     demo_result *result = d->result;
     tr_world *world = tr_server_world(d->server);
-    result->agreed = true;
+    result->agreed = !d->desynced;
     for (uint32_t i = 0; i < d->options->peers; i++) {
-        const tr_client *client = d->clients[i].client;
-        const tr_view_summary held = tr_client_get_view(client);
-        const tr_view_summary visible = tr_server_get_view(d->server, (tr_seat)(i + 1));
-        const bool converged = tr_client_finished(client) && held.nodes > 0 && held.nodes == visible.nodes &&
-                               held.checksum == visible.checksum;
-        result->peers[i] = (peer_result){held.checksum, tr_client_get_stats(client), converged, held.nodes};
-        result->agreed = result->agreed && converged;
-        if (demo_add_rollbacks(result, tr_client_world(client))) {
+        result->peers[i] = (d->options->mode == CLI_RELAY ? judge_player : judge_client)(d, (tr_seat)(i + 1));
+        result->agreed = result->agreed && result->peers[i].converged;
+        if (demo_add_rollbacks(result, player_world(&d->clients[i]))) {
             return CLI_CHECK_FAILED;
         }
     }

@@ -13,10 +13,16 @@
 typedef struct joiner {
     cli_common common;
     live_options live;
-    uint64_t seat;
-    bool has_seat;
+    uint64_t seat, window;
+    bool has_seat, has_window;
     enquirer enquirer;
 } joiner;
+
+static tr_peer_desc describe_peer(const joiner *j) {
+    tr_peer_desc desc = enquirer_describe_peer(&j->enquirer);
+    desc.window = j->has_window ? (uint32_t)j->window : desc.window;
+    return desc;
+}
 
 static cli_exit attempt(joiner *j, live_result *result) {
     *result = (live_result){0};
@@ -24,8 +30,13 @@ static cli_exit attempt(joiner *j, live_result *result) {
     if (code || cli_stopped()) {
         return code;
     }
-    return j->enquirer.answer.is_server ? live_play_client(&j->live, enquirer_describe_client(&j->enquirer), result)
-                                        : live_play_peer(&j->live, enquirer_describe_peer(&j->enquirer), result);
+    if (j->has_window && enquirer_mode(&j->enquirer) != CLI_RELAY) {
+        return cli_complain(CLI_BAD_USAGE, "--window is for the players of a relay, and %s is none",
+                            j->enquirer.address);
+    }
+    return enquirer_mode(&j->enquirer) == CLI_SERVER
+               ? live_play_client(&j->live, enquirer_describe_client(&j->enquirer), result)
+               : live_play_peer(&j->live, describe_peer(j), result);
 }
 
 static cli_exit join(joiner *j) {
@@ -46,10 +57,12 @@ cli_exit cli_join(int argc, char **argv) {
     endpoint_options where = {0};
     joiner j = {.live.seed = 1, .enquirer.end = &end};
     const cli_option own[] = {
-        {NULL, "HOST:PORT", "a server, a host, or once its match runs any peer", .text = &j.enquirer.address},
+        {NULL, "HOST:PORT", "a server, a relay, a host, or once its match runs any peer", .text = &j.enquirer.address},
         {"seat", "N", "take this seat, and not the first free one", .whole = &j.seat, .min = 1, .max = TR_MAX_SEATS,
          .given = &j.has_seat},
-        {"spectate", NULL, "watch peers, without a seat", .flag = &j.enquirer.spectates},
+        {"spectate", NULL, "watch peers or a relay, without a seat", .flag = &j.enquirer.spectates},
+        {"window", "TICKS", "with a relay, the most to predict, and so to re-run in a frame (default 32)",
+         .whole = &j.window, .min = 1, .max = TR_MAX_WINDOW, .given = &j.has_window},
     };
     cli_table table = {0};
     cli_table_add(&table, own, CLI_COUNT_OF(own));

@@ -83,7 +83,7 @@ cli_exit live_play_client(live_options *options, tr_client_desc desc, live_resul
                      .desc = &desc,
                      .result = result,
                      .player = {.seed = options->seed, .engine = &options->engine}};
-    *result = (live_result){.served = true, .progress_ns = cli_now()};
+    *result = (live_result){.mode = CLI_SERVER, .progress_ns = cli_now()};
     cli_exit code = player_start_client(&p.player, desc);
     code = code ? code : play(&p);
     code = code || !result->started ? code : fill_result(&p);

@@ -22,14 +22,14 @@ typedef struct live_result {
     bool started;  /* if not, only `refusal` is valid */
     bool finished; /* it reached the last tick */
     bool desync;
-    bool served;          /* it was a client, so `checksum` is of its view */
+    cli_mode mode;        /* with a server, `checksum` is of the client's view */
     uint32_t nodes;       /* in that view */
     tr_seat seat;         /* 0 if it only watched */
     tr_tick tick;         /* the last final one */
     uint64_t progress_ns; /* when `tick` last moved */
     uint64_t checksum;
-    const uint64_t *seed; /* of the match, if this process chose it */
-    uint32_t absent;      /* bit s is set if seat s was empty at the end */
+    const uint64_t *seed;          /* of the match, if this process chose it */
+    bool absent[TR_MAX_SEATS + 1]; /* by seat: it had left by the end */
     double seconds;
     tr_match_stats stats;
     call_report calls;

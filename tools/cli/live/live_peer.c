@@ -14,7 +14,8 @@ typedef struct live_peer {
     live_result *result;
     cli_player player;
     uint64_t created_ns, started_ns;
-    uint64_t leave_ns; /* after a desync */
+    uint64_t leave_ns; /* after a desync among peers */
+    bool has_saved;    /* the states of a desync */
 } live_peer;
 
 /* Saves both sides of a desync. The files' names hold both seats, since several processes may share the folder. */
@@ -22,12 +23,16 @@ static void save_states(const live_peer *p, tr_seat other) {
     const tr_snapshot *states[2];
     char paths[2][PATH_SIZE];
     tr_error error = {0};
+    char name[8] = "relay";
+    if (other != TR_SERVER) {
+        (void)snprintf(name, sizeof name, "%d", other);
+    }
     if (tr_peer_get_desync(p->player.peer, other, &states[0], &states[1])) {
         error = *tr_peer_error(p->player.peer);
     }
     for (size_t i = 0; i < 2 && !error.status; i++) {
-        (void)snprintf(paths[i], sizeof paths[i], "%s/desync-%d-%d-%s.snapshot",
-                       p->options->failures ? p->options->failures : ".", p->desc->seat, other, i ? "theirs" : "ours");
+        (void)snprintf(paths[i], sizeof paths[i], "%s/desync-%d-%s-%s.snapshot",
+                       p->options->failures ? p->options->failures : ".", p->desc->seat, name, i ? "theirs" : "ours");
         if (!cli_keep_earlier(paths[i])) {
             return;
         }
@@ -58,21 +63,25 @@ static void handle_event(live_peer *p, const tr_match_event *event, uint64_t now
         result->started = true;
         result->refusal = (tr_match_event){0};
         /* Founders start only when all are connected, so earlier disconnections no longer count. */
-        result->absent = p->player.founder ? 0 : result->absent;
+        memset(result->absent, 0, p->player.founder ? sizeof result->absent : 0);
         p->started_ns = p->result->progress_ns = now;
         break;
     case TR_MATCH_DISCONNECTED:
-        result->absent |= 1U << event->seat;
-        break;
     case TR_MATCH_JOINED:
-        result->absent &= ~(1U << event->seat);
+        /* Of our own seat, a relay's TR_MATCH_DISCONNECTED is about the connection. */
+        result->absent[event->seat] =
+            event->kind == TR_MATCH_DISCONNECTED && !(p->desc->relay && event->seat == p->desc->seat);
         break;
     case TR_MATCH_DESYNC:
         p->leave_ns = result->desync ? p->leave_ns : now + EXPLAIN_SECONDS * CLI_SECOND_NS;
         result->desync = true;
         break;
     case TR_MATCH_DESYNC_EXPLAINED:
-        save_states(p, event->seat);
+        /* A relay may put us right again and again, and the first states tell the most. */
+        if (!p->desc->relay || !p->has_saved) {
+            save_states(p, event->seat);
+        }
+        p->has_saved = true;
         /* Our state may still be on its way to the other side. */
         p->leave_ns = now + LINGER_SECONDS * CLI_SECOND_NS;
         break;
@@ -122,10 +131,17 @@ static cli_exit update(live_peer *p, uint64_t now) {
     }
     cli_watch_recording(&p->options->recording);
     live_note_progress(result, player_world(&p->player), &p->desc->match, p->desc->ticks, now);
+    /* A relay may hold the first ticks back from a spectator for an hour. */
+    if (p->desc->relay && !p->desc->seat && player_link(&p->player).connected) {
+        result->progress_ns = now;
+    }
     return CLI_OK;
 }
 
 static bool is_over(const live_peer *p, uint64_t now) {
+    if (p->desc->relay) {
+        return tr_peer_get_result(p->player.peer).state != TR_RESULT_PENDING;
+    }
     return p->result->refusal.kind || (p->result->desync ? now >= p->leave_ns : player_finished(&p->player));
 }
 
@@ -163,10 +179,12 @@ cli_exit live_play_peer(live_options *options, tr_peer_desc desc, live_result *r
                    .result = result,
                    .player = {.seed = options->seed, .engine = &options->engine},
                    .created_ns = cli_now()};
-    *result = (live_result){0};
+    *result = (live_result){.mode = desc.relay ? CLI_RELAY : CLI_PEERS};
     cli_exit code = player_start_peer(&p.player, desc);
     /* A late joiner has nothing to record until it has started. */
-    code = code || !p.player.founder ? code : cli_start_recording(&options->recording, player_world(&p.player));
+    code = code || !(p.player.founder || desc.relay)
+               ? code
+               : cli_start_recording(&options->recording, player_world(&p.player));
     code = code ? code : play(&p);
     code = code || !result->started ? code : fill_result(&p);
     cli_stop_recording(&options->recording);

@@ -4,6 +4,8 @@
 #include "common/output.h"
 #include "live_match.h"
 
+#include <string.h>
+
 void live_note_progress(live_result *result, const tr_world *world, const tr_match_desc *match, uint64_t ticks,
                         uint64_t now_ns) {
     const tr_tick final = tr_final_tick(world);
@@ -20,8 +22,8 @@ static bool has_converged(const live_result *result) {
 
 static json_t *peer_members(const live_result *result) {
     json_t *absent = json_array();
-    for (uint32_t seat = 1; seat <= TR_MAX_PEERS; seat++) {
-        if (result->absent >> seat & 1) {
+    for (uint32_t seat = 1; seat <= TR_MAX_SEATS; seat++) {
+        if (result->absent[seat]) {
             json_array_append_new(absent, json_integer(seat));
         }
     }
@@ -39,12 +41,12 @@ static json_t *as_json(const tr_game *game, const live_result *result) {
     json_t *report = json_pack("{s:o, s:o, s:b, s:o, s:o?}", "checksum", cli_json_hex(result->checksum), "game",
                                cli_json_text(game->name), "finished", result->finished, "tick",
                                cli_json_count(result->tick), "seat", result->seat ? json_integer(result->seat) : NULL);
-    cli_add_statistics(report, &result->stats, result->seconds, result->served);
+    cli_add_statistics(report, &result->stats, result->seconds, result->mode);
     json_object_set_new(report, "systems", call_report_json(&result->calls));
     if (result->seed) {
         json_object_set_new(report, "seed", cli_json_count(*result->seed));
     }
-    json_object_update_new(report, result->served ? client_members(result) : peer_members(result));
+    json_object_update_new(report, result->mode == CLI_SERVER ? client_members(result) : peer_members(result));
     return report;
 }
 
@@ -57,7 +59,7 @@ static void print_text(const tr_game *game, const live_result *result) {
     cli_say("%s, %s: %s at tick %" PRIu64 "; %" PRIu64 " rollbacks, the deepest of %" PRIu64 " ticks; sent %.0f B/s",
             game->name, role, result->finished ? "finished" : "stopped", result->tick, stats->rollbacks,
             stats->deepest_rollback, (double)stats->bytes_sent / result->seconds);
-    if (result->served) {
+    if (result->mode == CLI_SERVER) {
         cli_say("view %016" PRIx64 ", %" PRIu32 " nodes, %s", result->checksum, result->nodes,
                 has_converged(result) ? "converged" : "not converged");
     } else {
@@ -76,10 +78,10 @@ cli_exit live_report(const cli_common *common, live_result *result) {
     call_report_release(&result->calls);
     if (!result->started) {
         cli_complain(CLI_OK, "stopped before the match started");
-    } else if (result->finished && result->absent) {
+    } else if (result->finished && result->mode == CLI_PEERS && memchr(result->absent, true, sizeof result->absent)) {
         cli_complain(CLI_OK, "not every seat stayed to the end; one that was only cut off has another checksum");
     }
-    return result->desync && !code
+    return result->desync && result->mode == CLI_PEERS && !code
                ? cli_complain(CLI_CHECK_FAILED, "the peers have desynced; `treering check` can find the cause")
                : code;
 }

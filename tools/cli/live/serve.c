@@ -20,6 +20,9 @@ typedef struct serve_command {
     uint64_t ticks, min_clients, seed;
     double wait_seconds;
     bool has_wait, has_seed;
+    bool relay, has_relay_option;
+    double spectator_seconds;
+    uint64_t max_spectators, seats_per_key;
     cli_recording recording;
     cli_engine engine;
     endpoint end;
@@ -65,7 +68,7 @@ static cli_exit run(serve_command *s) {
 
 /* Prints each client's view, or adds it to a JSON array. */
 static void list_views(const serve_command *s, json_t *list) {
-    for (uint32_t seat = 1; seat <= s->start.match.seats; seat++) {
+    for (uint32_t seat = 1; seat <= s->start.match.seats && !s->relay; seat++) {
         if (!tr_server_get_link_stats(s->server, (tr_seat)seat).connected) {
             continue;
         }
@@ -97,7 +100,7 @@ static cli_exit report(const serve_command *s) {
                                         "clients", clients),
                               CLI_OK);
     }
-    cli_say("%s, server: %s at tick %" PRIu64 "; %" PRIu64 " late inputs", game,
+    cli_say("%s, %s: %s at tick %" PRIu64 "; %" PRIu64 " late inputs", game, s->relay ? "relay" : "server",
             reached_last_tick(s) ? "finished" : "stopped", tr_now(world), late_inputs);
     list_views(s, NULL);
     cli_say("checksum %016" PRIx64, checksum);
@@ -110,7 +113,15 @@ static cli_exit create_server(serve_command *s, const endpoint_options *where) {
         return cli_complain(CLI_BAD_USAGE, "--min-clients is %" PRIu64 ", but the match has only %" PRIu32 " seats",
                             s->min_clients, seats);
     }
-    const tr_udp_desc udp = {.per_seat = true, .max_connections = 2 * seats + SPARE_CONNECTIONS};
+    if (s->has_relay_option && !s->relay) {
+        return cli_complain(CLI_BAD_USAGE, "--spectator-delay, --max-spectators and --seats-per-key need --relay");
+    }
+    if (s->relay && seats > TR_MAX_RELAY_SEATS) {
+        return cli_complain(CLI_BAD_USAGE, "a relay has at most %d seats, not %" PRIu32, TR_MAX_RELAY_SEATS, seats);
+    }
+    const uint32_t spectators = s->relay ? (uint32_t)s->max_spectators : 0;
+    const uint32_t rate = s->common.game->tick_rate ? s->common.game->tick_rate : TR_DEFAULT_TICK_RATE;
+    const tr_udp_desc udp = {.per_seat = true, .max_connections = 2 * (seats + spectators) + SPARE_CONNECTIONS};
     const cli_exit code = endpoint_open(&s->end, where, udp, s->seed);
     if (code) {
         return code;
@@ -119,16 +130,20 @@ static cli_exit create_server(serve_command *s, const endpoint_options *where) {
                                  .transport = s->end.transport,
                                  .ticks = s->ticks,
                                  .min_clients = (uint32_t)s->min_clients,
-                                 .from = s->start.from};
+                                 .from = s->start.from,
+                                 .relay = s->relay,
+                                 .spectator_delay = (uint32_t)(s->spectator_seconds * rate + 0.5),
+                                 .max_spectators = s->relay && !spectators ? TR_NO_SPECTATORS : spectators,
+                                 .seats_per_key = (uint32_t)s->seats_per_key};
     return server_start(&desc, &s->server);
 }
 
 cli_exit cli_serve(int argc, char **argv) {
-    serve_command s = {.start.seats = 4, .min_clients = 1};
+    serve_command s = {.start.seats = 4, .min_clients = 1, .max_spectators = 8};
     endpoint_options where = {.port = ENDPOINT_DEFAULT_PORT};
     const cli_option own[] = {
-        {"peers", "N", "seats, from 1 to 256 (default 4)", .whole = &s.start.seats, .given = &s.start.has_seats,
-         .min = 1, .max = TR_MAX_SEATS, .counts_seats = true},
+        {"peers", "N", "seats, from 1 to 256, or to 128 for a relay (default 4)", .whole = &s.start.seats,
+         .given = &s.start.has_seats, .min = 1, .max = TR_MAX_SEATS, .counts_seats = true},
         {"ticks", "N", "ticks to play, or 0 to serve until stopped", .whole = &s.ticks, .max = CLI_MAX_TICKS},
         match_start_option(&s.start),
         {"min-clients", "N", "the first tick waits for so many", .whole = &s.min_clients, .max = TR_MAX_SEATS},
@@ -136,6 +151,13 @@ cli_exit cli_serve(int argc, char **argv) {
          .given = &s.has_wait},
         {"seed", "N", "for the game and the conditions (default: a fresh one)", .whole = &s.seed, .max = UINT64_MAX,
          .given = &s.has_seed},
+        {"relay", NULL, "send inputs and not states, to players that simulate everything", .flag = &s.relay},
+        {"spectator-delay", "SECS", "by which a relay holds back what spectators get (default 0)",
+         .decimal = &s.spectator_seconds, .max = 3600, .given = &s.has_relay_option},
+        {"max-spectators", "N", "of a relay, from 0 to 128 (default 8)", .whole = &s.max_spectators,
+         .max = TR_MAX_RELAY_SPECTATORS, .given = &s.has_relay_option},
+        {"seats-per-key", "N", "a relay's seats form groups of so many, for shared machines (default 1)",
+         .whole = &s.seats_per_key, .min = 1, .max = TR_MAX_PEERS, .given = &s.has_relay_option},
         {"record", "FILE", "save the match as a replay", .text = &s.recording.path, .file = CLI_WRITES_FILE},
     };
     cli_table table = {0};
@@ -157,6 +179,7 @@ cli_exit cli_serve(int argc, char **argv) {
         match_start_announce(&s.start, s.seed);
     }
     code = code ? code : endpoint_invite_seats(&s.end, &s.common, s.start.match.seats);
+    code = code || !s.relay || !s.max_spectators ? code : endpoint_invite_spectators(&s.end, &s.common);
     code = code ? code : run(&s);
     cli_stop_recording(&s.recording);
     code = code ? code : report(&s);

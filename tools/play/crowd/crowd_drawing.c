@@ -140,7 +140,9 @@ void crowd_draw_hud(void *self, canvas *c, const frame_info *frame) {
     float y = 71;
     canvas_text(c, PANEL_RIGHT - 90, y, heading, "kills");
     canvas_text(c, PANEL_RIGHT, y, heading, "bites");
-    for (tr_seat seat = 1; seat <= tr_seat_count(world); seat++) {
+    /* The panel has room for one group of seats, so it shows the player's own. */
+    const uint32_t first = (frame->seat ? frame->seat - 1U : 0) / CROWD_SEATS * CROWD_SEATS + 1;
+    for (tr_seat seat = (tr_seat)first; seat < (tr_seat)(first + CROWD_SEATS); seat++) {
         const Score *score = TR_READ_AS(world, crowd_player(world, seat), Score);
         if (score) {
             const text_style number = {seat_color(seat), .align = ALIGN_RIGHT};
