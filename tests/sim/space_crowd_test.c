@@ -37,7 +37,7 @@ static void ask(tr_world *world, const tr_entity *entity, void *user) {
         s.reach = left == 2 || roll == 8 ? s.reach / 2 : s.reach;
         s.kind = roll == 9 ? SEARCH_NEAREST : s.kind;
         s.layers = roll < 20 ? 1 : TR_ALL_LAYERS;
-        s.capacity = roll % 8 == 2 ? roll / 8 : 40;
+        s.capacity = roll % 8 == 2 ? roll / 8 : s.kind == SEARCH_NEAREST && roll % 2 ? 1 : 40;
         c->hits += check_search(world, c->space, &c->desc, &c->bodies, &s, &c->hash);
     }
 }

@@ -30,6 +30,8 @@ typedef struct tr_system_state {
     struct tr_memo *spare_memos;
     uint32_t calls, reused; /* in the latest run */
     tr_call_stats stats;
+    /* In this rollback, a search has found most calls near a difference. Later ones most likely would too. */
+    bool mostly_nearby;
 } tr_system_state;
 
 typedef struct tr_system_info tr_system_info;

@@ -13,6 +13,7 @@ void tr_reuse_begin(tr_world *world, const bool *rerun) {
     for (uint32_t rank = 0; rank < logic->systems.count; rank++) {
         if (rerun[rank] && logic->systems.items[rank]->state) {
             tr_typeset_add_all(&logic->compared, &logic->systems.items[rank]->state->compared);
+            logic->systems.items[rank]->state->mostly_nearby = false;
         }
     }
     logic->reusing = true;

@@ -163,7 +163,9 @@ void tr_mark_nearby(tr_reuse_search *s, uint32_t space) {
     }
     for (uint32_t i = 0; i < s->run->anchor_count && !tr_reuse_is_over(s); i++) {
         const uint64_t reach = log->reach[i][space - 1];
-        if (reach && !(listed && mark_within_reach(s, &s->run->anchors[i], reach - 1))) {
+        tr_system_state *state = s->run->system->state;
+        if (reach && !(listed && !state->mostly_nearby && mark_within_reach(s, &s->run->anchors[i], reach - 1))) {
+            state->mostly_nearby |= listed;
             tr_reuse_give_up(s);
         }
     }

@@ -176,6 +176,33 @@ static TR_INLINE bool take(circle *c, const tr_grid *grid, const tr_grid_probe *
     return true;
 }
 
+/* If one member of a probe is clearly nearer than all the others, leaves only that one, so that they need no root. */
+static TR_INLINE void narrow_to_nearest(const circle *c, const tr_grid *grid, tr_grid_probe *probe) {
+    /* Without their low bits, squares fit in 64 bits. Each is then off by less than 3 * reach + 2, and those of
+     * distances that round to the same differ by less than 2 * reach + 2. */
+    const uint32_t shift = TR_MAX(tr_bit_length((uint64_t)c->reach), 29) - 29;
+    const uint64_t reach = ((uint64_t)c->reach >> shift) + 1;
+    uint64_t least = UINT64_MAX;
+    uint64_t second = UINT64_MAX;
+    uint64_t nearest = probe->members;
+    for (uint64_t rest = probe->members; rest; rest &= rest - 1) {
+        const tr_member *member = member_at(grid, probe, rest);
+        /* A square that wraps around is that of a member far outside the circle, which the test below rejects. */
+        const uint64_t x = (uint64_t)(offset(member->words[0], c->x) >> shift);
+        const uint64_t y = (uint64_t)(offset(member->words[1], c->y) >> shift);
+        const uint64_t square = x * x + y * y;
+        nearest = square < least ? rest : nearest;
+        second = TR_MIN(second, TR_MAX(least, square));
+        least = TR_MIN(least, square);
+    }
+    /* All members whose shapes hold the centre are at distance 0. */
+    const uint64_t radius = ((uint64_t)c->index->format.shared_size[0] >> shift) + 1;
+    const tr_member *member = member_at(grid, probe, nearest);
+    if (is_in_circle(c, member) && !is_stale(c, member) && second > TR_MAX(least, radius * radius) + 10 * reach) {
+        probe->members = nearest & (0 - nearest);
+    }
+}
+
 static TR_INLINE bool take_cells(circle *c, const tr_grid *grid, bool is_base) {
     const int64_t last = (c->y + c->reach) >> grid->shift;
     bool ok = tr_grid_keeps_lines_apart(grid, (uint64_t)(2 * c->reach >> grid->shift) + 2) ||
@@ -255,8 +282,11 @@ static TR_INLINE uint32_t find_foreseen(tr_world *world, const tr_foreseen_query
     const tr_space_index *index = world->spaces->indexes[ahead->space.number];
     const tr_member *members[TR_MAX_SORTED_HITS];
     circle c = {index, query->x, query->y, ahead->radius + index->format.shared_size[0], layers, 0, members};
-    if (!TR_LIKELY(take(&c, index->view.base, &query->base, true) &&
-                   take(&c, index->view.overlay, &query->overlay, false))) {
+    tr_grid_probe base = query->base;
+    if (by_distance && capacity == 1 && base.members & (base.members - 1)) {
+        narrow_to_nearest(&c, index->view.base, &base);
+    }
+    if (!TR_LIKELY(take(&c, index->view.base, &base, true) && take(&c, index->view.overlay, &query->overlay, false))) {
         return find_uncommon(world, ahead->space, c.x, c.y, ahead->radius, layers, hits, capacity, by_distance);
     }
     return by_distance ? fill_by_distance(world, &c, hits, capacity) : fill_by_id(world, &c, hits, capacity);
