@@ -267,6 +267,30 @@ Test(wide, portable_forms_give_the_native_bits) {
     }
 }
 
+/* Digits at the ends of their range make the first guess of a quotient's digit too large. */
+Test(wide, portable_division_corrects_its_guesses) {
+    const uint64_t digits[] = {0, 1, 2, 0x7FFFFFFF, 0x80000000, 0x80000001, 0xFFFFFFFE, 0xFFFFFFFF};
+    for (uint32_t i = 0; i < 1U << 18; i++) {
+        uint64_t words[3];
+        for (uint32_t w = 0; w < 3; w++) {
+            words[w] = digits[i >> 6 * w & 7] << 32 | digits[i >> (6 * w + 3) & 7];
+        }
+        if (words[0] < words[2]) {
+            require_equal(tr_wide_div_portable((tr_wide){words[0], words[1]}, words[2]),
+                          ((unsigned_exact)words[0] << 64 | words[1]) / words[2]);
+        }
+    }
+}
+
+Test(bits, portable_forms_give_the_native_results) {
+    for (uint32_t i = 0; i < SAMPLES; i++) {
+        const uint64_t word = (uint64_t)sample(i).x << i % 64;
+        require_equal(tr_bit_count_portable(word), tr_bit_count(word));
+        require_equal(tr_bit_length_portable(word), tr_bit_length(word));
+        require(word == 0 || tr_lowest_bit_portable(word) == tr_lowest_bit(word), "sample %u", i);
+    }
+}
+
 Test(random, is_splitmix64) {
     tr_rng rng = {0};
     require_equal(tr_rng_next(&rng), 0xE220A8397B1DCDAF);

@@ -15,6 +15,30 @@ static inline uint64_t tr_mix(uint64_t x) {
     return x ^ (x >> 31);
 }
 
+/* Adds the bits in pairs, then in fours, then in bytes. */
+static inline uint32_t tr_bit_count_portable(uint64_t word) {
+    word -= word >> 1 & UINT64_C(0x5555555555555555);
+    word = (word & UINT64_C(0x3333333333333333)) + (word >> 2 & UINT64_C(0x3333333333333333));
+    word = (word + (word >> 4)) & UINT64_C(0x0F0F0F0F0F0F0F0F);
+    return (uint32_t)(word * UINT64_C(0x0101010101010101) >> 56);
+}
+
+static inline uint32_t tr_lowest_bit_portable(uint64_t word) {
+    return tr_bit_count_portable(~word & (word - 1));
+}
+
+static inline uint32_t tr_bit_length_portable(uint64_t word) {
+    for (uint32_t shift = 1; shift < 64; shift *= 2) {
+        word |= word >> shift;
+    }
+    return tr_bit_count_portable(word);
+}
+
+#ifdef __GNUC__
+static inline uint32_t tr_bit_count(uint64_t word) {
+    return (uint32_t)__builtin_popcountll(word);
+}
+
 /* The word must not be zero. */
 static inline uint32_t tr_lowest_bit(uint64_t word) {
     return (uint32_t)__builtin_ctzll(word);
@@ -23,6 +47,11 @@ static inline uint32_t tr_lowest_bit(uint64_t word) {
 static inline uint32_t tr_bit_length(uint64_t word) {
     return word ? 64 - (uint32_t)__builtin_clzll(word) : 0;
 }
+#else
+#define tr_bit_count tr_bit_count_portable
+#define tr_lowest_bit tr_lowest_bit_portable
+#define tr_bit_length tr_bit_length_portable
+#endif
 
 static inline bool tr_host_is_little_endian(void) {
     const uint16_t one = 1;

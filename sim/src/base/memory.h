@@ -19,9 +19,14 @@
 #else
 #define TR_LIKELY(condition) (condition)
 #define TR_PREFETCH(address) ((void)(address))
-#define TR_COLD
+#ifdef _MSC_VER
+#define TR_NOINLINE __declspec(noinline)
+#define TR_INLINE __forceinline
+#else
 #define TR_NOINLINE
 #define TR_INLINE inline
+#endif
+#define TR_COLD TR_NOINLINE
 #endif
 
 /* The address may be past the end of the array, so it is computed as a number. */

@@ -13,7 +13,7 @@
 
 /* The product, in two's complement. */
 static TR_INLINE tr_wide tr_signed_product(tr_fix a, tr_fix b) {
-#ifdef __SIZEOF_INT128__
+#ifdef TR_HAVE_INT128
     const tr_native_wide product = (tr_native_wide)(__extension__(__int128) a * b);
     return (tr_wide){(uint64_t)(product >> 64), (uint64_t)product};
 #else
@@ -24,7 +24,7 @@ static TR_INLINE tr_wide tr_signed_product(tr_fix a, tr_fix b) {
 }
 
 static TR_INLINE tr_fix tr_times(tr_fix a, tr_fix b) {
-#ifdef __SIZEOF_INT128__
+#ifdef TR_HAVE_INT128
     return (tr_fix)(__extension__(__int128) a * b >> 32);
 #else
     const tr_wide product = tr_signed_product(a, b);
@@ -33,7 +33,7 @@ static TR_INLINE tr_fix tr_times(tr_fix a, tr_fix b) {
 }
 
 static TR_INLINE tr_fix tr_dot(tr_vec2 a, tr_vec2 b) {
-#ifdef __SIZEOF_INT128__
+#ifdef TR_HAVE_INT128
     return (tr_fix)((__extension__(__int128) a.x * b.x + __extension__(__int128) a.y * b.y) >> 32);
 #else
     const tr_wide sum = tr_wide_add(tr_signed_product(a.x, b.x), tr_signed_product(a.y, b.y));

@@ -6,6 +6,11 @@
 
 #include <treering/fixed.h>
 
+/* Clang in its MSVC mode has the type too, but Microsoft's runtime cannot divide it. */
+#if defined(__SIZEOF_INT128__) && defined(__GNUC__)
+#define TR_HAVE_INT128
+#endif
+
 typedef struct tr_wide {
     uint64_t high, low;
 } tr_wide;
@@ -17,21 +22,29 @@ static inline tr_wide tr_wide_mul_portable(uint64_t a, uint64_t b) {
     return (tr_wide){(a >> 32) * (b >> 32) + (first >> 32) + (second >> 32), a * b};
 }
 
-/* Needs n.high < divisor, so that the quotient fits. */
-static inline uint64_t tr_wide_div_portable(tr_wide n, uint64_t divisor) {
-    for (int bit = 0; bit < 64; bit++) {
-        const bool carry = n.high >> 63;
-        n.high = n.high << 1 | n.low >> 63;
-        n.low <<= 1;
-        if (carry || n.high >= divisor) {
-            n.high -= divisor;
-            n.low |= 1;
-        }
+/* One step of long division in digits of 32 bits (Knuth's algorithm D). Appends `digit` to the remainder, and returns
+ * the quotient's next digit. The divisor's top bit must be set, which makes the first guess at most 2 too large. */
+static inline uint64_t tr_next_quotient_digit(uint64_t *remainder, uint64_t digit, uint64_t divisor) {
+    const uint64_t top = divisor >> 32;
+    uint64_t guess = *remainder / top;
+    for (uint64_t rest = *remainder % top; rest <= UINT32_MAX && guess * (divisor & UINT32_MAX) > (rest << 32 | digit);
+         rest += top) {
+        guess--;
     }
-    return n.low;
+    *remainder = (*remainder << 32 | digit) - guess * divisor;
+    return guess;
 }
 
-#ifdef __SIZEOF_INT128__
+/* Needs n.high < divisor, so that the quotient fits. */
+static inline uint64_t tr_wide_div_portable(tr_wide n, uint64_t divisor) {
+    const uint32_t shift = 64 - tr_bit_length(divisor | 1);
+    const uint64_t low = n.low << shift;
+    uint64_t remainder = n.high << shift | n.low >> 1 >> (63 - shift);
+    const uint64_t first = tr_next_quotient_digit(&remainder, low >> 32, divisor << shift);
+    return first << 32 | tr_next_quotient_digit(&remainder, low & UINT32_MAX, divisor << shift);
+}
+
+#ifdef TR_HAVE_INT128
 __extension__ typedef unsigned __int128 tr_native_wide;
 
 static inline tr_wide tr_wide_mul(uint64_t a, uint64_t b) {
@@ -63,7 +76,7 @@ static inline uint64_t tr_magnitude(tr_fix value) {
 }
 
 static inline tr_wide tr_wide_square(tr_fix value) {
-#ifdef __SIZEOF_INT128__
+#ifdef TR_HAVE_INT128
     const tr_native_wide square = (tr_native_wide)(__extension__(__int128) value * value);
     return (tr_wide){(uint64_t)(square >> 64), (uint64_t)square};
 #else
@@ -73,7 +86,7 @@ static inline tr_wide tr_wide_square(tr_fix value) {
 
 /* Whether x^2 + y^2 <= radius^2. */
 static inline bool tr_is_in_circle(tr_fix x, tr_fix y, tr_fix radius) {
-#ifdef __SIZEOF_INT128__
+#ifdef TR_HAVE_INT128
     __extension__ typedef __int128 product;
     return (tr_native_wide)((product)x * x) + (tr_native_wide)((product)y * y) <=
            (tr_native_wide)((product)radius * radius);

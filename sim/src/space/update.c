@@ -20,7 +20,7 @@ static uint32_t count_up_to(tr_bitset *set, uint32_t most) {
     uint32_t count = 0;
     for (uint32_t word = tr_bitset_next_word(set, 0); word != TR_NONE && count <= most;
          word = tr_bitset_next_word(set, word + 1)) {
-        count += (uint32_t)__builtin_popcountll(set->words[word]);
+        count += tr_bit_count(set->words[word]);
     }
     return count;
 }
