@@ -26,6 +26,7 @@ static void open_match(soak_match *match) {
     match->window = one_in(match, 16) ? 1 + below(match, 4) : 8U << one_in(match, 4);
     match->ticks = one_in(match, 16) ? 1 + below(match, 10) : 30 + below(match, one_in(match, 4) ? 150 : 50);
     tr_error error;
+    match->over_datagrams = match->seed % 2 == 1;
     match->network =
         tr_network_create(&(tr_network_desc){.seed = match->seed, .conditions = any_conditions(match)}, &error);
     require(match->network, "%s", error.message);

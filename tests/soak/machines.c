@@ -20,10 +20,22 @@ void soak_log(const soak_machine *m, const char *format, ...) {
 static tr_transport open_transport(soak_machine *m) {
     soak_match *match = m->match;
     tr_transport transport;
-    require(!tr_network_add(match->network, m->address, &transport) &&
+    tr_datagrams datagrams;
+    require(!(match->over_datagrams ? tr_network_add_datagrams(match->network, m->address, &datagrams)
+                                    : tr_network_add(match->network, m->address, &transport)) &&
                 !tr_network_set_drift(match->network, m->address, (int32_t)below(match, 40000) - 20000),
             "%s", tr_network_error(match->network)->message);
-    return transport;
+    if (!match->over_datagrams) {
+        return transport;
+    }
+    /* Key exchanges take most of a short match's time, so only some matches have them. */
+    tr_key key;
+    tr_error error;
+    const bool keyed = match->seed % 16 == 1 && !tr_key_for_seat(&(tr_key){{1}}, 1, &key, NULL);
+    m->udp = tr_udp_create(&(tr_udp_desc){.key = keyed ? &key : NULL, .unencrypted = !keyed, .datagrams = &datagrams},
+                           &error);
+    require_of(m, m->udp, error.message);
+    return tr_udp_transport(m->udp);
 }
 
 void soak_cut(const soak_machine *from, const soak_machine *to, bool cut) {
@@ -239,6 +251,8 @@ void soak_stop(soak_machine *m, bool crashes) {
     tr_peer_destroy(m->peer);
     tr_server_destroy(m->server);
     tr_client_destroy(m->client);
+    tr_udp_destroy(m->udp);
+    m->udp = NULL;
     /* What it has sent may still arrive, but nobody answers at its address. */
     require(!tr_network_kill(network, m->address), "%s", tr_network_error(network)->message);
     m->address_free = crashes;

@@ -29,6 +29,7 @@ typedef struct soak_machine {
     tr_peer *peer; /* at most one of these three, and none once it has gone */
     tr_server *server;
     tr_client *client;
+    tr_udp *udp; /* in a match over datagrams */
     tr_world *world;
     tr_seat seat; /* 0 for a server or a spectator */
     uint32_t seat_count, input_delay;
@@ -66,6 +67,7 @@ typedef struct soak_match {
     tr_rng rng;
     soak_mode mode;
     bool storm;
+    bool over_datagrams; /* through the connection layer, and not on the network's own connections */
     tr_match_desc desc;
     uint64_t ticks;
     uint32_t window;

@@ -4,6 +4,7 @@
 #ifndef TREERING_NETWORK_H
 #define TREERING_NETWORK_H
 
+#include <treering/datagrams.h>
 #include <treering/transport.h>
 
 TR_BEGIN_C
@@ -44,6 +45,10 @@ TR_API const tr_error *tr_network_error(const tr_network *network);
 /* Adds an endpoint that other endpoints can connect to by `address`, and fills in its transport. The address is any
  * name of up to TR_MAX_NAME bytes that no running endpoint has. */
 TR_API tr_status tr_network_add(tr_network *network, const char *address, tr_transport *transport);
+
+/* Adds an endpoint as tr_network_add does, but one that exchanges datagrams with others of its kind, for
+ * tr_udp_desc.datagrams. The conditions apply to each datagram as to an unreliable message. */
+TR_API tr_status tr_network_add_datagrams(tr_network *network, const char *address, tr_datagrams *datagrams);
 
 /* Simulates a killed process: the endpoint's connections end, and the other sides are never told. Messages that the
  * endpoint had sent may still arrive, and it keeps its clock and its side. Attempts to connect to it end in

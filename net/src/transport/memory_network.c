@@ -4,8 +4,10 @@
 #include "contract.h"
 #include "packet_queue.h"
 
+#include "sim/src/base/bits.h"
 #include "sim/src/base/error.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum { MILLION = 1000000, MAX_DRIFT_PPM = 500000, MAX_UNACCEPTED = 1024 };
@@ -23,6 +25,10 @@ typedef struct endpoint {
     tr_packet_queue inbox;
     tr_packet_queue held; /* reliable packets that a partition blocks; either queue has room for all packets */
     tr_queued_packet *delivered;
+    uint32_t index;            /* among the network's endpoints */
+    tr_packet_queue datagrams; /* on their way here; each has its sender's index as its connection number */
+    uint32_t datagram_cost;
+    tr_path datagram_path;
 } endpoint;
 
 /* One end of a connection, which exists until its owner learns that the connection has ended. The initiator's end has
@@ -248,11 +254,18 @@ static uint32_t find_unheard(const endpoint *receiver, const endpoint *sender) {
     return index;
 }
 
-static bool is_cut_off(const connection_end *receiver, const tr_queued_packet *packet) {
-    const endpoint *owner = receiver->owner;
+static bool is_blocked(const endpoint *receiver, const endpoint *sender, const tr_queued_packet *packet) {
     return packet->partition == TR_PARTITION_UNDECIDED
-               ? receiver->remote->side != owner->side || find_unheard(owner, receiver->remote) < owner->unheard.count
+               ? sender->side != receiver->side || find_unheard(receiver, sender) < receiver->unheard.count
                : packet->partition == TR_PARTITION_LOST;
+}
+
+static bool is_cut_off(const connection_end *receiver, const tr_queued_packet *packet) {
+    return is_blocked(receiver->owner, receiver->remote, packet);
+}
+
+static bool is_datagram_blocked(const endpoint *receiver, const tr_queued_packet *packet) {
+    return is_blocked(receiver, receiver->network->endpoints.items[packet->connection.number], packet);
 }
 
 /* Called before a side or a cut changes. Packets that have already arrived are judged by the old ones, so that the time
@@ -268,6 +281,12 @@ static void decide_arrivals(endpoint *receiver) {
             packet->partition = TR_PARTITION_PASSED;
         } else if (!packet->reliable) {
             packet->partition = TR_PARTITION_LOST;
+        }
+    }
+    for (uint32_t i = 0; i < receiver->datagrams.count; i++) {
+        tr_queued_packet *packet = receiver->datagrams.items[i];
+        if (packet->arrival_ns <= receiver->network->now) {
+            packet->partition = is_datagram_blocked(receiver, packet) ? TR_PARTITION_LOST : TR_PARTITION_PASSED;
         }
     }
     while (receiver->held.count > 0) {
@@ -327,6 +346,71 @@ static tr_transport transport_of(endpoint *self) {
                           .address = endpoint_address};
 }
 
+/* As a tr_address, an endpoint is its index plus one. */
+static tr_address address_of(uint64_t index) {
+    tr_address address = {{0}};
+    tr_store_le(address.bytes, index + 1, 4);
+    return address;
+}
+
+static endpoint *endpoint_at(const tr_network *network, const tr_address *address) {
+    return network->endpoints.items[tr_load_le(address->bytes, 4) - 1];
+}
+
+static tr_status datagram_resolve(void *user, const char *text, uint32_t attempt, tr_address *address,
+                                  tr_error *error) {
+    tr_network *network = ((endpoint *)user)->network;
+    const endpoint *found = find(network, text);
+    (void)attempt;
+    if (!found) {
+        no_endpoint(network, TR_ERR_TRANSPORT, text);
+        return tr_error_set(error, TR_ERR_TRANSPORT, "%s", network->error.message);
+    }
+    *address = address_of(found->index);
+    return TR_OK;
+}
+
+static bool datagram_send(void *user, const tr_route *route, const void *data, size_t size) {
+    endpoint *self = user;
+    tr_network *network = self->network;
+    endpoint *to = endpoint_at(network, &route->remote);
+    uint32_t copies = self->killed || to->killed ? 0 : tr_path_roll_copies(&self->datagram_path, &network->conditions);
+    for (; copies > 0 && size <= TR_MAX_DATAGRAM && to->datagram_cost < 2 * TR_MAX_BACKLOG; copies--) {
+        const bool room = TR_RESERVE(&network->allocator, to->datagrams, to->datagrams.count + 1);
+        tr_queued_packet *packet = room ? tr_queued_packet_create(&network->allocator, data, size) : NULL;
+        if (!packet) {
+            return false;
+        }
+        packet->serial = network->serial++;
+        packet->connection.number = self->index;
+        packet->arrival_ns =
+            tr_path_send_unreliable(&self->datagram_path, &network->conditions, network->now, packet->bytes, size);
+        tr_packet_queue_push(&to->datagrams, packet);
+        to->datagram_cost += tr_backlog_cost(size);
+    }
+    return true;
+}
+
+static bool datagram_receive(void *user, uint64_t now_ns, tr_route *route, void *data, size_t *size) {
+    endpoint *self = user;
+    bool passed = false;
+    (void)now_ns;
+    self->killed = false;
+    for (tr_queued_packet *packet; !passed && (packet = tr_packet_queue_pop(&self->datagrams, self->network->now));) {
+        passed = !is_datagram_blocked(self, packet);
+        route->remote = address_of(packet->connection.number);
+        *size = packet->size;
+        memcpy(data, packet->bytes, packet->size);
+        self->datagram_cost -= tr_backlog_cost(packet->size);
+        tr_free(&self->network->allocator, packet);
+    }
+    return passed;
+}
+
+static bool datagram_format(void *user, const tr_address *address, char *text, size_t size) {
+    return (size_t)snprintf(text, size, "%s", endpoint_at(((endpoint *)user)->network, address)->address) < size;
+}
+
 tr_network *tr_network_create(const tr_network_desc *desc, tr_error *error) {
     static const tr_network_desc defaults;
     tr_allocator allocator;
@@ -353,6 +437,7 @@ void tr_network_destroy(tr_network *network) {
         endpoint *each = network->endpoints.items[i];
         tr_packet_queue_release(&each->inbox, &allocator);
         tr_packet_queue_release(&each->held, &allocator);
+        tr_packet_queue_release(&each->datagrams, &allocator);
         tr_free(&allocator, each->delivered);
         tr_free(&allocator, (void *)each->unheard.items);
         tr_free(&allocator, each);
@@ -391,11 +476,25 @@ tr_status tr_network_add(tr_network *network, const char *address, tr_transport 
     if (!added) {
         return no_memory(network);
     }
-    *added = (endpoint){.network = network};
+    *added = (endpoint){.network = network, .index = network->endpoints.count};
+    added->datagram_path.rng = tr_rng_seed(~network->seed, added->index);
     memcpy(added->address, address, strlen(address));
     network->endpoints.items[network->endpoints.count++] = added;
     *transport = transport_of(added);
     return TR_OK;
+}
+
+tr_status tr_network_add_datagrams(tr_network *network, const char *address, tr_datagrams *datagrams) {
+    tr_transport added = {0};
+    const tr_status status = tr_network_add(network, address, &added);
+    if (!status) {
+        *datagrams = (tr_datagrams){.resolve = datagram_resolve,
+                                    .send = datagram_send,
+                                    .receive = datagram_receive,
+                                    .format = datagram_format,
+                                    .user = added.user};
+    }
+    return status;
 }
 
 tr_status tr_network_kill(tr_network *network, const char *address) {
@@ -405,6 +504,8 @@ tr_status tr_network_kill(tr_network *network, const char *address) {
     }
     tr_packet_queue_release(&at->inbox, &network->allocator);
     tr_packet_queue_release(&at->held, &network->allocator);
+    tr_packet_queue_release(&at->datagrams, &network->allocator);
+    at->datagram_cost = 0;
     for (uint32_t i = network->ends.count; i-- > 0;) {
         connection_end *each = network->ends.items[i];
         if (each->owner == at) {
