@@ -1,11 +1,12 @@
 /* The types, the first state, and the game as one value. */
 #include "rules.h"
 
+#include <treering/server.h>
 #include <treering/type.h>
 
-/* What a server shows a client: the nearest enemies within this distance of its player. */
+/* What a server shows a client: the enemies within this distance of its player, and all the rest. */
 #define VIEW_REACH TR_FIX(24)
-enum { MOST_IN_VIEW = 1024, FOR_ENEMIES = 1, FOR_PLAYERS = 16 };
+enum { FOR_ENEMIES = 4, FOR_PLAYERS = 16 };
 
 static void register_types(tr_world *world) {
     tr_register(world, &(tr_type_desc){TR_STRUCT(Square), .handle = SQUARE, .fields = {TR_FIX_FIELD(Square, side)}});
@@ -31,9 +32,12 @@ static void register_types(tr_world *world) {
 static void choose_replication(tr_world *world) {
     tr_replicate(world, &(tr_replication_desc){PLAYER, .predict = TR_PREDICT_OWN});
     tr_replicate(world, &(tr_replication_desc){BULLET, .predict = TR_PREDICT_OWN});
-    tr_replicate(world, &(tr_replication_desc){POSITION, .predict = TR_PREDICT_OWN});
+    tr_replicate(world, &(tr_replication_desc){POSITION, .predict = TR_PREDICT_OWN,
+                                               .fields = {{"at", .quantum = TR_FIX_ONE / 256}}});
     tr_replicate(world, &(tr_replication_desc){VELOCITY, .audience = TR_TO_NOBODY});
     tr_replicate(world, &(tr_replication_desc){BRAIN, .audience = TR_TO_NOBODY});
+    tr_view_by_distance(
+        world, &(tr_distance_view_desc){ENEMIES, .eye = PLAYER, .radius = VIEW_REACH, .priority = FOR_ENEMIES});
 }
 
 static void define(tr_world *world, void *context) {
@@ -94,17 +98,10 @@ static void show_all(tr_world *world, tr_view *view, tr_type type) {
 }
 
 static void choose_view(tr_world *world, tr_seat seat, tr_view *view, void *context) {
-    (void)context;
+    (void)seat, (void)context;
     show_all(world, view, SQUARE);
     show_all(world, view, PLAYER);
     show_all(world, view, BULLET);
-    const Position *eye = TR_READ_AS(world, crowd_player(world, seat), Position);
-    tr_hit near[MOST_IN_VIEW];
-    const uint32_t count =
-        eye ? tr_space_nearest2(world, ENEMIES, eye->at, VIEW_REACH, TR_ALL_LAYERS, near, MOST_IN_VIEW) : 0;
-    for (uint32_t i = 0; i < count; i++) {
-        tr_view_add(view, near[i].parent, FOR_ENEMIES);
-    }
 }
 
 const tr_game crowd_game = {

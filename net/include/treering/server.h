@@ -98,7 +98,7 @@ typedef struct tr_distance_view_desc {
     /* A seat looks from each node of this type that it owns. The index's type, which has the position, is that type or
      * a component of it. */
     tr_type eye;
-    tr_fix radius;     /* a member comes into view within this distance */
+    tr_fix radius;     /* a member comes into view when its position is this near */
     tr_fix margin;     /* and leaves it only this much further off; default an eighth of the radius */
     uint32_t priority; /* at the eye, falling to 1 at the edge; default 8 */
     uint64_t reserved[4];

@@ -66,18 +66,34 @@ static bool agrees(tr_comparison *comparison, const tr_slot *slot, const tr_vers
     return !field;
 }
 
+/* For a node that was predicted in that row. */
+static bool is_extra(const tr_comparison *comparison, const tr_as_of *past, uint32_t row, tr_id node) {
+    const tr_placement *placement = comparison->placement;
+    const tr_slot *slot = tr_replica_find(&placement->receiver->replica, node);
+    const bool extra = !tr_predicted_version(placement, slot) && !tr_is_for_mirroring(placement, slot) &&
+                       !tr_is_awaited(placement, node);
+    if (extra) {
+        report(comparison, node, "(exists)", tr_as_of_value(past, row), NULL);
+    }
+    return extra;
+}
+
+/* Most rows are mirrored. A predicted one is either still there, or has an image, so no others are looked up. */
 static bool has_extra_nodes(const tr_comparison *comparison, const tr_as_of *past) {
+    const tr_arena *arena = past->arena;
     bool found = false;
-    for (uint32_t row = 0; row < past->count; row++) {
-        tr_record record;
-        tr_as_of_record(past, row, &record);
-        const tr_slot *slot = record.meta.flags & TR_IS_EXTERNAL
-                                  ? NULL
-                                  : tr_replica_find(&comparison->placement->receiver->replica, record.id);
-        if (!(record.meta.flags & TR_IS_EXTERNAL) && !tr_predicted_version(comparison->placement, slot) &&
-            !tr_is_for_mirroring(comparison->placement, slot) && !tr_is_awaited(comparison->placement, record.id)) {
-            report(comparison, record.id, "(exists)", tr_as_of_value(past, row), NULL);
-            found = true;
+    for (uint32_t row = 0; row < TR_MIN(past->count, arena->count); row++) {
+        if (!(arena->metas.items[row].flags & TR_IS_EXTERNAL) && !tr_as_of_image(past, row)) {
+            found |= is_extra(comparison, past, row, arena->ids[row]);
+        }
+    }
+    for (const tr_delta *delta = past->oldest; delta; delta = delta->newer) {
+        for (uint32_t i = 0; i < delta->records.count; i++) {
+            const tr_record *image = &delta->records.items[i];
+            if (!(image->meta.flags & TR_IS_EXTERNAL) && image->row < past->count &&
+                tr_as_of_image(past, image->row) == image) {
+                found |= is_extra(comparison, past, image->row, image->id);
+            }
         }
     }
     return found;

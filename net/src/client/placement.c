@@ -17,8 +17,7 @@ static bool is_mirrored(tr_node node) {
 }
 
 bool tr_is_for_mirroring(const tr_placement *placement, const tr_slot *slot) {
-    const tr_version *newest = tr_slot_newest(slot);
-    return tr_version_exists(newest) && !tr_is_ours_to_predict(placement, slot->id, newest->record.meta.owner);
+    return slot && slot->exists && !tr_is_ours_to_predict(placement, slot->id, slot->owner);
 }
 
 static bool is_held_back(const tr_placement *placement, const tr_record *record) {
@@ -49,12 +48,13 @@ tr_status tr_list_awaited(tr_placement *placement) {
 }
 
 const tr_version *tr_predicted_version(const tr_placement *placement, const tr_slot *slot) {
-    if (!slot || !tr_typeset_has(&placement->predicted, tr_id_type(slot->id)) || tr_is_awaited(placement, slot->id)) {
+    if (!slot || !tr_typeset_has(&placement->predicted, tr_id_type(slot->id)) || tr_is_for_mirroring(placement, slot) ||
+        tr_is_awaited(placement, slot->id)) {
         return NULL;
     }
     const tr_version *version = tr_slot_version(slot, placement->receiver->complete.number);
     return tr_version_exists(version) && tr_is_ours_to_predict(placement, slot->id, version->record.meta.owner) &&
-                   !tr_is_for_mirroring(placement, slot) && !is_held_back(placement, &version->record)
+                   !is_held_back(placement, &version->record)
                ? version
                : NULL;
 }
@@ -276,13 +276,30 @@ tr_status tr_place_mirrored(tr_placement *placement) {
     return place_wanted(&(pass){.placement = placement});
 }
 
+/* Most versions differ from the one in place only in their value, which needs no look at the tree. */
+static void move_on_to(tr_placement *placement, tr_slot *slot, const tr_version *version) {
+    tr_node node = {tr_arena_at(placement->world, tr_id_type(slot->id)), slot->row};
+    if (version && slot->exists && !slot->wanted && slot->moved <= TR_MIN(slot->placed, version->number)) {
+        if (node.row >= node.arena->count || !tr_same(node.arena->ids[node.row], slot->id)) {
+            node = tr_find_unchecked(placement->world, slot->id);
+            slot->row = node.row;
+        }
+        if (is_mirrored(node) && tr_same(slot->mirrored, slot->id) &&
+            !tr_mirror_write(placement->world, node, tr_slot_value(slot, version))) {
+            slot->placed = version->number;
+            return;
+        }
+    }
+    tr_replica_want(&placement->receiver->replica, slot);
+}
+
 tr_status tr_place_newest(tr_placement *placement) {
     tr_replica *replica = &placement->receiver->replica;
     placement->drawing = replica->has_news = false;
     for (uint32_t i = 0; i < replica->ahead.count; i++) {
         tr_slot *slot = &replica->slots.items[replica->ahead.items[i]];
         if (slot->placed < (tr_typeset_has(&placement->used, tr_id_type(slot->id)) ? slot->newest : slot->moved)) {
-            tr_replica_want(replica, slot);
+            move_on_to(placement, slot, tr_slot_newest(slot));
         }
     }
     return tr_place_mirrored(placement);
@@ -326,9 +343,9 @@ tr_status tr_place_drawn(tr_placement *placement, tr_tick tick) {
         tr_slot *slot = &replica->slots.items[replica->ahead.items[i]];
         const tr_version *version = current_version(placement, slot);
         if (slot->placed != (version ? version->number : 0)) {
-            tr_replica_want(replica, slot);
+            move_on_to(placement, slot, version);
         }
-        slot->ahead = tr_slot_newest(slot)->tick > tick;
+        slot->ahead = !version || version->number < slot->newest || version->tick > tick;
         replica->ahead.items[kept] = replica->ahead.items[i];
         kept += slot->ahead;
     }

@@ -135,6 +135,8 @@ static void append(tr_replica *replica, tr_slot *slot, const tr_version *version
     }
     slot->versions.items[slot->versions.count++] = *version;
     slot->newest = version->number;
+    slot->exists = tr_version_exists(version);
+    slot->owner = version->record.meta.owner;
     if (!slot->ahead) {
         slot->ahead = true;
         replica->ahead.items[replica->ahead.count++] = (uint32_t)(slot - replica->slots.items);

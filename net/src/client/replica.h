@@ -24,7 +24,11 @@ typedef struct tr_slot {
     uint64_t moved;    /* that of the last version to differ from the one before in more than its value */
     uint64_t newest;   /* the number of the last version, or 0 */
     uint64_t baseline; /* the newest that the server has used */
+    /* As the last version has them, which saves looking there. */
+    bool exists;
+    tr_seat owner;
     /* For placement.c. */
+    uint32_t row;   /* where the node was last found */
     tr_id mirrored; /* the node that it has put in the world, if that is not predicted */
     bool wanted, listed, ahead;
     uint64_t placed; /* the number of the version that the world was last brought in line with */

@@ -1,13 +1,13 @@
 /* Views by distance: their declarations, and what they add to a seat's view. */
 #include "replicator.h"
 
-#include "sim/src/space/space.h"
+#include "sim/src/space/member.h"
 #include "sim/src/store/extension.h"
 #include "sim/src/store/find.h"
 
 #include <treering/server.h>
 
-enum { DEFAULT_PRIORITY = 8, RADII_PER_MARGIN = 8, FIRST_HITS = 256 };
+enum { DEFAULT_PRIORITY = 8, RADII_PER_MARGIN = 8 };
 
 typedef struct declarations {
     tr_extension extension;
@@ -45,31 +45,52 @@ tr_status tr_view_by_distance(tr_world *world, const tr_distance_view_desc *desc
     return TR_OK;
 }
 
-/* Lists the members within a distance in the view's `hits`. In 2D, z is 0. */
-static void find_near(tr_view *view, tr_space space, tr_vec3 centre, tr_fix distance) {
-    const bool flat = tr_space_info_of(view->world, space.number)->dimensions == 2;
-    view->hits.count = 0;
-    do {
-        if (!TR_RESERVE(tr_world_allocator(view->world), view->hits,
-                        TR_MAX(2 * (uint64_t)view->hits.count, FIRST_HITS))) {
-            view->status = TR_ERR_NO_MEMORY;
-            return;
-        }
-        view->hits.count = flat ? tr_space_nearest2(view->world, space, (tr_vec2){centre.x, centre.y}, distance,
-                                                    TR_ALL_LAYERS, view->hits.items, view->hits.capacity)
-                                : tr_space_nearest3(view->world, space, centre, distance, TR_ALL_LAYERS,
-                                                    view->hits.items, view->hits.capacity);
-    } while (view->hits.count == view->hits.capacity);
-}
-
 static bool was_in_view(const tr_view *view, tr_id node) {
     const uint32_t handle = tr_replicator_handle_of(view->replicator, node);
     return handle != TR_NONE && view->replicator->entries.items[handle].present;
 }
 
+typedef struct search {
+    tr_view *view;
+    const tr_distance_view_desc *desc;
+    const tr_space_info *space;
+    const tr_arena *members;
+    tr_fix centre[3];
+} search;
+
+static void load_position(const search *s, uint32_t row, tr_fix *position) {
+    const uint8_t *value = tr_arena_value(s->members, row) + s->space->position_offset;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        position[axis] = axis < s->space->dimensions ? tr_load_fix(value, axis) : 0;
+    }
+}
+
+/* A view never reaches the simulation, so floats will do. */
+static bool consider(uint32_t row, void *user) {
+    const search *s = user;
+    const tr_distance_view_desc *desc = s->desc;
+    tr_fix position[3];
+    double square = 0; /* of the distance, in radii */
+    load_position(s, row, position);
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        const double gap = (double)tr_gap(position[axis], s->centre[axis]) / (double)desc->radius;
+        square += gap * gap;
+    }
+    const double reach = 1 + (double)desc->margin / (double)desc->radius;
+    const tr_id node = s->members->ids[row];
+    if (square <= 1 || (square <= reach * reach && was_in_view(s->view, node))) {
+        const tr_id parent = s->members->parents[row];
+        const bool with_parent =
+            s->members->metas.items[row].flags & TR_IS_COMPONENT && tr_id_type(parent) != TR_SCENE_TYPE;
+        const double distance = tr_fix_to_double(tr_fix_sqrt((tr_fix)(TR_MIN(square, 1) * (double)TR_FIX_ONE)));
+        tr_view_add(s->view, with_parent ? parent : node, (uint32_t)(1.5 + (1 - distance) * (desc->priority - 1)));
+    }
+    return !s->view->status;
+}
+
 static void look_from(tr_view *view, const tr_distance_view_desc *desc, tr_node eye) {
     const tr_space_info *space = tr_space_info_of(view->world, desc->space.number);
-    tr_arena *members = tr_arena_at(view->world, space->type);
+    const tr_arena *members = tr_arena_at(view->world, space->type);
     const uint32_t row = eye.arena == members ? eye.row
                                               : tr_link_get(tr_arena_link(members, eye.arena->type, TR_COMPONENT),
                                                             tr_node_meta(eye)->slot);
@@ -77,19 +98,15 @@ static void look_from(tr_view *view, const tr_distance_view_desc *desc, tr_node 
     if (row == TR_NONE) {
         return;
     }
-    tr_vec3 centre = {0};
-    memcpy(&centre, tr_arena_value(members, row) + space->position_offset, space->dimensions * sizeof(tr_fix));
-    find_near(view, desc->space, centre, desc->radius + desc->margin);
-    for (uint32_t i = 0; i < view->hits.count; i++) {
-        const tr_hit *hit = &view->hits.items[i];
-        if (hit->distance <= desc->radius || was_in_view(view, hit->node)) {
-            const bool whole_parent =
-                tr_id_type(hit->parent) != TR_SCENE_TYPE && tr_role_of(view->world, hit->node) == TR_COMPONENT;
-            const double nearness = 1 - TR_MIN((double)hit->distance / (double)desc->radius, 1);
-            tr_view_add(view, whole_parent ? hit->parent : hit->node,
-                        (uint32_t)(1.5 + nearness * (desc->priority - 1)));
-        }
+    search s = {.view = view, .desc = desc, .space = space, .members = members};
+    const tr_fix reach = desc->radius + desc->margin;
+    tr_bounds box = {0};
+    load_position(&s, row, s.centre);
+    for (uint32_t axis = 0; axis < space->dimensions; axis++) {
+        box.low[axis] = TR_MAX(s.centre[axis], TR_FIX_MIN + reach) - reach;
+        box.high[axis] = TR_MIN(s.centre[axis], TR_FIX_MAX - reach) + reach;
     }
+    (void)tr_space_visit(view->world, desc->space.number, &box, consider, &s);
 }
 
 /* Whether a view by distance decides on the nodes of this type. */
@@ -134,7 +151,6 @@ void tr_view_add_by_distance(tr_view *view, bool has_function) {
     for (uint32_t i = 0; views && i < views->list.count; i++) {
         const tr_distance_view_desc *desc = &views->list.items[i];
         tr_arena *eyes = tr_arena_at(view->world, desc->eye.number);
-        /* A query that fails finds nothing, which must not pass for an empty view. */
         view->status = tr_space_refresh(view->world, desc->space.number) ? TR_ERR_NO_MEMORY : view->status;
         for (uint32_t row = 0; row < eyes->count && !view->status; row++) {
             if (eyes->metas.items[row].owner == view->replicator->seat) {

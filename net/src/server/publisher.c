@@ -96,7 +96,6 @@ void tr_publisher_release(tr_publisher *publisher, const tr_allocator *allocator
     tr_free(allocator, publisher->view.picks.items);
     tr_free(allocator, publisher->view.queue.items);
     tr_free(allocator, publisher->view.units.items);
-    tr_free(allocator, publisher->view.hits.items);
 }
 
 static tr_status send_state(tr_publisher *publisher, tr_server_seat *seat) {

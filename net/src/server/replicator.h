@@ -6,8 +6,6 @@
 #include "net/src/session/channel.h"
 #include "sim/src/logic/drive.h"
 
-#include <treering/space.h>
-
 /* The node under one handle. Its times are state numbers, and 0 is never. */
 typedef struct tr_entry {
     /* An acknowledgement touches only these, up to `sends`. */
@@ -100,7 +98,6 @@ struct tr_view {
     tr_typeset recalled, pasts; /* the types that have a past, and those pasts */
     tr_typeset quantized;       /* the types with a field that has a quantum */
     tr_typeset settling;        /* those of them that a client's systems use */
-    TR_LIST(tr_hit) hits;       /* of a view by distance */
 };
 
 void tr_replicator_release(tr_replicator *replicator, const tr_allocator *allocator);

@@ -182,7 +182,7 @@ void tr_quantize(const tr_type_info *info, uint8_t *value, const uint8_t *earlie
         const tr_leaf *leaf = &info->layout.leaves.items[i];
         for (uint32_t element = at; rules[i].quantum && element < at + tr_leaf_size(leaf); element += leaf->width) {
             int64_t quanta;
-            if (!(earlier && memcmp(value + element, earlier + element, leaf->width) == 0) &&
+            if (!(earlier && tr_load_le(value + element, leaf->width) == tr_load_le(earlier + element, leaf->width)) &&
                 tr_count_quanta(leaf, value + element, rules[i].quantum, &quanta)) {
                 tr_store_quanta(leaf, value + element, rules[i].quantum, quanta);
             }
