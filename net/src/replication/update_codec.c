@@ -184,8 +184,8 @@ static bool get_quanta(tr_bit_reader *reader, const tr_leaf *leaf, tr_fix quantu
     return true;
 }
 
-static void put_fields(tr_bit_writer *writer, const tr_layout *layout, const tr_field_rule *rules, const uint8_t *value,
-                       const uint8_t *baseline) {
+static TR_INLINE void put_fields(tr_bit_writer *writer, const tr_layout *layout, const tr_field_rule *rules,
+                                 const uint8_t *value, const uint8_t *baseline) {
     static const uint8_t zeros[TR_MAX_SENT_VALUE];
     baseline = baseline ? baseline : zeros;
     for (uint32_t i = 0; i < layout->leaves.count; i++) {
@@ -207,11 +207,20 @@ static void put_fields(tr_bit_writer *writer, const tr_layout *layout, const tr_
     }
 }
 
-/* Through a copy that stays in registers: each byte that is stored might alias the caller's. */
+TR_NOINLINE static void put_with_rules(tr_bit_writer *writer, const tr_layout *layout, const tr_field_rule *rules,
+                                       const uint8_t *value, const uint8_t *baseline) {
+    put_fields(writer, layout, rules, value, baseline);
+}
+
+/* Without rules, through a copy that stays in registers: each byte that is stored might alias the caller's. */
 void tr_put_value(tr_bit_writer *writer, const tr_layout *layout, const tr_field_rule *rules, const uint8_t *value,
                   const uint8_t *baseline) {
+    if (rules) {
+        put_with_rules(writer, layout, rules, value, baseline);
+        return;
+    }
     tr_bit_writer copy = *writer;
-    put_fields(&copy, layout, rules, value, baseline);
+    put_fields(&copy, layout, NULL, value, baseline);
     *writer = copy;
 }
 

@@ -66,8 +66,7 @@ static void load_position(const search *s, uint32_t row, tr_fix *position) {
 }
 
 /* A view never reaches the simulation, so floats will do. */
-static bool consider(uint32_t row, void *user) {
-    const search *s = user;
+static void consider(const search *s, uint32_t row) {
     const tr_distance_view_desc *desc = s->desc;
     tr_fix position[3];
     double square = 0; /* of the distance, in radii */
@@ -84,6 +83,13 @@ static bool consider(uint32_t row, void *user) {
             s->members->metas.items[row].flags & TR_IS_COMPONENT && tr_id_type(parent) != TR_SCENE_TYPE;
         const double distance = tr_fix_to_double(tr_fix_sqrt((tr_fix)(TR_MIN(square, 1) * (double)TR_FIX_ONE)));
         tr_view_add(s->view, with_parent ? parent : node, (uint32_t)(1.5 + (1 - distance) * (desc->priority - 1)));
+    }
+}
+
+static bool consider_rows(const uint32_t *rows, uint32_t count, void *user) {
+    const search *s = user;
+    for (uint32_t i = 0; i < count; i++) {
+        consider(s, rows[i]);
     }
     return !s->view->status;
 }
@@ -106,7 +112,7 @@ static void look_from(tr_view *view, const tr_distance_view_desc *desc, tr_node 
         box.low[axis] = TR_MAX(s.centre[axis], TR_FIX_MIN + reach) - reach;
         box.high[axis] = TR_MIN(s.centre[axis], TR_FIX_MAX - reach) + reach;
     }
-    (void)tr_space_visit(view->world, desc->space.number, &box, consider, &s);
+    (void)tr_space_visit(view->world, desc->space.number, &box, consider_rows, &s);
 }
 
 /* Whether a view by distance decides on the nodes of this type. */

@@ -37,17 +37,23 @@ static void list_newest_births(const tr_replicator *replicator, tr_view *view) {
     }
 }
 
-/* While everything fits, each queue is left in the order of its handles, which costs no sorting and the fewest bits. */
+/* While everything fits, units go in the order of their handles, which costs no sorting and the fewest bits. Only those
+ * that are aimed at go first, in case this state is the one that does not fit. */
+static tr_queue unsorted_queue(const tr_unit *unit) {
+    return unit->queue <= TR_RECALLED_QUEUE ? unit->queue : TR_CHANGE_QUEUE;
+}
+
 tr_queues tr_queues_begin(tr_replicator *replicator, tr_view *view) {
     tr_queues queues = {.replicator = replicator, .view = view};
-    if ((replicator->starved || replicator->number == 1) && view->units.count > 1) {
+    queues.sorted = (replicator->starved || replicator->number == 1) && view->units.count > 1;
+    if (queues.sorted) {
         if (replicator->loaded) {
             list_newest_births(replicator, view);
         }
         qsort(view->units.items, view->units.count, sizeof(tr_unit), in_sending_order);
     }
     for (uint32_t i = 0; i < view->units.count; i++) {
-        const tr_queue queue = view->units.items[i].queue;
+        const tr_queue queue = queues.sorted ? view->units.items[i].queue : unsorted_queue(&view->units.items[i]);
         queues.next[queue] = queues.end[queue] ? queues.next[queue] : i;
         queues.end[queue] = i + 1;
     }
@@ -58,7 +64,8 @@ tr_queues tr_queues_begin(tr_replicator *replicator, tr_view *view) {
 static bool has_unit(tr_queues *queues, tr_queue queue) {
     for (; queues->next[queue] < queues->end[queue]; queues->next[queue]++) {
         const tr_unit *unit = &queues->view->units.items[queues->next[queue]];
-        if (unit->queue == queue && queues->replicator->entries.items[unit->handle].first_dirty != TR_NONE) {
+        if (queues->sorted ? queues->replicator->entries.items[unit->handle].first_dirty != TR_NONE
+                           : unsorted_queue(unit) == queue) {
             return true;
         }
     }
@@ -82,7 +89,11 @@ static tr_queue next_to_share(tr_queues *queues) {
 
 const tr_unit *tr_queues_next(tr_queues *queues) {
     tr_queue queue = TR_REMOVAL_QUEUE;
-    if (!has_unit(queues, queue)) {
+    if (!queues->sorted) {
+        while (queue < TR_CHANGE_QUEUE && !has_unit(queues, queue)) {
+            queue++;
+        }
+    } else if (!has_unit(queues, queue)) {
         /* Until the client has its first view, it has no use for changes. */
         const bool loading = !queues->replicator->loaded && has_unit(queues, TR_OLDEST_BIRTH_QUEUE);
         queue = loading ? TR_OLDEST_BIRTH_QUEUE : next_to_share(queues);
@@ -91,7 +102,7 @@ const tr_unit *tr_queues_next(tr_queues *queues) {
 }
 
 void tr_queues_charge(tr_queues *queues, const tr_unit *unit, uint32_t bytes) {
-    if (shares[unit->queue] && queues->replicator->loaded) {
+    if (queues->sorted && shares[unit->queue] && queues->replicator->loaded) {
         queues->replicator->spent[unit->queue] += bytes * (ALL_SHARES / shares[unit->queue]);
     }
 }

@@ -20,18 +20,21 @@ typedef struct tr_entry {
     uint32_t joined; /* of a unit: another that it travels with in this state, or its own handle */
     uint32_t priority;
     uint32_t whole; /* the priority with which its descendants are in view, or 0 */
-    bool present, alive, core;
-    bool due_as_core;  /* it has been in a core unit since it was last delivered */
-    bool known;        /* the client may have it, and so must hear of its removal */
-    bool joins_a_move; /* in this state, its removal travels with a move */
-    uint64_t urgency;  /* the priorities of the states in which the unit has had to wait */
-    tr_tick due;       /* of a unit with urgency: the tick of the first of those states */
+    /* A scan's time follows the size of an entry. */
+    bool present : 1, alive : 1, core : 1;
+    bool due_as_core : 1;  /* it has been in a core unit since it was last delivered */
+    bool known : 1;        /* the client may have it, and so must hear of its removal */
+    bool joins_a_move : 1; /* in this state, its removal travels with a move */
+    uint32_t due;          /* of a unit with urgency: the low bits of the tick at which it began to wait */
+    uint64_t urgency;      /* the priorities of the states in which the unit has had to wait */
     uint64_t scanned, changed, record_changed, reparented;
     uint64_t sent;     /* the latest state that has carried it, unless that packet is known to be lost */
     uint64_t oversize; /* the sequence number of its oversize packet, until the client has that */
-    tr_tick removed;   /* the tick of the latest state that has carried its removal */
-    tr_id old_parent;  /* if `reparented` is not yet delivered */
-    tr_record record;  /* its id is null while the handle is free */
+    union {
+        tr_id old_parent; /* while it is present, if `reparented` is not yet delivered */
+        tr_tick removed;  /* otherwise, the tick of the latest state that has carried its removal, or 0 */
+    };
+    tr_record record; /* its id is null while the handle is free */
 } tr_entry;
 
 /* When the budget is short, each unit waits in one of these queues. See queues.c. */
@@ -92,6 +95,7 @@ struct tr_view {
     tr_world *world;
     tr_replicator *replicator;
     tr_status status;
+    bool any_moved; /* the client has yet to hear of some node's new parent */
     TR_LIST(tr_pick) picks;
     TR_LIST(tr_scan_item) queue;
     TR_LIST(tr_unit) units;     /* with room for twice as many */
@@ -129,6 +133,7 @@ bool tr_replicator_list_units(tr_replicator *replicator, tr_view *view);
 typedef struct tr_queues {
     tr_replicator *replicator;
     const tr_view *view;
+    bool sorted; /* by queue and urgency, since the budget was short in the state before */
     uint32_t next[TR_QUEUE_END], end[TR_QUEUE_END]; /* in the view's units */
 } tr_queues;
 

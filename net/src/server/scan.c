@@ -118,6 +118,7 @@ static uint32_t see(tr_view *view, tr_node node, uint32_t parent, uint32_t prior
     tr_entry *entry = &entries[handle];
     if (entry->scanned != replicator->number) {
         compare(view, entry, node);
+        view->any_moved |= entry->reparented > entry->delivered;
         entry->scanned = replicator->number;
         entry->parent = parent;
         entry->unit = entry->record.meta.flags & TR_IS_COMPONENT && parent != TR_NONE ? entries[parent].unit : handle;
@@ -246,6 +247,7 @@ tr_status tr_replicator_scan(tr_replicator *replicator, tr_view *view, tr_view_f
     tr_world *world = view->world;
     view->replicator = replicator;
     view->status = TR_OK;
+    view->any_moved = false;
     replicator->number++;
     view->picks.count = view->queue.count = 0;
     if (pick) {

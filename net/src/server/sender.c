@@ -179,7 +179,7 @@ static void add_unit(sender *s, const tr_unit *unit) {
         tr_entry *entry = &entries[at];
         if (together || add(s, put_entry, at) || (!s->stopped && add_oversize(s, at))) {
             entry->sent = entry->present && entry->oversize ? 0 : s->replicator->number;
-            entry->known |= entry->present;
+            entry->known = entry->known || entry->present;
             entry->removed = entry->present ? entry->removed : s->context.tick;
         }
     }

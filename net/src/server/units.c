@@ -14,13 +14,15 @@ static void note_absence(tr_replicator *replicator, tr_world *world, uint32_t ha
         entry->present = entry->core = false;
         entry->alive = tr_alive(world, entry->record.id);
         entry->changed = replicator->number;
+        entry->reparented = 0;
+        entry->removed = entry->sends ? tr_now(world) : 0;
         entry->delivered = entry->known ? entry->delivered : entry->changed;
     } else if (entry->record.id.bits && is_done_with(replicator, entry)) {
         tr_index_remove(&replicator->by_id, tr_handle_tag(entry->record.id), handle);
         tr_free(tr_world_allocator(world), entry->values);
         *entry = (tr_entry){.appeared = UINT64_MAX, .unit = handle, .first_dirty = TR_NONE, .joined = handle};
     }
-    entry->known &= tr_entry_is_dirty(entry);
+    entry->known = entry->known && tr_entry_is_dirty(entry);
     if (!entry->record.id.bits) {
         replicator->free_handles.items[replicator->free_handles.count++] = handle;
     }
@@ -47,20 +49,13 @@ static void join_removals_above(tr_replicator *replicator, uint32_t handle) {
     }
 }
 
-static void chain_units(tr_replicator *replicator, tr_world *world) {
+static void chain_units(tr_replicator *replicator, tr_world *world, bool any_moved) {
     tr_entry *entries = replicator->entries.items;
-    bool any_moved = false;
     replicator->free_handles.count = 0;
     for (uint32_t handle = replicator->entries.count; handle-- > 0;) {
-        tr_entry *entry = &entries[handle];
-        if (entry->oversize && entry->oversize <= replicator->oversize_received) {
-            entry->delivered = TR_MAX(entry->delivered, entry->baseline);
-            entry->oversize = 0;
-        }
-        if (entry->scanned != replicator->number) {
+        if (entries[handle].scanned != replicator->number) {
             note_absence(replicator, world, handle);
         }
-        any_moved |= entry->reparented > entry->delivered;
     }
     for (uint32_t handle = 0; any_moved && handle < replicator->entries.count; handle++) {
         if (entries[handle].present && entries[handle].reparented > entries[handle].delivered) {
@@ -69,9 +64,13 @@ static void chain_units(tr_replicator *replicator, tr_world *world) {
     }
     for (uint32_t handle = replicator->entries.count; handle-- > 0;) {
         tr_entry *entry = &entries[handle];
+        if (entry->oversize && entry->oversize <= replicator->oversize_received) {
+            entry->delivered = TR_MAX(entry->delivered, entry->baseline);
+            entry->oversize = 0;
+        }
         entry->due_as_core = (entry->due_as_core && tr_entry_is_dirty(entry)) || entries[entry->unit].core;
         if (tr_entry_is_dirty(entry)) {
-            tr_entry *unit = &entries[carrier_of(entries, handle)];
+            tr_entry *unit = &entries[any_moved ? carrier_of(entries, handle) : entry->unit];
             entry->next_dirty = unit->first_dirty;
             unit->first_dirty = handle;
         }
@@ -119,11 +118,11 @@ static void list_unit(tr_replicator *replicator, tr_view *view, uint32_t handle)
         queue = TR_MIN(queue, wanted);
         priority = TR_MAX(priority, entries[at].priority);
     }
-    head->due = head->urgency ? head->due : tr_now(view->world);
+    head->due = head->urgency ? head->due : (uint32_t)tr_now(view->world);
     head->urgency = queue == TR_REPEAT_QUEUE ? 0 : head->urgency + priority;
     if (queue == TR_RECALLED_QUEUE && replicator->loaded) {
         replicator->backlog =
-            (uint32_t)TR_MAX(replicator->backlog, TR_MIN(tr_now(view->world) - head->due, TR_MAX_RECALL));
+            TR_MAX(replicator->backlog, TR_MIN((uint32_t)tr_now(view->world) - head->due, TR_MAX_RECALL));
     }
     view->units.items[view->units.count++] = (tr_unit){handle, queue, head->urgency};
 }
@@ -151,7 +150,7 @@ bool tr_replicator_list_units(tr_replicator *replicator, tr_view *view) {
     if (!TR_RESERVE(tr_world_allocator(view->world), view->units, 2 * replicator->entries.count)) {
         return false;
     }
-    chain_units(replicator, view->world);
+    chain_units(replicator, view->world, view->any_moved);
     if (!replicator->loaded) {
         follow_loading(replicator);
     }
