@@ -4,6 +4,7 @@
 #include <string.h>
 
 enum { MS = 1000, PERCENT = 10000, STEP_MS = 20, PATIENCE_MS = 3 * SOAK_TIMEOUT_MS, DEADLINE_MS = 300000 };
+enum { GATHERING_MS = 4000 };
 
 /* Outside a storm, no run of losses may come near to an interruption. */
 static tr_conditions any_conditions(soak_match *match) {
@@ -17,14 +18,17 @@ static tr_conditions any_conditions(soak_match *match) {
     return conditions;
 }
 
-static void open_match(soak_match *match) {
+/* In a match that `gathers`, most players come after the start. */
+static void open_match(soak_match *match, bool gathers) {
     const bool peers = match->mode == SOAK_PEERS;
-    const uint32_t founders = one_in(match, 64) ? 6 + below(match, 9) : 2 + below(match, 4) - one_in(match, 16);
-    const uint32_t late_seats = below(match, 3);
+    const uint32_t usual = one_in(match, 64) ? 6 + below(match, 9) : 2 + below(match, 4) - one_in(match, 16);
+    const uint32_t founders = gathers ? 1 + below(match, 2) : usual;
+    const uint32_t late_seats = gathers ? 2 + below(match, 2) : below(match, 3);
     match->desc = (tr_match_desc){.game = &soak_game, .seats = founders + late_seats, .late_seats = late_seats};
     match->desc.first_tick = one_in(match, 2) ? 0 : UINT32_MAX - 40;
     match->window = one_in(match, 16) ? 1 + below(match, 4) : 8U << one_in(match, 4);
     match->ticks = one_in(match, 16) ? 1 + below(match, 10) : 30 + below(match, one_in(match, 4) ? 150 : 50);
+    match->ticks += gathers ? GATHERING_MS * SOAK_TICK_RATE / 1000 : 0;
     tr_error error;
     match->over_datagrams = match->seed % 2 == 1;
     match->network =
@@ -36,6 +40,9 @@ static void open_match(soak_match *match) {
     for (uint32_t seat = 1, count; seat <= founders; seat += count) {
         count = match->mode != SOAK_SERVER && seat < founders && one_in(match, 8) ? 2 : 1;
         soak_start(match, (soak_arrival){.founder = true, .seat = (tr_seat)seat, .seat_count = count});
+    }
+    for (uint32_t seat = founders + 1; gathers && seat <= match->desc.seats; seat++) {
+        soak_start(match, (soak_arrival){.seat = (tr_seat)seat, .seat_count = 1});
     }
 }
 
@@ -51,6 +58,7 @@ static soak_machine *any_machine(soak_match *match) {
 
 /* NULL once the only machine that may have faults has gone. */
 static soak_machine *choose_victim(soak_match *match) {
+    match->struck_us = match->victim ? match->struck_us : match->now_us;
     match->victim = match->storm || !match->victim ? any_machine(match) : match->victim;
     if (!match->victim || !match->victim->world) {
         return NULL;
@@ -155,9 +163,19 @@ static void arrive(soak_match *match) {
     }
 }
 
+static void flood(soak_match *match, soak_machine *victim) {
+    const bool packets = one_in(match, 2);
+    const uint64_t end_us = any_end_us(match);
+    *(packets ? &victim->packet_flood_until_us : &victim->command_flood_until_us) = end_us;
+    match->totals->floods++;
+    soak_log(victim, "floods with %s until %.3f", packets ? "packets" : "commands", (double)end_us / 1e6);
+}
+
 static void strike(soak_match *match, soak_machine *victim) {
     const uint32_t choice = below(match, match->storm ? 5 : 4);
-    if (choice == 0) {
+    if (match->mode != SOAK_PEERS && victim->seat && one_in(match, 5)) {
+        flood(match, victim);
+    } else if (choice == 0) {
         depart(match, victim, true);
     } else if (choice == 1) {
         victim->frozen_until_us = any_end_us(match);
@@ -173,7 +191,7 @@ static void strike(soak_match *match, soak_machine *victim) {
 static void change_settings(soak_match *match, const soak_machine *m) {
     const tr_conditions conditions = any_conditions(match);
     require(!tr_network_set_conditions(match->network, &conditions), "the conditions are refused");
-    require(!m->peer || !m->ever_asked || !tr_peer_set_input_delay(m->peer, below(match, match->window + 1)),
+    require(!m->peer || !m->ever_asked || !tr_peer_set_input_delay(m->peer, below(match, m->window + 1)),
             "the delay is refused");
 }
 
@@ -231,7 +249,7 @@ static void play_to_the_end(soak_match *match) {
 }
 
 void soak_run(uint64_t seed, bool verbose, soak_totals *totals) {
-    static const soak_mode modes[] = {SOAK_PEERS, SOAK_PEERS, SOAK_SERVER};
+    static const soak_mode modes[] = {SOAK_PEERS, SOAK_PEERS, SOAK_SERVER, SOAK_RELAY};
     soak_match *match = malloc(sizeof *match);
     require(match, "out of memory");
     /* The machines are large, and each is cleared as it starts. */
@@ -243,9 +261,11 @@ void soak_run(uint64_t seed, bool verbose, soak_totals *totals) {
     match->rng = tr_rng_seed(seed, 0);
     match->mode = modes[below(match, sizeof modes / sizeof *modes)];
     match->storm = one_in(match, 3);
-    open_match(match);
+    const bool gathers = match->mode == SOAK_PEERS && one_in(match, 8);
+    open_match(match, gathers);
     soak_log(match->machines, "%s; %" PRIu64 " ticks from %" PRIu64 ", window %" PRIu32,
              match->storm ? "a storm" : "one victim", match->ticks, match->desc.first_tick, match->window);
+    soak_play(match, gathers ? GATHERING_MS - below(match, GATHERING_MS / 2) : 0);
     for (uint32_t left = 1 + below(match, one_in(match, 4) ? 12 : 4); left > 0; left--) {
         wait_for_a_phase(match, left);
         act(match);

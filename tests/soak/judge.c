@@ -120,13 +120,20 @@ static void judge_pair(const soak_machine *a, const soak_machine *b) {
     }
 }
 
-/* Among peers, a result needs a majority. The founders who stay are sure to be one if they outnumber those who may vote
+/* A founder, or a newcomer that the others have had the time to back before the first fault. */
+static bool is_sure_voter(const soak_machine *m) {
+    const soak_match *match = m->match;
+    return (m->starts > 0 && !m->source) ||
+           (m->voted_us && (!match->victim || m->voted_us + UINT64_C(1000) * SOAK_INTERRUPTION_MS < match->struck_us));
+}
+
+/* Among peers, a result needs a majority. The voters who stay are sure to be one if they outnumber those who may vote
  * otherwise: the players with a fault, and any who leave with inputs of theirs that nobody else has. */
 static bool must_be_confirmed(soak_match *match) {
     uint32_t stayers = 0;
     uint32_t faulty = 0;
     EACH_MACHINE(m, match) {
-        stayers += is_healthy(m) && m->starts > 0 && !m->source;
+        stayers += is_healthy(m) && is_sure_voter(m);
         faulty += (m->faulty || m->left_after_fault) && m->seat;
     }
     return match->mode != SOAK_PEERS || stayers > faulty;
@@ -137,6 +144,10 @@ static void judge_healthy(const soak_machine *m, bool must_confirm) {
     require_of(
         m, !must_confirm || !(m->ever_asked || m->number == 1) || !m->starts || m->result.state == TR_RESULT_CONFIRMED,
         "is healthy, and has no confirmed result");
+    if (m->match->mode == SOAK_RELAY && m->ever_asked && m->window == SOAK_ROOMY_WINDOW) {
+        require_of(m, m->waits == 0, "is healthy, and has waited in a relay's match");
+        m->match->totals->unhindered += m->match->victim != NULL;
+    }
 }
 
 void soak_judge_match(soak_match *match) {

@@ -81,7 +81,7 @@ static void take_events(soak_machine *m) {
         require_of(m, event.kind != TR_MATCH_DESYNC, "has seen a desync");
         if (event.kind == TR_MATCH_STARTED) {
             note_source(m, event.message);
-            m->match->totals->returns += m->peer && m->first_asked;
+            m->match->totals->returns += m->match->mode == SOAK_PEERS && m->first_asked;
             m->dropped |= m->first_asked != 0;
             m->starts++;
             m->started = event.tick;
@@ -100,7 +100,8 @@ static void give_input(tr_world *world, tr_seat seat, tr_tick tick, void *input,
     soak_machine *m = user;
     take_events(m);
     if (seat == m->seat) {
-        require_of(m, !m->last_asked || (m->client ? tick > m->last_asked : tick == m->last_asked + 1),
+        require_of(m,
+                   !m->last_asked || (m->match->mode == SOAK_PEERS ? tick == m->last_asked + 1 : tick > m->last_asked),
                    "is asked for its inputs out of order");
         if (!m->first_asked) {
             share_fault_of_source(m);
@@ -113,10 +114,11 @@ static void give_input(tr_world *world, tr_seat seat, tr_tick tick, void *input,
     const soak_turn turn = soak_turn_of(m->number, seat, tick);
     memcpy(input, &turn.input, sizeof turn.input);
     const tr_command tip = {TIP, seat, .payload = &turn.tip};
-    if (turn.tip && m->peer) {
-        require_of(m, !tr_peer_submit(m->peer, &tip), tr_peer_error(m->peer)->message);
-    } else if (turn.tip) {
-        (void)tr_client_submit(m->client, &tip); /* its connection may have ended earlier in this update */
+    const bool floods = m->command_flood_until_us > m->match->now_us;
+    for (uint32_t count = floods ? 2 * TR_MAX_CLIENT_COMMANDS : turn.tip != 0; count > 0; count--) {
+        const tr_status status = m->peer ? tr_peer_submit(m->peer, &tip) : tr_client_submit(m->client, &tip);
+        /* A connection to a server may have ended earlier in this update. */
+        require_of(m, !status || m->match->mode != SOAK_PEERS, tr_peer_error(m->peer)->message);
     }
 }
 
@@ -147,13 +149,16 @@ static bool choose_addresses(soak_machine *m, tr_peer_desc *desc) {
 
 static bool start_peer(soak_machine *m, tr_error *error) {
     soak_match *match = m->match;
-    m->input_delay = one_in(match, 2) ? 0 : below(match, match->window + 1);
+    const bool relayed = match->mode == SOAK_RELAY;
+    m->window = relayed && !one_in(match, 4) ? SOAK_ROOMY_WINDOW : match->window;
+    m->input_delay = one_in(match, 2) ? 0 : below(match, m->window + 1);
     tr_peer_desc desc = {.match = match->desc,
                          .seat = m->seat,
                          .seat_count = m->seat_count,
                          .input = give_input,
                          .user = m,
-                         .window = match->window,
+                         .window = m->window,
+                         .relay = relayed ? match->machines[0].address : NULL,
                          .input_delay = m->input_delay,
                          .ticks = match->ticks,
                          .rejoin = !m->founder,
@@ -161,10 +166,10 @@ static bool start_peer(soak_machine *m, tr_error *error) {
                          .spectator_delay = one_in(match, 2) ? 0 : below(match, SOAK_TICK_RATE),
                          .interruption_ms = SOAK_INTERRUPTION_MS,
                          .timeout_ms = SOAK_TIMEOUT_MS};
-    if (!choose_addresses(m, &desc)) {
+    if (!relayed && !choose_addresses(m, &desc)) {
         return false;
     }
-    desc.transport = open_transport(m);
+    desc.transport = relayed ? soak_flooding_transport(m, open_transport(m)) : open_transport(m);
     m->peer = tr_peer_create(&desc, error);
     m->world = m->peer ? tr_peer_world(m->peer) : NULL;
     return true;
@@ -172,11 +177,15 @@ static bool start_peer(soak_machine *m, tr_error *error) {
 
 static void start_server(soak_machine *m, tr_error *error) {
     soak_match *match = m->match;
+    const bool relay = match->mode == SOAK_RELAY;
+    const uint32_t spectator_delay = relay && one_in(match, 2) ? below(match, 2 * SOAK_TICK_RATE) : 0;
     m->server = tr_server_create(&(tr_server_desc){.match = match->desc,
                                                    .transport = open_transport(m),
                                                    .ticks = match->ticks,
                                                    .min_clients = below(match, 2),
-                                                   .state_rate = SOAK_TICK_RATE / 2,
+                                                   .state_rate = relay ? 0 : SOAK_TICK_RATE / 2,
+                                                   .relay = relay,
+                                                   .spectator_delay = spectator_delay,
                                                    .interruption_ms = SOAK_INTERRUPTION_MS,
                                                    .timeout_ms = SOAK_TIMEOUT_MS},
                                  error);
@@ -189,7 +198,7 @@ static void start_client(soak_machine *m, tr_error *error) {
                                                    .ticks = match->ticks,
                                                    .address = match->machines[0].address,
                                                    .seat = m->seat,
-                                                   .transport = open_transport(m),
+                                                   .transport = soak_flooding_transport(m, open_transport(m)),
                                                    .input = give_input,
                                                    .user = m,
                                                    .interruption_ms = SOAK_INTERRUPTION_MS,
@@ -294,6 +303,10 @@ static void play_frame(soak_machine *m) {
         soak_log(m, "has the result %016" PRIx64 ": %s", result.checksum, result.reason ? result.message : "confirmed");
         soak_judge_machine(m);
     }
+    if (!m->voted_us && m->first_asked && tr_final_tick(m->world) >= m->first_asked) {
+        m->voted_us = match->now_us;
+    }
+    m->waits = m->peer ? tr_peer_get_stats(m->peer).waits : 0;
     const uint64_t ticks = tr_now(m->world) - match->desc.first_tick;
     match->furthest = ticks > match->furthest ? ticks : match->furthest;
     m->finished |= finished || result.reason == TR_CUT_OFF;

@@ -29,13 +29,16 @@ static bool parse(int argc, char **argv, options *o) {
 }
 
 static void print_totals(const soak_totals *t) {
-    printf("%" PRIu64 " matches among peers and %" PRIu64 " with a server; %" PRIu64 " split, and %" PRIu64
-           " never started\n",
-           t->matches[SOAK_PEERS], t->matches[SOAK_SERVER], t->splits, t->never_started);
-    printf("%" PRIu64 " two-way cuts, %" PRIu64 " one-way cuts, %" PRIu64 " freezes, %" PRIu64 " crashes, %" PRIu64
-           " leaves, %" PRIu64 " late joins, %" PRIu64 " spectators, %" PRIu64 " returns to a majority\n",
-           t->cuts, t->one_way_cuts, t->freezes, t->crashes, t->leaves, t->joins, t->spectators, t->returns);
-    printf("%" PRIu64 " results confirmed and %" PRIu64 " unconfirmed\n", t->confirmed, t->unconfirmed);
+    printf("%" PRIu64 " matches among peers, %" PRIu64 " with a server and %" PRIu64 " with a relay; %" PRIu64
+           " split, and %" PRIu64 " never started\n",
+           t->matches[SOAK_PEERS], t->matches[SOAK_SERVER], t->matches[SOAK_RELAY], t->splits, t->never_started);
+    printf("%" PRIu64 " two-way cuts, %" PRIu64 " one-way cuts, %" PRIu64 " freezes, %" PRIu64 " floods, %" PRIu64
+           " crashes, %" PRIu64 " leaves, %" PRIu64 " late joins, %" PRIu64 " spectators, %" PRIu64
+           " returns to a majority\n",
+           t->cuts, t->one_way_cuts, t->freezes, t->floods, t->crashes, t->leaves, t->joins, t->spectators, t->returns);
+    printf("%" PRIu64 " results confirmed and %" PRIu64 " unconfirmed; %" PRIu64
+           " players of a relay saw a fault and never waited\n",
+           t->confirmed, t->unconfirmed, t->unhindered);
 }
 
 int main(int argc, char **argv) {
@@ -52,8 +55,8 @@ int main(int argc, char **argv) {
         print_totals(&t);
     }
     require(o.matches / o.shards < ENOUGH_TO_SEE_ALL ||
-                (t.splits && t.joins && t.spectators && t.returns && t.unconfirmed && t.confirmed > t.unconfirmed &&
-                 t.never_started < o.matches / o.shards / 10),
+                (t.splits && t.joins && t.spectators && t.returns && t.floods && t.unhindered && t.unconfirmed &&
+                 t.confirmed > t.unconfirmed && t.never_started < o.matches / o.shards / 10),
             "the soak was too tame");
     return 0;
 }

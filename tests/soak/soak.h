@@ -13,7 +13,10 @@
 
 enum { SOAK_INTERRUPTION_MS = 400, SOAK_TIMEOUT_MS = 2000, SOAK_MAX_MACHINES = 32, SOAK_MAX_EVENTS = 256 };
 
-typedef enum soak_mode { SOAK_PEERS, SOAK_SERVER, SOAK_MODES } soak_mode;
+/* No run of losses outside a storm fills this window, and most faults outlast it. */
+enum { SOAK_ROOMY_WINDOW = 24 };
+
+typedef enum soak_mode { SOAK_PEERS, SOAK_SERVER, SOAK_RELAY, SOAK_MODES } soak_mode;
 
 typedef struct seat_event {
     tr_match_event_kind kind;
@@ -32,12 +35,14 @@ typedef struct soak_machine {
     tr_udp *udp; /* in a match over datagrams */
     tr_world *world;
     tr_seat seat; /* 0 for a server or a spectator */
-    uint32_t seat_count, input_delay;
+    uint32_t seat_count, window, input_delay;
     bool founder;
     bool lingers; /* it does not exit when it has finished */
     uint64_t frame_us, next_frame_us;
     uint64_t frozen_until_us, cut_until_us;
     bool deaf, unheard; /* until then, also to machines that start meanwhile */
+    uint64_t packet_flood_until_us, command_flood_until_us;
+    tr_transport transport; /* under the one that can flood */
 
     bool faulty;                     /* a fault has struck it, or it follows a machine that one has */
     bool departed;                   /* it was made to leave or to crash */
@@ -47,6 +52,8 @@ typedef struct soak_machine {
     uint32_t starts;                 /* TR_MATCH_STARTED events */
     tr_tick started;                 /* of the latest */
     tr_tick first_asked, last_asked; /* for input since then; 0 if it has not been */
+    uint64_t voted_us;               /* when its first input was final; 0 until then */
+    uint64_t waits;
     bool ever_asked, dropped, finished;
     tr_match_result result;
     seat_event events[SOAK_MAX_EVENTS]; /* the joins and leaves that it was told of */
@@ -57,7 +64,8 @@ typedef struct soak_machine {
 
 typedef struct soak_totals {
     uint64_t matches[SOAK_MODES], confirmed, unconfirmed, splits, never_started;
-    uint64_t cuts, one_way_cuts, freezes, crashes, joins, leaves, spectators, returns;
+    uint64_t cuts, one_way_cuts, freezes, floods, crashes, joins, leaves, spectators, returns;
+    uint64_t unhindered; /* healthy players of a relay that were checked for waits, beside a fault */
 } soak_totals;
 
 typedef struct soak_match {
@@ -75,6 +83,7 @@ typedef struct soak_match {
     uint64_t now_us;
     uint64_t furthest;    /* the most ticks that any machine has run */
     soak_machine *victim; /* outside a storm, the one that faults strike */
+    uint64_t struck_us;   /* when the first one did */
     soak_machine machines[SOAK_MAX_MACHINES];
     uint32_t machine_count;
 } soak_match;
@@ -117,6 +126,11 @@ void soak_cut(const soak_machine *from, const soak_machine *to, bool cut);
 void soak_play(soak_match *match, uint64_t milliseconds);
 /* Prints a line of the match's log, if it is verbose. */
 void soak_log(const soak_machine *m, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* flood.c */
+
+/* Returns a transport that sends through `inner`, and floods it until the machine's `packet_flood_until_us`. */
+tr_transport soak_flooding_transport(soak_machine *m, tr_transport inner);
 
 /* actions.c */
 
