@@ -130,7 +130,20 @@ size_t tr_longest_value_text(const tr_snapshot *snapshot) {
             widest = TR_MAX(widest, layout->leaves.items[i].width);
         }
     }
-    return widest * 4 + TR_NUMBER_TEXT_SIZE;
+    return tr_value_text_size(widest);
+}
+
+bool tr_visit_values(const tr_value_visitor *visitor, const tr_layout *layout, uint32_t size, const uint8_t *packed) {
+    for (tr_element e = {0}; tr_element_next(layout, &e) && e.at + e.leaf->width <= size;) {
+        char field[TR_FIELD_PATH_SIZE];
+        tr_describe_field(layout, &e, field, sizeof field);
+        tr_describe_value(e.leaf, packed + e.at, visitor->text, visitor->text_size);
+        const tr_walk_value value = {field, e.leaf->kind, visitor->text, packed + e.at, e.leaf->width, {0}};
+        if (!visitor->on_value(&value, visitor->user)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 void tr_describe_excerpt(const char *whole, const char *other, char *text, size_t size) {

@@ -4,6 +4,7 @@
 #include "sim/src/logic/schedule.h"
 #include "sim/src/schema/scalar.h"
 #include "sim/src/store/guard.h"
+#include "stored_command.h"
 
 #include <stdio.h>
 
@@ -154,37 +155,25 @@ bool tr_migrate_payload(tr_migration *m, uint32_t stored_type, tr_seat seat, uin
     return true;
 }
 
-/* Joins, leaves and lags have no type, and stay as they are. */
-static void skip_seat_command(tr_reader *stored) {
-    if (tr_get_number(stored, 1) == TR_SEAT_LAG) {
-        tr_get_varint(stored);
-    }
-}
-
 static void migrate_command(tr_migration *m, tr_writer *writer, tr_reader *stored) {
     const uint8_t *start = stored->at;
-    const uint32_t stored_type = tr_get_up_to(stored, TR_MAX_TYPES);
-    const tr_seat seat = (tr_seat)tr_get_up_to(stored, TR_MAX_SEATS);
-    const tr_table *table = m->schema->tables[stored_type];
-    if (stored_type == 0) {
-        skip_seat_command(stored);
-        tr_put_bytes(writer, start, stored->failed ? 0 : (size_t)(stored->at - start));
+    tr_command command;
+    if (!tr_stored_command_read(m->schema, stored, &command)) {
         return;
     }
-    if (!table || (table->category != TR_COMMAND && table->category != TR_MESSAGE)) {
-        stored->failed = true;
+    /* Joins, leaves and lags have no type, and stay as they are. */
+    if (!command.type.number) {
+        tr_put_bytes(writer, start, (size_t)(stored->at - start));
         return;
     }
-    const bool message = table->category == TR_MESSAGE;
-    const tr_id address = {message ? tr_get_number(stored, 8) : 0};
-    const uint8_t *payload = tr_get_bytes(stored, tr_payload_size(table));
-    const tr_id to = tr_migrate_id(m, address);
+    const tr_id to = tr_migrate_id(m, command.to);
     uint8_t current[TR_MAX_PAYLOAD];
-    if (!stored->failed && tr_migrate_payload(m, stored_type, seat, current, payload) && (to.bits || !address.bits)) {
-        const uint16_t type = m->types[stored_type]->type;
+    if (tr_migrate_payload(m, command.type.number, command.seat, current, command.payload) &&
+        (to.bits || !command.to.bits)) {
+        const uint16_t type = m->types[command.type.number]->type;
         tr_put_varint(writer, type);
-        tr_put_varint(writer, seat);
-        tr_put_number(writer, to.bits, message ? 8 : 0);
+        tr_put_varint(writer, command.seat);
+        tr_put_number(writer, to.bits, m->schema->tables[command.type.number]->category == TR_MESSAGE ? 8 : 0);
         tr_put_bytes(writer, current, m->world->registry.types[type]->payload.packed_size);
     }
 }
