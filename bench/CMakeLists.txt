@@ -47,3 +47,12 @@ if(box2d_FOUND)
   target_link_libraries(treering_bench PRIVATE box2d::box2d)
   set_source_files_properties(bodies_none.c PROPERTIES HEADER_FILE_ONLY ON)
 endif()
+
+# The viewer's cases run the command, with each game as a library.
+add_library(bench_herd MODULE view_game.c)
+set_target_properties(bench_herd PROPERTIES PREFIX "" OUTPUT_NAME herd)
+target_link_libraries(bench_herd PRIVATE treering::shared)
+add_dependencies(treering_bench treering_cli bench_herd crowd_library)
+target_compile_definitions(treering_bench PRIVATE BENCH_HAS_VIEWER=$<BOOL:${MICROHTTPD_FOUND}>
+  BENCH_COMMAND="$<TARGET_FILE:treering_cli>" BENCH_FOLDER="${CMAKE_CURRENT_BINARY_DIR}"
+  BENCH_HERD_GAME="$<TARGET_FILE:bench_herd>" BENCH_CROWD_GAME="$<TARGET_FILE:crowd_library>")

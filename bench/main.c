@@ -7,9 +7,9 @@
 /* NULL past the last. */
 static const bench_case *case_at(size_t index) {
     static const bench_case *const lists[] = {
-        crowd_cases,        frame_cases, plan_cases,   everyday_cases, memory_cases,      growth_cases,
-        migration_cases,    peer_cases,  replay_cases, relay_cases,    relay_crowd_cases, served_cases,
-        crowd_served_cases, check_cases, math_cases,   foreign_cases,  collision_cases};
+        crowd_cases,     frame_cases,        plan_cases,   everyday_cases, memory_cases,  growth_cases,
+        migration_cases, peer_cases,         replay_cases, view_cases,     relay_cases,   relay_crowd_cases,
+        served_cases,    crowd_served_cases, check_cases,  math_cases,     foreign_cases, collision_cases};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
         for (const bench_case *c = lists[i]; c->name; c++) {
             if (index-- == 0) {

@@ -139,6 +139,8 @@ foreach(example ${examples})
     sh $<TARGET_FILE:example_${name}> ${PROJECT_SOURCE_DIR}/examples/${name}.txt example_${name}.out)
 endforeach()
 
+add_subdirectory(view)
+
 include(docs/programs.cmake)
 treering_test(docs/links ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/docs/links.py ${PROJECT_SOURCE_DIR})
 

@@ -7,11 +7,28 @@ target_link_libraries(tools_common PUBLIC treering_interface)
 treering_warn(tools_common)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.c)
+list(FILTER sources EXCLUDE REGEX /cli/view/[^/]*$)
 add_executable(treering_cli ${sources})
 set_target_properties(treering_cli PROPERTIES OUTPUT_NAME treering RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # The shared library, so that a loaded game and the command run on the same one.
 target_link_libraries(treering_cli PRIVATE tools_common arena treering::shared PkgConfig::JANSSON ${CMAKE_DL_LIBS})
 treering_warn(treering_cli)
+
+pkg_check_modules(MICROHTTPD IMPORTED_TARGET libmicrohttpd>=0.9.73)
+if(MICROHTTPD_FOUND)
+  file(GLOB sources CONFIGURE_DEPENDS cli/view/*.c)
+  list(FILTER sources EXCLUDE REGEX /view_none.c$)
+  file(GLOB page CONFIGURE_DEPENDS cli/view/page/*)
+  list(FILTER page INCLUDE REGEX "\\.(html|css|mjs)$")
+  add_custom_command(OUTPUT page_files.c DEPENDS cli/view/embed.cmake ${page} VERBATIM COMMENT "Embedding the page"
+    COMMAND ${CMAKE_COMMAND} "-DFILES=${page}" -DOUTPUT=page_files.c
+      -P ${CMAKE_CURRENT_SOURCE_DIR}/cli/view/embed.cmake)
+  target_sources(treering_cli PRIVATE ${sources} page_files.c)
+  target_link_libraries(treering_cli PRIVATE PkgConfig::MICROHTTPD)
+else()
+  message(STATUS "Without libmicrohttpd, the command is built without `treering view`")
+  target_sources(treering_cli PRIVATE cli/view/view_none.c)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   # SDL_RenderGeometry came with 2.0.18.

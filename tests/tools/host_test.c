@@ -215,6 +215,8 @@ Test(host, a_desync_fails_both_and_leaves_states_to_compare) {
     process *players[2] = {host(LONG_MATCH " --game clock.so"), start_joiner("--game clock.so")};
     for (size_t i = 0; i < 2; i++) {
         await_words(players[i], "differs in Unit, Stats");
+        await_words(players[i], i ? "treering view ./desync-2-1-ours.snapshot ./desync-2-1-theirs.snapshot\n"
+                                  : "treering view ./desync-1-2-ours.snapshot ./desync-1-2-theirs.snapshot\n");
         require_ending(players[i], 1, "{\"desync\": true, \"finished\": false}");
     }
     require_command("diff desync-1-2-ours.snapshot desync-1-2-theirs.snapshot", 1, "/Unit[1002].Stats luck");

@@ -18,6 +18,7 @@ static const struct {
     {"dump", "the tree and its values at a tick", cli_dump},
     {"verify", "plays a replay again, and compares it with what was recorded", cli_verify},
     {"diff", "where two replays or snapshots first differ", cli_diff},
+    {"view", "browses a replay or snapshot in a web page, or shows where two differ", cli_view},
     {"migrate", "writes a snapshot or replay of an earlier version again, for the game as it is now", cli_migrate},
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };

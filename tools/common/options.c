@@ -227,3 +227,25 @@ void cli_put_game_options(FILE *to, const cli_common *common) {
     cli_put_option(to, "game", common->game_path);
     cli_put_option(to, "game-arg", common->game_argument);
 }
+
+const char *cli_view_command(char command[CLI_COMMAND_SIZE], const cli_common *common, const char *path,
+                             const char *other, const tr_tick *tick) {
+    const char *const paths[] = {path, other};
+    memset(command, 0, CLI_COMMAND_SIZE);
+    FILE *to = fmemopen(command, CLI_COMMAND_SIZE - 1, "w");
+    if (!to) {
+        return command;
+    }
+    cli_put_word(to, "", common->program);
+    (void)fputs(" view", to);
+    for (size_t i = 0; i < CLI_COUNT_OF(paths) && paths[i]; i++) {
+        /* A name that starts with a dash would be taken for an option. */
+        cli_put_word(to, paths[i][0] == '-' ? " ./" : " ", paths[i]);
+    }
+    cli_put_game_options(to, common);
+    if (tick) {
+        (void)fprintf(to, " --tick %" PRIu64, *tick);
+    }
+    (void)fclose(to);
+    return command;
+}

@@ -42,4 +42,9 @@ typedef struct cli_common {
 /* Writes the options that make another command load the same game. */
 void cli_put_game_options(FILE *to, const cli_common *common);
 
+enum { CLI_COMMAND_SIZE = 4096 };
+/* Writes the command that opens one file in the viewer, or two if `other` is not NULL. `tick` may be NULL. */
+const char *cli_view_command(char command[CLI_COMMAND_SIZE], const cli_common *common, const char *path,
+                             const char *other, const tr_tick *tick);
+
 #endif

@@ -11,6 +11,8 @@
 enum { LINE_SIZE = 4096 };
 
 static bool progress_shown;
+static _Thread_local void (*complaint_copy)(const char *message, void *user);
+static _Thread_local void *complaint_user;
 
 char *cli_clean(char *text) {
     for (char *at = text; *at;) {
@@ -31,6 +33,14 @@ __attribute__((format(printf, 3, 0))) static void print_line(FILE *to, const cha
     (void)vsnprintf(line, sizeof line, format, arguments);
     cli_wipe_progress();
     (void)fprintf(to, "%s%s\n", prefix, cli_clean(line));
+    if (to == stderr && complaint_copy) {
+        complaint_copy(line, complaint_user);
+    }
+}
+
+void cli_copy_complaints(void (*copy)(const char *message, void *user), void *user) {
+    complaint_copy = copy;
+    complaint_user = user;
 }
 
 cli_exit cli_complain(cli_exit code, const char *format, ...) {

@@ -6,6 +6,8 @@
 
 /* Prints "treering: ..." on standard error, and returns `code`. With CLI_OK, it is a warning or a notice. */
 cli_exit cli_complain(cli_exit code, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* From now on, also gives the text of each complaint to `copy`, or with NULL to nobody. */
+void cli_copy_complaints(void (*copy)(const char *message, void *user), void *user);
 /* Prints one line on standard output. */
 void cli_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Replaces what is not printable UTF-8 with '?'. Names come from games and files, and must not drive a terminal. */

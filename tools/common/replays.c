@@ -27,10 +27,11 @@ void cli_warn_of_replay(const tr_replay *replay, const char *path, const tr_game
     }
 }
 
-tr_replay *cli_open_replay(const char *path, const cli_common *common, cli_need need) {
+static tr_replay *open_replay(const char *path, const cli_common *common, cli_need need, uint32_t history) {
     const bool optional = need != CLI_WORLD && !common->game_path;
     tr_replay_desc desc = {.file = {.path = path, .max_size = common->max_size},
-                           .game = need == CLI_NO_WORLD && optional ? NULL : common->game};
+                           .game = need == CLI_NO_WORLD && optional ? NULL : common->game,
+                           .history = history};
     tr_error error;
     tr_replay *replay = tr_replay_open(&desc, &error);
     /* A file that names no game could be migrated to the bundled one, but is not of it. */
@@ -51,6 +52,14 @@ tr_replay *cli_open_replay(const char *path, const cli_common *common, cli_need 
     return replay;
 }
 
+tr_replay *cli_open_replay(const char *path, const cli_common *common, cli_need need) {
+    return open_replay(path, common, need, 0);
+}
+
+tr_replay *cli_open_replay_to_watch(const char *path, const cli_common *common) {
+    return open_replay(path, common, CLI_WORLD_IF_ANY, CLI_WATCH_HISTORY);
+}
+
 cli_table cli_replay_options(const cli_option *own, size_t count, cli_engine *engine, engine_use use) {
     cli_table table = {0};
     cli_table_add(&table, own, count);
@@ -63,15 +72,42 @@ cli_exit cli_attach_replay(cli_engine *engine, const tr_replay *replay) {
     return world ? engine_attach(engine, world, TRACE_REPLAY, NULL) : CLI_OK;
 }
 
-bool cli_next_keyframe(const tr_replay *replay, tr_tick tick, tr_tick *keyframe) {
-    const tr_replay_info info = tr_replay_get_info(replay);
-    for (uint32_t i = 0; i < info.keyframe_count; i++) {
-        if (info.keyframes[i] >= tick) {
-            *keyframe = info.keyframes[i];
-            return true;
+/* How many of the keyframes come before `tick`. */
+static uint32_t count_earlier(const tr_replay_info *info, tr_tick tick) {
+    uint32_t low = 0;
+    for (uint32_t high = info->keyframe_count; low < high;) {
+        const uint32_t middle = low + (high - low) / 2;
+        if (info->keyframes[middle] < tick) {
+            low = middle + 1;
+        } else {
+            high = middle;
         }
     }
-    return false;
+    return low;
+}
+
+bool cli_next_keyframe(const tr_replay *replay, tr_tick tick, tr_tick *keyframe) {
+    const tr_replay_info info = tr_replay_get_info(replay);
+    const uint32_t index = count_earlier(&info, tick);
+    if (index < info.keyframe_count) {
+        *keyframe = info.keyframes[index];
+    }
+    return index < info.keyframe_count;
+}
+
+bool cli_next_keyframe_of_either(const tr_replay *a, const tr_replay *b, tr_tick *tick) {
+    tr_tick next[2] = {UINT64_MAX, UINT64_MAX};
+    const bool in_a = *tick < UINT64_MAX && cli_next_keyframe(a, *tick + 1, &next[0]);
+    const bool in_b = *tick < UINT64_MAX && cli_next_keyframe(b, *tick + 1, &next[1]);
+    *tick = next[0] < next[1] ? next[0] : next[1];
+    return (in_a || in_b) && *tick <= tr_replay_get_info(a).last_tick && *tick <= tr_replay_get_info(b).last_tick;
+}
+
+tr_tick cli_keyframe_before(const tr_replay *replay, tr_tick tick) {
+    const tr_replay_info info = tr_replay_get_info(replay);
+    const uint32_t index = count_earlier(&info, tick);
+    const bool at_keyframe = index < info.keyframe_count && info.keyframes[index] == tick;
+    return info.keyframes[at_keyframe || index == 0 ? index : index - 1];
 }
 
 cli_exit cli_state_at(tr_replay *replay, const char *path, tr_tick tick, tr_snapshot **state) {

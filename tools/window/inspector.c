@@ -68,8 +68,7 @@ static bool on_node(const tr_walk_node *node, void *user) {
     w->depth = node->depth - w->top;
     inspector_row *row = add_row(in, node->id, w->depth);
     if (row) {
-        (void)snprintf(row->name, sizeof row->name, node->key ? "%c%s[%" PRIu64 "]" : "%c%s",
-                       node->role == TR_COMPONENT ? '.' : '/', node->type_name, node->key);
+        cli_node_name(node, row->name);
     }
     if (row && node->owner && !w->depth) {
         (void)snprintf(row->value, sizeof row->value, "seat %d", node->owner);

@@ -2,6 +2,7 @@
 #ifndef INSPECTOR_H
 #define INSPECTOR_H
 
+#include "common/node_name.h"
 #include "theme.h"
 
 enum { INSPECTOR_ROWS = 38 };
@@ -9,7 +10,7 @@ enum { INSPECTOR_ROWS = 38 };
 typedef struct inspector_row {
     tr_id node; /* null for a field */
     uint32_t depth;
-    char name[48], value[32];
+    char name[CLI_NODE_NAME_SIZE], value[32];
 } inspector_row;
 
 typedef struct inspector {

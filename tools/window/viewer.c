@@ -5,15 +5,13 @@
 
 #include <string.h>
 
-/* Ticks that can be stepped back without going to a keyframe. */
-enum { HISTORY = 240 };
-
 cli_exit viewer_open(viewer *v, const frontend *f, const char *path) {
     tr_error error;
     memset(v, 0, sizeof *v);
     v->path = path;
     v->frontend = f;
-    v->replay = tr_replay_open(&(tr_replay_desc){.file.path = path, .game = f->game, .history = HISTORY}, &error);
+    v->replay =
+        tr_replay_open(&(tr_replay_desc){.file.path = path, .game = f->game, .history = CLI_WATCH_HISTORY}, &error);
     if (!v->replay) {
         return cli_complain_of_file(path, &error);
     }

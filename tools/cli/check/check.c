@@ -108,30 +108,37 @@ static bool write_to(void *stream, const void *bytes, size_t size) {
 }
 
 /* The recording goes to a temporary file, so that a check that passes leaves nothing, and needs no place for it. */
-static json_t *keep_replay(const check *c, FILE *recording) {
-    char path[4096];
-    (void)snprintf(path, sizeof path, "%s/check-seed-%" PRIu64 ".replay", c->folder ? c->folder : ".", c->seed);
+static const char *keep_replay(const check *c, FILE *recording, char path[CLI_COMMAND_SIZE]) {
+    (void)snprintf(path, CLI_COMMAND_SIZE, "%s/check-seed-%" PRIu64 ".replay", c->folder ? c->folder : ".", c->seed);
     /* The replay that is being checked may have that very name. */
     if (c->replay) {
-        return cli_json_text(c->replay_path);
+        return c->replay_path;
     }
     if (fseek(recording, 0, SEEK_END) != 0 || ftell(recording) <= 0 || !cli_keep_earlier(path)) {
-        return json_null();
+        return NULL;
     }
     if (!cli_copy(recording, path)) {
         cli_complain(CLI_OK, "cannot write '%s': %s", path, strerror(errno));
-        return json_null();
+        return NULL;
     }
-    return cli_json_text(path);
+    return path;
 }
 
-static void add_failure(check *c, json_t *run, const tr_check_report *r, const char *against, FILE *recording) {
+static void add_failure(check *c, json_t *run, const tr_check_report *r, const char *against, FILE *recording,
+                        bool died) {
+    char path[CLI_COMMAND_SIZE];
+    char view[CLI_COMMAND_SIZE];
+    const char *replay = keep_replay(c, recording, path);
+    /* The tick in which the game crashed or hung would do the same to the viewer. */
+    const tr_tick shown = died && r->tick > 0 ? r->tick - 1 : r->tick;
     json_object_update_new(run, json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "run", against,
                                           "tick", cli_json_count(r->tick), "system", cli_json_text(r->system), "type",
                                           cli_json_text(r->type), "path", cli_json_text(r->path), "field",
                                           cli_json_text(r->field), "expected", cli_json_text(r->expected), "actual",
                                           cli_json_text(r->actual), "message", cli_json_text(r->message), "replay",
-                                          keep_replay(c, recording), "command", repeat_command(c)));
+                                          replay ? cli_json_text(replay) : json_null(), "command", repeat_command(c)));
+    json_object_set_new(run, "view",
+                        replay ? cli_json_text(cli_view_command(view, &c->common, replay, NULL, &shown)) : json_null());
     json_t *failures = json_object_get(c->report, "failures");
     json_integer_set(failures, json_integer_value(failures) + 1);
     if (!c->common.json) {
@@ -200,9 +207,9 @@ static cli_exit run_seed(check *c) {
     if (status == TR_ERR_IO || status == TR_ERR_DAMAGED || status == TR_ERR_FORMAT) {
         code = cli_complain(CLI_BAD_USAGE, "%s", outcome.report.message);
     } else if (status) {
-        add_failure(c, run, &outcome.report, check_run_name(outcome.report.run), recording);
+        add_failure(c, run, &outcome.report, check_run_name(outcome.report.run), recording, outcome.died);
     } else if (c->verdict == HASH_DIFFERENT) {
-        add_failure(c, run, &c->mismatch, "hashes", recording);
+        add_failure(c, run, &c->mismatch, "hashes", recording, false);
     } else if (c->verdict == HASH_UNUSABLE) {
         code = CLI_BAD_USAGE;
     }

@@ -22,6 +22,7 @@ void check_print_failure(const json_t *run) {
     cli_say("FAILED %s: %s", text_of(run, "name"), text_of(run, "message"));
     if (*text_of(run, "replay")) {
         cli_say("  replay:    %s", text_of(run, "replay"));
+        cli_say("  view:      %s", text_of(run, "view"));
     }
     cli_say("  reproduce: %s", text_of(run, "command"));
 }

@@ -27,20 +27,13 @@ static cli_exit take_states(comparison *c, tr_tick a, tr_tick b) {
     return code ? code : cli_state_at(c->replays[1], c->paths[1], b, &c->states[1]);
 }
 
-static bool next_keyframe_of_either(const comparison *c, tr_tick *tick) {
-    tr_tick next[2] = {UINT64_MAX, UINT64_MAX};
-    const bool a = *tick < UINT64_MAX && cli_next_keyframe(c->replays[0], *tick + 1, &next[0]);
-    const bool b = *tick < UINT64_MAX && cli_next_keyframe(c->replays[1], *tick + 1, &next[1]);
-    *tick = next[0] < next[1] ? next[0] : next[1];
-    return (a || b) && *tick <= c->infos[0].last_tick && *tick <= c->infos[1].last_tick;
-}
-
 /* After a desync the game reproduces at most one side, so the fields may have to come from a later keyframe. */
 static cli_exit list_fields(comparison *c, tr_tick tick) {
     cli_exit code;
     do {
         code = take_states(c, tick, tick);
-    } while (!code && !(c->states[0] && c->states[1]) && next_keyframe_of_either(c, &tick));
+    } while (!code && !(c->states[0] && c->states[1]) &&
+             cli_next_keyframe_of_either(c->replays[0], c->replays[1], &tick));
     if (code || !c->states[0] || !c->states[1]) {
         return code ? code
                     : cli_complain(CLI_OK, "no fields can be listed: the two have no later keyframe in common, and the "

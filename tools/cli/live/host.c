@@ -44,6 +44,7 @@ cli_exit cli_host(int argc, char **argv) {
     if (!cli_parse(argc, argv, table.options, table.count, &common, &code)) {
         return code;
     }
+    live.program = argv[0];
     endpoint end = {0};
     cli_catch_stop();
     code = live_check(&live, common.game, true);

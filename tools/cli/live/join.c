@@ -72,6 +72,7 @@ cli_exit cli_join(int argc, char **argv) {
     if (!cli_parse(argc, argv, table.options, table.count, &j.common, &code)) {
         return code;
     }
+    j.live.program = argv[0];
     if (key_require(&where.key, "join")) {
         return CLI_BAD_USAGE;
     }

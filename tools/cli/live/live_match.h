@@ -14,6 +14,7 @@ typedef struct live_options {
     double wait_seconds;
     bool has_wait, has_seed;
     const char *failures; /* a path, or NULL */
+    const char *program;  /* argv[0], for the command that a desync prints */
     cli_recording recording;
     cli_engine engine;
 } live_options;

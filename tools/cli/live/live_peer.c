@@ -42,6 +42,9 @@ static void save_states(const live_peer *p, tr_seat other) {
         cli_complain(CLI_OK, "cannot save both states: %s", error.message);
     } else {
         cli_complain(CLI_OK, "saved both states for `treering diff`: %s %s", paths[0], paths[1]);
+        char view[CLI_COMMAND_SIZE];
+        cli_complain(CLI_OK, "to see what differs, run: %s",
+                     cli_view_command(view, &(cli_common){.program = p->options->program}, paths[0], paths[1], NULL));
     }
 }
 
