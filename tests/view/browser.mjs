@@ -8,6 +8,18 @@ import {createInterface} from 'node:readline';
 
 export const build = resolve(process.argv[2]);
 
+// Chromium otherwise calls its maker's servers. With no name resolved, only the viewer's address can be reached.
+const OFFLINE = [
+    '--disable-gpu',
+    '--disable-quic',
+    '--no-first-run',
+    '--disable-background-networking',
+    '--disable-component-update',
+    '--disable-sync',
+    '--no-proxy-server',
+    '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+];
+
 export function launchBrowser() {
     // tools/run installs the driver beside the builds.
     const {chromium} = createRequire(join(build, '../browser/'))('playwright-core');
@@ -15,7 +27,7 @@ export function launchBrowser() {
         .map(folder => join(folder, 'chromium'))
         .find(existsSync);
     if (!executablePath) throw new Error('there is no chromium on PATH');
-    return chromium.launch({executablePath, args: ['--disable-gpu', '--disable-quic']});
+    return chromium.launch({executablePath, args: OFFLINE});
 }
 
 // `stop` gives the command's exit status.
