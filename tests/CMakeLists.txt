@@ -29,7 +29,7 @@ if(NOT TREERING_ZSTD)
   list(REMOVE_ITEM suites snapshot/zstd_version_test.c)
 endif()
 if(NOT TREERING_SODIUM OR NOT TREERING_UDP)
-  list(REMOVE_ITEM suites net/udp_test.c tools/host_test.c tools/serve_test.c play/online_test.c
+  list(REMOVE_ITEM suites net/udp_test.c tools/host_test.c tools/result_test.c tools/serve_test.c play/online_test.c
     tools/live_outputs_test.c tools/resume_test.c tools/relay_test.c)
 endif()
 if(TARGET play)
@@ -88,7 +88,7 @@ set_tests_properties(net/heavy_limits PROPERTIES SKIP_REGULAR_EXPRESSION "Tested
 # These spend their time waiting for the next second.
 set_property(TEST tools/check APPEND PROPERTY ENVIRONMENT CRITERION_JOBS=24)
 if(TEST tools/host)
-  set_property(TEST tools/host tools/serve tools/relay tools/live_outputs tools/resume APPEND PROPERTY ENVIRONMENT CRITERION_JOBS=4)
+  set_property(TEST tools/host tools/serve tools/relay tools/result tools/live_outputs tools/resume APPEND PROPERTY ENVIRONMENT CRITERION_JOBS=4)
 endif()
 
 # Every public header must compile with nothing before it, in both languages. The typedef keeps a unit from being empty.

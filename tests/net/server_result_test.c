@@ -40,3 +40,21 @@ Test(server_result, a_client_that_is_cut_off_at_the_end_is_pending_until_the_ser
     cr_assert(tr_client_get_result(v->clients[2]->client).reason == TR_CUT_OFF);
     served_match_close(v);
 }
+
+Test(server_result, clients_that_sleep_for_40_seconds_with_their_server_call_again_and_are_confirmed) {
+    for (uint32_t client_first = 0; client_first < 2; client_first++) {
+        served_match *v = served_match_open(
+            &(served_match_desc){.ticks = 900, .bots = true, .conditions.latency_us = 40000, .secure = client_first});
+        served_match_play(v, 1000);
+        v->paused = v->clients[1]->paused = v->clients[2]->paused = true;
+        served_match_play(v, 40000);
+        v->paused = client_first;
+        v->clients[1]->paused = v->clients[2]->paused = !client_first;
+        served_match_play(v, 500);
+        v->paused = v->clients[1]->paused = v->clients[2]->paused = false;
+        cr_assert_eq(served_match_require_convergence(v), 2);
+        cr_assert(tr_client_get_result(v->clients[1]->client).state == TR_RESULT_CONFIRMED);
+        cr_assert_gt(v->clients[1]->asks, 600, "it has hardly played since");
+        served_match_close(v);
+    }
+}

@@ -122,6 +122,22 @@ Test(online, hosts_a_relay) {
     host(CLI_RELAY);
 }
 
+Test(online, shows_an_unconfirmed_end_and_exits_with_1) {
+    process *other = start_listener("host", "--ticks 180");
+    cr_assert_eq(join(live_key, 0), CLI_OK);
+    test_window_show(match_screen_of(&g));
+    const cli_player *own = &g.match.players[0];
+    const SDL_FRect title = {FIELD.x + FIELD.w / 2 - 150, FIELD.y + 100, 300, 34};
+    RUN_UNTIL(own->seat);
+    kill_command(other);
+    draw_frame();
+    const int before = count_pixels(title, BRIGHT);
+    RUN_UNTIL(player_result(own).state == TR_RESULT_UNCONFIRMED);
+    draw_frame();
+    cr_assert_gt(count_pixels(title, BRIGHT), before + 500, "there is no banner");
+    cr_assert_eq(match_screen_close(&g), CLI_CHECK_FAILED);
+}
+
 Test(online, finds_out_that_it_joins_a_relay) {
     start_listener("serve", "--relay --ticks 18000");
     cr_assert_eq(join(live_key, 3), CLI_OK);

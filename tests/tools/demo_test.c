@@ -143,8 +143,8 @@ Test(demo, prints_help_on_standard_output) {
 Test(demo, reports_its_game_mode_and_seed) {
     json_t *peers = require_report("demo --json --ticks 5 --seed 7", 0);
     json_t *served = require_report("demo --json --ticks 5 --mode server --seed 18446744073709551615", 0);
-    require_members(peers, "{\"game\": \"arena\", \"mode\": \"peer\", \"seed\": 7}");
-    require_members(served, "{\"mode\": \"server\", \"seed\": \"18446744073709551615\"}");
+    require_members(peers, "{\"game\": \"arena\", \"mode\": \"peer\", \"seed\": 7, \"confirmed\": true}");
+    require_members(served, "{\"mode\": \"server\", \"seed\": \"18446744073709551615\", \"confirmed\": true}");
     const char *const keys[] = {"rollbacks",
                                 "mean_depth",
                                 "max_depth",

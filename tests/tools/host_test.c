@@ -57,7 +57,8 @@ static ending require_agreement(process *const *players, size_t count) {
     ending first = {0};
     uint32_t seats = 0;
     for (size_t i = 0; i < count; i++) {
-        const ending end = require_ending(players[i], 0, "{\"finished\": true, \"desync\": false, \"absent\": []}");
+        const ending end = require_ending(
+            players[i], 0, "{\"confirmed\": true, \"finished\": true, \"desync\": false, \"absent\": []}");
         first = i ? first : end;
         require(strspn(end.checksum, "0123456789abcdef") == 16 && strcmp(end.checksum, first.checksum) == 0,
                 "one ends on '%s' and another on '%s'", first.checksum, end.checksum);
@@ -133,7 +134,7 @@ Test(host, without_a_key_it_prints_a_command_that_joins) {
     const command_result joined = run_shell(strchr(invitation.out, '\n'));
     const command_result hosted = await_exit(first);
     require(joined.status == 0 && hosted.status == 0, "%s%s", joined.err, hosted.err);
-    cr_assert_not_null(strstr(joined.out, "planted, seat 2: finished at tick 30"));
+    cr_assert_not_null(strstr(joined.out, "planted, seat 2: finished at tick 30, confirmed;"));
     cr_assert_str_eq(strstr(joined.out, "\nchecksum "), strstr(hosted.out, "\nchecksum "));
 }
 
@@ -207,7 +208,7 @@ Test(host, a_signal_stops_it_with_a_report_and_a_whole_replay) {
 Test(host, a_signal_stops_it_while_it_waits) {
     process *alone = host("--ticks 0");
     kill(alone->id, SIGTERM);
-    require_ending(alone, 0, "{\"finished\": false, \"checksum\": null}");
+    require_ending(alone, 0, "{\"finished\": false, \"confirmed\": false, \"checksum\": null}");
 }
 
 Test(host, a_desync_fails_both_and_leaves_states_to_compare) {

@@ -26,7 +26,7 @@ static process *serve(const char *options) {
 
 static void require_same_result(json_t *served, process *joiner, const char *members) {
     json_t *own = await_report(joiner, 0, members);
-    require_members(own, "{\"finished\": true}");
+    require_members(own, "{\"finished\": true, \"confirmed\": true}");
     require(json_equal(json_object_get(own, "checksum"), json_object_get(served, "checksum")), "the checksums differ");
     json_decref(own);
 }
@@ -124,7 +124,7 @@ Test(relay_command, options_for_a_relay_are_refused_elsewhere) {
 
 Test(relay_command, the_demo_plays_more_than_peers_can) {
     json_t *report = require_report("demo --mode relay --peers 20 --ticks 120 --window 6 --json", 0);
-    require_members(report, "{\"mode\": \"relay\", \"agreed\": true}");
+    require_members(report, "{\"mode\": \"relay\", \"agreed\": true, \"confirmed\": true}");
     const json_t *last = json_array_get(json_object_get(report, "peers"), 19);
     cr_assert(json_equal(json_object_get(last, "checksum"), json_object_get(report, "reference")));
     cr_assert_leq(json_integer_value(json_object_get(last, "max_depth")), 6);

@@ -54,7 +54,7 @@ static cli_exit ask_once(enquirer *e, bool wants_seat, uint64_t deadline, bool *
     do {
         status = tr_enquiry_update(e->enquiry, cli_now());
         *answered = tr_enquiry_answer(e->enquiry) != NULL;
-    } while (!status && !*answered && cli_now() < deadline && cli_next_frame());
+    } while (!status && !*answered && cli_awake() < deadline && cli_next_frame());
     e->answer = *answered ? *tr_enquiry_answer(e->enquiry) : (tr_answer){0};
     if (status == TR_ERR_TRANSPORT || (!status && !*answered)) {
         return udp_error->status == TR_ERR_MISMATCH ? retry_as_seat_key(e, udp_error->message) : CLI_OK;
@@ -70,7 +70,7 @@ static cli_exit ask_once(enquirer *e, bool wants_seat, uint64_t deadline, bool *
 
 /* With `wants_seat`, it also waits until a seat is offered. */
 static cli_exit ask(enquirer *e, bool wants_seat) {
-    const uint64_t deadline = cli_now() + e->timeout_ns;
+    const uint64_t deadline = cli_awake() + e->timeout_ns;
     bool full = false;
     bool served = false;
     do {
@@ -85,7 +85,7 @@ static cli_exit ask(enquirer *e, bool wants_seat) {
         }
         full |= answered;
         served |= answered && enquirer_mode(e) == CLI_SERVER;
-    } while (wait_before_retry(e) && cli_now() < deadline);
+    } while (wait_before_retry(e) && cli_awake() < deadline);
     if (cli_stopped()) {
         return CLI_OK;
     }
@@ -179,12 +179,12 @@ cli_exit enquirer_find_seat(enquirer *e) {
 
 /* A seat may come free, since the others keep a killed process's seat for some seconds. A mismatch is permanent. */
 cli_exit enquirer_retry(enquirer *e, const tr_match_event *refusal) {
-    if (refusal->why == TR_BYE_MISMATCH || (e->retry_until_ns && cli_now() >= e->retry_until_ns)) {
+    if (refusal->why == TR_BYE_MISMATCH || (e->retry_until_ns && cli_awake() >= e->retry_until_ns)) {
         return cli_complain(CLI_CHECK_FAILED, "cannot join: %s", refusal->message);
     }
     if (!e->retry_until_ns) {
         cli_complain(CLI_OK, "%s; trying again", refusal->message);
-        e->retry_until_ns = cli_now() + e->timeout_ns;
+        e->retry_until_ns = cli_awake() + e->timeout_ns;
     }
     wait_before_retry(e);
     return CLI_OK;

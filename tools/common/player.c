@@ -36,7 +36,9 @@ cli_exit player_start_peer(cli_player *player, tr_peer_desc desc) {
     tr_error error;
     desc.input = give_input;
     desc.user = player;
+    desc.seek_majority = true;
     player->game = desc.match.game;
+    player->ticks = desc.ticks;
     player->relayed = desc.relay != NULL;
     player->founder = desc.rejoin || desc.relay ? 0 : desc.seat;
     player->peer = tr_peer_create(&desc, &error);
@@ -48,6 +50,7 @@ cli_exit player_start_client(cli_player *player, tr_client_desc desc) {
     desc.input = give_input;
     desc.user = player;
     player->game = desc.match.game;
+    player->ticks = desc.ticks;
     player->client = tr_client_create(&desc, &error);
     return player->client ? attach_engine(player, desc.seat) : cli_complain(CLI_CHECK_FAILED, "%s", error.message);
 }
@@ -79,6 +82,10 @@ tr_world *player_world(const cli_player *player) {
 
 bool player_finished(const cli_player *player) {
     return player->peer ? tr_peer_finished(player->peer) : tr_client_finished(player->client);
+}
+
+tr_match_result player_result(const cli_player *player) {
+    return player->peer ? tr_peer_get_result(player->peer) : tr_client_get_result(player->client);
 }
 
 tr_match_stats player_stats(const cli_player *player) {

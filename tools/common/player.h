@@ -19,6 +19,7 @@ struct cli_player {
     tr_peer *peer; /* exactly one of these two, once started */
     tr_client *client;
     const tr_game *game;
+    uint64_t ticks;          /* of the match, or 0 if it is endless */
     bool relayed;            /* the peer plays through a relay */
     tr_seat seat;            /* 0 until the first input is asked for */
     tr_seat founder;         /* the seat of a peer that starts the match with the others; otherwise 0 */
@@ -36,6 +37,7 @@ const tr_error *player_update(cli_player *player, uint64_t now_ns);
 bool player_poll(cli_player *player, tr_match_event *event);
 tr_world *player_world(const cli_player *player);
 bool player_finished(const cli_player *player);
+tr_match_result player_result(const cli_player *player);
 tr_match_stats player_stats(const cli_player *player);
 /* Describes the link to the server or relay, or to the peer that is furthest away. */
 tr_link_stats player_link(const cli_player *player);

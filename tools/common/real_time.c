@@ -20,6 +20,14 @@ uint64_t cli_now(void) {
     return (uint64_t)now.tv_sec * CLI_SECOND_NS + (uint64_t)now.tv_nsec;
 }
 
+uint64_t cli_awake(void) {
+    static uint64_t read_ns, awake_ns;
+    const uint64_t now = cli_now();
+    awake_ns += now - read_ns < CLI_SECOND_NS ? now - read_ns : CLI_SECOND_NS;
+    read_ns = now;
+    return awake_ns;
+}
+
 void cli_catch_stop(void) {
     struct sigaction action = {.sa_handler = note_stop, .sa_flags = SA_RESTART};
     sigemptyset(&action.sa_mask);

@@ -27,7 +27,12 @@ cli_exit match_screen_open(match_screen *s, match_open_fn *open, const match_opt
 }
 
 cli_exit match_screen_close(match_screen *s) {
-    return match_close(&s->match);
+    const cli_player *own = &s->match.players[0];
+    const tr_match_result result = own->ticks && (own->peer || own->client) ? player_result(own) : (tr_match_result){0};
+    const cli_exit code = match_close(&s->match);
+    return code || result.state != TR_RESULT_UNCONFIRMED
+               ? code
+               : cli_complain(CLI_CHECK_FAILED, "the result is unconfirmed: %s", result.message);
 }
 
 /* Changes the latency or the loss. A value that an option has set above `most` can only be lowered. */
@@ -133,10 +138,13 @@ static void draw_notices(canvas *c, const match_screen *s) {
 /* False if the state of the match needs no banner. */
 static bool draw_banner(canvas *c, const match_screen *s) {
     const cli_player *own = &s->match.players[0];
-    if (player_finished(own)) {
-        panel_draw_banner(c, "MATCH OVER", "Esc quits");
+    const tr_match_result result = player_result(own);
+    if (result.state == TR_RESULT_CONFIRMED) {
+        panel_draw_banner(c, "MATCH OVER", "The result is confirmed. Esc quits.");
     } else if (s->disconnected) {
         panel_draw_banner(c, "DISCONNECTED", s->notices[0].event.message);
+    } else if (result.state == TR_RESULT_UNCONFIRMED) {
+        panel_draw_banner(c, "RESULT UNCONFIRMED", result.message);
     } else if (!own->seat) {
         panel_draw_banner(c, "WAITING", s->started ? "for the seat" : "for the match to start");
     } else {

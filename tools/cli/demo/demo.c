@@ -55,12 +55,21 @@ static void print_text(const demo_options *options, const demo_result *result) {
            result->reference);
 }
 
+static bool are_all_confirmed(const demo_options *options, const demo_result *result) {
+    bool all = true;
+    for (uint32_t i = 0; i < options->peers; i++) {
+        all = all && result->peers[i].confirmed;
+    }
+    return all;
+}
+
 static json_t *as_json(const demo_options *options, const demo_result *result) {
     json_t *peers = json_array();
     json_t *types = json_array();
     for (uint32_t i = 0; i < options->peers; i++) {
         const peer_result *peer = &result->peers[i];
-        json_t *row = json_pack("{s:i, s:o}", "seat", (int)i + 1, "checksum", cli_json_hex(peer->checksum));
+        json_t *row = json_pack("{s:i, s:o, s:b}", "seat", (int)i + 1, "checksum", cli_json_hex(peer->checksum),
+                                "confirmed", peer->confirmed);
         cli_add_statistics(row, &peer->stats, result->seconds, options->mode);
         if (options->mode == CLI_SERVER) {
             json_object_update_new(
@@ -73,10 +82,11 @@ static json_t *as_json(const demo_options *options, const demo_result *result) {
                                                (json_int_t)type->nodes, "rewinds", (json_int_t)type->rewinds, "reason",
                                                type->rewinds ? type->reason : NULL));
     }
-    return json_pack("{s:o, s:s, s:o, s:b, s:I, s:o, s:o, s:o, s:o}", "game", cli_json_text(options->game->name),
+    return json_pack("{s:o, s:s, s:o, s:b, s:b, s:I, s:o, s:o, s:o, s:o}", "game", cli_json_text(options->game->name),
                      "mode", cli_mode_name(options->mode), "seed", cli_json_count(options->seed), "agreed",
-                     result->agreed, "ticks", (json_int_t)options->ticks, "reference", cli_json_hex(result->reference),
-                     "peers", peers, "types", types, "systems", call_report_json(&result->calls));
+                     result->agreed, "confirmed", are_all_confirmed(options, result), "ticks",
+                     (json_int_t)options->ticks, "reference", cli_json_hex(result->reference), "peers", peers, "types",
+                     types, "systems", call_report_json(&result->calls));
 }
 
 static cli_exit play(const demo_options *options, demo_result *result) {
@@ -148,6 +158,8 @@ cli_exit cli_demo(int argc, char **argv) {
         }
         if (!result->agreed) {
             code = cli_complain(CLI_CHECK_FAILED, "%s", failures[options.mode]);
+        } else if (!are_all_confirmed(&options, result)) {
+            code = cli_complain(CLI_CHECK_FAILED, "a player's result is unconfirmed");
         }
     }
     call_report_release(&result->calls);

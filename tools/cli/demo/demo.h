@@ -22,7 +22,7 @@ typedef struct demo_options {
 typedef struct peer_result {
     uint64_t checksum; /* a client's is of what it sees */
     tr_match_stats stats;
-    bool converged;
+    bool converged, confirmed;
     uint32_t nodes;
 } peer_result;
 

@@ -128,6 +128,7 @@ static cli_exit compare_checksums(const peer_demo *d) {
             return cli_complain(CLI_CHECK_FAILED, "seat %" PRIu32 ": %s", i + 1, tr_world_error(world)->message);
         }
         result->peers[i].stats = tr_peer_get_stats(d->players[i].peer);
+        result->peers[i].confirmed = player_result(&d->players[i]).state == TR_RESULT_CONFIRMED;
         result->agreed = result->agreed && result->peers[i].checksum == result->reference;
         if (demo_add_rollbacks(result, world)) {
             return CLI_CHECK_FAILED;

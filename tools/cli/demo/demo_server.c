@@ -130,6 +130,7 @@ static cli_exit compare_views(const server_demo *d) {
     result->agreed = !d->desynced;
     for (uint32_t i = 0; i < d->options->peers; i++) {
         result->peers[i] = (d->options->mode == CLI_RELAY ? judge_player : judge_client)(d, (tr_seat)(i + 1));
+        result->peers[i].confirmed = player_result(&d->clients[i]).state == TR_RESULT_CONFIRMED;
         result->agreed = result->agreed && result->peers[i].converged;
         if (demo_add_rollbacks(result, player_world(&d->clients[i]))) {
             return CLI_CHECK_FAILED;

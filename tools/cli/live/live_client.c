@@ -30,7 +30,7 @@ static cli_exit handle_event(live_client *p, const tr_match_event *event, uint64
 
 static cli_exit update(live_client *p, uint64_t now) {
     live_result *result = p->result;
-    const tr_error *error = player_update(&p->player, now);
+    const tr_error *error = player_update(&p->player, cli_now());
     if (error) {
         return cli_complain(CLI_CHECK_FAILED, "%s", error->message);
     }
@@ -38,6 +38,7 @@ static cli_exit update(live_client *p, uint64_t now) {
     for (tr_match_event event; !code && player_poll(&p->player, &event);) {
         code = handle_event(p, &event, now);
     }
+    result->outcome = player_result(&p->player);
     live_note_progress(result, player_world(&p->player), &p->desc->match, p->desc->ticks, now);
     return code;
 }
@@ -53,7 +54,7 @@ static cli_exit give_up(const live_client *p, uint64_t wait_ns) {
 /* A client that has finished stays until it is disconnected, since a server reports only on connected clients. */
 static cli_exit play(live_client *p) {
     while (cli_next_frame()) {
-        const uint64_t now = cli_now();
+        const uint64_t now = cli_awake();
         const cli_exit code = update(p, now);
         if (code || p->disconnected) {
             return code;
@@ -73,7 +74,7 @@ static cli_exit fill_result(const live_client *p) {
     result->seat = tr_client_seat(p->player.client);
     result->checksum = view.checksum;
     result->nodes = view.nodes;
-    result->seconds = (double)(cli_now() - p->started_ns) / CLI_SECOND_NS;
+    result->seconds = (double)(cli_awake() - p->started_ns) / CLI_SECOND_NS;
     result->stats = player_stats(&p->player);
     return call_report_add(&result->calls, player_world(&p->player));
 }
@@ -83,7 +84,7 @@ cli_exit live_play_client(live_options *options, tr_client_desc desc, live_resul
                      .desc = &desc,
                      .result = result,
                      .player = {.seed = options->seed, .engine = &options->engine}};
-    *result = (live_result){.mode = CLI_SERVER, .progress_ns = cli_now()};
+    *result = (live_result){.mode = CLI_SERVER, .endless = !desc.ticks, .progress_ns = cli_awake()};
     cli_exit code = player_start_client(&p.player, desc);
     code = code ? code : play(&p);
     code = code || !result->started ? code : fill_result(&p);

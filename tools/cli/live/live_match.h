@@ -20,14 +20,17 @@ typedef struct live_options {
 } live_options;
 
 typedef struct live_result {
-    bool started;  /* if not, only `refusal` is valid */
+    bool started;  /* if not, only `refusal`, `outcome` and `endless` are valid */
     bool finished; /* it reached the last tick */
     bool desync;
+    bool endless;
+    bool turned_out; /* by a relay, while the match went on */
+    tr_match_result outcome;
     cli_mode mode;        /* with a server, `checksum` is of the client's view */
     uint32_t nodes;       /* in that view */
     tr_seat seat;         /* 0 if it only watched */
     tr_tick tick;         /* the last final one */
-    uint64_t progress_ns; /* when `tick` last moved */
+    uint64_t progress_ns; /* when `tick` last moved, by cli_awake */
     uint64_t checksum;
     const uint64_t *seed;          /* of the match, if this process chose it */
     bool absent[TR_MAX_SEATS + 1]; /* by seat: it had left by the end */

@@ -48,6 +48,12 @@ static void save_states(const live_peer *p, tr_seat other) {
     }
 }
 
+/* Of our own seat, a relay's TR_MATCH_DISCONNECTED is about the connection. */
+static bool ends_connection(const live_peer *p, const tr_match_event *event) {
+    return p->desc->relay &&
+           (event->kind == TR_MATCH_REFUSED || (event->kind == TR_MATCH_DISCONNECTED && event->seat == p->desc->seat));
+}
+
 static void handle_event(live_peer *p, const tr_match_event *event, uint64_t now) {
     live_result *result = p->result;
     if (!result->started && player_is_refused(&p->player, event)) {
@@ -55,6 +61,7 @@ static void handle_event(live_peer *p, const tr_match_event *event, uint64_t now
         return;
     }
     cli_complain(CLI_OK, "%s%s", event->kind == TR_MATCH_REFUSED ? "refused: " : "", event->message);
+    result->turned_out |= ends_connection(p, event) && event->why != TR_BYE_ENDED;
     switch (event->kind) {
     case TR_MATCH_STARTED:
         /* A late joiner starts again with each new state. It plays even if it cannot record, since others wait for it.
@@ -69,11 +76,12 @@ static void handle_event(live_peer *p, const tr_match_event *event, uint64_t now
         memset(result->absent, 0, p->player.founder ? sizeof result->absent : 0);
         p->started_ns = p->result->progress_ns = now;
         break;
+    case TR_MATCH_REJOINING:
+        memset(result->absent, 0, sizeof result->absent);
+        break;
     case TR_MATCH_DISCONNECTED:
     case TR_MATCH_JOINED:
-        /* Of our own seat, a relay's TR_MATCH_DISCONNECTED is about the connection. */
-        result->absent[event->seat] =
-            event->kind == TR_MATCH_DISCONNECTED && !(p->desc->relay && event->seat == p->desc->seat);
+        result->absent[event->seat] = event->kind == TR_MATCH_DISCONNECTED && !ends_connection(p, event);
         break;
     case TR_MATCH_DESYNC:
         p->leave_ns = result->desync ? p->leave_ns : now + EXPLAIN_SECONDS * CLI_SECOND_NS;
@@ -124,11 +132,12 @@ static cli_exit check_time(const live_peer *p, uint64_t now) {
 
 static cli_exit update(live_peer *p, uint64_t now) {
     live_result *result = p->result;
-    const tr_error *error = player_update(&p->player, now);
+    const tr_error *error = player_update(&p->player, cli_now());
     if (error) {
         return cli_complain(CLI_CHECK_FAILED, "%s", error->message);
     }
     result->seat = p->player.seat;
+    result->outcome = player_result(&p->player);
     for (tr_match_event event; player_poll(&p->player, &event);) {
         handle_event(p, &event, now);
     }
@@ -142,16 +151,17 @@ static cli_exit update(live_peer *p, uint64_t now) {
 }
 
 static bool is_over(const live_peer *p, uint64_t now) {
-    if (p->desc->relay) {
-        return tr_peer_get_result(p->player.peer).state != TR_RESULT_PENDING;
+    const live_result *result = p->result;
+    if (p->desc->relay || result->outcome.reason == TR_CUT_OFF) {
+        return result->outcome.state != TR_RESULT_PENDING;
     }
-    return p->result->refusal.kind || (p->result->desync ? now >= p->leave_ns : player_finished(&p->player));
+    return result->refusal.kind || (result->desync ? now >= p->leave_ns : player_finished(&p->player));
 }
 
 static cli_exit play(live_peer *p) {
     cli_exit code = CLI_OK;
     while (!code && cli_next_frame()) {
-        const uint64_t now = cli_now();
+        const uint64_t now = cli_awake();
         code = update(p, now);
         if (code || is_over(p, now)) {
             break;
@@ -165,7 +175,7 @@ static cli_exit fill_result(const live_peer *p) {
     live_result *result = p->result;
     tr_world *world = player_world(&p->player);
     result->finished = p->desc->ticks && result->tick - p->desc->match.first_tick == p->desc->ticks;
-    result->seconds = (double)(cli_now() - p->started_ns) / CLI_SECOND_NS;
+    result->seconds = (double)(cli_awake() - p->started_ns) / CLI_SECOND_NS;
     result->stats = player_stats(&p->player);
     if (result->finished && p->desc->seat && !result->seat) {
         cli_complain(CLI_OK, "the match ended before seat %d could be taken, so it was only watched", p->desc->seat);
@@ -181,8 +191,8 @@ cli_exit live_play_peer(live_options *options, tr_peer_desc desc, live_result *r
                    .desc = &desc,
                    .result = result,
                    .player = {.seed = options->seed, .engine = &options->engine},
-                   .created_ns = cli_now()};
-    *result = (live_result){.mode = desc.relay ? CLI_RELAY : CLI_PEERS};
+                   .created_ns = cli_awake()};
+    *result = (live_result){.mode = desc.relay ? CLI_RELAY : CLI_PEERS, .endless = !desc.ticks};
     cli_exit code = player_start_peer(&p.player, desc);
     /* A late joiner has nothing to record until it has started. */
     code = code || !(p.player.founder || desc.relay)

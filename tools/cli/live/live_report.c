@@ -4,8 +4,6 @@
 #include "common/output.h"
 #include "live_match.h"
 
-#include <string.h>
-
 void live_note_progress(live_result *result, const tr_world *world, const tr_match_desc *match, uint64_t ticks,
                         uint64_t now_ns) {
     const tr_tick final = tr_final_tick(world);
@@ -18,6 +16,19 @@ void live_note_progress(live_result *result, const tr_world *world, const tr_mat
 
 static bool has_converged(const live_result *result) {
     return result->finished && result->nodes > 0;
+}
+
+static bool is_confirmed(const live_result *result) {
+    return result->outcome.state == TR_RESULT_CONFIRMED;
+}
+
+/* Why the match has ended unconfirmed, or NULL. An endless match has no result to confirm, and a match that a signal
+ * stops before the last tick has not ended. */
+static const char *why_unconfirmed(const live_result *result) {
+    if (result->outcome.state == TR_RESULT_UNCONFIRMED) {
+        return result->endless && !result->turned_out ? NULL : result->outcome.message;
+    }
+    return result->finished && !is_confirmed(result) ? "this process stopped before the result was agreed" : NULL;
 }
 
 static json_t *peer_members(const live_result *result) {
@@ -36,11 +47,13 @@ static json_t *client_members(const live_result *result) {
 
 static json_t *as_json(const tr_game *game, const live_result *result) {
     if (!result->started) {
-        return json_pack("{s:n, s:o, s:b}", "checksum", "game", cli_json_text(game->name), "finished", false);
+        return json_pack("{s:n, s:o, s:b, s:b}", "checksum", "game", cli_json_text(game->name), "finished", false,
+                         "confirmed", false);
     }
-    json_t *report = json_pack("{s:o, s:o, s:b, s:o, s:o?}", "checksum", cli_json_hex(result->checksum), "game",
-                               cli_json_text(game->name), "finished", result->finished, "tick",
-                               cli_json_count(result->tick), "seat", result->seat ? json_integer(result->seat) : NULL);
+    json_t *report =
+        json_pack("{s:o, s:o, s:b, s:b, s:o, s:o?}", "checksum", cli_json_hex(result->checksum), "game",
+                  cli_json_text(game->name), "finished", result->finished, "confirmed", is_confirmed(result), "tick",
+                  cli_json_count(result->tick), "seat", result->seat ? json_integer(result->seat) : NULL);
     cli_add_statistics(report, &result->stats, result->seconds, result->mode);
     json_object_set_new(report, "systems", call_report_json(&result->calls));
     if (result->seed) {
@@ -52,12 +65,13 @@ static json_t *as_json(const tr_game *game, const live_result *result) {
 
 static void print_text(const tr_game *game, const live_result *result) {
     const tr_match_stats *stats = &result->stats;
+    const char *verdict = is_confirmed(result) ? ", confirmed" : why_unconfirmed(result) ? ", UNCONFIRMED" : "";
     char role[16] = "watched";
     if (result->seat) {
         (void)snprintf(role, sizeof role, "seat %d", result->seat);
     }
-    cli_say("%s, %s: %s at tick %" PRIu64 "; %" PRIu64 " rollbacks, the deepest of %" PRIu64 " ticks; sent %.0f B/s",
-            game->name, role, result->finished ? "finished" : "stopped", result->tick, stats->rollbacks,
+    cli_say("%s, %s: %s at tick %" PRIu64 "%s; %" PRIu64 " rollbacks, the deepest of %" PRIu64 " ticks; sent %.0f B/s",
+            game->name, role, result->finished ? "finished" : "stopped", result->tick, verdict, stats->rollbacks,
             stats->deepest_rollback, (double)stats->bytes_sent / result->seconds);
     if (result->mode == CLI_SERVER) {
         cli_say("view %016" PRIx64 ", %" PRIu32 " nodes, %s", result->checksum, result->nodes,
@@ -78,10 +92,11 @@ cli_exit live_report(const cli_common *common, live_result *result) {
     call_report_release(&result->calls);
     if (!result->started) {
         cli_complain(CLI_OK, "stopped before the match started");
-    } else if (result->finished && result->mode == CLI_PEERS && memchr(result->absent, true, sizeof result->absent)) {
-        cli_complain(CLI_OK, "not every seat stayed to the end; one that was only cut off has another checksum");
     }
-    return result->desync && result->mode == CLI_PEERS && !code
+    if (why_unconfirmed(result) && !code) {
+        code = cli_complain(CLI_CHECK_FAILED, "the result is unconfirmed: %s", why_unconfirmed(result));
+    }
+    return result->desync && result->mode == CLI_PEERS && code != CLI_BAD_USAGE
                ? cli_complain(CLI_CHECK_FAILED, "the peers have desynced; `treering check` can find the cause")
                : code;
 }

@@ -86,6 +86,7 @@ static cli_exit report(const serve_command *s) {
     tr_world *world = tr_server_world(s->server);
     const char *game = s->common.game->name;
     const uint64_t late_inputs = tr_server_get_stats(s->server).late_inputs;
+    const bool confirmed = tr_server_get_result(s->server).state == TR_RESULT_CONFIRMED;
     uint64_t checksum;
     if (tr_checksum(world, tr_now(world), &checksum)) {
         return cli_complain(CLI_CHECK_FAILED, "%s", tr_world_error(world)->message);
@@ -93,10 +94,10 @@ static cli_exit report(const serve_command *s) {
     if (s->common.json) {
         json_t *clients = json_array();
         list_views(s, clients);
-        return cli_print_json(json_pack("{s:o, s:o*, s:o, s:b, s:o, s:I, s:o}", "checksum", cli_json_hex(checksum),
+        return cli_print_json(json_pack("{s:o, s:o*, s:o, s:b, s:b, s:o, s:I, s:o}", "checksum", cli_json_hex(checksum),
                                         "seed", s->start.from ? NULL : cli_json_count(s->seed), "game",
-                                        cli_json_text(game), "finished", reached_last_tick(s), "tick",
-                                        cli_json_count(tr_now(world)), "late_inputs", (json_int_t)late_inputs,
+                                        cli_json_text(game), "finished", reached_last_tick(s), "confirmed", confirmed,
+                                        "tick", cli_json_count(tr_now(world)), "late_inputs", (json_int_t)late_inputs,
                                         "clients", clients),
                               CLI_OK);
     }
