@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-enum { MAX_BACKLOG = 1 << 24, SPECTATOR_CUSHION_MS = 100, MIN_CATCH_UP = 32 /* ticks in a frame */ };
+enum { MAX_BACKLOG = 1 << 24, MIN_CATCH_UP = 32 /* ticks in a frame */ };
 
 void tr_guest_begin(tr_mesh *mesh) {
     TR_EACH_REMOTE(remote, mesh) {
@@ -267,15 +267,12 @@ tr_status tr_guest_update(tr_guest *guest) {
     return status;
 }
 
-/* A spectator keeps a small cushion beyond its delay, and runs up to four times as fast when it has more. A guest that
- * wants a seat catches up as fast as a frame allows. */
+/* A guest that wants a seat catches up as fast as a frame allows. */
 void tr_guest_add_time(tr_guest *guest, double seconds) {
     const tr_mesh *mesh = guest->mesh;
     tr_driver *driver = mesh->driver;
-    const double spare = ((double)guest->newest - guest->delay - tr_driver_clock(driver)) / driver->tick_rate -
-                         SPECTATOR_CUSHION_MS / 1000.0;
     const bool more_will_come = mesh->source && !mesh->seating->has_all_ticks;
-    mesh->session->stats.speed = 1 + tr_clamp(spare, more_will_come ? -TR_MAX_CLOCK_CORRECTION : 0, 3);
+    mesh->session->stats.speed = tr_spectator_speed(driver, (double)guest->newest - guest->delay, more_will_come);
     if (mesh->seating->own_seat) {
         driver->accumulator = TR_MAX(driver->window, MIN_CATCH_UP);
     } else {

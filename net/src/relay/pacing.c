@@ -4,7 +4,6 @@
 #define SPARE_TICKS 2.0
 /* How much slower or faster the world runs while the delay changes. */
 #define DELAY_CHANGE 0.25
-#define SPECTATOR_CUSHION_SECONDS 0.1
 
 enum { MIN_CATCH_UP = 32 /* ticks in a frame */ };
 
@@ -55,13 +54,11 @@ static bool more_will_come(const tr_downlink *downlink) {
     return downlink->uplink->state == TR_UPLINK_SEATED && downlink->arrived.tick < downlink->uplink->driver->last_tick;
 }
 
-/* A spectator keeps a small cushion beyond its delay, and runs up to four times as fast when it has more. */
 static void advance_spectator(const tr_pacing *pacing, double ticks, double most) {
     const tr_downlink *downlink = pacing->downlink;
     tr_driver *driver = downlink->uplink->driver;
-    const double spare = (double)downlink->arrived.tick - pacing->spectator_delay - tr_driver_clock(driver);
-    const double error = spare / driver->tick_rate - SPECTATOR_CUSHION_SECONDS;
-    driver->session->stats.speed = 1 + tr_clamp(error, more_will_come(downlink) ? -0.1 : 0, 3);
+    driver->session->stats.speed =
+        tr_spectator_speed(driver, (double)downlink->arrived.tick - pacing->spectator_delay, more_will_come(downlink));
     tr_driver_add_time(driver, ticks * driver->session->stats.speed, TR_MAX(most, 2.0 * driver->window));
 }
 

@@ -133,6 +133,14 @@ static inline double tr_driver_clock(const tr_driver *driver) {
     return (double)driver->reached + driver->accumulator;
 }
 
+/* How fast a spectator's clock should run, if it may see up to tick `newest`. It keeps a small cushion behind that, and
+ * runs up to four times as fast when it has more. */
+static inline double tr_spectator_speed(const tr_driver *driver, double newest, bool more_will_come) {
+    const double cushion_seconds = 0.1;
+    const double spare_seconds = (newest - tr_driver_clock(driver)) / driver->tick_rate - cushion_seconds;
+    return 1 + tr_clamp(spare_seconds, more_will_come ? -0.1 : 0, 3);
+}
+
 /* Lets time pass. What would leave more than `most` ticks to run is given up. */
 static inline void tr_driver_add_time(tr_driver *driver, double ticks, double most) {
     driver->accumulator = TR_MIN(driver->accumulator + ticks, most);
