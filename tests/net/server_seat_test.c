@@ -129,6 +129,18 @@ Test(seats, are_left_for_good_after_a_kick) {
     cr_assert(tr_count(v->world, PAWN) == 1 && count_events(&v->events, TR_MATCH_JOINED) == 2);
 }
 
+Test(seats, of_a_draining_server_go_only_to_those_who_had_them) {
+    open_and_join((served_match_desc){.seats = 3, .empty_seats = 1, .ticks = 600});
+    served_match_leave(v->clients[2]);
+    served_match_play(v, 500);
+    tr_server_drain(v->server);
+    const test_client *newcomer = served_match_add(v, &(served_match_arrival){.seat = 3});
+    served_match_add(v, &(served_match_arrival){.seat = 2});
+    cr_assert_eq(served_match_require_convergence(v), 2);
+    cr_assert(served_match_turned_away(newcomer) && has_event(&v->events, TR_MATCH_REFUSED, TR_BYE_ENDED, "ended"));
+    cr_assert_eq(tr_count(v->world, PAWN), 2);
+}
+
 static uint32_t notes_before, most_notes;
 
 static void count_notes(tr_world *world) {

@@ -32,6 +32,13 @@ target_compile_definitions(tools_engine_test PRIVATE HERD_GAME="$<TARGET_FILE:to
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 treering_test(tools/layers_planted ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.py)
+if(TARGET tools_serve_test)
+  foreach(suite Server Relay Options Adaptor)
+    string(TOLOWER ${suite} name)
+    treering_test(tools/fleet_${name} ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/fleet_test.py
+      $<TARGET_FILE:treering_cli> ${suite})
+  endforeach()
+endif()
 # The check finds the library's object files in compile_commands.json.
 set_target_properties(treering_objects PROPERTIES EXPORT_COMPILE_COMMANDS ON)
 treering_test(tools/layers ${PROJECT_SOURCE_DIR}/tools/layers

@@ -75,8 +75,12 @@ endpoint_address endpoint_address_at(const endpoint *end, const char *host) {
     return address;
 }
 
+endpoint_address endpoint_own_address(const endpoint *end) {
+    return endpoint_address_at(end, bound_address(end));
+}
+
 void endpoint_announce(const endpoint *end) {
-    cli_complain(CLI_OK, "listening on %s", endpoint_address_at(end, bound_address(end)).text);
+    cli_complain(CLI_OK, "listening on %s", endpoint_own_address(end).text);
 }
 
 static void invite(const endpoint *end, const cli_common *common, tr_seat seat, bool spectates, const tr_key *key) {

@@ -41,7 +41,9 @@ bool endpoint_is_wildcard(const char *bind);
 /* Returns the address of the endpoint's port on `host`, as `join` takes it. */
 endpoint_address endpoint_address_at(const endpoint *end, const char *host);
 
-/* Prints the address that the endpoint listens on. */
+/* Returns the address that the endpoint listens on. */
+endpoint_address endpoint_own_address(const endpoint *end);
+/* Prints that address. */
 void endpoint_announce(const endpoint *end);
 /* Prints the command to join with: on standard output, unless that is kept for JSON. `seat` is 0 for a key that all
  * share. Seats 0 and 1 also get a heading. */

@@ -13,6 +13,7 @@ enum { LINE_SIZE = 4096 };
 static bool progress_shown;
 static _Thread_local void (*complaint_copy)(const char *message, void *user);
 static _Thread_local void *complaint_user;
+static cli_message_fn *message_receiver;
 
 char *cli_clean(char *text) {
     for (char *at = text; *at;) {
@@ -27,10 +28,7 @@ char *cli_clean(char *text) {
     return text;
 }
 
-__attribute__((format(printf, 3, 0))) static void print_line(FILE *to, const char *prefix, const char *format,
-                                                             va_list arguments) {
-    char line[LINE_SIZE];
-    (void)vsnprintf(line, sizeof line, format, arguments);
+static void print_line(FILE *to, const char *prefix, char *line) {
     cli_wipe_progress();
     (void)fprintf(to, "%s%s\n", prefix, cli_clean(line));
     if (to == stderr && complaint_copy) {
@@ -44,19 +42,31 @@ void cli_copy_complaints(void (*copy)(const char *message, void *user), void *us
 }
 
 cli_exit cli_complain(cli_exit code, const char *format, ...) {
+    char line[LINE_SIZE];
     va_list arguments;
     va_start(arguments, format);
-    (void)fflush(stdout);
-    print_line(stderr, "treering: ", format, arguments);
+    (void)vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
+    (void)fflush(stdout);
+    if (message_receiver) {
+        message_receiver(code, line);
+    } else {
+        print_line(stderr, "treering: ", line);
+    }
     return code;
 }
 
+void cli_send_messages_to(cli_message_fn *receive) {
+    message_receiver = receive;
+}
+
 void cli_say(const char *format, ...) {
+    char line[LINE_SIZE];
     va_list arguments;
     va_start(arguments, format);
-    print_line(stdout, "", format, arguments);
+    (void)vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
+    print_line(stdout, "", line);
 }
 
 void cli_put_word(FILE *to, const char *before, const char *word) {
@@ -114,7 +124,7 @@ bool cli_copy(FILE *from, const char *path) {
 void cli_progress(const char *what, uint64_t done, uint64_t total) {
     static uint64_t shown_tenth;
     const uint64_t tenth = cli_now() / (CLI_SECOND_NS / 10);
-    if (tenth != shown_tenth && isatty(STDERR_FILENO)) {
+    if (tenth != shown_tenth && !message_receiver && isatty(STDERR_FILENO)) {
         (void)fprintf(stderr, "\r%s: %.0f%%\033[K", what, total ? 100 * (double)done / (double)total : 100);
         progress_shown = true;
     }

@@ -8,6 +8,9 @@
 cli_exit cli_complain(cli_exit code, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* From now on, also gives the text of each complaint to `copy`, or with NULL to nobody. */
 void cli_copy_complaints(void (*copy)(const char *message, void *user), void *user);
+/* From now on, `receive` prints the complaints in a form of its own, and no progress is shown. */
+typedef void cli_message_fn(cli_exit code, const char *text);
+void cli_send_messages_to(cli_message_fn *receive);
 /* Prints one line on standard output. */
 void cli_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Replaces what is not printable UTF-8 with '?'. Names come from games and files, and must not drive a terminal. */

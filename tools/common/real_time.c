@@ -7,10 +7,12 @@
 /* A fraction of a tick, since a packet waits this long to be read. */
 enum { FRAME_NS = 4000000 };
 
-static volatile sig_atomic_t stopped;
+static volatile sig_atomic_t stopped, interrupted;
 
 static void note_stop(int number) {
-    (void)number;
+    if (number == SIGINT) {
+        interrupted = 1;
+    }
     stopped = 1;
 }
 
@@ -43,6 +45,10 @@ void cli_catch_stop(void) {
 
 bool cli_stopped(void) {
     return stopped;
+}
+
+bool cli_interrupted(void) {
+    return interrupted;
 }
 
 bool cli_next_frame(void) {

@@ -12,6 +12,8 @@ uint64_t cli_awake(void);
 /* From now on, SIGINT, SIGTERM and SIGHUP only make cli_stopped true, and SIGPIPE is ignored. */
 void cli_catch_stop(void);
 bool cli_stopped(void);
+/* Whether one of those signals was SIGINT. */
+bool cli_interrupted(void);
 /* Sleeps between two updates of a match. False once a signal has asked to stop. */
 bool cli_next_frame(void);
 

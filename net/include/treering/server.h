@@ -76,6 +76,9 @@ TR_API tr_status tr_server_send(tr_server *server, tr_seat to, const void *data,
 TR_API bool tr_server_receive(tr_server *server, tr_match_message *message);
 /* Ends a seat's connection, and tells the client not to come back. TR_ERR_ABSENT if it has none. */
 TR_API tr_status tr_server_kick(tr_server *server, tr_seat seat);
+/* Takes no more newcomers, as before a shutdown: they are told that the match has ended. The match goes on, and a seat
+ * that has had a client can still be taken again. */
+TR_API void tr_server_drain(tr_server *server);
 
 /* Returns the match's world, which the server owns. Read and record it freely; every tick is final. */
 TR_API tr_world *tr_server_world(const tr_server *server);

@@ -145,6 +145,10 @@ tr_status tr_server_kick(tr_server *server, tr_seat seat) {
     return TR_OK;
 }
 
+void tr_server_drain(tr_server *server) {
+    server->clients.draining = true;
+}
+
 const tr_error *tr_server_error(const tr_server *server) {
     return &server->session.error;
 }

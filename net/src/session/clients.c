@@ -108,6 +108,7 @@ tr_status tr_clients_accept(tr_clients *clients, tr_caller *caller, tr_seat firs
             formers[former_count++] = former;
         }
         set_client(clients, seat, caller);
+        clients->seats[seat].has_had_client = true;
     }
     while (former_count > 0) {
         tr_clients_drop(clients, formers[--former_count], TR_BYE_REPLACED);

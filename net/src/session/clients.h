@@ -43,6 +43,7 @@ typedef struct tr_server_seat {
     tr_caller *caller; /* NULL while it is empty */
     bool joined;       /* as far as the world knows */
     bool leave_due;
+    bool has_had_client;
     tr_inbox inbox;
 } tr_server_seat;
 
@@ -56,6 +57,7 @@ typedef struct tr_clients {
     tr_departures departures;
     uint32_t max_spectators, seats_per_key; /* of a relay */
     uint32_t spectators_named;
+    bool draining;
     tr_seat offered;     /* to the latest enquiry */
     uint64_t playing_ns; /* the latest update that began with ticks still to run */
 } tr_clients;

@@ -31,7 +31,7 @@ static tr_bye objection_to_spectator(const tr_clients *clients, const tr_caller 
     if (caller->proven && caller->proven <= clients->driver->seats) {
         return TR_BYE_SEAT;
     }
-    if (tr_driver_has_ended(clients->driver)) {
+    if (clients->draining || tr_driver_has_ended(clients->driver)) {
         return TR_BYE_ENDED;
     }
     return spectators < clients->max_spectators ? TR_BYE_QUIETLY : TR_BYE_FULL;
@@ -51,6 +51,9 @@ static tr_bye objection(const tr_clients *clients, const tr_caller *caller, tr_s
     for (uint32_t seat = first; seat <= last; seat++) {
         if (clients->seats[seat].caller && !caller->proven) {
             return TR_BYE_SEAT;
+        }
+        if (clients->draining && !clients->seats[seat].has_had_client) {
+            return TR_BYE_ENDED;
         }
     }
     const tr_server_seat *state = &clients->seats[first];

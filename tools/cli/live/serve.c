@@ -10,6 +10,7 @@
 #include "common/server.h"
 #include "common/setup.h"
 #include "match_start.h"
+#include "server_log.h"
 
 /* Spare connections are for enquiries, and for clients whose last connection has yet to time out. */
 enum { SETTLING_SECONDS = 10, SPARE_CONNECTIONS = 64 };
@@ -19,10 +20,14 @@ typedef struct serve_command {
     match_start start;
     uint64_t ticks, min_clients, seed;
     double wait_seconds;
-    bool has_wait, has_seed;
+    bool has_wait, has_seed, has_log;
     bool relay, has_relay_option;
     double spectator_seconds;
     uint64_t max_spectators, seats_per_key;
+    double log_seconds, drain_seconds;
+    server_log log;
+    server_phase phase;
+    uint64_t drain_ends_ns;
     cli_recording recording;
     cli_engine engine;
     endpoint end;
@@ -37,11 +42,29 @@ static bool reached_last_tick(const serve_command *s) {
     return s->ticks && ticks_played(s) == s->ticks;
 }
 
+/* Sleeps until the next update. False if it is time to stop, after a signal or at the end of a drain. A second SIGTERM
+ * does not end a drain, since a supervisor may signal both the server and a script that passes signals on. */
+static bool await_frame(serve_command *s) {
+    if (cli_next_frame()) {
+        return true;
+    }
+    if (s->phase == SERVER_WAITING || s->drain_seconds == 0 || cli_interrupted()) {
+        return false;
+    }
+    if (s->phase == SERVER_PLAYING) {
+        s->phase = SERVER_DRAINING;
+        s->drain_ends_ns = cli_now() + (uint64_t)(s->drain_seconds * CLI_SECOND_NS);
+        tr_server_drain(s->server);
+        server_log_draining(&s->log, s->drain_seconds);
+    }
+    /* After the last tick, delayed spectators still need the rest. */
+    return cli_now() < s->drain_ends_ns && (server_count_players(s->server) > 0 || reached_last_tick(s));
+}
+
 static cli_exit run(serve_command *s) {
     const uint64_t created_ns = cli_now();
     uint64_t playing_ns = created_ns;
-    bool started = false;
-    while (!tr_server_finished(s->server) && cli_next_frame()) {
+    while (!tr_server_finished(s->server) && await_frame(s)) {
         const uint64_t now = cli_now();
         playing_ns = reached_last_tick(s) ? playing_ns : now;
         if (server_update(s->server, now)) {
@@ -49,9 +72,11 @@ static cli_exit run(serve_command *s) {
         }
         cli_watch_recording(&s->recording);
         for (tr_match_event event; tr_server_poll(s->server, &event);) {
-            started |= event.kind == TR_MATCH_STARTED;
-            cli_complain(CLI_OK, "%s", event.message);
+            s->phase = event.kind == TR_MATCH_STARTED ? SERVER_PLAYING : s->phase;
+            server_log_event(&s->log, &event);
         }
+        server_log_update(&s->log, s->server, s->phase, now);
+        const bool started = s->phase != SERVER_WAITING;
         if (!started && s->has_wait && (double)(now - created_ns) > s->wait_seconds * CLI_SECOND_NS) {
             return cli_complain(CLI_CHECK_FAILED, "the match did not start within %g s; --min-clients is %" PRIu64,
                                 s->wait_seconds, s->min_clients);
@@ -139,6 +164,17 @@ static cli_exit create_server(serve_command *s, const endpoint_options *where) {
     return server_start(&desc, &s->server);
 }
 
+/* A log goes to many readers, so it has no keys. */
+static cli_exit announce(serve_command *s) {
+    match_start_announce(&s->start, s->seed);
+    if (s->has_log) {
+        server_log_ready(&s->log, s->server, endpoint_own_address(&s->end).text, s->start.match.seats);
+        return CLI_OK;
+    }
+    const cli_exit code = endpoint_invite_seats(&s->end, &s->common, s->start.match.seats);
+    return code || !s->relay || !s->max_spectators ? code : endpoint_invite_spectators(&s->end, &s->common);
+}
+
 cli_exit cli_serve(int argc, char **argv) {
     serve_command s = {.start.seats = 4, .min_clients = 1, .max_spectators = 8};
     endpoint_options where = {.port = ENDPOINT_DEFAULT_PORT};
@@ -160,6 +196,10 @@ cli_exit cli_serve(int argc, char **argv) {
         {"seats-per-key", "N", "a relay's seats form groups of so many, for shared machines (default 1)",
          .whole = &s.seats_per_key, .min = 1, .max = TR_MAX_PEERS, .given = &s.has_relay_option},
         {"record", "FILE", "save the match as a replay", .text = &s.recording.path, .file = CLI_WRITES_FILE},
+        {"log-every", "SECS", "log JSON lines, with a status so often, and print no keys", .decimal = &s.log_seconds,
+         .max = 3600, .given = &s.has_log},
+        {"drain", "SECS", "after SIGTERM, take no newcomers and play on for up to so long (default 0)",
+         .decimal = &s.drain_seconds, .max = 1000000},
     };
     cli_table table = {0};
     cli_table_add(&table, own, CLI_COUNT_OF(own));
@@ -170,22 +210,25 @@ cli_exit cli_serve(int argc, char **argv) {
         return code;
     }
     cli_catch_stop();
-    code = engine_open(&s.engine);
+    if (s.has_log) {
+        server_log_open(&s.log, s.log_seconds);
+    }
+    code = s.has_log && !key_is_given(&where.key)
+               ? cli_complain(CLI_BAD_USAGE, "--log-every prints no keys, so it needs --key-file")
+               : engine_open(&s.engine);
     code = code || s.has_seed ? code : cli_draw_seed(&s.seed);
     code = code ? code : match_start_prepare(&s.start, &s.common, s.seed, 1, TR_MAX_SEATS);
     code = code ? code : create_server(&s, &where);
     code = code ? code : engine_attach(&s.engine, tr_server_world(s.server), TRACE_SERVER, NULL);
     code = code ? code : cli_start_recording(&s.recording, tr_server_world(s.server));
-    if (!code) {
-        match_start_announce(&s.start, s.seed);
-    }
-    code = code ? code : endpoint_invite_seats(&s.end, &s.common, s.start.match.seats);
-    code = code || !s.relay || !s.max_spectators ? code : endpoint_invite_spectators(&s.end, &s.common);
+    code = code ? code : announce(&s);
     code = code ? code : run(&s);
     cli_stop_recording(&s.recording);
     code = code ? code : report(&s);
     tr_server_destroy(s.server);
     endpoint_close(&s.end);
     match_start_release(&s.start);
-    return cli_recording_status(&s.recording, engine_close(&s.engine, code));
+    code = cli_recording_status(&s.recording, engine_close(&s.engine, code));
+    server_log_stopped(&s.log, code);
+    return code;
 }
