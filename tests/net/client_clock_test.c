@@ -28,17 +28,18 @@ static spread leads_over(served_match *v, uint32_t seconds) {
 
 Test(lead, settles_under_drift_and_jitter_at_any_frame_rate) {
     const uint32_t frame_rates[] = {30, 60, 144};
-    for (int i = 0; i < 9; i++) {
-        served_match *v = open_alone((tr_conditions){.latency_us = 60000, .jitter_us = 20000}, 3000);
+    const int32_t drifts_ppm[] = {-10000, 0, 10000, -100000, 100000};
+    for (int i = 0; i < 15; i++) {
+        served_match *v = open_alone((tr_conditions){.latency_us = 60000, .jitter_us = 20000}, 3600);
         test_client *g = v->clients[1];
         g->frame_rate = frame_rates[i % 3];
-        cr_assert_eq(tr_network_set_drift(v->network, g->address, (i / 3 - 1) * 10000), TR_OK);
-        served_match_play(v, 8000);
+        cr_assert_eq(tr_network_set_drift(v->network, g->address, drifts_ppm[i / 3]), TR_OK);
+        served_match_play(v, i < 9 ? 8000 : 18000);
         const tr_match_stats settled = served_match_stats(g);
         const uint64_t asks = g->asks;
         g->held.scripted.buttons = SCRIPTED_PRESS;
         const spread leads = leads_over(v, 40);
-        const double frame = 60.0 / g->frame_rate;
+        const double frame = 60.0 / g->frame_rate + (i < 9 ? 0 : 0.5); /* an estimated rate wavers */
         cr_expect(leads.least > 3.6 && leads.most < 4.8 + 4 + frame && leads.most - leads.least < 2 + frame,
                   "case %d: from %f to %f", i, leads.least, leads.most);
         cr_expect(served_match_stats(g).late_inputs == settled.late_inputs &&

@@ -77,7 +77,8 @@ static double mean_depth(tr_match_stats before, tr_match_stats after) {
 }
 
 Test(peer_clock, holds_over_the_whole_range_of_speeds_and_shares_the_rollbacks) {
-    static const int32_t percents[][4] = {{3, 0}, {-6, 0}, {10, 0}, {-10, 0}, {9, -9}, {10, 0, 0, 0}, {-9, 9, 9, 2}};
+    static const int32_t percents[][4] = {{3, 0},    {-6, 0},       {10, 0},         {-10, 0},
+                                          {10, -10}, {10, 0, 0, 0}, {-10, 10, 10, 2}};
     for (size_t i = 0; i < COUNT_OF(percents); i++) {
         peer_match *t = peer_match_open(
             &(peer_match_desc){.seats = i < 5 ? 2 : 4,
@@ -87,12 +88,13 @@ Test(peer_clock, holds_over_the_whole_range_of_speeds_and_shares_the_rollbacks) 
         for (uint32_t number = 1; number <= t->desc.seats; number++) {
             cr_assert(!tr_network_set_drift(t->network, t->peers[number].address, percents[i][number - 1] * PERCENT));
         }
-        peer_match_play(t, 30000);
+        peer_match_play(t, 15000);
         const tr_match_stats before[] = {peer_match_stats(t, 1), peer_match_stats(t, 2)};
         for (int sample = 0; sample < 300; sample++) {
             peer_match_play(t, 100);
             require(fabs(offset_of(t, 1, 2)) < 1.5, "case %d: the offset is %g", (int)i, offset_of(t, 1, 2));
-            require(fabs(peer_match_stats(t, 1).speed - 1) < 0.1001, "the speed is %g", peer_match_stats(t, 1).speed);
+            const double speed = peer_match_stats(t, 1).speed;
+            require(fabs(speed - 1) < (i == 4 || i == 6 ? 0.1301 : 0.1001), "the speed is %g", speed);
         }
         const tr_match_stats after[] = {peer_match_stats(t, 1), peer_match_stats(t, 2)};
         cr_assert_float_eq(mean_depth(before[0], after[0]), mean_depth(before[1], after[1]), 1, "case %d", (int)i);

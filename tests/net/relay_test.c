@@ -230,6 +230,28 @@ Test(relay, inputs_are_in_time_at_any_frame_rate_and_with_a_drifting_clock) {
     relay_match_close(m);
 }
 
+Test(relay, clocks_that_are_a_tenth_fast_or_slow_get_no_more_rollbacks_or_late_inputs_than_a_true_one) {
+    relay_match *m = relay_match_open(&(relay_match_desc){.seats = 3, .ticks = 1800, .conditions = steady});
+    tr_match_stats before[4];
+    tr_network_set_drift(m->network, m->followers[2]->address, 100000);
+    tr_network_set_drift(m->network, m->followers[3]->address, -100000);
+    relay_match_play(m, 18000);
+    for (tr_seat seat = 1; seat <= 3; seat++) {
+        before[seat] = follower_stats(m->followers[seat]);
+    }
+    relay_match_play(m, 10000);
+    double depths[4];
+    for (tr_seat seat = 1; seat <= 3; seat++) {
+        const tr_match_stats after = follower_stats(m->followers[seat]);
+        depths[seat] = (double)(after.rollback_ticks - before[seat].rollback_ticks) /
+                       (double)(after.rollbacks - before[seat].rollbacks);
+        cr_expect_float_eq(depths[seat], depths[1], 1.5, "seat %d: %g, not %g", seat, depths[seat], depths[1]);
+        cr_expect_eq(after.late_inputs, before[seat].late_inputs, "seat %d", seat);
+    }
+    cr_assert_eq(relay_match_require_agreement(m), 3);
+    relay_match_close(m);
+}
+
 Test(relay, ordinary_loss_costs_no_round_trip) {
     relay_match *m = relay_match_open(&(relay_match_desc){
         .seats = 24, .ticks = 400, .conditions = {.latency_us = 100000, .jitter_us = 10000, .loss_ppm = 50000}});

@@ -56,6 +56,9 @@ void tr_client_clock_advance(tr_client_clock *clock, double ticks) {
 }
 
 void tr_client_clock_move_view(tr_client_clock *clock, double ticks) {
+    const double gain = ticks * tr_input_clock_drift(&clock->input);
+    clock->lag += gain;
+    ticks += gain;
     const double error = view_goal(clock) - (clock->view + ticks);
     const double speed = clock->backlog > 0 && error < 0
                              ? TR_MAX(1 + error / (BACKLOG_SETTLING_SECONDS * rate_of(clock)), SLOWEST_VIEW)

@@ -210,7 +210,8 @@ tr_status tr_receiver_read(tr_receiver *receiver, tr_channel *channel, tr_reader
     count_packet(receiver, &header);
     if (reading && tr_meter_read(receiver->driver->session, channel, reading)) {
         receiver->newest_input = header.newest_input;
-        tr_input_clock_steer(&receiver->clock->input, header.flags & TR_HAS_OFFSET, header.offset, header.late_inputs);
+        tr_input_clock_steer(&receiver->clock->input, channel, header.flags & TR_HAS_OFFSET, header.offset,
+                             header.late_inputs);
     }
     return TR_OK;
 }

@@ -5,6 +5,8 @@ enum { PARTS_OF_TICK = 16, SMOOTHING = 8 };
 /* An offset shrinks by about half in a second. That is slow beside the half second in which it is measured, so the
  * clocks settle without swinging. */
 #define CORRECTION_PER_SECOND 0.3
+/* Of the speed. Without it, clocks at both ends of the range could never close an offset. */
+#define LEAST_ROOM_FOR_OFFSETS 0.03
 
 static double within(double value, double most) {
     return tr_clamp(value, -most, most);
@@ -27,7 +29,9 @@ double tr_clock_sync_speed(const tr_mesh *mesh) {
     offset = count ? offset / count / mesh->driver->tick_rate : 0;
     /* At this rate, the slowest machine and the fastest each correct their clock by the same share. */
     const double common = 2 * slowest * fastest / (slowest + fastest);
-    return 1 + within(common - 1 - CORRECTION_PER_SECOND * offset, TR_MAX_CLOCK_CORRECTION);
+    const double change = within(common - 1, TR_MAX_CLOCK_CORRECTION);
+    const double most = TR_MAX(TR_MAX_CLOCK_CORRECTION, TR_MAX(change, -change) + LEAST_ROOM_FOR_OFFSETS);
+    return 1 + within(change - CORRECTION_PER_SECOND * offset, most);
 }
 
 void tr_clock_sync_adopt(tr_mesh *mesh, const tr_remote *remote) {

@@ -4,7 +4,7 @@
 #define TR_PEER_MESH_H
 
 #include "checksums.h"
-#include "drift.h"
+#include "net/src/session/drift.h"
 #include "net/src/session/transfer.h"
 #include "seating.h"
 

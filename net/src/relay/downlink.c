@@ -64,7 +64,7 @@ static tr_status receive_ticks(tr_downlink *downlink, tr_reader *reader) {
     const tr_status status = header.tick > uplink->driver->last_tick ? TR_ERR_DAMAGED : receive_part(downlink, reader);
     if (!status && tr_meter_read(uplink->driver->session, &uplink->channel, reading)) {
         downlink->header = header;
-        tr_input_clock_steer(&downlink->clock, header.has_offset, header.offset, header.late_inputs);
+        tr_input_clock_steer(&downlink->clock, &uplink->channel, header.has_offset, header.offset, header.late_inputs);
     }
     return status;
 }

@@ -14,6 +14,7 @@
 #define MAX_SPARE_SECONDS 0.2
 #define SETTLING_SECONDS 0.5
 #define MAX_CORRECTION 0.1
+#define MAX_DRIFT 0.25
 
 double tr_steady_clock(const tr_driver *driver) {
     return (double)driver->session->now_ns / TR_SECOND_NS * driver->tick_rate;
@@ -27,9 +28,17 @@ double tr_speed_for_error(const tr_driver *driver, double error) {
     return 1 + tr_clamp(error / (SETTLING_SECONDS * driver->tick_rate), -MAX_CORRECTION, MAX_CORRECTION);
 }
 
-void tr_input_clock_steer(tr_input_clock *clock, bool has_offset, uint64_t offset, uint64_t late_inputs) {
+double tr_input_clock_drift(const tr_input_clock *clock) {
+    return tr_clamp(clock->drift.rate, -MAX_DRIFT, MAX_DRIFT);
+}
+
+void tr_input_clock_steer(tr_input_clock *clock, const tr_channel *channel, bool has_offset, uint64_t offset,
+                          uint64_t late_inputs) {
     const double rate = clock->driver->tick_rate;
-    const double lead = (offset >> 63 ? -(double)(0 - offset) : (double)offset) / TR_CLOCK_PARTS;
+    tr_drift_add(&clock->drift, &channel->meter);
+    /* The offset is a round trip old. */
+    const double lead = (offset >> 63 ? -(double)(0 - offset) : (double)offset) / TR_CLOCK_PARTS +
+                        tr_input_clock_drift(clock) * rate * channel->stats.round_trip_ms / 1000;
     if (has_offset) {
         tr_follow_sample(&clock->lead, lead, lead > clock->lead || lead < clock->lead - TR_LEAP_SECONDS * rate);
         clock->lead = clock->has_lead ? clock->lead : lead;
@@ -72,15 +81,17 @@ static void time_frame(tr_input_clock *clock, double ticks) {
 double tr_input_clock_advance(tr_input_clock *clock, double present, double ticks, bool running) {
     const tr_driver *driver = clock->driver;
     const double leap = TR_LEAP_SECONDS * driver->tick_rate;
+    const double drift = tr_input_clock_drift(clock);
     time_frame(clock, ticks);
+    clock->lead += ticks * drift;
     clock->spare = TR_MAX(clock->spare - SPARE_LEAK_PER_SECOND * ticks / driver->tick_rate, 0);
     if (!running || !clock->has_lead) {
         /* The few frames so far say little about the longest. */
         clock->spare = clock->frame / 2;
         return 0;
     }
-    const double error = tr_input_clock_goal(clock) - (present + ticks);
-    const double speed = driver->session->stats.speed = error < -leap ? 0.5 : tr_speed_for_error(driver, error);
+    const double error = tr_input_clock_goal(clock) - (present + ticks * (1 + drift));
+    const double speed = driver->session->stats.speed = error < -leap ? 0.5 : tr_speed_for_error(driver, error) + drift;
     clock->advantage = -error;
     /* While it is far behind, every input is late. */
     return ticks * speed + (error > leap / 2 ? error : 0);

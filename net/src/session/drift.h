@@ -2,10 +2,10 @@
  *
  * The difference between the two clocks is averaged over each second, and its slope taken from one second to the next.
  * The median of the latest slopes is not misled by a stall, a jump of a clock, or a change of latency. */
-#ifndef TR_PEER_DRIFT_H
-#define TR_PEER_DRIFT_H
+#ifndef TR_DRIFT_H
+#define TR_DRIFT_H
 
-#include "net/src/session/channel.h"
+#include "channel.h"
 
 enum { TR_DRIFT_SLOPES = 9 };
 
