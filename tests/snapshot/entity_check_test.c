@@ -8,6 +8,7 @@ typedef enum cheat { HONEST, READS_A_COPY, COUNTS_ITS_CALLS } cheat;
 
 static cheat chosen;
 static int32_t shared;
+static const tr_jobs *jobs;
 
 /* This sets it in every tick before it is used, so no state passes from one tick or world to another. */
 static void prepare(tr_world *world, void *user) {
@@ -41,7 +42,7 @@ static tr_status check(cheat how, tr_check_report *report) {
     static const tr_game game = {"cheat", .input = {TR_STRUCT(Number), .fields = {TR_FIELD(Number, n)}},
                                  .define = define, .start = start};
     chosen = how;
-    return tr_check(&(tr_check_desc){&game, .ticks = 40}, report);
+    return tr_check(&(tr_check_desc){&game, .ticks = 40, .jobs = jobs}, report);
 }
 
 static void require_named(cheat how) {
@@ -61,4 +62,29 @@ Test(entity_check, names_an_entity_system_that_reads_what_reuse_cannot_see) {
 
 Test(entity_check, names_an_entity_system_that_depends_on_the_order_of_its_calls) {
     require_named(COUNTS_ITS_CALLS);
+}
+
+/* Stands in for a thread that overwrites memory which the calls share. */
+static void run_and_disturb(void *user, tr_task_fn *run_task, void *batch, uint32_t count) {
+    for (uint32_t task = 0; task < count; task++) {
+        run_task(batch, task);
+        shared += *(int32_t *)user;
+    }
+}
+
+Test(entity_check, names_an_entity_system_that_differs_only_on_the_callers_threads) {
+    int32_t disturbance = 0;
+    tr_check_report report;
+    jobs = &(tr_jobs){run_and_disturb, &disturbance, .threads = 3};
+    cr_assert_eq(check(HONEST, &report), TR_OK, "%s", report.message);
+    require_named(COUNTS_ITS_CALLS);
+    disturbance = 1;
+    require_named(HONEST);
+}
+
+Test(entity_check, refuses_a_job_system_that_cannot_run) {
+    tr_check_report report;
+    jobs = &(tr_jobs){.threads = 2};
+    cr_assert_eq(check(HONEST, &report), TR_ERR_INVALID);
+    cr_assert(strstr(report.message, "job system"), "%s", report.message);
 }

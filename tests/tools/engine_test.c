@@ -191,6 +191,12 @@ Test(engine, threads_run_calls_at_once_and_change_no_output) {
         require_threads(&result);
     }
 }
+
+Test(engine, the_check_takes_threads_and_finds_a_system_that_depends_on_them) {
+    require_command("check --game herd.so --ticks 20 --threads 2", 0, "passed");
+    require_command("check --game herd.so --ticks 20 --game-arg t", 0, "passed");
+    require_command("check --game herd.so --ticks 100000 --game-arg t --threads 2", 1, "--threads 2");
+}
 #endif
 
 #if HAS_THREADS && HAS_UDP

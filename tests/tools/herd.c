@@ -1,5 +1,5 @@
-/* A game with one entity system, whose name needs escaping. Input reaches two of its cows. With any argument, its first
- * call waits for a call on another thread, and says when that has come. */
+/* A game with one entity system, whose name needs escaping. Input reaches two of its cows. With the argument "w", its
+ * first call waits for a call on another thread, and says when that has come. With "t", it depends on its thread. */
 #include <treering/treering.h>
 
 #include <stdatomic.h>
@@ -18,6 +18,8 @@ typedef struct Keys {
 
 static const tr_type COW = {1};
 static atomic_bool awaits_thread;
+static bool depends_on_thread;
+static _Thread_local bool is_main_thread;
 
 static void await_second_call(void) {
     static atomic_uint calls;
@@ -38,6 +40,7 @@ static void walk(tr_world *world, const tr_entity *entity, void *user) {
     }
     Cow *cow = entity->write[0];
     cow->steps += cow->seat ? ((const Keys *)tr_input(world, (tr_seat)cow->seat))->push : 1;
+    cow->steps += depends_on_thread && !is_main_thread;
 }
 
 static void define(tr_world *world, void *context) {
@@ -70,6 +73,8 @@ const tr_game *tr_game_entry_with(const char *argument, tr_error *error) {
                                  .start = start,
                                  .bot = bot};
     (void)error;
-    atomic_store(&awaits_thread, argument != NULL);
+    atomic_store(&awaits_thread, argument && *argument == 'w');
+    depends_on_thread = argument && *argument == 't';
+    is_main_thread = true;
     return &game;
 }

@@ -7,6 +7,7 @@
 #ifndef TREERING_CHECK_H
 #define TREERING_CHECK_H
 
+#include <treering/jobs.h>
 #include <treering/replay.h>
 
 TR_BEGIN_C
@@ -78,7 +79,13 @@ typedef struct tr_check_desc {
     /* Makes a replay of a crash in this tick, if not 0. Nothing is compared: only the straight run is played, up to the
      * tick before, and `record` then gets this tick's inputs without running it. Cannot be used with `replay`. */
     tr_tick record_until;
-    uint64_t reserved[6];
+    union {
+        /* Optional. The second run makes the calls of its entity systems on these threads, which can expose calls that
+         * share memory. `allocator` must then be safe to call from several threads. */
+        const tr_jobs *jobs;
+        uint64_t jobs_room_; /* keeps the size on 32-bit targets */
+    };
+    uint64_t reserved[5];
 } tr_check_desc;
 
 /* Runs the check, and fills in `report`. Returns TR_OK if every run agrees, and TR_ERR_DIVERGED at the first difference

@@ -369,12 +369,37 @@ static tr_status begin(tr_checker *checker) {
     return status || !desc->on_hash ? status : report_first_hashes(checker);
 }
 
-/* The calls of an entity system must not depend on their order. */
-static void run_backwards(void *user, tr_task_fn *run_task, void *batch, uint32_t count) {
-    (void)user;
-    while (count > 0) {
-        run_task(batch, --count);
+typedef struct reversed_batch {
+    tr_task_fn *run_task;
+    void *batch;
+    uint32_t count;
+} reversed_batch;
+
+static void run_reversed(void *batch, uint32_t task) {
+    const reversed_batch *reversed = batch;
+    reversed->run_task(reversed->batch, reversed->count - 1 - task);
+}
+
+/* The calls of an entity system must depend neither on their order nor on their threads. */
+static void run_backwards(void *checker, tr_task_fn *run_task, void *batch, uint32_t count) {
+    const tr_jobs *jobs = ((const tr_checker *)checker)->desc->jobs;
+    reversed_batch reversed = {run_task, batch, count};
+    if (jobs) {
+        jobs->run(jobs->user, run_reversed, &reversed, count);
+        return;
     }
+    for (uint32_t task = 0; task < count; task++) {
+        run_reversed(&reversed, task);
+    }
+}
+
+static tr_status reorder_calls(tr_checker *checker) {
+    tr_world *world = checker->runs[TR_CHECK_SECOND].world;
+    const tr_jobs *jobs = checker->desc->jobs;
+    /* Setting the caller's own first has it validated. */
+    const tr_status status = tr_set_jobs(world, jobs);
+    const tr_jobs backwards = {run_backwards, checker, .threads = TR_MAX(jobs ? jobs->threads : 0, 2), .min_calls = 1};
+    return outcome(checker, TR_CHECK_SECOND, status ? status : tr_set_jobs(world, &backwards));
 }
 
 /* The other runs start only now, so that a pointer which the game keeps in a static is the straight run's. */
@@ -384,9 +409,8 @@ static tr_status start_others(tr_checker *checker, tr_tick first) {
         status = one_level_down(start_world, checker, run, 0);
         status = status ? status : compare(checker, run, first, "(start)");
     }
-    tr_world *second = checker->runs[TR_CHECK_SECOND].world;
-    status = status ? status : tr_set_jobs(second, &(tr_jobs){run_backwards, .threads = 2, .min_calls = 1});
-    return status || grow_arenas(second) ? status : out_of_memory(checker);
+    status = status ? status : reorder_calls(checker);
+    return status || grow_arenas(checker->runs[TR_CHECK_SECOND].world) ? status : out_of_memory(checker);
 }
 
 static tr_status run_all(tr_checker *checker) {

@@ -19,7 +19,7 @@
 
 typedef struct check {
     cli_common common;
-    uint64_t ticks, first_seed, seeds, seats, shard, shards, timeout_seconds;
+    uint64_t ticks, first_seed, seeds, seats, shard, shards, threads, timeout_seconds;
     bool has_ticks, has_seats, has_timeout, touched;
     const char *junit, *replay_path, *folder;
     hash_file written, compared;
@@ -94,6 +94,9 @@ static json_t *repeat_command(const check *c) {
         if (!c->replay || c->has_ticks) {
             (void)fprintf(to, " --ticks %" PRIu64, c->ticks);
         }
+        if (c->threads > 1) {
+            (void)fprintf(to, " --threads %" PRIu64, c->threads);
+        }
         if (c->has_timeout) {
             (void)fprintf(to, " --timeout %" PRIu64, c->timeout_seconds);
         }
@@ -155,7 +158,7 @@ static void record_again(const check *c, const tr_check_desc *desc, tr_tick unti
     rewind(recording);
     if (ftruncate(fileno(recording), 0) != 0) {
         cli_complain(CLI_OK, "cannot record the failure: %s", strerror(errno));
-    } else if (!check_in_process(&again, c->timeout_seconds, &outcome) && outcome.status) {
+    } else if (!check_in_process(&again, 1, c->timeout_seconds, &outcome) && outcome.status) {
         cli_complain(CLI_OK, "the replay of seed %" PRIu64 " ends early: %s", c->seed, outcome.report.message);
     }
 }
@@ -184,7 +187,7 @@ static cli_exit run_seed(check *c) {
     if (c->compared.stream) {
         (void)fflush(c->compared.stream);
     }
-    if (check_in_process(&desc, c->timeout_seconds, &outcome)) {
+    if (check_in_process(&desc, (uint32_t)c->threads, c->timeout_seconds, &outcome)) {
         (void)fclose(recording);
         return CLI_BAD_USAGE;
     }
@@ -301,7 +304,7 @@ static cli_exit run_all(check *c) {
 }
 
 cli_exit cli_check(int argc, char **argv) {
-    check c = {.ticks = 600, .first_seed = 1, .seeds = 1, .seats = 2, .timeout_seconds = 60};
+    check c = {.ticks = 600, .first_seed = 1, .seeds = 1, .seats = 2, .threads = 1, .timeout_seconds = 60};
     const char *shard = "1/1";
     const cli_option options[] = {
         {"ticks", "N", "length of each run (default 600, or all of the replay)", .whole = &c.ticks, .min = 1,
@@ -321,6 +324,8 @@ cli_exit cli_check(int argc, char **argv) {
          .file = CLI_READS_FILE},
         {"timeout", "SECONDS", "a call into the game that takes longer counts as a hang (default 60)",
          .whole = &c.timeout_seconds, .min = 1, .max = 1000000, .given = &c.has_timeout},
+        {"threads", "N", "for the calls of entity systems in one run, to expose calls that share memory",
+         .whole = &c.threads, .min = 1, .max = TR_MAX_THREADS},
         {"touched", NULL, "list the types that each system really touched", .flag = &c.touched},
     };
     /* Before the options are read, since that loads the game, which may crash. */

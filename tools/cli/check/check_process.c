@@ -103,7 +103,7 @@ static void verify_replay(const tr_check_desc *desc, connection *to) {
     }
 }
 
-static _Noreturn void run_child(tr_check_desc desc, connection to) {
+static _Noreturn void run_child(tr_check_desc desc, uint32_t threads, connection to) {
 #ifdef __linux__
     /* A game that hangs must not outlive a command that is killed. */
     (void)prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -113,7 +113,18 @@ static _Noreturn void run_child(tr_check_desc desc, connection to) {
     desc.on_touch = desc.on_touch ? forward_touch : NULL;
     desc.on_position = note_position;
     desc.user = &to;
-    to.shared->outcome.status = tr_check(&desc, &to.shared->outcome.report);
+    /* Threads do not survive a fork, so the pool starts here. */
+    tr_error error;
+    tr_jobs *pool = threads > 1 ? tr_thread_pool_create(threads, NULL, &error) : NULL;
+    if (threads > 1 && !pool) {
+        to.shared->outcome.status = TR_ERR_IO;
+        (void)snprintf(to.shared->outcome.report.message, sizeof to.shared->outcome.report.message, "--threads: %s",
+                       error.message);
+    } else {
+        desc.jobs = pool;
+        to.shared->outcome.status = tr_check(&desc, &to.shared->outcome.report);
+    }
+    tr_thread_pool_destroy(pool);
     if (desc.replay && !to.shared->outcome.status) {
         verify_replay(&desc, &to);
     }
@@ -212,7 +223,8 @@ static shared_state *map_shared_state(void) {
     return memory == MAP_FAILED ? NULL : memory;
 }
 
-cli_exit check_in_process(const tr_check_desc *desc, uint64_t timeout_seconds, check_outcome *outcome) {
+cli_exit check_in_process(const tr_check_desc *desc, uint32_t threads, uint64_t timeout_seconds,
+                          check_outcome *outcome) {
     int sockets[2] = {-1, -1};
     shared_state *shared = map_shared_state();
     /* If SIGCHLD was inherited as ignored, the child's wait status would be lost. */
@@ -222,7 +234,7 @@ cli_exit check_in_process(const tr_check_desc *desc, uint64_t timeout_seconds, c
     const pid_t child = shared && socketpair(AF_UNIX, SOCK_STREAM, 0, sockets) == 0 ? fork() : -1;
     if (child == 0) {
         (void)close(sockets[0]);
-        run_child(*desc, (connection){sockets[1], shared});
+        run_child(*desc, threads, (connection){sockets[1], shared});
     }
     const cli_exit code =
         child < 0 ? cli_complain(CLI_BAD_USAGE, "cannot start a process for the check: %s", strerror(errno)) : CLI_OK;

@@ -17,7 +17,8 @@ typedef struct check_outcome {
 
 /* on_progress, on_hash and on_touch are called in this process, and the functions of `record` in the child. A call
  * into the game that takes longer than the timeout is a hang. Complains if there can be no child. */
-cli_exit check_in_process(const tr_check_desc *desc, uint64_t timeout_seconds, check_outcome *outcome);
+cli_exit check_in_process(const tr_check_desc *desc, uint32_t threads, uint64_t timeout_seconds,
+                          check_outcome *outcome);
 
 /* As the JSON report names it. */
 const char *check_run_name(tr_check_run run);
