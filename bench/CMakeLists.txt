@@ -1,7 +1,7 @@
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
-# The harness and the crowd's two sides, which the crowd's tests use too.
-set(shared_sources bench.c crowd_flat.c crowd_play.c)
+# The harness, the crowd's two sides and the network of datagrams, which tests use too.
+set(shared_sources bench.c crowd_flat.c crowd_play.c datagram_network.c)
 add_library(bench_crowd STATIC ${shared_sources})
 target_compile_definitions(bench_crowd PUBLIC _POSIX_C_SOURCE=200809L)
 target_link_libraries(bench_crowd PUBLIC crowd_rules treering PkgConfig::XXHASH)

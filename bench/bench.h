@@ -12,7 +12,6 @@ typedef struct bench_side {
 typedef struct bench_result {
     double baseline, treering; /* microseconds a run; 0 in a case that times nothing */
     double value;
-    double wire_bytes;   /* a second, with encryption and the UDP and IP headers; 0 if not measured */
     const char *skipped; /* why nothing was measured, or NULL */
 } bench_result;
 
@@ -72,8 +71,8 @@ tr_world *bench_world(const tr_world_desc *desc);
 uint32_t *bench_shuffled(uint32_t count, uint64_t seed);
 
 /* Each list ends at a case without a name. */
-extern const bench_case frame_cases[], everyday_cases[], memory_cases[], growth_cases[], peer_cases[], replay_cases[],
-    relay_cases[], relay_crowd_cases[], view_cases[], served_cases[], crowd_served_cases[], check_cases[], plan_cases[],
-    migration_cases[], math_cases[], crowd_cases[], foreign_cases[], collision_cases[];
+extern const bench_case frame_cases[], everyday_cases[], memory_cases[], growth_cases[], peer_cases[], transfer_cases[],
+    replay_cases[], relay_cases[], relay_crowd_cases[], view_cases[], served_cases[], crowd_served_cases[],
+    check_cases[], plan_cases[], migration_cases[], math_cases[], crowd_cases[], foreign_cases[], collision_cases[];
 
 #endif

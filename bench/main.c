@@ -6,10 +6,11 @@
 
 /* NULL past the last. */
 static const bench_case *case_at(size_t index) {
-    static const bench_case *const lists[] = {
-        crowd_cases,     frame_cases,        plan_cases,   everyday_cases, memory_cases,  growth_cases,
-        migration_cases, peer_cases,         replay_cases, view_cases,     relay_cases,   relay_crowd_cases,
-        served_cases,    crowd_served_cases, check_cases,  math_cases,     foreign_cases, collision_cases};
+    static const bench_case *const lists[] = {crowd_cases,       frame_cases,   plan_cases,         everyday_cases,
+                                              memory_cases,      growth_cases,  migration_cases,    peer_cases,
+                                              transfer_cases,    replay_cases,  view_cases,         relay_cases,
+                                              relay_crowd_cases, served_cases,  crowd_served_cases, check_cases,
+                                              math_cases,        foreign_cases, collision_cases};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
         for (const bench_case *c = lists[i]; c->name; c++) {
             if (index-- == 0) {
@@ -54,18 +55,11 @@ static void run_case(const bench_case *c, json_t *results) {
         json_array_append_new(results, json_pack("{s:s, s:f, s:s*, s:f, s:b, s:b, s:f, s:f}", "name", c->name, "value",
                                                  r.value, "unit", c->unit, "target", c->target, "at_most", c->at_most,
                                                  "met", met, "baseline_us", r.baseline, "treering_us", r.treering));
-        if (r.wire_bytes > 0) {
-            json_object_set_new(json_array_get(results, json_array_size(results) - 1), "wire_bytes",
-                                json_real(r.wire_bytes));
-        }
         return;
     }
     printf(r.treering > 0 ? "%-22s %11.1f %11.1f" : "%-46s", c->name, r.baseline, r.treering);
     printf(" %9.*g  %s %-8.9g  %s%s%s\n", r.value < 1000 ? 3 : 9, r.value, c->at_most ? "<=" : ">=", c->target,
            met ? "met" : "MISSED", c->unit ? ", in " : "", c->unit ? c->unit : "");
-    if (r.wire_bytes > 0) {
-        printf("%-46s %9.0f  bytes/s, with encryption and all headers\n", "  as UDP on the wire", r.wire_bytes);
-    }
     (void)fflush(stdout);
 }
 

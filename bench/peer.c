@@ -128,7 +128,13 @@ static double wire_bytes(void) {
 
 static bench_result measure_bytes(const void *parameters) {
     (void)parameters;
-    return (bench_result){.value = (double)play_in_memory().bytes_sent / SECONDS, .wire_bytes = wire_bytes()};
+    return (bench_result){.value = (double)play_in_memory().bytes_sent / SECONDS};
+}
+
+static bench_result measure_wire_bytes(const void *parameters) {
+    (void)parameters;
+    const double bytes = wire_bytes();
+    return (bench_result){.value = bytes, .skipped = bytes > 0 ? NULL : "this build has no sockets or no libsodium"};
 }
 
 static bench_result measure_packets(const void *parameters) {
@@ -138,6 +144,7 @@ static bench_result measure_packets(const void *parameters) {
 
 const bench_case peer_cases[] = {
     {"peer-bytes", 1700, measure_bytes, .at_most = true, .unit = "bytes/s"},
+    {"peer-wire-bytes", 4700, measure_wire_bytes, .at_most = true, .unit = "bytes/s"},
     {"peer-packets", 65, measure_packets, .at_most = true, .unit = "packets/s"},
     {0},
 };

@@ -19,6 +19,11 @@ static uint32_t round_trip(const tr_congestion *control) {
     return control->smoothed ? control->smoothed / 8 : UNMEASURED_MS;
 }
 
+/* A side that runs at a low frame rate measures round trips in longer steps, and must not take one for a queue. */
+static uint32_t frame_ms(const tr_congestion *control) {
+    return TR_MAX(FRAME_MS, control->frame * 6 / 5 / 8);
+}
+
 static uint32_t distance(uint32_t a, uint32_t b) {
     return a > b ? a - b : b - a;
 }
@@ -35,13 +40,15 @@ void tr_congestion_restart(tr_congestion *control, uint64_t now_ms) {
                                .base_ms = UINT32_MAX,
                                .smoothed = control->smoothed,
                                .variation = control->variation,
-                               .jitter = control->jitter};
+                               .jitter = control->jitter,
+                               .frame = control->frame};
 }
 
 /* Pacing spreads a window over 4/5 of a round trip. Credit is not saved up, or a pause would end in a burst. */
 bool tr_congestion_take(tr_congestion *control, uint64_t now_ms, uint32_t in_flight, uint32_t size) {
     if (now_ms > control->paced_ms) {
         const uint64_t elapsed = TR_MIN(now_ms - control->paced_ms, UINT64_C(5) * FRAME_MS);
+        control->frame = control->limited ? (7 * control->frame + 8 * (uint32_t)elapsed) / 8 : control->frame;
         const uint64_t earned = elapsed * control->window * 5 / 4 / round_trip(control);
         const uint32_t kept = TR_MIN(control->credit, TR_SEGMENT_SIZE);
         control->credit = (uint32_t)TR_MIN(TR_MAX(kept + earned, control->credit), control->window);
@@ -86,13 +93,15 @@ void tr_congestion_on_ack(tr_congestion *control, uint64_t now_ms, uint64_t sent
     if (!control->limited) {
         return;
     }
-    if (recent <= control->base_ms + FRAME_MS + noise) {
+    if (recent <= control->base_ms + frame_ms(control) + noise) {
         set_window(control,
-                   window + (control->slow_start ? size / 3 : size / 16 + (uint64_t)size * TR_SEGMENT_SIZE / window));
+                   window + (control->slow_start ? size / 4 : size / 16 + (uint64_t)size * TR_SEGMENT_SIZE / window));
     } else if (sent_ms > control->reduced_ms) {
         /* A delay that outlasts the smallest window is not this stream's doing, so it becomes the new base. */
         control->base_ms = window == MIN_WINDOW ? recent : control->base_ms;
-        set_window(control, TR_MAX(window * (control->base_ms + noise) / (recent + noise), window / 2));
+        /* The window goes well below what the path holds, so that the queue is empty for most of the time. */
+        const uint64_t held = TR_MAX(window * (control->base_ms + noise) / (recent + noise), window / 2);
+        set_window(control, held * 3 / 5);
         control->reduced_ms = now_ms;
         control->slow_start = false;
     }

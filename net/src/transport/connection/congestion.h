@@ -18,6 +18,7 @@ typedef struct tr_congestion {
     uint32_t base_ms;                      /* the round trip without a queue */
     uint32_t recent_ms[TR_RECENT_SAMPLES]; /* the latest round trips, newest first; 0 for none */
     uint32_t smoothed, variation, jitter;  /* of the round trip, in eighths of a millisecond; 0 until measured */
+    uint32_t frame;                        /* the time between two chances to send, in the same unit */
 } tr_congestion;
 
 /* Starts afresh, as on a new path. Only the estimate of the round trip stays. */

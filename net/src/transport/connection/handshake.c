@@ -5,6 +5,8 @@
 #include "packet.h"
 
 enum { VERSION = 2, RETRY_MS = 200, COOKIE_LIFE_MS = 10000, KEYED_TIMEOUT_MS = 5000, RESOLVE_TIMEOUT_MS = 30000 };
+/* A key exchange counts as this many datagrams, so that a burst of calls is spread over several frames. */
+enum { KEY_EXCHANGE_COST = TR_LOOP_BUDGET / 64 };
 typedef enum message_kind { OTHER_VERSION = 0, CALL = 1, COOKIE = 2, ACCEPT = 3, REFUSE = 4 } message_kind;
 typedef enum refusal { WRONG_KEY = 1, FULL = 2, NEEDS_KEY = 3, HAS_NO_KEY = 4, ONLY_CALLS = 5 } refusal;
 
@@ -191,7 +193,7 @@ static void take_acceptance(tr_udp *udp, tr_link *link, const accept_message *ac
         return;
     }
     link->remote_id = (uint32_t)tr_load_le(accept->listener_id, TR_ID_SIZE);
-    link->state = TR_LINK_OPEN;
+    tr_link_set_state(udp, link, TR_LINK_OPEN);
     link->announce = link->packet_due = link->has_news = true;
     link->heard_ms = udp->now_ms;
 }
@@ -279,11 +281,11 @@ static tr_link *find_caller(const tr_udp *udp, const call_message *call, bool ou
 }
 
 static tr_link *add_caller(tr_udp *udp, const call_message *call, tr_seat identity, const tr_key *key) {
-    tr_link *link = tr_link_create(udp, TR_LINK_ACCEPTED);
+    tr_link *link = tr_link_create(udp, TR_LINK_ACCEPTED, identity);
     if (!link) {
         return NULL;
     }
-    link->identity = identity;
+    udp->read_count += udp->encryption ? KEY_EXCHANGE_COST : 0;
     link->remote_id = (uint32_t)tr_load_le(call->head.caller_id, TR_ID_SIZE);
     memcpy(link->handshake.callers_key, call->public_key, TR_PUBLIC_KEY_SIZE);
     make_key_pair(udp, &link->handshake.own);

@@ -4,11 +4,18 @@
 enum { SLOT_BITS = 12, SLOT_MASK = (1 << SLOT_BITS) - 1, ID_SLOT_SHIFT = 8 };
 
 static bool is_counted(tr_link_state state) {
-    return state != TR_LINK_CLOSING && state != TR_LINK_ENDED;
+    return state == TR_LINK_CALLING || state == TR_LINK_OPEN;
 }
 
-/* Returns a free slot. If there is none, the connection that has been closing for longest gives up its own. */
-static uint32_t take_slot(tr_udp *udp) {
+/* Half-open connections of the newcomer's own seat go first, so that calls with one seat's key displace no other's. */
+static bool gives_way_before(const tr_link *a, const tr_link *b, tr_seat identity) {
+    const bool a_first = a->state == TR_LINK_ACCEPTED && a->identity == identity;
+    const bool b_first = b->state == TR_LINK_ACCEPTED && b->identity == identity;
+    return a_first != b_first ? a_first : a->since_ms < b->since_ms;
+}
+
+/* Returns a free slot. If there is none, a connection that is half open or closing gives up its own. */
+static uint32_t take_slot(tr_udp *udp, tr_seat identity) {
     uint32_t oldest = UINT32_MAX;
     for (uint32_t i = 0; i < udp->max_connections + TR_SPARE_SLOTS; i++) {
         const tr_link *each = udp->slots[i];
@@ -16,7 +23,7 @@ static uint32_t take_slot(tr_udp *udp) {
             return i;
         }
         if (!is_counted(each->state) && !each->known && each != udp->current &&
-            (oldest == UINT32_MAX || each->closing_ms < udp->slots[oldest]->closing_ms)) {
+            (oldest == UINT32_MAX || gives_way_before(each, udp->slots[oldest], identity))) {
             oldest = i;
         }
     }
@@ -26,8 +33,8 @@ static uint32_t take_slot(tr_udp *udp) {
     return oldest;
 }
 
-tr_link *tr_link_create(tr_udp *udp, tr_link_state state) {
-    const uint32_t slot = take_slot(udp);
+tr_link *tr_link_create(tr_udp *udp, tr_link_state state, tr_seat identity) {
+    const uint32_t slot = take_slot(udp, identity);
     tr_link *link = slot == UINT32_MAX ? NULL : tr_alloc_zero(&udp->allocator, 1, sizeof *link);
     if (!link) {
         return NULL;
@@ -36,11 +43,12 @@ tr_link *tr_link_create(tr_udp *udp, tr_link_state state) {
     link->id = (link->id & ~((uint32_t)SLOT_MASK << ID_SLOT_SHIFT)) | slot << ID_SLOT_SHIFT | TR_IS_PACKET;
     link->connection.number = ++udp->serial << SLOT_BITS | slot;
     link->state = state;
-    link->heard_ms = link->sender.progress_ms = udp->now_ms;
+    link->identity = identity;
+    link->since_ms = link->heard_ms = link->sender.progress_ms = udp->now_ms;
     tr_congestion_restart(&link->sender.congestion, udp->now_ms);
     udp->slots[slot] = link;
     udp->slot_end = TR_MAX(udp->slot_end, slot + 1);
-    udp->count++;
+    udp->count += is_counted(state);
     return link;
 }
 
@@ -71,7 +79,7 @@ tr_link *tr_link_of_id(const tr_udp *udp, uint32_t id) {
 }
 
 void tr_link_set_state(tr_udp *udp, tr_link *link, tr_link_state state) {
-    udp->count -= is_counted(link->state) && !is_counted(state);
+    udp->count = udp->count - is_counted(link->state) + is_counted(state);
     link->state = state;
 }
 

@@ -9,20 +9,36 @@ static bool is_genuine(tr_udp *udp, const tr_link *link, uint64_t number, size_t
 }
 
 /* Only the newest packet says where the other side is, since an older one may have been on its way before a move. */
-static void note_route(tr_link *link, tr_route from, size_t size, bool newest) {
+static void note_route(tr_link *link, tr_route from, uint64_t number, size_t size) {
+    const bool newest = number >= link->received.next;
     tr_path_probe *probe = &link->probe;
     if (link->outgoing) {
         from.local = (tr_address){{0}}; /* a caller follows its system's routes */
     }
     if (tr_same_address(&from.remote, &link->route.remote)) {
         link->route = newest ? from : link->route;
-        probe->active &= !newest;
     } else if (probe->active && tr_same_address(&from.remote, &probe->route.remote)) {
         probe->credit += size;
     } else if (newest) {
-        *probe = (tr_path_probe){.active = true, .route = from, .credit = size};
+        *probe = (tr_path_probe){.active = true, .route = from, .first_number = number, .credit = size};
         tr_crypto_random(&probe->token, sizeof probe->token);
     }
+}
+
+/* Returns whether a packet shows that the other side has not moved. One that has arrived before does too: someone who
+ * sees packets could otherwise take over the route, by sending copies that arrive first. */
+static bool disproves_move(const tr_link *link, const tr_route *from, uint64_t number) {
+    return link->probe.active && number >= link->probe.first_number &&
+           tr_same_address(&from->remote, &link->route.remote);
+}
+
+/* Other callers may have taken the last place since this one was accepted. */
+static void complete_handshake(tr_udp *udp, tr_link *link) {
+    link->announce = udp->count < udp->max_connections;
+    if (!link->announce) {
+        tr_link_send_closed(udp, link);
+    }
+    tr_link_set_state(udp, link, link->announce ? TR_LINK_OPEN : TR_LINK_ENDED);
 }
 
 tr_link *tr_packet_open(tr_udp *udp, const tr_route *from, size_t size) {
@@ -34,15 +50,20 @@ tr_link *tr_packet_open(tr_udp *udp, const tr_route *from, size_t size) {
     }
     const uint64_t number = tr_widen_number(tr_load_le(udp->datagram + TR_ID_SIZE, TR_NUMBER_SIZE), 8 * TR_NUMBER_SIZE,
                                             link->received.next);
-    if (!tr_replay_window_is_fresh(&link->received, number) || !is_genuine(udp, link, number, size - trailer)) {
+    const bool fresh = tr_replay_window_is_fresh(&link->received, number);
+    const bool stays = disproves_move(link, from, number);
+    if ((!fresh && !stays) || !is_genuine(udp, link, number, size - trailer)) {
         return NULL;
     }
-    note_route(link, *from, size, number >= link->received.next);
+    link->probe.active &= !stays;
+    if (!fresh) {
+        return NULL;
+    }
+    note_route(link, *from, number, size);
     tr_replay_window_mark(&link->received, number);
     link->heard_ms = udp->now_ms;
     if (link->state == TR_LINK_ACCEPTED) {
-        link->state = TR_LINK_OPEN;
-        link->announce = true;
+        complete_handshake(udp, link);
     }
     udp->current_number = number;
     udp->frames = tr_reader_of(udp->datagram + TR_PACKET_HEADER, size - TR_PACKET_HEADER - trailer);

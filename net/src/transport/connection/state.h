@@ -12,9 +12,10 @@
 #include <treering/udp.h>
 
 enum {
-    TR_PACKET_HEADER = 7, /* the receiver's connection id, and the low bits of the packet's number */
-    TR_IS_PACKET = 0x80,  /* set in the first byte of every connection id, and clear in a handshake's */
-    TR_SPARE_SLOTS = 256, /* for connections that are closing */
+    TR_PACKET_HEADER = 7,  /* the receiver's connection id, and the low bits of the packet's number */
+    TR_IS_PACKET = 0x80,   /* set in the first byte of every connection id, and clear in a handshake's */
+    TR_SPARE_SLOTS = 256,  /* for connections that are closing, or half open */
+    TR_LOOP_BUDGET = 4096, /* datagrams in one loop of polls */
     TR_SILENCE_MS = 10000,
     TR_COOKIE_SIZE = 4 + TR_MAC_SIZE,
     TR_NONCE_SIZE = 8,
@@ -23,7 +24,7 @@ enum {
 
 typedef enum tr_link_state {
     TR_LINK_CALLING,  /* this side waits to be accepted */
-    TR_LINK_ACCEPTED, /* this side waits for the caller's first packet, which a replayed call never has */
+    TR_LINK_ACCEPTED, /* half open: this side waits for the first packet, which a replayed call never has */
     TR_LINK_OPEN,
     TR_LINK_CLOSING, /* the user has disconnected, and the stream is still being delivered */
     TR_LINK_ENDED    /* the next poll frees it */
@@ -48,7 +49,8 @@ typedef struct tr_path_probe {
     bool active;
     tr_route route;
     uint64_t token, retry_ms;
-    uint64_t credit; /* bytes received from there, less those sent there */
+    uint64_t first_number; /* of the packet that began the probe */
+    uint64_t credit;       /* bytes received from there, less those sent there */
 } tr_path_probe;
 
 /* One connection. */
@@ -64,7 +66,8 @@ typedef struct tr_link {
     bool remote_closed; /* the other side's stream ends at `remote_end` */
     tr_seat identity;
     uint32_t id, remote_id;
-    uint64_t heard_ms, sent_ms, closing_ms, close_retry_ms;
+    uint64_t heard_ms, sent_ms, close_retry_ms;
+    uint64_t since_ms; /* when it was created, or when it began to close */
     uint32_t closes_sent;
     uint64_t next_number, challenge, remote_end;
     tr_route route;
@@ -91,7 +94,7 @@ struct tr_udp {
 
     tr_link **slots;                 /* max_connections + TR_SPARE_SLOTS, NULL where free */
     uint32_t slot_end;               /* no slot from here on is in use */
-    uint32_t count, max_connections; /* neither counts those that are closing or have ended */
+    uint32_t count, max_connections; /* both count only those that are calling or open */
     uint64_t serial;
 
     bool has_time;
@@ -126,7 +129,7 @@ static inline void tr_udp_send_datagram(tr_udp *udp, const tr_route *route, cons
 
 /* links.c */
 /* Adds a connection, for which max_connections must have room. Returns NULL if memory runs out. */
-tr_link *tr_link_create(tr_udp *udp, tr_link_state state);
+tr_link *tr_link_create(tr_udp *udp, tr_link_state state, tr_seat identity);
 void tr_link_destroy(tr_udp *udp, tr_link *link);
 /* Each returns NULL if there is no such connection. */
 tr_link *tr_link_of_connection(const tr_udp *udp, tr_connection connection);

@@ -3,10 +3,7 @@
 
 #include "net/src/transport/contract.h"
 
-enum {
-    LOOP_BUDGET = 4096, /* datagrams in one loop of polls */
-    STALLED_MS = 30000  /* timeout for a side that sends, but acknowledges nothing */
-};
+enum { STALLED_MS = 30000 /* timeout for a side that sends, but acknowledges nothing */ };
 
 static tr_status udp_connect(void *user, const char *address, tr_connection *connection) {
     tr_udp *udp = user;
@@ -22,7 +19,7 @@ static tr_status udp_connect(void *user, const char *address, tr_connection *con
         return tr_error_set(&udp->error, TR_ERR_LIMIT, "all %" PRIu32 " of max_connections are in use",
                             udp->max_connections);
     }
-    tr_link *link = tr_link_create(udp, TR_LINK_CALLING);
+    tr_link *link = tr_link_create(udp, TR_LINK_CALLING, 0);
     if (!link) {
         return tr_error_set(&udp->error, TR_ERR_NO_MEMORY, "out of memory for a connection");
     }
@@ -41,7 +38,7 @@ void tr_link_close(tr_udp *udp, tr_link *link) {
     link->known = link->announce = false;
     if (link->state != TR_LINK_CLOSING) {
         tr_link_set_state(udp, link, link->state == TR_LINK_OPEN ? TR_LINK_CLOSING : TR_LINK_ENDED);
-        link->closing_ms = udp->now_ms;
+        link->since_ms = udp->now_ms;
         link->has_news = true;
     }
 }
@@ -81,7 +78,7 @@ static void run_timers(tr_udp *udp, tr_link *link) {
         return;
     }
     tr_stream_detect_loss(&link->sender, udp->now_ms);
-    if (udp->now_ms - (link->state == TR_LINK_CLOSING ? link->closing_ms : link->heard_ms) >= TR_SILENCE_MS) {
+    if (udp->now_ms - (link->state == TR_LINK_CLOSING ? link->since_ms : link->heard_ms) >= TR_SILENCE_MS) {
         tr_link_end(udp, link, TR_ERR_TRANSPORT, "timed out");
     } else if (udp->now_ms - link->sender.progress_ms >= STALLED_MS) {
         tr_link_send_closed(udp, link);
@@ -135,7 +132,7 @@ static void read_datagram(tr_udp *udp) {
     tr_route from = {{{0}}, {{0}}};
     size_t size = 0;
     if (!udp->datagrams.receive(udp->datagrams.user, udp->caller_ns, &from, udp->datagram, &size)) {
-        udp->read_count = LOOP_BUDGET;
+        udp->read_count = TR_LOOP_BUDGET;
         return;
     }
     udp->read_count++;
@@ -160,7 +157,7 @@ static bool udp_poll(void *user, uint64_t now_ns, tr_transport_event *event) {
     udp->now_ms = udp->now_ns / 1000000;
     udp->caller_ns = now_ns;
     udp->has_time = true;
-    while (udp->current || udp->read_count < LOOP_BUDGET) {
+    while (udp->current || udp->read_count < TR_LOOP_BUDGET) {
         if (!udp->current) {
             read_datagram(udp);
         } else if (next_event(udp, event)) {
