@@ -77,7 +77,25 @@ static tr_status dial(tr_mesh *mesh, tr_seat seat, tr_error *error) {
     return status;
 }
 
+/* A connection follows a machine that changes its address. Rosters and later calls must use the new one too. */
+static void note_move(tr_mesh *mesh, tr_remote *remote) {
+    char text[TR_MAX_ADDRESS + 1];
+    if (!remote->bound || !tr_channel_has_moved(mesh->session, &remote->channel, text)) {
+        return;
+    }
+    TR_EACH_CLAIMED_SEAT(seat, remote) {
+        tr_seat_address *address = &mesh->addresses[seat];
+        memcpy(address->text, text, strlen(text) + 1);
+        address->tenure = mesh->seating->seats[seat].tenure.first;
+        address->from_game = false;
+    }
+    mesh->seating->version++;
+}
+
 void tr_dial_missing(tr_mesh *mesh) {
+    TR_EACH_REMOTE(remote, mesh) {
+        note_move(mesh, remote);
+    }
     TR_EACH_SEAT(seat, mesh->driver) {
         dial(mesh, seat, NULL);
     }

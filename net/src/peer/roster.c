@@ -2,6 +2,8 @@
 
 #include "dial.h"
 
+#include "net/src/transport/address_text.h"
+
 /* Beside a status. */
 enum { HAS_LEFT = 4, LEADS = 8 };
 
@@ -43,7 +45,7 @@ bool tr_roster_send(tr_mesh *mesh, tr_remote *remote, const tr_roster *roster) {
 }
 
 tr_status tr_roster_receive(tr_mesh *mesh, tr_remote *remote, tr_reader *reader) {
-    char addresses[TR_MAX_PEERS + 1][TR_MAX_ADDRESS + 1];
+    char addresses[TR_MAX_PEERS + 1][TR_MAX_ADDRESS + 1] = {{0}};
     tr_roster roster = {.flags = tr_get_up_to(reader, 2 * TR_NEVER_STARTED - 1)};
     const bool from_member = roster.flags & TR_IS_MEMBER;
     roster.admissions = tr_get_varint(reader);
@@ -65,11 +67,14 @@ tr_status tr_roster_receive(tr_mesh *mesh, tr_remote *remote, tr_reader *reader)
     if (reader->failed || (from_member && !remote->seat)) {
         return TR_ERR_DAMAGED;
     }
+    char sender[TR_MAX_ADDRESS + 1];
+    const bool has_sender = tr_channel_address(mesh->session, &remote->channel, sender);
     TR_EACH_SEAT(seat, mesh->driver) {
         const tr_tenure *tenure = &roster.tenures[seat];
         uint64_t *has = &remote->delivery.frozen[seat];
         *has = TR_MAX(tenure->first == remote->roster.tenures[seat].first ? *has : 0, tenure->last);
         if (from_member && (remote->bound || !mesh->seating->member)) {
+            tr_address_localize(addresses[seat], has_sender ? sender : "", addresses[mesh->seating->own_seat]);
             tr_dial_learn_address(mesh, seat, tenure->first, addresses[seat]);
         }
     }

@@ -23,6 +23,12 @@ bool tr_channel_address(const tr_session *session, const tr_channel *channel, ch
     return transport->address && transport->address(transport->user, channel->connection, text, TR_MAX_ADDRESS + 1);
 }
 
+bool tr_channel_has_moved(const tr_session *session, tr_channel *channel, char text[TR_MAX_ADDRESS + 1]) {
+    const uint64_t before = channel->address_hash;
+    channel->address_hash = tr_channel_address(session, channel, text) ? tr_wire_hash_text(text) : before;
+    return channel->address_hash != before;
+}
+
 void tr_channel_connected(const tr_session *session, tr_channel *channel, tr_connection connection) {
     char address[TR_MAX_ADDRESS + 1];
     channel->connection = connection;

@@ -76,6 +76,8 @@ void tr_channel_connected(const tr_session *session, tr_channel *channel, tr_con
 void tr_channel_release(const tr_session *session, tr_channel *channel);
 /* Writes the other side's address. False if the transport does not tell. */
 bool tr_channel_address(const tr_session *session, const tr_channel *channel, char text[TR_MAX_ADDRESS + 1]);
+/* Returns true once for each change of the other side's address, and then writes the new one. */
+bool tr_channel_has_moved(const tr_session *session, tr_channel *channel, char text[TR_MAX_ADDRESS + 1]);
 
 /* False if the transport did not take the packet. */
 bool tr_channel_send(tr_session *session, tr_channel *channel, tr_packet *packet);
