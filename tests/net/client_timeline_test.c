@@ -195,11 +195,14 @@ typedef struct Aim {
 } Aim;
 
 static const tr_type TARGET = {1}, EXTRA = {2}, PAST = {3};
-static struct { uint32_t targets, extras, shots, misses; } range;
+static struct {
+    uint32_t targets, extras, shots, misses;
+    tr_fix quantum;
+} range;
 
 static void run_on(tr_world *world, tr_id node, void *value, void *user) {
     (void)world, (void)node, (void)user;
-    ((Shell *)value)->x += TR_FIX_ONE;
+    ((Shell *)value)->x += TR_FIX(1.01);
 }
 
 static void look(tr_world *world, tr_id node, tr_id parent, const void *value, void *user) {
@@ -207,7 +210,8 @@ static void look(tr_world *world, tr_id node, tr_id parent, const void *value, v
     const Aim *aim = tr_input(world, 1);
     if (tr_same(node, *(const tr_id *)user)) {
         range.shots++;
-        range.misses += fabs(tr_fix_to_double(((const Shell *)value)->x) - aim->x) > 0.05;
+        range.misses +=
+            fabs(tr_fix_to_double(((const Shell *)value)->x) - aim->x) > 0.05 + tr_fix_to_double(range.quantum) / 2;
     }
 }
 
@@ -226,6 +230,7 @@ static void define_range(tr_world *world, void *context) {
         tr_register(world, &(tr_type_desc){
                                name, sizeof(Shell), _Alignof(Shell), {TR_FIX_FIELD(Shell, x), TR_FIELD(Shell, age)}});
         tr_add_system(world, &(tr_system_desc){name, .type = type, .update = run_on, .writes = {type}});
+        tr_replicate(world, &(tr_replication_desc){type, .fields = {{"x", .quantum = range.quantum}}});
     }
     tr_register_past(world, &(tr_past_desc){"Past", TARGET, .ticks = 40});
     tr_add_system(world,
@@ -246,16 +251,17 @@ static void take_aim(test_client *client) {
     memcpy(client->held.bytes, &aim, sizeof aim);
 }
 
-Test(timeline, is_judged_as_it_was_drawn_in_a_crowd_that_exceeds_the_budget) {
+Test(timeline, is_judged_as_it_was_drawn_in_a_crowd_that_exceeds_the_budget_and_within_half_a_quantum) {
     const tr_game game = {.name = "range",
                           .input = {TR_STRUCT(Aim), .fields = {TR_FIELD(Aim, key), TR_FIELD(Aim, x)}},
                           .define = define_range,
                           .start = fill_range};
     const uint32_t crowds[][2] = {{1, 900}, {500, 0}, {300, 500}};
-    for (size_t i = 0; i < COUNT_OF(crowds); i++) {
+    for (size_t i = 0; i < 2 * COUNT_OF(crowds); i++) {
         memset(&range, 0, sizeof range);
-        range.targets = crowds[i][0];
-        range.extras = crowds[i][1];
+        range.targets = crowds[i / 2][0];
+        range.extras = crowds[i / 2][1];
+        range.quantum = i % 2 ? TR_FIX_ONE / 8 : 0;
         open_alone((served_match_desc){&game, .ticks = 1000, .conditions = {50000, 5000}, .unwatched = true,
                                        .server.bytes_per_second = 20000});
         v->after_frame = take_aim;

@@ -29,9 +29,10 @@ typedef struct state {
 } state;
 
 static struct trial {
-    uint64_t seed;
+    uint64_t seed, ticks;
     uint32_t edits, population, hidden_in_eight, view_ticks;
     bool has_past, client_reads_rocks;
+    tr_fix quantum;
     state *states;
     uint32_t state_count;
     tr_tick pops[MOST_POPS]; /* the tick of each */
@@ -110,6 +111,12 @@ static void stir(tr_world *world, void *user) {
     for (uint32_t i = tr_now(world) == 1 ? 100 : tr_rng_below(&rng, t.edits); i > 0; i--) {
         edit(world, &rng);
     }
+    /* The last state is compared exactly, so it leaves nothing to round. */
+    tr_id ids[4 * MOST];
+    for (uint32_t i = t.quantum && tr_now(world) == t.ticks ? list_nodes(world, ids) : 0; i-- > 0;) {
+        Body *body = tr_write(world, ids[i], tr_type_of(ids[i]));
+        body->x -= body->x % t.quantum;
+    }
 }
 
 static void define(tr_world *world, void *context) {
@@ -121,8 +128,9 @@ static void define(tr_world *world, void *context) {
                                                                 _Alignof(Body),
                                                                 {TR_FIX_FIELD(Body, x), TR_FIX_FIELD(Body, speed),
                                                                  TR_FIX_FIELD(Body, heading), TR_FIELD(Body, n)}});
-        tr_replicate(world, &(tr_replication_desc){type, type.number == BALL.number ? TR_PREDICT_OWN : TR_PREDICT_NONE,
-                                                   .fields = {{"heading", .wrap = TR_FIX(TURN)}}});
+        tr_replicate(
+            world, &(tr_replication_desc){type, type.number == BALL.number ? TR_PREDICT_OWN : TR_PREDICT_NONE,
+                                          .fields = {{"x", .quantum = t.quantum}, {"heading", .wrap = TR_FIX(TURN)}}});
     }
     register_number(world, &(tr_type_desc){"Pop", .category = TR_EFFECT});
     if (t.has_past) {
@@ -223,12 +231,13 @@ static void check_values(tr_world *world, const state *from, const copy *truth) 
     const double x = tr_fix_to_double(truth->body.x);
     const double heading = tr_fix_to_double(truth->body.heading);
     const double turned = next ? remainder(tr_fix_to_double(next->body.heading) - heading, TURN) : 0;
+    const double slack = 1e-5 + tr_fix_to_double(t.quantum) / 2;
     Body drawn;
     check(!tr_read_drawn(world, truth->id, tr_type_of(truth->id), &drawn) && drawn.n == truth->body.n);
-    check(fabs(tr_fix_to_double(drawn.x) - x - (next ? share * (tr_fix_to_double(next->body.x) - x) : 0)) < 1e-5);
+    check(fabs(tr_fix_to_double(drawn.x) - x - (next ? share * (tr_fix_to_double(next->body.x) - x) : 0)) < slack);
     check(fabs(tr_fix_to_double(drawn.heading) - heading - share * turned) < 1e-5);
     const Body *read = tr_read(world, truth->id, tr_type_of(truth->id));
-    check(read->x == truth->body.x && read->n == truth->body.n);
+    check(tr_fix_abs(read->x - truth->body.x) <= t.quantum / 2 && read->n == truth->body.n);
 }
 
 static void check_frame(test_client *g) {
@@ -296,9 +305,10 @@ static void play(uint64_t seed) {
     t.view_ticks = 2U << tr_rng_below(&rng, 7);
     t.has_past = tr_rng_below(&rng, 2);
     t.client_reads_rocks = tr_rng_below(&rng, 2);
+    t.quantum = seed % 7 < 3 ? TR_FIX_ONE / 64 : 0;
     const tr_game game = {.name = "rocks", .tick_rate = tick_rates[seed % 5], .define = define, .view = view};
-    served_match_desc desc = {&game, &(oracle_rules){picks, everyone},   2,
-                              1,     (uint64_t)SECONDS * game.tick_rate, .seed = seed};
+    t.ticks = (uint64_t)SECONDS * game.tick_rate;
+    served_match_desc desc = {&game, &(oracle_rules){picks, everyone}, 2, 1, t.ticks, .seed = seed};
     const bool lossy = seed % 3 == 1, short_of_bytes = seed % 4 >= 2;
     desc.conditions.latency_us = tr_rng_below(&rng, 150000);
     if (lossy) {

@@ -157,6 +157,92 @@ Test(distance, sends_what_is_near_more_often) {
     served_match_close(v);
 }
 
+/* A random tree of Eyes, Walkers and Banners, of which some are, or have, a Block: a box in 3D, of any size. */
+
+typedef struct Block {
+    tr_vec3 at, half;
+} Block;
+
+enum { THINGS = 200 };
+static const tr_type BLOCK = {1};
+
+static struct {
+    uint64_t seed;
+    tr_type on;
+    tr_id nodes[THINGS];
+    bool is_member[THINGS], is_near[THINGS];
+    uint32_t parents[THINGS];
+} maze;
+
+static void define_maze(tr_world *world, void *context) {
+    (void)context;
+    tr_register(world, &(tr_type_desc){TR_STRUCT(Block), .fields = {TR_FIELD(Block, at), TR_FIELD(Block, half)}});
+    register_number(world, &(tr_type_desc){.name = "Eye"});
+    register_number(world, &(tr_type_desc){.name = "Walker"});
+    register_number(world, &(tr_type_desc){.name = "Banner"});
+    const tr_space space = tr_add_space(
+        world, &(tr_space_desc){"blocks", BLOCK, .on = maze.on, .position = "at", .half_size_field = "half"});
+    tr_view_by_distance(world, &(tr_distance_view_desc){space, EYE, .radius = TR_FIX(RADIUS), .margin = 1});
+}
+
+static double gap_along(tr_fix at, tr_fix half) {
+    return fmax(fabs(tr_fix_to_double(at)) - tr_fix_to_double(half), 0);
+}
+
+static void start_maze(tr_world *world, const void *setup, size_t setup_size, void *context) {
+    (void)setup, (void)setup_size, (void)context;
+    tr_rng rng = tr_rng_seed(maze.seed, 0);
+    tr_add_component(world, tr_create(world, &(tr_node_desc){.type = EYE, .owner = 1}), BLOCK, NULL);
+    maze.nodes[0] = tr_scene(world);
+    for (uint32_t i = 1; i < THINGS; i++) {
+        tr_fix words[6];
+        for (size_t j = 0; j < COUNT_OF(words); j++) {
+            words[j] = j < 3 ? tr_rng_fix(&rng, TR_FIX(-40), TR_FIX(40)) : TR_FIX(32) >> tr_rng_below(&rng, 8);
+        }
+        const Block b = {{words[0], words[1], words[2]}, {words[3], words[4], words[5]}};
+        const uint32_t kind = tr_rng_below(&rng, 5);
+        maze.parents[i] = tr_rng_below(&rng, 3) ? tr_rng_below(&rng, i) : 0;
+        const tr_id parent = maze.nodes[maze.parents[i]];
+        maze.nodes[i] = kind == 4 ? tr_add_child(world, parent, BLOCK, &b)
+                                  : tr_add_child(world, parent, kind % 2 ? WALKER : BANNER, NULL);
+        if (kind < 2) {
+            tr_add_component(world, maze.nodes[i], BLOCK, &b);
+        }
+        const tr_type holder = tr_type_of(kind == 4 ? parent : maze.nodes[i]);
+        maze.is_member[i] = (kind < 2 || kind == 4) && (!maze.on.number || maze.on.number == holder.number);
+        maze.is_near[i] = maze.is_member[i] && hypot(hypot(gap_along(b.at.x, b.half.x), gap_along(b.at.y, b.half.y)),
+                                                     gap_along(b.at.z, b.half.z)) <= RADIUS;
+    }
+}
+
+Test(distance, goes_by_a_members_shape_at_any_depth_and_shows_all_that_is_under_no_member) {
+    const tr_game mazes = {.name = "maze", .define = define_maze, .start = start_maze};
+    for (maze.seed = 1; maze.seed <= seed_count(12); maze.seed++) {
+        maze.on = maze.seed % 2 ? WALKER : (tr_type){0};
+        served_match *v = served_match_open(&(served_match_desc){&mazes, .seats = 1, .unwatched = true});
+        served_match_play(v, 1000);
+        bool expected[THINGS] = {0};
+        for (uint32_t i = 1; i < THINGS; i++) {
+            bool under_member = false, under_near = false;
+            for (uint32_t at = i; at; at = maze.parents[at]) {
+                under_member |= maze.is_member[at];
+                under_near |= maze.is_near[at];
+            }
+            for (uint32_t at = i; at && (under_near || !under_member); at = maze.parents[at]) {
+                expected[at] = true;
+            }
+        }
+        uint32_t seen = 0;
+        for (uint32_t i = 1; i < THINGS; i++) {
+            cr_assert_eq(tr_alive(v->clients[1]->world, maze.nodes[i]), expected[i], "seed %d, node %u", (int)maze.seed,
+                         i);
+            seen += expected[i];
+        }
+        cr_assert(seen > 20 && seen < THINGS - 20, "%u are seen", seen);
+        served_match_close(v);
+    }
+}
+
 Test(declaration, of_a_view_or_a_quantum_is_refused_if_it_makes_no_sense) {
     tr_world *world = tr_world_create(&(tr_world_desc){0}, NULL);
     define(world, NULL);

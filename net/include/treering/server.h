@@ -101,15 +101,15 @@ typedef struct tr_distance_view_desc {
     /* A seat looks from each node of this type that it owns. The index's type, which has the position, is that type or
      * a component of it. */
     tr_type eye;
-    tr_fix radius;     /* a member comes into view when its position is this near */
+    tr_fix radius;     /* a member comes into view when any of its shape is this near */
     tr_fix margin;     /* and leaves it only this much further off; default an eighth of the radius */
     uint32_t priority; /* at the eye, falling to 1 at the edge; default 8 */
     uint64_t reserved[4];
 } tr_distance_view_desc;
 
 /* Declares a view by distance, in the game's `define`. Only a server heeds it. It adds the eyes and what they see to
- * what the game's `view` function picks. Without such a function, a seat also sees the scene's other children and
- * components: all but those of the types that are members of the index, or have one as a component. */
+ * what the game's `view` function picks. Without such a function, a seat also sees the rest of the scene: every
+ * node but the members, the nodes that have one as a component, and what is under those. */
 TR_API tr_status tr_view_by_distance(tr_world *world, const tr_distance_view_desc *desc);
 
 TR_END_C

@@ -74,7 +74,7 @@ void tr_publisher_init(tr_publisher *publisher, tr_clients *clients, const tr_se
                                 .context = desc->match.game->context,
                                 .state_rate = rate,
                                 .state_budget = TR_MAX(bytes_per_second / rate, 1),
-                                .view.world = world};
+                                .view = {.world = world, .by_distance = tr_distance_views_of(world)}};
     clients->service = &replication;
     clients->service_user = clients;
     tr_typeset sent = {0};
@@ -95,6 +95,7 @@ void tr_publisher_release(tr_publisher *publisher, const tr_allocator *allocator
     tr_free(allocator, publisher->effects.entries.items);
     tr_free(allocator, publisher->view.picks.items);
     tr_free(allocator, publisher->view.queue.items);
+    tr_free(allocator, publisher->view.rest.items);
     tr_free(allocator, publisher->view.units.items);
 }
 
@@ -148,6 +149,7 @@ static bool is_due(const tr_publisher *publisher, tr_seat seat, uint32_t periods
 tr_status tr_publisher_update(tr_publisher *publisher, uint32_t periods) {
     const tr_driver *driver = publisher->clients->driver;
     tr_status failure = TR_OK;
+    publisher->view.has_rest = false;
     TR_EACH_SEAT(seat, driver) {
         tr_server_seat *state = &publisher->clients->seats[seat];
         if (!state->caller || !is_due(publisher, seat, periods)) {

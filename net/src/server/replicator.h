@@ -86,9 +86,11 @@ typedef struct tr_pick {
 
 typedef struct tr_scan_item {
     tr_node node;
-    uint32_t parent; /* its handle; TR_NONE for the scene, or if the game has named this node */
-    uint32_t priority;
+    uint32_t parent;   /* its handle; TR_NONE for the scene, or if the game has named this node */
+    uint32_t priority; /* 0 shows it without its descendants */
 } tr_scan_item;
+
+typedef struct tr_distance_views tr_distance_views;
 
 /* The working memory of a scan, which serves each replicator in turn. */
 struct tr_view {
@@ -98,6 +100,10 @@ struct tr_view {
     bool any_moved; /* the client has yet to hear of some node's new parent */
     TR_LIST(tr_pick) picks;
     TR_LIST(tr_scan_item) queue;
+    const tr_distance_views *by_distance; /* NULL if the game declares none */
+    /* The nodes that no view by distance decides on, parents first. They are listed once for all seats. */
+    TR_LIST(tr_node) rest;
+    bool has_rest;              /* clear it when the world may have changed */
     TR_LIST(tr_unit) units;     /* with room for twice as many */
     tr_typeset recalled, pasts; /* the types that have a past, and those pasts */
     tr_typeset quantized;       /* the types with a field that has a quantum */
@@ -119,8 +125,11 @@ uint32_t tr_replicator_handle_of(const tr_replicator *replicator, tr_id node);
 
 /* distance_view.c */
 
-/* Adds what the game's views by distance show the seat. Without `has_function`, it adds the rest of the scene too. */
-void tr_view_add_by_distance(tr_view *view, bool has_function);
+/* NULL if the game declares none. */
+const tr_distance_views *tr_distance_views_of(const tr_world *world);
+/* These two need `by_distance`. The first says whether distance decides on a node, and so on its subtree. */
+bool tr_is_seen_by_distance(const tr_view *view, tr_node node);
+void tr_view_add_by_distance(tr_view *view);
 
 /* units.c */
 

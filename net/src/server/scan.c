@@ -181,6 +181,36 @@ static void enqueue_picks(tr_view *view) {
     }
 }
 
+/* Members may hang at any depth, so the rest cannot be given as subtrees. This leaves the queue empty, as it must be
+ * before. */
+static void list_rest(tr_view *view) {
+    view->rest.count = 0;
+    enqueue_beneath(view, tr_find_unchecked(view->world, tr_scene(view->world)), TR_NONE, 0);
+    for (uint32_t at = 0; at < view->queue.count && !view->status; at++) {
+        const tr_node node = view->queue.items[at].node;
+        if (tr_is_seen_by_distance(view, node)) {
+            continue;
+        }
+        if (TR_RESERVE(tr_world_allocator(view->world), view->rest, view->rest.count + 1)) {
+            view->rest.items[view->rest.count++] = node;
+            enqueue_beneath(view, node, TR_NONE, 0);
+        } else {
+            view->status = TR_ERR_NO_MEMORY;
+        }
+    }
+    view->queue.count = 0;
+    view->has_rest = !view->status;
+}
+
+static void enqueue_rest(tr_view *view) {
+    if (!view->has_rest) {
+        list_rest(view);
+    }
+    for (uint32_t i = 0; i < view->rest.count; i++) {
+        enqueue(view, view->rest.items[i], TR_NONE, 0);
+    }
+}
+
 /* Sees the ancestors that have not been seen, and fills in the parent. False if one of them is hidden. */
 static bool see_ancestors(tr_view *view, tr_scan_item *item) {
     const tr_replicator *replicator = view->replicator;
@@ -252,8 +282,14 @@ tr_status tr_replicator_scan(tr_replicator *replicator, tr_view *view, tr_view_f
     view->picks.count = view->queue.count = 0;
     if (pick) {
         pick(world, replicator->seat, view, context);
+    } else if (view->by_distance) {
+        enqueue_rest(view);
+    } else {
+        tr_view_add(view, tr_scene(world), 1);
     }
-    tr_view_add_by_distance(view, pick != NULL);
+    if (view->by_distance) {
+        tr_view_add_by_distance(view);
+    }
     enqueue_picks(view);
     prepare_entries(replicator);
     see_queue(view);

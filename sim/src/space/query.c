@@ -155,3 +155,37 @@ bool tr_space_visit(const tr_world *world, uint32_t space, const tr_bounds *box,
     visitor v = {{.index = world->spaces->indexes[space]}, box, visit, user};
     return tr_search_grids(&v.search, visit_grid, &v);
 }
+
+typedef struct near_visitor {
+    query query;
+    tr_space_near_fn *visit;
+    void *user;
+} near_visitor;
+
+static bool visit_near_members(void *user, const tr_member *const *members, uint32_t count) {
+    const near_visitor *v = user;
+    const query *q = &v->query;
+    for (uint32_t i = 0; i < count; i++) {
+        tr_fix distance;
+        if (!tr_search_is_stale(&q->search, members[i]) &&
+            tr_member_is_near(&q->search.index->format, members[i], q->core.low, q->core.high, q->reach, &distance)) {
+            v->visit(members[i]->row, distance, v->user);
+        }
+    }
+    return true;
+}
+
+static bool visit_near_in_grid(void *user, const tr_grid *grid) {
+    near_visitor *v = user;
+    const tr_member_format *format = &v->query.search.index->format;
+    const tr_bounds positions = tr_bounds_grown(&v->query.area, format->info.dimensions, grid->extent);
+    return tr_grid_scan_any(grid, format, &positions, visit_near_members, v);
+}
+
+void tr_space_visit_near(const tr_world *world, uint32_t space, const tr_fix centre[3], tr_fix reach,
+                         tr_space_near_fn *visit, void *user) {
+    near_visitor v = {.query.search.index = world->spaces->indexes[space], .visit = visit, .user = user};
+    v.query.core = (tr_bounds){{centre[0], centre[1], centre[2]}, {centre[0], centre[1], centre[2]}};
+    set_reach(&v.query, v.query.search.index->format.info.dimensions, reach);
+    (void)tr_search_grids(&v.query.search, visit_near_in_grid, &v);
+}

@@ -57,4 +57,9 @@ typedef bool tr_space_visit_fn(const uint32_t *rows, uint32_t count, void *user)
 /* Visits the row of each member whose position lies in the box, in no particular order. False if it was stopped. */
 bool tr_space_visit(const tr_world *world, uint32_t space, const tr_bounds *box, tr_space_visit_fn *visit, void *user);
 
+typedef void tr_space_near_fn(uint32_t row, tr_fix distance, void *user);
+/* Visits each member whose shape comes within `reach` of a point, whatever its layers, in no particular order. */
+void tr_space_visit_near(const tr_world *world, uint32_t space, const tr_fix centre[3], tr_fix reach,
+                         tr_space_near_fn *visit, void *user);
+
 #endif
