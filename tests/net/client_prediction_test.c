@@ -345,16 +345,24 @@ static void query_to_write(tr_world *world, void *user) {
     }
 }
 
+static void bruise_other(tr_world *world, void *user) {
+    (void)user;
+    if (scripted_find(world, PAWN, 2).bits) {
+        scripted_write_pawn(world, 2)->bruises++;
+    }
+}
+
 static void add_writing_queries(tr_world *world) {
     static tr_type types[2];
     types[0] = CRATE;
     types[1] = PAWN;
     tr_add_system(world, &(tr_system_desc){"avoid", query_to_write, &types[0], .writes = {PAWN, CRATE}});
     tr_add_system(world, &(tr_system_desc){"steer", query_to_write, &types[1], .writes = {PAWN}});
+    tr_add_system(world, &(tr_system_desc){"bruise", bruise_other, .writes = {PAWN}});
     add_meddler(world);
 }
 
-/* Skipping the other seat's pawn is usual, and no cause for a warning. */
+/* Skipping or hitting the other seat's pawn is usual, and no cause for a warning. */
 Test(prediction, names_once_each_system_and_type_that_is_written_in_vain) {
     scripted = (struct scripted_script){add_writing_queries, .start = add_crates};
     open_scripted((served_match_desc){0});

@@ -162,6 +162,29 @@ Test(timeline, still_gives_systems_the_newest_mirrored_nodes) {
     converge_and_close();
 }
 
+static uint32_t looks;
+
+static void add_moving_crate(tr_world *world) {
+    scripted_add_crate(world, 1, (Crate){.speed = TR_FIX_ONE});
+}
+
+static void look_at_crate(tr_world *world, tr_seat seat, uint64_t seed, tr_bot_turn *turn, void *context) {
+    (void)seat, (void)seed, (void)turn, (void)context;
+    const Crate *crate = tr_read(world, scripted_crate(world, 1), CRATE);
+    require(crate->x == (tr_fix)tr_final_tick(world) * TR_FIX_ONE, "the crate is not the newest");
+    looks += drawn_x(scripted_crate(world, 1)) < (double)tr_final_tick(world) - 3;
+}
+
+Test(timeline, gives_the_input_function_the_newest_values_even_of_a_type_that_no_system_reads) {
+    scripted.start = add_moving_crate;
+    tr_game game = scripted_game;
+    game.bot = look_at_crate;
+    open_alone((served_match_desc){&game, .bots = true});
+    served_match_play(v, 2000);
+    cr_assert_gt(looks, 50);
+    converge_and_close();
+}
+
 static tr_id tent;
 
 static void pitch_on_new_crate(tr_world *world) {

@@ -73,6 +73,19 @@ static void run_until_rollback(void) {
     }
 }
 
+IN_EVERY_MODE(other_player_has_a_ghost_unless_it_is_mirrored) {
+    start((match_options){.mode = mode, .seats = 8, .where.conditions.latency_ms = 50});
+    run_frames(30);
+    int drawn = 0, ghosts = 0;
+    for (tr_seat seat = 2; seat <= 8; seat++) {
+        SDL_FPoint at;
+        drawn += presenter_locate(&arena.presenter, presenter_player(&arena.presenter, seat), &at);
+        ghosts += presenter_locate_confirmed(&arena.presenter, presenter_player(&arena.presenter, seat), &at);
+    }
+    cr_assert(drawn > 0 && ghosts == (mode == CLI_SERVER ? 0 : drawn), "%d of %d", ghosts, drawn);
+    finish();
+}
+
 IN_EVERY_MODE(keys_move_the_player_and_its_ghost_trails) {
     start((match_options){.mode = mode, .seats = 2, .where.conditions.latency_ms = 200});
     const SDL_FPoint from = where_i_am();

@@ -81,8 +81,7 @@ static tr_status set_up(tr_client *client, const tr_client_desc *desc, tr_error 
     client->placement = (tr_placement){.world = driver->world, .receiver = &client->receiver};
     client->uplink.hello.seat = desc->seat;
     memcpy(client->uplink.address, desc->address, strlen(desc->address));
-    if (!tr_mirror_begin(driver->world, &client->placement.predicted, &client->placement.used) ||
-        tr_driver_advance(driver)) {
+    if (!tr_mirror_begin(driver->world, &client->placement.predicted) || tr_driver_advance(driver)) {
         return tr_error_set(error, TR_ERR_NO_MEMORY, "out of memory for a client");
     }
     if (tr_discard_begin(&client->discard, &client->placement)) {

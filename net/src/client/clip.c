@@ -253,8 +253,7 @@ static tr_status start_world(tr_clip *clip, const tr_game *game) {
                             "the clip is of a version of the game with other types or fields");
     }
     tr_typeset predicted;
-    tr_typeset used;
-    if (!tr_mirror_begin(clip->world, &predicted, &used) || tr_present_attach_driver(clip->world, &clip->source)) {
+    if (!tr_mirror_begin(clip->world, &predicted) || tr_present_attach_driver(clip->world, &clip->source)) {
         return tr_error_set(&clip->error, TR_ERR_NO_MEMORY, "out of memory for a clip");
     }
     return tr_check_sent_types(clip->world, &clip->error);

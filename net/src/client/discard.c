@@ -26,7 +26,10 @@ static void count_discarded(tr_discard *discard, uint32_t type, bool by_query) {
     /* The nodes that a query skipped are not known, and may be the ones that were counted. */
     discard->placement->receiver->driver->session->stats.discarded_writes += !by_query || !discard->has_counted;
     discard->has_counted = true;
-    warn(discard, type, by_query);
+    /* A system that writes a predicted type cannot help meeting other seats' nodes, as when a shot hits one. */
+    if (!tr_typeset_has(&discard->placement->predicted, type)) {
+        warn(discard, type, by_query);
+    }
 }
 
 static bool is_as_sent(const tr_slot *slot, tr_node node) {
@@ -170,7 +173,7 @@ bool tr_discard_next_warning(tr_discard *discard, tr_error *warning) {
                  write->by_query
                      ? "'%s' queries %s to write it, so on a client it finds none; use TR_READ, predict the "
                        "type, or mark the system `server_only`"
-                     : "'%s' changes a mirrored %s, which a client takes back; predict that node, or make "
+                     : "'%s' changes a mirrored %s, which a client takes back; predict the type, or make "
                        "the change on the server only",
                  write->system->name, tr_type_info_at(discard->placement->world, write->type)->name);
     return true;

@@ -7,7 +7,7 @@
 #include "sim/src/store/find.h"
 #include "snapshot/src/files/recorder.h"
 
-bool tr_mirror_begin(tr_world *world, tr_typeset *predicted, tr_typeset *used) {
+bool tr_mirror_begin(tr_world *world, tr_typeset *predicted) {
     if (tr_set_recordability(world, TR_UNRECORDABLE,
                              "a client holds only a part of the state; record the server, or keep a clip")) {
         return false;
@@ -26,7 +26,6 @@ bool tr_mirror_begin(tr_world *world, tr_typeset *predicted, tr_typeset *used) {
         tr_arena_at(world, type)->shape++;
     }
     *predicted = tr_predicted_types(world);
-    *used = tr_types_used_on_client(world);
     for (uint32_t rank = 0; rank < tr_system_count(world); rank++) {
         tr_system_at(world, rank)->disabled = !tr_runs_on_client(predicted, tr_system_at(world, rank));
     }

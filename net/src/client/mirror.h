@@ -6,9 +6,8 @@
 
 #include "sim/src/logic/drive.h"
 
-/* Makes the world a client's, and finds the types that it predicts, and those that its systems may use. False if memory
- * runs out. */
-bool tr_mirror_begin(tr_world *world, tr_typeset *predicted, tr_typeset *used);
+/* Makes the world a client's, and finds the types that it predicts. False if memory runs out. */
+bool tr_mirror_begin(tr_world *world, tr_typeset *predicted);
 
 /* Whether a node hangs, and is owned and marked, as a record says. Slots and rows do not count. */
 bool tr_mirror_is_placed(tr_node node, const tr_record *record);

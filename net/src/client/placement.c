@@ -298,7 +298,7 @@ tr_status tr_place_newest(tr_placement *placement) {
     placement->drawing = replica->has_news = false;
     for (uint32_t i = 0; i < replica->ahead.count; i++) {
         tr_slot *slot = &replica->slots.items[replica->ahead.items[i]];
-        if (slot->placed < (tr_typeset_has(&placement->used, tr_id_type(slot->id)) ? slot->newest : slot->moved)) {
+        if (slot->placed < slot->newest) {
             move_on_to(placement, slot, tr_slot_newest(slot));
         }
     }

@@ -15,7 +15,6 @@ typedef struct tr_placement {
     tr_typeset predicted;
     tr_typeset doubted; /* predicted types that need a rollback, whatever the comparison says */
     bool broken;        /* a step or a rollback has failed, so every node must be placed again */
-    tr_typeset used;    /* the types that the client's systems may read */
     bool drawing;       /* the drawn versions are being placed, and not the newest */
     tr_tick drawn;
     uint64_t pin;   /* marks the mirrored nodes that predicted ones now hang on */
@@ -38,8 +37,7 @@ const tr_version *tr_predicted_version(const tr_placement *placement, const tr_s
 /* Whether the newest version says that the node exists, and is not for this client to predict. */
 bool tr_is_for_mirroring(const tr_placement *placement, const tr_slot *slot);
 
-/* Brings the mirrored nodes in line with their newest versions, as far as the tree allows. Values that no system reads
- * are left as they are. */
+/* Brings the mirrored nodes in line with their newest versions, as far as the tree allows. */
 tr_status tr_place_newest(tr_placement *placement);
 /* The same with the versions of a tick, which never goes back. What a predicted node hangs on stays where it is. */
 tr_status tr_place_drawn(tr_placement *placement, tr_tick tick);

@@ -134,7 +134,9 @@ bool presenter_locate(const presenter *s, tr_id node, SDL_FPoint *at) {
 }
 
 bool presenter_locate_confirmed(const presenter *s, tr_id node, SDL_FPoint *at) {
-    const Position *position = tr_read_at(s->world, node, POSITION, tr_final_tick(s->world));
+    /* A mirrored node is drawn in the past. It is never predicted, so there is nothing to confirm. */
+    const bool mirrored = tr_drawn_time_of(s->world, node).tick + 1 < tr_now(s->world);
+    const Position *position = mirrored ? NULL : tr_read_at(s->world, node, POSITION, tr_final_tick(s->world));
     if (position) {
         *at = to_window(position->at);
     }

@@ -48,7 +48,7 @@ cli_exit presenter_update(presenter *s, uint64_t now_ns);
 float presenter_seconds_since(const presenter *s, uint64_t then_ns);
 /* Where a player or bullet is drawn. False if it has no position. */
 bool presenter_locate(const presenter *s, tr_id node, SDL_FPoint *at);
-/* Where it was in the last tick that is known for sure. False if it was nowhere. */
+/* Where it was in the last tick that is known for sure. False if it was nowhere, or is mirrored. */
 bool presenter_locate_confirmed(const presenter *s, tr_id node, SDL_FPoint *at);
 tr_id presenter_player(const presenter *s, tr_seat seat);
 
