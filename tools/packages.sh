@@ -40,3 +40,10 @@ want_jolt() {
         echo "treering: going on without Jolt, which needs a processor with AVX2" >&2
     fi
 }
+
+# copy_xxhash FOLDER: the folder of the host's xxhash.h also holds the host's libc, which a cross compiler must not see.
+copy_xxhash() {
+    mkdir -p "$1" &&
+        echo '#include <xxhash.h>' | cc -M -x c - | grep -o '[^ ]*/xxhash\.h' | xargs -I{} cp -p {} "$1" &&
+        [[ -f $1/xxhash.h ]]
+}

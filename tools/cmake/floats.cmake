@@ -2,6 +2,18 @@
 # passes them on to whatever links to it, since float fields would otherwise differ between machines.
 include(CheckSymbolExists)
 
+if(MSVC)
+  # /fp:strict would refuse TR_FIX(0.5) in a static initializer. /fp:precise fuses no operations, except in clang-cl and
+  # before Visual Studio 2022.
+  set(treering_float_flags /fp:precise)
+  if(CMAKE_C_COMPILER_ID STREQUAL Clang)
+    list(APPEND treering_float_flags /clang:-ffp-contract=off)
+  elseif(MSVC_VERSION LESS 1930)
+    message(FATAL_ERROR "treering needs Visual Studio 2022 or later, since earlier ones may fuse float operations")
+  endif()
+  return()
+endif()
+
 # A fused multiply-add rounds once for two operations.
 set(treering_float_flags -ffp-contract=off)
 

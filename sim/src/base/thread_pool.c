@@ -2,20 +2,19 @@
  * begun. So a worker that is slow to wake delays nothing. */
 #include "error.h"
 #include "memory.h"
+#include "thread.h"
 
 #include <treering/jobs.h>
 #include <treering/limits.h>
 
-#include <pthread.h>
-
 typedef struct thread_pool {
     tr_jobs jobs;
     tr_allocator allocator;
-    pthread_t workers[TR_MAX_THREADS - 1];
+    tr_thread workers[TR_MAX_THREADS - 1];
     uint32_t worker_count;
 
-    pthread_mutex_t lock; /* guards all that follows */
-    pthread_cond_t has_tasks, all_finished;
+    tr_mutex lock; /* guards all that follows */
+    tr_condition has_tasks, all_finished;
     bool stopping;
     tr_task_fn *run_task; /* NULL between batches */
     void *batch;
@@ -27,32 +26,32 @@ static void take_tasks(thread_pool *pool) {
     while (pool->begun < pool->count) {
         const uint32_t task = pool->begun++;
         /* The batch cannot change until this task has finished. */
-        pthread_mutex_unlock(&pool->lock);
+        tr_mutex_unlock(&pool->lock);
         pool->run_task(pool->batch, task);
-        pthread_mutex_lock(&pool->lock);
+        tr_mutex_lock(&pool->lock);
         if (++pool->finished == pool->count) {
-            pthread_cond_signal(&pool->all_finished);
+            tr_condition_signal(&pool->all_finished);
         }
     }
 }
 
-static void *work(void *user) {
+static tr_thread_result TR_THREAD_CALL work(void *user) {
     thread_pool *pool = user;
-    pthread_mutex_lock(&pool->lock);
+    tr_mutex_lock(&pool->lock);
     while (!pool->stopping) {
         take_tasks(pool);
-        pthread_cond_wait(&pool->has_tasks, &pool->lock);
+        tr_condition_wait(&pool->has_tasks, &pool->lock);
     }
-    pthread_mutex_unlock(&pool->lock);
-    return NULL;
+    tr_mutex_unlock(&pool->lock);
+    return 0;
 }
 
 static void run_batch(void *user, tr_task_fn *run_task, void *batch, uint32_t count) {
     thread_pool *pool = user;
-    pthread_mutex_lock(&pool->lock);
+    tr_mutex_lock(&pool->lock);
     if (pool->run_task) {
         /* Another world has the workers. */
-        pthread_mutex_unlock(&pool->lock);
+        tr_mutex_unlock(&pool->lock);
         for (uint32_t task = 0; task < count; task++) {
             run_task(batch, task);
         }
@@ -63,14 +62,14 @@ static void run_batch(void *user, tr_task_fn *run_task, void *batch, uint32_t co
     pool->count = count;
     pool->begun = pool->finished = 0;
     for (uint32_t woken = 1; woken < count && woken <= pool->worker_count; woken++) {
-        pthread_cond_signal(&pool->has_tasks);
+        tr_condition_signal(&pool->has_tasks);
     }
     take_tasks(pool);
     while (pool->finished < count) {
-        pthread_cond_wait(&pool->all_finished, &pool->lock);
+        tr_condition_wait(&pool->all_finished, &pool->lock);
     }
     pool->run_task = NULL;
-    pthread_mutex_unlock(&pool->lock);
+    tr_mutex_unlock(&pool->lock);
 }
 
 tr_jobs *tr_thread_pool_create(uint32_t threads, const tr_allocator *allocator, tr_error *error) {
@@ -90,11 +89,11 @@ tr_jobs *tr_thread_pool_create(uint32_t threads, const tr_allocator *allocator, 
     }
     *pool = (thread_pool){.jobs = {.run = run_batch, .user = pool, .threads = threads},
                           .allocator = resolved,
-                          .lock = PTHREAD_MUTEX_INITIALIZER,
-                          .has_tasks = PTHREAD_COND_INITIALIZER,
-                          .all_finished = PTHREAD_COND_INITIALIZER};
+                          .lock = TR_MUTEX_INIT,
+                          .has_tasks = TR_CONDITION_INIT,
+                          .all_finished = TR_CONDITION_INIT};
     for (; pool->worker_count < threads - 1; pool->worker_count++) {
-        if (pthread_create(&pool->workers[pool->worker_count], NULL, work, pool) != 0) {
+        if (!tr_thread_start(&pool->workers[pool->worker_count], work, pool)) {
             tr_error_set(error, TR_ERR_NO_MEMORY, "the system allowed only %" PRIu32 " of %" PRIu32 " threads",
                          pool->worker_count + 1, threads);
             tr_thread_pool_destroy(&pool->jobs);
@@ -109,16 +108,16 @@ void tr_thread_pool_destroy(tr_jobs *pool) {
         return;
     }
     thread_pool *self = pool->user;
-    pthread_mutex_lock(&self->lock);
+    tr_mutex_lock(&self->lock);
     self->stopping = true;
-    pthread_cond_broadcast(&self->has_tasks);
-    pthread_mutex_unlock(&self->lock);
+    tr_condition_broadcast(&self->has_tasks);
+    tr_mutex_unlock(&self->lock);
     for (uint32_t i = 0; i < self->worker_count; i++) {
-        pthread_join(self->workers[i], NULL);
+        tr_thread_join(self->workers[i]);
     }
-    pthread_cond_destroy(&self->all_finished);
-    pthread_cond_destroy(&self->has_tasks);
-    pthread_mutex_destroy(&self->lock);
+    tr_condition_destroy(&self->all_finished);
+    tr_condition_destroy(&self->has_tasks);
+    tr_mutex_destroy(&self->lock);
     const tr_allocator allocator = self->allocator;
     tr_free(&allocator, self);
 }

@@ -8,7 +8,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { MAX_WRITE = 1 << 30, MAX_LOCK_ATTEMPTS = 100 };
 
@@ -18,7 +17,7 @@ static tr_status fail(const char *action, const char *path, tr_error *error) {
 
 /* Creates STEM.N.SUFFIX with the lowest free N, and gives its descriptor or -1. The stem is the path's first `stem`
  * bytes. Creation is exclusive, so it follows no link, and two processes never get one name. */
-static int create_numbered(const char *path, size_t stem, const char *suffix, const struct stat *like, char *name,
+static int create_numbered(const char *path, size_t stem, const char *suffix, const tr_fs_info *like, char *name,
                            size_t capacity) {
     for (uint32_t number = 1;; number++) {
         const int length = snprintf(name, capacity, "%.*s.%" PRIu32 "%s", (int)stem, path, number, suffix);
@@ -43,12 +42,12 @@ tr_status tr_file_keep(const char *path, char *kept, size_t capacity, tr_error *
     const char *extension = dot && dot != name ? dot : name + strlen(name);
     /* A rename replaces whatever has the new name, so that name is first taken with an empty file. */
     const int placeholder = create_numbered(path, (size_t)(extension - path), extension, NULL, kept, capacity);
-    if (placeholder >= 0 && close(placeholder) == 0 && tr_fs_rename(path, kept)) {
+    if (placeholder >= 0 && tr_fs_close(placeholder) && tr_fs_rename(path, kept)) {
         return TR_OK;
     }
     const tr_status status = errno == ENOENT ? TR_OK : fail("keep the earlier", path, error);
     if (placeholder >= 0) {
-        (void)remove(kept);
+        tr_fs_remove(kept);
     }
     kept[0] = '\0';
     return status;
@@ -56,13 +55,13 @@ tr_status tr_file_keep(const char *path, char *kept, size_t capacity, tr_error *
 
 static void close_descriptor(int *descriptor) {
     if (*descriptor >= 0) {
-        (void)close(*descriptor);
+        (void)tr_fs_close(*descriptor);
     }
     *descriptor = -1;
 }
 
 /* Opens and locks the file at the path, or a new one. Only the holder of a file's lock writes, moves or removes it. */
-static tr_status open_locked(tr_output_file *file, const struct stat *like, tr_error *error) {
+static tr_status open_locked(tr_output_file *file, const tr_fs_info *like, tr_error *error) {
     file->created = false;
     for (int attempts = 0; attempts < MAX_LOCK_ATTEMPTS; attempts++) {
         file->descriptor = tr_fs_open(file->path, 0, NULL);
@@ -78,8 +77,8 @@ static tr_status open_locked(tr_output_file *file, const struct stat *like, tr_e
         }
         /* Another process may have created or moved the file since we looked. */
         if (file->descriptor >= 0 && tr_fs_is_at(file->descriptor, file->path)) {
-            struct stat about;
-            file->occupied = fstat(file->descriptor, &about) != 0 || about.st_size > 0;
+            tr_fs_info about;
+            file->occupied = !tr_fs_describe_open(file->descriptor, &about) || about.size > 0;
             file->created = absent && !file->occupied;
             return TR_OK;
         }
@@ -90,10 +89,9 @@ static tr_status open_locked(tr_output_file *file, const struct stat *like, tr_e
 }
 
 tr_status tr_output_open(tr_output_file *file, const char *path, tr_output_mode mode, tr_error *error) {
-    struct stat about;
-    const bool exists = stat(path, &about) == 0;
-    *file =
-        (tr_output_file){.path = path, .mode = mode, .descriptor = -1, .regular = !exists || S_ISREG(about.st_mode)};
+    tr_fs_info about;
+    const bool exists = tr_fs_describe(path, &about);
+    *file = (tr_output_file){.path = path, .mode = mode, .descriptor = -1, .regular = !exists || about.regular};
     if (!file->regular) {
         file->descriptor = tr_fs_open(path, 0, NULL);
     } else if (!tr_fs_follow_links(path, file->target)) {
@@ -116,7 +114,7 @@ static tr_status keep_earlier(tr_output_file *file, tr_error *error) {
         close_descriptor(&file->descriptor);
         status = open_locked(file, NULL, error);
     }
-    for (struct stat about; !status && fstat(file->descriptor, &about) == 0 && about.st_size > 0;) {
+    for (tr_fs_info about; !status && tr_fs_describe_open(file->descriptor, &about) && about.size > 0;) {
         tr_fs_prepare_to_move(&file->descriptor);
         status = tr_file_keep(file->target, file->kept, sizeof file->kept, error);
         close_descriptor(&file->descriptor);
@@ -127,7 +125,8 @@ static tr_status keep_earlier(tr_output_file *file, tr_error *error) {
 
 static tr_status write_all(const tr_output_file *file, const uint8_t *bytes, size_t size, tr_error *error) {
     for (size_t done = 0; done < size;) {
-        const ssize_t count = write(file->descriptor, bytes + done, (unsigned)TR_MIN(size - done, (size_t)MAX_WRITE));
+        const int32_t count =
+            tr_fs_write(file->descriptor, bytes + done, (uint32_t)TR_MIN(size - done, (size_t)MAX_WRITE));
         if (count < 0 && errno != EINTR) {
             return fail("write", file->path, error);
         }
@@ -155,19 +154,19 @@ tr_status tr_output_close(tr_output_file *file, tr_status status, tr_error *erro
     const bool syncs = file->regular && file->written;
     if (file->created && !file->written && tr_fs_is_at(file->descriptor, file->path)) {
         tr_fs_prepare_to_move(&file->descriptor);
-        (void)remove(file->target);
+        tr_fs_remove(file->target);
     }
     if (!status && syncs && !tr_fs_sync(file->descriptor)) {
         status = fail("write", file->path, error);
     }
-    if (file->descriptor >= 0 && close(file->descriptor) != 0 && !status) {
+    if (file->descriptor >= 0 && !tr_fs_close(file->descriptor) && !status) {
         status = fail("write", file->path, error);
     }
     if (!status && file->temporary[0] && !tr_fs_rename(file->temporary, file->target)) {
         status = fail("replace", file->path, error);
     }
     if (status && file->temporary[0]) {
-        (void)remove(file->temporary);
+        tr_fs_remove(file->temporary);
     }
     return !status && syncs && !tr_fs_sync_folder_of(file->target) ? fail("sync the folder of", file->path, error)
                                                                    : status;

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static bool write_buffer(void *user, const void *bytes, size_t size) {
     tr_buffer *buffer = user;
@@ -49,13 +48,13 @@ static tr_status open_path(tr_stream *stream, const char *path, tr_stream_mode m
         stream->buffering = mode == TR_STREAM_RECORD && stream->output->regular;
         return status;
     }
-    struct stat about;
-    const bool exists = stat(path, &about) == 0;
-    if (exists && !S_ISREG(about.st_mode)) {
+    tr_fs_info about;
+    const bool exists = tr_fs_describe(path, &about);
+    if (exists && !about.regular) {
         return tr_error_set(error, TR_ERR_IO, "cannot read '%.150s': it is not a regular file", path);
     }
-    stream->handle = fopen(path, "rb");
-    stream->file.size = exists ? (uint64_t)about.st_size : 0;
+    stream->handle = tr_fs_open_to_read(path);
+    stream->file.size = about.size;
     return stream->handle ? TR_OK : fail(stream, "open", error);
 }
 
@@ -78,9 +77,9 @@ tr_status tr_stream_open(tr_stream *stream, const tr_file *file, tr_stream_mode 
 
 tr_status tr_stream_read(tr_stream *stream, uint64_t offset, void *bytes, size_t size, tr_error *error) {
     errno = EIO; /* for a file that has shrunk, which sets none */
-    const bool ok = size == 0 || (stream->handle ? fseeko(stream->handle, (off_t)offset, SEEK_SET) == 0 &&
-                                                       fread(bytes, size, 1, stream->handle) == 1
-                                                 : stream->file.read(stream->file.user, offset, bytes, size));
+    const bool ok =
+        size == 0 || (stream->handle ? tr_fs_seek(stream->handle, offset) && fread(bytes, size, 1, stream->handle) == 1
+                                     : stream->file.read(stream->file.user, offset, bytes, size));
     return ok ? TR_OK : fail(stream, "read", error);
 }
 

@@ -9,6 +9,7 @@ typedef struct tr_system_socket {
     int family;
 #ifdef _WIN32
     LPFN_WSARECVMSG receive_message;
+    LPFN_WSASENDMSG send_message;
 #endif
 } tr_system_socket;
 

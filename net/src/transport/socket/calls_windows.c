@@ -24,10 +24,16 @@ void tr_system_stop(void) {
     WSACleanup();
 }
 
+/* Winsock gives its extensions only at run time. `function` is the address of a pointer to one. */
+static bool find_function(SOCKET handle, GUID name, void *function) {
+    DWORD size = 0;
+    return WSAIoctl(handle, SIO_GET_EXTENSION_FUNCTION_POINTER, &name, sizeof name, function, sizeof(FARPROC), &size,
+                    NULL, NULL) == 0;
+}
+
 bool tr_system_open(tr_system_socket *opened, int family) {
     const SOCKET handle =
         WSASocketW(family, SOCK_DGRAM, IPPROTO_UDP, NULL, 0, WSA_FLAG_OVERLAPPED | WSA_FLAG_NO_HANDLE_INHERIT);
-    GUID name = WSAID_WSARECVMSG;
     u_long on = 1;
     BOOL off = FALSE;
     DWORD size = 0;
@@ -36,8 +42,8 @@ bool tr_system_open(tr_system_socket *opened, int family) {
         return false;
     }
     if (ioctlsocket(handle, (long)FIONBIO, &on) != 0 ||
-        WSAIoctl(handle, SIO_GET_EXTENSION_FUNCTION_POINTER, &name, sizeof name, &opened->receive_message,
-                 sizeof opened->receive_message, &size, NULL, NULL) != 0) {
+        !find_function(handle, (GUID)WSAID_WSARECVMSG, &opened->receive_message) ||
+        !find_function(handle, (GUID)WSAID_WSASENDMSG, &opened->send_message)) {
         closesocket(handle);
         opened->handle = INVALID_SOCKET;
         return false;
@@ -83,7 +89,7 @@ bool tr_system_send(const tr_system_socket *self, const tr_address *to, const tr
     const size_t control_size = (control.header.cmsg_len + sizeof(size_t) - 1) / sizeof(size_t) * sizeof(size_t);
     WSAMSG message = {&target.any, length, &part, 1, {(ULONG)control_size, (char *)&control}, 0};
     DWORD sent = 0;
-    return WSASendMsg(self->handle, &message, 0, &sent, NULL, NULL) == 0;
+    return self->send_message(self->handle, &message, 0, &sent, NULL, NULL) == 0;
 }
 
 bool tr_system_receive(const tr_system_socket *self, tr_route *route, void *data, size_t *size) {

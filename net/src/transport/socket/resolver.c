@@ -2,12 +2,22 @@
 
 #include "sim/src/base/error.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#ifndef _WIN32
+
+/* MSVC has no <stdatomic.h>. */
+#ifdef _WIN32
+typedef volatile LONG shared_count;
+#define DECREMENT(count) InterlockedDecrement(count)
+#define LOAD(count) InterlockedCompareExchange(count, 0, 0)
+#else
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
+
+typedef atomic_uint shared_count;
+#define DECREMENT(count) (atomic_fetch_sub(count, 1) - 1)
+#define LOAD(count) atomic_load(count)
 #endif
 
 enum { PER_FAMILY = 2 };
@@ -16,7 +26,7 @@ enum { PER_FAMILY = 2 };
 
 /* It comes from malloc, since the thread may outlive the user's allocator. Whoever lets go of it last frees it. */
 typedef struct tr_lookup {
-    atomic_uint owners;
+    shared_count owners;
     int family;
     char name[TR_MAX_ADDRESS + 1];
     uint32_t count; /* the result belongs to the thread until that has let go */
@@ -24,13 +34,13 @@ typedef struct tr_lookup {
 } tr_lookup;
 
 static void let_go(tr_lookup *lookup) {
-    if (lookup && atomic_fetch_sub(&lookup->owners, 1) == 1) {
+    if (lookup && DECREMENT(&lookup->owners) == 0) {
         free(lookup);
     }
 }
 
 static bool is_done(tr_lookup *lookup) {
-    return atomic_load(&lookup->owners) == 1;
+    return LOAD(&lookup->owners) == 1;
 }
 
 /* Keeps the system's order, and some addresses of each family, so that a broken family costs only a retry or two. */
@@ -51,18 +61,33 @@ static void look_up(tr_lookup *lookup) {
 }
 
 #ifdef _WIN32
+/* Returns the DLL or program that holds this code. Without flags, it stays loaded until a matching FreeLibrary. */
+static HMODULE own_module(DWORD flags) {
+    static const WCHAR inside = 0;
+    HMODULE module = NULL;
+    (void)GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | flags, &inside, &module);
+    return module;
+}
+
 /* The thread starts Winsock for itself, since the socket may be closed first. */
 static DWORD WINAPI run(void *lookup) {
     WSADATA data;
     const bool started = WSAStartup(MAKEWORD(2, 2), &data) == 0;
     look_up(lookup);
-    return started ? (DWORD)WSACleanup() : 0;
+    if (started) {
+        WSACleanup();
+    }
+    FreeLibraryAndExitThread(own_module(GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT), 0);
 }
 
+/* The thread keeps the DLL loaded, since an editor may unload a game while a lookup runs. */
 static bool start_thread(tr_lookup *lookup) {
+    HMODULE module = own_module(0);
     HANDLE thread = CreateThread(NULL, 0, run, lookup, 0, NULL);
     if (thread) {
         CloseHandle(thread);
+    } else {
+        FreeLibrary(module);
     }
     return thread != NULL;
 }
@@ -91,7 +116,7 @@ static bool start_thread(tr_lookup *lookup) {
 static tr_lookup *start_lookup(const char *name, int family) {
     tr_lookup *lookup = calloc(1, sizeof *lookup);
     if (lookup) {
-        atomic_init(&lookup->owners, 2);
+        lookup->owners = 2;
         lookup->family = family;
         memcpy(lookup->name, name, strlen(name) + 1);
     }

@@ -2,9 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+enum { MAX_LINKS = 40 };
 
 /* Replaces the path from `offset` on. */
 static bool set_path(char path[TR_FS_PATH_SIZE], size_t offset, const char *text, size_t length) {
@@ -17,64 +18,36 @@ static bool set_path(char path[TR_FS_PATH_SIZE], size_t offset, const char *text
     return true;
 }
 
-#ifdef _WIN32
-#include <io.h>
-#include <share.h>
-#include <windows.h>
-
-#define SEPARATORS "/\\:"
-
-/* Denying other writers is the lock. */
-int tr_fs_open(const char *path, int flags, const struct stat *like) {
-    (void)like;
-    return _sopen(path, flags | O_WRONLY | O_BINARY | O_NOINHERIT, _SH_DENYWR, _S_IREAD | _S_IWRITE);
+static tr_fs_info info_of(const struct stat *about) {
+    return (tr_fs_info){S_ISREG(about->st_mode), (uint64_t)about->st_size, about->st_mode, about->st_uid,
+                        about->st_gid};
 }
 
-bool tr_fs_lock(int descriptor) {
-    (void)descriptor;
-    return true;
+bool tr_fs_describe(const char *path, tr_fs_info *info) {
+    struct stat about;
+    const bool found = stat(path, &about) == 0;
+    *info = found ? info_of(&about) : (tr_fs_info){0};
+    return found;
 }
 
-/* Windows lets nobody move an open file. */
-bool tr_fs_is_at(int descriptor, const char *path) {
-    (void)path;
-    return descriptor >= 0;
+bool tr_fs_describe_open(int descriptor, tr_fs_info *info) {
+    struct stat about;
+    const bool found = fstat(descriptor, &about) == 0;
+    *info = found ? info_of(&about) : (tr_fs_info){0};
+    return found;
 }
 
-void tr_fs_prepare_to_move(int *descriptor) {
-    (void)close(*descriptor);
-    *descriptor = -1;
+FILE *tr_fs_open_to_read(const char *path) {
+    return fopen(path, "rb");
 }
 
-bool tr_fs_rename(const char *from, const char *to) {
-    if (MoveFileExA(from, to, MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH)) {
-        return true;
-    }
-    errno = GetLastError() == ERROR_FILE_NOT_FOUND ? ENOENT : EACCES;
-    return false;
+bool tr_fs_seek(FILE *file, uint64_t offset) {
+    return fseeko(file, (off_t)offset, SEEK_SET) == 0;
 }
-
-bool tr_fs_sync(int descriptor) {
-    return _commit(descriptor) == 0;
-}
-
-bool tr_fs_sync_folder_of(const char *path) {
-    (void)path;
-    return true;
-}
-
-bool tr_fs_follow_links(const char *path, char target[TR_FS_PATH_SIZE]) {
-    return set_path(target, 0, path, strlen(path));
-}
-
-#else
-
-#define SEPARATORS "/"
-enum { MAX_LINKS = 40 };
 
 #ifdef __wasi__
 /* WASI has neither permissions nor locks. */
-int tr_fs_open(const char *path, int flags, const struct stat *like) {
+int tr_fs_open(const char *path, int flags, const tr_fs_info *like) {
     (void)like;
     return open(path, flags | O_WRONLY, 0666);
 }
@@ -87,7 +60,7 @@ bool tr_fs_lock(int descriptor) {
 #else
 #include <sys/file.h>
 
-int tr_fs_open(const char *path, int flags, const struct stat *like) {
+int tr_fs_open(const char *path, int flags, const tr_fs_info *like) {
     int descriptor = open(path, flags | O_WRONLY | O_CLOEXEC, like ? 0600 : 0666);
     /* If a standard descriptor was closed, whatever the program prints would land in this file. */
     if (descriptor >= 0 && descriptor <= STDERR_FILENO) {
@@ -98,8 +71,8 @@ int tr_fs_open(const char *path, int flags, const struct stat *like) {
     if (descriptor >= 0 && like) {
         /* Only root may give a file away. If the group cannot be kept either, ours must not gain its rights. */
         const bool same_group =
-            fchown(descriptor, like->st_uid, like->st_gid) == 0 || fchown(descriptor, (uid_t)-1, like->st_gid) == 0;
-        (void)fchmod(descriptor, like->st_mode & (same_group ? 0777U : 0707U));
+            fchown(descriptor, like->owner, like->group) == 0 || fchown(descriptor, (uid_t)-1, like->group) == 0;
+        (void)fchmod(descriptor, (mode_t)(like->permissions & (same_group ? 0777U : 0707U)));
     }
     return descriptor;
 }
@@ -108,6 +81,14 @@ bool tr_fs_lock(int descriptor) {
     return flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 #endif
+
+int32_t tr_fs_write(int descriptor, const void *bytes, uint32_t size) {
+    return (int32_t)write(descriptor, bytes, size);
+}
+
+bool tr_fs_close(int descriptor) {
+    return close(descriptor) == 0;
+}
 
 bool tr_fs_is_at(int descriptor, const char *path) {
     struct stat own;
@@ -122,6 +103,10 @@ void tr_fs_prepare_to_move(int *descriptor) { /* NOLINT(readability-non-const-pa
 
 bool tr_fs_rename(const char *from, const char *to) {
     return rename(from, to) == 0;
+}
+
+void tr_fs_remove(const char *path) {
+    (void)remove(path);
 }
 
 bool tr_fs_sync(int descriptor) {
@@ -154,13 +139,4 @@ bool tr_fs_follow_links(const char *path, char target[TR_FS_PATH_SIZE]) {
     }
     errno = fits ? ELOOP : ENAMETOOLONG;
     return false;
-}
-#endif
-
-size_t tr_fs_folder_length(const char *path) {
-    size_t length = strlen(path);
-    while (length > 0 && !strchr(SEPARATORS, path[length - 1])) {
-        length--;
-    }
-    return length;
 }

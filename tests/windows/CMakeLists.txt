@@ -1,0 +1,20 @@
+# tools/windows runs this on both systems.
+add_executable(udp_player player.c ../frozen/game.c ../frozen/samples.c)
+target_include_directories(udp_player PRIVATE ..)
+target_compile_definitions(udp_player PRIVATE _POSIX_C_SOURCE=200809L)
+target_link_libraries(udp_player PRIVATE treering_shared)
+treering_warn(udp_player)
+if(NOT WIN32)
+  return()
+endif()
+
+# These link statically, since the DLL exports nothing internal.
+foreach(name files sockets)
+  add_executable(${name}_windows ${name}_windows.c)
+  target_include_directories(${name}_windows PRIVATE .. ${PROJECT_SOURCE_DIR})
+  target_compile_definitions(${name}_windows PRIVATE TEST_WITHOUT_CRITERION)
+  target_link_libraries(${name}_windows PRIVATE treering)
+  add_test(NAME windows/${name} COMMAND ${name}_windows $<TARGET_FILE:treering_shared>)
+  set_tests_properties(windows/${name} PROPERTIES TIMEOUT 120)
+endforeach()
+target_sources(files_windows PRIVATE ../frozen/sizes.c)
