@@ -73,6 +73,7 @@ if(TREERING_SHARED)
     OUTPUT_NAME treering VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
   target_link_libraries(treering_shared PUBLIC treering_interface PRIVATE ${treering_dependencies})
   file(GLOB treering_headers CONFIGURE_DEPENDS sim/include/*/*.h snapshot/include/*/*.h net/include/*/*.h)
+  list(FILTER treering_headers EXCLUDE REGEX "/ice\\.h$") # which has a library of its own
   treering_export(treering_shared ${treering_headers})
 endif()
 
