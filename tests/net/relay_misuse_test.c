@@ -80,6 +80,21 @@ static void send_command(follower *f, tr_type type, tr_seat seat) {
     packet_tap_send(&f->tap, bytes, 4 + (type.number ? size : 1));
 }
 
+Test(relay_misuse, the_relay_holds_a_machine_to_its_budget_for_commands) {
+    relay_match *m = relay_match_open(&(relay_match_desc){.seats = 3, .empty_seats = 2, .ticks = 600});
+    follower *f = relay_match_add(m, &(relay_arrival){2, 2});
+    relay_match_play(m, 1000);
+    for (int i = 0; i < 200; i++) {
+        send_command(f, ROLL_NOTE, (tr_seat)(2 + i % 2));
+    }
+    relay_match_play(m, 1000);
+    const size_t bytes = (roll_entry(m->world, 2)->notes + roll_entry(m->world, 3)->notes) * sizeof(RollNote);
+    cr_assert(bytes > 8192 && bytes <= 8192 + 2048, "%zu", bytes);
+    cr_assert_eq(relay_match_require_agreement(m), 2);
+    cr_assert(roll_entry(m->world, 2)->notes == 100 && roll_entry(m->world, 3)->notes == 100);
+    relay_match_close(m);
+}
+
 Test(relay_misuse, nobody_speaks_for_another_seat_or_says_what_cannot_be) {
     relay_match *m = relay_match_open(&(relay_match_desc){0});
     follower *f = m->followers[1];

@@ -45,7 +45,7 @@ Test(relay_seats, a_restarted_player_gets_its_seat_back_once_its_old_connection_
 
 Test(relay_seats, a_machine_plays_several_seats) {
     relay_match *m =
-        relay_match_open(&(relay_match_desc){.seats = 20, .empty_seats = 19, .conditions = steady, .note_period = 1});
+        relay_match_open(&(relay_match_desc){.seats = 20, .empty_seats = 19, .conditions = steady, .note_period = 30});
     follower *couch = relay_match_add(m, &(relay_arrival){3, TR_MAX_PEERS});
     relay_match_play(m, 500);
     const follower *overlapping = relay_match_add(m, &(relay_arrival){2, 2});

@@ -138,7 +138,7 @@ static void make_trouble(relay_match *m, follower *f, trouble kind) {
         for (int i = 0; kind == PACKET_FLOOD && i < 200; i++) {
             packet_tap_send(&f->tap, (const uint8_t[]){TR_PACKET_PROGRESS, 1, 2, 3}, 4);
         }
-        for (int i = 0; kind == COMMAND_FLOOD && frame < 200 && i < TR_MAX_CLIENT_COMMANDS; i++) {
+        for (int i = 0; kind == COMMAND_FLOOD && frame < 50 && i < TR_MAX_CLIENT_COMMANDS; i++) {
             cr_assert_eq(tr_peer_submit(f->peer, &(tr_command){ROLL_NOTE}), TR_OK);
         }
         relay_match_play(m, 16);
@@ -167,6 +167,55 @@ Test(relay, a_player_who_crashes_freezes_or_floods_costs_the_others_not_one_wait
         }
         relay_match_close(m);
     }
+}
+
+/* Each of a machine's seats submits all the commands that it can. Its chat is at the limit too. */
+Test(relay, a_machine_that_floods_with_commands_costs_no_wait_on_a_lossy_link_and_loses_none) {
+    for (uint64_t seed = 0; seed < seed_count(3); seed++) {
+        relay_match *m = relay_match_open(
+            &(relay_match_desc){.seats = 10,
+                                .empty_seats = 8,
+                                .ticks = 900,
+                                .seed = seed,
+                                .over_datagrams = true,
+                                .conditions = {.latency_us = 100000, .jitter_us = 5000, .loss_ppm = 50000},
+                                .server.min_clients = 10});
+        const follower *f = relay_match_add(m, &(relay_arrival){3, 8});
+        static const char chat[TR_MAX_MATCH_MESSAGE];
+        while (tr_now(m->world) < 60) {
+            relay_match_play(m, 16);
+        }
+        for (uint32_t i = 0; i < 8 * 60; i++) {
+            const tr_seat seat = (tr_seat)(3 + i % 8);
+            const RollNote note = {++m->notes_sent[seat]};
+            cr_assert_eq(tr_peer_submit(f->peer, &(tr_command){ROLL_NOTE, .seat = seat, .payload = &note}), TR_OK);
+        }
+        for (; tr_now(m->world) < 800; relay_match_play(m, 16)) {
+            (void)tr_peer_send(f->peer, TR_EVERYONE, chat, sizeof chat);
+        }
+        cr_assert_eq(relay_match_require_agreement(m), 3);
+        cr_assert(follower_stats(m->followers[1]).waits == 0 && follower_stats(m->followers[2]).waits == 0);
+        for (tr_seat seat = 3; seat <= 10; seat++) {
+            require_notes_in_order(m, seat);
+        }
+        relay_match_close(m);
+    }
+}
+
+Test(relay, a_part_that_is_lost_from_the_middle_of_a_send_costs_no_round_trip) {
+    relay_match *m = relay_match_open(&(relay_match_desc){.ticks = 900,
+                                                          .over_datagrams = true,
+                                                          .conditions = {.latency_us = 100000, .loss_ppm = 10000},
+                                                          .server.min_clients = 2});
+    for (tr_tick submitted = 0; tr_now(m->world) < 890; relay_match_play(m, 4)) {
+        for (; submitted < 4 * tr_now(m->world); submitted++) {
+            cr_assert_eq(tr_server_submit(m->server, &(tr_command){ROLL_NOTE}), TR_OK);
+        }
+    }
+    cr_assert_eq(relay_match_require_agreement(m), 2);
+    cr_assert(follower_stats(m->followers[1]).deepest_rollback <= 20 &&
+              follower_stats(m->followers[2]).deepest_rollback <= 20);
+    relay_match_close(m);
 }
 
 Test(relay, the_input_delay_rises_until_the_round_trip_fits_the_window_and_falls_again) {

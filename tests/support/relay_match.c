@@ -45,6 +45,15 @@ static void supply_input(tr_world *world, tr_seat seat, tr_tick tick, void *inpu
             "%s", tr_peer_error(f->peer)->message);
 }
 
+static tr_transport add_connection_layer(relay_match *m, const char *address, tr_udp **udp) {
+    tr_datagrams datagrams;
+    tr_error error;
+    require(!tr_network_add_datagrams(m->network, address, &datagrams), "cannot add %s", address);
+    *udp = tr_udp_create(&(tr_udp_desc){.max_connections = 256, .unencrypted = true, .datagrams = &datagrams}, &error);
+    require(*udp, "%s", error.message);
+    return tr_udp_transport(*udp);
+}
+
 follower *relay_match_add(relay_match *m, const relay_arrival *arrival) {
     follower *f = calloc(1, sizeof *f);
     require(f && m->follower_count < RELAY_MATCH_MAX_FOLLOWERS, "there is no room for a follower");
@@ -62,8 +71,10 @@ follower *relay_match_add(relay_match *m, const relay_arrival *arrival) {
     const tr_seat usual = arrival->seat ? arrival->seat : TR_MAX_SEATS;
     const tr_seat identity = arrival->key_of ? arrival->key_of : usual;
     require(!m->desc.secure || !tr_key_for_seat(&m->secret, identity, &key, &error), "%s", error.message);
-    f->tap.below = add_endpoint(m->network, m->desc.secure, f->address,
-                                (tr_secure_desc){.key = &key, .identity = identity}, &f->secure);
+    f->tap.below = m->desc.over_datagrams
+                       ? add_connection_layer(m, f->address, &f->udp)
+                       : add_endpoint(m->network, m->desc.secure, f->address,
+                                      (tr_secure_desc){.key = &key, .identity = identity}, &f->secure);
     tr_peer_desc desc = m->desc.peer;
     desc.match = m->match;
     desc.match.game = &f->game;
@@ -112,8 +123,10 @@ relay_match *relay_match_open(const relay_match_desc *given) {
     desc->server.match = m->match;
     desc->server.ticks = desc->ticks;
     desc->server.relay = true;
-    desc->server.transport = add_endpoint(m->network, m->desc.secure, "relay",
-                                          (tr_secure_desc){.key = &m->secret, .per_seat = true}, &m->secure);
+    desc->server.transport = desc->over_datagrams
+                                 ? add_connection_layer(m, "relay", &m->udp)
+                                 : add_endpoint(m->network, m->desc.secure, "relay",
+                                                (tr_secure_desc){.key = &m->secret, .per_seat = true}, &m->secure);
     relay_match_start_server(m);
     for (uint32_t seat = 1; seat <= desc->seats - desc->empty_seats; seat++) {
         relay_match_add(m, &(relay_arrival){.seat = (tr_seat)seat});
@@ -127,6 +140,8 @@ void relay_match_leave(follower *f) {
         presenter_close(&f->presenter);
     }
     tr_secure_destroy(f->secure);
+    tr_udp_destroy(f->udp);
+    f->udp = NULL;
     f->peer = NULL;
     f->world = NULL;
     f->secure = NULL;
@@ -156,6 +171,7 @@ void relay_match_close(relay_match *m) {
     }
     relay_match_stop_server(m);
     tr_secure_destroy(m->secure);
+    tr_udp_destroy(m->udp);
     tr_network_destroy(m->network);
     free(m->events.items);
     free(m->context.inputs);

@@ -17,6 +17,7 @@ typedef struct relay_match_desc {
     uint64_t seed;
     tr_conditions conditions;
     bool secure;          /* with a key for each seat */
+    bool over_datagrams;  /* through the connection layer, in place of that */
     bool has_foreign;     /* as in roll_context */
     bool watched;         /* the followers have presenters */
     uint32_t note_period; /* each seat sends a Note every so many ticks, until a second before the end */
@@ -39,6 +40,7 @@ typedef struct follower {
     tr_peer *peer; /* NULL once it has left */
     tr_world *world;
     tr_secure *secure;
+    tr_udp *udp;
     tr_game game;
     roll_context context;
     char address[16];
@@ -65,6 +67,7 @@ typedef struct relay_match {
     tr_network *network;
     tr_key secret;
     tr_secure *secure;
+    tr_udp *udp;
     tr_server *server; /* NULL once it has stopped */
     tr_world *world;
     bool paused, may_fail;

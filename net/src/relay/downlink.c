@@ -40,7 +40,7 @@ static tr_status begin_connection(void *user, tr_seat seat) {
 }
 
 /* What lies after a gap, or would make the backlog too long, will be sent again. */
-static tr_status receive_part(tr_downlink *downlink, tr_reader *reader) {
+static tr_status receive_part(tr_downlink *downlink, tr_reader *reader, bool begins_send) {
     tr_stream_buffer *stream = &downlink->stream;
     const uint64_t offset = tr_get_varint(reader);
     const uint64_t end = tr_stream_end(stream);
@@ -53,7 +53,8 @@ static tr_status receive_part(tr_downlink *downlink, tr_reader *reader) {
                                    reader->at + (end - offset), size - (size_t)(end - offset))) {
         return TR_ERR_NO_MEMORY;
     }
-    downlink->seen = TR_MAX(downlink->seen, offset);
+    /* The next send repeats a part that was lost from the middle of this one, so that is no gap to report. */
+    downlink->seen = begins_send ? TR_MAX(downlink->seen, offset) : downlink->seen;
     return TR_OK;
 }
 
@@ -61,7 +62,8 @@ static tr_status receive_ticks(tr_downlink *downlink, tr_reader *reader) {
     tr_uplink *uplink = downlink->uplink;
     const uint8_t *reading = tr_get_bytes(reader, TR_READING_SIZE);
     const tr_ticks_header header = tr_get_ticks_header(reader);
-    const tr_status status = header.tick > uplink->driver->last_tick ? TR_ERR_DAMAGED : receive_part(downlink, reader);
+    const tr_status status =
+        header.tick > uplink->driver->last_tick ? TR_ERR_DAMAGED : receive_part(downlink, reader, true);
     if (!status && tr_meter_read(uplink->driver->session, &uplink->channel, reading)) {
         downlink->header = header;
         tr_input_clock_steer(&downlink->clock, &uplink->channel, header.has_offset, header.offset, header.late_inputs);
@@ -76,7 +78,7 @@ static tr_status receive(void *user, uint8_t kind, tr_reader *reader) {
         return seated ? receive_ticks(downlink, reader) : TR_OK;
     }
     if (kind == TR_PACKET_MORE_TICKS) {
-        return seated ? receive_part(downlink, reader) : TR_OK;
+        return seated ? receive_part(downlink, reader, false) : TR_OK;
     }
     const bool expected = seated && (!downlink->has_state || downlink->awaits_correction);
     return kind == TR_PACKET_FRAGMENT && expected

@@ -17,7 +17,7 @@ typedef struct tr_downlink {
     bool awaits_correction;
 
     tr_stream_buffer stream;
-    uint64_t seen; /* the highest offset that a packet has begun at */
+    uint64_t seen; /* the highest offset that a send has begun at */
     /* These are valid once the world `has_state`. */
     bool has_state;
     tr_stream_position arrived; /* the records up to here are whole and valid */

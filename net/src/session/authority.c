@@ -6,8 +6,11 @@
 static tr_status supply(void *user, uint64_t tick) {
     const tr_clients *clients = user;
     tr_driver *driver = clients->driver;
+    /* A copy, since the step may fail and be supplied again. A caller's seats are in a row. */
+    tr_command_budget budget = {0};
     TR_EACH_SEAT(seat, driver) {
         const tr_server_seat *state = &clients->seats[seat];
+        budget = state->caller && state->caller->seat == seat ? state->caller->budget : budget;
         if (!driver->timeline.tracks[seat].ring) {
             continue;
         }
@@ -17,7 +20,7 @@ static tr_status supply(void *user, uint64_t tick) {
         next->event.kind = state->leave_due ? TR_SEAT_LEAVES : next->event.kind;
         /* A seat gives input from the tick after its join. */
         next->has_input &= tr_seat_is_playing(state);
-        if (tr_seat_is_playing(state) && !tr_inbox_supply(&state->inbox, next)) {
+        if (tr_seat_is_playing(state) && !tr_inbox_supply(&state->inbox, &budget, next)) {
             return tr_out_of_memory(driver->world);
         }
     }
@@ -36,7 +39,7 @@ static tr_status stepped(void *user) {
         tr_server_seat *state = &clients->seats[seat];
         tr_timeline_advance(&driver->timeline, seat);
         if (tr_seat_is_playing(state)) {
-            tr_inbox_consume(&state->inbox);
+            tr_inbox_consume(&state->inbox, &state->caller->budget);
         } else if (state->leave_due) {
             state->leave_due = state->joined = false;
         } else if (tr_seat_wants_to_play(state)) {

@@ -18,6 +18,7 @@ typedef struct tr_caller {
     bool has_offset;
     uint64_t offset; /* our clock less that of its reports, at its most since the last state */
     double credit;   /* packets that it may still send */
+    tr_command_budget budget;
 } tr_caller;
 
 /* What a server's mode does for its clients. The functions get the tr_clients' `service_user`. */

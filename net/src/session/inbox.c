@@ -65,19 +65,24 @@ tr_status tr_inbox_receive_commands(tr_inbox *inbox, tr_reader *reader) {
 }
 
 /* Takes the next of the commands that a tick handles. It is empty if there is none. */
-static tr_reader next_command(tr_reader *queue, uint64_t tick, uint32_t taken) {
+static tr_reader next_command(const tr_driver *driver, tr_reader *queue, tr_command_budget *budget, uint64_t tick,
+                              uint32_t taken) {
     tr_reader ahead = *queue;
     if (taken == TR_MAX_CLIENT_COMMANDS || !tr_reader_has_more(queue) || tr_get_varint(&ahead) > tick) {
         return (tr_reader){0};
     }
+    const tr_reader command = tr_get_blob(&ahead, TR_MAX_COMMAND_SIZE);
+    if (!tr_command_budget_take(budget, driver, tick, tr_reader_left(&command))) {
+        return (tr_reader){0};
+    }
     *queue = ahead;
-    return tr_get_blob(queue, TR_MAX_COMMAND_SIZE);
+    return command;
 }
 
-bool tr_inbox_supply(const tr_inbox *inbox, tr_seat_tick *next) {
+bool tr_inbox_supply(const tr_inbox *inbox, tr_command_budget *budget, tr_seat_tick *next) {
     tr_reader queue = tr_reader_of(inbox->commands.items, inbox->commands.count);
     tr_reader command;
-    for (uint32_t taken = 0; (command = next_command(&queue, next->tick, taken)).at; taken++) {
+    for (uint32_t taken = 0; (command = next_command(inbox->driver, &queue, budget, next->tick, taken)).at; taken++) {
         if (!tr_bytes_append(&next->commands, &inbox->driver->session->allocator, command.at,
                              tr_reader_left(&command))) {
             return false;
@@ -98,7 +103,7 @@ bool tr_inbox_stop_guessing(tr_inbox *inbox) {
     return true;
 }
 
-void tr_inbox_consume(tr_inbox *inbox) {
+void tr_inbox_consume(tr_inbox *inbox, tr_command_budget *budget) {
     tr_driver *driver = inbox->driver;
     const uint64_t now = tr_driver_now(driver);
     const bool in_time = tr_timeline_at(&driver->timeline, inbox->seat, now)->has_input;
@@ -108,7 +113,7 @@ void tr_inbox_consume(tr_inbox *inbox) {
     driver->session->stats.late_inputs += !in_time && inbox->has_played;
     tr_reader queue = tr_reader_of(inbox->commands.items, inbox->commands.count);
     uint32_t taken = 0;
-    while (next_command(&queue, now, taken).at) {
+    while (next_command(driver, &queue, budget, now, taken).at) {
         taken++;
     }
     tr_bytes_drop_front(&inbox->commands, inbox->commands.count - tr_reader_left(&queue));

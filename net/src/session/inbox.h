@@ -3,7 +3,7 @@
 #ifndef TR_INBOX_H
 #define TR_INBOX_H
 
-#include "driver.h"
+#include "command_budget.h"
 #include "net/src/replication/wire.h"
 
 typedef struct tr_inbox {
@@ -30,12 +30,12 @@ tr_status tr_inbox_receive_inputs(tr_inbox *inbox, uint64_t last, uint32_t count
 /* TR_ERR_LIMIT if too many are waiting. */
 tr_status tr_inbox_receive_commands(tr_inbox *inbox, tr_reader *reader);
 
-/* Puts the commands of the next tick into the timeline. False if memory runs out. */
-bool tr_inbox_supply(const tr_inbox *inbox, tr_seat_tick *next);
+/* Puts the commands of the next tick into the timeline, and takes them from `budget`. False if memory runs out. */
+bool tr_inbox_supply(const tr_inbox *inbox, tr_command_budget *budget, tr_seat_tick *next);
 /* Makes the next input zero if it would be a guess, and says whether it would. Guesses then stay zero until an input is
  * in time. */
 bool tr_inbox_stop_guessing(tr_inbox *inbox);
-/* Call once that tick has run. */
-void tr_inbox_consume(tr_inbox *inbox);
+/* Call once that tick has run, with the budget as it was before tr_inbox_supply. */
+void tr_inbox_consume(tr_inbox *inbox, tr_command_budget *budget);
 
 #endif

@@ -107,6 +107,7 @@ static tr_status receive_hello(tr_uplink *uplink, tr_reader *reader) {
     uplink->state = TR_UPLINK_SEATED;
     uplink->seatings++;
     uplink->refusals = 0;
+    uplink->budget = (tr_command_budget){0};
     return TR_OK;
 }
 
@@ -222,9 +223,13 @@ void tr_uplink_ask_input(tr_uplink *uplink, tr_seat seat, uint32_t lag) {
     tr_seat_tick *next = tr_driver_ask_input(driver, seat, lag);
     tr_bytes *pending = &driver->timeline.tracks[seat].pending;
     tr_command_cursor c = tr_commands_of(pending);
-    for (uint32_t count = 0; count < TR_MAX_CLIENT_COMMANDS && tr_commands_next(driver->world, &c); count++) {
+    uint32_t size = 0;
+    for (uint32_t count = 0;
+         count < TR_MAX_CLIENT_COMMANDS && tr_commands_next(driver->world, &c) &&
+         tr_command_budget_take(&uplink->budget, driver, next->tick, (size_t)(c.reader.at - c.start));
+         count++) {
+        size += (uint32_t)(c.reader.at - c.start);
     }
-    const uint32_t size = pending->count - (uint32_t)tr_reader_left(&c.reader);
     if (size > 0 && TR_RESERVE(driver->timeline.allocator, next->commands, size) &&
         send_commands(uplink, next->tick, pending->items, size)) {
         (void)tr_bytes_append(&next->commands, driver->timeline.allocator, pending->items, size);

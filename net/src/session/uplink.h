@@ -2,7 +2,7 @@
 #ifndef TR_UPLINK_H
 #define TR_UPLINK_H
 
-#include "driver.h"
+#include "command_budget.h"
 
 typedef enum tr_uplink_state {
     TR_UPLINK_WAITING, /* to dial again */
@@ -37,6 +37,7 @@ typedef struct tr_uplink {
     bool joined;   /* the mode sets this once the seat plays on this connection */
     bool finished; /* and this once it needs nothing more from the server */
     uint64_t dialed_ns, reported_ns;
+    tr_command_budget budget;
 } tr_uplink;
 
 tr_status tr_uplink_dial(tr_uplink *uplink, tr_error *error);
