@@ -1,7 +1,7 @@
 // Uses the viewer's page in Chromium, as a person would. odd.h and record.c say what the files hold. Screenshots go to
 // BUILD/screenshots.
 import assert from 'node:assert/strict';
-import {execFileSync} from 'node:child_process';
+import {execFileSync, spawnSync} from 'node:child_process';
 import {mkdtempSync, readFileSync, rmSync, writeFileSync} from 'node:fs';
 import {tmpdir} from 'node:os';
 import {join} from 'node:path';
@@ -215,7 +215,7 @@ scenario('two replays open where their state parts', ['odd.replay', 'astray.repl
     await shows('#differences tbody td:nth-child(n+2)', 'at.y|2.0|42.0|(exists)|true|false');
     await shows('.fields tr.differs td', '2.0|42.0');
     await shows('.row.differs .name', `${SHIP}[2]`);
-    await shows('#legend', /discBring/);
+    await shows('#legend', /as in Aas in B/);
     await page.click('#differences a >> nth=1');
     await shows('#inspector h2', 'Rock[7]only in A');
     await press('ArrowLeft');
@@ -234,6 +234,40 @@ scenario('two snapshots need no game', ['astray.snapshot', 'odd.snapshot'], asyn
     await shows('#notices', 'The state differs at tick 140.');
     await selectFirst('is:different rock', 'Rock[7]only in B');
 });
+
+// The arguments of the command that a failed check prints.
+function failCheck(bug) {
+    const game = join(build, `tests/planted/${bug}.so`);
+    const check = spawnSync(join(build, 'treering'), ['check', '--game', game, '--ticks', '80', '--json'], {cwd: folder});
+    const command = JSON.parse(check.stdout).runs[0].view;
+    return execFileSync('sh', ['-c', `printf '%s\\n' ${command}`], {encoding: 'utf8'}).trim().split('\n').slice(2);
+}
+
+scenario(
+    'a failed check opens at its node, and a game without vectors has the plot in place of the map',
+    () => failCheck('world_struct'),
+    async () => {
+        await atTick(70);
+        await shows('#inspector nav', 'Scene › Unit[1002]');
+        await shows('#inspector h2', 'Stats');
+        await press('i', 'Enter');
+        await shows('#map-panel #plot-title .mono', ' 70');
+        assert.ok((await page.isVisible('#graph')) && (await page.isVisible('#input')));
+    }
+);
+
+scenario(
+    'a crash is shown up to its input, and is not repeated',
+    () => failCheck('crash'),
+    async viewer => {
+        await press('t');
+        await shows('#life', 'Born at tick 0');
+        await press('.');
+        await shows('#notices', /^The game is not run from tick 70 on.*that of tick 69/);
+        await shows('#input tbody td', '110|248');
+        assert.equal(await viewer.stop(), 0);
+    }
+);
 
 function writeAltered(name, alter) {
     writeFileSync(join(folder, name), alter(readFileSync(join(folder, 'odd.replay'))));

@@ -5,6 +5,7 @@ import json
 import os
 import random
 import shlex
+import signal
 import struct
 import subprocess
 import time
@@ -20,8 +21,9 @@ class Viewer:
         self.address = process.stdout.readline()
         self.url = urlsplit(self.address.strip())
 
-    def get(self, path, method="GET", host=None):
-        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.url.port, timeout=60)) as connection:
+    def get(self, path, method="GET", host=None, timeout=60):
+        connection = http.client.HTTPConnection("127.0.0.1", self.url.port, timeout=timeout)
+        with contextlib.closing(connection):
             connection.putrequest(method, path, skip_host=True)
             if host != "":
                 connection.putheader("Host", host or self.url.netloc)
@@ -47,7 +49,7 @@ def view(*arguments, status=0, command=(TREERING, "view", "--no-open"), env=None
     with subprocess.Popen([*command, *arguments], stdout=subprocess.PIPE, text=True, env=env) as process:
         try:
             viewer = Viewer(process)
-            viewer.info = viewer.ask("info", 400 if status else 200)
+            viewer.info = viewer.ask("info", 400 if status == 2 else 200)
             yield viewer
         finally:
             process.terminate()
@@ -124,6 +126,26 @@ class Errors(unittest.TestCase):
         with view("--no-open", command=shlex.split(line)[1:]) as v:
             self.assertEqual((v.info["start"], v.info["files"][0]["playable"]), (70, True))
 
+    def test_the_tick_in_which_a_check_crashed_is_never_run(self):
+        game = ("--game", BUILD / "tests/planted/crash.so")
+        left = json.loads(run("check", *game, "--json", status=1).stdout)["runs"][0]["replay"]
+        # A whole replay that another build crashes on has nothing to show where, so the printed command says it.
+        run("demo", "--game", BUILD / "tests/planted/none.so", "--peers", 2, "--ticks", 200, "--record", "whole")
+        printed = json.loads(run("check", *game, "--replay", "whole", "--json", status=1).stdout)["runs"][0]["view"]
+        for arguments in [(left, *game), shlex.split(printed)[2:]]:
+            with view(*arguments) as v:
+                stop = v.info["stopBefore"]
+                node = v.ask("frame", tick=stop - 1)["tree"]["rows"][0]["id"]
+                self.assertLess(v.ask("frame", tick=stop)["sides"][0]["tick"], stop)
+                points = v.ask("series", node=node, to=stop, slice=60000)["points"]
+                self.assertEqual(points, [[0, 1, None], [stop, 2, None]])
+
+    def test_a_game_that_hangs_does_not_keep_the_command_from_stopping(self):
+        run("demo", "--game", BUILD / "tests/planted/none.so", "--peers", 2, "--ticks", 200, "--record", "calm")
+        with view("calm", "--game", BUILD / "tests/planted/hang.so", status=-signal.SIGALRM) as v:
+            with self.assertRaises(TimeoutError):
+                v.get(v.url.path + "frame?tick=199&slice=60000", timeout=2)
+
 
 class Answers(unittest.TestCase):
     def test_frames_agree_with_dump_after_any_seeks(self):
@@ -146,6 +168,17 @@ class Answers(unittest.TestCase):
                 self.assertEqual({f"{p[0]:016x}": list(p[1:4]) for p in points},
                                  {n["id"]: [float(n["values"][f"at.{axis}"]) for axis in "xyz"]
                                   for n in now["nodes"] if n["type"] in (SHIP, "Rock")})
+
+    def test_changes_are_never_marked_against_a_state_that_was_not_recorded(self):
+        # The game keeps the rock that the recording lost in tick 130, and has the ship elsewhere, until keyframe 200.
+        with view("astray.replay", *GAME) as v:
+            for come_from in (199, 0):
+                v.ask("frame", tick=come_from)
+                v.ask("frame", tick=200)
+                v.ask("before", tick=200)
+                frame = v.ask("frame", tick=200, search="is:changed")
+                self.assertEqual((frame["before"], frame["lacksBefore"], frame["tree"]["total"]), (None, False, 0))
+            self.assertEqual(v.ask("frame", tick=201)["before"], 200)
 
     def test_a_long_seek_reports_its_progress(self):
         with view("odd.replay", *GAME) as v:

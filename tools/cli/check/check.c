@@ -127,21 +127,33 @@ static const char *keep_replay(const check *c, FILE *recording, char path[CLI_CO
     return path;
 }
 
+/* The viewer opens at the node that differed. It stops short of a tick in which the game crashed or hung. */
+static json_t *view_command(const check *c, const char *replay, const tr_check_report *r, bool died) {
+    char command[CLI_COMMAND_SIZE];
+    const tr_tick shown = died && r->tick > 0 ? r->tick - 1 : r->tick;
+    cli_view_command(command, &c->common, replay, NULL, &shown);
+    FILE *to = fmemopen(command, sizeof command - 1, "a");
+    if (to) {
+        cli_put_option(to, "path", r->path[0] == '/' || r->path[0] == '.' ? r->path : NULL);
+        if (died) {
+            (void)fprintf(to, " --stop-before %" PRIu64, r->tick);
+        }
+        (void)fclose(to);
+    }
+    return cli_json_text(command);
+}
+
 static void add_failure(check *c, json_t *run, const tr_check_report *r, const char *against, FILE *recording,
                         bool died) {
     char path[CLI_COMMAND_SIZE];
-    char view[CLI_COMMAND_SIZE];
     const char *replay = keep_replay(c, recording, path);
-    /* The tick in which the game crashed or hung would do the same to the viewer. */
-    const tr_tick shown = died && r->tick > 0 ? r->tick - 1 : r->tick;
     json_object_update_new(run, json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "run", against,
                                           "tick", cli_json_count(r->tick), "system", cli_json_text(r->system), "type",
                                           cli_json_text(r->type), "path", cli_json_text(r->path), "field",
                                           cli_json_text(r->field), "expected", cli_json_text(r->expected), "actual",
                                           cli_json_text(r->actual), "message", cli_json_text(r->message), "replay",
                                           replay ? cli_json_text(replay) : json_null(), "command", repeat_command(c)));
-    json_object_set_new(run, "view",
-                        replay ? cli_json_text(cli_view_command(view, &c->common, replay, NULL, &shown)) : json_null());
+    json_object_set_new(run, "view", replay ? view_command(c, replay, r, died) : json_null());
     json_t *failures = json_object_get(c->report, "failures");
     json_integer_set(failures, json_integer_value(failures) + 1);
     if (!c->common.json) {

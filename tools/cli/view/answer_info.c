@@ -67,6 +67,9 @@ view_result view_answer_info(view_request *r) {
                         viewer_json_tick(v, v->last), "start", viewer_json_tick(v, v->start), "rate",
                         (int)(rate ? rate : TR_DEFAULT_TICK_RATE), "messages", v->messages, "types",
                         describe_types(v->schema), "layers", view_layers(v->schema), "parting", describe_parting(v));
+    const tr_tick stop = v->stop_before > v->first ? v->stop_before : v->first;
+    json_object_set_new(r->json, "stopBefore",
+                        viewer_stops_before(v, v->last) ? viewer_json_tick(v, stop) : json_null());
     return VIEW_DONE;
 }
 

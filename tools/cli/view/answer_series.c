@@ -20,6 +20,7 @@ typedef struct sample {
 } sample;
 
 typedef struct series {
+    const viewer *viewer;
     tr_replay *replay;
     const char *path;
     tr_id id;
@@ -66,7 +67,7 @@ static sample sample_snapshot(const series *s, const tr_snapshot *snapshot) {
 }
 
 static view_result take_sample(const series *s, tr_tick tick, view_slice *slice, sample *out) {
-    const view_source source = s->keyframes_only ? VIEW_KEYFRAME : view_seek(s->replay, tick, slice);
+    const view_source source = s->keyframes_only ? VIEW_KEYFRAME : view_seek(s->viewer, s->replay, tick, slice);
     const tr_type type = tr_type_of(s->id);
     if (source == VIEW_PENDING) {
         return VIEW_UNFINISHED;
@@ -142,7 +143,7 @@ static view_result list_changes(view_request *r, const series *s, tr_tick from, 
 }
 
 view_result view_answer_series(view_request *r) {
-    series s = {0};
+    series s = {.viewer = r->viewer};
     tr_tick from;
     tr_tick until;
     if (!view_tick(r, "from", &from) || !view_tick(r, "to", &until) || !read_series(r, &s)) {

@@ -80,11 +80,13 @@ static tr_tick tick_before(const view_file *file, tr_tick tick) {
 /* After a step forward, the state before is the one that was shown. Otherwise the world's history may hold it. */
 static cli_exit renew_before(view_frame *frame, const view_file *file, tr_tick tick, view_source source) {
     cli_state *shown = &frame->sides[0].state;
+    const bool back_on_record = frame->sides[0].source == VIEW_DIVERGED && source != VIEW_DIVERGED;
     cli_state_clear(&frame->before);
+    frame->before_unknown = false;
     if (tick == file->info.first_tick) {
         return CLI_OK;
     }
-    if (shown->snapshot && shown->tick == tick_before(file, tick)) {
+    if (shown->snapshot && shown->tick == tick_before(file, tick) && !back_on_record) {
         frame->before = *shown;
         *shown = (cli_state){0};
     } else if ((source == VIEW_PLAYED || source == VIEW_DIVERGED) &&
@@ -102,8 +104,8 @@ static cli_exit take_state(view_frame *frame, const viewer *v, uint32_t index, v
     tick = source == VIEW_EARLIER_KEYFRAME ? cli_keyframe_before(file->replay, tick) : tick;
     const bool held = side->state.snapshot && side->state.tick == tick && source != VIEW_UNREADABLE &&
                       (side->source == VIEW_DIVERGED) == (source == VIEW_DIVERGED);
-    side->source = source;
     if (held) {
+        side->source = source;
         return CLI_OK;
     }
     /* After a step back, the state is the one that was before. */
@@ -115,6 +117,7 @@ static cli_exit take_state(view_frame *frame, const viewer *v, uint32_t index, v
     const cli_exit code = index == 0 ? renew_before(frame, file, tick, source) : CLI_OK;
     cli_state_clear(&side->state);
     side->state = kept;
+    side->source = source;
     if (kept.snapshot) {
         return code;
     }
@@ -128,9 +131,9 @@ static view_source seek_side(view_frame *frame, const viewer *v, uint32_t index,
     if (file->info.is_snapshot || (tick != frame->tick && cli_keyframe_before(file->replay, tick) == tick)) {
         return VIEW_KEYFRAME;
     }
-    const view_source source = view_seek(file->replay, tick, slice);
+    const view_source source = view_seek(v, file->replay, tick, slice);
     if (tick == frame->tick && source != VIEW_PENDING) {
-        const bool failed = !view_is_recorded(source) && tr_replay_world(file->replay);
+        const bool failed = !view_is_recorded(source) && tr_replay_world(file->replay) && !viewer_stops_before(v, tick);
         frame->sides[index].problem = failed ? *tr_replay_error(file->replay) : (tr_error){0};
     }
     return source;
@@ -195,7 +198,8 @@ view_result view_frame_move(view_frame *frame, viewer *v, tr_tick tick, view_sli
 }
 
 bool view_frame_lacks_before(const view_frame *frame, const viewer *v) {
-    return frame->whole && !frame->before.snapshot && frame->sides[0].state.tick > v->files[0].info.first_tick;
+    return frame->whole && !frame->before.snapshot && !frame->before_unknown &&
+           frame->sides[0].state.tick > v->files[0].info.first_tick;
 }
 
 view_result view_frame_fetch_before(view_frame *frame, viewer *v, view_slice *slice) {
@@ -205,9 +209,13 @@ view_result view_frame_fetch_before(view_frame *frame, viewer *v, view_slice *sl
     }
     const tr_tick tick = tick_before(file, frame->sides[0].state.tick);
     tr_replay *scanner = viewer_scanner(v, file);
-    const view_source source = scanner ? view_seek(scanner, tick, slice) : VIEW_UNREADABLE;
+    const view_source source = scanner ? view_seek(v, scanner, tick, slice) : VIEW_UNREADABLE;
     if (source == VIEW_PENDING) {
         return VIEW_UNFINISHED;
+    }
+    frame->before_unknown = source == VIEW_DIVERGED || source == VIEW_EARLIER_KEYFRAME;
+    if (frame->before_unknown) {
+        return VIEW_DONE;
     }
     tr_snapshot *snapshot = scanner ? view_take(scanner, file->path, tick, source) : NULL;
     if (!snapshot || cli_state_set(&frame->before, snapshot)) {

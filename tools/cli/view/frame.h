@@ -30,7 +30,8 @@ typedef struct view_frame {
     tr_tick candidate; /* the tick whose states are sought, which is later if `tick` has none to compare */
     bool out_of_candidates;
     view_side sides[2];
-    cli_state before; /* the first file's state one tick earlier, or without the game one keyframe; may be empty */
+    cli_state before;    /* the first file's state one tick earlier, or without the game one keyframe; may be empty */
+    bool before_unknown; /* the game does not reproduce that state, so it would give wrong marks */
     cli_tree tree;
     json_t *differences; /* the first few; NULL if no two states are compared */
     uint32_t differing;  /* nodes */

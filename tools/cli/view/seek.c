@@ -16,10 +16,10 @@ static tr_status jump(tr_replay *replay, tr_tick tick, tr_tick keyframe) {
     return keyframe > now && keyframe - now > CLI_WATCH_HISTORY ? tr_replay_seek(replay, keyframe) : TR_OK;
 }
 
-view_source view_seek(tr_replay *replay, tr_tick tick, view_slice *slice) {
+view_source view_seek(const viewer *v, tr_replay *replay, tr_tick tick, view_slice *slice) {
     const tr_world *world = tr_replay_world(replay);
     const tr_tick keyframe = cli_keyframe_before(replay, tick);
-    if (!world) {
+    if (!world || viewer_stops_before(v, tick)) {
         return keyframe == tick ? VIEW_KEYFRAME : VIEW_EARLIER_KEYFRAME;
     }
     tr_status status = jump(replay, tick, keyframe);

@@ -2,7 +2,7 @@
 #ifndef VIEW_SEEK_H
 #define VIEW_SEEK_H
 
-#include "common/cli.h"
+#include "viewer.h"
 
 /* The time that one request may take, and how far its work has come if that was not enough. */
 typedef struct view_slice {
@@ -15,13 +15,13 @@ typedef enum view_source {
     VIEW_KEYFRAME,         /* the tick is a keyframe */
     VIEW_PLAYED,           /* the world is at the tick */
     VIEW_DIVERGED,         /* the world is at the tick, but not as recorded; the replay's error says how */
-    VIEW_EARLIER_KEYFRAME, /* nowhere: there is no game, or the replay's error says why its step failed */
+    VIEW_EARLIER_KEYFRAME, /* nowhere: no game is run for it, or the replay's error says why its step failed */
     VIEW_PENDING,          /* the slice is over, and the same call will go on from here */
     VIEW_UNREADABLE        /* the replay's error says why */
 } view_source;
 
 /* Brings the replay's world, if it has one, towards a tick of the replay. Every call makes some progress. */
-view_source view_seek(tr_replay *replay, tr_tick tick, view_slice *slice);
+view_source view_seek(const viewer *v, tr_replay *replay, tr_tick tick, view_slice *slice);
 /* Takes the state that a seek has led to. Prints the reason if it returns NULL. */
 tr_snapshot *view_take(tr_replay *replay, const char *path, tr_tick tick, view_source source);
 

@@ -19,6 +19,8 @@
 #define OPENER "xdg-open"
 #endif
 
+enum { STOP_SECONDS = 5 };
+
 extern char **environ; /* NOLINT(readability-redundant-declaration): only some systems declare it */
 
 /* Returns the process that opens the browser, or 0 if there is none. */
@@ -76,7 +78,10 @@ static cli_exit serve(viewer *v, uint16_t port, bool no_open) {
         }
         wait_for_signal(opener);
     }
+    /* Stopping waits for the request in hand, which never ends if the game hangs. */
+    alarm(STOP_SECONDS);
     view_server_stop(&server);
+    alarm(0);
     return code;
 }
 
@@ -91,6 +96,9 @@ cli_exit cli_view(int argc, char **argv) {
          .optional = true},
         {"tick", "N", "the tick to open at (default: the first, or where two files part)", .whole = &v.start,
          .max = UINT64_MAX, .given = &v.has_start},
+        {"path", "PATH", "the node to select, such as '/Player[1].Position'", .text = &v.start_path},
+        {"stop-before", "N", "never run the game from this tick on, as where it crashes", .whole = &v.stop_before,
+         .max = UINT64_MAX, .given = &v.has_stop},
         {"port", "P", "the port on 127.0.0.1 (default: any free one)", .whole = &port, .max = UINT16_MAX,
          .given = &has_port},
         {"no-open", NULL, "print the address, but start no browser", .flag = &no_open}};

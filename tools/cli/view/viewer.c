@@ -44,6 +44,12 @@ static cli_exit open_file(viewer *v, view_file *file) {
         return CLI_BAD_USAGE;
     }
     file->info = tr_replay_get_info(file->replay);
+    /* A finished replay ends on a keyframe, unless a check could not run its last tick. */
+    const tr_tick last = file->info.last_tick;
+    if (!file->info.cut && cli_keyframe_before(file->replay, last) < last && !viewer_stops_before(v, last)) {
+        v->stop_before = last;
+        v->has_stop = true;
+    }
     file->first_entries = view_tick_entries(file, file->info.first_tick);
     return file->first_entries ? cli_attach_replay(&v->engine, file->replay) : CLI_BAD_USAGE;
 }

@@ -34,6 +34,10 @@ typedef struct viewer {
     tr_tick first, last; /* the timeline */
     tr_tick start;       /* the tick that the page opens at */
     bool has_start;
+    const char *start_path; /* of the node that the page selects at first, or NULL */
+    /* The game is not run for this tick or any later one, since it would crash or hang there. */
+    tr_tick stop_before;
+    bool has_stop;
     tr_parting parting;
 } viewer;
 
@@ -43,6 +47,10 @@ void viewer_close(viewer *v);
 
 /* Prints the reason if it returns NULL. */
 tr_replay *viewer_scanner(viewer *v, view_file *file);
+
+static inline bool viewer_stops_before(const viewer *v, tr_tick tick) {
+    return v->has_stop && tick >= v->stop_before;
+}
 
 /* Ticks reach the page as their distance from this one, which keeps them exact in a double. */
 static inline tr_tick viewer_origin(const viewer *v) {

@@ -85,7 +85,8 @@ const hasKey = label => Boolean(label.key && label.key !== '0');
  */
 function suffixOf(label) {
     if (hasKey(label)) return `[${label.key}]`;
-    return label.component || !label.type ? '' : ` #${label.id.slice(-6)}`;
+    const single = label.component || !label.type || typeOf(label.type).category === 'foreign state';
+    return single ? '' : ` #${label.id.slice(-6)}`;
 }
 
 /** @param {Label} label */

@@ -15,6 +15,7 @@ const panel = byId('inspector');
 const unfolded = new Set();
 /** @type {Label | null} the selection as it was last seen, to name it while it is absent */
 let lastSeen = null;
+let focusAwaited = false;
 
 /**
  * @param {Details} node
@@ -246,6 +247,8 @@ function moveFocus(direction) {
 }
 
 export function focusInspector() {
+    // The fields of a node that has just been selected may still be on their way.
+    focusAwaited = state.busy;
     const first = panel.querySelector('.fields button, .fields a');
     (first instanceof HTMLElement ? first : panel).focus();
 }
@@ -264,5 +267,10 @@ export function startInspector() {
         }
     };
     panel.onkeydown = event => dispatchKey(event, {ArrowDown: () => moveFocus(1), ArrowUp: () => moveFocus(-1)});
-    onFrame(frame => update(panel, frame.node ? drawNode(frame, frame.node) : drawScene(frame)));
+    onFrame(frame => {
+        update(panel, frame.node ? drawNode(frame, frame.node) : drawScene(frame));
+        if (!focusAwaited || state.outdated || (frame.node ? frame.node.id : '') !== state.place.node) return;
+        if (panel.contains(document.activeElement)) focusInspector();
+        focusAwaited = false;
+    });
 }

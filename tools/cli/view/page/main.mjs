@@ -10,7 +10,7 @@ import {startKeys} from './keys.mjs';
 import {followLife} from './life.mjs';
 import {startMap} from './map.mjs';
 import {showFailure, startNotices} from './notices.mjs';
-import {showTab, startPanels, startTheme} from './panels.mjs';
+import {replaceMap, showTab, startPanels, startTheme} from './panels.mjs';
 import {startPlayback} from './playback.mjs';
 import {startPlot} from './plot.mjs';
 import {endProgress, showProgress} from './progress.mjs';
@@ -43,14 +43,14 @@ function followLink(event) {
     go(readAddress(link.hash));
 }
 
-/** Two files that differ in their state open at the first node that differs. */
-function selectFirstDifference() {
-    let first = true;
-    onFrame(({differences}) => {
-        const choose = first && differences && differences.length > 0;
-        first = false;
+/** The page opens at the node that the command was given, or else at the first in which two files differ. */
+function selectSuggestion() {
+    state.suggest = true;
+    onFrame(({suggested}) => {
+        const choose = state.suggest && suggested;
+        state.suggest = false;
         if (!choose) return;
-        history.replaceState(null, '', `${location.hash}&node=${differences[0].id}`);
+        history.replaceState(null, '', `${location.hash}&node=${suggested}`);
         arrive(readAddress(location.hash));
     });
 }
@@ -62,6 +62,7 @@ async function start() {
     document.body.className = info.first === info.last ? 'still' : '';
     byId('tab-differences').hidden = info.files.length < 2;
     byId('tab-plot').hidden = main.snapshot;
+    if (!info.layers.length) replaceMap();
     onFrame(followLife);
     const panels = [
         startPanels,
@@ -78,13 +79,14 @@ async function start() {
     ];
     for (const startPanel of panels) startPanel();
     addEventListener('click', followLink);
-    if (!location.hash) selectFirstDifference();
+    if (!location.hash) selectSuggestion();
     followAddress(place => {
         state.playing = false;
         arrive(place);
     });
     const compared = info.parting && info.parting.cause === 'state';
-    showTab(state.place.plot && !main.snapshot ? 'plot' : compared ? 'differences' : 'input');
+    showTab(compared ? 'differences' : 'input');
+    if (state.place.plot) showTab('plot');
 }
 
 start().catch(error => showFailure(error.message));

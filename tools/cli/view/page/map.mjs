@@ -1,9 +1,8 @@
 // The map: choosing its vector fields, panning, zooming and selecting.
 import {shortNumber, showTip} from './canvas.mjs';
 import {byId, clamp, dispatchKey, element, find, update, within} from './dom.mjs';
-import {info, sideBadge, swatchOf, typeOf} from './files.mjs';
+import {info, swatchOf, typeOf} from './files.mjs';
 import {Camera, drawMap} from './map_drawing.mjs';
-import {SECOND_POINT} from './marks.mjs';
 import {Points} from './points.mjs';
 import {go, onFrame, refresh, state} from './store.mjs';
 
@@ -50,10 +49,13 @@ export function fit() {
     moved = false;
     fitted = Boolean(across && along);
     if (across && along) {
+        const width = camera.width - byId('legend').offsetWidth;
+        const scale = Math.min(width / (across[1] - across[0]), camera.height / (along[1] - along[0]));
+        camera.scale = Number.isFinite(scale) && scale > 0 ? 0.84 * scale : 20;
         camera.x = (across[0] + across[1]) / 2;
         camera.y = (along[0] + along[1]) / 2;
-        const scale = Math.min(camera.width / (across[1] - across[0]), camera.height / (along[1] - along[0]));
-        camera.scale = Number.isFinite(scale) && scale > 0 ? 0.84 * scale : 20;
+        // The legend must cover no point.
+        camera.pan((width - camera.width) / 2, 0);
     }
     drawSoon();
 }
@@ -92,7 +94,7 @@ function draw() {
             camera.pan(camera.width / 2 - x, camera.height / 2 - y);
     }
     selection = id;
-    if (info.layers.length) drawMap(canvas, camera, points, selected);
+    drawMap(canvas, camera, points, selected);
 }
 
 function drawSoon() {
@@ -100,13 +102,7 @@ function drawSoon() {
 }
 
 function drawLegend() {
-    /** @type {number[]} */
-    const counts = [];
-    let second = false;
-    for (let i = 0; i < points.count; i++) {
-        if (points.marks(i) & SECOND_POINT) second = true;
-        else counts[points.type(i)] = (counts[points.type(i)] || 0) + 1;
-    }
+    const {counts, second} = points.census();
     update(byId('legend'), [
         ...counts.flatMap((count, type) => [
             element(
@@ -117,13 +113,10 @@ function drawLegend() {
                 element('span', {class: 'dim'}, count.toLocaleString('en'))
             ),
         ]),
-        second && element('div', {}, sideBadge(0), 'disc', sideBadge(1), 'ring'),
+        second && element('div', {}, element('span', {class: 'swatch in-a'}), 'as in A'),
+        second && element('div', {}, element('span', {class: 'swatch in-b'}), 'as in B'),
     ]);
-    const empty = byId('map-empty');
-    empty.hidden = points.count > 0;
-    empty.textContent = info.layers.length
-        ? 'No node has the chosen fields in this tick.'
-        : 'There is no map, since no type has a vector field.';
+    byId('map-empty').hidden = points.count > 0;
 }
 
 /**
@@ -253,7 +246,7 @@ function buildMenu() {
 }
 
 export function startMap() {
-    document.body.classList.toggle('mapless', !info.layers.length);
+    if (!info.layers.length) return;
     buildMenu();
     listenToPointer();
     canvas.onfocus = canvas.onblur = drawSoon;

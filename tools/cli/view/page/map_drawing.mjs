@@ -60,13 +60,15 @@ function drawGrid(context, camera) {
         context.fillStyle = x ? grid : axis;
         context.fillRect(Math.round(camera.column(x)), 0, 1, height);
         context.fillStyle = dim;
-        if (camera.column(x) > 36) context.fillText(shortNumber(x), camera.column(x) + 4, height - 6);
+        const left = camera.column(x) + 4,
+            label = shortNumber(x);
+        if (left > 40 && left + context.measureText(label).width < width) context.fillText(label, left, height - 6);
     }
     for (const y of gridLines(camera.y - height / 2 / scale, camera.y + height / 2 / scale, 56 / scale)) {
         context.fillStyle = y ? grid : axis;
         context.fillRect(0, Math.round(camera.row(y)), width, 1);
         context.fillStyle = dim;
-        if (camera.row(y) < height - 18) context.fillText(shortNumber(y), 6, camera.row(y) - 4);
+        if (camera.row(y) > 14 && camera.row(y) < height - 18) context.fillText(shortNumber(y), 6, camera.row(y) - 4);
     }
 }
 

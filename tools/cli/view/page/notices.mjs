@@ -74,23 +74,25 @@ function substitutes() {
             ),
         ];
     }
-    return frame.sides.flatMap((side, i) =>
-        side.problem
-            ? [
-                  notice(
-                      'warning',
-                      element(
-                          'b',
-                          {},
-                          `The game does not reproduce ${frame.sides.length > 1 ? 'AB'[i] : 'the recording'} here`
-                      ),
-                      !(info.parting && side.diverged) && element('bdi', {}, `: ${side.problem}`),
-                      '.',
-                      instead || (side.diverged && ' The state shown is what the game makes now.')
-                  ),
-              ]
-            : []
-    );
+    if (info.stopBefore !== null && frame.tick >= info.stopBefore) {
+        const heading = element('b', {}, `The game is not run from tick ${tickText(info.stopBefore)} on`);
+        return [notice('warning', heading, ', where it has crashed, hung or failed.', instead)];
+    }
+    const failed = frame.sides.filter(side => side.problem);
+    if (!failed.length) return [];
+    const names = frame.sides.length > 1 ? ['A', 'B'] : ['the recording'];
+    const which = failed.length > 1 ? 'either file' : names[frame.sides.indexOf(failed[0])];
+    // Two checksums would add nothing to the notice that the files part.
+    const telling = failed.find(side => !info.parting || side.stepFailed);
+    return [
+        notice(
+            'warning',
+            element('b', {}, `The game does not reproduce ${which} here`),
+            telling && element('bdi', {}, `: ${telling.problem}`),
+            '.',
+            instead || (failed.some(side => side.diverged) && ' The state shown is what the game makes now.')
+        ),
+    ];
 }
 
 /**

@@ -1,11 +1,11 @@
 // The theme, the tabs, and the splitters between the panels.
-import {byId, dispatchKey} from './dom.mjs';
-import {readHues} from './files.mjs';
+import {byId, dispatchKey, element, find} from './dom.mjs';
+import {main, readHues} from './files.mjs';
 import {redraw} from './store.mjs';
 
 const KEY_PIXELS = 24,
     SMALLEST_PANEL = 120;
-const TABS = ['input', 'plot', 'differences'];
+let tabs = ['input', 'plot', 'differences'];
 
 /** Follows the system, until the user chooses. */
 export function startTheme() {
@@ -24,14 +24,28 @@ export function startTheme() {
     apply();
 }
 
+/** A game without a vector field has no map, so the plot takes its place. */
+export function replaceMap() {
+    const note = element('span', {class: 'dim'}, 'No map, since no type has a vector field');
+    const bar = find('#map-panel .bar', HTMLElement);
+    document.body.classList.toggle('dock-only', main.snapshot);
+    for (const part of [...bar.children, find('#map-panel .stage', HTMLElement)]) part.setAttribute('hidden', '');
+    bar.append(note, element('span', {class: 'gap'}));
+    if (main.snapshot) return;
+    tabs = tabs.filter(tab => tab !== 'plot');
+    byId('tab-plot').hidden = true;
+    bar.append(byId('plot-tools'));
+    byId('map-panel').append(byId('plot'));
+}
+
 /** @param {string} name */
 export function showTab(name) {
     if (byId(`tab-${name}`).hidden) return;
-    for (const tab of TABS) {
+    for (const tab of tabs) {
         byId(tab).hidden = tab !== name;
         byId(`tab-${tab}`).setAttribute('aria-selected', String(tab === name));
     }
-    byId('plot-tools').hidden = name !== 'plot';
+    if (tabs.includes('plot')) byId('plot-tools').hidden = name !== 'plot';
     redraw();
 }
 
@@ -58,6 +72,6 @@ function startSplitter(splitter) {
 }
 
 export function startPanels() {
-    for (const tab of TABS) byId(`tab-${tab}`).onclick = () => showTab(tab);
+    for (const tab of tabs) byId(`tab-${tab}`).onclick = () => showTab(tab);
     for (const splitter of document.querySelectorAll('.splitter')) startSplitter(/** @type {HTMLElement} */ (splitter));
 }

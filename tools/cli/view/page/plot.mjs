@@ -67,15 +67,31 @@ function renew() {
 }
 
 /**
+ * The value as the fields show it, if they do. That is exact, while a sample is a double.
+ * @param {number} side
+ * @param {number} tick
+ */
+function shownText(side, tick) {
+    const {frame} = state,
+        [id, , field] = state.place.plot.split('.');
+    if (!frame || !frame.node || frame.sides[side].tick !== tick || frame.sides[side].diverged) return null;
+    const part = frame.node.parts.find(other => other.id === id),
+        version = part && (side ? part.b : part.a);
+    return version ? version.values[Number(field)] : null;
+}
+
+/**
  * @param {Curve} curve
  * @param {number} tick
  */
-function valueText({samples, until}, tick) {
+function valueText({side, samples, until}, tick) {
+    const exact = shownText(side, tick);
+    if (exact !== null) return exact;
     let sample = null;
     for (let i = 0; i < samples.length && samples[i][0] <= tick && tick <= until; i++) sample = samples[i];
     if (!sample) return '…';
     if (sample[1] !== PRESENT) return sample[1] === UNKNOWN ? 'not reproduced' : 'absent';
-    return sample[2] === null ? '' : Number.isInteger(sample[2]) ? String(sample[2]) : shortNumber(sample[2]);
+    return sample[2] === null ? '' : Number.isInteger(sample[2]) ? String(sample[2]) : shortNumber(sample[2], 8);
 }
 
 /** @param {Curve[]} curves */

@@ -1,4 +1,5 @@
 // The map's points, in the form that answer_map.c sends.
+import {SECOND_POINT} from './marks.mjs';
 
 const WORDS = 6; // of 32 bits, in one point
 
@@ -45,6 +46,30 @@ export class Points {
     /** @param {number} i */
     marks(i) {
         return (this.words[WORDS * i + 5] >>> 16) & 0xff;
+    }
+
+    /** @param {number} i */
+    layer(i) {
+        return this.words[WORDS * i + 5] >>> 24;
+    }
+
+    /** How many nodes of each type the first file has here, and whether any point is the second file's. */
+    census() {
+        /** @type {number[][]} */
+        const byType = [];
+        let second = false;
+        for (let i = 0; i < this.count; i++) {
+            if (this.marks(i) & SECOND_POINT) second = true;
+            else (byType[this.type(i)] || (byType[this.type(i)] = [])).push(i);
+        }
+        const ids = new BigUint64Array(this.words.buffer);
+        // A node has a point in each layer that it is in. The layers come one after another.
+        const counts = byType.map(own =>
+            this.layer(own[0]) === this.layer(own[own.length - 1])
+                ? own.length
+                : new Set(own.map(i => ids[(WORDS / 2) * i])).size
+        );
+        return {counts, second};
     }
 
     /**

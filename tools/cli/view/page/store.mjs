@@ -17,6 +17,7 @@ export const state = {
     busy: false, // a frame is on its way
     outdated: false, // the state has changed again since the latest frame was asked for
     error: '',
+    suggest: false, // the address had no selection, so the first frame may bring one
     /** @type {Frame | null} */
     frame: null,
     points: new ArrayBuffer(0),
@@ -58,6 +59,7 @@ function frameQuery() {
         first: tree.first,
         rows: tree.count,
         reveal: tree.reveal ? 1 : '',
+        suggest: state.suggest ? 1 : '',
         open,
     };
 }

@@ -41,6 +41,7 @@ interface Info {
     first: number;
     last: number;
     start: number;
+    stopBefore: number | null; // the game is not run from this tick on
     rate: number;
     messages: string[];
     types: TypeInfo[];
@@ -106,6 +107,7 @@ interface Side {
     nodes: number;
     diverged: boolean;
     problem: string | null;
+    stepFailed: boolean; // the problem is not just another checksum
     entries: Entry[];
     earlier: Entry[];
 }
@@ -127,6 +129,7 @@ interface Frame {
     differing: number;
     tree: {total: number; first: number; selected: number; rows: Row[]};
     node: Details | null;
+    suggested?: string; // the node to start with, if the request has asked for one
 }
 
 // From its tick on, the node is absent (0), present (1), or not known (2).
