@@ -24,6 +24,21 @@ async function medianStep(page, key) {
     return times.sort((a, b) => a - b)[STEPS >> 1];
 }
 
+// Runs in the page: the times of a jump to the last tick but one, which is the farthest from its keyframe.
+const timeJump = `new Promise(resolve => {
+    const start = performance.now(), heading = () => document.querySelector('.fields thead th + th').textContent;
+    let progress = null;
+    dispatchEvent(new KeyboardEvent('keydown', {key: 'End'}));
+    dispatchEvent(new KeyboardEvent('keydown', {key: ','}));
+    const check = () => requestAnimationFrame(() => {
+        const ms = Math.round(performance.now() - start);
+        if (progress === null && !document.getElementById('progress').hidden) progress = ms;
+        if (heading() !== 'Tick ' + document.getElementById('tick').value) check();
+        else resolve({progress, done: ms});
+    });
+    check();
+})`;
+
 async function measure(browser, {name, recordedBy, library}) {
     const replay = join(build, `bench/view-${name}.replay`);
     if (!existsSync(replay)) execFileSync(join(build, 'treering_bench'), [recordedBy]);
@@ -41,6 +56,8 @@ async function measure(browser, {name, recordedBy, library}) {
         console.log(
             `${name}: first screen ${opening} ms (target 2000), step ${forward} ms, step back ${back} ms (target 100)`
         );
+        const {progress, done} = await page.evaluate(timeJump);
+        console.log(`${name}: longest jump ${done} ms, progress shown ${progress === null ? 'never' : `after ${progress} ms`}`);
         await page.screenshot({path: join(build, 'screenshots', `${name}.png`)});
     } finally {
         await page.close();

@@ -30,6 +30,11 @@ class Filters(unittest.TestCase):
         self.assertEqual(paths("--path", f"/{SHIP}", "--type", HULL), paths("--path", "/*.*"))
         self.assertEqual(len(paths("--path", "/")), 307)
 
+    def test_spaces_after_a_name_change_nothing(self):
+        self.assertEqual(paths("--type", f"{HULL} , Rock "), paths("--type", f"{HULL},Rock"))
+        self.assertEqual(paths("--path", "/Rock[3] "), ["/Rock[3]"])
+        self.assertEqual(table("--csv", f"Rock.at.x , {HULL} ,Rock.at "), table("--csv", f"Rock.at.x,{HULL},Rock.at"))
+
     def test_text_has_the_path_and_the_values(self):
         lines = run("dump", "odd.snapshot", "--path", "/Rock[2]").stdout.splitlines()
         self.assertEqual(len(lines), 2)
@@ -59,7 +64,7 @@ class Csv(unittest.TestCase):
 
     def test_a_spreadsheet_would_run_nothing_and_keep_each_id(self):
         rows = table("--csv", f"{SHIP}.motto,{SHIP}.target", file="odd.snapshot")
-        self.assertEqual([row[3] for row in rows[1:]], ["'=1+1,\"<b>é</b>\"", "'-two\nlines?[2J"])
+        self.assertEqual([row[3] for row in rows[1:]], ["'=1+1,\"<b>é</b>\"", "'-two\nlines?[2J;'=2\n'@3"])
         self.assertEqual(rows[2][4], "#0000000000000000")
 
     def test_without_the_game_it_lists_keyframes_and_says_so(self):

@@ -67,7 +67,7 @@ static void define(tr_world *world, void *context) {
 }
 
 static void start(tr_world *world, const void *setup, size_t setup_size, void *context) {
-    static const char *const mottos[] = {"=1+1,\"<b>é</b>\"", "-two\nlines\033[2J"};
+    static const char *const mottos[] = {"=1+1,\"<b>é</b>\"", "-two\nlines\033[2J;=2\n@3"};
     (void)setup, (void)setup_size, (void)context;
     for (tr_seat seat = 1; seat <= 2; seat++) {
         Ship ship = {.at.y = seat * TR_FIX_ONE};

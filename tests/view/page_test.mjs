@@ -206,6 +206,17 @@ scenario('without the game it steps by keyframes, and says so', ['odd.replay'], 
     await shows('.event', 'Seat 2 joins');
 });
 
+scenario('a long seek shows its progress, and gives way to the next', ['odd.replay', ...GAME], async () => {
+    await page.click('.row >> nth=0');
+    await page.route(/frame\?tick=399&/, route => route.fulfill({status: 202, json: {progress: 0.25}}));
+    await typeTick(399);
+    await shows('#progress:visible:has(progress[value="0.25"])', 'Playing up to tick 399');
+    await typeTick(7);
+    await shows(`${field('at.x')} .now`, '7.0');
+    await page.locator('#progress').waitFor({state: 'hidden'});
+    await page.unrouteAll({behavior: 'wait'});
+});
+
 scenario('two replays open where their state parts', ['odd.replay', 'astray.replay', ...GAME], async () => {
     await atTick(130);
     await shows(

@@ -28,12 +28,20 @@ typedef struct csv {
     bool failed;
 } csv;
 
-/* A spreadsheet runs a cell that starts like a formula, even in quotes, unless an apostrophe comes first. */
+static bool starts_like_formula(const char *text) {
+    const char first = text[strspn(text, " \"\t\r\n")];
+    return first && strchr("=+-@", first);
+}
+
+/* A spreadsheet runs a cell that starts like a formula, even in quotes, unless an apostrophe comes first. One that is
+ * set to split at semicolons or tabs overlooks our quotes, so for it a cell also starts after those and line breaks. */
 static void put_text(const char *text) {
-    const char first = text[strspn(text, " \t\r\n")];
-    (void)fputs((first && strchr("=+-@", first)) || (text[0] && strchr("\t\r\n", text[0])) ? ",\"'" : ",\"", stdout);
+    (void)fputs(starts_like_formula(text) || (text[0] && strchr("\t\r\n", text[0])) ? ",\"'" : ",\"", stdout);
     for (; *text; text++) {
         (void)fputs(*text == '"' ? "\"\"" : (char[]){*text, '\0'}, stdout);
+        if (strchr(";\t\n", *text) && starts_like_formula(text + 1)) {
+            (void)putchar('\'');
+        }
     }
     (void)putchar('"');
 }
@@ -121,7 +129,8 @@ static size_t match_field(const char *text, const char *name) {
     while (text[length] && text[length] == name[length]) {
         length++;
     }
-    return strchr(",", text[length]) && strchr(".[", name[length]) ? length : 0;
+    const size_t padded = length + strspn(text + length, " ");
+    return length && strchr(",", text[padded]) && strchr(".[", name[length]) ? padded : 0;
 }
 
 static cli_exit refuse_field(const cli_type *type, const char *text) {
@@ -141,7 +150,7 @@ static cli_exit add_columns(csv *c, const char **text) {
         return CLI_BAD_USAGE;
     }
     const cli_type *type = &c->schema->types[number];
-    const char *field = *text + strlen(type->name);
+    const char *field = *text + cli_starts_with_name(*text, type->name, ".,");
     const bool whole = *field != '.';
     const uint32_t before = c->column_count;
     field += !whole;

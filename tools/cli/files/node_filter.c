@@ -7,7 +7,11 @@
 
 size_t cli_starts_with_name(const char *text, const char *name, const char *ends) {
     const size_t length = strlen(name);
-    return strncmp(text, name, length) == 0 && strchr(ends, text[length]) ? length : 0;
+    if (!length || strncmp(text, name, length) != 0) {
+        return 0;
+    }
+    const size_t padded = length + strspn(text + length, " ");
+    return strchr(ends, text[padded]) ? padded : 0;
 }
 
 uint32_t cli_read_type(const cli_schema *schema, const char *option, const char *text, const char *ends) {
@@ -16,7 +20,9 @@ uint32_t cli_read_type(const cli_schema *schema, const char *option, const char 
     for (uint32_t number = 1; number <= TR_MAX_TYPES; number++) {
         const char *name = schema->types[number].name;
         const size_t used = strlen(names);
-        found = cli_starts_with_name(text, name, ends) > strlen(schema->types[found].name) ? number : found;
+        if (cli_starts_with_name(text, name, ends) && strlen(name) > strlen(schema->types[found].name)) {
+            found = number;
+        }
         if (name[0]) {
             (void)snprintf(names + used, sizeof names - used, "%s%s", used ? ", " : "", name);
         }
@@ -41,7 +47,7 @@ cli_exit node_filter_prepare(node_filter *filter, const cli_schema *schema) {
             return CLI_BAD_USAGE;
         }
         filter->wanted[type] = true;
-        at += strlen(schema->types[type].name);
+        at += cli_starts_with_name(at, schema->types[type].name, ",");
         at = *at ? at + 1 + strspn(at + 1, " ") : NULL;
     }
     return CLI_OK;

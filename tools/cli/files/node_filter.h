@@ -28,8 +28,8 @@ cli_exit node_filter_prepare(node_filter *filter, const cli_schema *schema);
 bool node_filter_visit(node_filter *filter, const tr_walk_node *node);
 void node_filter_release(node_filter *filter);
 
-/* Returns the length of `name` if `text` starts with it and goes on with one of `ends` or nothing, and otherwise 0. A
- * game's names may hold any character, so options are matched against names and never split. */
+/* If `text` starts with `name`, and after any spaces has one of `ends` or nothing, returns the length up to there, and
+ * otherwise 0. A game's names may hold any character, so options are matched against names and never split. */
 size_t cli_starts_with_name(const char *text, const char *name, const char *ends);
 /* Finds the type with the longest name that `text` starts with, or prints the types that there are and returns 0. */
 uint32_t cli_read_type(const cli_schema *schema, const char *option, const char *text, const char *ends);

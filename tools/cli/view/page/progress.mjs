@@ -1,7 +1,7 @@
 // The card that shows how far a long wait has come.
 import {byId, find} from './dom.mjs';
 
-const DELAY_MS = 150;
+const DELAY_MS = 100;
 const card = byId('progress');
 const bar = find('#progress progress', HTMLProgressElement);
 /** @type {Map<string, {text: string, share: number}>} */
