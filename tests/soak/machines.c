@@ -306,6 +306,12 @@ static void play_frame(soak_machine *m) {
     if (!m->voted_us && m->first_asked && tr_final_tick(m->world) >= m->first_asked) {
         m->voted_us = match->now_us;
     }
+    if (!m->first_asked || m->result.state || m->final_tick != tr_final_tick(m->world)) {
+        m->final_tick = tr_final_tick(m->world);
+        m->moved_us = match->now_us;
+    }
+    require_of(m, match->storm || match->victim || match->now_us - m->moved_us < UINT64_C(900) * SOAK_TIMEOUT_MS,
+               "has stood still for about the timeout, though nothing has failed");
     m->waits = m->peer ? tr_peer_get_stats(m->peer).waits : 0;
     const uint64_t ticks = tr_now(m->world) - match->desc.first_tick;
     match->furthest = ticks > match->furthest ? ticks : match->furthest;

@@ -54,6 +54,8 @@ typedef struct soak_machine {
     tr_tick first_asked, last_asked; /* for input since then; 0 if it has not been */
     uint64_t voted_us;               /* when its first input was final; 0 until then */
     uint64_t waits;
+    tr_tick final_tick;
+    uint64_t moved_us; /* when that last changed, or there was no input to give */
     bool ever_asked, dropped, finished;
     tr_match_result result;
     seat_event events[SOAK_MAX_EVENTS]; /* the joins and leaves that it was told of */

@@ -43,7 +43,7 @@ void tr_seating_report(tr_seating *seating, tr_seat seat) {
 void tr_seating_begin_tenure(tr_seating *seating, tr_seat seat) {
     tr_seat_state *state = &seating->seats[seat];
     state->heard_ns = seating->driver->session->now_ns;
-    state->interrupted = false;
+    state->interrupted = state->met_as_guest = false;
     tr_stream_fill(seating->driver, seat, state->tenure.first, TR_SEAT_JOINS);
     tr_seating_report(seating, seat);
     seating->version++;

@@ -39,21 +39,46 @@ static bool is_replaced(const tr_mesh *mesh, tr_seat seat) {
     return replaced;
 }
 
-/* A member sends no inputs to one that has just joined until it has completed the tick of the admission, which a third
- * machine's silence can hold up for a whole timeout. So one that we hear, before both have bound the connection, gets a
- * second timeout.
- */
+/* Whether the seat has been given to a machine that we still hear as a guest. */
+static bool is_still_guest(const tr_mesh *mesh, tr_seat seat) {
+    bool guest = false;
+    TR_EACH_REMOTE(remote, mesh) {
+        guest |= tr_claims(remote, seat) && tr_is_live(mesh, remote) && remote->roster.flags & TR_IS_RUNNING &&
+                 !(remote->roster.flags & TR_IS_MEMBER);
+    }
+    return guest && !mesh->holders[seat];
+}
+
+static bool may_await_admission(const tr_mesh *mesh, tr_seat seat) {
+    const tr_seat source = mesh->seating->seats[seat].source;
+    return is_still_guest(mesh, seat) ||
+           (!mesh->holders[seat] && source && tr_is_seated_elsewhere(mesh->seating, source));
+}
+
+/* A source tells its guest of an admission, and a member sends a newcomer inputs, only once it has completed the tick
+ * of the admission. A third machine's silence can hold that up for a whole timeout, so until then there is a second. */
 static bool has_timed_out(const tr_mesh *mesh, tr_seat seat) {
     const uint64_t silence = mesh->session->now_ns - mesh->seating->seats[seat].heard_ns;
     return silence > mesh->session->timeout_ns &&
-           (silence > 2 * mesh->session->timeout_ns || !tr_mesh_awaits_binding(mesh, seat));
+           (silence > 2 * mesh->session->timeout_ns ||
+            !(tr_mesh_awaits_binding(mesh, seat) || may_await_admission(mesh, seat)));
 }
 
-/* A guest that was admitted by a member that has since gone may never have been told. */
+/* A guest that was admitted by a member that has since gone may never have been told. But one that we have not met may
+ * only be slow to call us, as when we were both guests at once. */
 static bool was_never_seated(const tr_mesh *mesh, tr_seat seat) {
     const tr_seat_state *state = &mesh->seating->seats[seat];
-    return state->interrupted && state->source && !mesh->holders[seat] &&
-           mesh->seating->seats[state->source].tenure.status != TR_SEATED && !tr_mesh_reaches(mesh, seat);
+    return state->met_as_guest && mesh->session->now_ns - state->met_ns > mesh->session->interruption_ns &&
+           state->source && !mesh->holders[seat] && mesh->seating->seats[state->source].tenure.status != TR_SEATED &&
+           !tr_mesh_reaches(mesh, seat);
+}
+
+static void note_meeting(tr_mesh *mesh, tr_seat seat) {
+    tr_seat_state *state = &mesh->seating->seats[seat];
+    if (!state->met_as_guest && is_still_guest(mesh, seat)) {
+        state->met_as_guest = true;
+        state->met_ns = mesh->session->now_ns;
+    }
 }
 
 static bool hears_a_member(const tr_mesh *mesh) {
@@ -95,6 +120,7 @@ static void time_out_members(tr_timeouts *timeouts) {
         if (!is_other_member(mesh->seating, seat)) {
             continue;
         }
+        note_meeting(mesh, seat);
         if ((any_late && (!any_heard || has_timed_out(mesh, seat))) || was_never_seated(mesh, seat)) {
             tr_membership_freeze(mesh, seat, TR_BYE_SILENT);
         } else if (is_replaced(mesh, seat)) {
