@@ -148,7 +148,7 @@ Test(peer_failure, refuses_a_bad_descriptor_and_names_the_cause) {
     require_bad_desc(good, addresses[0], "nowhere", TR_ERR_TRANSPORT, "'nowhere'");
     require_bad_desc(good, input_delay, 33, TR_ERR_LIMIT, "input delay");
     require_bad_desc(good, window, TR_MAX_WINDOW + 1, TR_ERR_LIMIT, "window");
-    require_bad_desc(good, reserved[13], 1, TR_ERR_INVALID, "reserved");
+    require_bad_desc(good, reserved[12], 1, TR_ERR_INVALID, "reserved");
     peer_match_close(t);
 }
 

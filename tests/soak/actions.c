@@ -138,6 +138,11 @@ static void depart(soak_match *match, soak_machine *m, bool crashes) {
     m->departed = true;
     m->left_after_fault = !crashes && match->victim;
     soak_stop(m, crashes);
+    bool has_voter = !has_started(match);
+    EACH_MACHINE(other, match) {
+        has_voter |= !other->departed && was_sure_voter(other, match->now_us);
+    }
+    match->lost_voters |= !has_voter;
     if (!has_started(match) || one_in(match, 2)) {
         soak_play(match, below(match, one_in(match, 4) ? 2 * SOAK_TIMEOUT_MS : 300));
         restart(match, m);

@@ -120,23 +120,16 @@ static void judge_pair(const soak_machine *a, const soak_machine *b) {
     }
 }
 
-/* A founder, or a newcomer that the others have had the time to back before the first fault. */
-static bool is_sure_voter(const soak_machine *m) {
-    const soak_match *match = m->match;
-    return (m->starts > 0 && !m->source) ||
-           (m->voted_us && (!match->victim || m->voted_us + UINT64_C(1000) * SOAK_INTERRUPTION_MS < match->struck_us));
-}
-
 /* Among peers, a result needs a majority. The voters who stay are sure to be one if they outnumber those who may vote
  * otherwise: the players with a fault, and any who leave with inputs of theirs that nobody else has. */
 static bool must_be_confirmed(soak_match *match) {
     uint32_t stayers = 0;
     uint32_t faulty = 0;
     EACH_MACHINE(m, match) {
-        stayers += is_healthy(m) && is_sure_voter(m);
+        stayers += is_healthy(m) && was_sure_voter(m, match->victim ? match->struck_us : match->now_us);
         faulty += (m->faulty || m->left_after_fault) && m->seat;
     }
-    return match->mode != SOAK_PEERS || stayers > faulty;
+    return match->mode != SOAK_PEERS || (stayers > faulty && !match->lost_voters);
 }
 
 static void judge_healthy(const soak_machine *m, bool must_confirm) {

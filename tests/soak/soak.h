@@ -86,6 +86,7 @@ typedef struct soak_match {
     uint64_t furthest;    /* the most ticks that any machine has run */
     soak_machine *victim; /* outside a storm, the one that faults strike */
     uint64_t struck_us;   /* when the first one did */
+    bool lost_voters;     /* all have left, before the next newcomer was sure to be one */
     soak_machine machines[SOAK_MAX_MACHINES];
     uint32_t machine_count;
 } soak_match;
@@ -108,6 +109,12 @@ static inline bool one_in(soak_match *match, uint32_t count) {
 
 static inline bool holds_seat(const soak_machine *m, tr_seat seat) {
     return seat >= m->seat && seat < m->seat + m->seat_count;
+}
+
+/* Whether the machine was a founder, or a newcomer that the others had had the time to back, at that time. */
+static inline bool was_sure_voter(const soak_machine *m, uint64_t time_us) {
+    return (m->starts > 0 && !m->source) ||
+           (m->voted_us && m->voted_us + UINT64_C(1000) * SOAK_INTERRUPTION_MS < time_us);
 }
 
 /* machines.c */

@@ -92,9 +92,10 @@ typedef struct tr_remote {
     bool bound;
     bool wants_first_state; /* it is a founder of a resumed match, and has no snapshot */
     uint64_t binding;       /* tells this time that it was bound from any other */
-    tr_roster roster;       /* its latest */
-    uint64_t roster_sent;   /* the version of our seating that it has */
-    uint64_t list_sent;     /* the `list` in that roster */
+    bool has_roster;
+    tr_roster roster;     /* its latest */
+    uint64_t roster_sent; /* the version of our seating that it has */
+    uint64_t list_sent;   /* the `list` in that roster */
     uint64_t pinged_ns;
 
     tr_transfer incoming, outgoing;

@@ -85,6 +85,7 @@ tr_status tr_roster_receive(tr_mesh *mesh, tr_remote *remote, tr_reader *reader)
         }
     }
     remote->roster = roster;
+    remote->has_roster = true;
     /* Only one process at a time has an address, so this is the founder that we started with. */
     if (!from_member && roster.flags & TR_NEVER_STARTED && remote->seat &&
         (remote->bound || (remote->channel.address_hash &&

@@ -43,7 +43,7 @@ static bool is_replaced(const tr_mesh *mesh, tr_seat seat) {
 static bool is_still_guest(const tr_mesh *mesh, tr_seat seat) {
     bool guest = false;
     TR_EACH_REMOTE(remote, mesh) {
-        guest |= tr_claims(remote, seat) && tr_is_live(mesh, remote) && remote->roster.flags & TR_IS_RUNNING &&
+        guest |= tr_claims(remote, seat) && tr_is_live(mesh, remote) && remote->has_roster &&
                  !(remote->roster.flags & TR_IS_MEMBER);
     }
     return guest && !mesh->holders[seat];

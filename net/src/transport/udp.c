@@ -109,6 +109,8 @@ void tr_udp_destroy(tr_udp *udp) {
         tr_link *link = udp->slots[i];
         for (uint32_t copy = 0; link && link->state == TR_LINK_CLOSING && copy < LAST_CLOSES; copy++) {
             link->close_retry_ms = 0;
+            /* On a long path the wait is over before a loss is noticed, so the last messages go with each copy. */
+            tr_stream_change_path(&link->sender, udp->now_ms);
             tr_link_transmit(udp, link);
         }
         if (link) {
