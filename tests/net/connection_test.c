@@ -518,3 +518,21 @@ Test(connection, fills_a_slow_link_and_keeps_its_queue_short) {
         close_hosts();
     }
 }
+
+/* A peer's last message says that it leaves on purpose. Without that the others wait out the timeout. */
+Test(connection, a_last_message_arrives_though_the_path_is_too_long_to_wait_for_an_answer) {
+    uint32_t arrived = 0;
+    for (uint64_t seed = 0; seed < 100; seed++) {
+        open_hosts((datagram_network){.latency_ns = 200 * MS}, seed, false);
+        require(!transport_user_dial(caller, "0"), "cannot dial");
+        run_ms(2000);
+        net.loss = 20;
+        cr_assert_eq(transport_user_send_number(caller, true, 0, 4), TR_OK);
+        tr_udp_destroy(udp[1]);
+        open_host(1, (tr_udp_desc){.unencrypted = true});
+        run_ms(500);
+        arrived += listener->received;
+        close_hosts();
+    }
+    cr_assert_geq(arrived, 96, "%d of 100, where one copy would give about 80", (int)arrived);
+}

@@ -349,3 +349,57 @@ Test(peer_seat, players_who_all_sleep_past_the_timeout_play_on_together) {
     }
     finish_confirmed(t);
 }
+
+/* Peer 3 has the admission's tick at once, but the source lacks it until peer 2 has been given up. */
+Test(peer_seat, a_newcomer_keeps_its_seat_while_its_source_is_held_up_by_a_third) {
+    for (uint64_t ms = 0; ms < 400; ms += 10) {
+        peer_match *t = start((peer_match_desc){.seats = 4, .late_seats = 1, .ticks = 300, .seed = ms});
+        const uint32_t late = peer_match_add(t, &(peer_match_arrival){.seat = 4, .knows = 1});
+        play_to_tick(t, 1, peer_match_await(t, late, TR_MATCH_STARTED).tick + 50);
+        peer_match_play(t, ms);
+        cut(t, 2, 1, true);
+        peer_match_play(t, 50);
+        peer_match_kill(t, 2);
+        peer_match_finish(t);
+        require_kept_by_the_rest(t, 1, 2);
+        require_kept_by_the_rest(t, 3, 2);
+        peer_match_close(t);
+    }
+}
+
+/* The second is a guest of the first source only, so the two meet after both have been seated. */
+Test(peer_seat, two_newcomers_play_on_together_whenever_their_source_leaves) {
+    for (uint64_t ms = 0; ms < 1200; ms += 10) {
+        peer_match *t = start((peer_match_desc){.seats = 3, .late_seats = 2, .ticks = 400, .seed = ms});
+        cr_assert(!tr_network_set_conditions(t->network, &(tr_conditions){.latency_us = (ms % 20 ? 200 : 40) * MS}));
+        const uint32_t first = peer_match_add(t, &(peer_match_arrival){.seat = 2, .knows = 1});
+        const uint32_t second = peer_match_add(t, &(peer_match_arrival){.seat = 3, .knows = 1});
+        peer_match_await(t, 1, TR_MATCH_JOINED);
+        peer_match_play(t, 50 + ms);
+        const bool both_seated = peer_match_count_events(t, 1, TR_MATCH_JOINED) == 2;
+        peer_match_leave(t, 1);
+        if (both_seated) {
+            peer_match_finish(t);
+            require(result_of(t, first).checksum == result_of(t, second).checksum, "after %d ms they split", (int)ms);
+        }
+        peer_match_close(t);
+    }
+}
+
+/* The list with the newcomer takes effect on peer 1 alone, since its own ballot is lost. */
+Test(peer_result, the_rest_do_not_follow_a_lone_player_that_has_only_counted_a_vote_before_them) {
+    for (uint64_t ms = 0; ms < 300; ms += 10) {
+        peer_match *t =
+            start((peer_match_desc){.seats = 3, .late_seats = 1, .ticks = 600, .seed = ms, .tweak = seek_majority});
+        const uint32_t late = peer_match_add(t, &(peer_match_arrival){.seat = 3, .knows = 2});
+        play_to_tick(t, 1, peer_match_await(t, 1, TR_MATCH_JOINED).tick - 6);
+        for (int is_cut = 1; is_cut >= 0; is_cut--) {
+            peer_match_play(t, is_cut ? ms : 7000);
+            cut(t, 1, 2, is_cut);
+            cut(t, 1, late, is_cut);
+        }
+        peer_match_finish(t);
+        require(!peer_match_count_events(t, 2, TR_MATCH_REJOINING), "after %d ms, peer 2 follows peer 1", (int)ms);
+        peer_match_close(t);
+    }
+}

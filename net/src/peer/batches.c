@@ -49,7 +49,9 @@ static bool send_batches(tr_mesh *mesh, tr_remote *remote, tr_seat lowest, tr_se
 bool tr_batches_send_frozen(tr_mesh *mesh, tr_remote *remote) {
     const tr_seating *seating = mesh->seating;
     bool done = true;
-    for (tr_seat seat = 1; seat <= mesh->driver->seats && remote->bound; seat++) {
+    /* A member drops the batches that come before it has bound the connection too. */
+    const bool takes_batches = remote->bound && remote->roster.flags & TR_YOU_ARE_BOUND;
+    for (tr_seat seat = 1; seat <= mesh->driver->seats && takes_batches; seat++) {
         const tr_tenure *ours = &seating->seats[seat].tenure;
         const tr_tenure *theirs = &remote->roster.tenures[seat];
         uint64_t *has = &remote->delivery.frozen[seat];

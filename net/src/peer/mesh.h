@@ -24,7 +24,8 @@ enum {
 typedef struct tr_roster {
     uint32_t flags;
     uint64_t admissions, resumed;
-    uint64_t list; /* the number of its latest list of voters that has taken effect */
+    uint64_t list;    /* the number of its latest list of voters that has taken effect */
+    uint64_t list_id; /* unless that is 0 */
     tr_tenure tenures[TR_MAX_PEERS + 1];
 } tr_roster;
 

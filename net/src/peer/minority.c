@@ -29,11 +29,15 @@ static void become_guest(tr_guest *guest, const tr_remote *found) {
 
 void tr_minority_update(tr_guest *guest, tr_verdict *verdict) {
     tr_mesh *mesh = guest->mesh;
-    const tr_votes *votes = &mesh->seating->votes;
+    tr_votes *votes = &mesh->seating->votes;
     if (!tr_is_playing(mesh->seating) || tr_votes_all_in_effect(votes)) {
         mesh->decided_ns = mesh->session->now_ns;
     }
     TR_EACH_REMOTE(remote, mesh) {
+        /* Its later list may be one that we backed before the split, and then this side may be the majority. */
+        if (remote->probe && tr_is_player(remote)) {
+            tr_votes_learn_effect(votes, remote->roster.list_id);
+        }
         if (remote->probe && !tr_dial_probes(mesh)) {
             tr_mesh_close(mesh, remote, TR_BYE_QUIETLY);
         } else if (remote->probe && tr_is_player(remote) && remote->roster.list > votes->decided) {

@@ -13,6 +13,7 @@ tr_roster tr_roster_make(const tr_mesh *mesh) {
                                  (seating->has_founders ? TR_HAS_FOUNDERS : 0U) |
                                  (seating->had_founders && !tr_is_playing(seating) ? TR_NEVER_STARTED : 0U),
                         .list = seating->votes.decided,
+                        .list_id = tr_votes_decided_id(&seating->votes),
                         .admissions = seating->admissions,
                         .resumed = seating->resumed};
     TR_EACH_SEAT(seat, mesh->driver) {
@@ -28,6 +29,7 @@ bool tr_roster_send(tr_mesh *mesh, tr_remote *remote, const tr_roster *roster) {
     tr_put_varint(writer, roster->flags | (remote->bound ? TR_YOU_ARE_BOUND : 0U));
     tr_put_varint(writer, roster->admissions);
     tr_put_varint(writer, roster->list);
+    tr_put_number(writer, roster->list_id, roster->list ? 8 : 0);
     TR_EACH_SEAT(seat, mesh->driver) {
         const tr_tenure *tenure = &roster->tenures[seat];
         const tr_seat_address *address = &mesh->addresses[seat];
@@ -50,6 +52,7 @@ tr_status tr_roster_receive(tr_mesh *mesh, tr_remote *remote, tr_reader *reader)
     const bool from_member = roster.flags & TR_IS_MEMBER;
     roster.admissions = tr_get_varint(reader);
     roster.list = tr_get_varint(reader);
+    roster.list_id = roster.list ? tr_get_number(reader, 8) : 0;
     TR_EACH_SEAT(seat, mesh->driver) {
         tr_tenure *tenure = &roster.tenures[seat];
         const uint32_t status = tr_get_up_to(reader, LEADS | HAS_LEFT | TR_VACANT);

@@ -102,6 +102,15 @@ void tr_votes_retire_founder(tr_votes *votes, tr_seat seat) {
     }
 }
 
+void tr_votes_learn_effect(tr_votes *votes, uint64_t id) {
+    tr_list *list = find(votes->lists, votes->count, id);
+    if (list && !list->in_effect) {
+        list->in_effect = true;
+        votes->version++;
+        tally(votes);
+    }
+}
+
 void tr_votes_write(const tr_votes *votes, uint64_t last, tr_writer *writer) {
     const uint64_t first = TR_MIN(votes->decided, last);
     tr_put_varint(writer, first);

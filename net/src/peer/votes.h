@@ -57,6 +57,11 @@ static inline bool tr_votes_all_in_effect(const tr_votes *votes) {
     return votes->count > 0 && votes->decided == tr_votes_latest(votes);
 }
 
+/* The id of the latest list that has taken effect, or 0 if we no longer have it. */
+static inline uint64_t tr_votes_decided_id(const tr_votes *votes) {
+    return votes->decided - votes->first < votes->count ? votes->lists[votes->decided - votes->first].id : 0;
+}
+
 /* Makes the first list. */
 void tr_votes_begin(tr_votes *votes, tr_voters founders);
 /* Backs the list that follows from a completed tick, if any seat was left or any machine gave its first input in it. */
@@ -67,6 +72,9 @@ void tr_votes_close(tr_votes *votes, uint64_t checksum);
 void tr_votes_retire(tr_votes *votes);
 /* Retires a founder that has never started, and so has never voted. */
 void tr_votes_retire_founder(tr_votes *votes, tr_seat seat);
+
+/* Takes another machine's word that a list has taken effect, if that is one of ours. */
+void tr_votes_learn_effect(tr_votes *votes, uint64_t id);
 
 /* A *ballot* tells another machine what we know of the lists from the latest in effect, up to number `last`. */
 void tr_votes_write(const tr_votes *votes, uint64_t last, tr_writer *writer);
