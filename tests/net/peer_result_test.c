@@ -367,21 +367,24 @@ Test(peer_seat, a_newcomer_keeps_its_seat_while_its_source_is_held_up_by_a_third
     }
 }
 
-/* The second is a guest of the first source only, so the two meet after both have been seated. */
+/* Both are guests at once, so they may meet only after both have been seated. */
 Test(peer_seat, two_newcomers_play_on_together_whenever_their_source_leaves) {
-    for (uint64_t ms = 0; ms < 1200; ms += 10) {
-        peer_match *t = start((peer_match_desc){.seats = 3, .late_seats = 2, .ticks = 400, .seed = ms});
-        cr_assert(!tr_network_set_conditions(t->network, &(tr_conditions){.latency_us = (ms % 20 ? 200 : 40) * MS}));
+    static const uint32_t latencies_ms[] = {20, 40, 200, 250};
+    for (uint64_t seed = 0; seed < 240; seed++) {
+        peer_match *t = start((peer_match_desc){.seats = 3, .late_seats = 2, .ticks = 400, .seed = seed});
+        const uint32_t latency_ms = latencies_ms[seed % 4];
+        cr_assert(!tr_network_set_conditions(
+            t->network, &(tr_conditions){.latency_us = latency_ms * MS, .jitter_us = latency_ms * MS / 4}));
         const uint32_t first = peer_match_add(t, &(peer_match_arrival){.seat = 2, .knows = 1});
+        peer_match_play(t, seed / 4 % 10 * latency_ms / 3);
         const uint32_t second = peer_match_add(t, &(peer_match_arrival){.seat = 3, .knows = 1});
-        peer_match_await(t, 1, TR_MATCH_JOINED);
-        peer_match_play(t, 50 + ms);
-        const bool both_seated = peer_match_count_events(t, 1, TR_MATCH_JOINED) == 2;
-        peer_match_leave(t, 1);
-        if (both_seated) {
-            peer_match_finish(t);
-            require(result_of(t, first).checksum == result_of(t, second).checksum, "after %d ms they split", (int)ms);
+        while (peer_match_count_events(t, 1, TR_MATCH_JOINED) < 2) {
+            peer_match_play(t, 10);
         }
+        peer_match_play(t, 20 + seed / 40 * latency_ms / 2);
+        peer_match_leave(t, 1);
+        peer_match_finish(t);
+        require(result_of(t, first).checksum == result_of(t, second).checksum, "seed %d: they split", (int)seed);
         peer_match_close(t);
     }
 }

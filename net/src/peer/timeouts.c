@@ -68,9 +68,11 @@ static bool has_timed_out(const tr_mesh *mesh, tr_seat seat) {
  * only be slow to call us, as when we were both guests at once. */
 static bool was_never_seated(const tr_mesh *mesh, tr_seat seat) {
     const tr_seat_state *state = &mesh->seating->seats[seat];
-    return state->met_as_guest && mesh->session->now_ns - state->met_ns > mesh->session->interruption_ns &&
-           state->source && !mesh->holders[seat] && mesh->seating->seats[state->source].tenure.status != TR_SEATED &&
-           !tr_mesh_reaches(mesh, seat);
+    const tr_seat_state *source = &mesh->seating->seats[state->source];
+    /* The source's last packets may be what tells it. */
+    const uint64_t waited_ns = mesh->session->now_ns - TR_MAX(state->met_ns, source->heard_ns);
+    return state->source && source->tenure.status != TR_SEATED && state->met_as_guest &&
+           waited_ns > mesh->session->interruption_ns && !mesh->holders[seat] && !tr_mesh_reaches(mesh, seat);
 }
 
 static void note_meeting(tr_mesh *mesh, tr_seat seat) {
