@@ -4,7 +4,7 @@
 #include "sim/src/store/guard.h"
 #include "snapshot/src/rollback/as_of.h"
 
-enum { MAX_ROUNDS = 8 };
+enum { MAX_ROUNDS = 8, PREFETCH_DISTANCE = 4 };
 
 typedef struct pass {
     tr_placement *placement;
@@ -293,11 +293,22 @@ static void move_on_to(tr_placement *placement, tr_slot *slot, const tr_version 
     tr_replica_want(&placement->receiver->replica, slot);
 }
 
+/* The time goes to cache misses. So this prefetches a slot further along the list, and the versions of a nearer one. */
+static tr_slot *slot_ahead(const tr_replica *replica, uint32_t i) {
+    const uint32_t last = replica->ahead.count - 1;
+    const tr_slot *far = &replica->slots.items[replica->ahead.items[TR_MIN(i + 2 * PREFETCH_DISTANCE, last)]];
+    for (size_t at = 0; at < sizeof *far; at += 64) {
+        tr_prefetch_beyond(far, at);
+    }
+    tr_slot_prefetch_versions(&replica->slots.items[replica->ahead.items[TR_MIN(i + PREFETCH_DISTANCE, last)]]);
+    return &replica->slots.items[replica->ahead.items[i]];
+}
+
 tr_status tr_place_newest(tr_placement *placement) {
     tr_replica *replica = &placement->receiver->replica;
     placement->drawing = replica->has_news = false;
     for (uint32_t i = 0; i < replica->ahead.count; i++) {
-        tr_slot *slot = &replica->slots.items[replica->ahead.items[i]];
+        tr_slot *slot = slot_ahead(replica, i);
         if (slot->placed < slot->newest) {
             move_on_to(placement, slot, tr_slot_newest(slot));
         }
@@ -340,7 +351,7 @@ tr_status tr_place_drawn(tr_placement *placement, tr_tick tick) {
     placement->drawn = tick;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < replica->ahead.count; i++) {
-        tr_slot *slot = &replica->slots.items[replica->ahead.items[i]];
+        tr_slot *slot = slot_ahead(replica, i);
         const tr_version *version = current_version(placement, slot);
         if (slot->placed != (version ? version->number : 0)) {
             move_on_to(placement, slot, version);

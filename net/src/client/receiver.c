@@ -1,6 +1,8 @@
 /* A packet is read to its end before any of it counts. */
 #include "receiver.h"
 
+enum { PREFETCH_DISTANCE = 4 };
+
 typedef enum verdict { VALID, OUTDATED, INVALID, NO_MEMORY } verdict;
 
 static verdict read_value(tr_receiver *receiver, tr_bit_reader *bits, uint64_t number, tr_received *item) {
@@ -9,6 +11,10 @@ static verdict read_value(tr_receiver *receiver, tr_bit_reader *bits, uint64_t n
     const uint8_t *baseline = NULL;
     if (update->kind <= TR_UPDATE_RECORD) {
         const tr_slot *slot = tr_replica_at(replica, update->handle);
+        /* Updates mostly come in the order of their handles. */
+        if (slot && replica->slots.items + replica->slots.count - slot > PREFETCH_DISTANCE) {
+            tr_slot_prefetch_versions(slot + PREFETCH_DISTANCE);
+        }
         const tr_version *version = tr_slot_version(slot, number - update->age);
         if (!slot || !tr_version_exists(version) || version->number != number - update->age) {
             return slot && tr_slot_newest(slot) && tr_slot_newest(slot)->number >= number ? OUTDATED : INVALID;

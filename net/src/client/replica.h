@@ -86,6 +86,14 @@ static inline const uint8_t *tr_slot_value(const tr_slot *slot, const tr_version
     return slot->values.bytes + (size_t)(version - slot->versions.items) * slot->size;
 }
 
+/* Prefetches the versions from a usual drawn time on. */
+static TR_INLINE void tr_slot_prefetch_versions(const tr_slot *slot) {
+    for (uint32_t i = slot->versions.count - TR_MIN(slot->versions.count, 4); i < slot->versions.count; i++) {
+        TR_PREFETCH(&slot->versions.items[i]);
+        TR_PREFETCH(slot->values.bytes + (size_t)i * slot->size);
+    }
+}
+
 /* Asks for the world to be brought in line with the slot. */
 static inline void tr_replica_want(tr_replica *replica, tr_slot *slot) {
     slot->wanted = true;
