@@ -14,7 +14,6 @@ enum { WARM_TICKS = 90, BATCH_TICKS = 10, TICKS = WARM_TICKS + BENCH_BATCHES * B
 typedef enum figure { BYTES, SERVER_TIME, CLIENT_TIME } figure;
 
 typedef struct served_crowd {
-    tr_game game;
     tr_network *network;
     tr_server *server;
     tr_client *clients[CLIENTS];
@@ -34,12 +33,11 @@ static void open_crowd(served_crowd *c) {
     uint8_t setup[CROWD_SETUP_SIZE];
     tr_error error = {0};
     crowd_pack_setup((CrowdSetup){1, CROWD_DEFAULT_ENEMIES, CROWD_SIGHT}, setup);
-    *c = (served_crowd){.game = crowd_game,
-                        .network = tr_network_create(&(tr_network_desc){.conditions.latency_us = 50000}, &error)};
-    c->game.max_seats = CLIENTS;
-    tr_server_desc serving = {.match = {.game = &c->game, .seats = CLIENTS, .setup = setup, .setup_size = sizeof setup},
-                              .ticks = TICKS,
-                              .min_clients = CLIENTS};
+    *c = (served_crowd){.network = tr_network_create(&(tr_network_desc){.conditions.latency_us = 50000}, &error)};
+    tr_server_desc serving = {
+        .match = {.game = &crowd_game, .seats = CLIENTS, .setup = setup, .setup_size = sizeof setup},
+        .ticks = TICKS,
+        .min_clients = CLIENTS};
     bench_require(c->network && !tr_network_add(c->network, "server", &serving.transport), "cannot make the network");
     c->server = tr_server_create(&serving, &error);
     bench_require(c->server, error.message);
