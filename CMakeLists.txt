@@ -77,6 +77,17 @@ if(TREERING_SHARED)
   treering_export(treering_shared ${treering_headers})
 endif()
 
+# TREERING_ICE builds the library for NAT traversal. If it is not given, the tools have that wherever libnice is found.
+if(TREERING_ICE OR (TREERING_TOOLS AND NOT DEFINED TREERING_ICE))
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(NICE IMPORTED_TARGET nice>=0.1.21)
+  if(NICE_FOUND)
+    add_subdirectory(net/src/ice)
+  elseif(TREERING_ICE)
+    message(FATAL_ERROR "TREERING_ICE needs libnice 0.1.21 or later")
+  endif()
+endif()
+
 if(TREERING_TOOLS)
   find_package(PkgConfig REQUIRED)
   pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)

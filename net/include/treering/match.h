@@ -131,7 +131,8 @@ typedef struct tr_link_stats {
     double advantage; /* ticks by which this machine's clock is ahead of where it should be */
     uint64_t packets_sent, bytes_sent;
     uint64_t packets_received, bytes_received;
-    uint64_t reserved[8];
+    tr_connection connection; /* while connected: the transport's, whose `address` function says where it leads */
+    uint64_t reserved[7];
 } tr_link_stats;
 
 /* Sums up the nodes that a seat sees: ids, parents, roles, keys, owners, and every field that it may receive. */

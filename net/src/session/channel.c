@@ -35,12 +35,14 @@ void tr_channel_connected(const tr_session *session, tr_channel *channel, tr_con
     channel->heard_ns = session->now_ns;
     channel->address_hash = tr_channel_address(session, channel, address) ? tr_wire_hash_text(address) : 0;
     channel->stats.connected = true;
+    channel->stats.connection = connection;
 }
 
 void tr_channel_release(const tr_session *session, tr_channel *channel) {
     tr_free(&session->allocator, channel->messages.outgoing.items);
     *channel = (tr_channel){.stats = channel->stats};
     channel->stats.connected = false;
+    channel->stats.connection = (tr_connection){0};
 }
 
 /* A transport need not detect damage, and one wrong input would be a desync. So each packet ends in a hash. */
