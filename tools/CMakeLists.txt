@@ -7,12 +7,21 @@ target_link_libraries(tools_common PUBLIC treering_interface)
 treering_warn(tools_common)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.c)
-list(FILTER sources EXCLUDE REGEX /cli/view/[^/]*$)
+list(FILTER sources EXCLUDE REGEX "/cli/(view/[^/]*|meet/(room|via|via_none)\\.c)$")
 add_executable(treering_cli ${sources})
 set_target_properties(treering_cli PROPERTIES OUTPUT_NAME treering RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # The shared library, so that a loaded game and the command run on the same one.
 target_link_libraries(treering_cli PRIVATE tools_common arena treering::shared PkgConfig::JANSSON ${CMAKE_DL_LIBS})
 treering_warn(treering_cli)
+
+if(TARGET treering_ice AND TREERING_SODIUM)
+  target_sources(treering_cli PRIVATE cli/meet/room.c cli/meet/via.c)
+  target_include_directories(treering_cli SYSTEM PRIVATE ${TREERING_sodium_DIR})
+  target_link_libraries(treering_cli PRIVATE treering::ice ${TREERING_sodium_LIBRARY})
+else()
+  message(STATUS "Without libnice and libsodium, the command is built without --via")
+  target_sources(treering_cli PRIVATE cli/meet/via_none.c)
+endif()
 
 pkg_check_modules(MICROHTTPD IMPORTED_TARGET libmicrohttpd>=0.9.73)
 if(MICROHTTPD_FOUND)

@@ -13,6 +13,7 @@ static const struct {
     {"host", "starts a match over UDP, in which a bot plays seat 1", cli_host},
     {"serve", "runs a dedicated server or relay over UDP, with a key for each seat", cli_serve},
     {"join", "a bot plays in the match at an address, or watches it", cli_join},
+    {"meet", "runs a rendezvous, through which `host --via` and `join --via` find each other", cli_meet},
     {"check", "the determinism check: names the first tick, system and field that differ", cli_check},
     {"info", "what a replay or snapshot holds", cli_info},
     {"dump", "the tree and its values at a tick", cli_dump},

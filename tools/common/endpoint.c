@@ -6,22 +6,29 @@
 #define LOOPBACK "127.0.0.1"
 #define EVERYWHERE "0.0.0.0"
 
-void endpoint_add_options(endpoint_options *options, cli_table *table) {
+void endpoint_add_address_options(endpoint_options *options, cli_table *table) {
     const cli_option own[] = {
         {"port", "P", "UDP port to listen on, or 0 for any free one", .whole = &options->port, .max = UINT16_MAX},
         {"bind", "ADDRESS", EVERYWHERE " lets others in, by IPv4 and IPv6 (default " LOOPBACK ")",
          .text = &options->bind},
     };
-    key_add_options(&options->key, table);
     cli_table_add(table, own, CLI_COUNT_OF(own));
+}
+
+void endpoint_add_options(endpoint_options *options, cli_table *table) {
+    key_add_options(&options->key, table);
+    endpoint_add_address_options(options, table);
     conditions_add_options(&options->conditions, table);
 }
 
 static cli_exit open_layers(endpoint *end, tr_udp_desc desc) {
     const endpoint_options *options = end->options;
     tr_error error;
-    desc.bind = options->bind;
-    desc.port = (uint16_t)options->port;
+    desc.datagrams = end->datagrams;
+    if (!end->datagrams) {
+        desc.bind = options->bind;
+        desc.port = (uint16_t)options->port;
+    }
     end->udp = tr_udp_create(&desc, &error);
     if (!end->udp) {
         return cli_complain(CLI_BAD_USAGE, "%s", error.message);
@@ -43,6 +50,12 @@ cli_exit endpoint_open(endpoint *end, const endpoint_options *options, tr_udp_de
     desc.key = &end->key;
     const cli_exit code = key_obtain(&options->key, &end->key);
     return code ? code : open_layers(end, desc);
+}
+
+cli_exit endpoint_open_over(endpoint *end, const endpoint_options *options, const tr_key *key,
+                            const tr_datagrams *datagrams, uint64_t seed) {
+    *end = (endpoint){.options = options, .seed = seed, .key = *key, .datagrams = datagrams};
+    return open_layers(end, (tr_udp_desc){.key = key});
 }
 
 cli_exit endpoint_claim_seat(endpoint *end, tr_seat seat, const tr_key *key) {

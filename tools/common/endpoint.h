@@ -18,16 +18,22 @@ typedef struct endpoint_options {
 typedef struct endpoint {
     const endpoint_options *options;
     uint64_t seed;
-    tr_key key; /* as it was given or made */
+    tr_key key;                    /* as it was given or made */
+    const tr_datagrams *datagrams; /* in place of a port, or NULL */
     tr_udp *udp;
     tr_conditioner *conditioner;
     tr_transport transport;
 } endpoint;
 
+/* Adds only --port and --bind. */
+void endpoint_add_address_options(endpoint_options *options, cli_table *table);
 void endpoint_add_options(endpoint_options *options, cli_table *table);
 
 /* Opens the port. `desc` has what the options do not decide, such as `per_seat`. Close it even if this fails. */
 cli_exit endpoint_open(endpoint *end, const endpoint_options *options, tr_udp_desc desc, uint64_t seed);
+/* The same over other datagrams, which must outlive the endpoint. */
+cli_exit endpoint_open_over(endpoint *end, const endpoint_options *options, const tr_key *key,
+                            const tr_datagrams *datagrams, uint64_t seed);
 /* Opens a joiner's endpoint anew, to call as that seat. */
 cli_exit endpoint_claim_seat(endpoint *end, tr_seat seat, const tr_key *key);
 void endpoint_close(endpoint *end);

@@ -94,7 +94,9 @@ static cli_exit ask(enquirer *e, bool wants_seat) {
                 : cli_complain(CLI_CHECK_FAILED,
                                "nobody answered at %s within %g s; if it is running, compare versions with --version%s",
                                e->address, (double)e->timeout_ns / CLI_SECOND_NS,
-                               e->end->options->bind ? "" : "; to reach another machine, add --bind 0.0.0.0");
+                               e->end->options->bind || e->end->datagrams
+                                   ? ""
+                                   : "; to reach another machine, add --bind 0.0.0.0");
 }
 
 cli_mode enquirer_mode(const enquirer *e) {

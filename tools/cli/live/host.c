@@ -9,16 +9,25 @@
 #include "live_match.h"
 #include "match_start.h"
 
-static cli_exit host(const cli_common *common, const endpoint *end, live_options *live, const match_start *start,
-                     uint64_t ticks) {
+static void announce(const cli_common *common, const endpoint *end, const via_options *meeting) {
+    const bool invites = !key_is_given(&end->options->key);
+    if (meeting->address) {
+        via_announce(meeting, end, common, invites);
+        return;
+    }
+    endpoint_announce(end);
+    if (invites) {
+        endpoint_invite(end, common, 0, &end->key);
+    }
+}
+
+static cli_exit host(const cli_common *common, const endpoint *end, const via_options *meeting, live_options *live,
+                     const match_start *start, uint64_t ticks) {
     const tr_peer_desc desc = {
         .match = start->match, .seat = 1, .transport = end->transport, .ticks = ticks, .from = start->from};
     live_result result;
     match_start_announce(start, live->seed);
-    endpoint_announce(end);
-    if (!key_is_given(&end->options->key)) {
-        endpoint_invite(end, common, 0, &end->key);
-    }
+    announce(common, end, meeting);
     const cli_exit code = live_play_peer(live, desc, &result);
     result.seed = start->from ? NULL : &live->seed;
     return code ? code : live_report(common, &result);
@@ -28,6 +37,7 @@ cli_exit cli_host(int argc, char **argv) {
     uint64_t ticks = 600;
     match_start start = {.seats = 2};
     endpoint_options where = {.port = ENDPOINT_DEFAULT_PORT};
+    via_options meeting = {0};
     live_options live = {0};
     const cli_option own[] = {
         {"peers", "N", "players, from 2 to 16 (default 2)", .whole = &start.seats, .min = 2, .max = TR_MAX_PEERS,
@@ -38,6 +48,7 @@ cli_exit cli_host(int argc, char **argv) {
     cli_table table = {0};
     cli_table_add(&table, own, CLI_COUNT_OF(own));
     endpoint_add_options(&where, &table);
+    via_add_options(&meeting, &table);
     live_add_options(&live, &table);
     cli_common common;
     cli_exit code;
@@ -48,12 +59,14 @@ cli_exit cli_host(int argc, char **argv) {
     endpoint end = {0};
     cli_catch_stop();
     code = live_check(&live, common.game, true);
+    code = code ? code : via_check(&meeting, where.port != ENDPOINT_DEFAULT_PORT);
     code = code ? code : engine_open(&live.engine);
     code = code || live.has_seed ? code : cli_draw_seed(&live.seed);
     code = code ? code : match_start_prepare(&start, &common, live.seed, 2, TR_MAX_PEERS);
-    code = code ? code : endpoint_open(&end, &where, (tr_udp_desc){0}, live.seed);
-    code = code ? code : host(&common, &end, &live, &start, ticks);
+    code = code ? code : live_open_endpoint(&live, &end, &where, &meeting);
+    code = code ? code : host(&common, &end, &meeting, &live, &start, ticks);
     endpoint_close(&end);
+    via_close(live.via);
     match_start_release(&start);
     return cli_recording_status(&live.recording, engine_close(&live.engine, code));
 }

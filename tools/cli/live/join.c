@@ -40,7 +40,7 @@ static cli_exit attempt(joiner *j, live_result *result) {
 }
 
 static cli_exit join(joiner *j) {
-    cli_exit code = enquirer_begin(&j->enquirer);
+    cli_exit code = cli_stopped() ? CLI_OK : enquirer_begin(&j->enquirer);
     while (!code) {
         live_result result;
         code = attempt(j, &result);
@@ -55,9 +55,11 @@ static cli_exit join(joiner *j) {
 cli_exit cli_join(int argc, char **argv) {
     endpoint end = {0};
     endpoint_options where = {0};
+    via_options meeting = {0};
     joiner j = {.live.seed = 1, .enquirer.end = &end};
     const cli_option own[] = {
-        {NULL, "HOST:PORT", "a server, a relay, a host, or once its match runs any peer", .text = &j.enquirer.address},
+        {NULL, "HOST:PORT", "a server, a relay, a host, or once its match runs any peer; none with --via",
+         .text = &j.enquirer.address, .optional = true},
         {"seat", "N", "take this seat, and not the first free one", .whole = &j.seat, .min = 1, .max = TR_MAX_SEATS,
          .given = &j.has_seat},
         {"spectate", NULL, "watch peers or a relay, without a seat", .flag = &j.enquirer.spectates},
@@ -67,13 +69,18 @@ cli_exit cli_join(int argc, char **argv) {
     cli_table table = {0};
     cli_table_add(&table, own, CLI_COUNT_OF(own));
     endpoint_add_options(&where, &table);
+    via_add_options(&meeting, &table);
     live_add_options(&j.live, &table);
     cli_exit code;
     if (!cli_parse(argc, argv, table.options, table.count, &j.common, &code)) {
         return code;
     }
     j.live.program = argv[0];
-    if (key_require(&where.key, "join")) {
+    if (!j.enquirer.address == !meeting.address) {
+        return cli_complain(CLI_BAD_USAGE, "join needs HOST:PORT or --via%s; try --help",
+                            meeting.address ? ", and not both" : "");
+    }
+    if (via_check(&meeting, where.port != 0) || key_require(&where.key, "join")) {
         return CLI_BAD_USAGE;
     }
     if (j.has_seat && j.enquirer.spectates) {
@@ -87,9 +94,11 @@ cli_exit cli_join(int argc, char **argv) {
     code = live_check(&j.live, j.common.game, !j.enquirer.spectates);
     code = code ? code : cli_require_file(j.live.recording.path);
     code = code ? code : engine_open(&j.live.engine);
-    code = code ? code : endpoint_open(&end, &where, (tr_udp_desc){0}, j.live.seed);
+    code = code ? code : live_open_endpoint(&j.live, &end, &where, &meeting);
+    code = code || !j.live.via ? code : via_find_player(j.live.via, j.enquirer.timeout_ns, &j.enquirer.address);
     code = code ? code : join(&j);
     enquirer_release(&j.enquirer);
     endpoint_close(&end);
+    via_close(j.live.via);
     return cli_recording_status(&j.live.recording, engine_close(&j.live.engine, code));
 }

@@ -3,6 +3,7 @@
 #define LIVE_MATCH_H
 
 #include "cli/call_report.h"
+#include "cli/meet/via.h"
 #include "common/engine.h"
 #include "common/options.h"
 #include "common/recording.h"
@@ -15,6 +16,7 @@ typedef struct live_options {
     bool has_wait, has_seed;
     const char *failures; /* a path, or NULL */
     const char *program;  /* argv[0], for the command that a desync prints */
+    via *via;             /* NULL without --via */
     cli_recording recording;
     cli_engine engine;
 } live_options;
@@ -32,8 +34,9 @@ typedef struct live_result {
     tr_tick tick;         /* the last final one */
     uint64_t progress_ns; /* when `tick` last moved, by cli_awake */
     uint64_t checksum;
-    const uint64_t *seed;          /* of the match, if this process chose it */
-    bool absent[TR_MAX_SEATS + 1]; /* by seat: it had left by the end */
+    const uint64_t *seed;             /* of the match, if this process chose it */
+    bool absent[TR_MAX_SEATS + 1];    /* by seat: it had left by the end */
+    via_path paths[TR_MAX_PEERS + 1]; /* by seat, with --via */
     double seconds;
     tr_match_stats stats;
     call_report calls;
@@ -46,6 +49,9 @@ void live_add_options(live_options *options, cli_table *table);
 uint64_t live_wait_ns(const live_options *options, uint64_t seconds);
 /* Refuses options that would otherwise fail only when other players are already waiting. */
 cli_exit live_check(const live_options *options, const tr_game *game, bool needs_bot);
+/* Opens a port, or with --via enters the rendezvous. Close the endpoint and then `via`, even if this fails. */
+cli_exit live_open_endpoint(live_options *options, endpoint *end, const endpoint_options *where,
+                            const via_options *meeting);
 
 /* live_peer.c and live_client.c */
 /* Each plays the match with the game's bot, and prints its events on standard error. A failure leaves no result. */

@@ -1,4 +1,5 @@
 #include "common/destinations.h"
+#include "common/enquirer.h"
 #include "common/options.h"
 #include "common/output.h"
 #include "live_match.h"
@@ -25,4 +26,11 @@ cli_exit live_check(const live_options *options, const tr_game *game, bool needs
         return cli_complain(CLI_BAD_USAGE, "the game '%s' has no bot to play with", game->name);
     }
     return cli_require_folder(options->failures);
+}
+
+cli_exit live_open_endpoint(live_options *options, endpoint *end, const endpoint_options *where,
+                            const via_options *meeting) {
+    return meeting->address ? via_open(&options->via, meeting, end, where, options->seed,
+                                       live_wait_ns(options, ENQUIRER_TIMEOUT_SECONDS))
+                            : endpoint_open(end, where, (tr_udp_desc){0}, options->seed);
 }

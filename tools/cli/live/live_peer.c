@@ -130,6 +130,20 @@ static cli_exit check_time(const live_peer *p, uint64_t now) {
                : CLI_OK;
 }
 
+/* The links may have closed by the time of the report, so it has how each was last seen. */
+static void note_paths(const live_peer *p) {
+    const tr_transport *transport = &p->desc->transport;
+    for (tr_seat seat = 1; seat <= TR_MAX_PEERS; seat++) {
+        char address[TR_MAX_ADDRESS + 1];
+        const tr_link_stats link = tr_peer_get_link_stats(p->player.peer, seat);
+        const via_path path =
+            link.connected && transport->address(transport->user, link.connection, address, sizeof address)
+                ? via_path_to(p->options->via, address)
+                : VIA_NO_PATH;
+        p->result->paths[seat] = path ? path : p->result->paths[seat];
+    }
+}
+
 static cli_exit update(live_peer *p, uint64_t now) {
     live_result *result = p->result;
     const tr_error *error = player_update(&p->player, cli_now());
@@ -140,6 +154,11 @@ static cli_exit update(live_peer *p, uint64_t now) {
     result->outcome = player_result(&p->player);
     for (tr_match_event event; player_poll(&p->player, &event);) {
         handle_event(p, &event, now);
+    }
+    if (p->options->via) {
+        note_paths(p);
+        /* Before the start, only the host can offer a seat. */
+        via_take_joiners(p->options->via, p->player.founder == 1 || result->seat);
     }
     cli_watch_recording(&p->options->recording);
     live_note_progress(result, player_world(&p->player), &p->desc->match, p->desc->ticks, now);

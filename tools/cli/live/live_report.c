@@ -31,6 +31,23 @@ static const char *why_unconfirmed(const live_result *result) {
     return result->finished && !is_confirmed(result) ? "this process stopped before the result was agreed" : NULL;
 }
 
+static const char *path_name(via_path path) {
+    return path == VIA_RELAYED ? "relayed" : "direct";
+}
+
+static void add_links(json_t *report, const live_result *result) {
+    json_t *links = json_array();
+    for (int seat = 1; seat <= TR_MAX_PEERS; seat++) {
+        if (result->paths[seat]) {
+            json_array_append_new(links, json_pack("{s:i, s:s}", "seat", seat, "path", path_name(result->paths[seat])));
+        }
+    }
+    if (json_array_size(links) > 0) {
+        json_object_set(report, "links", links);
+    }
+    json_decref(links);
+}
+
 static json_t *peer_members(const live_result *result) {
     json_t *absent = json_array();
     for (uint32_t seat = 1; seat <= TR_MAX_SEATS; seat++) {
@@ -56,6 +73,7 @@ static json_t *as_json(const tr_game *game, const live_result *result) {
                   cli_json_count(result->tick), "seat", result->seat ? json_integer(result->seat) : NULL);
     cli_add_statistics(report, &result->stats, result->seconds, result->mode);
     json_object_set_new(report, "systems", call_report_json(&result->calls));
+    add_links(report, result);
     if (result->seed) {
         json_object_set_new(report, "seed", cli_json_count(*result->seed));
     }
@@ -78,6 +96,11 @@ static void print_text(const tr_game *game, const live_result *result) {
                 has_converged(result) ? "converged" : "not converged");
     } else {
         cli_say("checksum %016" PRIx64, result->checksum);
+    }
+    for (int seat = 1; seat <= TR_MAX_PEERS; seat++) {
+        if (result->paths[seat]) {
+            cli_say("link to seat %d: %s", seat, path_name(result->paths[seat]));
+        }
     }
     call_report_print(&result->calls);
 }
