@@ -2,6 +2,7 @@
 #ifndef FRAGMENT_H
 #define FRAGMENT_H
 
+#include <treering/ice.h>
 #include <treering/treering.h>
 
 #include <stdio.h>
@@ -27,6 +28,11 @@ extern tr_id shooter, coin_id;
 extern tr_collider *platform;
 extern tr_vec2 next_place;
 tr_touch_fn collect;
+
+/* connecting.md */
+extern const char *my_name, *turn_password;
+extern tr_ice *my_ice;
+tr_signal_fn send_through_lobby;
 
 /* entities.md */
 extern tr_system chase_system;

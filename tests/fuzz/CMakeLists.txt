@@ -2,7 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "_main.c$")
 add_library(fuzz_targets STATIC ${sources} ../support/expect.c ../support/chunk_editor.c ../support/heap.c
-                                ../support/memfile.c)
+                                ../support/memfile.c ../../tools/cli/meet/rendezvous.c)
 target_include_directories(fuzz_targets PUBLIC .. ${PROJECT_SOURCE_DIR})
 target_compile_definitions(fuzz_targets PUBLIC _POSIX_C_SOURCE=200809L TEST_WITHOUT_CRITERION)
 target_compile_options(fuzz_targets PUBLIC -Wall)
@@ -20,10 +20,11 @@ if(TREERING_FUZZ)
   # Only the library's coverage steers the search. Tracing comparisons takes a third of the time, and the seeds already
   # hold the magic numbers that it would find.
   target_compile_options(treering_objects PRIVATE -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp)
+  set_source_files_properties(../../tools/cli/meet/rendezvous.c PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
   target_link_options(fuzz_corpus PRIVATE -fsanitize=fuzzer-no-link)
 endif()
 
-set(targets snapshot replay member guest client server follower relay)
+set(targets meet snapshot replay member guest client server follower relay)
 if(TREERING_SODIUM)
   list(APPEND targets secure)
 endif()

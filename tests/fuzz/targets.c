@@ -7,7 +7,7 @@ const target *target_named(const char *name) {
                                      {"member", fuzz_member, seed_member},       {"guest", fuzz_guest, seed_guest},
                                      {"client", fuzz_client, seed_client},       {"server", fuzz_server, seed_server},
                                      {"follower", fuzz_follower, seed_follower}, {"relay", fuzz_relay, seed_relay},
-                                     {"secure", fuzz_secure, seed_secure}};
+                                     {"secure", fuzz_secure, seed_secure},       {"meet", fuzz_meet, seed_meet}};
     for (size_t i = 0; i < COUNT_OF(targets); i++) {
         if (strcmp(targets[i].name, name) == 0) {
             return &targets[i];

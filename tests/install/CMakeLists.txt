@@ -13,11 +13,14 @@ foreach(name fetch_content build_testing)
   install_test(${name}
     -DTREERING_ZSTD=${TREERING_ZSTD} -DTREERING_UDP=${TREERING_UDP} -DTREERING_SODIUM=${TREERING_SODIUM})
 endforeach()
+if(TARGET net_ice_test)
+  install_test(ice)
+endif()
 if(EXISTS /etc/debian_version)
   install_test(deb)
 endif()
 
 # So that the game gets the warnings, and clang-tidy its flags.
-add_library(install_game OBJECT game/game.c game/main.c)
+add_library(install_game OBJECT game/game.c game/main.c game/online.c)
 target_link_libraries(install_game PRIVATE treering)
 target_compile_options(install_game PRIVATE -Wall)

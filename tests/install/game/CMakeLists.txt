@@ -16,3 +16,8 @@ endif()
 add_executable(coins main.c game.c)
 target_link_libraries(coins PRIVATE treering::treering)
 target_compile_options(coins PRIVATE -pedantic-errors)
+
+if(TARGET treering::ice AND LANGUAGE STREQUAL C)
+  add_executable(coins_online online.c game.c)
+  target_link_libraries(coins_online PRIVATE treering::treering treering::ice)
+endif()
