@@ -266,7 +266,7 @@ Test(ice, servers_that_are_named_are_asked_and_their_silence_blocks_nothing) {
         require(request[0] == 0 && request[1] == (i ? 3 : 1), "not an allocation or a binding request");
         close(sockets[i]);
     }
-    require(count_entries("/proc/self/task") == threads, "a thread was started");
+    require(count_entries("/proc/self/task") <= threads + 1, "more than GLib's one idle thread was started");
 }
 
 Test(ice, bad_signals_are_refused) {
