@@ -39,18 +39,41 @@ static tr_status begin_connection(void *user, tr_seat seat) {
     return TR_OK;
 }
 
-/* What lies after a gap, or would make the backlog too long, will be sent again. */
-static tr_status receive_part(tr_downlink *downlink, tr_reader *reader, bool begins_send) {
+/* Appends what is new in a part, unless it lies after a gap or the backlog is too long. False if memory runs out. */
+static bool append_part(tr_downlink *downlink, uint64_t offset, const uint8_t *bytes, size_t size) {
     tr_stream_buffer *stream = &downlink->stream;
-    const uint64_t offset = tr_get_varint(reader);
     const uint64_t end = tr_stream_end(stream);
+    const bool is_new = offset <= end && end - offset < size && stream->bytes.count < MAX_KEPT;
+    return !is_new || tr_bytes_append(&stream->bytes, &downlink->uplink->driver->session->allocator,
+                                      bytes + (end - offset), size - (size_t)(end - offset));
+}
+
+static bool append_early_parts(tr_downlink *downlink) {
+    for (uint64_t end = 0; end < tr_stream_end(&downlink->stream);) {
+        end = tr_stream_end(&downlink->stream);
+        for (const tr_early_part *part = downlink->early; part < downlink->early + TR_EARLY_PARTS; part++) {
+            if (!append_part(downlink, part->offset, part->bytes, part->size)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+/* What is not kept will be sent again. */
+static tr_status receive_part(tr_downlink *downlink, tr_reader *reader, bool begins_send) {
+    const uint64_t offset = tr_get_varint(reader);
+    const uint64_t end = tr_stream_end(&downlink->stream);
     if (reader->failed || (offset > end && offset - end > UINT32_MAX)) {
         return TR_ERR_DAMAGED;
     }
     const size_t size = tr_reader_left(reader);
-    const bool is_new = offset <= end && end - offset < size && stream->bytes.count < MAX_KEPT;
-    if (is_new && !tr_bytes_append(&stream->bytes, &downlink->uplink->driver->session->allocator,
-                                   reader->at + (end - offset), size - (size_t)(end - offset))) {
+    if (offset > end && size > 0 && size <= TR_MAX_PACKET) {
+        tr_early_part *part = &downlink->early[downlink->early_count++ % TR_EARLY_PARTS];
+        part->offset = offset;
+        part->size = (uint32_t)size;
+        memcpy(part->bytes, reader->at, size);
+    } else if (!append_part(downlink, offset, reader->at, size) || !append_early_parts(downlink)) {
         return TR_ERR_NO_MEMORY;
     }
     /* The next send repeats a part that was lost from the middle of this one, so that is no gap to report. */

@@ -7,6 +7,15 @@
 #include "protocol.h"
 
 /* All but the first two members are of one connection. */
+enum { TR_EARLY_PARTS = 8 };
+
+/* A part that has overtaken an earlier one, or whose predecessor was lost. */
+typedef struct tr_early_part {
+    uint64_t offset;
+    uint32_t size;
+    uint8_t bytes[TR_MAX_PACKET];
+} tr_early_part;
+
 typedef struct tr_downlink {
     tr_uplink *uplink;
     uint8_t *inputs; /* every seat's, packed, as of `decoded` */
@@ -17,6 +26,8 @@ typedef struct tr_downlink {
     bool awaits_correction;
 
     tr_stream_buffer stream;
+    tr_early_part early[TR_EARLY_PARTS]; /* the latest ones */
+    uint32_t early_count;
     uint64_t seen; /* the highest offset that a send has begun at */
     /* These are valid once the world `has_state`. */
     bool has_state;

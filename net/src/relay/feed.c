@@ -23,6 +23,7 @@ void tr_feed_acknowledge(tr_feed *feed, const tr_progress *progress) {
     const uint64_t received = feed->start + progress->received;
     if (received >= feed->acknowledged) {
         feed->acknowledged = received;
+        feed->lossy = progress->lossy;
         feed->repair_until = progress->has_gap && received >= feed->repair_until ? feed->sent[0] : feed->repair_until;
     }
 }
@@ -57,8 +58,8 @@ static uint64_t first_to_send(const tr_feed *feed, uint64_t end) {
     if (feed->acknowledged < feed->repair_until) {
         return feed->acknowledged;
     }
-    const uint64_t repeated =
-        TR_MIN(feed->sent[TR_REPEATED_SENDS], feed->sent[0] - TR_MIN(feed->sent[0], MIN_REPEATED));
+    const uint64_t repeated = TR_MIN(feed->sent[feed->lossy ? TR_LOSSY_REPEATED_SENDS : TR_REPEATED_SENDS],
+                                     feed->sent[0] - TR_MIN(feed->sent[0], MIN_REPEATED));
     const uint64_t fitting = TR_MIN(end - TR_MIN(end, MAX_UNRELIABLE), feed->sent[0]);
     return TR_MAX(TR_MAX(repeated, fitting), feed->acknowledged);
 }

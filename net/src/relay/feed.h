@@ -7,13 +7,14 @@
 
 #include "protocol.h"
 
-enum { TR_REPEATED_SENDS = 2 };
+enum { TR_REPEATED_SENDS = 2, TR_LOSSY_REPEATED_SENDS = 4 };
 
 typedef struct tr_feed {
     uint64_t start, acknowledged;
-    uint64_t sent[TR_REPEATED_SENDS + 1]; /* how far the latest sends went, newest first */
+    uint64_t sent[TR_LOSSY_REPEATED_SENDS + 1]; /* how far the latest sends went, newest first */
     uint64_t sent_reliably;
     uint64_t repair_until;
+    bool lossy;
 } tr_feed;
 
 void tr_feed_begin(tr_feed *feed, uint64_t offset);

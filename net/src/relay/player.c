@@ -9,6 +9,9 @@
 /* Beyond the window. It keeps a tick long enough to explain a desync in it. */
 enum { SPARE_HISTORY = 32 };
 
+/* The estimate of loss stays above this for about 130 packets after one is lost. */
+#define NOTABLE_LOSS 0.002
+
 static bool is_own(const tr_relay_player *player, tr_seat seat) {
     const tr_hello *hello = &player->uplink.hello;
     return seat >= hello->seat && seat < hello->seat + hello->seat_count;
@@ -148,6 +151,7 @@ static void send_progress(tr_relay_player *player, uint32_t index, uint64_t last
     const tr_progress progress = {.has_gap = player->downlink.seen > received,
                                   .ready = is_ready(player),
                                   .finished = uplink->finished,
+                                  .lossy = uplink->channel.stats.loss > NOTABLE_LOSS,
                                   .index = index,
                                   .stamp = (uint64_t)(tr_steady_clock(driver) * TR_CLOCK_PARTS),
                                   .received = received,

@@ -7,7 +7,7 @@
 #include <treering/checksum.h>
 
 enum { CHECKSUM_INTERVAL = 8 /* ticks */, IS_RUNNING = 1, HAS_OFFSET = 2 };
-enum { HAS_GAP = 1, IS_READY = 2, IS_FINISHED = 4, INDEX_SHIFT = 3 };
+enum { HAS_GAP = 1, IS_READY = 2, IS_FINISHED = 4, INDEX_SHIFT = 3, IS_LOSSY = 128 };
 
 /* Moving the bytes only once half are dead keeps the cost of a byte constant. */
 void tr_stream_trim(tr_stream_buffer *buffer, uint64_t offset) {
@@ -121,7 +121,8 @@ tr_ticks_header tr_get_ticks_header(tr_reader *reader) {
 
 void tr_put_progress(tr_writer *writer, const tr_progress *progress) {
     tr_put_varint(writer, progress->index << INDEX_SHIFT | (progress->has_gap ? HAS_GAP : 0U) |
-                              (progress->ready ? IS_READY : 0U) | (progress->finished ? IS_FINISHED : 0U));
+                              (progress->ready ? IS_READY : 0U) | (progress->finished ? IS_FINISHED : 0U) |
+                              (progress->lossy ? IS_LOSSY : 0U));
     tr_put_varint(writer, progress->stamp);
     tr_put_varint(writer, progress->received);
     tr_put_varint(writer, progress->last_input);
@@ -129,11 +130,12 @@ void tr_put_progress(tr_writer *writer, const tr_progress *progress) {
 }
 
 tr_progress tr_get_progress(tr_reader *reader) {
-    const uint32_t head = tr_get_up_to(reader, INT8_MAX);
+    const uint32_t head = tr_get_up_to(reader, UINT8_MAX);
     tr_progress progress = {.has_gap = head & HAS_GAP,
                             .ready = head & IS_READY,
                             .finished = head & IS_FINISHED,
-                            .index = head >> INDEX_SHIFT};
+                            .lossy = head & IS_LOSSY,
+                            .index = head % IS_LOSSY >> INDEX_SHIFT};
     progress.stamp = tr_get_varint(reader);
     progress.received = tr_get_varint(reader);
     progress.last_input = tr_get_varint(reader);

@@ -64,6 +64,7 @@ typedef struct tr_progress {
     bool has_gap;   /* bytes have come that lie past the ones that it lacks */
     bool ready;     /* it has caught up, so its seats may join */
     bool finished;  /* it needs nothing more */
+    bool lossy;     /* it has lately missed a packet of ticks */
     uint32_t index; /* of the seat, among the follower's own */
     uint64_t stamp; /* its steady clock */
     uint64_t received;
