@@ -53,10 +53,10 @@ Test(walk, tables_hold_the_nodes_and_values_of_the_walk) {
     comparison c = {.snapshot = snapshot};
     require_equal(tr_snapshot_walk(snapshot, compare_node, note_value, &c, NULL), TR_OK);
     uint32_t rows = 0;
-    for (uint16_t type = 0; type <= TR_MAX_TYPES + 1; type++) {
-        const tr_walk_table table = tr_snapshot_table(snapshot, (tr_type){type});
+    for (uint32_t type = 0; type <= TR_MAX_TYPES + 1; type++) {
+        const tr_walk_table table = tr_snapshot_table(snapshot, (tr_type){(uint16_t)type});
         rows += table.count;
-        require_equal(tr_snapshot_node(snapshot, (tr_type){type}, table.count).id.bits, 0);
+        require_equal(tr_snapshot_node(snapshot, (tr_type){(uint16_t)type}, table.count).id.bits, 0);
     }
     cr_assert(rows > 5 && rows == c.nodes);
     tr_error error;

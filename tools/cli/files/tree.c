@@ -53,10 +53,11 @@ cli_exit cli_tree_build(cli_tree *tree, const cli_state *first, const cli_state 
     const size_t second_count = second ? second->count : 0;
     const size_t most = first->count + second_count + 1;
     cli_tree_clear(tree);
-    *tree = (cli_tree){.states = {first, second},
-                       .branches = calloc(most, sizeof(cli_branch)),
-                       .links = malloc(most * sizeof(cli_branch *)),
-                       .of_second = malloc((second_count + 1) * sizeof(cli_branch *))};
+    tree->states[0] = first;
+    tree->states[1] = second;
+    tree->branches = calloc(most, sizeof(cli_branch));
+    tree->links = malloc(most * sizeof(cli_branch *));
+    tree->of_second = malloc((second_count + 1) * sizeof(cli_branch *));
     if (!tree->branches || !tree->links || !tree->of_second) {
         cli_tree_clear(tree);
         return cli_complain(CLI_BAD_USAGE, "out of memory for a tree of %zu nodes", most);

@@ -55,9 +55,9 @@ json_t *view_layers(const cli_schema *schema) {
 }
 
 typedef struct layer {
-    tr_type type;
     const cli_field *fields;
     uint32_t axes;
+    tr_type type;
     uint8_t number;
 } layer;
 
@@ -105,7 +105,7 @@ static int read_layers(const cli_schema *schema, const char *list, layer layers[
                          at);
             return -1;
         }
-        layers[count] = (layer){{(uint16_t)number}, &schema->types[number].fields[field], axes, (uint8_t)count};
+        layers[count] = (layer){&schema->types[number].fields[field], axes, {(uint16_t)number}, (uint8_t)count};
         at = end + (*end == ',');
     }
     return count;

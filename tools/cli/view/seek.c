@@ -16,6 +16,10 @@ static tr_status jump(tr_replay *replay, tr_tick tick, tr_tick keyframe) {
     return keyframe > now && keyframe - now > CLI_WATCH_HISTORY ? tr_replay_seek(replay, keyframe) : TR_OK;
 }
 
+static bool has_run(tr_status status) {
+    return !status || status == TR_ERR_DIVERGED;
+}
+
 view_source view_seek(const viewer *v, tr_replay *replay, tr_tick tick, view_slice *slice) {
     const tr_world *world = tr_replay_world(replay);
     const tr_tick keyframe = cli_keyframe_before(replay, tick);
@@ -23,21 +27,21 @@ view_source view_seek(const viewer *v, tr_replay *replay, tr_tick tick, view_sli
         return keyframe == tick ? VIEW_KEYFRAME : VIEW_EARLIER_KEYFRAME;
     }
     tr_status status = jump(replay, tick, keyframe);
-    for (uint64_t stride = 1; (!status || status == TR_ERR_DIVERGED) && tr_now(world) < tick;) {
+    for (uint64_t stride = 1; has_run(status) && tr_now(world) < tick;) {
         const uint64_t started_ns = cli_now();
         status = tr_replay_seek(replay, tick - tr_now(world) > stride ? tr_now(world) + stride : tick);
         /* A step that fails before the keyframe does not bar the way. */
-        if (status && status != TR_ERR_DIVERGED && tr_now(world) < keyframe) {
+        if (!has_run(status) && tr_now(world) < keyframe) {
             status = tr_replay_seek(replay, keyframe);
         }
-        if ((!status || status == TR_ERR_DIVERGED) && tr_now(world) < tick && cli_now() > slice->deadline_ns) {
+        if (has_run(status) && tr_now(world) < tick && cli_now() > slice->deadline_ns) {
             slice->progress =
                 tr_now(world) > keyframe ? (double)(tr_now(world) - keyframe) / (double)(tick - keyframe) : 0;
             return VIEW_PENDING;
         }
         stride *= cli_now() - started_ns < SHORT_STRIDE_NS ? 2 : 1;
     }
-    if (!status || status == TR_ERR_DIVERGED) {
+    if (has_run(status)) {
         return status ? VIEW_DIVERGED : VIEW_PLAYED;
     }
     return cli_is_unreadable(status) ? VIEW_UNREADABLE : VIEW_EARLIER_KEYFRAME;
