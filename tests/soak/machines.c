@@ -46,7 +46,8 @@ void soak_cut(const soak_machine *from, const soak_machine *to, bool cut) {
 /* A guest whose source has a fault may end up in a minority with it, and so may the guests of that guest. */
 static void share_fault_of_source(soak_machine *m) {
     EACH_MACHINE(source, m->match) {
-        m->faulty |= source->world && source->faulty && holds_seat(source, m->source);
+        const bool was_there = source->world || source->gone_us + UINT64_C(1000) * SOAK_INTERRUPTION_MS > m->started_us;
+        m->faulty |= was_there && source->faulty && holds_seat(source, m->source);
     }
 }
 
@@ -80,6 +81,7 @@ static void take_events(soak_machine *m) {
         soak_log(m, "%s", event.message);
         require_of(m, event.kind != TR_MATCH_DESYNC, "has seen a desync");
         if (event.kind == TR_MATCH_STARTED) {
+            m->started_us = m->match->now_us;
             note_source(m, event.message);
             m->match->totals->returns += m->match->mode == SOAK_PEERS && m->first_asked;
             m->dropped |= m->first_asked != 0;
@@ -265,6 +267,7 @@ void soak_stop(soak_machine *m, bool crashes) {
     /* What it has sent may still arrive, but nobody answers at its address. */
     require(!tr_network_kill(network, m->address), "%s", tr_network_error(network)->message);
     m->address_free = crashes;
+    m->gone_us = m->match->now_us;
     m->peer = NULL;
     m->server = NULL;
     m->client = NULL;

@@ -53,6 +53,7 @@ typedef struct soak_machine {
     tr_tick started;                 /* of the latest */
     tr_tick first_asked, last_asked; /* for input since then; 0 if it has not been */
     uint64_t voted_us;               /* when its first input was final; 0 until then */
+    uint64_t started_us, gone_us;    /* of its latest start, and of its end */
     uint64_t waits;
     tr_tick final_tick;
     uint64_t moved_us; /* when that last changed, or there was no input to give */

@@ -1,5 +1,7 @@
 #include "ballots.h"
 
+#include "inputs.h"
+
 enum { IS_CLOSED = 1, IS_ADMISSION = 2 };
 
 static bool send_ballot(tr_mesh *mesh, tr_remote *remote, uint32_t flags, uint64_t last) {
@@ -41,6 +43,10 @@ tr_status tr_ballot_receive(tr_mesh *mesh, tr_remote *remote, tr_reader *reader)
 /* To leave on purpose without a ballot says that we have never voted, so a bye must not follow one that was not sent.
  */
 void tr_leave_match(tr_mesh *mesh) {
+    /* Our lists rest on our inputs. If the last of those were lost, the others would back other lists than we have. */
+    if (mesh->seating && tr_is_playing(mesh->seating)) {
+        tr_inputs_send(mesh, true);
+    }
     TR_EACH_REMOTE(remote, mesh) {
         const bool votes = tr_is_playing(mesh->seating) && remote->seat && !remote->probe;
         tr_votes_retire(&mesh->seating->votes);

@@ -39,7 +39,8 @@ tr_status tr_inputs_receive(tr_mesh *mesh, tr_remote *remote, uint8_t head, tr_r
 }
 
 /* Only the `leading` packet of an update has a checksum or timing. Returns the tick after those that it carried. */
-static uint64_t send_packet(tr_mesh *mesh, tr_remote *remote, tr_seat seat, uint64_t first, bool leading) {
+static uint64_t send_packet(tr_mesh *mesh, tr_remote *remote, tr_seat seat, uint64_t first, bool leading,
+                            bool reliable) {
     const tr_driver *driver = mesh->driver;
     const tr_tick_checksum *ours = &mesh->checksums->latest;
     const bool has_checksum = leading && ours->tick > remote->delivery.checksum_sent;
@@ -53,7 +54,7 @@ static uint64_t send_packet(tr_mesh *mesh, tr_remote *remote, tr_seat seat, uint
     tr_writer *writer = tr_packet_begin(
         &packet,
         (uint8_t)(TR_PACKET_INPUTS | (seat - 1) | (has_checksum ? HAS_CHECKSUM : 0) | (has_timing ? HAS_TIMING : 0)),
-        has_checksum && ours->tick == driver->last_tick);
+        reliable || (has_checksum && ours->tick == driver->last_tick));
     tr_put_varint(writer, first);
     tr_put_near(writer, acknowledged, first);
     if (has_checksum) {
@@ -71,7 +72,7 @@ static uint64_t send_packet(tr_mesh *mesh, tr_remote *remote, tr_seat seat, uint
 }
 
 /* Every packet repeats all the inputs that have not been acknowledged, so a loss costs no round trip. */
-void tr_inputs_send(tr_mesh *mesh) {
+void tr_inputs_send(tr_mesh *mesh, bool reliable) {
     const tr_seating *seating = mesh->seating;
     TR_EACH_REMOTE(remote, mesh) {
         if (!remote->bound || remote->hello_due) {
@@ -79,9 +80,9 @@ void tr_inputs_send(tr_mesh *mesh) {
         }
         const uint64_t first = TR_MAX(remote->delivery.acknowledged, tr_known_everywhere(seating)) + 1;
         TR_EACH_OWN_SEAT(seat, seating) {
-            uint64_t next = send_packet(mesh, remote, seat, first, seat == seating->own_seat);
+            uint64_t next = send_packet(mesh, remote, seat, first, seat == seating->own_seat, reliable);
             while (next <= tr_driver_known(mesh->driver, seat)) {
-                next = send_packet(mesh, remote, seat, next, false);
+                next = send_packet(mesh, remote, seat, next, false, reliable);
             }
         }
     }

@@ -7,7 +7,7 @@
 
 /* inputs.c */
 
-void tr_inputs_send(tr_mesh *mesh);
+void tr_inputs_send(tr_mesh *mesh, bool reliable);
 /* `head` is the packet's first byte. */
 tr_status tr_inputs_receive(tr_mesh *mesh, tr_remote *remote, uint8_t head, tr_reader *reader);
 

@@ -212,7 +212,7 @@ static void send_inputs(tr_peer *peer, bool ticked) {
     const uint64_t pause = TR_MIN(2 * TR_SECOND_NS / peer->driver.tick_rate, TR_SECOND_NS / 10);
     if (ticked || (session->now_ns - peer->inputs_sent_ns >= pause &&
                    session->now_ns - peer->healthy_ns <= session->interruption_ns)) {
-        tr_inputs_send(&peer->mesh);
+        tr_inputs_send(&peer->mesh, false);
         peer->inputs_sent_ns = session->now_ns;
     }
 }
