@@ -92,6 +92,7 @@ static INT WINAPI note_source(SOCKET handle, WSAMSG *message, DWORD flags, DWORD
     const WSACMSGHDR *header = (const void *)message->Control.buf;
     const bool v4 = header->cmsg_level == IPPROTO_IP;
     const size_t size = v4 ? sizeof(IN_PKTINFO) : sizeof(IN6_PKTINFO);
+    /* NOLINTNEXTLINE(bugprone-branch-clone): the two types have one number */
     require(header->cmsg_type == (v4 ? IP_PKTINFO : IPV6_PKTINFO) && header->cmsg_len == sizeof *header + size &&
                 message->Control.len == sizeof *header + (size + 7) / 8 * 8,
             "the control message is malformed");

@@ -21,5 +21,8 @@ function(treering_export target)
   set_target_properties(${target} PROPERTIES PREFIX "")
   if(MSVC)
     set_target_properties(${target} PROPERTIES IMPORT_SUFFIX .dll.lib)
+  else()
+    # Otherwise a game would have to ship MinGW's runtime too.
+    target_link_options(${target} PRIVATE -static-libgcc)
   endif()
 endfunction()

@@ -76,9 +76,11 @@ bool tr_system_send(const tr_system_socket *self, const tr_address *to, const tr
     const bool v4 = tr_ip_is_v4(from);
     const size_t info_size = v4 ? sizeof(IN_PKTINFO) : sizeof(IN6_PKTINFO);
     tr_socket_address source;
+    /* NOLINTBEGIN(bugprone-branch-clone): the two types have one number */
     control_message control = {.header = {.cmsg_len = offsetof(control_message, info) + info_size,
                                           .cmsg_level = v4 ? IPPROTO_IP : IPPROTO_IPV6,
                                           .cmsg_type = v4 ? IP_PKTINFO : IPV6_PKTINFO}};
+    /* NOLINTEND(bugprone-branch-clone) */
     tr_ip_to_system(from, v4 ? AF_INET : AF_INET6, &source);
     if (v4) {
         control.info.v4 = (IN_PKTINFO){.ipi_addr = source.v4.sin_addr};
