@@ -56,3 +56,12 @@ add_dependencies(treering_bench treering_cli bench_herd crowd_library)
 target_compile_definitions(treering_bench PRIVATE BENCH_HAS_VIEWER=$<BOOL:${MICROHTTPD_FOUND}>
   BENCH_COMMAND="$<TARGET_FILE:treering_cli>" BENCH_FOLDER="${CMAKE_CURRENT_BINARY_DIR}"
   BENCH_HERD_GAME="$<TARGET_FILE:bench_herd>" BENCH_CROWD_GAME="$<TARGET_FILE:crowd_library>")
+
+# The harness and the C side of csharp-frame, for its .NET program to load.
+add_library(bench_frame MODULE bench.c flat.c forest.c kind.c workload.c)
+target_compile_definitions(bench_frame PRIVATE $<TARGET_PROPERTY:bench_crowd,INTERFACE_COMPILE_DEFINITIONS>)
+target_link_libraries(bench_frame PRIVATE treering::shared PkgConfig::XXHASH)
+# As in a program, so that the C side's own calls are direct.
+target_compile_options(bench_frame PRIVATE -fno-semantic-interposition)
+set_source_files_properties(csharp.c PROPERTIES
+  COMPILE_DEFINITIONS BENCH_CSHARP_TOOL="${PROJECT_SOURCE_DIR}/tools/csharp")

@@ -73,6 +73,7 @@ uint32_t *bench_shuffled(uint32_t count, uint64_t seed);
 /* Each list ends at a case without a name. */
 extern const bench_case frame_cases[], everyday_cases[], memory_cases[], growth_cases[], peer_cases[], transfer_cases[],
     replay_cases[], relay_cases[], relay_crowd_cases[], view_cases[], served_cases[], crowd_served_cases[],
-    check_cases[], plan_cases[], migration_cases[], math_cases[], crowd_cases[], foreign_cases[], collision_cases[];
+    check_cases[], plan_cases[], migration_cases[], math_cases[], crowd_cases[], foreign_cases[], collision_cases[],
+    csharp_cases[];
 
 #endif

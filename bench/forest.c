@@ -191,6 +191,10 @@ void forest_verify_alone(const forest *f) {
     flat_destroy(straight);
 }
 
+uint64_t forest_checksum(const forest *f) {
+    return f->checksum;
+}
+
 void forest_destroy(forest *f) {
     tr_world_destroy(f->world);
     free(f);

@@ -10,7 +10,7 @@ static const bench_case *case_at(size_t index) {
                                               memory_cases,      growth_cases,  migration_cases,    peer_cases,
                                               transfer_cases,    replay_cases,  view_cases,         relay_cases,
                                               relay_crowd_cases, served_cases,  crowd_served_cases, check_cases,
-                                              math_cases,        foreign_cases, collision_cases};
+                                              math_cases,        foreign_cases, collision_cases,    csharp_cases};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
         for (const bench_case *c = lists[i]; c->name; c++) {
             if (index-- == 0) {

@@ -48,6 +48,8 @@ void forest_frame(void *state);
 void forest_verify(const forest *f, const flat *baseline);
 /* The same, against a straight run on plain arrays. */
 void forest_verify_alone(const forest *f);
+/* Of the whole world, after the latest frame. */
+uint64_t forest_checksum(const forest *f);
 void forest_destroy(forest *f);
 
 #endif

@@ -160,6 +160,7 @@ foreach(example ${examples})
 endforeach()
 
 add_subdirectory(view)
+add_subdirectory(csharp)
 
 include(docs/programs.cmake)
 treering_test(docs/links ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/docs/links.py ${PROJECT_SOURCE_DIR})
