@@ -185,6 +185,12 @@ Test(host, waiting_is_bounded) {
     require_failure(host("--peers 3 --wait 0.5"), 1, "did not start within 0.5 s; still waiting for seats 2, 3");
 }
 
+Test(host, a_joiner_on_loopback_says_why_a_third_player_may_not_reach_it) {
+    process *first = host("--peers 3 --game none.so");
+    require_failure(start_joiner("--game none.so --wait 3"), 1, "add --bind 0.0.0.0 here too");
+    kill(first->id, SIGINT);
+}
+
 Test(host, a_port_in_use_is_named) {
     const int held = hold_a_port();
     require_failure(start_command("host --port %d", live_port), 2, "the port is taken");

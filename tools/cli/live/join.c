@@ -24,6 +24,18 @@ static tr_peer_desc describe_peer(const joiner *j) {
     return desc;
 }
 
+/* A joiner on the host's machine reaches the host from loopback, but no peer on another machine can reach the joiner.
+ */
+static cli_exit play_peer(joiner *j, live_result *result) {
+    const endpoint *end = j->enquirer.end;
+    const tr_peer_desc desc = describe_peer(j);
+    const cli_exit code = live_play_peer(&j->live, desc, result);
+    const bool on_loopback = !end->options->bind && tr_udp_port(end->udp) != 0;
+    return code == CLI_CHECK_FAILED && !result->started && on_loopback && !desc.relay && desc.match.seats > 2
+               ? cli_complain(code, "if a player is on another machine, add --bind 0.0.0.0 here too")
+               : code;
+}
+
 static cli_exit attempt(joiner *j, live_result *result) {
     *result = (live_result){0};
     const cli_exit code = enquirer_find_seat(&j->enquirer);
@@ -36,7 +48,7 @@ static cli_exit attempt(joiner *j, live_result *result) {
     }
     return enquirer_mode(&j->enquirer) == CLI_SERVER
                ? live_play_client(&j->live, enquirer_describe_client(&j->enquirer), result)
-               : live_play_peer(&j->live, describe_peer(j), result);
+               : play_peer(j, result);
 }
 
 static cli_exit join(joiner *j) {
