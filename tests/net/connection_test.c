@@ -359,7 +359,7 @@ Test(connection, admits_a_seat_while_another_leaves_hundreds_of_handshakes_unfin
     transport_user_poll(caller, net.now_ns);
     transport_user_poll(listener, net.now_ns);
     cr_assert(listener->connected == 1 && listener->identity == 1);
-    cr_assert_lt(memory[0].peak, 257 * 4096);
+    cr_assert_lt(memory[0].peak, (size_t)257 * 4096);
     close_hosts();
 }
 

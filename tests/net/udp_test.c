@@ -281,7 +281,7 @@ Test(udp, is_unharmed_by_random_cut_and_oversized_datagrams) {
             noise[at] = (uint8_t)tr_rng_below(&rng, 256);
         }
         if (i % 2) { /* it begins as a handshake does, or as a packet of the connection */
-            memcpy(noise, i % 4 == 1 ? (const uint8_t *)"TRCN" : middle.latest, 4);
+            memcpy(noise, i % 4 == 1 ? (const uint8_t[]){'T', 'R', 'C', 'N'} : middle.latest, 4);
         }
         send_to(stranger, address_of_b(), noise, i % 50 == 0 ? sizeof noise : tr_rng_below(&rng, 100));
         if (i % 30 == 0) {

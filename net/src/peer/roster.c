@@ -46,10 +46,21 @@ bool tr_roster_send(tr_mesh *mesh, tr_remote *remote, const tr_roster *roster) {
     return tr_channel_send(mesh->session, &remote->channel, &packet);
 }
 
-tr_status tr_roster_receive(tr_mesh *mesh, tr_remote *remote, tr_reader *reader) {
-    char addresses[TR_MAX_PEERS + 1][TR_MAX_ADDRESS + 1] = {{0}};
+static void learn_addresses(tr_mesh *mesh, const tr_remote *remote, const tr_roster *roster,
+                            char addresses[][TR_MAX_ADDRESS + 1]) {
+    if (!(roster->flags & TR_IS_MEMBER) || (!remote->bound && mesh->seating->member)) {
+        return;
+    }
+    char sender[TR_MAX_ADDRESS + 1];
+    const bool has_sender = tr_channel_address(mesh->session, &remote->channel, sender);
+    TR_EACH_SEAT(seat, mesh->driver) {
+        tr_address_localize(addresses[seat], has_sender ? sender : "", addresses[mesh->seating->own_seat]);
+        tr_dial_learn_address(mesh, seat, roster->tenures[seat].first, addresses[seat]);
+    }
+}
+
+static tr_roster read_roster(const tr_mesh *mesh, tr_reader *reader, char addresses[][TR_MAX_ADDRESS + 1]) {
     tr_roster roster = {.flags = tr_get_up_to(reader, 2 * TR_NEVER_STARTED - 1)};
-    const bool from_member = roster.flags & TR_IS_MEMBER;
     roster.admissions = tr_get_varint(reader);
     roster.list = tr_get_varint(reader);
     roster.list_id = roster.list ? tr_get_number(reader, 8) : 0;
@@ -67,19 +78,21 @@ tr_status tr_roster_receive(tr_mesh *mesh, tr_remote *remote, tr_reader *reader)
             tenure->last > mesh->driver->last_tick || tenure->last > INT64_MAX || tenure->first > INT64_MAX;
     }
     roster.resumed = tr_reader_has_more(reader) ? tr_get_number(reader, 8) : 0;
+    return roster;
+}
+
+tr_status tr_roster_receive(tr_mesh *mesh, tr_remote *remote, tr_reader *reader) {
+    char addresses[TR_MAX_PEERS + 1][TR_MAX_ADDRESS + 1] = {{0}};
+    const tr_roster roster = read_roster(mesh, reader, addresses);
+    const bool from_member = roster.flags & TR_IS_MEMBER;
     if (reader->failed || (from_member && !remote->seat)) {
         return TR_ERR_DAMAGED;
     }
-    char sender[TR_MAX_ADDRESS + 1];
-    const bool has_sender = tr_channel_address(mesh->session, &remote->channel, sender);
+    learn_addresses(mesh, remote, &roster, addresses);
     TR_EACH_SEAT(seat, mesh->driver) {
         const tr_tenure *tenure = &roster.tenures[seat];
         uint64_t *has = &remote->delivery.frozen[seat];
         *has = TR_MAX(tenure->first == remote->roster.tenures[seat].first ? *has : 0, tenure->last);
-        if (from_member && (remote->bound || !mesh->seating->member)) {
-            tr_address_localize(addresses[seat], has_sender ? sender : "", addresses[mesh->seating->own_seat]);
-            tr_dial_learn_address(mesh, seat, tenure->first, addresses[seat]);
-        }
     }
     /* Its silence begins only now that it can send us inputs. */
     TR_EACH_CLAIMED_SEAT(seat, remote) {

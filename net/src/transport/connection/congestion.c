@@ -45,14 +45,18 @@ void tr_congestion_restart(tr_congestion *control, uint64_t now_ms) {
 }
 
 /* Pacing spreads a window over 4/5 of a round trip. Credit is not saved up, or a pause would end in a burst. */
+static void earn_credit(tr_congestion *control, uint64_t now_ms) {
+    const uint64_t elapsed = TR_MIN(now_ms - control->paced_ms, UINT64_C(5) * FRAME_MS);
+    control->frame = control->limited ? (7 * control->frame + 8 * (uint32_t)elapsed) / 8 : control->frame;
+    const uint64_t earned = elapsed * control->window * 5 / 4 / round_trip(control);
+    const uint32_t kept = TR_MIN(control->credit, TR_SEGMENT_SIZE);
+    control->credit = (uint32_t)TR_MIN(TR_MAX(kept + earned, control->credit), control->window);
+    control->paced_ms = earned ? now_ms : control->paced_ms;
+}
+
 bool tr_congestion_take(tr_congestion *control, uint64_t now_ms, uint32_t in_flight, uint32_t size) {
     if (now_ms > control->paced_ms) {
-        const uint64_t elapsed = TR_MIN(now_ms - control->paced_ms, UINT64_C(5) * FRAME_MS);
-        control->frame = control->limited ? (7 * control->frame + 8 * (uint32_t)elapsed) / 8 : control->frame;
-        const uint64_t earned = elapsed * control->window * 5 / 4 / round_trip(control);
-        const uint32_t kept = TR_MIN(control->credit, TR_SEGMENT_SIZE);
-        control->credit = (uint32_t)TR_MIN(TR_MAX(kept + earned, control->credit), control->window);
-        control->paced_ms = earned ? now_ms : control->paced_ms;
+        earn_credit(control, now_ms);
     }
     if (in_flight == 0) {
         control->credit = TR_MAX(control->credit, TR_MIN(control->window, INITIAL_WINDOW));

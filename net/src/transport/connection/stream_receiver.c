@@ -68,7 +68,7 @@ tr_stream_result tr_stream_read_message(tr_stream_receiver *receiver, const tr_a
                                         tr_reader *message) {
     drop_delivered(receiver, allocator);
     const uint64_t waiting = receiver->complete - receiver->delivered;
-    if (waiting < TR_STREAM_PREFIX) {
+    if (!receiver->buffer.items || waiting < TR_STREAM_PREFIX) {
         return TR_STREAM_WAITING;
     }
     const uint8_t *prefix = receiver->buffer.items + (receiver->delivered - receiver->base);
