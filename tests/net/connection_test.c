@@ -453,6 +453,19 @@ Test(connection, tells_a_caller_of_another_version_to_compare_versions) {
     close_hosts();
 }
 
+Test(connection, repeats_a_lost_message_after_one_and_a_half_round_trips_on_a_new_connection) {
+    connect_pair((datagram_network){.latency_ns = 90 * MS});
+    cr_assert_eq(transport_user_send_number(caller, true, 0, 4), TR_OK);
+    run_ms(250);
+    net.hosts[0].unreachable = true;
+    cr_assert_eq(transport_user_send_number(caller, true, 1, 4), TR_OK);
+    caller->transport.flush(udp[1]);
+    net.hosts[0].unreachable = false;
+    run_ms(450);
+    cr_assert(transport_user_counted_to(listener, 2));
+    close_hosts();
+}
+
 Test(connection, ends_after_thirty_seconds_without_an_acknowledgement) {
     connect_pair(clean);
     memory[0].fail_from = memory[0].allocations + 1; /* so the listener can store nothing */

@@ -72,7 +72,8 @@ static uint32_t add_sample(tr_congestion *control, uint32_t sample) {
         control->variation = (3 * control->variation + distance(control->smoothed, 8 * sample)) / 4;
         control->smoothed = (7 * control->smoothed + 8 * sample) / 8;
     } else {
-        control->variation = 4 * sample;
+        /* A match sends few reliable messages, so a cautious first guess would slow its repeats for a long time. */
+        control->variation = sample;
         control->smoothed = 8 * sample;
     }
     /* A queue changes the round trip gradually, so the step from one sample to the next is mostly noise. */
