@@ -71,6 +71,7 @@ static void skips_an_oversized_datagram(const char *bind_to, const char *host) {
     tr_socket_close(a.socket);
 }
 
+/* Only Windows itself reports the closed port. */
 static void outlives_a_closed_port(const char *bind_to, const char *host) {
     const end a = open_end(bind_to);
     const end gone = open_end(bind_to);
@@ -81,6 +82,22 @@ static void outlives_a_closed_port(const char *bind_to, const char *host) {
     send_bytes(&a, &route, 2);
     require(receive(&a, &route) == 2, "the closed port was reported as a datagram");
     tr_socket_close(a.socket);
+}
+
+/* Fails with the error that is the socket's handle. */
+static INT WINAPI fail_to_receive(SOCKET handle, WSAMSG *message, DWORD *received, WSAOVERLAPPED *overlapped,
+                                  LPWSAOVERLAPPED_COMPLETION_ROUTINE done) {
+    (void)message, (void)overlapped, (void)done;
+    *received = 0;
+    WSASetLastError((int)handle);
+    return SOCKET_ERROR;
+}
+
+static void reads_on_after(int reason) {
+    const tr_system_socket failing = {.handle = (SOCKET)reason, .receive_message = fail_to_receive};
+    uint8_t bytes[TR_MAX_DATAGRAM];
+    size_t size = 1;
+    require(tr_system_receive(&failing, &(tr_route){0}, bytes, &size) && size == 0, "error %d ends a poll", reason);
 }
 
 /* Wine ignores the source that WSASendMsg is given, so the test looks at it on the way. */
@@ -168,23 +185,50 @@ static void looks_up_a_name_in_the_background(void) {
 
 #define FROM_DLL(dll, name) ((__typeof__(name) *)(void (*)(void))GetProcAddress(dll, #name))
 
+static HANDLE lookup_may_end;
+
+static int WINAPI look_up_slowly(const char *name, const char *service, const struct addrinfo *hints,
+                                 struct addrinfo **found) {
+    if (!(hints->ai_flags & AI_NUMERICHOST)) {
+        require(WaitForSingleObject(lookup_may_end, PATIENCE_MS) == WAIT_OBJECT_0, "a call waited for the lookup");
+    }
+    return getaddrinfo(name, service, hints, found);
+}
+
+/* Puts look_up_slowly in the place of getaddrinfo, in the DLL's table of imports. */
+static void slow_down_lookups(HMODULE dll) {
+    uint8_t *base = (uint8_t *)dll;
+    const IMAGE_NT_HEADERS *headers = (const void *)(base + ((const IMAGE_DOS_HEADER *)dll)->e_lfanew);
+    const IMAGE_DATA_DIRECTORY table = headers->OptionalHeader.DataDirectory[IMAGE_DIRECTORY_ENTRY_IAT];
+    FARPROC *imports = (void *)(base + table.VirtualAddress);
+    DWORD before = 0;
+    require(VirtualProtect(imports, table.Size, PAGE_READWRITE, &before), "the imports cannot be changed");
+    for (size_t i = 0; i < table.Size / sizeof *imports; i++) {
+        if (imports[i] == GetProcAddress(GetModuleHandleA("ws2_32.dll"), "getaddrinfo")) {
+            imports[i] = (FARPROC)(void (*)(void))look_up_slowly;
+        }
+    }
+}
+
 /* An editor unloads a game's DLLs whenever it has rebuilt them. */
 static void unloads_during_a_lookup(const char *path) {
-    for (int round = 0; round < 5; round++) {
-        HMODULE dll = LoadLibraryA(path);
-        require(dll, "%s gave error %lu", path, GetLastError());
-        tr_udp *udp = FROM_DLL(dll, tr_udp_create)(&(tr_udp_desc){.unencrypted = true}, NULL);
-        const tr_transport transport = FROM_DLL(dll, tr_udp_transport)(udp);
-        char own[32];
-        (void)snprintf(own, sizeof own, "localhost:%d", FROM_DLL(dll, tr_udp_port)(udp));
-        require(!transport.connect(transport.user, own, &(tr_connection){0}), "the call was refused");
-        (void)transport.poll(transport.user, 0, &(tr_transport_event){0});
-        FROM_DLL(dll, tr_udp_destroy)(udp);
-        FreeLibrary(dll);
-        for (int waited = 0; GetModuleHandleA("treering.dll"); waited++) {
-            require(waited < PATIENCE_MS, "the DLL stays loaded");
-            Sleep(1);
-        }
+    HMODULE dll = LoadLibraryA(path);
+    require(dll, "%s gave error %lu", path, GetLastError());
+    lookup_may_end = CreateEventA(NULL, TRUE, FALSE, NULL);
+    slow_down_lookups(dll);
+    tr_udp *udp = FROM_DLL(dll, tr_udp_create)(&(tr_udp_desc){.unencrypted = true}, NULL);
+    const tr_transport transport = FROM_DLL(dll, tr_udp_transport)(udp);
+    char own[32];
+    (void)snprintf(own, sizeof own, "localhost:%d", FROM_DLL(dll, tr_udp_port)(udp));
+    require(!transport.connect(transport.user, own, &(tr_connection){0}), "the call was refused");
+    (void)transport.poll(transport.user, 0, &(tr_transport_event){0});
+    FROM_DLL(dll, tr_udp_destroy)(udp);
+    FreeLibrary(dll);
+    require(GetModuleHandleA("treering.dll"), "the DLL was unloaded under its thread");
+    SetEvent(lookup_may_end);
+    for (int waited = 0; GetModuleHandleA("treering.dll"); waited++) {
+        require(waited < PATIENCE_MS, "the DLL stays loaded");
+        Sleep(1);
     }
 }
 
@@ -194,6 +238,8 @@ int main(int argc, char **argv) {
     skips_an_oversized_datagram("::1", "[::1]");
     outlives_a_closed_port("127.0.0.1", "127.0.0.1");
     outlives_a_closed_port("::1", "[::1]");
+    reads_on_after(WSAECONNRESET);
+    reads_on_after(WSAENETRESET);
     answers_from_the_called_address("127.0.0.1", "127.0.0.2");
     answers_from_the_called_address("::1", "[::1]");
     keeps_its_port_to_itself();
