@@ -406,3 +406,22 @@ Test(peer_result, the_rest_do_not_follow_a_lone_player_that_has_only_counted_a_v
         peer_match_close(t);
     }
 }
+
+/* It must neither give the founder up for that, nor take the answer to its new call for a restarted founder. */
+Test(peer_seat, a_newcomer_calls_a_founder_again_that_has_timed_it_out_as_a_guest) {
+    for (uint64_t ms = 0; ms < 400; ms += 10) {
+        peer_match *t = start((peer_match_desc){.seats = 3, .late_seats = 1, .ticks = 700, .seed = ms});
+        const uint32_t late = peer_match_add(t, &(peer_match_arrival){.seat = 3, .knows = 2});
+        peer_match_await(t, late, TR_MATCH_STARTED);
+        peer_match_play(t, 200);
+        cut(t, late, 1, true);
+        t->peers[2].paused = true;
+        peer_match_play(t, 4000 + ms);
+        t->peers[2].paused = false;
+        peer_match_play(t, 2000);
+        cut(t, late, 1, false);
+        peer_match_finish(t);
+        require(!peer_match_count_events(t, 2, TR_MATCH_DISCONNECTED), "after %d ms, a seat is lost", (int)ms);
+        finish_confirmed(t);
+    }
+}

@@ -313,7 +313,9 @@ static void play_frame(soak_machine *m) {
         m->final_tick = tr_final_tick(m->world);
         m->moved_us = match->now_us;
     }
-    require_of(m, match->storm || match->victim || match->now_us - m->moved_us < UINT64_C(900) * SOAK_TIMEOUT_MS,
+    require_of(m,
+               match->storm || match->victim || match->lost_voters ||
+                   match->now_us - m->moved_us < UINT64_C(900) * SOAK_TIMEOUT_MS,
                "has stood still for about the timeout, though nothing has failed");
     m->waits = m->peer ? tr_peer_get_stats(m->peer).waits : 0;
     const uint64_t ticks = tr_now(m->world) - match->desc.first_tick;

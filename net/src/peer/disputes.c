@@ -19,10 +19,10 @@ static uint32_t count_disputes(const tr_mesh *mesh, const tr_remote *member) {
     return count;
 }
 
-/* When the member was last interrupted, if that was lately; otherwise 0. */
+/* When the member was last interrupted, if that was lately; otherwise 0. A newcomer is given up after two timeouts. */
 static uint64_t trouble_ns(const tr_mesh *mesh, const tr_remote *member) {
     const uint64_t interrupted_ns = mesh->seating->seats[member->seat].interrupted_ns;
-    return mesh->session->now_ns - interrupted_ns < mesh->session->timeout_ns ? interrupted_ns : 0;
+    return mesh->session->now_ns - interrupted_ns < 2 * mesh->session->timeout_ns ? interrupted_ns : 0;
 }
 
 /* Of two members with as many disputes, the one that goes. */

@@ -81,6 +81,13 @@ void tr_mesh_unbind(tr_mesh *mesh, tr_remote *remote) {
     seating->version++;
 }
 
+void tr_mesh_withdraw_binding(tr_mesh *mesh, tr_remote *remote) {
+    tr_mesh_unbind(mesh, remote);
+    TR_EACH_CLAIMED_SEAT(seat, remote) {
+        mesh->seating->seats[seat].tenure.status = TR_SEATED;
+    }
+}
+
 /* A guest that we have had seated may be gone before anyone has bound it, and then only we can know. */
 static void freeze_unbound_seats(tr_mesh *mesh, const tr_remote *remote) {
     TR_EACH_CLAIMED_SEAT(seat, remote) {

@@ -102,6 +102,11 @@ static tr_status receive_from_accepted(tr_peer *peer, tr_remote *remote, uint8_t
 static void receive_bye(tr_peer *peer, tr_remote *remote, tr_bye why) {
     const bool started_without_us = peer->seating.member && !peer->seating.running && remote->bound &&
                                     remote->roster.flags & TR_IS_RUNNING && why == TR_BYE_SILENT;
+    /* It has timed out a connection that we had made as a guest, and has not given up our seats. */
+    if (why == TR_BYE_SILENT && tr_is_playing(&peer->seating) && remote->bound &&
+        !(remote->roster.flags & TR_YOU_ARE_BOUND)) {
+        tr_mesh_withdraw_binding(&peer->mesh, remote);
+    }
     tr_session_disconnect(&peer->session, remote->channel.connection);
     tr_mesh_remove(&peer->mesh, remote, why);
     if (started_without_us) {

@@ -28,12 +28,14 @@ static void report_interruptions(tr_mesh *mesh) {
     }
 }
 
-/* The holder is silent, and a machine that called after that wants its seat: it has been started again. */
+/* The holder is silent, and a machine that called after that wants its seat: it has been started again. A founder
+ * that only answers our call is the holder itself. */
 static bool is_replaced(const tr_mesh *mesh, tr_seat seat) {
     const tr_seat_state *state = &mesh->seating->seats[seat];
     bool replaced = false;
     for (const tr_remote *remote = NULL; state->interrupted && (remote = tr_mesh_next(mesh, remote));) {
-        replaced |= tr_claims(remote, seat) && (remote->follower.stage == TR_FOLLOWING || remote->founder) &&
+        replaced |= tr_claims(remote, seat) &&
+                    (remote->follower.stage == TR_FOLLOWING || (remote->founder && !remote->dialed)) &&
                     remote->hello_ns > state->heard_ns && tr_is_live(mesh, remote);
     }
     return replaced;
