@@ -14,7 +14,7 @@ import {onFrame, onPlace, report, state} from './store.mjs';
  */
 
 const LEFT = 62,
-    RIGHT = 14,
+    RIGHT = 22,
     TOP = 32,
     BOTTOM = 20;
 const QUICK_NODE_TICKS = 2e7; // a replay of up to so many nodes times ticks is plotted whole at first
