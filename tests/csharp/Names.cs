@@ -25,6 +25,11 @@ internal struct Velocity
     public Vec2 By;
 }
 
+internal struct Weather
+{
+    public Rng Gusts;
+}
+
 internal struct Shoes
 {
     public int Grip;

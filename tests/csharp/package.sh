@@ -23,7 +23,7 @@ awk -v page="$page" '
         printf "#line %d \"%s\"\n", NR + 1, page >file
     }
     END { print "}" >"Fragments.cs" }' "$page"
-cp "$(dirname "$page")/../tests/csharp/Names.cs" .
+cp "$(dirname "$page")/../tests/csharp"/*.cs .
 cat >nuget.config <<EOF
 <configuration><packageSources><clear /><add key="local" value="$1" /></packageSources></configuration>
 EOF

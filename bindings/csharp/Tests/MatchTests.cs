@@ -40,6 +40,7 @@ namespace Tests
             using Peer first = OrchardPeer(1, network.Add("1")), second = OrchardPeer(2, network.Add("2"));
             PlayUntil(() => first.World.Now > 60, network, first, second);
             That(first.Poll(out MatchEvent started) && started.Kind == MatchEventKind.Started);
+            Equal(($"Started: {started.Message}", "Pending"), (started.ToString(), first.Result.ToString()));
             That(first.LinkTo(2) is { Connected: true, RoundTripMs: > 50 });
             first.Send(MatchMessage.Everyone, new byte[] { 1, 2, 3 });
             Fails(Status.Limit, () => first.Send(2, new byte[1025]));

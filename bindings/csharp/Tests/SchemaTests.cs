@@ -74,6 +74,7 @@ namespace Tests
             world.Register<Address>(Category.Local);
             Fails(Status.DuplicateName, () => world.Register<Address>(Category.Local), "registered already");
             Throws<ArgumentException>(() => _ = (Text32)new string('é', 17), "32 bytes");
+            That((Text32)"ab" == "ab" && (Text32)"ab" != "abc" && (Text32)new string('x', 32) != new string('x', 31));
         }
 
         private static Snapshot SnapshotOf(World world, Everything value)

@@ -2,6 +2,7 @@
 #pragma warning disable CS0169, CS0649, CS1591
 using System;
 using System.Runtime.InteropServices;
+using Treering.Native;
 
 namespace Treering.Native
 {

@@ -2,6 +2,7 @@
 #pragma warning disable CS0169, CS0649, CS1591
 using System;
 using System.Runtime.InteropServices;
+using Treering.Native;
 
 namespace Treering.Native
 {
@@ -446,20 +447,12 @@ namespace Treering.Native
         public fixed ulong reserved[2];
     }
 
-    /// <summary>Identifies a connection. The transport chooses the number, and once it has reported
-    /// TR_TRANSPORT_CONNECTED, does not reuse the number until that connection has ended. Zero is null.</summary>
-    [StructLayout(LayoutKind.Sequential)]
-    public unsafe partial struct tr_connection
-    {
-        public ulong number;
-    }
-
     /// <summary>One event from a transport's `poll`.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe partial struct tr_transport_event
     {
         public TransportEventKind kind;
-        public tr_connection connection;
+        public Connection connection;
         /// <summary>with TR_TRANSPORT_RECEIVED: the message, valid until the next poll</summary>
         public void* data;
         public nuint size;
@@ -471,12 +464,12 @@ namespace Treering.Native
     /// <summary>Starts connecting to an address, and stores the new connection's number at once. A later poll reports
     /// the result.</summary>
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-    public unsafe delegate Status tr_transport_connect_fn(void* arg0, byte* arg1, tr_connection* arg2);
+    public unsafe delegate Status tr_transport_connect_fn(void* arg0, byte* arg1, Connection* arg2);
 
     /// <summary>Closes a connection. Reliable messages that were already sent should still arrive. No further event may
     /// name the connection.</summary>
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-    public unsafe delegate void tr_transport_disconnect_fn(void* arg0, tr_connection arg1);
+    public unsafe delegate void tr_transport_disconnect_fn(void* arg0, Connection arg1);
 
     /// <summary>Stores the next event and returns true, or returns false if none is waiting. `now_ns` is the time that
     /// was given to the match's update.</summary>
@@ -487,12 +480,12 @@ namespace Treering.Native
     /// TR_ERR_LIMIT if about TR_MAX_BACKLOG bytes are unacknowledged: nothing is sent then, and the caller tries again
     /// later.</summary>
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-    public unsafe delegate Status tr_transport_send_reliable_fn(void* arg0, tr_connection arg1, void* arg2, nuint arg3);
+    public unsafe delegate Status tr_transport_send_reliable_fn(void* arg0, Connection arg1, void* arg2, nuint arg3);
 
     /// <summary>Sends a message of at most TR_MAX_PACKET bytes, which may be lost, repeated, reordered or
     /// damaged.</summary>
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-    public unsafe delegate Status tr_transport_send_unreliable_fn(void* arg0, tr_connection arg1, void* arg2, nuint arg3);
+    public unsafe delegate Status tr_transport_send_unreliable_fn(void* arg0, Connection arg1, void* arg2, nuint arg3);
 
     /// <summary>Optional. Sends the messages that are queued. A match calls this at the end of each update.</summary>
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
@@ -501,7 +494,7 @@ namespace Treering.Native
     /// <summary>Optional. Writes the address at which other machines can connect to the far end, with a NUL. Returns
     /// false if the address is unknown or does not fit in `size` bytes; TR_MAX_ADDRESS + 1 is always enough.</summary>
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-    public unsafe delegate byte tr_transport_address_fn(void* arg0, tr_connection arg1, byte* arg2, nuint arg3);
+    public unsafe delegate byte tr_transport_address_fn(void* arg0, Connection arg1, byte* arg2, nuint arg3);
 
     /// <summary>A transport, as a table of functions. No function may block. Messages keep their boundaries, and may be
     /// sent once the connection has reported TR_TRANSPORT_CONNECTED. A transport under the secure layer must carry

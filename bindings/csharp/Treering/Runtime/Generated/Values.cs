@@ -2,6 +2,7 @@
 #pragma warning disable CS0169, CS0649, CS1591
 using System;
 using System.Runtime.InteropServices;
+using Treering.Native;
 
 namespace Treering
 {
@@ -208,11 +209,11 @@ namespace Treering
         /// <summary>For TR_PART_IN_INPUT: the first seat and field that differ, and the field's value in each
         /// replay.</summary>
         public ushort Seat;
-        public readonly string Field { get { fixed (byte* text = field) { return Native.Utf8.Read(text); } } }
+        public readonly string Field { get { fixed (byte* text = field) { return Utf8.Read(text); } } }
         private fixed byte field[128];
-        public readonly string A { get { fixed (byte* text = a) { return Native.Utf8.Read(text); } } }
+        public readonly string A { get { fixed (byte* text = a) { return Utf8.Read(text); } } }
         private fixed byte a[64];
-        public readonly string B { get { fixed (byte* text = b) { return Native.Utf8.Read(text); } } }
+        public readonly string B { get { fixed (byte* text = b) { return Utf8.Read(text); } } }
         private fixed byte b[64];
         private fixed ulong reserved[4];
     }
@@ -241,24 +242,24 @@ namespace Treering
         public CheckRun Run;
         public ulong Tick;
         /// <summary>the first system whose result differed; "(start)" for the first state</summary>
-        public readonly string System { get { fixed (byte* text = system) { return Native.Utf8.Read(text); } } }
+        public readonly string System { get { fixed (byte* text = system) { return Utf8.Read(text); } } }
         private fixed byte system[64];
-        public readonly string Type { get { fixed (byte* text = type) { return Native.Utf8.Read(text); } } }
+        public readonly string Type { get { fixed (byte* text = type) { return Utf8.Read(text); } } }
         private fixed byte type[64];
         /// <summary>as in tr_difference</summary>
-        public readonly string Path { get { fixed (byte* text = path) { return Native.Utf8.Read(text); } } }
+        public readonly string Path { get { fixed (byte* text = path) { return Utf8.Read(text); } } }
         private fixed byte path[512];
         /// <summary>as in tr_difference</summary>
-        public readonly string Field { get { fixed (byte* text = field) { return Native.Utf8.Read(text); } } }
+        public readonly string Field { get { fixed (byte* text = field) { return Utf8.Read(text); } } }
         private fixed byte field[128];
         /// <summary>the field's value in the straight run, and in `run`</summary>
-        public readonly string Expected { get { fixed (byte* text = expected) { return Native.Utf8.Read(text); } } }
+        public readonly string Expected { get { fixed (byte* text = expected) { return Utf8.Read(text); } } }
         private fixed byte expected[64];
         /// <summary>the field's value in the straight run, and in `run`</summary>
-        public readonly string Actual { get { fixed (byte* text = actual) { return Native.Utf8.Read(text); } } }
+        public readonly string Actual { get { fixed (byte* text = actual) { return Utf8.Read(text); } } }
         private fixed byte actual[64];
         /// <summary>all of the above as a sentence, or any other failure</summary>
-        public readonly string Message { get { fixed (byte* text = message) { return Native.Utf8.Read(text); } } }
+        public readonly string Message { get { fixed (byte* text = message) { return Utf8.Read(text); } } }
         private fixed byte message[1024];
         private fixed ulong reserved[8];
     }
@@ -274,6 +275,14 @@ namespace Treering
         Leave = 2,
         /// <summary>sets the `lag` that tr_seat_lag returns for `seat` in this tick</summary>
         SeatLag = 3,
+    }
+
+    /// <summary>Identifies a connection. The transport chooses the number, and once it has reported
+    /// TR_TRANSPORT_CONNECTED, does not reuse the number until that connection has ended. Zero is null.</summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct Connection
+    {
+        public ulong Number;
     }
 
     /// <summary>What a poll reports about a connection.</summary>
@@ -346,7 +355,7 @@ namespace Treering
         public ulong Tick;
         /// <summary>if it is about the end of one connection</summary>
         public Bye Why;
-        public readonly string Message { get { fixed (byte* text = message) { return Native.Utf8.Read(text); } } }
+        public readonly string Message { get { fixed (byte* text = message) { return Utf8.Read(text); } } }
         private fixed byte message[256];
         private fixed ulong reserved[4];
     }
@@ -385,7 +394,7 @@ namespace Treering
         /// what is hidden from it.</summary>
         public ulong Checksum;
         /// <summary>the reason, for people</summary>
-        public readonly string Message { get { fixed (byte* text = message) { return Native.Utf8.Read(text); } } }
+        public readonly string Message { get { fixed (byte* text = message) { return Utf8.Read(text); } } }
         private fixed byte message[160];
         private fixed ulong reserved[4];
     }
@@ -439,7 +448,7 @@ namespace Treering
         public ulong PacketsReceived;
         public ulong BytesReceived;
         /// <summary>while connected: the transport's, whose `address` function says where it leads</summary>
-        public tr_connection Connection;
+        public Connection Connection;
         private fixed ulong reserved[7];
     }
 

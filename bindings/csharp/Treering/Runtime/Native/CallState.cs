@@ -92,7 +92,6 @@ namespace Treering.Native
             lock (causes)
             {
                 Exception? cause =
-                    causes.Find(c => c.Exception is TreeringException own && own.Message == message).Exception ??
                     causes.Find(c => message.EndsWith(c.Text, StringComparison.Ordinal)).Exception ??
                     causes.Find(c => message.Contains(c.Text[..Math.Min(c.Text.Length, ComparedLength)])).Exception;
                 if (Depth == 0)
@@ -107,7 +106,8 @@ namespace Treering.Native
         {
             try
             {
-                return $"{exception.GetType().Name}: {exception.Message.Replace('\0', ' ')}";
+                string message = exception.Message.Replace('\0', ' ');
+                return exception is TreeringException ? message : $"{exception.GetType().Name}: {message}";
             }
             catch (Exception)
             {

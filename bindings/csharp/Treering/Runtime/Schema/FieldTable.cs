@@ -65,7 +65,7 @@ namespace Treering
                 throw new TreeringException(
                     Status.Limit, $"{NameOf(type)} has {count} fields; the limit is {Api.TR_MAX_FIELDS}");
             }
-            if (type.IsPrimitive || type.IsEnum)
+            if (type.IsPrimitive || type.IsEnum || InlineLength(type) > 0)
             {
                 throw new TreeringException(Status.Layout, $"{type.Name} must be a field of a struct of your own");
             }
@@ -111,6 +111,11 @@ namespace Treering
             return value;
         }
 
+        /// <summary>An inline array of C# 12 has one field, which stands for all its elements. Others give 0.</summary>
+        private static int InlineLength(Type type) => type.CustomAttributes
+            .Where(attribute => attribute.AttributeType.Name == "InlineArrayAttribute")
+            .Sum(attribute => (int)attribute.ConstructorArguments[0].Value);
+
         private static int EndOf(tr_field field) => (int)(field.offset + field.size * Math.Max(field.count, 1));
 
         private int OffsetOf(FieldInfo[] path)
@@ -139,9 +144,10 @@ namespace Treering
             {
                 return;
             }
-            if (type.Assembly == typeof(object).Assembly && !typeof(ITuple).IsAssignableFrom(type))
+            if ($"{type.Namespace}.".StartsWith("System.", StringComparison.Ordinal) &&
+                !typeof(ITuple).IsAssignableFrom(type))
             {
-                throw Refusal(path, $"is a {type.Name}, whose private fields differ between runtimes");
+                throw Refusal(path, $"is a {type.Name}, whose fields are up to each runtime");
             }
             if (FieldsOf(type).Length == 0)
             {
@@ -188,13 +194,13 @@ namespace Treering
                 return new tr_field { kind = kind, size = (uint)leaf.Size, count = (uint)(buffer?.Length ?? 0) };
             }
             tr_field[] inner = Describe(type, path, offset, limit, out align);
-            if (type.IsDefined(typeof(ArrayOfFieldsAttribute)))
+            if (InlineLength(type) > 0 || type.IsDefined(typeof(ArrayOfFieldsAttribute)))
             {
                 if (FieldsOf(type).Select(field => field.FieldType).Distinct().Count() > 1 || inner[0].count > 0)
                 {
-                    throw Refusal(path, "has [ArrayOfFields], but its fields are not single values of one type");
+                    throw Refusal(path, "is an array, but its elements are not single values of one type");
                 }
-                inner[0].count = (uint)inner.Length;
+                inner[0].count = (uint)Math.Max(inner.Length, InlineLength(type));
                 return inner[0];
             }
             int padded = (inner.Max(EndOf) + align - 1) / align * align;

@@ -4,7 +4,7 @@ using System.Text;
 namespace Treering
 {
     /// <summary>Up to 32 bytes of UTF-8 text, for a field where a string cannot be. C's is <c>char[32]</c>.</summary>
-    public unsafe struct Text32
+    public unsafe struct Text32 : IEquatable<Text32>
     {
         public const int Capacity = 32;
 
@@ -21,11 +21,36 @@ namespace Treering
             return result;
         }
 
+        public static bool operator ==(Text32 a, Text32 b) => Used(&a).SequenceEqual(Used(&b));
+        public static bool operator !=(Text32 a, Text32 b) => !(a == b);
+
+        public readonly bool Equals(Text32 other) => this == other;
+        public override readonly bool Equals(object? obj) => obj is Text32 other && this == other;
+
+        /// <summary>Is the same in every process, as a string's is not.</summary>
+        public override readonly int GetHashCode()
+        {
+            Text32 self = this;
+            int hash = 0;
+            foreach (byte part in Used(&self))
+            {
+                hash = hash * 31 + part;
+            }
+            return hash;
+        }
+
         public override readonly string ToString()
         {
             Text32 self = this;
-            int length = new Span<byte>(self.bytes, Capacity).IndexOf((byte)0);
-            return Encoding.UTF8.GetString(self.bytes, length < 0 ? Capacity : length);
+            return Encoding.UTF8.GetString(self.bytes, Used(&self).Length);
+        }
+
+        /// <summary>The bytes after the first NUL do not count.</summary>
+        private static Span<byte> Used(Text32* text)
+        {
+            var all = new Span<byte>(text->bytes, Capacity);
+            int length = all.IndexOf((byte)0);
+            return length < 0 ? all : all[..length];
         }
     }
 }

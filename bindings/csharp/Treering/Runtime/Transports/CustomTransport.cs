@@ -54,16 +54,16 @@ namespace Treering
         }
 
         [MonoPInvokeCallback(typeof(tr_transport_connect_fn))]
-        private static Status OnConnect(void* user, byte* address, tr_connection* connection) => Guard(
+        private static Status OnConnect(void* user, byte* address, Connection* connection) => Guard(
             user, new Arguments { Value = connection, Other = address }, (CustomTransport self, in Arguments call) =>
             {
-                ((tr_connection*)call.Value)->number = self.library.Connect(Utf8.Read((byte*)call.Other));
+                ((Connection*)call.Value)->Number = self.library.Connect(Utf8.Read((byte*)call.Other));
                 return Status.Ok;
             });
 
         [MonoPInvokeCallback(typeof(tr_transport_disconnect_fn))]
-        private static void OnDisconnect(void* user, tr_connection connection) =>
-            Guard(user, new Arguments { Number = connection.number }, (CustomTransport self, in Arguments call) =>
+        private static void OnDisconnect(void* user, Connection connection) =>
+            Guard(user, new Arguments { Number = connection.Number }, (CustomTransport self, in Arguments call) =>
             {
                 self.library.Disconnect(call.Number);
                 return Status.Ok;
@@ -75,11 +75,11 @@ namespace Treering
                 self.Poll(Narrow.Time(call.Number), (tr_transport_event*)call.Value)) == Status.Ok);
 
         [MonoPInvokeCallback(typeof(tr_transport_send_reliable_fn))]
-        private static Status OnSendReliable(void* user, tr_connection connection, void* data, nuint size) =>
+        private static Status OnSendReliable(void* user, Connection connection, void* data, nuint size) =>
             NativeMemory.Target<CustomTransport>(user).Send(connection, data, size, true);
 
         [MonoPInvokeCallback(typeof(tr_transport_send_unreliable_fn))]
-        private static Status OnSendUnreliable(void* user, tr_connection connection, void* data, nuint size) =>
+        private static Status OnSendUnreliable(void* user, Connection connection, void* data, nuint size) =>
             NativeMemory.Target<CustomTransport>(user).Send(connection, data, size, false);
 
         [MonoPInvokeCallback(typeof(tr_transport_flush_fn))]
@@ -89,11 +89,11 @@ namespace Treering
             return Status.Ok;
         });
 
-        private Status Send(tr_connection connection, void* data, nuint size, bool reliable)
+        private Status Send(Connection connection, void* data, nuint size, bool reliable)
         {
             try
             {
-                bool sent = library.Send(connection.number, new ReadOnlySpan<byte>(data, (int)size), reliable);
+                bool sent = library.Send(connection.Number, new ReadOnlySpan<byte>(data, (int)size), reliable);
                 return sent || !reliable ? Status.Ok : Status.Limit;
             }
             catch (Exception exception)
@@ -118,7 +118,7 @@ namespace Treering
             *into = new tr_transport_event
             {
                 kind = happened.Kind,
-                connection = new tr_connection { number = happened.Connection },
+                connection = new Connection { Number = happened.Connection },
                 data = received,
                 size = (nuint)happened.Data.Length,
                 identity = Narrow.Seat(happened.Identity),
