@@ -7,12 +7,12 @@
 /* True if the script got past the parser: a state was loaded, ticks were played, or a handshake ended well. */
 typedef bool target_fn(uint8_t options, script s);
 target_fn fuzz_snapshot, fuzz_replay, fuzz_member, fuzz_guest, fuzz_client, fuzz_server, fuzz_follower, fuzz_relay,
-    fuzz_secure, fuzz_meet;
+    fuzz_secure, fuzz_connection, fuzz_meet;
 
 /* Appends a target's seed of that number, made from a real file or match. False if there is none. */
 typedef bool seed_fn(memfile *out, uint32_t number);
 seed_fn seed_snapshot, seed_replay, seed_member, seed_guest, seed_client, seed_server, seed_follower, seed_relay,
-    seed_secure, seed_meet;
+    seed_secure, seed_connection, seed_meet;
 
 typedef struct target {
     const char *name;
