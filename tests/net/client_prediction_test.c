@@ -349,6 +349,7 @@ static void bruise_other(tr_world *world, void *user) {
     (void)user;
     if (scripted_find(world, PAWN, 2).bits) {
         scripted_write_pawn(world, 2)->bruises++;
+        ((Crate *)tr_write(world, scripted_crate(world, 1), CRATE))->n++;
     }
 }
 
@@ -358,12 +359,12 @@ static void add_writing_queries(tr_world *world) {
     types[1] = PAWN;
     tr_add_system(world, &(tr_system_desc){"avoid", query_to_write, &types[0], .writes = {PAWN, CRATE}});
     tr_add_system(world, &(tr_system_desc){"steer", query_to_write, &types[1], .writes = {PAWN}});
-    tr_add_system(world, &(tr_system_desc){"bruise", bruise_other, .writes = {PAWN}});
+    tr_add_system(world, &(tr_system_desc){"bruise", bruise_other, .writes = {PAWN, CRATE}});
     add_meddler(world);
 }
 
-/* Skipping or hitting the other seat's pawn is usual, and no cause for a warning. */
-Test(prediction, names_once_each_system_and_type_that_is_written_in_vain) {
+/* Skipping the other seat's pawn, or hitting a mirrored node, is usual, and no cause for a warning. */
+Test(prediction, names_once_each_system_and_type_that_is_queried_in_vain) {
     scripted = (struct scripted_script){add_writing_queries, .start = add_crates};
     open_scripted((served_match_desc){0});
     tr_error warning;
@@ -373,8 +374,7 @@ Test(prediction, names_once_each_system_and_type_that_is_written_in_vain) {
     on_server(jam);
     tap(one, SCRIPTED_PRESS);
     converge();
-    cr_assert(tr_client_next_warning(one->client, &warning) &&
-              strstr(warning.message, "'meddle' changes a mirrored Crate"));
+    cr_assert(tr_client_next_warning(one->client, &warning) && strstr(warning.message, "'meddle' queries Crate"));
     cr_assert_not(tr_client_next_warning(one->client, &warning));
 }
 

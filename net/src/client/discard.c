@@ -10,7 +10,7 @@ static void before_system(tr_run_observer *observer, tr_world *world) {
 }
 
 /* If memory runs out, the system's next run gives the warning. */
-static void warn(tr_discard *discard, uint32_t type, bool by_query) {
+static void warn(tr_discard *discard, uint32_t type) {
     const tr_system_info *system = tr_running_system(discard->placement->world);
     for (uint32_t i = 0; i < discard->warnings.count; i++) {
         if (discard->warnings.items[i].system == system && discard->warnings.items[i].type == type) {
@@ -18,18 +18,14 @@ static void warn(tr_discard *discard, uint32_t type, bool by_query) {
         }
     }
     if (TR_RESERVE(tr_world_allocator(discard->placement->world), discard->warnings, discard->warnings.count + 1)) {
-        discard->warnings.items[discard->warnings.count++] = (tr_vain_write){system, type, by_query};
+        discard->warnings.items[discard->warnings.count++] = (tr_vain_write){system, type};
     }
 }
 
-static void count_discarded(tr_discard *discard, uint32_t type, bool by_query) {
-    /* The nodes that a query skipped are not known, and may be the ones that were counted. */
-    discard->placement->receiver->driver->session->stats.discarded_writes += !by_query || !discard->has_counted;
+/* This is no cause for a warning: a predicted shot cannot help hitting a mirrored target. */
+static void count_discarded(tr_discard *discard) {
+    discard->placement->receiver->driver->session->stats.discarded_writes++;
     discard->has_counted = true;
-    /* A system that writes a predicted type cannot help meeting other seats' nodes, as when a shot hits one. */
-    if (!tr_typeset_has(&discard->placement->predicted, type)) {
-        warn(discard, type, by_query);
-    }
 }
 
 static bool is_as_sent(const tr_slot *slot, tr_node node) {
@@ -54,7 +50,7 @@ static bool examine(tr_discard *discard, tr_node node) {
     tr_slot *slot = tr_replica_find(&discard->placement->receiver->replica, id);
     if (mirrored && slot && !is_as_sent(slot, node)) {
         if (!slot->wanted) {
-            count_discarded(discard, node.arena->type, false);
+            count_discarded(discard);
         }
         tr_replica_want(&discard->placement->receiver->replica, slot);
         return true;
@@ -81,7 +77,7 @@ static bool examine_disposed(tr_discard *discard, const tr_record *record) {
         return false;
     }
     if (tr_find_unchecked(discard->placement->world, record->parent).arena) {
-        count_discarded(discard, tr_id_type(record->id), false);
+        count_discarded(discard);
     }
     tr_replica_want(&discard->placement->receiver->replica, slot);
     return true;
@@ -127,7 +123,11 @@ static void after_system(tr_run_observer *observer, tr_world *world) {
         }
     }
     TR_EACH_TYPE(type, &observer->skipped) {
-        count_discarded(discard, type, true);
+        /* The nodes that a query skipped are not known, and may be the ones that were counted. */
+        if (!discard->has_counted) {
+            count_discarded(discard);
+        }
+        warn(discard, type);
     }
     /* Each failure here fails the step. */
     tr_grant_simulation_access(world);
@@ -170,11 +170,8 @@ bool tr_discard_next_warning(tr_discard *discard, tr_error *warning) {
     }
     const tr_vain_write *write = &discard->warnings.items[discard->taken++];
     tr_error_set(warning, TR_ERR_INVALID,
-                 write->by_query
-                     ? "'%s' queries %s to write it, so on a client it finds none; use TR_READ, predict the "
-                       "type, or mark the system `server_only`"
-                     : "'%s' changes a mirrored %s, which a client takes back; predict the type, or make "
-                       "the change on the server only",
+                 "'%s' queries %s to write it, so on a client it finds none; use TR_READ, predict the type, or mark "
+                 "the system `server_only`",
                  write->system->name, tr_type_info_at(discard->placement->world, write->type)->name);
     return true;
 }

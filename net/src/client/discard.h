@@ -5,11 +5,10 @@
 
 #include "placement.h"
 
-/* A system has tried to write the mirrored nodes of a type. */
+/* A system's query has skipped every node of a type, since it would write them. */
 typedef struct tr_vain_write {
     const tr_system_info *system;
     uint32_t type;
-    bool by_query; /* which skipped them; otherwise the write was taken back */
 } tr_vain_write;
 
 typedef struct tr_discard {
