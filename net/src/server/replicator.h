@@ -116,12 +116,21 @@ static inline bool tr_entry_is_dirty(const tr_entry *entry) {
     return entry->delivered < entry->changed;
 }
 
+/* TR_NONE if the node has none. */
+static inline uint32_t tr_replicator_handle_of(const tr_replicator *replicator, tr_id node) {
+    const uint64_t tag = tr_handle_tag(node);
+    uint64_t probe = tag;
+    uint32_t handle;
+    do {
+        handle = tr_index_next(&replicator->by_id, tag, &probe);
+    } while (handle != TR_NONE && !tr_same(replicator->entries.items[handle].record.id, node));
+    return handle;
+}
+
 /* scan.c */
 
 /* Begins a state: brings the entries up to date. A failure is the world's. */
 tr_status tr_replicator_scan(tr_replicator *replicator, tr_view *view, tr_view_fn *pick, void *context);
-/* TR_NONE if the node has none. */
-uint32_t tr_replicator_handle_of(const tr_replicator *replicator, tr_id node);
 
 /* distance_view.c */
 

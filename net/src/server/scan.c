@@ -7,16 +7,6 @@
 
 enum { AHEAD = 8 };
 
-uint32_t tr_replicator_handle_of(const tr_replicator *replicator, tr_id node) {
-    const uint64_t tag = tr_handle_tag(node);
-    uint64_t probe = tag;
-    uint32_t handle;
-    do {
-        handle = tr_index_next(&replicator->by_id, tag, &probe);
-    } while (handle != TR_NONE && !tr_same(replicator->entries.items[handle].record.id, node));
-    return handle;
-}
-
 static uint32_t add_entry(tr_view *view, tr_node node) {
     tr_replicator *replicator = view->replicator;
     const tr_allocator *allocator = tr_world_allocator(view->world);
@@ -157,16 +147,6 @@ static void enqueue_beneath(tr_view *view, tr_node node, uint32_t handle, uint32
                 slot = arena->siblings.items[slot].next;
             } while (slot != first);
         }
-    }
-}
-
-void tr_view_add(tr_view *view, tr_id node, uint32_t priority) {
-    tr_arena *arena = tr_arena_of(view->world, node);
-    if (!TR_RESERVE(tr_world_allocator(view->world), view->picks, view->picks.count + 1)) {
-        view->status = TR_ERR_NO_MEMORY;
-    } else if (arena) {
-        tr_index_prefetch(tr_arena_id_index(arena, node), node.bits);
-        view->picks.items[view->picks.count++] = (tr_pick){node, TR_MAX(priority, 1)};
     }
 }
 
