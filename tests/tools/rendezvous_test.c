@@ -119,7 +119,7 @@ Test(rendezvous, bad_messages_end_the_connection) {
     const struct {
         bool entered;
         uint8_t bytes[TR_MAX_PACKET];
-        size_t size;
+        uint32_t size;
         meet_verdict verdict;
     } rows[] = {{false, {MEET_ENTER, MEET_VERSION + 1}, 2, MEET_OTHER_VERSION},
                 {false, {0}, 0, MEET_BAD_MESSAGE},

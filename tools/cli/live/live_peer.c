@@ -133,9 +133,9 @@ static cli_exit check_time(const live_peer *p, uint64_t now) {
 /* The links may have closed by the time of the report, so it has how each was last seen. */
 static void note_paths(const live_peer *p) {
     const tr_transport *transport = &p->desc->transport;
-    for (tr_seat seat = 1; seat <= TR_MAX_PEERS; seat++) {
+    for (uint32_t seat = 1; seat <= TR_MAX_PEERS; seat++) {
         char address[TR_MAX_ADDRESS + 1];
-        const tr_link_stats link = tr_peer_get_link_stats(p->player.peer, seat);
+        const tr_link_stats link = tr_peer_get_link_stats(p->player.peer, (tr_seat)seat);
         const via_path path =
             link.connected && transport->address(transport->user, link.connection, address, sizeof address)
                 ? via_path_to(p->options->via, address)
