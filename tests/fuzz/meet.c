@@ -151,7 +151,7 @@ bool seed_meet(memfile *out, uint32_t number) {
         append_event(out, DO_PACKET, i, &entry, sizeof entry);
     }
     for (uint8_t i = 0; i < seeds[number].messages; i++) {
-        const meet_message message = {MEET_MESSAGE, {{i % 4}}, {i}};
+        const meet_message message = {MEET_MESSAGE, {{i % 2 * 2}}, {i}};
         append_event(out, DO_PACKET, 0, &message, MEET_MESSAGE_HEAD + 1);
     }
     append_event(out, DO_FRAME, 200, NULL, 0);
