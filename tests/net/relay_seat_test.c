@@ -43,6 +43,21 @@ Test(relay_seats, a_restarted_player_gets_its_seat_back_once_its_old_connection_
     relay_match_close(m);
 }
 
+Test(relay_seats, a_draining_relay_takes_a_player_back_and_nobody_new) {
+    relay_match *m = relay_match_open(&(relay_match_desc){.seats = 3, .empty_seats = 1, .conditions = steady});
+    relay_match_play(m, 1000);
+    tr_server_drain(m->server);
+    relay_match_leave(m->followers[2]);
+    relay_match_play(m, 500);
+    const follower *newcomer = relay_match_add(m, &(relay_arrival){3});
+    const follower *watcher = relay_match_add(m, &(relay_arrival){0});
+    relay_match_add(m, &(relay_arrival){2});
+    cr_assert_eq(relay_match_require_agreement(m), 2);
+    cr_assert(was_refused(newcomer, TR_BYE_ENDED) && was_refused(watcher, TR_BYE_ENDED));
+    cr_assert(roll_entry(m->world, 2)->joins == 2 && has_last_input(m, 2));
+    relay_match_close(m);
+}
+
 Test(relay_seats, a_machine_plays_several_seats) {
     relay_match *m =
         relay_match_open(&(relay_match_desc){.seats = 20, .empty_seats = 19, .conditions = steady, .note_period = 30});

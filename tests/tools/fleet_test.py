@@ -195,8 +195,8 @@ class Adaptor(Fixture):
             # To every process, as a unit does by default.
             os.killpg(server.child.pid, signal.SIGTERM)
             until(lambda: listen() and server.log("draining"))
-            before = len(listen())
-            self.assertEqual(set(until(lambda: listen()[before + 1 :])), {b"WATCHDOG=1"})
+            later = len(listen()) + 1
+            self.assertEqual(set(until(lambda: listen()[later:])), {b"WATCHDOG=1"})
             player.child.terminate()
             until(lambda: listen() and server.child.poll() is not None)
             self.assertEqual(server.log()[-1]["exit_status"], server.child.returncode)
