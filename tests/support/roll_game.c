@@ -18,8 +18,11 @@ static Entry *note_deed(tr_world *world, roll_context *context, tr_command_kind 
     Entry *first = tr_write(world, entry_node(world, 1), ROLL_ENTRY);
     /* The place comes from the state, so a step that is undone takes back what it has written down. */
     if (first && context->inputs) {
-        /* NOLINTNEXTLINE(*realloc*): failure is fatal */
-        context->deeds = realloc(context->deeds, (first->deeds + 1) * sizeof *context->deeds);
+        if (first->deeds >= context->deed_capacity) {
+            context->deed_capacity = 2 * ((size_t)first->deeds + 1);
+            /* NOLINTNEXTLINE(*realloc*): failure is fatal */
+            context->deeds = realloc(context->deeds, context->deed_capacity * sizeof *context->deeds);
+        }
         require(context->deeds, "out of memory");
         context->deeds[first->deeds] = (roll_deed){tr_now(world), kind, seat, number};
     }

@@ -48,7 +48,7 @@ typedef struct roll_context {
     bool has_foreign;  /* the game also mixes the inputs into foreign state */
     RollInput *inputs; /* if not NULL, gets each tick's inputs, from the one after `first_tick` */
     roll_deed *deeds;  /* and this the rest */
-    size_t deed_count;
+    size_t deed_count, deed_capacity;
 } roll_context;
 
 tr_game roll_game(roll_context *context);

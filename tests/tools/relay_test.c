@@ -55,9 +55,13 @@ static void flood(void) {
                          .ticks = tr_enquiry_answer(enquiry)->ticks, .relay = address};
     desc.match.game = &arena_game;
     tr_peer *peer = tr_peer_create(&desc, NULL);
+    bool joined = false;
     for (int frame = 0; tr_peer_get_result(peer).state == TR_RESULT_PENDING; frame++, sleep_ms(1)) {
         require(frame < 20000 && !tr_peer_update(peer, now_ns += 1000000), "the flood is not stopped");
-        for (int i = 0; i < 50 && tr_now(tr_peer_world(peer)) > 0; i++) {
+        for (tr_match_event event; tr_peer_poll(peer, &event);) {
+            joined |= event.kind == TR_MATCH_JOINED && event.seat == 5;
+        }
+        for (int i = 0; i < 50 && joined; i++) {
             packet_tap_send(tap, (const uint8_t[]){TR_PACKET_PROGRESS, 1, 2, 3}, 4);
         }
     }
