@@ -130,7 +130,6 @@ static void update_enquiry(machine *m, uint64_t now_ns) {
         require_explained(tr_enquiry_error(m->enquiry));
     }
     const tr_answer *answer = tr_enquiry_answer(m->enquiry);
-    m->answered |= answer != NULL;
     require(!answer || (strlen(answer->game) <= TR_MAX_NAME && answer->match.seats <= TR_MAX_SEATS &&
                         answer->seat <= answer->match.seats && answer->match.setup_size < TR_MAX_RELIABLE),
             "an answer is out of range");
@@ -188,7 +187,8 @@ static void verify_recording(machine *m) {
 }
 
 bool machine_close(machine *m) {
-    const bool played = m->world ? tr_final_tick(m->world) > GAME_FIRST_TICK + WINDOW : m->answered;
+    /* An enquiry does not count, since it is answered even when every hello is out of date. */
+    const bool played = m->world && tr_final_tick(m->world) > GAME_FIRST_TICK + WINDOW;
     if (m->world) {
         require_valid_world(m->world);
     }

@@ -34,7 +34,6 @@ typedef struct machine {
     tr_world *world; /* NULL for an enquiry */
     memfile recording;
     bool silent; /* it sends no commands, so any that comes from its seat is forged */
-    bool answered;
 } machine;
 
 /* A peer of seat 2 is at the address "2", and a server or relay at "1". */
