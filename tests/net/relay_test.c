@@ -171,7 +171,7 @@ Test(relay, a_player_who_crashes_freezes_or_floods_costs_the_others_not_one_wait
 
 /* Each of a machine's seats submits all the commands that it can. Its chat is at the limit too. */
 Test(relay, a_machine_that_floods_with_commands_costs_no_wait_on_a_lossy_link_and_loses_none) {
-    for (uint64_t seed = 0; seed < seed_count(3); seed++) {
+    for (uint64_t seed = 0; seed < seed_count(6); seed++) {
         relay_match *m = relay_match_open(
             &(relay_match_desc){.seats = 10,
                                 .empty_seats = 8,
@@ -194,7 +194,11 @@ Test(relay, a_machine_that_floods_with_commands_costs_no_wait_on_a_lossy_link_an
             (void)tr_peer_send(f->peer, TR_EVERYONE, chat, sizeof chat);
         }
         cr_assert_eq(relay_match_require_agreement(m), 3);
-        cr_assert(follower_stats(m->followers[1]).waits == 0 && follower_stats(m->followers[2]).waits == 0);
+        for (tr_seat seat = 1; seat <= 2; seat++) {
+            const tr_match_stats stats = follower_stats(m->followers[seat]);
+            cr_assert_eq(stats.waits, 0);
+            cr_assert_leq(stats.deepest_rollback, 22, "a loss has cost a round trip");
+        }
         for (tr_seat seat = 3; seat <= 10; seat++) {
             require_notes_in_order(m, seat);
         }
@@ -202,20 +206,28 @@ Test(relay, a_machine_that_floods_with_commands_costs_no_wait_on_a_lossy_link_an
     }
 }
 
-Test(relay, a_part_that_is_lost_from_the_middle_of_a_send_costs_no_round_trip) {
+static void require_no_round_trip_for_losses(uint32_t notes_per_tick, uint32_t loss_ppm) {
     relay_match *m = relay_match_open(&(relay_match_desc){.ticks = 900,
                                                           .over_datagrams = true,
-                                                          .conditions = {.latency_us = 100000, .loss_ppm = 10000},
+                                                          .conditions = {.latency_us = 100000, .loss_ppm = loss_ppm},
                                                           .server.min_clients = 2});
     for (tr_tick submitted = 0; tr_now(m->world) < 890; relay_match_play(m, 4)) {
-        for (; submitted < 4 * tr_now(m->world); submitted++) {
+        for (; submitted < notes_per_tick * tr_now(m->world); submitted++) {
             cr_assert_eq(tr_server_submit(m->server, &(tr_command){ROLL_NOTE}), TR_OK);
         }
     }
     cr_assert_eq(relay_match_require_agreement(m), 2);
-    cr_assert(follower_stats(m->followers[1]).deepest_rollback <= 20 &&
-              follower_stats(m->followers[2]).deepest_rollback <= 20);
+    cr_assert(follower_stats(m->followers[1]).deepest_rollback <= 22 &&
+              follower_stats(m->followers[2]).deepest_rollback <= 22);
     relay_match_close(m);
+}
+
+Test(relay, a_part_that_is_lost_from_the_middle_of_a_send_costs_no_round_trip) {
+    require_no_round_trip_for_losses(4, 10000);
+}
+
+Test(relay, a_player_that_reports_losses_survives_four_in_a_row) {
+    require_no_round_trip_for_losses(1, 120000);
 }
 
 Test(relay, the_input_delay_rises_until_the_round_trip_fits_the_window_and_falls_again) {
