@@ -211,6 +211,37 @@ namespace Tests
             Equal(42, held.Value);
         }
 
+        public static void AHooksReferenceSurvivesTheGrowthOfItsTypeBetweenSteps()
+        {
+            foreach (Category category in new[] { Category.Simulated, Category.Local })
+            {
+                using World world = World.Create();
+                static void Awake(World w, Id node, ref Counter counter)
+                {
+                    for (int i = 0; i < counter.Value; i++)
+                    {
+                        w.AddChild<Counter>(node);
+                    }
+                    counter.Value = counter.Value == 3 ? throw Thrown : -counter.Value;
+                }
+                world.Register(new TypeOptions<Counter> { Awake = Awake }, category);
+                Equal(-50_000, world.Read<Counter>(world.AddChild(world.Scene, new Counter { Value = 50_000 })).Value);
+                Exception failure = Throws<Exception>(() => world.AddChild(world.Scene, new Counter { Value = 3 }));
+                Equal(Thrown, failure.GetBaseException());
+                Equal(category == Category.Local ? 50_005 : 50_001, world.Count<Counter>());
+            }
+        }
+
+        public static void ABadArgumentNeverReachesTheEngine()
+        {
+            using var network = new SimulatedNetwork();
+            Throws<ArgumentNullException>(() => network.Add(null!));
+            Throws<ArgumentException>(() => network.Add("a\0b"), "NUL");
+            Throws<ArgumentOutOfRangeException>(() => network.Advance(TimeSpan.FromSeconds(-1)));
+            Throws<ArgumentOutOfRangeException>(() => World.Create(history: -1));
+            Throws<ArgumentOutOfRangeException>(() => OrchardPeer(65537, network.Add("1")), "seat");
+        }
+
         private static bool CanInvoke(MethodInfo method) =>
             !method.ReturnType.IsByRefLike && !method.ReturnType.IsByRef &&
             !method.GetParameters().Any(parameter => parameter.ParameterType.Name.Contains("Span"));

@@ -54,8 +54,12 @@ namespace Treering
             return file;
         }
 
-        private tr_file Describe(NativeObject owner) =>
-            new() { path = owner.Memory.Text(path), uncompressed = Narrow.Flag(Uncompressed), max_size = MaxSize };
+        private tr_file Describe(NativeObject owner) => new()
+        {
+            path = owner.Memory.OptionalText(path),
+            uncompressed = Narrow.Flag(Uncompressed),
+            max_size = MaxSize,
+        };
 
         /// <summary>
         /// A stream's exception fails the engine's call, and becomes the inner exception of that failure.

@@ -138,7 +138,7 @@ namespace Treering
             };
             desc.from_union.from = options.From == null ? null : options.From.LendTo(scope);
             desc.seek_majority_union.seek_majority = Narrow.Flag(options.SeekMajority);
-            desc.relay_union.relay = Memory.Text(options.Relay);
+            desc.relay_union.relay = Memory.OptionalText(options.Relay);
             foreach ((int other, string address) in options.Addresses)
             {
                 if (other is < 1 or > TR_MAX_PEERS)

@@ -38,13 +38,19 @@ namespace Treering.Native
 
         public T* Copy<T>(T value) where T : unmanaged => Copy(new ReadOnlySpan<T>(&value, 1));
 
-        public byte* Text(string? text)
+        public byte* OptionalText(string? text) => text == null ? null : Text(text);
+
+        public byte* Text(string text)
         {
-            if (text != null && text.Contains('\0'))
+            if (text == null)
+            {
+                throw new ArgumentNullException(null, "a name, path or address is null");
+            }
+            if (text.Contains('\0'))
             {
                 throw new ArgumentException("a name, path or address cannot contain a NUL character");
             }
-            return text == null ? null : Copy<byte>(Encoding.UTF8.GetBytes(text + '\0'));
+            return Copy<byte>(Encoding.UTF8.GetBytes(text + '\0'));
         }
 
         public void Dispose()

@@ -38,7 +38,7 @@ namespace Treering
             tr_key key = options.Key?.Bytes ?? default;
             var desc = new tr_udp_desc
             {
-                bind = memory.Text(options.Bind),
+                bind = memory.OptionalText(options.Bind),
                 port = Narrow.UInt16(options.Port, "port"),
                 max_connections = Narrow.Count(options.MaxConnections),
                 key = options.Key == null ? null : &key,

@@ -16,8 +16,8 @@ namespace Treering
             var desc = new tr_migration_desc
             {
                 type = Definitions.Text(migration.Type),
-                field = Definitions.Text(migration.Field),
-                renamed_to = Definitions.Text(migration.RenamedTo),
+                field = Definitions.OptionalText(migration.Field),
+                renamed_to = Definitions.OptionalText(migration.RenamedTo),
                 removed = Narrow.Flag(migration.Removed),
                 with_descendants = Narrow.Flag(migration.WithDescendants),
                 narrowed = Narrow.Flag(migration.Narrowed),

@@ -64,11 +64,11 @@ namespace Treering
                 type = TypeOf<T>(),
                 on = options.On == null ? default : registry.Find(options.On),
                 position = Definitions.Text(position),
-                radius_field = Definitions.Text(options.RadiusField),
-                half_size_field = Definitions.Text(options.HalfSizeField),
+                radius_field = Definitions.OptionalText(options.RadiusField),
+                half_size_field = Definitions.OptionalText(options.HalfSizeField),
                 radius = options.Radius,
                 half_size = options.HalfSize,
-                layers_field = Definitions.Text(options.LayersField),
+                layers_field = Definitions.OptionalText(options.LayersField),
                 cell_size = options.CellSize,
             };
             Space space = tr_add_space(Pointer, &desc);

@@ -66,7 +66,7 @@ namespace Treering
             string name, Action<World, Id, T, T> watch, SystemOptions? options = null, string? field = null)
             where T : struct =>
             Add(name, options,
-                new tr_system_desc { type = TypeOf<T>(), watch = Callback.Watch, field = Definitions.Text(field) },
+                new() { type = TypeOf<T>(), watch = Callback.Watch, field = Definitions.OptionalText(field) },
                 (World world, in Arguments call) =>
                     watch(world, call.Node, Layout<T>.At(call.Other), Layout<T>.At(call.Value)));
 
