@@ -65,9 +65,10 @@ static cli_exit run(serve_command *s) {
     const uint64_t created_ns = cli_awake();
     uint64_t playing_ns = created_ns;
     while (!tr_server_finished(s->server) && await_frame(s)) {
+        const uint64_t began_ns = cli_now();
         const uint64_t now = cli_awake();
         playing_ns = reached_last_tick(s) ? playing_ns : now;
-        if (server_update(s->server, cli_now())) {
+        if (server_update(s->server, began_ns)) {
             return CLI_CHECK_FAILED;
         }
         cli_watch_recording(&s->recording);
@@ -75,7 +76,7 @@ static cli_exit run(serve_command *s) {
             s->phase = event.kind == TR_MATCH_STARTED ? SERVER_PLAYING : s->phase;
             server_log_event(&s->log, &event);
         }
-        server_log_update(&s->log, s->server, s->phase, cli_now());
+        server_log_update(&s->log, s->server, s->phase, began_ns);
         const bool started = s->phase != SERVER_WAITING;
         if (!started && s->has_wait && (double)(now - created_ns) > s->wait_seconds * CLI_SECOND_NS) {
             return cli_complain(CLI_CHECK_FAILED, "the match did not start within %g s; --min-clients is %" PRIu64,
