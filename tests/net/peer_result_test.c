@@ -275,8 +275,8 @@ Test(peer_seat, only_the_one_whose_link_is_out_for_about_the_timeout_loses_its_s
             peer_match_play(t, is_cut ? 4930 + seed : 0);
         }
         peer_match_finish(t);
-        for (uint32_t other = bad % 4 + 1; other != bad; other = other % 4 + 1) {
-            require_kept_by_the_rest(t, other, bad);
+        for (uint32_t number = bad % 4 + 1; number != bad; number = number % 4 + 1) {
+            require_kept_by_the_rest(t, number, bad);
         }
         thrown_out += peer_match_count_events(t, bad % 4 + 1, TR_MATCH_DISCONNECTED);
         peer_match_close(t);

@@ -19,7 +19,7 @@ void soak_log(const soak_machine *m, const char *format, ...) {
 /* Every transport of the soak is made here. */
 static tr_transport open_transport(soak_machine *m) {
     soak_match *match = m->match;
-    tr_transport transport;
+    tr_transport transport = {0};
     tr_datagrams datagrams;
     require(!(match->over_datagrams ? tr_network_add_datagrams(match->network, m->address, &datagrams)
                                     : tr_network_add(match->network, m->address, &transport)) &&

@@ -25,6 +25,7 @@ typedef struct seat_event {
 } seat_event;
 
 /* One run of a program. A restart is another machine. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): ordered for the reader */
 typedef struct soak_machine {
     struct soak_match *match;
     uint8_t number; /* from 1 */
@@ -92,9 +93,10 @@ typedef struct soak_match {
     uint32_t machine_count;
 } soak_match;
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): the name is a declarator */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the name is a declarator */
 #define EACH_MACHINE(m, match) \
     for (soak_machine *m = (match)->machines; m < (match)->machines + (match)->machine_count; m++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define require_of(m, condition, what)                                                                          \
     require(condition, "seed %" PRIu64 ": machine %d %s; see `soak --first %" PRIu64 " --matches 1 --verbose`", \

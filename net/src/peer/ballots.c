@@ -44,7 +44,7 @@ tr_status tr_ballot_receive(tr_mesh *mesh, tr_remote *remote, tr_reader *reader)
  */
 void tr_leave_match(tr_mesh *mesh) {
     /* Our lists rest on our inputs. If the last of those were lost, the others would back other lists than we have. */
-    if (mesh->seating && tr_is_playing(mesh->seating)) {
+    if (tr_mesh_next(mesh, NULL) && tr_is_playing(mesh->seating)) {
         tr_inputs_send(mesh, true);
     }
     TR_EACH_REMOTE(remote, mesh) {

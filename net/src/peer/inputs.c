@@ -18,6 +18,7 @@ tr_status tr_inputs_receive(tr_mesh *mesh, tr_remote *remote, uint8_t head, tr_r
     }
     /* It may know before we do that the match has started, or that it has a seat. */
     if (!remote->bound || !mesh->seating->running) {
+        mesh->seating->seats[seat].met_ns = mesh->session->now_ns;
         return TR_OK;
     }
     const uint64_t horizon = tr_stream_horizon(driver);

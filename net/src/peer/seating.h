@@ -31,7 +31,7 @@ typedef struct tr_seat_state {
     uint64_t interrupted_ns; /* the latest time at which it was, or its holder was silent before the start */
     tr_seat source;          /* whose admission began the tenure, if we saw that */
     bool met_as_guest;       /* since then, its holder has been heard as a guest */
-    uint64_t met_ns;         /* for the first time */
+    uint64_t met_ns;         /* for the first time, or since then with inputs that have overtaken its roster */
 } tr_seat_state;
 
 typedef struct tr_seating {
