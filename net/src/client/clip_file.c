@@ -13,7 +13,8 @@ void tr_footage_release(tr_footage *footage, const tr_allocator *allocator) {
 
 static bool put_match(tr_bytes *content, const tr_allocator *allocator, const tr_footage *footage) {
     const tr_origin *origin = &footage->origin;
-    tr_writer writer = tr_writer_onto(content, allocator, 2 * NUMBERS_ROOM + sizeof origin->game + origin->setup.count);
+    tr_writer writer =
+        tr_writer_onto(content, allocator, (size_t)2 * NUMBERS_ROOM + sizeof origin->game + origin->setup.count);
     tr_put_varint(&writer, VERSION);
     tr_put_blob(&writer, origin->game, strlen(origin->game));
     tr_put_number(&writer, footage->fields, 8);

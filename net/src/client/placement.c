@@ -122,7 +122,7 @@ static const tr_version *version_to_place(const pass *p, const tr_slot *slot, bo
     const tr_version *last = tr_slot_last_alive(slot);
     const bool superseded =
         last != tr_slot_newest(slot) && tr_replica_find(&placement->receiver->replica, slot->id) != slot;
-    return superseded || tr_is_ours_to_predict(placement, slot->id, last->record.meta.owner) ? NULL : current;
+    return !last || superseded || tr_is_ours_to_predict(placement, slot->id, last->record.meta.owner) ? NULL : current;
 }
 
 /* The newer version wins. A predicted occupant is left for the comparison to judge. */

@@ -165,7 +165,7 @@ static void enqueue_picks(tr_view *view) {
  * before. */
 static void list_rest(tr_view *view) {
     view->rest.count = 0;
-    enqueue_beneath(view, tr_find_unchecked(view->world, tr_scene(view->world)), TR_NONE, 0);
+    enqueue_beneath(view, (tr_node){tr_arena_at(view->world, TR_SCENE_TYPE), 0}, TR_NONE, 0);
     for (uint32_t at = 0; at < view->queue.count && !view->status; at++) {
         const tr_node node = view->queue.items[at].node;
         if (tr_is_seen_by_distance(view, node)) {

@@ -147,7 +147,7 @@ static void follow_loading(tr_replicator *replicator) {
 }
 
 bool tr_replicator_list_units(tr_replicator *replicator, tr_view *view) {
-    if (!TR_RESERVE(tr_world_allocator(view->world), view->units, 2 * replicator->entries.count)) {
+    if (!TR_RESERVE(tr_world_allocator(view->world), view->units, 2 * (uint64_t)replicator->entries.count)) {
         return false;
     }
     chain_units(replicator, view->world, view->any_moved);

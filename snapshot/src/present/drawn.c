@@ -27,7 +27,7 @@ bool tr_drawn_rows_begin(tr_drawn_rows *rows, const tr_world *world, tr_arena *a
 void tr_pack_drawn(const tr_drawn_rows *rows, uint32_t row, uint8_t *packed) {
     const tr_arena *arena = rows->arena;
     const tr_id id = arena->ids[row];
-    const bool external = arena->metas.items[row].flags & TR_IS_EXTERNAL;
+    const bool external = rows->source && arena->metas.items[row].flags & TR_IS_EXTERNAL;
     if (external && rows->source->sample(rows->source, id, rows->source->time, packed)) {
         return;
     }

@@ -44,7 +44,8 @@ static void pack_external(const tr_frame *frame, tr_node node, uint8_t *packed) 
 }
 
 bool tr_correct_switch(const tr_world *world, const tr_frame *frame, const tr_change *change, uint8_t *corrected) {
-    const tr_node node = tr_find_unchecked(world, change->node);
+    tr_arena *arena = world->store.arenas[tr_id_type(change->node)];
+    const tr_node node = {arena, tr_row_of(world, arena, change->node)};
     uint8_t packed[TR_MAX_SENT_VALUE];
     if (tr_node_meta(node)->flags & TR_IS_EXTERNAL) {
         pack_external(frame, node, packed);
