@@ -596,8 +596,8 @@ namespace Treering.Native
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern byte tr_client_poll(tr_client* client, MatchEvent* @event);
 
-        /// <summary>Takes the next warning, and returns false when there are no more. Each names a system, and a type
-        /// that it tried to write on this client but that is never predicted. A pair is told once. Print them while you
+        /// <summary>Takes the next warning, and returns false when there are no more. Each names a system whose query
+        /// finds nothing on this client, and the type that it would write. A pair is told once. Print them while you
         /// develop a game.</summary>
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern byte tr_client_next_warning(tr_client* client, tr_error* warning);
