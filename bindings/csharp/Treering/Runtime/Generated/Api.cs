@@ -24,7 +24,7 @@ namespace Treering.Native
 
         public const int TR_VERSION_MAJOR = 0;
 
-        public const int TR_VERSION_MINOR = 1;
+        public const int TR_VERSION_MINOR = 2;
 
         public const int TR_VERSION_PATCH = 0;
 
