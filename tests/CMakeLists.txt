@@ -103,7 +103,8 @@ set_tests_properties(net/heavy_limits PROPERTIES SKIP_REGULAR_EXPRESSION "Tested
 # These spend their time waiting for the next second.
 set_property(TEST tools/check APPEND PROPERTY ENVIRONMENT CRITERION_JOBS=24)
 if(TEST tools/host)
-  set_property(TEST tools/host tools/serve tools/relay tools/result tools/live_outputs tools/resume APPEND PROPERTY ENVIRONMENT CRITERION_JOBS=4)
+  set_property(TEST tools/host tools/serve tools/relay tools/result tools/live_outputs tools/resume
+    APPEND PROPERTY ENVIRONMENT CRITERION_JOBS=4)
 endif()
 
 # Every public header must compile with nothing before it, in both languages. The typedef keeps a unit from being empty.
