@@ -243,6 +243,39 @@ Test(distance, goes_by_a_members_shape_at_any_depth_and_shows_all_that_is_under_
     }
 }
 
+static const tr_type SHOT = {5};
+
+/* A Shot has its position in its own value, at another offset than the Spot that the eye has. */
+typedef struct Shot {
+    tr_vec2 velocity, at;
+} Shot;
+
+static void define_shots(tr_world *world, void *context) {
+    define(world, context);
+    tr_register(world, &(tr_type_desc){TR_STRUCT(Shot), .fields = {TR_FIELD(Shot, velocity), TR_FIELD(Shot, at)}});
+    const tr_space space = tr_add_space(world, &(tr_space_desc){"shots", SHOT, .position = "at"});
+    tr_view_by_distance(world, &(tr_distance_view_desc){space, EYE, .radius = TR_FIX(2)});
+}
+
+static void start_shots(tr_world *world, const void *setup, size_t setup_size, void *context) {
+    start(world, setup, setup_size, context);
+    for (int32_t x = 1; x <= 40; x++) {
+        tr_create(world, &(tr_node_desc){.type = SHOT, .key = (uint64_t)x, .value = &(Shot){.at.x = x * TR_FIX_ONE}});
+    }
+}
+
+Test(distance, looks_from_the_eyes_place_in_another_index_if_it_lacks_this_ones_type) {
+    const tr_game shots = {.name = "shots", .define = define_shots, .start = start_shots};
+    served_match *v = served_match_open(&(served_match_desc){&shots, .seats = 1, .unwatched = true});
+    served_match_play(v, 5000);
+    tr_world *world = v->clients[1]->world;
+    const Spot *eye = tr_read(world, tr_find_child(world, tr_scene(world), EYE, 1), SPOT);
+    const int32_t x = tr_fix_floor(eye->at.x);
+    cr_assert(x > 5 && tr_find_child(world, tr_scene(world), SHOT, (uint64_t)x).bits);
+    cr_assert_leq(tr_count(world, SHOT), 5);
+    served_match_close(v);
+}
+
 Test(declaration, of_a_view_or_a_quantum_is_refused_if_it_makes_no_sense) {
     tr_world *world = tr_world_create(&(tr_world_desc){0}, NULL);
     define(world, NULL);

@@ -98,8 +98,8 @@ TR_API tr_view_summary tr_server_get_view(const tr_server *server, tr_seat seat)
 /* Describes a view by distance: a seat sees the members of a spatial index that are near a node of its own. */
 typedef struct tr_distance_view_desc {
     tr_space space; /* a member that is a component is shown with its parent's whole subtree */
-    /* A seat looks from each node of this type that it owns. The index's type, which has the position, is that type or
-     * a component of it. */
+    /* A seat looks from each node of this type that it owns. Its position is that of the index's type, as the node's
+     * own value or a component. If it has neither, the first other index of as many dimensions that fits is used. */
     tr_type eye;
     tr_fix radius;     /* a member comes into view when any of its shape is this near */
     tr_fix margin;     /* and leaves it only this much further off; default an eighth of the radius */

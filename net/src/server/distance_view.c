@@ -75,16 +75,33 @@ static uint32_t component_row(const tr_arena *members, tr_node node) {
     return tr_link_get(tr_arena_link(members, node.arena->type, TR_COMPONENT), tr_node_meta(node)->slot);
 }
 
+/* Reads the position that an index's type gives a node. False if the node neither is of that type nor has it. */
+static bool read_position(tr_world *world, const tr_space_info *space, tr_node node, tr_fix position[3]) {
+    const tr_arena *members = tr_arena_at(world, space->type);
+    const uint32_t row = node.arena == members ? node.row : component_row(members, node);
+    if (row != TR_NONE) {
+        memcpy(position, tr_arena_value(members, row) + space->position_offset, space->dimensions * sizeof *position);
+    }
+    return row != TR_NONE;
+}
+
+/* An eye need not have the type that it looks at: a tank with a collider sees shells with a position of their own. */
+static bool locate_eye(tr_world *world, const tr_space_info *seen, tr_node eye, tr_fix position[3]) {
+    bool found = read_position(world, seen, eye, position);
+    for (uint32_t number = 1; !found && number <= tr_space_count(world); number++) {
+        const tr_space_info *other = tr_space_info_of(world, number);
+        found = other->dimensions == seen->dimensions && read_position(world, other, eye, position);
+    }
+    return found;
+}
+
 static void look_from(tr_view *view, const tr_distance_view_desc *desc, tr_node eye) {
     const tr_space_info *space = tr_space_info_of(view->world, desc->space.number);
-    const tr_arena *members = tr_arena_at(view->world, space->type);
-    const uint32_t row = eye.arena == members ? eye.row : component_row(members, eye);
+    tr_fix centre[3] = {0};
     tr_view_add(view, eye.arena->ids[eye.row], desc->priority);
-    if (row != TR_NONE) {
-        tr_fix centre[3] = {0};
-        memcpy(centre, tr_arena_value(members, row) + space->position_offset, space->dimensions * sizeof *centre);
+    if (locate_eye(view->world, space, eye, centre)) {
         tr_space_visit_near(view->world, desc->space.number, centre, desc->radius + desc->margin, consider,
-                            &(search){view, desc, members});
+                            &(search){view, desc, tr_arena_at(view->world, space->type)});
     }
 }
 

@@ -1692,8 +1692,9 @@ namespace Treering.Native
     {
         /// <summary>a member that is a component is shown with its parent's whole subtree</summary>
         public Space space;
-        /// <summary>A seat looks from each node of this type that it owns. The index's type, which has the position, is
-        /// that type or a component of it.</summary>
+        /// <summary>A seat looks from each node of this type that it owns. Its position is that of the index's type, as
+        /// the node's own value or a component. If it has neither, the first other index of as many dimensions that
+        /// fits is used.</summary>
         public TypeHandle eye;
         /// <summary>a member comes into view when any of its shape is this near</summary>
         public Fix radius;
