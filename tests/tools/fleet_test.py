@@ -112,12 +112,15 @@ class Server(Fixture):
     def test_a_drain_refuses_newcomers_and_ends_when_all_have_left(self):
         server, player = self.start_drain("--drain", "600", *LONG_MATCH)
         server.child.terminate()
-        newcomer = self.join(server, "--seat", "2")
+        newcomer = self.join(server, "--seat", "2", "--wait", "4")
         until(lambda: "the match has ended" in newcomer.err.read_text())
         server.await_line("status", phase="draining", players=1)
         player.child.terminate()
         self.assertFalse(json.loads(server.finish())["finished"])
         self.assertEqual([line["seat"] for line in server.log("joined")], [1])
+        newcomer.finish()
+        self.assertEqual(newcomer.child.returncode, 1)
+        self.assertNotIn("nobody answered", newcomer.err.read_text())
 
     def test_a_match_that_ends_within_the_drain_is_finished(self):
         server, player = self.start_drain("--drain", "600", "--ticks", "180")

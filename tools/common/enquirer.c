@@ -55,6 +55,7 @@ static cli_exit ask_once(enquirer *e, bool wants_seat, uint64_t deadline, bool *
         status = tr_enquiry_update(e->enquiry, cli_now());
         *answered = tr_enquiry_answer(e->enquiry) != NULL;
     } while (!status && !*answered && cli_awake() < deadline && cli_next_frame());
+    e->has_answered |= *answered;
     e->answer = *answered ? *tr_enquiry_answer(e->enquiry) : (tr_answer){0};
     if (status == TR_ERR_TRANSPORT || (!status && !*answered)) {
         return udp_error->status == TR_ERR_MISMATCH ? retry_as_seat_key(e, udp_error->message) : CLI_OK;
@@ -88,6 +89,9 @@ static cli_exit ask(enquirer *e, bool wants_seat) {
     } while (wait_before_retry(e) && cli_awake() < deadline);
     if (cli_stopped()) {
         return CLI_OK;
+    }
+    if (!full && e->has_answered) {
+        return cli_complain(CLI_CHECK_FAILED, "cannot join: %s has stopped answering", e->address);
     }
     return full ? cli_complain(CLI_CHECK_FAILED, "the match at %s is full%s", e->address,
                                served ? "" : "; --spectate watches it")

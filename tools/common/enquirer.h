@@ -14,6 +14,7 @@ typedef struct enquirer {
     const tr_game *game; /* the match must be of this one */
     uint64_t timeout_ns; /* for each call */
     bool spectates, records;
+    bool has_answered;       /* to any call so far */
     uint64_t retry_until_ns; /* 0 until the first refusal */
     tr_enquiry *enquiry;
     tr_answer answer; /* valid until the next call */
