@@ -18,3 +18,13 @@ if(TREERING_THREADS)
   target_link_libraries(threads_entities PRIVATE treering)
   treering_test(threads_entities threads_entities)
 endif()
+
+# It links to no treering, which could then not be unloaded.
+add_executable(unload unload.c)
+set_target_properties(unload PROPERTIES ENABLE_EXPORTS ON)
+target_include_directories(unload PRIVATE ..)
+target_compile_definitions(unload PRIVATE TEST_WITHOUT_CRITERION)
+target_compile_options(unload PRIVATE -Wall)
+target_link_libraries(unload PRIVATE treering_interface ${CMAKE_DL_LIBS})
+add_dependencies(unload treering_shared)
+treering_test(net/unload unload $<TARGET_FILE:treering_shared>)

@@ -50,6 +50,8 @@ file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_F
 list(TRANSFORM dependency_names PREPEND -l OUTPUT_VARIABLE dependency_flags)
 if(TREERING_UDP AND WIN32)
   list(APPEND dependency_flags -lws2_32)
+elseif(TREERING_UDP AND CMAKE_DL_LIBS)
+  list(APPEND dependency_flags -l${CMAKE_DL_LIBS})
 endif()
 if((TREERING_THREADS OR TREERING_UDP) AND NOT WIN32)
   list(APPEND dependency_flags -pthread)

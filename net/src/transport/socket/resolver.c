@@ -11,6 +11,7 @@ typedef volatile LONG shared_count;
 #define DECREMENT(count) InterlockedDecrement(count)
 #define LOAD(count) InterlockedCompareExchange(count, 0, 0)
 #else
+#include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -24,17 +25,20 @@ enum { PER_FAMILY = 2 };
 #define FOUND_LIFE_NS UINT64_C(10000000000)
 #define FAILED_LIFE_NS UINT64_C(2000000000)
 
-/* It comes from malloc, since the thread may outlive the user's allocator. Whoever lets go of it last frees it. */
+/* It comes from malloc, since the thread may outlive the user's allocator. Its last owner frees it. */
 typedef struct tr_lookup {
     shared_count owners;
     int family;
     char name[TR_MAX_ADDRESS + 1];
-    uint32_t count; /* the result belongs to the thread until that has let go */
+    uint32_t count; /* the result belongs to the thread until `owners` is 1 */
     tr_address found[2 * PER_FAMILY];
+#ifndef _WIN32
+    pthread_t thread;
+#endif
 } tr_lookup;
 
-static void let_go(tr_lookup *lookup) {
-    if (lookup && DECREMENT(&lookup->owners) == 0) {
+static void drop_owner(tr_lookup *lookup) {
+    if (DECREMENT(&lookup->owners) == 0) {
         free(lookup);
     }
 }
@@ -57,7 +61,7 @@ static void look_up(tr_lookup *lookup) {
         }
         freeaddrinfo(list);
     }
-    let_go(lookup);
+    drop_owner(lookup);
 }
 
 #ifdef _WIN32
@@ -91,6 +95,10 @@ static bool start_thread(tr_lookup *lookup) {
     }
     return thread != NULL;
 }
+
+static void finish_thread(tr_lookup *lookup) {
+    (void)lookup;
+}
 #else
 static void *run(void *lookup) {
     look_up(lookup);
@@ -99,19 +107,37 @@ static void *run(void *lookup) {
 
 /* The thread starts with all signals blocked, so that the program's handlers never run on it. */
 static bool start_thread(tr_lookup *lookup) {
-    pthread_t thread;
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    const bool started = pthread_create(&thread, NULL, run, lookup) == 0;
+    const bool started = pthread_create(&lookup->thread, NULL, run, lookup) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (started) {
-        pthread_detach(thread);
-    }
     return started;
 }
+
+/* An editor may unload a game while a lookup runs. A thread cannot unload the code that it is running, so the library
+ * that holds this file then stays loaded for good. */
+static void finish_thread(tr_lookup *lookup) {
+    static const char inside = 0;
+    Dl_info library;
+    if (is_done(lookup)) {
+        pthread_join(lookup->thread, NULL);
+        return;
+    }
+    if (dladdr(&inside, &library)) {
+        (void)dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    }
+    pthread_detach(lookup->thread);
+}
 #endif
+
+static void release_entry(const struct tr_resolver_entry *entry) {
+    if (entry->lookup) {
+        finish_thread(entry->lookup);
+        drop_owner(entry->lookup);
+    }
+}
 
 static tr_lookup *start_lookup(const char *name, int family) {
     tr_lookup *lookup = calloc(1, sizeof *lookup);
@@ -150,7 +176,7 @@ tr_status tr_resolver_find(tr_resolver *resolver, const char *name, uint32_t att
     tr_lookup *lookup = entry->lookup;
     if (!lookup || strcmp(lookup->name, name) != 0 ||
         (entry->taken && now_ns - entry->taken_ns >= (lookup->count ? FOUND_LIFE_NS : FAILED_LIFE_NS))) {
-        let_go(lookup);
+        release_entry(entry);
         *entry = (struct tr_resolver_entry){.lookup = start_lookup(name, resolver->family)};
         return entry->lookup ? TR_ERR_BUSY
                              : tr_error_set(error, TR_ERR_NO_MEMORY, "cannot start a thread to look up '%.64s'", name);
@@ -172,6 +198,6 @@ tr_status tr_resolver_find(tr_resolver *resolver, const char *name, uint32_t att
 
 void tr_resolver_release(tr_resolver *resolver) {
     for (uint32_t i = 0; i < TR_MAX_LOOKUPS; i++) {
-        let_go(resolver->entries[i].lookup);
+        release_entry(&resolver->entries[i]);
     }
 }

@@ -1,5 +1,5 @@
 /* Looks up host names without blocking. The system's lookup blocks and cannot be cancelled, so each runs on a thread of
- * its own, which nothing waits for. */
+ * its own, which is never waited for while it blocks. */
 #ifndef TR_RESOLVER_H
 #define TR_RESOLVER_H
 
