@@ -1,12 +1,14 @@
-/* An editor unloads a game's libraries whenever it has rebuilt them, even while a host name is being looked up. */
+/* An editor unloads a game's libraries whenever it has rebuilt them, and then loads them again. */
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 #include "support/require.h"
 
+#include <treering/ice.h>
 #include <treering/udp.h>
 
 #include <dlfcn.h>
 #include <netdb.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #define FIND(library, name) ((__typeof__(name) *)dlsym(library, #name))
@@ -44,9 +46,36 @@ static bool stays_loaded(const char *path, bool hangs) {
     return dlopen(path, RTLD_NOW | RTLD_NOLOAD) != NULL;
 }
 
+static void count_signal(void *count, const char *to, const char *signal) {
+    (void)to, (void)signal;
+    ++*(int *)count;
+}
+
+/* Begins to look for a path, which makes libnice register its types, and unloads the library. */
+static void use_ice(const char *path) {
+    void *library = dlopen(path, RTLD_NOW);
+    require(library, "cannot load %s", path);
+    int signals = 0;
+    tr_ice *ice = FIND(library, tr_ice_create)(
+        &(tr_ice_desc){.name = "a", .send_signal = count_signal, .user = &signals, .bind = "127.0.0.1"}, NULL);
+    const tr_datagrams datagrams = FIND(library, tr_ice_datagrams)(ice);
+    uint8_t bytes[TR_MAX_DATAGRAM];
+    tr_route route;
+    (void)datagrams.resolve(ice, "b", 0, &route.remote, NULL);
+    (void)datagrams.receive(ice, 0, &route, bytes, &(size_t){0});
+    require(signals == 1, "no signal was sent");
+    FIND(library, tr_ice_destroy)(ice);
+    dlclose(library);
+}
+
 int main(int argc, char **argv) {
-    require(argc == 2, "usage: unload LIBRARY");
+    require(argc == 2 || argc == 3, "usage: unload LIBRARY [ICE_LIBRARY]");
     require(!stays_loaded(argv[1], false), "the library stays loaded after its lookup has ended");
     require(stays_loaded(argv[1], true), "the library was unloaded under its thread");
+    if (argc == 3) {
+        setenv("G_DEBUG", "fatal-warnings", 1);
+        use_ice(argv[2]);
+        use_ice(argv[2]);
+    }
     return 0;
 }

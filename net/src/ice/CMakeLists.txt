@@ -6,3 +6,5 @@ set_target_properties(treering_ice PROPERTIES C_VISIBILITY_PRESET hidden EXPORT_
 target_compile_definitions(treering_ice PRIVATE _POSIX_C_SOURCE=200809L)
 target_link_libraries(treering_ice PUBLIC treering_interface PRIVATE PkgConfig::NICE)
 treering_warn(treering_ice)
+# GLib keeps libnice's types for the life of the process, so libnice must never be unloaded and loaded again.
+target_link_options(treering_ice PRIVATE $<$<NOT:$<PLATFORM_ID:Darwin,Windows>>:LINKER:-z,nodelete>)
