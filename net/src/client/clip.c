@@ -53,7 +53,7 @@ static void ignore_disposal(tr_id node, bool external, void *user) {
     (void)node, (void)external, (void)user;
 }
 
-/* Removing one moves rows, so it looks at each row again until it keeps it. */
+/* Removes the nodes that the picture lacks. That moves rows, so each row is checked again until its node stays. */
 static tr_status remove_others(const tr_clip *clip, tr_arena *arena) {
     for (uint32_t row = arena->count; row-- > 0;) {
         while (row < arena->count && !tr_picture_find(&clip->shown, arena->ids[row])) {
@@ -65,7 +65,7 @@ static tr_status remove_others(const tr_clip *clip, tr_arena *arena) {
     return TR_OK;
 }
 
-/* One that has no place in the tree, which only a forged file gives, is left out. */
+/* A node that has no place in the tree, which only a forged file gives, is left out. */
 static tr_status show_node(const tr_clip *clip, const tr_picture_item *item) {
     tr_world *world = clip->world;
     const tr_record record = tr_mirrored_record(&(tr_version){.record = item->record});
@@ -84,7 +84,7 @@ static tr_status show_node(const tr_clip *clip, const tr_picture_item *item) {
     return tr_mirror_write(world, node, clip->shown.values.items + item->value);
 }
 
-/* Each after its ancestors. */
+/* Shows each node after its ancestors. */
 static tr_status show_nodes(tr_clip *clip) {
     const tr_picture *picture = &clip->shown;
     if (!TR_RESERVE(&clip->allocator, clip->stack, picture->nodes.count + 1) ||

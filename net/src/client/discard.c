@@ -18,7 +18,7 @@ static void warn(tr_discard *discard, uint32_t type) {
         }
     }
     if (TR_RESERVE(tr_world_allocator(discard->placement->world), discard->warnings, discard->warnings.count + 1)) {
-        discard->warnings.items[discard->warnings.count++] = (tr_vain_write){system, type};
+        discard->warnings.items[discard->warnings.count++] = (tr_write_warning){system, type};
     }
 }
 
@@ -168,7 +168,7 @@ bool tr_discard_next_warning(tr_discard *discard, tr_error *warning) {
     if (discard->taken == discard->warnings.count) {
         return false;
     }
-    const tr_vain_write *write = &discard->warnings.items[discard->taken++];
+    const tr_write_warning *write = &discard->warnings.items[discard->taken++];
     tr_error_set(warning, TR_ERR_INVALID,
                  "'%s' queries %s to write it, so on a client it finds none; use TR_READ, predict the type, or mark "
                  "the system `server_only`",

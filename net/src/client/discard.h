@@ -6,17 +6,17 @@
 #include "placement.h"
 
 /* A system's query has skipped every node of a type, since it would write them. */
-typedef struct tr_vain_write {
+typedef struct tr_write_warning {
     const tr_system_info *system;
     uint32_t type;
-} tr_vain_write;
+} tr_write_warning;
 
 typedef struct tr_discard {
     tr_run_observer observer; /* first, so that its callbacks can find the rest */
     tr_placement *placement;
     TR_LIST(tr_id) unpredicted; /* nodes that the system has made, and that only the server may */
     bool has_counted;           /* a write of the running system */
-    TR_LIST(tr_vain_write) warnings;
+    TR_LIST(tr_write_warning) warnings;
     uint32_t taken; /* of those, by the game */
 } tr_discard;
 

@@ -31,7 +31,7 @@ static bool add_nodes(tr_picture *picture, const tr_world *world, tr_arena *aren
     return ok;
 }
 
-/* Frames go a keyframe's worth at a time. */
+/* A frame cannot be decoded without its keyframe, so the oldest frame that is kept is always a keyframe. */
 static void drop_old_frames(tr_frame_recorder *recorder, const tr_allocator *allocator, uint64_t now_ns) {
     const tr_clip_frame *frames = recorder->frames.items;
     uint32_t first = 0;

@@ -176,7 +176,8 @@ static tr_status clear_departed(const pass *p, tr_slot *slot) {
     return TR_OK;
 }
 
-/* It takes only its value, since to move or remove it would do the same to a predicted node. It stays wanted. */
+/* A pinned node takes only its value, since to move or remove it would do the same to a predicted node beneath it. Its
+ * slot stays wanted. */
 static tr_status place_pinned(const pass *p, const tr_slot *slot, const tr_version *version) {
     const tr_node node = tr_find_unchecked(p->placement->world, slot->id);
     return tr_version_exists(version) && is_mirrored(node)
@@ -215,7 +216,7 @@ static tr_status place(pass *p, tr_slot *slot) {
     return TR_OK;
 }
 
-/* Its parent's slot, if that is still to be placed in this round. */
+/* Returns the slot of the parent, if that is still to be placed in this round. */
 static tr_slot *waiting_parent(const pass *p, const tr_slot *slot) {
     bool mirrored;
     const tr_version *version = version_to_place(p, slot, &mirrored);
@@ -386,7 +387,7 @@ tr_status tr_place_in_order(tr_placement *placement) {
     return TR_OK;
 }
 
-/* Removing one moves rows of this type, and of others, so it looks at each row again until it keeps it. */
+/* Removing a node moves rows of this type and of others, so each row is checked again until its node stays. */
 static tr_status evict_rows(tr_placement *placement, tr_arena *arena, bool all) {
     for (uint32_t row = arena->count; row-- > 0;) {
         while (row < arena->count) {

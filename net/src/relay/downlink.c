@@ -41,16 +41,16 @@ static tr_status begin_connection(void *user, tr_seat seat) {
 
 /* Appends what is new in a part, unless it lies after a gap or the backlog is too long. False if memory runs out. */
 static bool append_part(tr_downlink *downlink, uint64_t offset, const uint8_t *bytes, size_t size) {
-    tr_stream_buffer *stream = &downlink->stream;
-    const uint64_t end = tr_stream_end(stream);
+    tr_tick_log *stream = &downlink->stream;
+    const uint64_t end = tr_tick_log_end(stream);
     const bool is_new = offset <= end && end - offset < size && stream->bytes.count < MAX_KEPT;
     return !is_new || tr_bytes_append(&stream->bytes, &downlink->uplink->driver->session->allocator,
                                       bytes + (end - offset), size - (size_t)(end - offset));
 }
 
 static bool append_early_parts(tr_downlink *downlink) {
-    for (uint64_t end = 0; end < tr_stream_end(&downlink->stream);) {
-        end = tr_stream_end(&downlink->stream);
+    for (uint64_t end = 0; end < tr_tick_log_end(&downlink->stream);) {
+        end = tr_tick_log_end(&downlink->stream);
         for (const tr_early_part *part = downlink->early; part < downlink->early + TR_EARLY_PARTS; part++) {
             if (!append_part(downlink, part->offset, part->bytes, part->size)) {
                 return false;
@@ -63,7 +63,7 @@ static bool append_early_parts(tr_downlink *downlink) {
 /* What is not kept will be sent again. */
 static tr_status receive_part(tr_downlink *downlink, tr_reader *reader, bool begins_send) {
     const uint64_t offset = tr_get_varint(reader);
-    const uint64_t end = tr_stream_end(&downlink->stream);
+    const uint64_t end = tr_tick_log_end(&downlink->stream);
     if (reader->failed || (offset > end && offset - end > UINT32_MAX)) {
         return TR_ERR_DAMAGED;
     }
@@ -125,7 +125,7 @@ tr_error tr_downlink_load(const tr_downlink *downlink, const tr_snapshot *snapsh
     return error;
 }
 
-void tr_downlink_restart(tr_downlink *downlink, tr_stream_position position) {
+void tr_downlink_restart(tr_downlink *downlink, tr_log_position position) {
     const tr_driver *driver = downlink->uplink->driver;
     const tr_layout *layout = tr_input_layout(driver->world);
     tr_layout_pack(layout, downlink->inputs, tr_tick_record_at(driver->world, tr_now(driver->world))->inputs,
@@ -137,9 +137,9 @@ void tr_downlink_restart(tr_downlink *downlink, tr_stream_position position) {
 
 void tr_downlink_scan(tr_downlink *downlink) {
     const tr_driver *driver = downlink->uplink->driver;
-    tr_stream_position next = downlink->arrived;
+    tr_log_position next = downlink->arrived;
     tr_relayed_tick parts;
-    for (tr_reader record; downlink->has_state && tr_stream_next(&downlink->stream, &next, &record);) {
+    for (tr_reader record; downlink->has_state && tr_tick_log_next(&downlink->stream, &next, &record);) {
         if (next.tick > driver->last_tick || !tr_relayed_tick_read(driver, next.tick, record, &parts) ||
             !tr_relayed_tick_is_valid(driver, &parts)) {
             downlink->stream.bytes.count = (uint32_t)(downlink->arrived.offset - downlink->stream.start);
@@ -194,10 +194,10 @@ static bool decode_tick(tr_downlink *downlink, uint64_t tick, tr_relayed_tick pa
 tr_status tr_downlink_decode(tr_downlink *downlink) {
     const tr_driver *driver = downlink->uplink->driver;
     while (downlink->decoded.tick < TR_MIN(downlink->arrived.tick, tr_downlink_horizon(driver))) {
-        tr_stream_position next = downlink->decoded;
+        tr_log_position next = downlink->decoded;
         tr_reader record = {0};
         tr_relayed_tick parts;
-        tr_stream_next(&downlink->stream, &next, &record);
+        tr_tick_log_next(&downlink->stream, &next, &record);
         tr_relayed_tick_read(driver, next.tick, record, &parts);
         if (!decode_tick(downlink, next.tick, parts)) {
             return tr_out_of_memory(driver->world);

@@ -25,14 +25,14 @@ typedef struct tr_downlink {
     tr_transfer incoming;
     bool awaits_correction;
 
-    tr_stream_buffer stream;
+    tr_tick_log stream;
     tr_early_part early[TR_EARLY_PARTS]; /* the latest ones */
     uint32_t early_count;
     uint64_t seen; /* the highest offset that a send has begun at */
     /* These are valid once the world `has_state`. */
     bool has_state;
-    tr_stream_position arrived; /* the records up to here are whole and valid */
-    tr_stream_position decoded; /* and up to here in the timeline */
+    tr_log_position arrived; /* the records up to here are whole and valid */
+    tr_log_position decoded; /* and up to here in the timeline */
 } tr_downlink;
 
 /* Their user is the tr_downlink. */
@@ -55,7 +55,7 @@ void tr_downlink_release(tr_downlink *downlink);
 /* Loads a state that has come, as tr_transfer_load does. */
 tr_error tr_downlink_load(const tr_downlink *downlink, const tr_snapshot *snapshot);
 /* Decodes from a position on, whose state the world has just loaded. */
-void tr_downlink_restart(tr_downlink *downlink, tr_stream_position position);
+void tr_downlink_restart(tr_downlink *downlink, tr_log_position position);
 /* Counts the records that have become whole. One that makes no sense ends the connection. */
 void tr_downlink_scan(tr_downlink *downlink);
 /* Puts the records that there is room for into the timeline, and notes the first tick that ran with anything else. A

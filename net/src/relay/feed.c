@@ -29,8 +29,8 @@ void tr_feed_acknowledge(tr_feed *feed, const tr_progress *progress) {
 }
 
 /* Writes the offset, and then as many bytes from there towards `end` as `room` allows. Returns where they end. */
-static uint64_t put_part(tr_writer *writer, const tr_feed *feed, const tr_stream_buffer *log, uint64_t from,
-                         uint64_t end, uint32_t room) {
+static uint64_t put_part(tr_writer *writer, const tr_feed *feed, const tr_tick_log *log, uint64_t from, uint64_t end,
+                         uint32_t room) {
     const size_t size = (size_t)TR_MIN(end - from, room);
     tr_put_varint(writer, from - feed->start);
     if (size > 0) {
@@ -40,7 +40,7 @@ static uint64_t put_part(tr_writer *writer, const tr_feed *feed, const tr_stream
 }
 
 /* Returns how far the transport took the bytes. */
-static uint64_t send_rest(const tr_feed *feed, tr_session *session, tr_channel *channel, const tr_stream_buffer *log,
+static uint64_t send_rest(const tr_feed *feed, tr_session *session, tr_channel *channel, const tr_tick_log *log,
                           uint64_t from, uint64_t end, bool reliable) {
     for (uint32_t i = 0; i < MAX_RELIABLE_PACKETS && from < end; i++) {
         tr_packet packet;
@@ -64,7 +64,7 @@ static uint64_t first_to_send(const tr_feed *feed, uint64_t end) {
     return TR_MAX(TR_MAX(repeated, fitting), feed->acknowledged);
 }
 
-void tr_feed_send(tr_feed *feed, tr_session *session, tr_channel *channel, const tr_stream_buffer *log, uint64_t end,
+void tr_feed_send(tr_feed *feed, tr_session *session, tr_channel *channel, const tr_tick_log *log, uint64_t end,
                   const tr_ticks_header *header) {
     const uint64_t from = first_to_send(feed, end);
     const bool reliable = end - from > MAX_UNRELIABLE;

@@ -22,7 +22,7 @@ void tr_feed_begin(tr_feed *feed, uint64_t offset);
 bool tr_feed_is_plausible(const tr_feed *feed, const tr_progress *progress);
 void tr_feed_acknowledge(tr_feed *feed, const tr_progress *progress);
 /* Sends the header, and the log up to `end`. */
-void tr_feed_send(tr_feed *feed, tr_session *session, tr_channel *channel, const tr_stream_buffer *log, uint64_t end,
+void tr_feed_send(tr_feed *feed, tr_session *session, tr_channel *channel, const tr_tick_log *log, uint64_t end,
                   const tr_ticks_header *header);
 
 #endif

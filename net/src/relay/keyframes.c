@@ -34,7 +34,7 @@ static tr_status save(tr_keyframes *keyframes, uint64_t tick, tr_relay_keyframe 
         return status;
     }
     keyframe->has_offset = tick == tr_driver_now(driver);
-    keyframe->offset = tr_stream_end(keyframes->log);
+    keyframe->offset = tr_tick_log_end(keyframes->log);
     keyframe->next = keyframes->first;
     *saved = keyframes->first = keyframe;
     return TR_OK;
@@ -94,7 +94,7 @@ tr_status tr_keyframes_save_periodic(tr_keyframes *keyframes, uint32_t delay) {
 
 uint64_t tr_keyframes_prune(tr_keyframes *keyframes, uint64_t visible) {
     const uint64_t oldest = oldest_tick(keyframes->driver);
-    uint64_t offset = tr_stream_end(keyframes->log);
+    uint64_t offset = tr_tick_log_end(keyframes->log);
     bool has_visible = false;
     for (tr_relay_keyframe **link = &keyframes->first; *link;) {
         const tr_relay_keyframe *keyframe = *link;

@@ -17,7 +17,7 @@ typedef struct tr_relay_keyframe {
 
 typedef struct tr_keyframes {
     tr_driver *driver;
-    const tr_stream_buffer *log; /* which must be up to date in every call */
+    const tr_tick_log *log; /* which must be up to date in every call */
     tr_relay_keyframe *first;
     uint64_t next_exact_ns;
     uint64_t next_periodic; /* a tick */

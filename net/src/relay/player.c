@@ -147,7 +147,7 @@ static bool needs_nothing(const tr_relay_player *player) {
 static void send_progress(tr_relay_player *player, uint32_t index, uint64_t last_input, uint32_t input_count) {
     tr_uplink *uplink = &player->uplink;
     const tr_driver *driver = uplink->driver;
-    const uint64_t received = tr_stream_end(&player->downlink.stream);
+    const uint64_t received = tr_tick_log_end(&player->downlink.stream);
     const tr_progress progress = {.has_gap = player->downlink.seen > received,
                                   .ready = is_ready(player),
                                   .finished = uplink->finished,

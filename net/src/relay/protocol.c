@@ -10,22 +10,22 @@ enum { CHECKSUM_INTERVAL = 8 /* ticks */, IS_RUNNING = 1, HAS_OFFSET = 2 };
 enum { HAS_GAP = 1, IS_READY = 2, IS_FINISHED = 4, INDEX_SHIFT = 3, IS_LOSSY = 128 };
 
 /* Moving the bytes only once half are dead keeps the cost of a byte constant. */
-void tr_stream_trim(tr_stream_buffer *buffer, uint64_t offset) {
+void tr_tick_log_trim(tr_tick_log *buffer, uint64_t offset) {
     if (offset - buffer->start > buffer->bytes.count / 2) {
         tr_bytes_drop_front(&buffer->bytes, (size_t)(offset - buffer->start));
         buffer->start = offset;
     }
 }
 
-bool tr_stream_next(const tr_stream_buffer *buffer, tr_stream_position *position, tr_reader *record) {
-    const size_t left = (size_t)(tr_stream_end(buffer) - position->offset);
+bool tr_tick_log_next(const tr_tick_log *buffer, tr_log_position *position, tr_reader *record) {
+    const size_t left = (size_t)(tr_tick_log_end(buffer) - position->offset);
     if (left == 0) {
         return false;
     }
     tr_reader rest = tr_reader_of(buffer->bytes.items + buffer->bytes.count - left, left);
     *record = tr_get_blob(&rest, TR_MAX_STREAM_BACKLOG);
     if (!rest.failed) {
-        *position = (tr_stream_position){position->tick + 1, tr_stream_end(buffer) - tr_reader_left(&rest)};
+        *position = (tr_log_position){position->tick + 1, tr_tick_log_end(buffer) - tr_reader_left(&rest)};
     }
     return !rest.failed;
 }
@@ -49,7 +49,7 @@ static uint32_t find_changes(const tr_driver *driver, uint8_t changed[TR_MAX_REL
     return count;
 }
 
-tr_status tr_relayed_tick_append(const tr_driver *driver, tr_stream_buffer *buffer) {
+tr_status tr_relayed_tick_append(const tr_driver *driver, tr_tick_log *buffer) {
     tr_world *world = driver->world;
     const tr_layout *layout = tr_input_layout(world);
     const uint32_t checksum_size = has_checksum(driver, tr_driver_now(driver)) ? 8 : 0;

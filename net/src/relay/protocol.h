@@ -14,25 +14,25 @@ enum { TR_FOR_CORRECTING = TR_FOR_JOINING + 1 };
 enum { TR_MAX_STREAM_BACKLOG = 1 << 24 };
 
 /* A place between two records. */
-typedef struct tr_stream_position {
+typedef struct tr_log_position {
     uint64_t tick;   /* of the record before it */
     uint64_t offset; /* in bytes */
-} tr_stream_position;
+} tr_log_position;
 
 /* The part of a stream that is still needed. */
-typedef struct tr_stream_buffer {
+typedef struct tr_tick_log {
     tr_bytes bytes;
     uint64_t start; /* the offset of the first of them */
-} tr_stream_buffer;
+} tr_tick_log;
 
-static inline uint64_t tr_stream_end(const tr_stream_buffer *buffer) {
+static inline uint64_t tr_tick_log_end(const tr_tick_log *buffer) {
     return buffer->start + buffer->bytes.count;
 }
 
 /* Allows the bytes before that offset to be forgotten. */
-void tr_stream_trim(tr_stream_buffer *buffer, uint64_t offset);
+void tr_tick_log_trim(tr_tick_log *buffer, uint64_t offset);
 /* Gives the record at a position, and moves past it. False, and no move, if it is not all there. */
-bool tr_stream_next(const tr_stream_buffer *buffer, tr_stream_position *position, tr_reader *record);
+bool tr_tick_log_next(const tr_tick_log *buffer, tr_log_position *position, tr_reader *record);
 
 typedef struct tr_relayed_tick {
     bool has_checksum;
@@ -42,7 +42,7 @@ typedef struct tr_relayed_tick {
 } tr_relayed_tick;
 
 /* Appends the record of the world's present tick, which must be final. A failure is the world's, and adds nothing. */
-tr_status tr_relayed_tick_append(const tr_driver *driver, tr_stream_buffer *buffer);
+tr_status tr_relayed_tick_append(const tr_driver *driver, tr_tick_log *buffer);
 /* Splits the record of a tick into its parts. False if it is cut short. */
 bool tr_relayed_tick_read(const tr_driver *driver, uint64_t tick, tr_reader record, tr_relayed_tick *parts);
 /* Whether the parts name only seats and commands that the world has. */

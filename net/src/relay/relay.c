@@ -28,8 +28,8 @@ static follower *follower_at(const tr_relay *relay, uint32_t index) {
 }
 
 /* How far a follower may have the log. */
-static tr_stream_position visible_to(const tr_relay *relay, const follower *f) {
-    return f->caller.seat ? (tr_stream_position){relay->logged, tr_stream_end(&relay->log)} : relay->delayed;
+static tr_log_position visible_to(const tr_relay *relay, const follower *f) {
+    return f->caller.seat ? (tr_log_position){relay->logged, tr_tick_log_end(&relay->log)} : relay->delayed;
 }
 
 /* The driver calls this after each step and before the next, so a tick whose record failed is never skipped. */
@@ -46,7 +46,7 @@ static tr_status log_tick(void *user) {
     /* Once no more ticks will come, the delay has nothing left to hide. */
     const uint64_t delay = relay->logged == driver->last_tick ? 0 : relay->spectator_delay;
     for (tr_reader record; relay->delayed.tick + delay < relay->logged;) {
-        tr_stream_next(&relay->log, &relay->delayed, &record);
+        tr_tick_log_next(&relay->log, &relay->delayed, &record);
     }
     return status;
 }
@@ -202,7 +202,7 @@ static tr_ticks_header header_for(const tr_relay *relay, const tr_caller *caller
 static void send_to(tr_relay *relay, follower *f) {
     const tr_driver *driver = relay->clients->driver;
     tr_caller *caller = &f->caller;
-    const tr_stream_position visible = visible_to(relay, f);
+    const tr_log_position visible = visible_to(relay, f);
     if (f->keyframe && f->keyframe->state.size > TR_MAX_TRANSFER) {
         tr_clients_drop(relay->clients, caller, TR_BYE_FULL);
         return;
@@ -226,7 +226,7 @@ static void trim(tr_relay *relay) {
         const follower *f = follower_at(relay, i);
         needed = f->has_stream ? TR_MIN(needed, f->feed.acknowledged) : needed;
     }
-    tr_stream_trim(&relay->log, needed);
+    tr_tick_log_trim(&relay->log, needed);
 }
 
 /* A state that cannot be saved holds up only those who need it. */

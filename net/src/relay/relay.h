@@ -10,11 +10,11 @@
 
 typedef struct tr_relay {
     tr_clients *clients;
-    tr_stream_buffer log;
+    tr_tick_log log;
     uint64_t logged; /* the tick of the log's last record */
     tr_keyframes keyframes;
     uint32_t spectator_delay;
-    tr_stream_position delayed; /* how far spectators may have the log */
+    tr_log_position delayed; /* how far spectators may have the log */
     uint64_t sent_ns;
 } tr_relay;
 

@@ -65,10 +65,10 @@ static void report_seats(tr_verifier *verifier) {
 tr_status tr_verifier_check(tr_verifier *verifier) {
     const tr_driver *driver = driver_of(verifier);
     while (verifier->checked.tick < tr_driver_final(driver)) {
-        tr_stream_position next = verifier->checked;
+        tr_log_position next = verifier->checked;
         tr_reader record = {0};
         tr_relayed_tick parts;
-        tr_stream_next(&verifier->downlink->stream, &next, &record);
+        tr_tick_log_next(&verifier->downlink->stream, &next, &record);
         tr_relayed_tick_read(driver, next.tick, record, &parts);
         const tr_tick tick = driver->first_tick + next.tick;
         const bool compares = parts.has_checksum && !verifier->desynced;
@@ -89,8 +89,8 @@ tr_status tr_verifier_check(tr_verifier *verifier) {
             verifier->failures = 0;
         }
     }
-    tr_stream_trim(&verifier->downlink->stream,
-                   verifier->desynced ? verifier->desync.offset : verifier->checked.offset);
+    tr_tick_log_trim(&verifier->downlink->stream,
+                     verifier->desynced ? verifier->desync.offset : verifier->checked.offset);
     return keep_own_state(verifier);
 }
 
@@ -137,9 +137,9 @@ static tr_status explain(tr_verifier *verifier, tr_snapshot *theirs, bool *kept)
 static void go_on_from(tr_verifier *verifier, const tr_snapshot *snapshot, uint64_t final_before) {
     tr_downlink *downlink = verifier->downlink;
     const tr_driver *driver = driver_of(verifier);
-    tr_stream_position position = downlink->has_state ? verifier->desync : (tr_stream_position){driver->reached, 0};
+    tr_log_position position = downlink->has_state ? verifier->desync : (tr_log_position){driver->reached, 0};
     for (tr_reader record; position.tick < driver->reached;) {
-        tr_stream_next(&downlink->stream, &position, &record);
+        tr_tick_log_next(&downlink->stream, &position, &record);
     }
     /* A state from long before is of a match that has begun anew, or for a spectator that the relay delays. */
     const bool replays = downlink->has_state || final_before <= position.tick + driver->tick_rate;

@@ -7,17 +7,17 @@
 
 typedef struct tr_verifier {
     tr_downlink *downlink;
-    tr_stream_position checked; /* the world's final tick, once it has been looked at */
-    uint64_t replay_until;      /* the game has had the effects and events up to this tick already */
-    tr_seatset reported;        /* the seats that the game has been told are taken */
-    bool start_due;             /* TR_MATCH_STARTED has yet to be given for the latest state */
-    bool ended_recording;       /* and loading that state did */
-    uint64_t last_checksum;     /* the relay's, once `checked` is at the last tick */
+    tr_log_position checked; /* the world's final tick, once it has been looked at */
+    uint64_t replay_until;   /* the game has had the effects and events up to this tick already */
+    tr_seatset reported;     /* the seats that the game has been told are taken */
+    bool start_due;          /* TR_MATCH_STARTED has yet to be given for the latest state */
+    bool ended_recording;    /* and loading that state did */
+    uint64_t last_checksum;  /* the relay's, once `checked` is at the last tick */
 
     bool desynced, request_due;
     bool stuck;                 /* a tick that the relay has run fails here */
     uint32_t failures;          /* of that kind, since a checksum was last equal */
-    tr_stream_position desync;  /* the stream is kept from here */
+    tr_log_position desync;     /* the stream is kept from here */
     tr_snapshot *pending;       /* our own state, to compare with the one that comes */
     tr_snapshot *ours, *theirs; /* of the latest desync that was explained */
 } tr_verifier;

@@ -37,8 +37,8 @@ static void list_newest_births(const tr_replicator *replicator, tr_view *view) {
     }
 }
 
-/* While everything fits, units go in the order of their handles, which costs no sorting and the fewest bits. Only those
- * that are aimed at go first, in case this state is the one that does not fit. */
+/* While everything fits, units go in the order of their handles, which costs no sorting and the fewest bits. Only
+ * removals and nodes that a past keeps go first, in case this state is the one that does not fit. */
 static tr_queue unsorted_queue(const tr_unit *unit) {
     return unit->queue <= TR_RECALLED_QUEUE ? unit->queue : TR_CHANGE_QUEUE;
 }
@@ -72,8 +72,8 @@ static bool has_unit(tr_queues *queues, tr_queue queue) {
     return false;
 }
 
-/* The one that has spent the least for its shares, or TR_REPEAT_QUEUE if all are empty. An empty one saves nothing up.
- */
+/* Returns the queue that has spent the least for its shares, or TR_REPEAT_QUEUE if all are empty. An empty queue saves
+ * no credit for later. */
 static tr_queue next_to_share(tr_queues *queues) {
     uint32_t *spent = queues->replicator->spent;
     tr_queue best = TR_REPEAT_QUEUE;

@@ -13,7 +13,7 @@ void tr_inbox_reset(tr_inbox *inbox) {
     driver->timeline.tracks[inbox->seat].use_predict = false;
 }
 
-/* Without `keep`, it only checks them. The first input for a tick stands. */
+/* Without `keep`, the inputs are only checked. The first input to arrive for a tick is never replaced. */
 static bool read_inputs(tr_inbox *inbox, uint64_t last, uint32_t count, tr_reader reader, bool keep) {
     tr_timeline *timeline = &inbox->driver->timeline;
     const uint64_t now = tr_driver_now(inbox->driver);

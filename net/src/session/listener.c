@@ -11,7 +11,7 @@ static bool is_relay(const tr_clients *clients) {
     return clients->driver->config.mode == TR_RELAY_MODE;
 }
 
-/* The first without a client, going round from the one after `after`. */
+/* Returns the first seat without a client, going round from the one after `after`, or 0 if all are taken. */
 static tr_seat empty_seat(const tr_clients *clients, tr_seat after) {
     TR_EACH_SEAT(step, clients->driver) {
         const tr_seat seat = (tr_seat)((after + step - 1) % clients->driver->seats + 1);

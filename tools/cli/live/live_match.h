@@ -26,7 +26,7 @@ typedef struct live_result {
     bool finished; /* it reached the last tick */
     bool desync;
     bool endless;
-    bool turned_out; /* by a relay, while the match went on */
+    bool was_dropped; /* by a relay, while the match went on */
     tr_match_result outcome;
     cli_mode mode;        /* with a server, `checksum` is of the client's view */
     uint32_t nodes;       /* in that view */

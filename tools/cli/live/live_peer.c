@@ -61,7 +61,7 @@ static void handle_event(live_peer *p, const tr_match_event *event, uint64_t now
         return;
     }
     cli_complain(CLI_OK, "%s%s", event->kind == TR_MATCH_REFUSED ? "refused: " : "", event->message);
-    result->turned_out |= ends_connection(p, event) && event->why != TR_BYE_ENDED;
+    result->was_dropped |= ends_connection(p, event) && event->why != TR_BYE_ENDED;
     switch (event->kind) {
     case TR_MATCH_STARTED:
         /* A late joiner starts again with each new state. It plays even if it cannot record, since others wait for it.

@@ -26,7 +26,7 @@ static bool is_confirmed(const live_result *result) {
  * stops before the last tick has not ended. */
 static const char *why_unconfirmed(const live_result *result) {
     if (result->outcome.state == TR_RESULT_UNCONFIRMED) {
-        return result->endless && !result->turned_out ? NULL : result->outcome.message;
+        return result->endless && !result->was_dropped ? NULL : result->outcome.message;
     }
     return result->finished && !is_confirmed(result) ? "this process stopped before the result was agreed" : NULL;
 }

@@ -40,7 +40,7 @@ static void forget(rendezvous *r, rendezvous_member *member) {
     *member = r->members[--r->count];
 }
 
-static void turn_out(rendezvous *r, rendezvous_member *member, meet_verdict verdict) {
+static void disconnect_member(rendezvous *r, rendezvous_member *member, meet_verdict verdict) {
     refuse(r, member->connection, verdict);
     forget(r, member);
 }
@@ -63,11 +63,11 @@ static void find_origin(const rendezvous *r, rendezvous_member *member) {
 static void admit(rendezvous *r, tr_connection connection, uint64_t now_ns) {
     rendezvous_member newcomer = {.connection = connection, .end_ns = now_ns + RENDEZVOUS_ENTER_SECONDS * SECOND_NS};
     find_origin(r, &newcomer);
-    uint32_t neighbours = 0;
+    uint32_t from_same_origin = 0;
     EACH_MEMBER(other, r) {
-        neighbours += strcmp(other->origin, newcomer.origin) == 0;
+        from_same_origin += strcmp(other->origin, newcomer.origin) == 0;
     }
-    if (neighbours >= RENDEZVOUS_MAX_PER_ADDRESS || r->count == RENDEZVOUS_MAX_MEMBERS) {
+    if (from_same_origin >= RENDEZVOUS_MAX_PER_ADDRESS || r->count == RENDEZVOUS_MAX_MEMBERS) {
         refuse(r, connection, MEET_ADDRESS_FULL);
     } else {
         r->members[r->count++] = newcomer;
@@ -101,7 +101,7 @@ static void enter(rendezvous *r, rendezvous_member *member, const tr_transport_e
     }
     verdict = verdict == MEET_WELCOME && !former && others >= RENDEZVOUS_MAX_IN_ROOM ? MEET_ROOM_FULL : verdict;
     if (verdict != MEET_WELCOME) {
-        turn_out(r, member, verdict);
+        disconnect_member(r, member, verdict);
         return;
     }
     member->entered = true;
@@ -109,7 +109,7 @@ static void enter(rendezvous *r, rendezvous_member *member, const tr_transport_e
     r->stats.entered++;
     answer(r, member->connection, MEET_WELCOME);
     if (former) {
-        turn_out(r, former, MEET_REPLACED);
+        disconnect_member(r, former, MEET_REPLACED);
     }
 }
 
@@ -139,7 +139,7 @@ static void pass_on(rendezvous *r, rendezvous_member *sender, const tr_transport
     const uint8_t *bytes = event->data;
     meet_name to;
     if (event->size < MEET_MESSAGE_HEAD || event->size > sizeof(meet_message) || bytes[0] != MEET_MESSAGE) {
-        turn_out(r, sender, MEET_BAD_MESSAGE);
+        disconnect_member(r, sender, MEET_BAD_MESSAGE);
         return;
     }
     memcpy(&to, bytes + offsetof(meet_message, to), sizeof to);
@@ -174,7 +174,7 @@ void rendezvous_update(rendezvous *r, uint64_t now_ns) {
     }
     for (uint32_t i = r->count; i-- > 0;) {
         if (now_ns >= r->members[i].end_ns) {
-            turn_out(r, &r->members[i], MEET_TIME_UP);
+            disconnect_member(r, &r->members[i], MEET_TIME_UP);
         }
     }
     if (r->transport.flush) {
