@@ -38,7 +38,9 @@ static bool starts_with(const char *text, const char *start) {
 
 bool via_is_local(const via_options *options) {
     const char *address = options->address;
-    return starts_with(address, "127.") || starts_with(address, "localhost:") || starts_with(address, "[::1]:");
+    const bool numeric = address[strspn(address, "0123456789.")] == ':';
+    return (numeric && starts_with(address, "127.")) || starts_with(address, "localhost:") ||
+           starts_with(address, "[::1]:");
 }
 
 static void invite(const via_options *options, const endpoint *end, const cli_common *common) {
