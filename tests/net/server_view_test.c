@@ -279,10 +279,15 @@ Test(distance, looks_from_the_eyes_place_in_another_index_if_it_lacks_this_ones_
 Test(declaration, of_a_view_or_a_quantum_is_refused_if_it_makes_no_sense) {
     tr_world *world = tr_world_create(&(tr_world_desc){0}, NULL);
     define(world, NULL);
-    const tr_distance_view_desc wrong[] = {{{2}, EYE, 1}, {{0}, EYE, 1},     {{1}, {99}, 1},
-                                           {{1}, EYE, 0}, {{1}, EYE, 1, -1}, {{1}, EYE, TR_FIX_MAX}};
+    const struct {
+        tr_space space;
+        tr_type eye;
+        tr_fix radius, margin;
+    } wrong[] = {{{2}, EYE, 1}, {{0}, EYE, 1},     {{1}, {99}, 1},
+                 {{1}, EYE, 0}, {{1}, EYE, 1, -1}, {{1}, EYE, TR_FIX_MAX}};
     for (size_t i = 0; i < COUNT_OF(wrong); i++) {
-        cr_expect_neq(tr_view_by_distance(world, &wrong[i]), TR_OK, "case %zu", i);
+        const tr_distance_view_desc desc = {wrong[i].space, wrong[i].eye, wrong[i].radius, wrong[i].margin};
+        cr_expect_neq(tr_view_by_distance(world, &desc), TR_OK, "case %zu", i);
     }
     cr_assert_eq(tr_replicate(world, &(tr_replication_desc){SPOT, .fields = {{"at", .quantum = -1}}}), TR_ERR_INVALID);
     cr_assert_eq(tr_replicate(world, &(tr_replication_desc){EYE, .fields = {{"n", .quantum = 1}}}), TR_ERR_INVALID);
