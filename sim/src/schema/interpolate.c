@@ -126,7 +126,7 @@ static bool jumps(const tr_type_info *info, const uint8_t *a, const uint8_t *b) 
 static void add_step(const tr_leaf *leaf, uint8_t *value, const uint8_t *from, const uint8_t *to, tr_fix share,
                      tr_fix period) {
     if (leaf->kind == TR_KIND_FIX) {
-        const size_t size = sizeof(tr_fix);
+        const uint32_t size = sizeof(tr_fix);
         const tr_fix step = fix_step((tr_fix)tr_load_le(from, size), (tr_fix)tr_load_le(to, size), period);
         tr_store_le(value, (uint64_t)tr_fix_add((tr_fix)tr_load_le(value, size), tr_fix_mul(step, share)), size);
         return;
