@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Generates the low layer of the C# binding from clang's syntax tree of the public headers.
 
-    generate.py            rewrites Treering/Runtime/Generated, and the version in Treering/package.json
+    generate.py            rewrites Treering/Runtime/Generated, Treering/package.json and Unity's .meta files
     generate.py --check    exits with 1 if those files are stale
     generate.py --layout   prints a C program that lists every size and offset, for the tests to compare with C#'s
 """
@@ -11,6 +11,7 @@ import re
 import subprocess
 import sys
 import textwrap
+import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,7 +21,9 @@ from xml.sax.saxutils import escape
 Node = dict[str, Any]
 
 HERE = Path(__file__).resolve().parent
-OUTPUT = HERE / "Treering/Runtime/Generated"
+PACKAGE = HERE / "Treering"
+PACKAGE_NAME = "org.treering.engine"
+OUTPUT = PACKAGE / "Runtime/Generated"
 LAYERS = ("sim", "snapshot", "net")
 CLANG = ["clang", "-std=c17", "-x", "c", *(f"-I{HERE.parents[1]}/{layer}/include" for layer in LAYERS)]
 INCLUDE = "#include <treering/treering.h>\n"
@@ -261,9 +264,21 @@ def source_file(namespace: str, lines: list[str]) -> str:
 def unity_manifest() -> str:
     """The NuGet package takes its version from this too."""
     parts = dict(re.findall(r"^#define TR_VERSION_(\w+) (\d+)$", clang("-E", "-dM"), re.M))
-    return json.dumps({"name": "org.treering.engine", "version": "{MAJOR}.{MINOR}.{PATCH}".format(**parts),
+    return json.dumps({"name": PACKAGE_NAME, "version": "{MAJOR}.{MINOR}.{PATCH}".format(**parts),
                        "displayName": "treering", "description": "Deterministic rollback engine for games",
                        "unity": "2021.3"}, indent=2) + "\n"
+
+
+def unity_metas() -> dict[Path, str]:
+    """Unity ignores what has no .meta file in a package from git. A GUID derives from its path, so it is stable."""
+    metas = {}
+    for path in PACKAGE.rglob("*"):
+        name = path.relative_to(PACKAGE)
+        if path.suffix != ".meta" and not any(part.startswith(".") for part in name.parts):
+            guid = uuid.uuid5(uuid.NAMESPACE_URL, f"{PACKAGE_NAME}/{name.as_posix()}").hex
+            folder = "folderAsset: yes\n" if path.is_dir() else ""
+            metas[path.with_name(f"{path.name}.meta")] = f"fileFormatVersion: 2\nguid: {guid}\n{folder}"
+    return metas
 
 
 def layout_program(binding: Binding) -> str:
@@ -287,13 +302,16 @@ def main() -> int:
     files = {OUTPUT / "Values.cs": source_file("Treering", binding.values),
              OUTPUT / "Structs.cs": source_file("Treering.Native", binding.structs),
              OUTPUT / "Api.cs": source_file("Treering.Native", api),
-             HERE / "Treering/package.json": unity_manifest()}
+             PACKAGE / "package.json": unity_manifest(), **unity_metas()}
     stale = [path for path, text in files.items() if not path.exists() or path.read_text("utf-8") != text]
+    stale += [path for path in PACKAGE.rglob("*.meta") if path not in files]
     for path in stale:
         if arguments.check:
             print(f"{path} is stale: run {Path(__file__).resolve()}", file=sys.stderr)
-        else:
+        elif path in files:
             path.write_text(files[path], "utf-8")
+        else:
+            path.unlink()
     return int(arguments.check and bool(stale))
 
 

@@ -81,6 +81,28 @@ namespace Tests
                 "no misprediction was reported");
         }
 
+        public static void AClipShowsWhatItsClientDrew()
+        {
+            using var network = new SimulatedNetwork();
+            using Server server = Server.Create(Orchard.Game, OrchardMatch(), new ServerOptions(network.Add("server")));
+            Client client = Client.Create(Orchard.Game, OrchardMatch(), new(network.Add("1"), "server"), Wander);
+            Fails(Status.Absent, () => Clip.Open(client, Orchard.Game));
+            PlayUntil(() => client.World.Now > 30, network, server, client);
+            client.KeepFrames(5);
+            PlayUntil(() => client.World.Now > 150, network, server, client);
+            Id human = client.World.FirstChild<Human>(client.World.Scene);
+            Vec2 last = client.World.ReadDrawn<Position>(human).At;
+            Clip taken = Clip.Open(client, Orchard.Game);
+            client.Dispose();
+            taken.Save(File("回放.clip"));
+            taken.Dispose();
+            Throws<ObjectDisposedException>(() => taken.Seek(default));
+            using Clip clip = Clip.Open(File("回放.clip"), Orchard.Game);
+            That(clip.Seat == 1 && clip.World.ReadDrawn<Position>(human).At != last);
+            clip.Seek(clip.Duration);
+            Equal(last, clip.World.ReadDrawn<Position>(human).At);
+        }
+
         public static void ReplicationRulesAndViewsByDistanceHideThings()
         {
             var game = new Game<Pad>("orchard", world =>

@@ -58,6 +58,20 @@ namespace Tests
             Equal(new Vec3(2, 0, 0), blend.OffsetAt(TimeSpan.FromSeconds(1)));
         }
 
+        // Without a conversion of its own, the compiler takes a decimal through int, which drops the fraction.
+        public static void EveryKindOfNumberConverts()
+        {
+            Equal((1L << 30, -429496729L), (((Fix)0.25m).Raw, ((Fix)(-0.1m)).Raw));
+            Equal((Fix.MaxValue, Fix.MinValue), ((Fix)decimal.MaxValue, (Fix)decimal.MinValue));
+            Equal(-2.5m, (decimal)(Fix)(-2.5));
+            Equal(Fix.MinValue, (Fix)(decimal)Fix.MinValue);
+            Equal((Fix.MaxValue, Fix.MinValue, Fix.MaxValue),
+                ((Fix)(1L << 31), (Fix)long.MinValue, (Fix)ulong.MaxValue));
+            (sbyte a, byte b, short c, ushort d, uint e, long f, ulong g, float h) = (1, 2, 3, 4, 5, 6, 7, 8);
+            Fix sum = (Fix)a + (Fix)b + (Fix)c + (Fix)d + (Fix)e + (Fix)f + (Fix)g + (Fix)h;
+            Equal((36, 36L, (byte)36), ((int)sum, (long)sum, (byte)sum));
+        }
+
         private static Fix Draw(Random random)
         {
             long bits = ((long)random.Next() << 33) ^ ((long)random.Next() << 11) ^ random.Next();

@@ -121,7 +121,8 @@ namespace Tests
                     .Where(method => method.DeclaringType != typeof(object) && method.Name != "Dispose" &&
                         CanInvoke(method)))
                 {
-                    MethodInfo closed = method.IsGenericMethod ? method.MakeGenericMethod(typeof(Pad)) : method;
+                    Type argument = method.Name.Contains("Foreign") ? typeof(IForeignState) : typeof(Pad);
+                    MethodInfo closed = method.IsGenericMethod ? method.MakeGenericMethod(argument) : method;
                     object?[] arguments = closed.GetParameters().Select(parameter =>
                         Sample(parameter.ParameterType)).ToArray();
                     Exception? thrown = null;

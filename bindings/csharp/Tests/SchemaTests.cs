@@ -41,6 +41,24 @@ namespace Tests
             Equal("Everything", world.NameOf(type));
         }
 
+        public static void InitialValuesDoNotHideTheOffsets()
+        {
+            using World world = World.Create();
+            world.Register<Initialized>();
+            Id node = world.AddChild(world.Scene, new Initialized());
+            using Snapshot before = world.TakeSnapshot();
+            world.Set(node, new Initialized { Hp = 7 });
+            using Snapshot after = world.TakeSnapshot();
+            Contains("Hp: 100 != 7", Snapshot.Diff(before, after).Single().ToString());
+        }
+
+        public static void AGenericStructIsNamedWithItsArguments()
+        {
+            using World world = World.Create();
+            Equal("BufferedCounter", world.NameOf(world.Register<Buffered<Counter>>()));
+            Equal("BufferedBufferedFix", world.NameOf(world.Register<Buffered<Buffered<Fix>>>()));
+        }
+
         public static void PaddingIsNotPartOfTheState()
         {
             using World clean = World.Create(), dirty = World.Create();
@@ -116,6 +134,21 @@ namespace Tests
             public (byte, long) Pair;
 
             public int Property { get; set; }
+        }
+
+        private struct Initialized
+        {
+            public bool Alive = true;
+            public int Hp = 100;
+
+            public Initialized()
+            {
+            }
+        }
+
+        private struct Buffered<T>
+        {
+            public T Value;
         }
 
         private struct Named

@@ -1,5 +1,3 @@
-using System;
-using System.Collections.Generic;
 using System.Diagnostics;
 using System.IO;
 using System.Threading;
@@ -14,8 +12,7 @@ namespace Tests
     {
         public static void ALibraryOfTheGamesOwnCarriesAnEncryptedMatch()
         {
-            var (a, b) = (new Pipe(), new Pipe());
-            (a.Other, b.Other) = (b, a);
+            var (a, b) = Pipe.Pair();
             SecretKey key = SecretKey.Generate();
             using CustomTransport plainA = new(a), plainB = new(b);
             using SecureTransport secureA = SecureTransport.Over(plainA, key),
@@ -123,40 +120,6 @@ namespace Tests
             process.WaitForExit();
             Equal(0, process.ExitCode, errors + output);
             return output;
-        }
-
-        /// <summary>One end of a single connection in memory.</summary>
-        private sealed class Pipe : ITransport
-        {
-            private readonly Queue<TransportEvent> inbox = new();
-
-            public Pipe? Other { get; set; }
-
-            public Exception? Failure { get; set; }
-
-            public ulong Connect(string address)
-            {
-                inbox.Enqueue(new TransportEvent { Kind = TransportEventKind.Connected, Connection = 1 });
-                Other!.inbox.Enqueue(new TransportEvent { Kind = TransportEventKind.Connected, Connection = 1 });
-                return 1;
-            }
-
-            public void Disconnect(ulong connection) =>
-                Other!.inbox.Enqueue(new TransportEvent { Kind = TransportEventKind.Disconnected, Connection = 1 });
-
-            public bool Poll(TimeSpan now, out TransportEvent happened) =>
-                Failure == null ? inbox.TryDequeue(out happened) : throw Failure;
-
-            public bool Send(ulong connection, ReadOnlySpan<byte> data, bool reliable)
-            {
-                Other!.inbox.Enqueue(
-                    new TransportEvent { Kind = TransportEventKind.Received, Connection = 1, Data = data.ToArray() });
-                return true;
-            }
-
-            public void Flush()
-            {
-            }
         }
     }
 }

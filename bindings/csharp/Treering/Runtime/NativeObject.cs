@@ -19,6 +19,8 @@ namespace Treering
 
         internal CallState Calls { get; set; }
 
+        internal bool IsFreed { get; private set; }
+
         /// <summary>Is freed after the native object.</summary>
         internal NativeMemory Memory { get; } = new();
 
@@ -58,6 +60,7 @@ namespace Treering
             if (Interlocked.Decrement(ref references) == 0)
             {
                 Free();
+                IsFreed = true;
                 Memory.Dispose();
                 dependencies.ForEach(dependency => dependency.Release());
             }

@@ -16,7 +16,8 @@ namespace Treering
         private static readonly IntPtr ViewFunction = FunctionPointer.To<tr_view_fn>(OnView);
         private static readonly IntPtr SetupFunction = FunctionPointer.To<tr_game_make_setup_fn>(OnMakeSetup);
 
-        private readonly Dictionary<IntPtr, World> worlds = new();
+        // By address. With IntPtr as the key, each lookup allocates under Mono's ahead-of-time compiler.
+        private readonly Dictionary<long, World> worlds = new();
         private readonly Game game;
         private readonly CallbackBody define;
         private readonly CallbackBody? start, bot, view;
@@ -63,7 +64,7 @@ namespace Treering
             setup_size = (nuint)match.Setup.Length,
         };
 
-        public World WrapperOf(tr_world* native) => worlds[(IntPtr)native];
+        public World WrapperOf(tr_world* native) => worlds[(long)native];
 
         /// <summary>Returns the wrapper of a world that the owner keeps, for use outside callbacks.</summary>
         public World Lend(tr_world* native)
@@ -76,7 +77,7 @@ namespace Treering
         /// <summary>Returns the wrapper of a world that the caller frees, and which may outlive this host.</summary>
         public World Detach(tr_world* native)
         {
-            worlds.Remove((IntPtr)native, out World world);
+            worlds.Remove((long)native, out World world);
             world.Calls = new CallState();
             world.Attach(native, true);
             return world;
@@ -95,8 +96,8 @@ namespace Treering
         {
             GameHost host = NativeMemory.Target<GameHost>(context);
             // The engine does not say when it frees a world, but one whose address is used again has been freed.
-            host.worlds.GetValueOrDefault((IntPtr)native)?.Close();
-            World world = host.worlds[(IntPtr)native] = new World(host.Calls, host.game.InputType);
+            host.worlds.GetValueOrDefault((long)native)?.Close();
+            World world = host.worlds[(long)native] = new World(host.Calls, host.game.InputType);
             world.Invoke(native, CallbackMode.Fails, host.define, default);
         }
 

@@ -67,9 +67,9 @@ namespace Treering
         /// </summary>
         public ViewSummary View => tr_client_get_view(Pointer);
 
-        private protected override tr_error* Error => tr_client_error(client);
+        internal tr_client* Pointer => (tr_client*)Alive(client);
 
-        private tr_client* Pointer => (tr_client*)Alive(client);
+        private protected override tr_error* Error => tr_client_error(client);
 
         /// <summary>Starts the game with an empty world, and begins to connect.</summary>
         public static Client Create<TInput>(
@@ -88,6 +88,9 @@ namespace Treering
             return tr_client_next_warning(Pointer, &warning) != 0 ? Utf8.Read(warning.message) : null;
         }
 
+        /// <summary>Keeps the last seconds of what Present shows, for a <see cref="Clip"/>. 0 stops.</summary>
+        public void KeepFrames(int seconds) => Check(tr_client_keep_frames(Pointer, Narrow.Count(seconds)));
+
         private protected override Status UpdateNative(ulong nanoseconds) => tr_client_update(client, nanoseconds);
 
         private protected override byte PollNative(MatchEvent* happened) => tr_client_poll(Pointer, happened);
@@ -99,7 +102,7 @@ namespace Treering
 
         private protected override byte ReceiveNative(tr_match_message* message) => tr_client_receive(Pointer, message);
 
-        private protected override void Free() => tr_client_destroy(client);
+        private protected override void FreeNative() => tr_client_destroy(client);
 
         [MonoPInvokeCallback(typeof(tr_misprediction_fn))]
         private static void OnMisprediction(tr_misprediction* wrong, void* user)

@@ -46,16 +46,17 @@ namespace Treering
     /// <summary>Asks a peer or a server what match it runs. Dispose of it before a match uses the transport.</summary>
     public sealed unsafe class Enquiry : NativeObject
     {
-        private readonly Transport transport;
         private tr_enquiry* enquiry;
 
-        private Enquiry(Transport transport) => this.transport = transport;
+        private Enquiry()
+        {
+        }
 
         /// <summary>
         /// Begins to call. A peer keeps the seat that it names free for a few seconds, if one is wanted.
         /// </summary>
         public static Enquiry Create(Transport transport, string address, bool wantsSeat = true) =>
-            Open(new Enquiry(transport), created => created.Start(address, wantsSeat));
+            Open(new Enquiry(), created => created.Start(transport, address, wantsSeat));
 
         /// <summary>
         /// Returns the answer, or null until it has come. Call it once a frame. It throws if none will come.
@@ -70,7 +71,6 @@ namespace Treering
             Calls.Enter(nameof(Update));
             Status status = tr_enquiry_update(enquiry, nanoseconds);
             Calls.Leave();
-            transport.Calls.ThrowDeferred();
             TreeringException.Check(status, tr_enquiry_error(enquiry));
             tr_answer* answer = tr_enquiry_answer(enquiry);
             return answer == null ? null : new Answer(answer);
@@ -78,7 +78,7 @@ namespace Treering
 
         private protected override void Free() => tr_enquiry_destroy(enquiry);
 
-        private void Start(string address, bool wantsSeat)
+        private void Start(Transport transport, string address, bool wantsSeat)
         {
             var desc = new tr_enquiry_desc
             {
@@ -87,7 +87,9 @@ namespace Treering
                 wants_seat = Narrow.Flag(wantsSeat),
             };
             tr_error error;
-            enquiry = (tr_enquiry*)TreeringException.Made(tr_enquiry_create(&desc, &error), &error);
+            enquiry = tr_enquiry_create(&desc, &error);
+            Calls.ThrowDeferred();
+            TreeringException.Made(enquiry, &error);
         }
     }
 }

@@ -14,7 +14,6 @@ namespace Treering
         private readonly int seat;
         private GameHost? host;
         private World? world;
-        private Transport? transport;
         private CallbackBody? input, predict;
 
         private protected MatchDriver(int seat = 0) => this.seat = seat;
@@ -66,7 +65,6 @@ namespace Treering
             world!.Invalidate();
             Status status = UpdateNative(nanoseconds);
             Calls.Leave();
-            transport?.Calls.ThrowDeferred();
             Check(status);
         }
 
@@ -124,6 +122,8 @@ namespace Treering
 
         private protected abstract byte ReceiveNative(tr_match_message* message);
 
+        private protected abstract void FreeNative();
+
         private protected void SetInput<TInput>(InputSource<TInput>? source, InputPredictor<TInput>? predictor)
             where TInput : struct
         {
@@ -136,14 +136,28 @@ namespace Treering
         private protected tr_match_desc Describe(Game game, MatchOptions match) =>
             (host = new GameHost(game, this)).Describe(match);
 
-        private protected tr_transport Use(Transport? used) => (transport = used)?.LendTo(this) ?? default;
+        private protected tr_transport Use(Transport? used) => used?.LendTo(this) ?? default;
 
         /// <summary>Takes the world of the native object that was just created, or throws why there is none.</summary>
-        private protected void Created(tr_world* native, tr_error* error) =>
+        private protected void Created(tr_world* native, tr_error* error)
+        {
+            Calls.ThrowDeferred();
             world = native != null ? host!.Lend(native) : throw Calls.Failure(error);
+        }
+
+        // The engine flushes the transport after it has freed the world.
+        private protected sealed override void Free()
+        {
+            world?.Detach();
+            FreeNative();
+        }
 
         private protected void Check(Status status)
         {
+            if (Calls.Depth == 0)
+            {
+                Calls.ThrowDeferred();
+            }
             if (status != Status.Ok)
             {
                 throw Calls.Failure(Error);

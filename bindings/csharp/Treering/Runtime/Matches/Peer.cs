@@ -113,7 +113,7 @@ namespace Treering
 
         private protected override byte ReceiveNative(tr_match_message* message) => tr_peer_receive(Pointer, message);
 
-        private protected override void Free() => tr_peer_destroy(peer);
+        private protected override void FreeNative() => tr_peer_destroy(peer);
 
         private void Start(Game game, MatchOptions match, PeerOptions options)
         {

@@ -103,7 +103,7 @@ namespace Treering
 
         private protected override byte ReceiveNative(tr_match_message* message) => tr_server_receive(Pointer, message);
 
-        private protected override void Free() => tr_server_destroy(server);
+        private protected override void FreeNative() => tr_server_destroy(server);
 
         private void Start(Game game, MatchOptions match, ServerOptions options)
         {

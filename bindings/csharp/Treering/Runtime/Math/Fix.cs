@@ -35,6 +35,19 @@ namespace Treering
             return scaled >= TR_FIX_MAX ? MaxValue : scaled <= TR_FIX_MIN ? MinValue : new Fix((long)scaled);
         }
 
+        /// <summary>Rounds toward zero and saturates.</summary>
+        public static explicit operator Fix(decimal value) =>
+            value >= 1L << 31 ? MaxValue : value <= int.MinValue ? MinValue : new Fix((long)(value * TR_FIX_ONE));
+
+        // Each of these would otherwise fit several conversions equally well, which does not compile.
+        public static implicit operator Fix(byte value) => (int)value;
+        public static implicit operator Fix(ushort value) => (int)value;
+        public static explicit operator Fix(uint value) => (Fix)(double)value;
+        public static explicit operator Fix(long value) => (Fix)(double)value;
+        public static explicit operator Fix(ulong value) => (Fix)(double)value;
+
+        public static explicit operator decimal(Fix value) => (decimal)value.Raw / TR_FIX_ONE;
+
         /// <summary>Converts for drawing. Keep the result out of simulated state.</summary>
         public static explicit operator double(Fix value) => (double)value.Raw / TR_FIX_ONE;
 
@@ -106,8 +119,7 @@ namespace Treering
         public override int GetHashCode() => Raw.GetHashCode();
         public int CompareTo(Fix other) => Raw.CompareTo(other.Raw);
 
-        public override string ToString() =>
-            ((decimal)Raw / TR_FIX_ONE).ToString("0.#########", CultureInfo.InvariantCulture);
+        public override string ToString() => ((decimal)this).ToString("0.#########", CultureInfo.InvariantCulture);
 
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         private static ulong Magnitude(long value) => (ulong)((value ^ (value >> 63)) - (value >> 63));

@@ -52,8 +52,13 @@ namespace Treering
                 .OrderBy(field => field.MetadataToken).ToArray();
 
         /// <summary>The field behind an automatic property is named "&lt;Property&gt;k__BackingField".</summary>
-        public static string NameOf(MemberInfo member) =>
-            member.GetCustomAttribute<NameAttribute>()?.Name ?? member.Name.TrimStart('<').Split('>')[0];
+        public static string NameOf(FieldInfo field) =>
+            field.GetCustomAttribute<NameAttribute>()?.Name ?? field.Name.TrimStart('<').Split('>')[0];
+
+        /// <summary>A generic struct's own name is the same for all its arguments, so their names follow.</summary>
+        public static string NameOf(Type type) =>
+            (type.GetCustomAttribute<NameAttribute>()?.Name ?? type.Name.Split('`')[0]) +
+            string.Concat(type.GenericTypeArguments.Select(NameOf));
 
         public static void RefuseReferences(Type type) => RefuseReferences(type, NameOf(type));
 
@@ -90,6 +95,9 @@ namespace Treering
             }
         }
 
+        /// <summary>Activator would run a struct's own constructor, which can give fields initial values.</summary>
+        private static object Zeroed(Type type) => RuntimeHelpers.GetUninitializedObject(type);
+
         /// <summary>Returns a value in which each number has Mark in all its bytes.</summary>
         private static object Marked(Type type)
         {
@@ -106,7 +114,7 @@ namespace Treering
                     _ => Convert.ChangeType(Marks >> (64 - 8 * Leaves[type].Size), type),
                 };
             }
-            object value = Activator.CreateInstance(type);
+            object value = Zeroed(type);
             Array.ForEach(FieldsOf(type), field => field.SetValue(value, Marked(field.FieldType)));
             return value;
         }
@@ -123,7 +131,7 @@ namespace Treering
             object value = Marked(path[^1].FieldType);
             for (int i = path.Length - 1; i >= 0; i--)
             {
-                object outer = Activator.CreateInstance(i > 0 ? path[i - 1].FieldType : root);
+                object outer = Zeroed(i > 0 ? path[i - 1].FieldType : root);
                 path[i].SetValue(outer, value);
                 value = outer;
             }

@@ -27,7 +27,7 @@ namespace Treering
         public TypeHandle Find(Type type) =>
             byType.TryGetValue(type, out TypeHandle handle) ? handle : throw NotRegistered(type);
 
-        public void RequireNew<T>() where T : struct
+        public void RequireNew<T>()
         {
             if (byType.ContainsKey(typeof(T)))
             {
@@ -38,9 +38,10 @@ namespace Treering
         public TypeHandle Add<T>(TypeHandle handle) where T : struct
         {
             Array.Resize(ref bySlot, Math.Max(bySlot.Length, Layout<T>.Slot + 1));
-            byType.Add(typeof(T), handle);
-            return bySlot[Layout<T>.Slot] = handle;
+            return bySlot[Layout<T>.Slot] = Add(typeof(T), handle);
         }
+
+        public TypeHandle Add(Type type, TypeHandle handle) => byType[type] = handle;
 
         public void RequireInput<T>()
         {

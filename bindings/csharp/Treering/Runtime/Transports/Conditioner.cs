@@ -8,13 +8,13 @@ namespace Treering
     {
         private tr_conditioner* conditioner;
 
-        private Conditioner(Transport inner) : base(inner.Calls)
+        private Conditioner()
         {
         }
 
         /// <summary>Wraps a transport. The seed decides which messages the conditions affect.</summary>
         public static Conditioner Over(Transport inner, Conditions conditions, ulong seed = 0) =>
-            Open(new Conditioner(inner), created => created.Start(inner, conditions, seed));
+            Open(new Conditioner(), created => created.Start(inner, conditions, seed));
 
         /// <summary>Changes the conditions for the messages that are sent from now on.</summary>
         public void SetConditions(Conditions conditions) => TreeringException.Check(

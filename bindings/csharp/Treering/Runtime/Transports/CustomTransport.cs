@@ -42,14 +42,20 @@ namespace Treering
         private static Status Guard(void* user, in Arguments call, Operation operation)
         {
             CustomTransport self = NativeMemory.Target<CustomTransport>(user);
+            CallState calls = self.UserCalls;
+            calls.Depth++;
             try
             {
                 return operation(self, call);
             }
             catch (Exception exception)
             {
-                self.Calls.Defer(exception);
+                calls.Defer(exception);
                 return Status.Transport;
+            }
+            finally
+            {
+                calls.Depth--;
             }
         }
 
@@ -76,11 +82,13 @@ namespace Treering
 
         [MonoPInvokeCallback(typeof(tr_transport_send_reliable_fn))]
         private static Status OnSendReliable(void* user, Connection connection, void* data, nuint size) =>
-            NativeMemory.Target<CustomTransport>(user).Send(connection, data, size, true);
+            Guard(user, new Arguments { Number = connection.Number, Value = data, Size = (int)size },
+                (CustomTransport self, in Arguments call) => self.Send(call, true));
 
         [MonoPInvokeCallback(typeof(tr_transport_send_unreliable_fn))]
         private static Status OnSendUnreliable(void* user, Connection connection, void* data, nuint size) =>
-            NativeMemory.Target<CustomTransport>(user).Send(connection, data, size, false);
+            Guard(user, new Arguments { Number = connection.Number, Value = data, Size = (int)size },
+                (CustomTransport self, in Arguments call) => self.Send(call, false));
 
         [MonoPInvokeCallback(typeof(tr_transport_flush_fn))]
         private static void OnFlush(void* user) => Guard(user, default, (CustomTransport self, in Arguments _) =>
@@ -89,18 +97,10 @@ namespace Treering
             return Status.Ok;
         });
 
-        private Status Send(Connection connection, void* data, nuint size, bool reliable)
+        private Status Send(in Arguments call, bool reliable)
         {
-            try
-            {
-                bool sent = library.Send(connection.Number, new ReadOnlySpan<byte>(data, (int)size), reliable);
-                return sent || !reliable ? Status.Ok : Status.Limit;
-            }
-            catch (Exception exception)
-            {
-                Calls.Defer(exception);
-                return Status.Transport;
-            }
+            bool sent = library.Send(call.Number, new ReadOnlySpan<byte>(call.Value, call.Size), reliable);
+            return sent || !reliable ? Status.Ok : Status.Limit;
         }
 
         private Status Poll(TimeSpan now, tr_transport_event* into)

@@ -19,7 +19,7 @@ namespace Treering
 
     /// <summary>
     /// A network library of your own, for <see cref="CustomTransport"/>. No method may block. An exception fails that
-    /// one call, and the match's Update then throws it.
+    /// one call, and the match's method that made it, usually Update, then throws it.
     /// </summary>
     public interface ITransport
     {

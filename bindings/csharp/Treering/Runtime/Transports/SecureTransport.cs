@@ -8,13 +8,13 @@ namespace Treering
     {
         private tr_secure* secure;
 
-        private SecureTransport(Transport inner) : base(inner.Calls)
+        private SecureTransport()
         {
         }
 
         /// <summary>Wraps a transport. The other arguments are as in <see cref="UdpOptions"/>.</summary>
         public static SecureTransport Over(Transport inner, SecretKey key, int identity = 0, bool perSeat = false) =>
-            Open(new SecureTransport(inner), created => created.Start(inner, key.Bytes, identity, perSeat));
+            Open(new SecureTransport(), created => created.Start(inner, key.Bytes, identity, perSeat));
 
         private protected override void Free() => tr_secure_destroy(secure);
 

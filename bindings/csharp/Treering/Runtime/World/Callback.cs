@@ -23,7 +23,7 @@ namespace Treering
     internal unsafe struct Arguments
     {
         public Id Node, Timer;
-        public int Seat;
+        public int Seat, Size;
         public ulong Number;
         public void* Value, Other;
     }

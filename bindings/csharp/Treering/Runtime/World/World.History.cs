@@ -6,6 +6,8 @@ namespace Treering
 {
     public sealed unsafe partial class World
     {
+        private bool recording;
+
         /// <summary>The oldest tick that the history holds.</summary>
         public ulong OldestTick => tr_oldest_tick(Pointer);
 
@@ -74,7 +76,11 @@ namespace Treering
             TypeHandle_array128 list = default;
             List(types, &list);
             tr_snapshot* taken = tr_snapshot_take(Pointer, tick ?? Now, (TypeHandle*)&list, (nuint)types.Length);
-            return taken != null ? new Snapshot(taken) : throw Failure();
+            if (taken == null)
+            {
+                Require(false);
+            }
+            return new Snapshot(taken);
         }
 
         /// <summary>
@@ -104,6 +110,7 @@ namespace Treering
                 keyframe_interval = Narrow.Count(keyframeInterval),
             };
             Check(tr_record_start(world, &desc));
+            recording = true;
         }
 
         /// <summary>Throws the recording's first failure to write, if there was one. That never stops play.</summary>
@@ -113,6 +120,7 @@ namespace Treering
         public void StopRecording()
         {
             Calls.RequireIdle(nameof(StopRecording));
+            recording = false;
             Check(tr_record_stop(Edit()));
         }
     }

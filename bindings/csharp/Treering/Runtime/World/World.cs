@@ -115,6 +115,21 @@ namespace Treering
         }
 
         /// <summary>
+        /// Undoes Attach, just before the world is freed. Freeing it would finish a recording too, but not report a
+        /// failure to write.
+        /// </summary>
+        internal tr_world* Detach()
+        {
+            tr_world* native = pointer;
+            if (recording && tr_record_stop(native) == Status.Io)
+            {
+                Calls.Defer(Failure());
+            }
+            pointer = null;
+            return native;
+        }
+
+        /// <summary>
         /// Runs a callback. `native` may be a temporary world that the engine has made from this one.
         /// </summary>
         internal void Invoke(tr_world* native, CallbackMode mode, CallbackBody body, in Arguments arguments)
@@ -188,7 +203,7 @@ namespace Treering
         {
             if (ownsPointer)
             {
-                tr_world_destroy(pointer);
+                tr_world_destroy(Detach());
             }
             pointer = null;
         }
