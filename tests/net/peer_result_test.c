@@ -425,3 +425,42 @@ Test(peer_seat, a_newcomer_calls_a_founder_again_that_has_timed_it_out_as_a_gues
         finish_confirmed(t);
     }
 }
+
+/* The second newcomer starts with inputs of peer 2 that the first can get only from the source. */
+Test(peer_seat, two_newcomers_play_on_together_if_a_founder_crashes_and_then_their_source_leaves) {
+    uint32_t both_seated = 0;
+    for (uint64_t ms = 0; ms < 400; ms += 10) {
+        peer_match *t = start((peer_match_desc){.seats = 4, .late_seats = 2, .ticks = 300, .seed = ms});
+        const uint32_t first = peer_match_add(t, &(peer_match_arrival){.seat = 3, .knows = 1});
+        const uint32_t second = peer_match_add(t, &(peer_match_arrival){.seat = 4, .knows = 1});
+        play_to_tick(t, 1, peer_match_await(t, first, TR_MATCH_STARTED).tick + 55);
+        peer_match_play(t, ms);
+        peer_match_kill(t, 2);
+        peer_match_play(t, 1000);
+        peer_match_leave(t, 1);
+        if (peer_match_count_events(t, 1, TR_MATCH_JOINED) == 2) {
+            both_seated++;
+            peer_match_finish(t);
+            require(result_of(t, first).checksum == result_of(t, second).checksum, "after %d ms, they split", (int)ms);
+        }
+        peer_match_close(t);
+    }
+    cr_assert_gt(both_seated, 0);
+}
+
+/* Peer 1 seats the newcomer, and counts its vote, in ticks for which peers 3 and 4 lack the inputs of peer 2. */
+Test(peer_result, the_rest_are_confirmed_if_a_player_leaves_with_the_last_inputs_of_one_that_has_crashed) {
+    for (uint64_t ms = 0; ms < 1200; ms += 30) {
+        peer_match *t = start((peer_match_desc){.seats = 5, .late_seats = 1, .ticks = 300, .seed = ms});
+        const uint32_t late = peer_match_add(t, &(peer_match_arrival){.seat = 5, .knows = 1});
+        play_to_tick(t, 1, peer_match_await(t, late, TR_MATCH_STARTED).tick + 50);
+        peer_match_play(t, ms);
+        cut(t, 2, 3, true);
+        cut(t, 2, 4, true);
+        peer_match_play(t, 300);
+        peer_match_kill(t, 2);
+        peer_match_play(t, 500);
+        peer_match_leave(t, 1);
+        finish_confirmed(t);
+    }
+}

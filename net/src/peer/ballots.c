@@ -1,6 +1,7 @@
 #include "ballots.h"
 
 #include "inputs.h"
+#include "roster.h"
 
 enum { IS_CLOSED = 1, IS_ADMISSION = 2 };
 
@@ -40,12 +41,24 @@ tr_status tr_ballot_receive(tr_mesh *mesh, tr_remote *remote, tr_reader *reader)
     return TR_OK;
 }
 
+/* Our lists, and the newcomers that we have seated, rest on every input of the ticks that we have completed. If only we
+ * had some of those, as when their sender has just crashed, the others would go on from another history. */
+static void hand_over_inputs(tr_mesh *mesh) {
+    tr_roster roster = tr_roster_make(mesh);
+    roster.tenures[mesh->seating->own_seat].left = true;
+    tr_inputs_send(mesh, true);
+    TR_EACH_REMOTE(remote, mesh) {
+        if (remote->bound && remote->roster.flags & TR_YOU_ARE_BOUND && tr_roster_send(mesh, remote, &roster)) {
+            tr_batches_send_complete(mesh, remote);
+        }
+    }
+}
+
 /* To leave on purpose without a ballot says that we have never voted, so a bye must not follow one that was not sent.
  */
 void tr_leave_match(tr_mesh *mesh) {
-    /* Our lists rest on our inputs. If the last of those were lost, the others would back other lists than we have. */
     if (tr_mesh_next(mesh, NULL) && tr_is_playing(mesh->seating)) {
-        tr_inputs_send(mesh, true);
+        hand_over_inputs(mesh);
     }
     TR_EACH_REMOTE(remote, mesh) {
         const bool votes = tr_is_playing(mesh->seating) && remote->seat && !remote->probe;

@@ -63,6 +63,19 @@ bool tr_batches_send_frozen(tr_mesh *mesh, tr_remote *remote) {
     return done;
 }
 
+void tr_batches_send_complete(tr_mesh *mesh, tr_remote *remote) {
+    const tr_seating *seating = mesh->seating;
+    /* The tick of its checksum is final there. */
+    const uint64_t has = TR_MAX(remote->delivery.checksum_received, tr_known_everywhere(seating));
+    TR_EACH_SEAT(seat, mesh->driver) {
+        uint64_t sent = TR_MAX(has, seating->seats[seat].tenure.first);
+        if (!tr_is_own(seating, seat) && !tr_claims(remote, seat)) {
+            send_batches(mesh, remote, seat, seat, &sent,
+                         TR_MIN(seating->complete, tr_seating_last_input(seating, seat)));
+        }
+    }
+}
+
 void tr_batches_send_all(tr_mesh *mesh, tr_remote *follower, uint64_t until) {
     send_batches(mesh, follower, 1, mesh->driver->seats, &follower->follower.sent_tick, until);
 }
@@ -105,10 +118,13 @@ tr_status tr_batch_apply(tr_mesh *mesh, tr_seat machine, tr_reader batch) {
     const tr_seating *seating = mesh->seating;
     tr_tick_checksum theirs;
     const uint64_t until = read_head(&batch, &theirs);
+    const bool is_leaving = mesh->holders[machine] && mesh->holders[machine]->roster.tenures[machine].left;
     tr_status status = TR_OK;
     for (section s; !status && read_section(mesh->driver, &batch, until, &s);) {
-        /* A member takes a seat's inputs from nobody but its holder, until it has given that one up. */
-        if (!seating->member || seating->seats[s.seat].tenure.status == TR_FROZEN) {
+        /* A member takes a seat's inputs from nobody but its holder, until it has given that one up. The exception
+         * is a leaver, who will not be there to ask by then. */
+        if (!seating->member || seating->seats[s.seat].tenure.status == TR_FROZEN ||
+            (is_leaving && tr_is_seated_elsewhere(seating, s.seat))) {
             status = tr_stream_decode(mesh->driver, s.seat, s.first, s.runs);
         }
     }

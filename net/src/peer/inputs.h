@@ -1,5 +1,6 @@
 /* The packets that carry streams. A member sends its own seats' to the other members in every tick, unreliably. Those
- * of other seats go reliably, in *batches*: to a guest, and to a member that lacks the end of a frozen seat's. */
+ * of other seats go reliably, in *batches*: to a guest, to a member that lacks the end of a frozen seat's, and from
+ * a member that leaves. */
 #ifndef TR_PEER_INPUTS_H
 #define TR_PEER_INPUTS_H
 
@@ -15,6 +16,8 @@ tr_status tr_inputs_receive(tr_mesh *mesh, tr_remote *remote, uint8_t head, tr_r
 
 /* False if the remote still lacks some of a frozen seat's stream. */
 bool tr_batches_send_frozen(tr_mesh *mesh, tr_remote *remote);
+/* Sends a member what it may lack of the other machines' streams, up to our complete tick. */
+void tr_batches_send_complete(tr_mesh *mesh, tr_remote *remote);
 /* Sends a follower every stream, as far towards `until` as the transport takes. */
 void tr_batches_send_all(tr_mesh *mesh, tr_remote *follower, uint64_t until);
 /* Checks a batch, and finds the last tick in it. */
