@@ -464,3 +464,68 @@ Test(peer_result, the_rest_are_confirmed_if_a_player_leaves_with_the_last_inputs
         finish_confirmed(t);
     }
 }
+
+/* The source has proposed the guest, and leaves before it hears that the guest has. */
+Test(peer_seat, nobody_waits_out_the_timeout_for_a_guest_that_has_left_together_with_its_source) {
+    uint32_t admitted = 0;
+    for (uint64_t ms = 0; ms < 400; ms += 10) {
+        peer_match *t = start((peer_match_desc){.seats = 4, .late_seats = 1, .ticks = 300, .seed = ms});
+        const uint32_t late = peer_match_add(t, &(peer_match_arrival){.seat = 4, .knows = 1});
+        play_to_tick(t, 1, peer_match_await(t, late, TR_MATCH_STARTED).tick + 55);
+        peer_match_play(t, ms);
+        peer_match_leave(t, late);
+        peer_match_play(t, 25);
+        peer_match_leave(t, 1);
+        const tr_tick left = tr_now(t->peers[2].world);
+        peer_match_play(t, 2500);
+        require(tr_now(t->peers[2].world) > left + 100, "after %d ms, peer 2 stands still", (int)ms);
+        admitted += peer_match_count_events(t, 2, TR_MATCH_JOINED);
+        finish_confirmed(t);
+    }
+    cr_assert_gt(admitted, 0);
+}
+
+/* Peer 1 is not heard, so only it knows that it has seated the first guest. */
+Test(peer_result, a_newcomer_has_its_vote_though_another_has_left_that_seat_in_a_minority) {
+    uint32_t seated_apart = 0;
+    for (uint64_t ms = 0; ms < 400; ms += 20) {
+        peer_match *t = start((peer_match_desc){.seats = 4, .late_seats = 1, .ticks = 900, .seed = ms});
+        const uint32_t first = peer_match_add(t, &(peer_match_arrival){.seat = 4, .knows = 1});
+        play_to_tick(t, 1, peer_match_await(t, first, TR_MATCH_STARTED).tick + 50);
+        peer_match_play(t, ms);
+        cut(t, 1, 2, true);
+        cut(t, 1, 3, true);
+        peer_match_play(t, 600);
+        seated_apart += peer_match_count_events(t, 1, TR_MATCH_JOINED) > peer_match_count_events(t, 2, TR_MATCH_JOINED);
+        peer_match_leave(t, first);
+        peer_match_kill(t, 1);
+        peer_match_play(t, 6000);
+        const uint32_t second = peer_match_add(t, &(peer_match_arrival){.seat = 4, .knows = 2});
+        while (t->peers[second].asked < 60) {
+            peer_match_play(t, 50);
+        }
+        peer_match_kill(t, 3);
+        finish_confirmed(t);
+    }
+    cr_assert_gt(seated_apart, 0);
+}
+
+/* Peer 2 hears nobody for nearly the timeout, which its connection to the newcomer just outlasts. */
+Test(peer_seat, a_newcomer_has_the_time_to_call_a_deaf_founder_again) {
+    for (uint64_t ms = 0; ms < 400; ms += 20) {
+        peer_match *t = start((peer_match_desc){.seats = 4, .late_seats = 1, .ticks = 300, .seed = ms});
+        const uint32_t late = peer_match_add(t, &(peer_match_arrival){.seat = 4, .knows = 1});
+        play_to_tick(t, 1, peer_match_await(t, late, TR_MATCH_STARTED).tick + 45);
+        peer_match_play(t, ms);
+        for (int is_cut = 1; is_cut >= 0; is_cut--) {
+            cut(t, late, 2, is_cut);
+            peer_match_play(t, is_cut ? 150 : 0);
+            cut(t, 1, 2, is_cut);
+            cut(t, 3, 2, is_cut);
+            peer_match_play(t, is_cut ? 4900 : 0);
+        }
+        peer_match_finish(t);
+        require_kept_by_the_rest(t, 1, 2);
+        peer_match_close(t);
+    }
+}

@@ -136,7 +136,6 @@ static void depart(soak_match *match, soak_machine *m, bool crashes) {
     soak_log(m, crashes ? "crashes" : "leaves");
     *(crashes ? &match->totals->crashes : &match->totals->leaves) += 1;
     m->departed = true;
-    m->left_after_fault = !crashes && match->victim;
     soak_stop(m, crashes);
     bool has_voter = !has_started(match);
     EACH_MACHINE(other, match) {

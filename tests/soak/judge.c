@@ -121,13 +121,13 @@ static void judge_pair(const soak_machine *a, const soak_machine *b) {
 }
 
 /* Among peers, a result needs a majority. The voters who stay are sure to be one if they outnumber those who may vote
- * otherwise: the players with a fault, and any who leave with inputs of theirs that nobody else has. */
+ * otherwise: the players with a fault. */
 static bool must_be_confirmed(soak_match *match) {
     uint32_t stayers = 0;
     uint32_t faulty = 0;
     EACH_MACHINE(m, match) {
         stayers += is_healthy(m) && was_sure_voter(m, match->victim ? match->struck_us : match->now_us);
-        faulty += (m->faulty || m->left_after_fault) && m->seat;
+        faulty += m->faulty && m->seat;
     }
     return match->mode != SOAK_PEERS || (stayers > faulty && !match->lost_voters);
 }

@@ -47,7 +47,6 @@ typedef struct soak_machine {
 
     bool faulty;                     /* a fault has struck it, or it follows a machine that one has */
     bool departed;                   /* it was made to leave or to crash */
-    bool left_after_fault;           /* it left on purpose, once the victim had been struck */
     bool address_free;               /* it has crashed, and no other has its address yet */
     tr_seat source;                  /* that it follows as a guest, since its latest start */
     uint32_t starts;                 /* TR_MATCH_STARTED events */

@@ -125,10 +125,12 @@ static bool can_complete(tr_mesh *mesh, uint64_t tick) {
     return can;
 }
 
-/* A newcomer votes from its first input on. Its admission would be too early, since it may never hear of that. */
+/* A newcomer votes from its first input on. Its admission would be too early, since it may never hear of that. But the
+ * admission gets a list too, so that a newcomer who retires early does so at a list that no history without it has. */
 static void back_new_voters(tr_mesh *mesh, uint64_t tick) {
     tr_voters vacated = 0;
     tr_voters added = 0;
+    bool admits = false;
     TR_EACH_SEAT(seat, mesh->driver) {
         const tr_tenure *tenure = &mesh->seating->seats[seat].tenure;
         if (event_of(mesh, seat, tick).kind == TR_SEAT_LEAVES) {
@@ -136,8 +138,11 @@ static void back_new_voters(tr_mesh *mesh, uint64_t tick) {
         } else if (tenure->leads && tenure->first + 1 == tick) {
             added |= tr_voter(seat);
         }
+        admits |= tr_seating_grants(mesh->seating, tick, event_of(mesh, seat, tick));
     }
-    tr_votes_change(&mesh->seating->votes, tick, vacated, added);
+    if (vacated || added || admits) {
+        tr_votes_change(&mesh->seating->votes, tick, vacated, added);
+    }
 }
 
 static void complete_tick(tr_mesh *mesh, uint64_t tick) {

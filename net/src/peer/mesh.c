@@ -54,6 +54,7 @@ void tr_mesh_bind(tr_mesh *mesh, tr_remote *remote) {
         const uint64_t tenure = seating->seats[seat].tenure.first;
         mesh->holders[seat] = remote;
         seating->seats[seat].heard_ns = mesh->session->now_ns;
+        seating->seats[seat].guest_has_left = false;
         if (has_address && !(address->from_game && tenure == 0)) {
             memcpy(address->text, text, sizeof text);
             address->tenure = tenure;
@@ -85,6 +86,7 @@ void tr_mesh_withdraw_binding(tr_mesh *mesh, tr_remote *remote) {
     tr_mesh_unbind(mesh, remote);
     TR_EACH_CLAIMED_SEAT(seat, remote) {
         mesh->seating->seats[seat].tenure.status = TR_SEATED;
+        mesh->seating->seats[seat].heard_ns = mesh->session->now_ns;
     }
 }
 
@@ -155,6 +157,7 @@ static void note_departure(tr_mesh *mesh, const tr_remote *remote) {
         tr_tenure *tenure = &seating->seats[seat].tenure;
         tenure->left |= seating->member ? remote->bound && seating->running
                                         : tr_is_player(remote) && remote->roster.tenures[seat].first == tenure->first;
+        seating->seats[seat].guest_has_left |= tr_is_playing(seating) && !remote->bound;
     }
 }
 

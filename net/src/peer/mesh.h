@@ -185,7 +185,7 @@ tr_remote *tr_mesh_make_room(tr_mesh *mesh);
 void tr_mesh_bind(tr_mesh *mesh, tr_remote *remote);
 /* In a running match this freezes the remote's seats. */
 void tr_mesh_unbind(tr_mesh *mesh, tr_remote *remote);
-/* The same, but the remote keeps its seats, and another connection to it can be bound. */
+/* The same, but the remote keeps its seats, and another connection to it has a whole timeout to be bound. */
 void tr_mesh_withdraw_binding(tr_mesh *mesh, tr_remote *remote);
 /* Tells the game that a connection has ended, and forgets the remote. */
 void tr_mesh_remove(tr_mesh *mesh, tr_remote *remote, tr_bye why);

@@ -32,6 +32,7 @@ typedef struct tr_seat_state {
     tr_seat source;          /* whose admission began the tenure, if we saw that */
     bool met_as_guest;       /* since then, its holder has been heard as a guest */
     uint64_t met_ns;         /* for the first time, or since then with inputs that have overtaken its roster */
+    bool guest_has_left;     /* one that wanted the seat has left on purpose, since we last bound a holder */
 } tr_seat_state;
 
 typedef struct tr_seating {

@@ -66,14 +66,14 @@ static bool has_timed_out(const tr_mesh *mesh, tr_seat seat) {
             !(tr_mesh_awaits_binding(mesh, seat) || may_await_admission(mesh, seat)));
 }
 
-/* A guest that was admitted by a member that has since gone may never have been told. But one that we have not met may
- * only be slow to call us, as when we were both guests at once. */
+/* A guest that was admitted by a member that has since gone may never have been told, or may have left. But one that we
+ * have not met may only be slow to call us, as when we were both guests at once. */
 static bool was_never_seated(const tr_mesh *mesh, tr_seat seat) {
     const tr_seat_state *state = &mesh->seating->seats[seat];
     const tr_seat_state *source = &mesh->seating->seats[state->source];
     /* The source's last packets may be what tells it. */
     const uint64_t waited_ns = mesh->session->now_ns - TR_MAX(state->met_ns, source->heard_ns);
-    return state->source && source->tenure.status != TR_SEATED && state->met_as_guest &&
+    return state->source && source->tenure.status != TR_SEATED && (state->met_as_guest || state->guest_has_left) &&
            waited_ns > mesh->session->interruption_ns && !mesh->holders[seat] && !tr_mesh_reaches(mesh, seat);
 }
 

@@ -78,7 +78,7 @@ static void back(tr_votes *votes, tr_list successor, uint64_t cause) {
 }
 
 void tr_votes_change(tr_votes *votes, uint64_t tick, tr_voters vacated, tr_voters added) {
-    if (votes->count > 0 && (vacated || added)) {
+    if (votes->count > 0) {
         const tr_voters voters = (tr_voters)((votes->lists[votes->count - 1].voters & ~vacated) | added);
         back(votes, (tr_list){.voters = voters, .vacated = vacated}, tick);
     }

@@ -64,7 +64,7 @@ static inline uint64_t tr_votes_decided_id(const tr_votes *votes) {
 
 /* Makes the first list. */
 void tr_votes_begin(tr_votes *votes, tr_voters founders);
-/* Backs the list that follows from a completed tick, if any seat was left or any machine gave its first input in it. */
+/* Backs the list that follows from a completed tick with a leave, an admission or a machine's first input. */
 void tr_votes_change(tr_votes *votes, uint64_t tick, tr_voters vacated, tr_voters added);
 /* Backs our final checksum. */
 void tr_votes_close(tr_votes *votes, uint64_t checksum);
