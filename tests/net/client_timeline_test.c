@@ -290,7 +290,110 @@ Test(timeline, is_judged_as_it_was_drawn_in_a_crowd_that_exceeds_the_budget_and_
         v->after_frame = take_aim;
         served_match_play(v, 7000);
         cr_expect(range.shots > 200 && range.misses == 0, "crowd %zu: %u of %u miss", i, range.misses, range.shots);
-        cr_expect_lt(tr_server_get_stats(v->server).bytes_sent, 7 * 20100);
+        cr_expect_lt(tr_server_get_stats(v->server).bytes_sent, 7 * UINT64_C(20100));
+        cr_expect_not(tr_client_next_warning(g->client, &(tr_error){0}));
         served_match_close(v);
+    }
+}
+
+/* Targets run straight, so none of these misses can come from a bend. */
+static struct {
+    uint32_t near_priority;
+    bool hides, disposes;
+    uint32_t drawn, misplaced, misplaced_fresh, misplaced_near;
+} field;
+
+enum { NEAR = 20, CYCLE = 120 };
+
+static void view_range(tr_world *world, tr_seat seat, tr_view *view, void *context) {
+    (void)seat, (void)context;
+    for (uint32_t key = 1; key <= range.targets; key++) {
+        if (!field.hides || key % 4 || (tr_now(world) + key) % CYCLE < CYCLE / 2) {
+            tr_view_add(view, tr_find_child(world, tr_scene(world), TARGET, key),
+                        key <= NEAR ? field.near_priority : 1);
+        }
+    }
+}
+
+static void dispose_a_target(tr_world *world, void *user) {
+    (void)user;
+    if (field.disposes && tr_now(world) > 180 && tr_now(world) % 4 == 0) {
+        tr_dispose(world, tr_find_child(world, tr_scene(world), TARGET, tr_now(world) / 4));
+    }
+}
+
+static void define_field(tr_world *world, void *context) {
+    define_range(world, context);
+    tr_add_system(world, &(tr_system_desc){"dispose", dispose_a_target, .server_only = true});
+}
+
+/* A target may stand still only between the last state that had it and the next, which is two ticks. */
+static void check_targets(test_client *client) {
+    take_aim(client);
+    const tr_drawn_time time = tr_drawn_time_of(client->world, tr_scene(client->world));
+    for (uint32_t key = 1; key <= range.targets && time.tick > 180; key++) {
+        const tr_id target = tr_find_child(client->world, tr_scene(client->world), TARGET, key);
+        const bool misplaced = target.bits && fabs(drawn_x(target) / 1.01 - (double)time.tick - time.fraction) > 2.01;
+        field.drawn += target.bits != 0;
+        field.misplaced += misplaced;
+        field.misplaced_near += misplaced && key <= NEAR;
+        field.misplaced_fresh += misplaced && !tr_drawn_time_of(client->world, target).stale;
+    }
+}
+
+/* Returns whether the client warned that the past is too short. */
+static bool play_field(uint32_t bytes_per_second, uint32_t latency_us) {
+    const tr_game game = {.name = "range",
+                          .input = {TR_STRUCT(Aim), .fields = {TR_FIELD(Aim, key), TR_FIELD(Aim, x)}},
+                          .define = define_field,
+                          .start = fill_range,
+                          .view = view_range};
+    memset(&range, 0, sizeof range);
+    range.targets = 300;
+    field.drawn = field.misplaced = field.misplaced_near = 0;
+    open_alone((served_match_desc){&game, .ticks = 1000, .conditions = {latency_us}, .unwatched = true,
+                                   .server.bytes_per_second = bytes_per_second});
+    v->after_frame = check_targets;
+    served_match_play(v, 10000);
+    tr_error warning;
+    const bool warned = tr_client_next_warning(g->client, &warning);
+    cr_expect(!warned || (warning.status == TR_ERR_LIMIT && strstr(warning.message, "40 ticks") &&
+                          strstr(warning.message, "the view")));
+    cr_expect_not(tr_client_next_warning(g->client, &warning));
+    cr_expect(field.drawn > 10000 && field.misplaced_fresh == 0 && served_match_stats(g).packets_rejected == 0);
+    served_match_close(v);
+    return warned;
+}
+
+Test(timeline, draws_a_target_where_it_is_judged_until_it_leaves_the_view_or_is_disposed) {
+    field.near_priority = 1;
+    for (int disposes = 0; disposes <= 1; disposes++) {
+        field.hides = !disposes;
+        field.disposes = disposes;
+        cr_expect_not(play_field(12000, 50000));
+        cr_expect_eq(field.misplaced, 0, "disposes %d: %u of %u", disposes, field.misplaced, field.drawn);
+    }
+}
+
+Test(timeline, keeps_no_target_waiting_beyond_the_past_for_one_of_higher_priority) {
+    field.near_priority = 50;
+    cr_expect_not(play_field(8000, 50000));
+    cr_expect(field.misplaced == 0 && range.shots > 200 && range.misses == 0, "%u of %u miss", range.misses,
+              range.shots);
+}
+
+Test(timeline, warns_of_a_past_that_is_too_short_for_the_budget_and_then_favours_priority) {
+    field.near_priority = 50;
+    cr_expect(play_field(3000, 50000));
+    cr_expect(range.misses > 0 && field.misplaced_near * range.targets < field.misplaced * NEAR / 4,
+              "%u of %u are near", field.misplaced_near, field.misplaced);
+}
+
+Test(timeline, warns_of_a_past_that_is_too_short_for_the_link_just_when_shots_miss) {
+    field.near_priority = 1;
+    for (uint32_t latency_us = 200000; latency_us <= 300000; latency_us += 100000) {
+        const bool warned = play_field(1000000, latency_us);
+        cr_expect(warned == (latency_us == 300000) && warned == (range.misses > 0), "%u: %u miss", latency_us,
+                  range.misses);
     }
 }

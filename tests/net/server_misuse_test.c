@@ -281,7 +281,7 @@ Test(bad_packet, from_the_server_leaves_a_client_with_a_whole_tree) {
 }
 
 /* A later packet of a new state, with one item whose value is all zero. */
-static void plant_item(test_client *g, tr_update_kind kind, uint16_t type) {
+static void plant_item(test_client *g, const tr_update *prefix, tr_update_kind kind, uint16_t type) {
     const tr_type_info *info = g->world->registry.types[type];
     const tr_tick tick = tr_now(v->world);
     const tr_record record = {tr_id_make(0, type, 77), tr_scene(g->world), .place.tick = tick};
@@ -290,6 +290,9 @@ static void plant_item(test_client *g, tr_update_kind kind, uint16_t type) {
     tr_writer *writer = tr_packet_begin(&packet, TR_PACKET_STATE, true);
     tr_put_state_header(writer, &(tr_state_header){.index = 1, .sequence = 999, .number = 999, .tick = tick});
     tr_bit_writer bits = {writer->at, writer->end};
+    if (prefix) {
+        tr_put_update(&bits, &(tr_update_context){tick}, prefix);
+    }
     tr_put_update(&bits, &(tr_update_context){tick}, &(tr_update){kind, 500, .record = record});
     if (info) {
         tr_put_value(&bits, kind == TR_UPDATE_EFFECT ? &info->payload : &info->layout, NULL, zeros, NULL);
@@ -303,13 +306,26 @@ Test(bad_packet, with_an_item_that_its_type_cannot_be_is_rejected) {
         for (tr_update_kind kind = TR_UPDATE_WHOLE; kind <= TR_UPDATE_EFFECT; kind++) {
             v = served_match_open(&(served_match_desc){.seats = 1, .capture_packets = true});
             served_match_play(v, 300);
-            plant_item(v->clients[1], kind, type);
+            plant_item(v->clients[1], NULL, kind, type);
             update_now(v->clients[1]);
             const bool fits =
                 kind == TR_UPDATE_EFFECT ? type == BANG.number : type > 0 && type <= FUSE.number && type != PLOT.number;
             cr_assert_eq(served_match_stats(v->clients[1]).packets_rejected, !fits, "type %d, kind %d", type, kind);
             served_match_close(v);
         }
+    }
+}
+
+Test(bad_packet, with_an_item_from_before_the_first_state_is_rejected) {
+    for (uint64_t excess = 0; excess < 4; excess++) {
+        v = served_match_open(&(served_match_desc){.seats = 1, .capture_packets = true});
+        served_match_play(v, 300);
+        const tr_update earlier = {TR_UPDATE_EARLIER, .age = 998 + excess % 2,
+                                   .moved_for = tr_now(v->world) + excess / 2};
+        plant_item(v->clients[1], &earlier, TR_UPDATE_WHOLE, CRATE.number);
+        update_now(v->clients[1]);
+        cr_assert_eq(served_match_stats(v->clients[1]).packets_rejected, excess > 0);
+        served_match_close(v);
     }
 }
 

@@ -67,7 +67,7 @@ const tr_error *player_update(cli_player *player, uint64_t now_ns) {
     }
     const tr_status status = tr_client_update(player->client, now_ns);
     for (tr_error warning; tr_client_next_warning(player->client, &warning);) {
-        cli_complain(CLI_OK, "warning: the system %s", warning.message);
+        cli_complain(CLI_OK, "warning: %s", warning.message);
     }
     return status || player->submit_status ? tr_client_error(player->client) : NULL;
 }

@@ -27,6 +27,7 @@ struct tr_client {
     tr_uplink uplink;
     tr_exchange exchange;
     tr_prediction prediction;
+    bool has_warned_of_past;
 };
 
 static tr_status check_desc(const tr_client_desc *desc, tr_error *error) {
@@ -230,6 +231,15 @@ const tr_frame_recorder *tr_frame_recorder_of(const tr_client *client) {
 }
 
 bool tr_client_next_warning(tr_client *client, tr_error *warning) {
+    if (client->clock.past_needed && !client->has_warned_of_past) {
+        client->has_warned_of_past = true;
+        tr_error_set(warning, TR_ERR_LIMIT,
+                     "shots are not judged as they are drawn: the deepest past has %" PRIu32
+                     " ticks, and this link and budget need %" PRIu32
+                     " or more; raise `ticks` or `bytes_per_second`, or narrow the view",
+                     tr_deepest_past(client->driver.world), client->clock.past_needed);
+        return true;
+    }
     return tr_discard_next_warning(&client->discard, warning);
 }
 

@@ -9,6 +9,22 @@ static double rate_of(const tr_client_clock *clock) {
     return clock->driver->tick_rate;
 }
 
+static double usual_delay(const tr_client_clock *clock) {
+    return clock->interpolation_ms ? clock->interpolation_ms * rate_of(clock) / 1000 : STATES_BEHIND * clock->spacing;
+}
+
+/* A past must reach from the client's inputs back to a time at which each node has a value on either side. */
+static void check_past(tr_client_clock *clock, uint32_t backlog) {
+    const uint32_t deepest = tr_deepest_past(clock->driver->world);
+    const double lead = tr_input_clock_goal(&clock->input) - (tr_steady_clock(clock->driver) + clock->lag);
+    const double needed = lead + TR_MAX(usual_delay(clock), backlog + clock->spacing + clock->input.frame + 1);
+    const bool too_short = clock->running && deepest > 0 && needed > deepest;
+    clock->shortfall = TR_MAX(clock->shortfall + (too_short ? clock->spacing : -clock->spacing), 0);
+    if (too_short && clock->shortfall > rate_of(clock)) {
+        clock->past_needed = (uint32_t)tr_clamp(needed + 1, clock->past_needed, INT32_MAX);
+    }
+}
+
 void tr_client_clock_time_state(tr_client_clock *clock, const tr_state_header *header) {
     const double lag = (double)header->tick - tr_steady_clock(clock->driver);
     if (!clock->state_number) {
@@ -22,14 +38,13 @@ void tr_client_clock_time_state(tr_client_clock *clock, const tr_state_header *h
         clock->has_spacing = true;
     }
     clock->backlog = TR_MAX(clock->backlog, header->backlog);
+    check_past(clock, header->backlog);
     clock->state_number = header->number;
     clock->state_tick = header->tick;
 }
 
 static double view_goal(const tr_client_clock *clock) {
-    const double behind =
-        clock->interpolation_ms ? clock->interpolation_ms * rate_of(clock) / 1000 : STATES_BEHIND * clock->spacing;
-    const double usual = tr_steady_clock(clock->driver) + clock->lag - behind;
+    const double usual = tr_steady_clock(clock->driver) + clock->lag - usual_delay(clock);
     /* A node that is aimed at must be drawn between two values, and not held at its last. But the server cannot judge
      * a view that is older than its deepest past. */
     const double oldest =

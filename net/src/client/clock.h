@@ -14,9 +14,11 @@ typedef struct tr_client_clock {
     uint32_t interpolation_ms;
     bool running; /* the client has begun to predict on this connection */
     bool has_spacing;
-    double lag;     /* the tick of a state, less the steady clock when it arrives */
-    double spacing; /* between states */
-    double backlog; /* how long the changes of nodes that have a past wait for the budget */
+    double lag;           /* the tick of a state, less the steady clock when it arrives */
+    double spacing;       /* between states */
+    double backlog;       /* how long the changes of nodes that have a past wait for the budget */
+    double shortfall;     /* for how long, lately, the deepest past has been too short */
+    uint32_t past_needed; /* once that has lasted a second, the depth that would have done; otherwise 0 */
     double view;
     double first_view;                 /* the tick of the state that it started from; earlier ones may be partial */
     uint64_t state_number, state_tick; /* of the newest state */

@@ -169,9 +169,10 @@ bool tr_discard_next_warning(tr_discard *discard, tr_error *warning) {
         return false;
     }
     const tr_write_warning *write = &discard->warnings.items[discard->taken++];
-    tr_error_set(warning, TR_ERR_INVALID,
-                 "'%s' queries %s to write it, so on a client it finds none; use TR_READ, predict the type, or mark "
-                 "the system `server_only`",
-                 write->system->name, tr_type_info_at(discard->placement->world, write->type)->name);
+    tr_error_set(
+        warning, TR_ERR_INVALID,
+        "the system '%s' queries %s to write it, so on a client it finds none; use TR_READ, predict the type, or mark "
+        "the system `server_only`",
+        write->system->name, tr_type_info_at(discard->placement->world, write->type)->name);
     return true;
 }

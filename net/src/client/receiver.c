@@ -5,7 +5,8 @@ enum { PREFETCH_DISTANCE = 4 };
 
 typedef enum verdict { VALID, OUTDATED, INVALID, NO_MEMORY } verdict;
 
-static verdict read_value(tr_receiver *receiver, tr_bit_reader *bits, uint64_t number, tr_received *item) {
+static verdict read_value(tr_receiver *receiver, tr_bit_reader *bits, tr_received *item) {
+    const uint64_t number = item->number;
     const tr_replica *replica = &receiver->replica;
     tr_update *update = &item->update;
     const uint8_t *baseline = NULL;
@@ -48,35 +49,46 @@ static verdict read_items(tr_receiver *receiver, const tr_state_header *header, 
                                  .location = tr_location_of(tr_scene(receiver->driver->world))};
     receiver->items.count = receiver->values.count = 0;
     verdict result = TR_RESERVE(&receiver->driver->session->allocator, receiver->values, 1) ? VALID : NO_MEMORY;
-    for (tr_received item; result == VALID && tr_get_update(&bits, &context, &item.update);) {
+    tr_received item;
+    item.number = header->number;
+    item.tick = header->tick;
+    while (result == VALID && tr_get_update(&bits, &context, &item.update)) {
+        if (item.update.kind == TR_UPDATE_EARLIER) {
+            result = item.update.age < header->number && item.update.moved_for <= header->tick ? VALID : INVALID;
+            item.number = header->number - item.update.age;
+            item.tick = header->tick - item.update.moved_for;
+            continue;
+        }
         item.value = receiver->values.count;
         item.size = 0;
-        result = item.update.kind < TR_UPDATE_GONE ? read_value(receiver, &bits, header->number, &item) : VALID;
+        result = item.update.kind < TR_UPDATE_GONE ? read_value(receiver, &bits, &item) : VALID;
         if (!TR_RESERVE(&receiver->driver->session->allocator, receiver->items, receiver->items.count + 1)) {
             return NO_MEMORY;
         }
         receiver->items.items[receiver->items.count++] = item;
+        item.number = header->number;
+        item.tick = header->tick;
     }
     return result == VALID && (bits.bytes.failed || tr_reader_left(&bits.bytes) > 0) ? INVALID : result;
 }
 
-static bool take_version(tr_receiver *receiver, const tr_state_header *header, const tr_received *item) {
+static bool take_version(tr_receiver *receiver, const tr_received *item) {
     tr_replica *replica = &receiver->replica;
     const tr_update *update = &item->update;
-    const tr_version version = {header->number, receiver->driver->first_tick + header->tick, 0, update->record,
+    const tr_version version = {item->number, receiver->driver->first_tick + item->tick, 0, update->record,
                                 update->kind};
     tr_slot *slot = tr_replica_at(replica, update->handle);
     if (update->kind <= TR_UPDATE_RECORD) {
-        slot->baseline = TR_MAX(slot->baseline, header->number - update->age);
+        slot->baseline = TR_MAX(slot->baseline, item->number - update->age);
         /* Whatever has come since the baseline was the same, up to that tick. */
         for (uint32_t i = 0; update->moved_for && i < slot->versions.count; i++) {
             tr_version *earlier = &slot->versions.items[i];
-            const bool same = earlier->number >= header->number - update->age;
+            const bool same = earlier->number >= item->number - update->age;
             earlier->still = same ? TR_MAX(earlier->still, version.tick - update->moved_for) : earlier->still;
         }
     }
     /* A whole state that did not have the node says that it had not changed. */
-    if (slot && slot->versions.count > 0 && slot->newest < TR_MIN(receiver->whole.number, header->number)) {
+    if (slot && slot->versions.count > 0 && slot->newest < TR_MIN(receiver->whole.number, item->number)) {
         tr_version *previous = &slot->versions.items[slot->versions.count - 1];
         previous->still = TR_MAX(previous->still, receiver->whole.tick);
     }
@@ -169,7 +181,7 @@ static void count_packet(tr_receiver *receiver, const tr_state_header *header) {
 }
 
 /* If memory runs out, the packet is offered again, and what was taken in is ignored then. */
-static bool take_items(tr_receiver *receiver, const tr_state_header *header) {
+static bool take_items(tr_receiver *receiver) {
     const tr_allocator *allocator = &receiver->driver->session->allocator;
     uint32_t effects = receiver->arriving_effects.count;
     uint32_t awaited = receiver->arriving_awaited.count;
@@ -178,7 +190,7 @@ static bool take_items(tr_receiver *receiver, const tr_state_header *header) {
         effects += item->update.kind == TR_UPDATE_EFFECT;
         awaited += item->update.kind == TR_UPDATE_AWAITED;
         if (item->update.kind != TR_UPDATE_EFFECT && item->update.kind != TR_UPDATE_AWAITED &&
-            !take_version(receiver, header, item)) {
+            !take_version(receiver, item)) {
             return false;
         }
     }
@@ -205,7 +217,7 @@ tr_status tr_receiver_read(tr_receiver *receiver, tr_channel *channel, tr_reader
     if (result == INVALID) {
         return TR_ERR_DAMAGED;
     }
-    if (result == NO_MEMORY || (result == VALID && !take_items(receiver, &header))) {
+    if (result == NO_MEMORY || (result == VALID && !take_items(receiver))) {
         return TR_ERR_NO_MEMORY;
     }
     receiver->oversize = header.flags & TR_IS_OVERSIZE ? header.sequence : receiver->oversize;

@@ -30,7 +30,8 @@ typedef struct tr_awaited {
 /* An item of a packet that has been read, but does not count yet. */
 typedef struct tr_received {
     tr_update update;
-    uint32_t value, size; /* in the receiver's `values` */
+    uint64_t number, tick; /* of the state that it tells of */
+    uint32_t value, size;  /* in the receiver's `values` */
 } tr_received;
 
 typedef struct tr_receiver {

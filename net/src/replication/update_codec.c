@@ -79,6 +79,11 @@ void tr_put_update(tr_bit_writer *writer, tr_update_context *context, const tr_u
         put_effect(writer, context, &update->record);
         return;
     }
+    if (update->kind == TR_UPDATE_EARLIER) {
+        tr_put_small(writer, update->age);
+        tr_put_small(writer, update->moved_for);
+        return;
+    }
     if (update->kind == TR_UPDATE_AWAITED) {
         tr_put_small(writer, update->age);
         put_record(writer, context, &update->record);
@@ -104,9 +109,14 @@ bool tr_get_update(tr_bit_reader *reader, tr_update_context *context, tr_update 
     if (!tr_get_bits(reader, 1)) {
         return false;
     }
-    *update = (tr_update){.kind = (tr_update_kind)tr_get_small_up_to(reader, TR_UPDATE_AWAITED)};
+    *update = (tr_update){.kind = (tr_update_kind)tr_get_small_up_to(reader, TR_UPDATE_EARLIER)};
     if (update->kind == TR_UPDATE_EFFECT) {
         get_effect(reader, context, &update->record);
+        return !reader->bytes.failed;
+    }
+    if (update->kind == TR_UPDATE_EARLIER) {
+        update->age = tr_get_small(reader);
+        update->moved_for = tr_get_small(reader);
         return !reader->bytes.failed;
     }
     if (update->kind == TR_UPDATE_AWAITED) {

@@ -102,10 +102,11 @@ typedef enum tr_update_kind {
     TR_UPDATE_EFFECT,
     TR_UPDATE_GONE,
     TR_UPDATE_UNSEEN,
-    TR_UPDATE_AWAITED /* a node of the core is left out, since an oversize value of it is on its way */
+    TR_UPDATE_AWAITED, /* a node of the core is left out, since an oversize value of it is on its way */
+    TR_UPDATE_EARLIER  /* the next item is of the state that was `age` states and `moved_for` ticks ago */
 } tr_update_kind;
 
-/* One item of a state. A value follows it, unless the node is gone, unseen or awaited. */
+/* One item of a state. A value follows each kind before TR_UPDATE_GONE. */
 typedef struct tr_update {
     tr_update_kind kind;
     uint32_t handle;

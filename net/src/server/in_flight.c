@@ -94,6 +94,7 @@ static void deliver(tr_replicator *replicator, const sent_packet *sent) {
 void tr_in_flight_acknowledge(tr_replicator *replicator, const tr_report *report, tr_tick first_tick) {
     const tr_acks *acks = &report->acks;
     replicator->drawn = TR_MAX(replicator->drawn, first_tick + report->drawn);
+    replicator->lead = TR_MIN(report->last_input - TR_MIN(report->complete, report->last_input), TR_MAX_RECALL);
     replicator->oversize_received = TR_MAX(replicator->oversize_received, report->oversize);
     while (replicator->in_flight > 0 && oldest_packet(replicator).sequence <= acks->newest) {
         const sent_packet sent = oldest_packet(replicator);

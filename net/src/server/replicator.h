@@ -19,12 +19,16 @@ typedef struct tr_entry {
     uint32_t parent, unit, first_dirty, next_dirty;
     uint32_t joined; /* of a unit: another that it travels with in this state, or its own handle */
     uint32_t priority;
-    uint32_t whole; /* the priority with which its descendants are in view, or 0 */
+    union {
+        uint32_t whole; /* while it is present, the priority with which its descendants are in view, or 0 */
+        uint32_t seen;  /* otherwise, the low bits of the tick of the last state that had it */
+    };
     /* A scan's time follows the size of an entry. */
     bool present : 1, alive : 1, core : 1;
     bool due_as_core : 1;  /* it has been in a core unit since it was last delivered */
     bool known : 1;        /* the client may have it, and so must hear of its removal */
     bool joins_a_move : 1; /* in this state, its removal travels with a move */
+    bool owes_value : 1;   /* it has left, and its removal carries its last value */
     uint32_t due;          /* of a unit with urgency: the low bits of the tick at which it began to wait */
     uint64_t urgency;      /* the priorities of the states in which the unit has had to wait */
     uint64_t scanned, changed, record_changed, reparented;
@@ -55,6 +59,7 @@ typedef struct tr_replicator {
     TR_LIST(uint32_t) free_handles; /* the lowest last */
     tr_index by_id;
     uint64_t number, sequence;        /* the latest used */
+    tr_tick tick;                     /* of the latest state whose units have been listed */
     TR_LIST(tr_outbox_entry) effects; /* oldest first, until a state with them is complete */
     tr_tick effects_taken;
     /* The *first view* is the nodes that appeared up to this state. It is 0 until those of state 1 are delivered. */
@@ -63,6 +68,7 @@ typedef struct tr_replicator {
     uint32_t backlog; /* as in the header of the latest state */
     /* From the client's reports. */
     tr_tick drawn;
+    uint64_t lead; /* ticks from its newest state to its newest input */
     uint64_t oversize_received;
     /* in_flight.c: the packets in flight, oldest first, each with the values that it carries. */
     tr_bytes sent;

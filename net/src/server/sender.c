@@ -80,25 +80,44 @@ static void put_awaited(sender *s, const tr_entry *entry) {
     }
 }
 
+/* The node as it was in the last state that had it, which is at that tick. */
+static void put_version(sender *s, uint32_t handle, tr_tick tick) {
+    const tr_entry *entry = &s->replicator->entries.items[handle];
+    tr_update update = {.kind = TR_UPDATE_WHOLE, .handle = handle, .record = entry->record};
+    if (entry->baseline && entry->sends - entry->baseline_sends < TR_MAX_VERSIONS - 1) {
+        update.kind = entry->record_changed > entry->baseline ? TR_UPDATE_RECORD : TR_UPDATE_VALUE;
+        update.age = entry->scanned - entry->baseline;
+        update.moved_for = entry->still ? tick - entry->still : 0;
+    }
+    tr_put_update(&s->bits, &s->context, &update);
+    const tr_type_info *info = tr_type_info_at(s->world, tr_id_type(entry->record.id));
+    tr_put_value(&s->bits, &info->layout, info->replication.rules, entry->values,
+                 update.kind == TR_UPDATE_WHOLE ? NULL : entry->values + entry->size);
+}
+
+static void put_removal(sender *s, uint32_t handle) {
+    const tr_entry *entry = &s->replicator->entries.items[handle];
+    if (entry->owes_value && entry->baseline < entry->scanned) {
+        const uint32_t ticks_ago = (uint32_t)s->context.tick - entry->seen;
+        tr_put_update(
+            &s->bits, &s->context,
+            &(tr_update){TR_UPDATE_EARLIER, .age = s->replicator->number - entry->scanned, .moved_for = ticks_ago});
+        put_version(s, handle, s->context.tick - ticks_ago);
+    }
+    tr_put_update(&s->bits, &s->context,
+                  &(tr_update){entry->alive ? TR_UPDATE_UNSEEN : TR_UPDATE_GONE, .handle = handle});
+}
+
 static void put_entry(sender *s, uint32_t handle) {
     const tr_entry *entry = &s->replicator->entries.items[handle];
     if (entry->present && entry->oversize) {
         put_awaited(s, entry);
         return;
     }
-    tr_update update = {.kind = TR_UPDATE_WHOLE, .handle = handle, .record = entry->record};
-    if (!entry->present) {
-        update.kind = entry->alive ? TR_UPDATE_UNSEEN : TR_UPDATE_GONE;
-    } else if (entry->baseline && entry->sends - entry->baseline_sends < TR_MAX_VERSIONS - 1) {
-        update.kind = entry->record_changed > entry->baseline ? TR_UPDATE_RECORD : TR_UPDATE_VALUE;
-        update.age = s->replicator->number - entry->baseline;
-        update.moved_for = entry->still ? tr_now(s->world) - entry->still : 0;
-    }
-    tr_put_update(&s->bits, &s->context, &update);
     if (entry->present) {
-        const tr_type_info *info = tr_type_info_at(s->world, tr_id_type(entry->record.id));
-        tr_put_value(&s->bits, &info->layout, info->replication.rules, entry->values,
-                     update.kind == TR_UPDATE_WHOLE ? NULL : entry->values + entry->size);
+        put_version(s, handle, s->context.tick);
+    } else {
+        put_removal(s, handle);
     }
     s->bits.failed |= !require_memory(s, tr_in_flight_add(s->replicator, &s->session->allocator, handle));
 }

@@ -1,6 +1,23 @@
 /* From a scan's entries to the units that have something to send. */
 #include "replicator.h"
 
+/* A value of this size fits one packet with its removal, however it is coded. */
+enum { MAX_LAST_VALUE = 512 };
+
+static bool is_recalled(const tr_view *view, const tr_record *record) {
+    if (!tr_typeset_has(&view->recalled, tr_id_type(record->id))) {
+        return false;
+    }
+    TR_EACH_TYPE(type, &view->pasts) {
+        const tr_past_desc *past = &tr_type_info_at(view->world, type)->past;
+        if (past->of.number == tr_id_type(record->id) &&
+            (!past->on.number || past->on.number == tr_id_type(record->parent))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* A handle is free once the client knows that its node has left, and has drawn that. A client keeps no more than so
  * many versions of a node, so there is no use in waiting for more states. */
 static bool is_done_with(const tr_replicator *replicator, const tr_entry *entry) {
@@ -8,9 +25,14 @@ static bool is_done_with(const tr_replicator *replicator, const tr_entry *entry)
            (entry->removed <= replicator->drawn || replicator->number - entry->delivered > TR_MAX_VERSIONS);
 }
 
-static void note_absence(tr_replicator *replicator, tr_world *world, uint32_t handle) {
+static void note_absence(tr_replicator *replicator, const tr_view *view, uint32_t handle) {
+    tr_world *world = view->world;
     tr_entry *entry = &replicator->entries.items[handle];
     if (entry->present) {
+        /* Without its last value, a node that is aimed at would be drawn standing where it no longer was. */
+        entry->owes_value = tr_entry_is_dirty(entry) && !entry->oversize && entry->size <= MAX_LAST_VALUE &&
+                            is_recalled(view, &entry->record);
+        entry->seen = (uint32_t)replicator->tick;
         entry->present = entry->core = false;
         entry->alive = tr_alive(world, entry->record.id);
         entry->changed = replicator->number;
@@ -49,12 +71,13 @@ static void join_removals_above(tr_replicator *replicator, uint32_t handle) {
     }
 }
 
-static void chain_units(tr_replicator *replicator, tr_world *world, bool any_moved) {
+static void chain_units(tr_replicator *replicator, const tr_view *view) {
+    const bool any_moved = view->any_moved;
     tr_entry *entries = replicator->entries.items;
     replicator->free_handles.count = 0;
     for (uint32_t handle = replicator->entries.count; handle-- > 0;) {
         if (entries[handle].scanned != replicator->number) {
-            note_absence(replicator, world, handle);
+            note_absence(replicator, view, handle);
         }
     }
     for (uint32_t handle = 0; any_moved && handle < replicator->entries.count; handle++) {
@@ -75,20 +98,6 @@ static void chain_units(tr_replicator *replicator, tr_world *world, bool any_mov
             unit->first_dirty = handle;
         }
     }
-}
-
-static bool is_recalled(const tr_view *view, const tr_record *record) {
-    if (!tr_typeset_has(&view->recalled, tr_id_type(record->id))) {
-        return false;
-    }
-    TR_EACH_TYPE(type, &view->pasts) {
-        const tr_past_desc *past = &tr_type_info_at(view->world, type)->past;
-        if (past->of.number == tr_id_type(record->id) &&
-            (!past->on.number || past->on.number == tr_id_type(record->parent))) {
-            return true;
-        }
-    }
-    return false;
 }
 
 static tr_queue queue_for(const tr_view *view, const tr_entry *entry) {
@@ -119,11 +128,14 @@ static void list_unit(tr_replicator *replicator, tr_view *view, uint32_t handle)
         priority = TR_MAX(priority, entries[at].priority);
     }
     head->due = head->urgency ? head->due : (uint32_t)tr_now(view->world);
-    head->urgency = queue == TR_REPEAT_QUEUE ? 0 : head->urgency + priority;
     if (queue == TR_RECALLED_QUEUE && replicator->loaded) {
-        replicator->backlog =
-            TR_MAX(replicator->backlog, TR_MIN((uint32_t)tr_now(view->world) - head->due, TR_MAX_RECALL));
+        const uint32_t waited = TR_MIN((uint32_t)tr_now(view->world) - head->due, TR_MAX_RECALL);
+        replicator->backlog = TR_MAX(replicator->backlog, waited);
+        /* The client draws as far behind as the longest wait, and equal turns make that shortest. Priority only shares
+         * out the waiting that no past can make up for. */
+        priority = waited + replicator->lead < tr_deepest_past(view->world) ? 1 : priority;
     }
+    head->urgency = queue == TR_REPEAT_QUEUE ? 0 : head->urgency + priority;
     view->units.items[view->units.count++] = (tr_unit){handle, queue, head->urgency};
 }
 
@@ -150,7 +162,8 @@ bool tr_replicator_list_units(tr_replicator *replicator, tr_view *view) {
     if (!TR_RESERVE(tr_world_allocator(view->world), view->units, 2 * (uint64_t)replicator->entries.count)) {
         return false;
     }
-    chain_units(replicator, view->world, view->any_moved);
+    chain_units(replicator, view);
+    replicator->tick = tr_now(view->world);
     if (!replicator->loaded) {
         follow_loading(replicator);
     }

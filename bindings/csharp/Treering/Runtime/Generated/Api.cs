@@ -596,9 +596,10 @@ namespace Treering.Native
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern byte tr_client_poll(tr_client* client, MatchEvent* @event);
 
-        /// <summary>Takes the next warning, and returns false when there are no more. Each names a system whose query
-        /// finds nothing on this client, and the type that it would write. A pair is told once. Print them while you
-        /// develop a game.</summary>
+        /// <summary>Takes the next warning, and returns false when there are no more. Each is told once. TR_ERR_INVALID
+        /// names a system whose query finds nothing on this client, and the type that it would write. TR_ERR_LIMIT says
+        /// that the deepest past is too short for the link and the budget, so shots miss. Print them while you develop
+        /// a game.</summary>
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern byte tr_client_next_warning(tr_client* client, tr_error* warning);
 
