@@ -58,8 +58,9 @@ typedef struct tr_view tr_view;
 typedef void tr_view_fn(tr_world *world, tr_seat seat, tr_view *view, void *context);
 
 /* Shows the seat a node's subtree, and the node's ancestors without their other descendants. When the byte budget is
- * short, subtrees are sent in proportion to their `priority`, which is at least 1. A node that is added twice gets the
- * higher priority. A stale id is ignored. */
+ * short, subtrees are sent in proportion to their `priority`, which is at least 1. Nodes that have a past take
+ * equal turns instead, as long as the past covers their wait. A node that is added twice gets the higher priority. A
+ * stale id is ignored. */
 TR_API void tr_view_add(tr_view *view, tr_id node, uint32_t priority);
 
 TR_END_C

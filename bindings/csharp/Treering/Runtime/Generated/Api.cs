@@ -425,8 +425,9 @@ namespace Treering.Native
         public static extern Status tr_replicate(tr_world* world, tr_replication_desc* desc);
 
         /// <summary>Shows the seat a node's subtree, and the node's ancestors without their other descendants. When the
-        /// byte budget is short, subtrees are sent in proportion to their `priority`, which is at least 1. A node that
-        /// is added twice gets the higher priority. A stale id is ignored.</summary>
+        /// byte budget is short, subtrees are sent in proportion to their `priority`, which is at least 1. Nodes that
+        /// have a past take equal turns instead, as long as the past covers their wait. A node that is added twice gets
+        /// the higher priority. A stale id is ignored.</summary>
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern void tr_view_add(tr_view* view, Id node, uint priority);
 
