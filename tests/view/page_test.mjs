@@ -304,3 +304,14 @@ scenario(
         await shows('#notices', /The command has stopped/);
     }
 );
+
+scenario('a step to the next event waits for events that are still loading', ['odd.replay', ...GAME], async () => {
+    let release;
+    const held = new Promise(resolve => (release = resolve));
+    await page.route(/\/events\?/, route => held.then(() => route.continue()));
+    await page.reload();
+    await page.locator('.row').first().waitFor();
+    await press('k');
+    release();
+    await atTick(77);
+});

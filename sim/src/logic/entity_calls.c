@@ -29,6 +29,22 @@ static const tr_id *entities_of(const tr_arena *arena) {
     return arena->component_links.count == 0 ? arena->ids : NULL;
 }
 
+/* How many of `most` entities from a matching one on have parents of one type, and so are in the same indexes. */
+static uint32_t length_in_same_indexes(const tr_entity_run *run, const uint32_t *rows, uint32_t most) {
+    for (const tr_anchor *anchor = run->anchors; anchor < run->anchors + run->anchor_count; anchor++) {
+        const tr_id *parents = anchor->arena->parents + rows[anchor->term];
+        const bool checked = anchor > run->anchors && anchor[-1].term == anchor->term;
+        uint64_t differences = 0;
+        for (uint32_t i = 1; !checked && i < most; i++) {
+            differences |= parents[i].bits ^ parents[0].bits;
+        }
+        for (uint32_t length = 1; differences >> TR_HASH_BITS && length < most; length++) {
+            most = (parents[length].bits ^ parents[0].bits) >> TR_HASH_BITS ? length : most;
+        }
+    }
+    return most;
+}
+
 /* How many entities from a matching one on lie side by side in every term, and in the same indexes. Components that
  * were added together stay so, and most calls then need no lookup. */
 static uint32_t aligned_length(const tr_entity_run *run, const uint32_t *rows, uint32_t most) {
@@ -54,18 +70,7 @@ static uint32_t aligned_length(const tr_entity_run *run, const uint32_t *rows, u
             most = arena->metas.items[rows[t] + length].flags & TR_AWAITS_START ? length : most;
         }
     }
-    for (const tr_anchor *anchor = run->anchors; anchor < run->anchors + run->anchor_count; anchor++) {
-        const tr_id *parents = anchor->arena->parents + rows[anchor->term];
-        const bool checked = anchor > run->anchors && anchor[-1].term == anchor->term;
-        uint64_t differences = 0;
-        for (uint32_t i = 1; !checked && i < most; i++) {
-            differences |= parents[i].bits ^ parents[0].bits;
-        }
-        for (uint32_t length = 1; differences >> TR_HASH_BITS && length < most; length++) {
-            most = (parents[length].bits ^ parents[0].bits) >> TR_HASH_BITS ? length : most;
-        }
-    }
-    return most;
+    return length_in_same_indexes(run, rows, most);
 }
 
 /* The first anchor that has the entity, or NULL. */

@@ -274,7 +274,7 @@ void tr_reuse_take_outputs(tr_entity_run *run) {
             term->buffer = tr_run_diff_take_output(term->arena);
         }
     }
-    tr_entity_slot entities[RESET_BATCH];
+    tr_entity_slot entities[RESET_BATCH] = {0};
     for (uint32_t at = 0; at < run->row_count;) {
         uint32_t count = 0;
         for (; at < run->row_count && count < RESET_BATCH; at++) {

@@ -144,10 +144,16 @@ function describe(tick) {
     ].join(' · ');
 }
 
+// Events are loaded in the background. A step that needs later ones waits for them, unless the user moves meanwhile.
+let loadedUntil = -1,
+    waitingStep = 0;
+
 /** @param {number} direction */
 export function stepEvent(direction) {
     const beyond = events.filter(([tick]) => (tick - state.place.tick) * direction > 0);
-    if (beyond.length) jump(beyond[direction > 0 ? 0 : beyond.length - 1][0], 'step');
+    const known = direction > 0 ? beyond.length > 0 || loadedUntil >= info.last : loadedUntil >= state.place.tick - 1;
+    waitingStep = known ? 0 : direction;
+    if (known && beyond.length) jump(beyond[direction > 0 ? 0 : beyond.length - 1][0], 'step');
 }
 
 async function loadEvents() {
@@ -156,8 +162,10 @@ async function loadEvents() {
         /** @type {{events: [number, number][], until: number}} */
         const slice = await job.ask('events', {from});
         for (const event of slice.events) events.push(event);
+        loadedUntil = slice.until;
         from = slice.until + 1;
         draw();
+        if (waitingStep) stepEvent(waitingStep);
     }
 }
 
@@ -178,6 +186,11 @@ export function startTimeline() {
     };
     canvas.onpointerleave = () => showTip(byId('track-tip'), '');
     new ResizeObserver(draw).observe(canvas);
-    onPlace(draw);
+    let shownTick = state.place.tick;
+    onPlace(() => {
+        if (shownTick !== state.place.tick) waitingStep = 0;
+        shownTick = state.place.tick;
+        draw();
+    });
     loadEvents().catch(report);
 }
