@@ -61,14 +61,14 @@ namespace Treering
         public static Fix operator +(Fix a, Fix b)
         {
             long sum = a.Raw + b.Raw;
-            return new Fix(((a.Raw ^ sum) & (b.Raw ^ sum)) >= 0 ? sum : TR_FIX_MAX ^ (a.Raw >> 63));
+            return new Fix(((a.Raw ^ sum) & (b.Raw ^ sum)) >= 0 ? sum : Saturated(sum));
         }
 
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static Fix operator -(Fix a, Fix b)
         {
             long difference = a.Raw - b.Raw;
-            return new Fix(((a.Raw ^ b.Raw) & (a.Raw ^ difference)) >= 0 ? difference : TR_FIX_MAX ^ (a.Raw >> 63));
+            return new Fix(((a.Raw ^ b.Raw) & (a.Raw ^ difference)) >= 0 ? difference : Saturated(difference));
         }
 
         public static Fix operator -(Fix value) => Zero - value;
@@ -120,6 +120,10 @@ namespace Treering
         public int CompareTo(Fix other) => Raw.CompareTo(other.Raw);
 
         public override string ToString() => ((decimal)this).ToString("0.#########", CultureInfo.InvariantCulture);
+
+        // A result that has wrapped has the wrong sign. Going by that frees the operands' registers in a hot loop.
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        private static long Saturated(long wrapped) => TR_FIX_MIN ^ (wrapped >> 63);
 
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         private static ulong Magnitude(long value) => (ulong)((value ^ (value >> 63)) - (value >> 63));
