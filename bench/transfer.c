@@ -15,7 +15,7 @@ typedef struct transfer {
     tr_transport sender, receiver;
     tr_connection connection;
     uint64_t sent, received, started_ns;
-    uint64_t inputs, input_delay_ns;
+    uint64_t inputs, input_delay_ns, longest_wait_ns;
 } transfer;
 
 static void run_sender(transfer *t) {
@@ -27,6 +27,8 @@ static void run_sender(transfer *t) {
         t->started_ns = now_ns;
     }
     if (t->connection.number) {
+        const uint64_t link_free_ns = t->network.hosts[1].link_free_ns;
+        t->longest_wait_ns = link_free_ns > now_ns + t->longest_wait_ns ? link_free_ns - now_ns : t->longest_wait_ns;
         bench_require(!t->sender.send_unreliable(t->sender.user, t->connection, &now_ns, sizeof now_ns), "cannot send");
         while (t->sent < STATE_BYTES && !t->sender.send_reliable(t->sender.user, t->connection, fragment, FRAGMENT)) {
             t->sent += FRAGMENT;
@@ -49,7 +51,8 @@ static void run_receiver(transfer *t) {
     t->receiver.flush(t->receiver.user);
 }
 
-/* With parameters, the value is how much longer than on an idle link an input takes, on average. */
+typedef enum figure { TIME, MEAN_DELAY, LONGEST_WAIT } figure;
+
 static bench_result measure(const void *parameters) {
     transfer t = {.network = {.latency_ns = 50 * MILLISECOND_NS,
                               .bits_per_second = BITS_PER_SECOND,
@@ -81,12 +84,15 @@ static bench_result measure(const void *parameters) {
     tr_udp_destroy(ends[1]);
     datagram_network_close(&t.network);
     const double seconds = (double)(t.network.now_ns - t.started_ns) / 1e9;
-    return (bench_result){.value = parameters ? (double)t.input_delay_ns / (double)t.inputs / 1e6 - 1
-                                              : seconds / (8.0 * STATE_BYTES / BITS_PER_SECOND)};
+    const double values[] = {[TIME] = seconds / (8.0 * STATE_BYTES / BITS_PER_SECOND),
+                             [MEAN_DELAY] = (double)t.input_delay_ns / (double)t.inputs / 1e6 - 1,
+                             [LONGEST_WAIT] = (double)t.longest_wait_ns / 1e6};
+    return (bench_result){.value = values[*(const figure *)parameters]};
 }
 
 const bench_case transfer_cases[] = {
-    {"transfer", 2, measure, .at_most = true},
-    {"transfer-input-delay", 1000.0 / RATE, measure, .parameters = "", .at_most = true, .unit = "ms"},
+    {"transfer", 2, measure, &(const figure){TIME}, .at_most = true},
+    {"transfer-input-delay", 1, measure, &(const figure){MEAN_DELAY}, .at_most = true, .unit = "ms"},
+    {"transfer-longest-wait", 1000.0 / RATE, measure, &(const figure){LONGEST_WAIT}, .at_most = true, .unit = "ms"},
     {0},
 };

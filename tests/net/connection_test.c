@@ -432,8 +432,8 @@ Test(connection, refuses_its_own_call_and_a_call_to_a_client) {
     close_hosts();
 }
 
-static void deliver_as_version_3(datagram message) {
-    message.bytes[4] = 3;
+static void deliver_as_version_4(datagram message) {
+    message.bytes[4] = 4;
     const uint64_t checksum = XXH3_64bits(message.bytes, message.size - 4);
     for (size_t i = 0; i < 4; i++) {
         message.bytes[message.size - 4 + i] = (uint8_t)(checksum >> 8 * i);
@@ -442,14 +442,14 @@ static void deliver_as_version_3(datagram message) {
 }
 
 Test(connection, tells_a_caller_of_another_version_to_compare_versions) {
-    deliver_as_version_3(intercept_call(false));
+    deliver_as_version_4(intercept_call(false));
     transport_user_poll(listener, 0);
     cr_assert_eq(tr_udp_get_stats(udp[0]).calls_of_other_versions, 1);
-    deliver_as_version_3(net.hosts[0].latest);
+    deliver_as_version_4(net.hosts[0].latest);
     transport_user_poll(caller, 0);
     cr_assert_eq(caller->disconnected, 1);
     require_error(tr_udp_error(udp[1]), TR_ERR_MISMATCH,
-                  "version 3 of the connection protocol, and this side has 2: compare");
+                  "version 4 of the connection protocol, and this side has 3: compare");
     close_hosts();
 }
 
@@ -494,42 +494,6 @@ Test(connection, makes_room_among_the_connections_that_are_closing) {
     }
     cr_assert(caller->connected == 400 && listener->connected == 400);
     close_hosts();
-}
-
-/* Sends without pause for ten seconds. An input would wait in the link's queue, which could hold 300 ms. */
-Test(connection, fills_a_slow_link_and_keeps_its_queue_short) {
-    static const struct {
-        uint64_t megabits, jitter_ms;
-        uint32_t loss, frame_rate;
-    } rows[] = {{1, 0, 0, 60}, {10, 0, 0, 60}, {10, 0, 2, 60}, {10, 30, 0, 60}, {10, 0, 0, 30}, {10, 0, 0, 20}};
-    for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        connect_pair((datagram_network){.latency_ns = 40 * MS,
-                                        .jitter_ns = rows[i].jitter_ms * MS,
-                                        .bits_per_second = rows[i].megabits * 1000000,
-                                        .queue_ns = 300 * MS,
-                                        .loss = rows[i].loss});
-        const uint64_t frames = UINT64_C(10) * rows[i].frame_rate;
-        const uint64_t frame_ns = 1000 * MS / rows[i].frame_rate;
-        uint64_t receiver_ns = net.now_ns;
-        uint64_t total_wait_ns = 0;
-        uint64_t longest_wait_ns = 0;
-        for (uint64_t frame = 0; frame < frames; frame++) {
-            const uint64_t next_ns = net.now_ns + frame_ns;
-            for (; receiver_ns < next_ns; receiver_ns += frame_ns * 30 / 31) { /* the two sides' frames drift apart */
-                transport_user_poll(caller, net.now_ns = receiver_ns);
-            }
-            const uint64_t wait_ns = net.hosts[1].link_free_ns > next_ns ? net.hosts[1].link_free_ns - next_ns : 0;
-            total_wait_ns += wait_ns;
-            longest_wait_ns = wait_ns > longest_wait_ns ? wait_ns : longest_wait_ns;
-            transport_user_fill_backlog(listener);
-            transport_user_poll(listener, net.now_ns = next_ns);
-        }
-        const uint64_t percent = (uint64_t)caller->received * TR_MAX_RELIABLE * 8 * 100 / (10 * net.bits_per_second);
-        cr_expect(percent >= 55 && total_wait_ns / frames < frame_ns && longest_wait_ns < 200 * MS,
-                  "row %zu: %d%% of the link, with a wait of %d ms, and at most %d", i, (int)percent,
-                  (int)(total_wait_ns / frames / MS), (int)(longest_wait_ns / MS));
-        close_hosts();
-    }
 }
 
 /* A peer's last message says that it leaves on purpose. Without that the others wait out the timeout. */

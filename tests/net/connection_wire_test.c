@@ -46,7 +46,7 @@ static datagram call(datagram *message, const uint8_t *key, uint8_t answer_kind,
     const datagram answer = deliver(*message);
     uint8_t checksum[4];
     put_number(checksum, XXH3_64bits(answer.bytes, HEADER + body_size), 4);
-    require(answer.size == HEADER + body_size + 4 && memcmp(answer.bytes, "TRCN\2", 5) == 0 &&
+    require(answer.size == HEADER + body_size + 4 && memcmp(answer.bytes, "TRCN\3", 5) == 0 &&
                 answer.bytes[5] == answer_kind && memcmp(answer.bytes + 6, message->bytes + 6, 12) == 0 &&
                 memcmp(answer.bytes + HEADER + body_size, checksum, 4) == 0,
             "the answer of kind %d is not as documented", answer_kind);
@@ -56,7 +56,7 @@ static datagram call(datagram *message, const uint8_t *key, uint8_t answer_kind,
 static void shake_hands(void) {
     uint8_t key[32];
     uint8_t private_key[32];
-    datagram message = {.size = 93, .bytes = {'T', 'R', 'C', 'N', 2, 1, [10] = 77, [HEADER] = 1, SEAT}};
+    datagram message = {.size = 93, .bytes = {'T', 'R', 'C', 'N', 3, 1, [10] = 77, [HEADER] = 1, SEAT}};
     uint8_t *public_key = message.bytes + HEADER + 3;
     memcpy(message.bytes + 6, own_id, 4);
     crypto_kx_keypair(public_key, private_key);
@@ -123,14 +123,15 @@ static void tear_down(void) {
 TestSuite(connection_wire, .init = set_up, .fini = tear_down);
 
 Test(connection_wire, exchanges_each_kind_of_frame_as_documented) {
+    net.now_ns += 7 * MS;
     send_frames(1, FRAMES(0, 5, 1, 3, 2, 'b', 'c'));
-    expect_frames(0, FRAMES(1, 5, 1, 0, 1, 3, 2));
+    expect_frames(0, FRAMES(1, 5, 1, 7, 0, 0, 1, 3, 2));
     send_frames(2, FRAMES(0, 6, 1, 0, 3, 3, 0, 'a', 4, 1, 2, 3, 4, 5, 6, 7, 8));
-    expect_frames(1, FRAMES(5, 1, 2, 3, 4, 5, 6, 7, 8, 1, 6, 1, 5, 0));
+    expect_frames(1, FRAMES(5, 1, 2, 3, 4, 5, 6, 7, 8, 1, 6, 1, 7, 0, 5, 0));
     cr_assert(listener.size == 3 && memcmp(listener.latest, "abc", 3) == 0);
     cr_assert(!transport_user_send(&listener, true, "r", 1) && !transport_user_send(&listener, false, "u", 1));
-    expect_frames(2, FRAMES(8 + 1, 'u', 0, 0, 0, 0, 3, 1, 0, 'r'));
-    send_frames(3, FRAMES(1, 0, 0, 3, 0, 2, 5));
+    expect_frames(2, FRAMES(8 + 1, 'u', 0, 7, 0, 0, 3, 1, 0, 'r'));
+    send_frames(3, FRAMES(1, 7, 0, 9, 9, 3, 0, 2, 5));
     expect_frames(3, FRAMES(3));
     cr_assert_eq(listener.disconnected, 1);
 }
@@ -156,6 +157,6 @@ Test(connection_wire, ends_a_connection_whose_stream_runs_further_ahead_than_a_b
 }
 
 Test(connection_wire, ends_a_connection_that_acknowledges_what_was_never_sent) {
-    send_frames(1, FRAMES(1, 0, 0, 1, 0));
+    send_frames(1, FRAMES(1, 0, 0, 0, 0, 1, 0));
     cr_assert_eq(listener.disconnected, 1);
 }

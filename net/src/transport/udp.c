@@ -112,6 +112,7 @@ void tr_udp_destroy(tr_udp *udp) {
             /* On a long path the wait is over before a loss is noticed, so the last messages go with each copy. */
             tr_stream_change_path(&link->sender, udp->now_ms);
             tr_link_transmit(udp, link);
+            tr_link_transmit_stream(udp, link);
         }
         if (link) {
             tr_link_destroy(udp, link);

@@ -4,7 +4,7 @@
  * Failures are reported only on the caller's side, because anyone can make a listener's handshake fail. */
 #include "packet.h"
 
-enum { VERSION = 2, RETRY_MS = 200, COOKIE_LIFE_MS = 10000, KEYED_TIMEOUT_MS = 5000, RESOLVE_TIMEOUT_MS = 30000 };
+enum { VERSION = 3, RETRY_MS = 200, COOKIE_LIFE_MS = 10000, KEYED_TIMEOUT_MS = 5000, RESOLVE_TIMEOUT_MS = 30000 };
 /* A key exchange counts as this many datagrams, so that a burst of calls is spread over several frames. */
 enum { KEY_EXCHANGE_COST = TR_LOOP_BUDGET / 64 };
 typedef enum message_kind { OTHER_VERSION = 0, CALL = 1, COOKIE = 2, ACCEPT = 3, REFUSE = 4 } message_kind;

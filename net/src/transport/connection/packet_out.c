@@ -84,7 +84,7 @@ void tr_link_queue_message(tr_udp *udp, tr_link *link, const uint8_t *data, size
 static void add_ack(tr_udp *udp, tr_link *link) {
     uint8_t frame[1 + TR_MAX_ACK_SIZE] = {TR_FRAME_ACK};
     tr_writer writer = {frame + 1, frame + sizeof frame, false};
-    tr_stream_write_ack(&link->receiver, &writer);
+    tr_stream_write_ack(&link->receiver, udp->now_ms, &writer);
     add_frame(udp, link, frame, writer.at, NULL, 0);
 }
 
@@ -104,7 +104,14 @@ static void add_close(tr_udp *udp, tr_link *link) {
     const uint64_t end = tr_stream_end(&link->sender);
     if (link->sender.sent == end && udp->now_ms >= link->close_retry_ms) {
         add_simple_frame(udp, link, TR_FRAME_CLOSE, &end, NULL, 0);
-        link->close_retry_ms = udp->now_ms + tr_congestion_timeout(&link->sender.congestion, link->closes_sent++);
+        link->close_retry_ms = udp->now_ms + tr_round_trip_timeout(&link->sender.trip, link->closes_sent++);
+    }
+}
+
+static void add_stream(tr_udp *udp, tr_link *link) {
+    add_segments(udp, link);
+    if (link->state == TR_LINK_CLOSING) {
+        add_close(udp, link);
     }
 }
 
@@ -121,7 +128,7 @@ static void send_challenge(tr_udp *udp, tr_link *link) {
     }
 }
 
-/* Unreliable messages are in the packet already, so they leave ahead of the stream. */
+/* Unreliable messages are in the packet already. A short stream shares it, which saves a datagram. */
 void tr_link_transmit(tr_udp *udp, tr_link *link) {
     if (link->response_due) {
         uint8_t token[TR_TOKEN_SIZE];
@@ -131,9 +138,8 @@ void tr_link_transmit(tr_udp *udp, tr_link *link) {
     if (link->receiver.ack_due) {
         add_ack(udp, link);
     }
-    add_segments(udp, link);
-    if (link->state == TR_LINK_CLOSING) {
-        add_close(udp, link);
+    if (tr_stream_is_short(&link->sender)) {
+        add_stream(udp, link);
     }
     if (link->filled > 0 || link->packet_due || udp->now_ms - link->sent_ms >= KEEPALIVE_MS) {
         send_packet(udp, link);
@@ -142,6 +148,15 @@ void tr_link_transmit(tr_udp *udp, tr_link *link) {
         send_challenge(udp, link);
     }
     link->response_due = link->has_news = false;
+}
+
+void tr_link_transmit_stream(tr_udp *udp, tr_link *link) {
+    if (!tr_stream_is_short(&link->sender)) {
+        add_stream(udp, link);
+    }
+    if (link->filled > 0) {
+        send_packet(udp, link);
+    }
 }
 
 void tr_link_send_closed(tr_udp *udp, tr_link *link) {

@@ -149,8 +149,10 @@ tr_link *tr_handshake_receive(tr_udp *udp, const tr_route *from, size_t size);
 /* packet_out.c */
 /* Adds an unreliable message to the packet that is being filled. */
 void tr_link_queue_message(tr_udp *udp, tr_link *link, const uint8_t *data, size_t size);
-/* Sends all that is due on a connection that is open or closing. */
+/* These two send all that is due on a connection that is open or closing. The first leaves a long stream to the second,
+ * so that every connection's inputs can go ahead of it. */
 void tr_link_transmit(tr_udp *udp, tr_link *link);
+void tr_link_transmit_stream(tr_udp *udp, tr_link *link);
 /* Tells the other side that this side has forgotten the connection. */
 void tr_link_send_closed(tr_udp *udp, tr_link *link);
 

@@ -3,6 +3,7 @@
 #define TR_STREAM_H
 
 #include "congestion.h"
+#include "round_trip.h"
 
 #include "sim/src/base/cursor.h"
 
@@ -11,7 +12,7 @@
 enum {
     TR_STREAM_PREFIX = 2,
     TR_MAX_RANGES = 64,
-    TR_MAX_ACK_SIZE = 2 + TR_MAX_VARINT + 1 + TR_MAX_RANGES * 6,
+    TR_MAX_ACK_SIZE = 2 + 2 + TR_MAX_VARINT + 1 + TR_MAX_RANGES * 6,
     TR_IDLE_BUFFER = 4096 /* a buffer that has grown past this is freed once it is empty */
 };
 
@@ -35,6 +36,8 @@ typedef struct tr_stream_sender {
     uint64_t progress_ms;           /* when `acked` last advanced, or had nothing to wait for */
     uint32_t timeouts;              /* in a row */
     bool probe_due;                 /* one segment may leave, whatever the window */
+    bool ending;                    /* no message follows, and no input on this connection either */
+    tr_round_trip trip;
     tr_congestion congestion;
 } tr_stream_sender;
 
@@ -45,6 +48,11 @@ static inline uint64_t tr_stream_end(const tr_stream_sender *sender) {
 /* Returns how many bytes have not been acknowledged. */
 static inline uint32_t tr_stream_backlog(const tr_stream_sender *sender) {
     return (uint32_t)(tr_stream_end(sender) - sender->acked);
+}
+
+/* Returns whether at most one segment waits to be sent. */
+static inline bool tr_stream_is_short(const tr_stream_sender *sender) {
+    return tr_stream_end(sender) - sender->sent + (uint64_t)sender->lost_count * TR_SEGMENT_SIZE <= TR_SEGMENT_SIZE;
 }
 
 static inline const uint8_t *tr_segment_bytes(const tr_stream_sender *sender, const tr_segment *segment) {
@@ -86,6 +94,6 @@ bool tr_stream_store(tr_stream_receiver *receiver, const tr_allocator *allocator
 tr_stream_result tr_stream_read_message(tr_stream_receiver *receiver, const tr_allocator *allocator, size_t most,
                                         tr_reader *message);
 /* Writes the body of an acknowledgement, in at most TR_MAX_ACK_SIZE bytes. */
-void tr_stream_write_ack(tr_stream_receiver *receiver, tr_writer *writer);
+void tr_stream_write_ack(tr_stream_receiver *receiver, uint64_t now_ms, tr_writer *writer);
 
 #endif

@@ -84,9 +84,10 @@ tr_stream_result tr_stream_read_message(tr_stream_receiver *receiver, const tr_a
     return TR_STREAM_MESSAGE;
 }
 
-void tr_stream_write_ack(tr_stream_receiver *receiver, tr_writer *writer) {
+void tr_stream_write_ack(tr_stream_receiver *receiver, uint64_t now_ms, tr_writer *writer) {
     uint64_t end = receiver->complete;
     tr_put_number(writer, receiver->echo, 2);
+    tr_put_number(writer, now_ms, 2);
     tr_put_varint(writer, end);
     tr_put_varint(writer, receiver->range_count);
     for (uint32_t i = 0; i < receiver->range_count; i++) {

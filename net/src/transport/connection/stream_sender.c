@@ -29,12 +29,17 @@ static void set_state(tr_stream_sender *sender, tr_segment *segment, tr_segment_
     sender->lost_count += state == TR_SEGMENT_LOST;
 }
 
+/* A side that ends may not stay for an answer, so a message of the largest size then leaves at once. */
+static uint32_t allowance(tr_stream_sender *sender, uint64_t now_ms) {
+    const uint32_t exempt = sender->ending ? TR_MIN(sender->in_flight, TR_MAX_RELIABLE + TR_SEGMENT_SIZE) : 0;
+    return tr_congestion_allowance(&sender->congestion, now_ms, sender->in_flight - exempt);
+}
+
 const tr_segment *tr_stream_next_segment(tr_stream_sender *sender, const tr_allocator *allocator, uint64_t now_ms) {
     tr_segment *segment = sender->lost_count ? first_in_state(sender, TR_SEGMENT_LOST) : NULL;
-    const uint32_t size =
-        segment ? segment->size : (uint32_t)TR_MIN(tr_stream_end(sender) - sender->sent, TR_SEGMENT_SIZE);
+    uint32_t size = segment ? segment->size : (uint32_t)TR_MIN(tr_stream_end(sender) - sender->sent, TR_SEGMENT_SIZE);
     if (size == 0) {
-        sender->congestion.limited = false;
+        tr_congestion_on_idle(&sender->congestion, now_ms);
         return NULL;
     }
     if (!segment && (sender->segments.count == MAX_SEGMENTS ||
@@ -44,9 +49,12 @@ const tr_segment *tr_stream_next_segment(tr_stream_sender *sender, const tr_allo
     if (sender->segments.count == 0 && now_ms - sender->timer_ms >= IDLE_MS) {
         tr_congestion_restart(&sender->congestion, now_ms);
     }
-    if (!sender->probe_due && !tr_congestion_take(&sender->congestion, now_ms, sender->in_flight, size)) {
+    const uint32_t allowed = sender->probe_due ? size : allowance(sender, now_ms);
+    if (allowed == 0) {
         return NULL;
     }
+    size = segment ? size : TR_MIN(size, allowed);
+    tr_congestion_on_send(&sender->congestion, size);
     if (!segment) {
         segment = &sender->segments.items[sender->segments.count++];
         *segment = (tr_segment){.offset = sender->sent, .size = size, .state = TR_SEGMENT_ACKED};
@@ -98,6 +106,7 @@ static void drop_acknowledged(tr_stream_sender *sender, const tr_allocator *allo
 
 void tr_stream_read_ack(tr_stream_sender *sender, const tr_allocator *allocator, uint64_t now_ms, tr_reader *reader) {
     const uint16_t age = (uint16_t)(now_ms - tr_get_number(reader, 2));
+    const uint16_t receiver_ms = (uint16_t)tr_get_number(reader, 2);
     tr_stream_range range = {0, tr_get_varint(reader)};
     uint32_t index = 0;
     uint32_t size = 0;
@@ -115,7 +124,8 @@ void tr_stream_read_ack(tr_stream_sender *sender, const tr_allocator *allocator,
     }
     const uint64_t sent_ms = now_ms - TR_MIN(age, now_ms);
     sender->echoed_ms = TR_MAX(sender->echoed_ms, sent_ms);
-    tr_congestion_on_ack(&sender->congestion, now_ms, sent_ms, size);
+    tr_round_trip_add(&sender->trip, (uint32_t)TR_MAX(now_ms - sent_ms, 1));
+    tr_congestion_on_ack(&sender->congestion, now_ms, &(tr_ack){sent_ms, receiver_ms, size});
     if (size > 0) {
         sender->timer_ms = now_ms;
         sender->timeouts = 0;
@@ -133,7 +143,7 @@ void tr_stream_detect_loss(tr_stream_sender *sender, uint64_t now_ms) {
         sender->progress_ms = now_ms;
         return;
     }
-    const uint32_t delay = tr_congestion_loss_delay(&sender->congestion);
+    const uint32_t delay = tr_round_trip_loss_delay(&sender->trip);
     for (uint32_t i = 0; i < sender->segments.count; i++) {
         tr_segment *segment = &sender->segments.items[i];
         if (segment->state == TR_SEGMENT_IN_FLIGHT && is_overtaken(sender, segment) &&
@@ -143,13 +153,12 @@ void tr_stream_detect_loss(tr_stream_sender *sender, uint64_t now_ms) {
         }
     }
     /* With no acknowledgement at all, one segment is sent again as a probe. The answer shows what else is missing. */
-    if (sender->in_flight > 0 &&
-        now_ms - sender->timer_ms >= tr_congestion_timeout(&sender->congestion, sender->timeouts)) {
+    if (sender->in_flight > 0 && now_ms - sender->timer_ms >= tr_round_trip_timeout(&sender->trip, sender->timeouts)) {
         set_state(sender, first_in_state(sender, TR_SEGMENT_IN_FLIGHT), TR_SEGMENT_LOST);
         sender->probe_due = true;
         sender->timer_ms = now_ms;
         if (++sender->timeouts >= 3) {
-            tr_congestion_on_outage(&sender->congestion);
+            tr_congestion_restart(&sender->congestion, now_ms);
         }
     }
 }

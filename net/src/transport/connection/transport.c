@@ -39,7 +39,7 @@ void tr_link_close(tr_udp *udp, tr_link *link) {
     if (link->state != TR_LINK_CLOSING) {
         tr_link_set_state(udp, link, link->state == TR_LINK_OPEN ? TR_LINK_CLOSING : TR_LINK_ENDED);
         link->since_ms = udp->now_ms;
-        link->has_news = true;
+        link->has_news = link->sender.ending = true;
     }
 }
 
@@ -50,12 +50,25 @@ static void udp_disconnect(void *user, tr_connection connection) {
     }
 }
 
+static bool is_sending(const tr_link *link) {
+    return link->state == TR_LINK_OPEN || link->state == TR_LINK_CLOSING;
+}
+
 static void transmit(tr_udp *udp, tr_link *link) {
     if (link->state == TR_LINK_CALLING) {
         link->has_news = false;
         tr_call_update(udp, link);
-    } else if (link->state == TR_LINK_OPEN || link->state == TR_LINK_CLOSING) {
+    } else if (is_sending(link)) {
         tr_link_transmit(udp, link);
+    }
+}
+
+/* All connections leave through this machine's uplink, so long streams go after the inputs of every one. */
+static void transmit_streams(tr_udp *udp) {
+    for (uint32_t i = 0; i < udp->slot_end; i++) {
+        if (udp->slots[i] && is_sending(udp->slots[i])) {
+            tr_link_transmit_stream(udp, udp->slots[i]);
+        }
     }
 }
 
@@ -66,6 +79,7 @@ static void udp_flush(void *user) {
             transmit(udp, udp->slots[i]);
         }
     }
+    transmit_streams(udp);
     udp->flushed = true;
 }
 
@@ -172,6 +186,9 @@ static bool udp_poll(void *user, uint64_t now_ns, tr_transport_event *event) {
         if (link && remove_if_ended(udp, link, event)) {
             return true;
         }
+    }
+    if (!udp->flushed) {
+        transmit_streams(udp);
     }
     udp->read_count = udp->swept = 0;
     udp->flushed = false;
