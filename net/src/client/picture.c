@@ -88,7 +88,7 @@ bool tr_picture_encode(const tr_world *world, const tr_picture *picture, const t
         const tr_picture_item *old = frame->key ? NULL : tr_picture_find(before, node->record.id);
         tr_update update = {.kind = TR_UPDATE_WHOLE, .record = node->record};
         if (old) {
-            update.kind = memcmp(&old->record, &node->record, sizeof old->record) ? TR_UPDATE_RECORD : TR_UPDATE_VALUE;
+            update.kind = tr_same_sent_record(&old->record, &node->record) ? TR_UPDATE_VALUE : TR_UPDATE_RECORD;
             update.handle = (uint32_t)(old - before->nodes.items);
         }
         ok = encode_item(&e, update, picture->values.items + node->value,

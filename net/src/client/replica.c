@@ -130,7 +130,7 @@ static void append(tr_replica *replica, tr_slot *slot, const tr_version *version
         slot->appeared = version->number;
     }
     if (!tr_version_exists(version) || !tr_version_exists(previous) ||
-        memcmp(&version->record, &previous->record, sizeof version->record) != 0) {
+        !tr_same_sent_record(&version->record, &previous->record)) {
         slot->moved = version->number;
     }
     slot->versions.items[slot->versions.count++] = *version;

@@ -74,11 +74,34 @@ static inline uint64_t tr_get_wide(tr_bit_reader *reader, uint32_t count) {
     return low | tr_get_bits(reader, count - TR_MIN(count, 32)) << 32;
 }
 
+/* Bits that are collected to be written at once, since each write has to wait for the one before. At most 56. */
+typedef struct tr_bit_run {
+    uint64_t bits;
+    uint32_t count;
+} tr_bit_run;
+
+static inline void tr_run_add(tr_bit_run *run, uint64_t value, uint32_t count) {
+    run->bits |= tr_low_bits(value, count) << run->count;
+    run->count += count;
+}
+
+/* In the code of tr_put_small. */
+static inline void tr_run_add_small(tr_bit_run *run, uint64_t value) {
+    const uint32_t length = tr_bit_length(value);
+    tr_run_add(run, tr_low_bits(UINT64_MAX, length) | value << (length + 1), TR_MAX(2 * length, 1));
+}
+
+static inline void tr_put_run(tr_bit_writer *writer, tr_bit_run run) {
+    tr_put_bits(writer, run.bits, run.count);
+}
+
 /* Any number, in few bits if it is small: as many ones as it has bits, a zero, and its bits without the top one. */
 static inline void tr_put_small(tr_bit_writer *writer, uint64_t value) {
     const uint32_t length = tr_bit_length(value);
     if (TR_LIKELY(length <= 28)) {
-        tr_put_bits(writer, tr_low_bits(UINT64_MAX, length) | value << (length + 1), TR_MAX(2 * length, 1));
+        tr_bit_run run = {0};
+        tr_run_add_small(&run, value);
+        tr_put_run(writer, run);
         return;
     }
     tr_put_wide(writer, UINT64_MAX, length);

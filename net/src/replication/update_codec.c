@@ -72,32 +72,37 @@ static void get_effect(tr_bit_reader *reader, const tr_update_context *context, 
     effect->meta.flags = tr_get_bits(reader, 1) ? TR_AWAITS_START : 0;
 }
 
-void tr_put_update(tr_bit_writer *writer, tr_update_context *context, const tr_update *update) {
-    tr_put_bits(writer, 1, 1);
-    tr_put_small(writer, update->kind);
+static void put_without_handle(tr_bit_writer *writer, tr_update_context *context, const tr_update *update) {
     if (update->kind == TR_UPDATE_EFFECT) {
         put_effect(writer, context, &update->record);
         return;
     }
+    tr_put_small(writer, update->age);
     if (update->kind == TR_UPDATE_EARLIER) {
-        tr_put_small(writer, update->age);
         tr_put_small(writer, update->moved_for);
-        return;
-    }
-    if (update->kind == TR_UPDATE_AWAITED) {
-        tr_put_small(writer, update->age);
+    } else {
         put_record(writer, context, &update->record);
+    }
+}
+
+void tr_put_update(tr_bit_writer *writer, tr_update_context *context, const tr_update *update) {
+    tr_bit_run start = {1, 1};
+    tr_run_add_small(&start, update->kind);
+    if (update->kind == TR_UPDATE_EFFECT || update->kind == TR_UPDATE_EARLIER || update->kind == TR_UPDATE_AWAITED) {
+        tr_put_run(writer, start);
+        put_without_handle(writer, context, update);
         return;
     }
-    tr_put_small(writer, tr_fold(update->handle - context->handle - 1, 32));
+    _Static_assert(TR_MAX_VIEW <= 1 << 22, "the step to a handle fits the run");
+    tr_run_add_small(&start, tr_fold(update->handle - context->handle - 1, 32));
     context->handle = update->handle;
-    if (update->kind <= TR_UPDATE_RECORD) {
-        const bool usual = update->age == context->age && update->moved_for == 0;
-        tr_put_bits(writer, !usual, 1);
-        if (!usual) {
-            tr_put_small(writer, update->age == context->age ? 0 : update->age);
-            tr_put_small(writer, update->moved_for);
-        }
+    const bool has_baseline = update->kind <= TR_UPDATE_RECORD;
+    const bool unusual = has_baseline && (update->age != context->age || update->moved_for != 0);
+    tr_run_add(&start, unusual, has_baseline);
+    tr_put_run(writer, start);
+    if (unusual) {
+        tr_put_small(writer, update->age == context->age ? 0 : update->age);
+        tr_put_small(writer, update->moved_for);
         context->age = update->age;
     }
     if (update->kind == TR_UPDATE_RECORD || update->kind == TR_UPDATE_WHOLE) {
@@ -152,16 +157,27 @@ static uint32_t element_width(const tr_leaf *leaf) {
     return leaf->kind == TR_KIND_TEXT ? 1 : leaf->width;
 }
 
-/* The difference is not zero: its length in bits less one, and then its bits without the top one. */
-static void put_difference(tr_bit_writer *writer, uint64_t difference, uint32_t width) {
+/* How many bits give the length of an element's difference. A width is a power of two. */
+static uint32_t length_bits(uint32_t width) {
+    return tr_lowest_bit(8 * (uint64_t)width);
+}
+
+/* After the run, a difference that is not zero: its length in bits less one, and then its bits without the top one. */
+static TR_INLINE void put_difference(tr_bit_writer *writer, tr_bit_run run, uint64_t difference, uint32_t width) {
     const uint64_t folded = tr_fold(difference, 8 * width);
     const uint32_t rest = tr_bit_length(folded) - 1;
-    tr_put_bits(writer, rest, tr_bit_length(8 * width - 1));
-    tr_put_wide(writer, folded, rest);
+    tr_run_add(&run, rest, length_bits(width));
+    if (TR_LIKELY(run.count + rest <= 56)) {
+        tr_run_add(&run, folded, rest);
+        tr_put_run(writer, run);
+    } else {
+        tr_put_run(writer, run);
+        tr_put_wide(writer, folded, rest);
+    }
 }
 
 static uint64_t get_difference(tr_bit_reader *reader, uint32_t width) {
-    const uint32_t rest = (uint32_t)tr_get_bits(reader, tr_bit_length(8 * width - 1));
+    const uint32_t rest = (uint32_t)tr_get_bits(reader, length_bits(width));
     return tr_unfold(UINT64_C(1) << rest | tr_get_wide(reader, rest));
 }
 
@@ -194,6 +210,20 @@ static bool get_quanta(tr_bit_reader *reader, const tr_leaf *leaf, tr_fix quantu
     return true;
 }
 
+static TR_INLINE void put_element(tr_bit_writer *writer, const tr_leaf *leaf, tr_fix quantum, const uint8_t *element,
+                                  const uint8_t *baseline) {
+    const uint32_t width = element_width(leaf);
+    const uint64_t difference = tr_load_le(element, width) - tr_load_le(baseline, width);
+    if (difference && !quantum) {
+        put_difference(writer, (tr_bit_run){1, 1}, difference, width);
+        return;
+    }
+    tr_put_bits(writer, difference != 0, 1);
+    if (difference && !put_quanta(writer, leaf, quantum, element, baseline)) {
+        put_difference(writer, (tr_bit_run){0}, difference, width);
+    }
+}
+
 static TR_INLINE void put_fields(tr_bit_writer *writer, const tr_layout *layout, const tr_field_rule *rules,
                                  const uint8_t *value, const uint8_t *baseline) {
     static const uint8_t zeros[TR_MAX_SENT_VALUE];
@@ -202,15 +232,11 @@ static TR_INLINE void put_fields(tr_bit_writer *writer, const tr_layout *layout,
         const uint32_t size = tr_leaf_size(&layout->leaves.items[i]);
         const uint32_t width = element_width(&layout->leaves.items[i]);
         const bool changed = size == width || memcmp(value, baseline, size) != 0;
-        tr_put_bits(writer, changed, size > width);
+        if (size > width) {
+            tr_put_bits(writer, changed, 1);
+        }
         for (uint32_t at = 0; changed && at < size; at += width) {
-            const uint64_t difference = tr_load_le(value + at, width) - tr_load_le(baseline + at, width);
-            tr_put_bits(writer, difference != 0, 1);
-            if (difference &&
-                !(rules && rules[i].quantum &&
-                  put_quanta(writer, &layout->leaves.items[i], rules[i].quantum, value + at, baseline + at))) {
-                put_difference(writer, difference, width);
-            }
+            put_element(writer, &layout->leaves.items[i], rules ? rules[i].quantum : 0, value + at, baseline + at);
         }
         value += size;
         baseline += size;

@@ -149,6 +149,14 @@ static inline void tr_load_sent_record(tr_node node, tr_record *record) {
     record->row = 0;
 }
 
+/* Compares what is sent of two records. With == or memcmp, the compiler would read the owner and the flags of a record
+ * that was just loaded as one word, which stalls until both have been stored. */
+static inline bool tr_same_sent_record(const tr_record *a, const tr_record *b) {
+    return tr_same(a->id, b->id) && tr_same(a->parent, b->parent) && a->place.key == b->place.key &&
+           a->place.tick == b->place.tick && a->place.rank == b->place.rank && a->place.ordinal == b->place.ordinal &&
+           ((a->meta.owner ^ b->meta.owner) | (a->meta.flags ^ b->meta.flags)) == 0;
+}
+
 void tr_view_summary_add(tr_view_summary *summary, const tr_record *record, const uint8_t *packed, uint32_t size);
 
 #endif

@@ -1,10 +1,12 @@
 /* The packets in flight. What an acknowledged one carried becomes its nodes' baselines. */
 #include "replicator.h"
 
+typedef enum packet_fate { UNKNOWN, DELIVERED, LOST } packet_fate;
+
 typedef struct sent_packet {
     uint64_t sequence, number;
     uint32_t size; /* with its values */
-    uint32_t spare;
+    packet_fate fate;
 } sent_packet;
 
 /* The value follows. */
@@ -32,10 +34,14 @@ bool tr_in_flight_add(tr_replicator *replicator, const tr_allocator *allocator, 
     return true;
 }
 
+static sent_packet packet_at(const tr_replicator *replicator, uint32_t start) {
+    sent_packet packet;
+    memcpy(&packet, replicator->sent.items + start, sizeof packet);
+    return packet;
+}
+
 static sent_packet oldest_packet(const tr_replicator *replicator) {
-    sent_packet oldest;
-    memcpy(&oldest, replicator->sent.items + replicator->sent_start, sizeof oldest);
-    return oldest;
+    return packet_at(replicator, replicator->sent_start);
 }
 
 static void note_loss(tr_replicator *replicator, const sent_packet *sent) {
@@ -55,7 +61,7 @@ static void drop_oldest(tr_replicator *replicator) {
 void tr_in_flight_close(tr_replicator *replicator, uint32_t values_start) {
     const uint32_t start = values_start - (uint32_t)sizeof(sent_packet);
     memcpy(replicator->sent.items + start,
-           &(sent_packet){++replicator->sequence, replicator->number, replicator->sent.count - start, 0},
+           &(sent_packet){++replicator->sequence, replicator->number, replicator->sent.count - start, UNKNOWN},
            sizeof(sent_packet));
     if (++replicator->in_flight > TR_CONGESTED + TR_MAX_STATE_PACKETS) {
         const sent_packet oldest = oldest_packet(replicator);
@@ -67,15 +73,6 @@ void tr_in_flight_close(tr_replicator *replicator, uint32_t values_start) {
 static void deliver(tr_replicator *replicator, const sent_packet *sent) {
     const uint8_t *bytes = replicator->sent.items + replicator->sent_start;
     sent_value delivered;
-    for (uint32_t at = sizeof *sent; at < sent->size; at += (uint32_t)sizeof delivered + delivered.size) {
-        memcpy(&delivered, bytes + at, sizeof delivered);
-        TR_PREFETCH(&replicator->entries.items[delivered.handle].values);
-        TR_PREFETCH(&replicator->entries.items[delivered.handle].baseline_sends);
-    }
-    for (uint32_t at = sizeof *sent; at < sent->size; at += (uint32_t)sizeof delivered + delivered.size) {
-        memcpy(&delivered, bytes + at, sizeof delivered);
-        tr_prefetch_beyond(replicator->entries.items[delivered.handle].values, delivered.size);
-    }
     for (uint32_t at = sizeof *sent; at < sent->size; at += (uint32_t)sizeof delivered + delivered.size) {
         memcpy(&delivered, bytes + at, sizeof delivered);
         tr_entry *entry = &replicator->entries.items[delivered.handle];
@@ -96,13 +93,23 @@ void tr_in_flight_acknowledge(tr_replicator *replicator, const tr_report *report
     replicator->drawn = TR_MAX(replicator->drawn, first_tick + report->drawn);
     replicator->lead = TR_MIN(report->last_input - TR_MIN(report->complete, report->last_input), TR_MAX_RECALL);
     replicator->oversize_received = TR_MAX(replicator->oversize_received, report->oversize);
-    while (replicator->in_flight > 0 && oldest_packet(replicator).sequence <= acks->newest) {
-        const sent_packet sent = oldest_packet(replicator);
-        if (tr_acks_have(acks, sent.sequence)) {
-            deliver(replicator, &sent);
-        } else {
-            note_loss(replicator, &sent);
+    sent_packet sent;
+    for (uint32_t i = 0, at = replicator->sent_start; i < replicator->in_flight; i++, at += sent.size) {
+        sent = packet_at(replicator, at);
+        if (sent.sequence > acks->newest) {
+            break;
         }
+        if (sent.fate == UNKNOWN) {
+            sent.fate = tr_acks_have(acks, sent.sequence) ? DELIVERED : LOST;
+            memcpy(replicator->sent.items + at, &sent, sizeof sent);
+        }
+    }
+}
+
+void tr_in_flight_settle(tr_replicator *replicator) {
+    while (replicator->in_flight > 0 && oldest_packet(replicator).fate != UNKNOWN) {
+        const sent_packet sent = oldest_packet(replicator);
+        (sent.fate == DELIVERED ? deliver : note_loss)(replicator, &sent);
         drop_oldest(replicator);
     }
 }

@@ -95,6 +95,7 @@ void tr_publisher_release(tr_publisher *publisher, const tr_allocator *allocator
     tr_free(allocator, publisher->effects.entries.items);
     tr_free(allocator, publisher->view.picks.items);
     tr_free(allocator, publisher->view.queue.items);
+    tr_free(allocator, publisher->view.visits.items);
     tr_free(allocator, publisher->view.rest.items);
     tr_free(allocator, publisher->view.units.items);
 }

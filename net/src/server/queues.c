@@ -29,7 +29,7 @@ static void list_newest_births(const tr_replicator *replicator, tr_view *view) {
     for (uint32_t i = 0, count = view->units.count; i < count; i++) {
         const tr_unit unit = view->units.items[i];
         if (unit.queue == TR_OLDEST_BIRTH_QUEUE) {
-            const tr_entry *entry = &replicator->entries.items[replicator->entries.items[unit.handle].first_dirty];
+            const tr_entry *entry = &replicator->entries.items[view->visits.items[unit.handle].first_dirty];
             const uint64_t age = TR_MIN(replicator->number - entry->appeared, UINT32_MAX);
             view->units.items[view->units.count++] =
                 (tr_unit){unit.handle, TR_NEWEST_BIRTH_QUEUE, (uint64_t)entry->priority << 32 | (UINT32_MAX - age)};
@@ -64,7 +64,7 @@ tr_queues tr_queues_begin(tr_replicator *replicator, tr_view *view) {
 static bool has_unit(tr_queues *queues, tr_queue queue) {
     for (; queues->next[queue] < queues->end[queue]; queues->next[queue]++) {
         const tr_unit *unit = &queues->view->units.items[queues->next[queue]];
-        if (queues->sorted ? queues->replicator->entries.items[unit->handle].first_dirty != TR_NONE
+        if (queues->sorted ? queues->view->visits.items[unit->handle].first_dirty != TR_NONE
                            : unsorted_queue(unit) == queue) {
             return true;
         }

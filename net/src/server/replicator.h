@@ -8,29 +8,23 @@
 
 /* The node under one handle. Its times are state numbers, and 0 is never. */
 typedef struct tr_entry {
-    /* An acknowledgement touches only these, up to `sends`. */
-    uint8_t
-        *values; /* packed: as last seen, then the baseline, and for a `settling` type as last seen before rounding */
+    /* Packed: as last seen, then the baseline, and for a `settling` type as last seen before rounding. */
+    uint8_t *values;
     uint64_t appeared, delivered, baseline;
     tr_tick still; /* the latest tick at which it equalled the baseline, or 0 */
     uint32_t size;
     uint32_t baseline_sends, sends;
     /* A *unit* is a child with its components. It travels in one packet if it can, so that it arrives whole. */
-    uint32_t parent, unit, first_dirty, next_dirty;
-    uint32_t joined; /* of a unit: another that it travels with in this state, or its own handle */
+    uint32_t unit;
     uint32_t priority;
-    union {
-        uint32_t whole; /* while it is present, the priority with which its descendants are in view, or 0 */
-        uint32_t seen;  /* otherwise, the low bits of the tick of the last state that had it */
-    };
+    uint32_t seen; /* if it is not present, the low bits of the tick of the last state that had it */
     /* A scan's time follows the size of an entry. */
-    bool present : 1, alive : 1, core : 1;
-    bool due_as_core : 1;  /* it has been in a core unit since it was last delivered */
-    bool known : 1;        /* the client may have it, and so must hear of its removal */
-    bool joins_a_move : 1; /* in this state, its removal travels with a move */
-    bool owes_value : 1;   /* it has left, and its removal carries its last value */
-    uint32_t due;          /* of a unit with urgency: the low bits of the tick at which it began to wait */
-    uint64_t urgency;      /* the priorities of the states in which the unit has had to wait */
+    bool present : 1, alive : 1;
+    bool due_as_core : 1; /* it has been in a core unit since it was last delivered */
+    bool known : 1;       /* the client may have it, and so must hear of its removal */
+    bool owes_value : 1;  /* it has left, and its removal carries its last value */
+    uint32_t due;         /* of a unit with urgency: the low bits of the tick at which it began to wait */
+    uint64_t urgency;     /* the priorities of the states in which the unit has had to wait */
     uint64_t scanned, changed, record_changed, reparented;
     uint64_t sent;     /* the latest state that has carried it, unless that packet is known to be lost */
     uint64_t oversize; /* the sequence number of its oversize packet, until the client has that */
@@ -52,6 +46,27 @@ typedef enum tr_queue {
     TR_REPEAT_QUEUE,       /* what is already on its way, in case that is lost */
     TR_QUEUE_END
 } tr_queue;
+
+/* What only the present state needs to know of an entry. All seats share this memory, so it stays in the cache, and the
+ * passes after the scan need not touch the entries that have nothing to send. */
+typedef struct tr_visit {
+    uint32_t parent, unit;
+    uint32_t whole; /* the priority with which its descendants are in view, or 0 */
+    uint32_t next_dirty;
+    /* These are of a unit. */
+    uint32_t first_dirty; /* TR_NONE once it has been sent */
+    uint32_t joined;      /* another unit that it travels with, or its own handle */
+    uint32_t priority;    /* the highest of its dirty entries */
+    uint8_t queue;        /* the first tr_queue that any of them asks for */
+    bool core : 1;
+    bool scanned : 1;
+    bool at_rest : 1;      /* it was scanned, and the client has all of it */
+    bool joins_a_move : 1; /* its removal travels with a move */
+} tr_visit;
+
+static inline tr_visit tr_unvisited(uint32_t handle) {
+    return (tr_visit){.first_dirty = TR_NONE, .joined = handle, .priority = 1, .queue = TR_REPEAT_QUEUE};
+}
 
 typedef struct tr_replicator {
     tr_seat seat;
@@ -106,6 +121,7 @@ struct tr_view {
     bool any_moved; /* the client has yet to hear of some node's new parent */
     TR_LIST(tr_pick) picks;
     TR_LIST(tr_scan_item) queue;
+    TR_LIST(tr_visit) visits;             /* by handle; only the capacity is kept */
     const tr_distance_views *by_distance; /* NULL if the game declares none */
     /* The nodes that no view by distance decides on, parents first. They are listed once for all seats. */
     TR_LIST(tr_node) rest;
@@ -173,8 +189,10 @@ bool tr_in_flight_open(tr_replicator *replicator, const tr_allocator *allocator)
 bool tr_in_flight_add(tr_replicator *replicator, const tr_allocator *allocator, uint32_t handle);
 void tr_in_flight_close(tr_replicator *replicator,
                         uint32_t values_start); /* its first value is at that byte of `sent` */
-/* `first_tick` is the match's. */
+/* Notes which packets have arrived. `first_tick` is the match's. */
 void tr_in_flight_acknowledge(tr_replicator *replicator, const tr_report *report, tr_tick first_tick);
+/* Applies that to the entries. It waits for the next scan, which brings them into the cache anyway. */
+void tr_in_flight_settle(tr_replicator *replicator);
 
 /* So many packets in flight mean that the client has stopped answering. */
 enum { TR_CONGESTED = 2 * TR_ACK_BITS };

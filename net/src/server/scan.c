@@ -17,6 +17,7 @@ static uint32_t add_entry(tr_view *view, tr_node node) {
     }
     const bool room = TR_RESERVE(allocator, replicator->entries, replicator->entries.count + 1) &&
                       TR_RESERVE(allocator, replicator->free_handles, replicator->entries.count + 1) &&
+                      TR_RESERVE(allocator, view->visits, replicator->entries.count + 1) &&
                       tr_index_reserve_one(&replicator->by_id, allocator);
     uint8_t *values =
         room ? tr_alloc_zero(allocator, tr_typeset_has(&view->settling, node.arena->type) ? 3 : 2, size) : NULL;
@@ -27,11 +28,9 @@ static uint32_t add_entry(tr_view *view, tr_node node) {
     const uint32_t handle = replicator->free_handles.count
                                 ? replicator->free_handles.items[--replicator->free_handles.count]
                                 : replicator->entries.count++;
-    replicator->entries.items[handle] = (tr_entry){.record.id = node.arena->ids[node.row],
-                                                   .values = values,
-                                                   .size = size,
-                                                   .first_dirty = TR_NONE,
-                                                   .joined = handle};
+    replicator->entries.items[handle] =
+        (tr_entry){.record.id = node.arena->ids[node.row], .values = values, .size = size};
+    view->visits.items[handle] = tr_unvisited(handle);
     tr_index_add(&replicator->by_id, tr_handle_tag(node.arena->ids[node.row]), handle);
     return handle;
 }
@@ -67,8 +66,6 @@ static void round_value(const tr_view *view, tr_entry *entry, tr_node node, uint
 static void compare(const tr_view *view, tr_entry *entry, tr_node node) {
     const uint64_t number = view->replicator->number;
     uint8_t packed[TR_MAX_SENT_VALUE];
-    tr_record record;
-    tr_load_sent_record(node, &record);
     tr_pack_for_seat(node.arena->info, packed, tr_arena_value(node.arena, node.row), owns(view, node));
     if (tr_typeset_has(&view->quantized, node.arena->type)) {
         round_value(view, entry, node, packed);
@@ -78,8 +75,9 @@ static void compare(const tr_view *view, tr_entry *entry, tr_node node) {
         entry->appeared = entry->changed = number;
         entry->baseline = entry->sent = entry->still = 0;
     }
-    _Static_assert(sizeof record == 56, "a record has no padding");
-    if (memcmp(&record, &entry->record, sizeof record) != 0) {
+    tr_record record;
+    tr_load_sent_record(node, &record);
+    if (!tr_same_sent_record(&record, &entry->record)) {
         if (entry->appeared < number && !tr_same(record.parent, entry->record.parent)) {
             entry->old_parent = entry->reparented > entry->delivered ? entry->old_parent : entry->record.parent;
             entry->reparented = number;
@@ -104,21 +102,24 @@ static uint32_t see(tr_view *view, tr_node node, uint32_t parent, uint32_t prior
     if (handle == TR_NONE) {
         return TR_NONE;
     }
-    tr_entry *entries = replicator->entries.items;
-    tr_entry *entry = &entries[handle];
-    if (entry->scanned != replicator->number) {
+    tr_entry *entry = &replicator->entries.items[handle];
+    tr_visit *visits = view->visits.items;
+    tr_visit *visit = &visits[handle];
+    if (!visit->scanned) {
         compare(view, entry, node);
         view->any_moved |= entry->reparented > entry->delivered;
         entry->scanned = replicator->number;
-        entry->parent = parent;
-        entry->unit = entry->record.meta.flags & TR_IS_COMPONENT && parent != TR_NONE ? entries[parent].unit : handle;
-        entry->priority = entry->whole = 0;
-        entry->core = false;
+        entry->priority = 0;
+        const bool is_component = entry->record.meta.flags & TR_IS_COMPONENT;
+        entry->unit = visit->unit = is_component && parent != TR_NONE ? visits[parent].unit : handle;
+        visit->parent = parent;
+        visit->scanned = true;
+        visit->at_rest = !tr_entry_is_dirty(entry) && !entry->oversize && !entry->due_as_core;
         /* Systems take the scene's components for granted, so a new one does not wait for the budget. */
-        const bool new_on_scene = parent == TR_NONE && entry->record.meta.flags & TR_IS_COMPONENT && !entry->baseline;
+        const bool new_on_scene = parent == TR_NONE && is_component && !entry->baseline;
         uint32_t needed = new_on_scene || tr_is_predicted(node.arena->info, owns(view, node)) ? handle : TR_NONE;
-        for (; needed != TR_NONE && !entries[needed].core; needed = entries[needed].parent) {
-            entries[needed].core = true;
+        for (; needed != TR_NONE && !visits[needed].core; needed = visits[needed].parent) {
+            visits[needed].core = true;
         }
     }
     entry->priority = TR_MAX(entry->priority, priority);
@@ -198,7 +199,7 @@ static bool see_ancestors(tr_view *view, tr_scan_item *item) {
     bool visible = true;
     for (tr_node node = item->node; visible && tr_id_type(node.arena->parents[node.row]) != TR_SCENE_TYPE;) {
         const uint32_t parent = tr_replicator_handle_of(replicator, node.arena->parents[node.row]);
-        if (parent != TR_NONE && replicator->entries.items[parent].scanned == replicator->number) {
+        if (parent != TR_NONE && view->visits.items[parent].scanned) {
             item->parent = parent;
             break;
         }
@@ -231,25 +232,23 @@ static void see_queue(tr_view *view) {
         tr_scan_item item = view->queue.items[at];
         const bool visible = may_see(view, item.node) && (item.parent != TR_NONE || see_ancestors(view, &item));
         const uint32_t handle = visible ? see(view, item.node, item.parent, item.priority) : TR_NONE;
-        tr_entry *entry = handle == TR_NONE ? NULL : &view->replicator->entries.items[handle];
-        if (entry && entry->whole < item.priority) {
-            entry->whole = item.priority;
+        if (handle != TR_NONE && view->visits.items[handle].whole < item.priority) {
+            view->visits.items[handle].whole = item.priority;
             enqueue_beneath(view, item.node, handle, item.priority);
         }
     }
 }
 
-/* In order, which is far quicker than missing each where the walk comes to it. */
-static void prepare_entries(tr_replicator *replicator) {
+/* Fetches the entries in order, which is far quicker than missing each where the walk comes to it. `visits` has had
+ * room for each entry since that was added. */
+static void prepare_visits(const tr_replicator *replicator, tr_view *view) {
     for (uint32_t handle = 0; handle < replicator->entries.count; handle++) {
-        tr_entry *entry = &replicator->entries.items[handle];
+        const tr_entry *entry = &replicator->entries.items[handle];
         for (size_t at = 0; at < sizeof *entry; at += 64) {
             tr_prefetch_beyond(entry, AHEAD * sizeof *entry + at);
         }
         TR_PREFETCH(entry->values);
-        entry->first_dirty = TR_NONE;
-        entry->joined = handle;
-        entry->joins_a_move = false;
+        view->visits.items[handle] = tr_unvisited(handle);
     }
 }
 
@@ -271,7 +270,8 @@ tr_status tr_replicator_scan(tr_replicator *replicator, tr_view *view, tr_view_f
         tr_view_add_by_distance(view);
     }
     enqueue_picks(view);
-    prepare_entries(replicator);
+    prepare_visits(replicator, view);
+    tr_in_flight_settle(replicator);
     see_queue(view);
     if (view->status == TR_ERR_LIMIT) {
         return tr_refuse(world, TR_ERR_LIMIT, "seat %d sees more than the limit of %d nodes", replicator->seat,

@@ -3,6 +3,7 @@
 
 typedef struct sender {
     tr_replicator *replicator;
+    tr_visit *visits;
     const tr_world *world;
     tr_session *session;
     tr_channel *channel;
@@ -123,7 +124,7 @@ static void put_entry(sender *s, uint32_t handle) {
 }
 
 static void put_unit(sender *s, uint32_t first) {
-    for (uint32_t at = first; at != TR_NONE && !s->bits.failed; at = s->replicator->entries.items[at].next_dirty) {
+    for (uint32_t at = first; at != TR_NONE && !s->bits.failed; at = s->visits[at].next_dirty) {
         put_entry(s, at);
     }
 }
@@ -192,9 +193,9 @@ static bool add_oversize(sender *s, uint32_t handle) {
 
 static void add_unit(sender *s, const tr_unit *unit) {
     tr_entry *entries = s->replicator->entries.items;
-    tr_entry *head = &entries[unit->handle];
-    const bool together = add(s, put_unit, head->first_dirty);
-    for (uint32_t at = head->first_dirty; at != TR_NONE; at = entries[at].next_dirty) {
+    const uint32_t first = s->visits[unit->handle].first_dirty;
+    const bool together = add(s, put_unit, first);
+    for (uint32_t at = first; at != TR_NONE; at = s->visits[at].next_dirty) {
         tr_entry *entry = &entries[at];
         if (together || add(s, put_entry, at) || (!s->stopped && add_oversize(s, at))) {
             entry->sent = entry->present && entry->oversize ? 0 : s->replicator->number;
@@ -202,8 +203,8 @@ static void add_unit(sender *s, const tr_unit *unit) {
             entry->removed = entry->present ? entry->removed : s->context.tick;
         }
     }
-    head->first_dirty = TR_NONE;
-    head->urgency = s->stopped ? head->urgency : 0;
+    s->visits[unit->handle].first_dirty = TR_NONE;
+    entries[unit->handle].urgency = s->stopped ? entries[unit->handle].urgency : 0;
 }
 
 static void add_core(sender *s, const tr_view *view) {
@@ -245,6 +246,7 @@ bool tr_replicator_send(tr_replicator *replicator, tr_view *view, tr_session *se
     /* Not initialized as a whole, which would clear the packet's 16 KiB. */
     sender s;
     s.replicator = replicator;
+    s.visits = view->visits.items;
     s.world = view->world;
     s.session = session;
     s.channel = channel;

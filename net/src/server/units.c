@@ -33,7 +33,7 @@ static void note_absence(tr_replicator *replicator, const tr_view *view, uint32_
         entry->owes_value = tr_entry_is_dirty(entry) && !entry->oversize && entry->size <= MAX_LAST_VALUE &&
                             is_recalled(view, &entry->record);
         entry->seen = (uint32_t)replicator->tick;
-        entry->present = entry->core = false;
+        entry->present = false;
         entry->alive = tr_alive(world, entry->record.id);
         entry->changed = replicator->number;
         entry->reparented = 0;
@@ -42,7 +42,7 @@ static void note_absence(tr_replicator *replicator, const tr_view *view, uint32_
     } else if (entry->record.id.bits && is_done_with(replicator, entry)) {
         tr_index_remove(&replicator->by_id, tr_handle_tag(entry->record.id), handle);
         tr_free(tr_world_allocator(world), entry->values);
-        *entry = (tr_entry){.appeared = UINT64_MAX, .unit = handle, .first_dirty = TR_NONE, .joined = handle};
+        *entry = (tr_entry){.appeared = UINT64_MAX, .unit = handle};
     }
     entry->known = entry->known && tr_entry_is_dirty(entry);
     if (!entry->record.id.bits) {
@@ -50,53 +50,24 @@ static void note_absence(tr_replicator *replicator, const tr_view *view, uint32_
     }
 }
 
-/* The unit that an entry travels in: a union-find, with path halving. */
-static uint32_t carrier_of(tr_entry *entries, uint32_t handle) {
-    uint32_t unit = entries[handle].unit;
-    while (entries[unit].joined != unit) {
-        unit = entries[unit].joined = entries[entries[unit].joined].joined;
+/* The unit that another travels in: a union-find, with path halving. */
+static uint32_t carrier_of(tr_visit *visits, uint32_t unit) {
+    while (visits[unit].joined != unit) {
+        unit = visits[unit].joined = visits[visits[unit].joined].joined;
     }
     return unit;
 }
 
 /* A removal takes along whatever the client still has beneath it, so it travels with the moves away from there. */
-static void join_removals_above(tr_replicator *replicator, uint32_t handle) {
-    tr_entry *entries = replicator->entries.items;
+static void join_removals_above(const tr_replicator *replicator, tr_visit *visits, uint32_t handle) {
+    const tr_entry *entries = replicator->entries.items;
     uint32_t at = tr_replicator_handle_of(replicator, entries[handle].old_parent);
     while (at != TR_NONE && !entries[at].present && tr_entry_is_dirty(&entries[at])) {
-        entries[carrier_of(entries, handle)].joined = carrier_of(entries, at);
-        const bool visited = entries[at].joins_a_move;
-        entries[at].joins_a_move = true;
+        const uint32_t carrier = carrier_of(visits, entries[at].unit);
+        visits[carrier_of(visits, entries[handle].unit)].joined = carrier;
+        const bool visited = visits[at].joins_a_move;
+        visits[at].joins_a_move = true;
         at = visited ? TR_NONE : tr_replicator_handle_of(replicator, entries[at].record.parent);
-    }
-}
-
-static void chain_units(tr_replicator *replicator, const tr_view *view) {
-    const bool any_moved = view->any_moved;
-    tr_entry *entries = replicator->entries.items;
-    replicator->free_handles.count = 0;
-    for (uint32_t handle = replicator->entries.count; handle-- > 0;) {
-        if (entries[handle].scanned != replicator->number) {
-            note_absence(replicator, view, handle);
-        }
-    }
-    for (uint32_t handle = 0; any_moved && handle < replicator->entries.count; handle++) {
-        if (entries[handle].present && entries[handle].reparented > entries[handle].delivered) {
-            join_removals_above(replicator, handle);
-        }
-    }
-    for (uint32_t handle = replicator->entries.count; handle-- > 0;) {
-        tr_entry *entry = &entries[handle];
-        if (entry->oversize && entry->oversize <= replicator->oversize_received) {
-            entry->delivered = TR_MAX(entry->delivered, entry->baseline);
-            entry->oversize = 0;
-        }
-        entry->due_as_core = (entry->due_as_core && tr_entry_is_dirty(entry)) || entries[entry->unit].core;
-        if (tr_entry_is_dirty(entry)) {
-            tr_entry *unit = &entries[any_moved ? carrier_of(entries, handle) : entry->unit];
-            entry->next_dirty = unit->first_dirty;
-            unit->first_dirty = handle;
-        }
     }
 }
 
@@ -116,17 +87,50 @@ static tr_queue queue_for(const tr_view *view, const tr_entry *entry) {
     return is_recalled(view, &entry->record) ? TR_RECALLED_QUEUE : TR_CHANGE_QUEUE;
 }
 
-/* A unit goes in the first queue that any of its entries asks for. */
-static void list_unit(tr_replicator *replicator, tr_view *view, uint32_t handle) {
-    tr_entry *entries = replicator->entries.items;
-    tr_entry *head = &entries[handle];
-    tr_queue queue = TR_REPEAT_QUEUE;
-    uint32_t priority = 1;
-    for (uint32_t at = head->first_dirty; at != TR_NONE; at = entries[at].next_dirty) {
-        const tr_queue wanted = queue_for(view, &entries[at]);
-        queue = TR_MIN(queue, wanted);
-        priority = TR_MAX(priority, entries[at].priority);
+static void add_to_unit(tr_replicator *replicator, tr_view *view, uint32_t handle) {
+    tr_entry *entry = &replicator->entries.items[handle];
+    tr_visit *visits = view->visits.items;
+    if (entry->oversize && entry->oversize <= replicator->oversize_received) {
+        entry->delivered = TR_MAX(entry->delivered, entry->baseline);
+        entry->oversize = 0;
     }
+    entry->due_as_core = (entry->due_as_core && tr_entry_is_dirty(entry)) || visits[entry->unit].core;
+    if (tr_entry_is_dirty(entry)) {
+        tr_visit *unit = &visits[carrier_of(visits, entry->unit)];
+        const tr_queue wanted = queue_for(view, entry);
+        visits[handle].next_dirty = unit->first_dirty;
+        unit->first_dirty = handle;
+        unit->queue = (uint8_t)TR_MIN(unit->queue, wanted);
+        unit->priority = TR_MAX(unit->priority, entry->priority);
+    }
+}
+
+static void chain_units(tr_replicator *replicator, tr_view *view) {
+    const uint32_t count = replicator->entries.count;
+    const tr_entry *entries = replicator->entries.items;
+    tr_visit *visits = view->visits.items;
+    replicator->free_handles.count = 0;
+    for (uint32_t handle = count; handle-- > 0;) {
+        if (!visits[handle].scanned) {
+            note_absence(replicator, view, handle);
+        }
+    }
+    for (uint32_t handle = 0; view->any_moved && handle < count; handle++) {
+        if (entries[handle].present && entries[handle].reparented > entries[handle].delivered) {
+            join_removals_above(replicator, visits, handle);
+        }
+    }
+    for (uint32_t handle = count; handle-- > 0;) {
+        if (!visits[handle].at_rest || visits[visits[handle].unit].core) {
+            add_to_unit(replicator, view, handle);
+        }
+    }
+}
+
+static void list_unit(tr_replicator *replicator, tr_view *view, uint32_t handle) {
+    tr_entry *head = &replicator->entries.items[handle];
+    const tr_queue queue = view->visits.items[handle].queue;
+    uint32_t priority = view->visits.items[handle].priority;
     head->due = head->urgency ? head->due : (uint32_t)tr_now(view->world);
     if (queue == TR_RECALLED_QUEUE && replicator->loaded) {
         const uint32_t waited = TR_MIN((uint32_t)tr_now(view->world) - head->due, TR_MAX_RECALL);
@@ -169,7 +173,7 @@ bool tr_replicator_list_units(tr_replicator *replicator, tr_view *view) {
     }
     view->units.count = replicator->backlog = 0;
     for (uint32_t handle = 0; handle < replicator->entries.count; handle++) {
-        if (replicator->entries.items[handle].first_dirty != TR_NONE) {
+        if (view->visits.items[handle].first_dirty != TR_NONE) {
             list_unit(replicator, view, handle);
         }
     }

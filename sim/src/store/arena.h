@@ -186,6 +186,7 @@ static inline void tr_arena_prefetch_record(const tr_arena *arena, uint32_t row)
     TR_PREFETCH(&arena->parents[row]);
     if (arena->has_children) {
         TR_PREFETCH(&arena->places.items[row]);
+        TR_PREFETCH(&arena->places.items[row].ordinal); /* a place can cross a cache line */
     }
 }
 
