@@ -138,7 +138,7 @@ static void after_system(tr_run_observer *observer, tr_world *world) {
         }
     }
     if (found && !tr_step_is_failing(world)) {
-        tr_place_mirrored(discard->placement);
+        tr_place_wanted(discard->placement, NULL);
     }
 }
 
