@@ -454,6 +454,19 @@ Test(state, shares_a_short_budget_by_priority) {
     converge_and_close(v);
 }
 
+Test(state, tells_a_client_at_once_that_it_no_longer_predicts_a_resting_node_however_short_the_budget) {
+    scripted.start = add_racers;
+    served_match *v = served_match_open(&(served_match_desc){.ticks = 1200, .server.bytes_per_second = 1500});
+    tr_world *world = v->clients[1]->world;
+    served_match_play(v, 10000);
+    const tr_id pawn = scripted_find(world, PAWN, 1);
+    cr_assert_neq(pawn.bits, 0);
+    scripted.next_tick = swap_pawns;
+    served_match_play(v, 300);
+    cr_assert_eq(tr_owner_of(world, pawn), 2);
+    served_match_close(v);
+}
+
 static void add_carts_and_a_crate(tr_world *world) {
     for (int i = 0; i < 100; i++) {
         tr_add_child(world, tr_scene(world), CART, NULL);

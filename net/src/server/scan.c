@@ -114,7 +114,7 @@ static uint32_t see(tr_view *view, tr_node node, uint32_t parent, uint32_t prior
         entry->unit = visit->unit = is_component && parent != TR_NONE ? visits[parent].unit : handle;
         visit->parent = parent;
         visit->scanned = true;
-        visit->at_rest = !tr_entry_is_dirty(entry) && !entry->oversize && !entry->due_as_core;
+        visit->at_rest = !tr_entry_is_dirty(entry) && !entry->due_as_core;
         /* Systems take the scene's components for granted, so a new one does not wait for the budget. */
         const bool new_on_scene = parent == TR_NONE && is_component && !entry->baseline;
         uint32_t needed = new_on_scene || tr_is_predicted(node.arena->info, owns(view, node)) ? handle : TR_NONE;
