@@ -260,6 +260,10 @@ static void check_frame(test_client *g) {
             (!is_drawn_in_the_past(world, ids[i]) || tr_now(world) <= time.tick + 1)) {
             continue;
         }
+        /* A predicted node stays until a later state is complete. */
+        if (time.stale && is(ids[i], BALL) && tr_owner_of(world, ids[i]) == 1 && !is_drawn_in_the_past(world, ids[i])) {
+            continue;
+        }
         const bool pinned = carries_predicted(world, ids[i]) || tr_now(world) <= time.tick + 1;
         if (!time.stale && !pinned) {
             check(truth && fresh && tr_same(tr_parent_of(world, ids[i]), truth->parent));

@@ -294,6 +294,9 @@ static void plant_item(test_client *g, const tr_update *prefix, tr_update_kind k
         tr_put_update(&bits, &(tr_update_context){tick}, prefix);
     }
     tr_put_update(&bits, &(tr_update_context){tick}, &(tr_update){kind, 500, .record = record});
+    if (kind == TR_UPDATE_EFFECT) {
+        tr_put_small(&bits, 0);
+    }
     if (info) {
         tr_put_value(&bits, kind == TR_UPDATE_EFFECT ? &info->payload : &info->layout, NULL, zeros, NULL);
     }

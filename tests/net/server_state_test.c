@@ -346,6 +346,27 @@ Test(state, sends_each_effect_once_to_its_audience_despite_loss) {
     }
 }
 
+static void bang_in_bursts(tr_world *world) {
+    for (uint32_t i = 0; tr_now(world) % 150 == 0 && i < 250; i++) {
+        tr_emit(world, &(tr_effect_desc){BANG, .cause = tr_scene(world)});
+    }
+}
+
+/* A burst takes six packets, which on this link hardly ever all arrive before one of the next state. */
+Test(state, is_not_held_up_by_a_burst_of_effects_on_a_link_that_loses_and_reorders) {
+    scripted = (struct scripted_script){.every_tick = bang_in_bursts};
+    for (uint64_t seed = 1; seed <= 5; seed++) {
+        served_match *v = served_match_open(&(served_match_desc){.seats = 1,
+                                                                 .ticks = 600,
+                                                                 .seed = seed,
+                                                                 .conditions = {80000, 40000, 25 * PERCENT},
+                                                                 .server.state_rate = 60});
+        served_match_finish(v);
+        cr_assert_eq(presenter_total(&v->clients[1]->presenter, BANG).confirmed, 4 * 250);
+        converge_and_close(v);
+    }
+}
+
 static uint32_t states_in(const memfile *heard, size_t at) {
     uint32_t count = 0;
     size_t size;

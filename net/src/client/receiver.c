@@ -1,7 +1,7 @@
 /* A packet is read to its end before any of it counts. */
 #include "receiver.h"
 
-enum { PREFETCH_DISTANCE = 4 };
+enum { PREFETCH_DISTANCE = 4, MAX_ARRIVING_EFFECTS = 16 * TR_MAX_STATE_EFFECTS };
 
 typedef enum verdict { VALID, OUTDATED, INVALID, NO_MEMORY } verdict;
 
@@ -49,6 +49,7 @@ static verdict read_items(tr_receiver *receiver, const tr_state_header *header, 
                                  .location = tr_location_of(tr_scene(receiver->driver->world))};
     receiver->items.count = receiver->values.count = 0;
     verdict result = TR_RESERVE(&receiver->driver->session->allocator, receiver->values, 1) ? VALID : NO_MEMORY;
+    bool has_effect = false;
     tr_received item;
     item.number = header->number;
     item.tick = header->tick;
@@ -58,6 +59,10 @@ static verdict read_items(tr_receiver *receiver, const tr_state_header *header, 
             item.number = header->number - item.update.age;
             item.tick = header->tick - item.update.moved_for;
             continue;
+        }
+        if (item.update.kind == TR_UPDATE_EFFECT && !has_effect) {
+            receiver->first_effect = tr_get_small(&bits);
+            has_effect = true;
         }
         item.value = receiver->values.count;
         item.size = 0;
@@ -96,22 +101,41 @@ static bool take_version(tr_receiver *receiver, const tr_received *item) {
                           receiver->values.items + item->value, item->size);
 }
 
-static void take_effect(tr_receiver *receiver, uint64_t order, const tr_received *item) {
+/* An effect is not sent again once its packet is acknowledged, so it is kept whatever becomes of that state. */
+static void take_effect(tr_receiver *receiver, uint64_t number, const tr_received *item) {
     const tr_record *effect = &item->update.record;
     const uint32_t type = tr_id_type(effect->id);
-    if (tr_typeset_has(&tr_outboxes_of(receiver->driver->world)->wanted_effects, type) &&
-        receiver->arriving_effects.count < TR_MAX_STATE_EFFECTS &&
-        (receiver->complete.number == 0 ||
-         effect->place.tick > receiver->driver->first_tick + receiver->complete.tick)) {
-        tr_outbox_entry *entry = &receiver->arriving_effects.items[receiver->arriving_effects.count++];
-        *entry = (tr_outbox_entry){.tick = effect->place.tick,
-                                   .sequence = order,
-                                   .id = effect->id,
-                                   .node = effect->parent,
-                                   .type = (uint16_t)type,
-                                   .stamped = effect->meta.flags != 0};
-        tr_layout_unpack(&tr_type_info_at(receiver->driver->world, type)->payload, entry->payload,
-                         receiver->values.items + item->value, 1);
+    tr_outbox_entry *entries = receiver->arriving_effects.items;
+    const uint32_t count = receiver->arriving_effects.count;
+    uint32_t at = count;
+    while (at > 0 && entries[at - 1].sequence >= number) {
+        at--;
+    }
+    const bool known =
+        (at < count && entries[at].sequence == number) ||
+        (receiver->complete.number > 0 && effect->place.tick <= receiver->driver->first_tick + receiver->complete.tick);
+    if (known || count == MAX_ARRIVING_EFFECTS ||
+        !tr_typeset_has(&tr_outboxes_of(receiver->driver->world)->wanted_effects, type)) {
+        return;
+    }
+    memmove(entries + at + 1, entries + at, (count - at) * sizeof *entries);
+    receiver->arriving_effects.count++;
+    entries[at] = (tr_outbox_entry){.tick = effect->place.tick,
+                                    .sequence = number,
+                                    .id = effect->id,
+                                    .node = effect->parent,
+                                    .type = (uint16_t)type,
+                                    .stamped = effect->meta.flags != 0};
+    tr_layout_unpack(&tr_type_info_at(receiver->driver->world, type)->payload, entries[at].payload,
+                     receiver->values.items + item->value, 1);
+}
+
+static void take_effects(tr_receiver *receiver) {
+    uint64_t number = receiver->first_effect;
+    for (uint32_t i = 0; i < receiver->items.count; i++) {
+        if (receiver->items.items[i].update.kind == TR_UPDATE_EFFECT) {
+            take_effect(receiver, number++, &receiver->items.items[i]);
+        }
     }
 }
 
@@ -141,7 +165,7 @@ static void note_progress(tr_receiver *receiver) {
         for (uint32_t i = 0; i < receiver->arriving_effects.count; i++) {
             receiver->effects.items[receiver->effects.count++] = receiver->arriving_effects.items[i];
         }
-        receiver->awaited.count = 0;
+        receiver->arriving_effects.count = receiver->awaited.count = 0;
         for (uint32_t i = 0; i < receiver->arriving_awaited.count; i++) {
             receiver->awaited.items[receiver->awaited.count++] = receiver->arriving_awaited.items[i];
         }
@@ -162,15 +186,13 @@ static void count_packet(tr_receiver *receiver, const tr_state_header *header) {
                                 .tick = header->tick,
                                 .settled = header->flags & TR_IS_SETTLED,
                                 .loaded = header->flags & TR_IS_LOADED};
-        receiver->arriving_effects.count = receiver->arriving_awaited.count = 0;
+        receiver->arriving_awaited.count = 0;
     }
     if (header->number < arrival->number || has_packet(arrival, header->index)) {
         return;
     }
     for (uint32_t i = 0; i < receiver->items.count; i++) {
-        if (receiver->items.items[i].update.kind == TR_UPDATE_EFFECT) {
-            take_effect(receiver, (uint64_t)header->index << 32 | i, &receiver->items.items[i]);
-        } else if (receiver->items.items[i].update.kind == TR_UPDATE_AWAITED) {
+        if (receiver->items.items[i].update.kind == TR_UPDATE_AWAITED) {
             take_awaited(receiver, header->number, &receiver->items.items[i].update);
         }
     }
@@ -225,6 +247,7 @@ tr_status tr_receiver_read(tr_receiver *receiver, tr_channel *channel, tr_reader
         return TR_OK;
     }
     tr_acks_add(&receiver->acks, header.sequence);
+    take_effects(receiver);
     count_packet(receiver, &header);
     if (reading && tr_meter_read(receiver->driver->session, channel, reading)) {
         receiver->newest_input = header.newest_input;

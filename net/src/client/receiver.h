@@ -42,9 +42,9 @@ typedef struct tr_receiver {
     tr_replica replica;
     tr_acks acks;
     tr_arrival arriving, complete;
-    TR_LIST(tr_outbox_entry) arriving_effects;
-    TR_LIST(tr_outbox_entry) effects;         /* the server's, up to the complete state */
-    TR_LIST(tr_outbox_entry) delayed_effects; /* of those, the ones that wait until their tick is drawn */
+    TR_LIST(tr_outbox_entry) arriving_effects; /* after the complete state, in the order of their numbers */
+    TR_LIST(tr_outbox_entry) effects;          /* the server's, up to the complete state */
+    TR_LIST(tr_outbox_entry) delayed_effects;  /* of those, the ones that wait until their tick is drawn */
     TR_LIST(tr_awaited) arriving_awaited, awaited;
     tr_heard_state heard[TR_MAX_VERSIONS]; /* a ring, by number */
     tr_heard_state whole;                  /* the newest that is */
@@ -54,6 +54,7 @@ typedef struct tr_receiver {
     /* The packet that is being read. */
     TR_LIST(tr_received) items;
     tr_bytes values;
+    uint64_t first_effect; /* the number of its first effect; the others follow on */
 } tr_receiver;
 
 /* Whether the complete state lacks nothing of the first view. */

@@ -16,13 +16,20 @@ static bool is_for(const tr_replicator *replicator, const tr_world *world, const
 
 static void forget_first(tr_replicator *replicator, uint32_t count) {
     if (count > 0) {
+        replicator->first_effect += count;
         replicator->effects.count -= count;
         memmove(replicator->effects.items, replicator->effects.items + count,
                 replicator->effects.count * sizeof(tr_outbox_entry));
     }
 }
 
-void tr_replicator_forget_effects(tr_replicator *replicator, tr_tick through) {
+void tr_replicator_deliver_effects(tr_replicator *replicator, tr_effect_range effects) {
+    if (effects.first <= replicator->first_effect && replicator->first_effect < effects.end) {
+        forget_first(replicator, (uint32_t)(effects.end - replicator->first_effect));
+    }
+}
+
+static void forget_through(tr_replicator *replicator, tr_tick through) {
     uint32_t count = 0;
     while (count < replicator->effects.count && replicator->effects.items[count].tick <= through) {
         count++;
@@ -36,7 +43,7 @@ bool tr_replicator_take_effects(tr_replicator *replicator, const tr_world *world
                     TR_MIN(replicator->effects.count + effects->entries.count, TR_MAX_STATE_EFFECTS))) {
         return false;
     }
-    tr_replicator_forget_effects(replicator, tr_now(world) - TR_MIN(oldest, tr_now(world)));
+    forget_through(replicator, tr_now(world) - TR_MIN(oldest, tr_now(world)));
     for (uint32_t i = 0; i < effects->entries.count && replicator->effects.count < TR_MAX_STATE_EFFECTS; i++) {
         const tr_outbox_entry *effect = &effects->entries.items[i];
         if (effect->tick > replicator->effects_taken && is_for(replicator, world, effect)) {

@@ -5,6 +5,7 @@ typedef enum packet_fate { UNKNOWN, DELIVERED, LOST } packet_fate;
 
 typedef struct sent_packet {
     uint64_t sequence, number;
+    tr_effect_range effects;
     uint32_t size; /* with its values */
     packet_fate fate;
 } sent_packet;
@@ -58,10 +59,10 @@ static void drop_oldest(tr_replicator *replicator) {
     replicator->in_flight--;
 }
 
-void tr_in_flight_close(tr_replicator *replicator, uint32_t values_start) {
+void tr_in_flight_close(tr_replicator *replicator, uint32_t values_start, tr_effect_range effects) {
     const uint32_t start = values_start - (uint32_t)sizeof(sent_packet);
     memcpy(replicator->sent.items + start,
-           &(sent_packet){++replicator->sequence, replicator->number, replicator->sent.count - start, UNKNOWN},
+           &(sent_packet){++replicator->sequence, replicator->number, effects, replicator->sent.count - start, UNKNOWN},
            sizeof(sent_packet));
     if (++replicator->in_flight > TR_CONGESTED + TR_MAX_STATE_PACKETS) {
         const sent_packet oldest = oldest_packet(replicator);
@@ -72,6 +73,7 @@ void tr_in_flight_close(tr_replicator *replicator, uint32_t values_start) {
 
 static void deliver(tr_replicator *replicator, const sent_packet *sent) {
     const uint8_t *bytes = replicator->sent.items + replicator->sent_start;
+    tr_replicator_deliver_effects(replicator, sent->effects);
     sent_value delivered;
     for (uint32_t at = sizeof *sent; at < sent->size; at += (uint32_t)sizeof delivered + delivered.size) {
         memcpy(&delivered, bytes + at, sizeof delivered);

@@ -40,7 +40,6 @@ static tr_status receive_report(void *user, tr_caller *caller, uint8_t kind, tr_
     }
     tr_clients_time_report(clients, caller, reading, report.stamp);
     tr_in_flight_acknowledge(replicator, &report, driver->first_tick);
-    tr_replicator_forget_effects(replicator, driver->first_tick + report.complete);
     caller->finished |= report.finished;
     return TR_OK;
 }

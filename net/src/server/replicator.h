@@ -75,7 +75,8 @@ typedef struct tr_replicator {
     tr_index by_id;
     uint64_t number, sequence;        /* the latest used */
     tr_tick tick;                     /* of the latest state whose units have been listed */
-    TR_LIST(tr_outbox_entry) effects; /* oldest first, until a state with them is complete */
+    TR_LIST(tr_outbox_entry) effects; /* oldest first, until they are acknowledged */
+    uint64_t first_effect;            /* the number of the oldest; they count from 0 */
     tr_tick effects_taken;
     /* The *first view* is the nodes that appeared up to this state. It is 0 until those of state 1 are delivered. */
     uint64_t first_view;
@@ -92,6 +93,11 @@ typedef struct tr_replicator {
     bool starved;                 /* the latest state left something out */
     uint32_t spent[TR_QUEUE_END]; /* by each queue, in bytes for each of its shares */
 } tr_replicator;
+
+/* The numbers of the effects in one packet. */
+typedef struct tr_effect_range {
+    uint64_t first, end;
+} tr_effect_range;
 
 /* A unit that has something to send. */
 typedef struct tr_unit {
@@ -187,8 +193,8 @@ void tr_queues_charge(tr_queues *queues, const tr_unit *unit, uint32_t bytes);
 
 bool tr_in_flight_open(tr_replicator *replicator, const tr_allocator *allocator);
 bool tr_in_flight_add(tr_replicator *replicator, const tr_allocator *allocator, uint32_t handle);
-void tr_in_flight_close(tr_replicator *replicator,
-                        uint32_t values_start); /* its first value is at that byte of `sent` */
+/* Its first value is at that byte of `sent`. */
+void tr_in_flight_close(tr_replicator *replicator, uint32_t values_start, tr_effect_range effects);
 /* Notes which packets have arrived. `first_tick` is the match's. */
 void tr_in_flight_acknowledge(tr_replicator *replicator, const tr_report *report, tr_tick first_tick);
 /* Applies that to the entries. It waits for the next scan, which brings them into the cache anyway. */
@@ -201,7 +207,8 @@ enum { TR_CONGESTED = 2 * TR_ACK_BITS };
 
 /* After a scan, queues those of the new effects that are for the seat. False if memory runs out. */
 bool tr_replicator_take_effects(tr_replicator *replicator, const tr_world *world, const tr_outbox *effects);
-void tr_replicator_forget_effects(tr_replicator *replicator, tr_tick through);
+/* Forgets those that a packet has delivered, unless an older one is still missing. */
+void tr_replicator_deliver_effects(tr_replicator *replicator, tr_effect_range effects);
 
 /* sender.c */
 

@@ -11,8 +11,9 @@ typedef struct sender {
     bool open, empty;
     bool stopped; /* the state has all the packets that it may, or memory has run out */
     bool out_of_memory;
-    bool partial;          /* it leaves out a node whose oversize value is on its way, or was not taken */
-    uint32_t values_start; /* where the open packet's values begin in the replicator's `sent` */
+    bool partial;            /* it leaves out a node whose oversize value is on its way, or was not taken */
+    uint32_t values_start;   /* where the open packet's values begin in the replicator's `sent` */
+    tr_effect_range effects; /* in the open packet */
     tr_bit_writer bits;
     tr_update_context context;
     tr_packet packet;
@@ -46,6 +47,7 @@ static bool begin_packet(sender *s) {
     s->bits = (tr_bit_writer){writer->at, writer->end - 1, 0, 0, false};
     s->context = (tr_update_context){.tick = tr_now(s->world), .location = tr_location_of(tr_scene(s->world))};
     s->values_start = s->replicator->sent.count;
+    s->effects = (tr_effect_range){0};
     s->open = s->empty = true;
     return true;
 }
@@ -68,7 +70,7 @@ static bool close_packet(sender *s) {
     s->packet.writer.at = s->bits.at + 1;
     s->open = false;
     s->header.index++;
-    tr_in_flight_close(s->replicator, s->values_start);
+    tr_in_flight_close(s->replicator, s->values_start, s->effects);
     return tr_channel_send(s->session, s->channel, &s->packet);
 }
 
@@ -137,7 +139,14 @@ static void put_effect(sender *s, uint32_t index) {
     uint8_t packed[TR_MAX_PAYLOAD];
     tr_layout_pack(layout, packed, effect_entry->payload, 1);
     tr_put_update(&s->bits, &s->context, &(tr_update){.kind = TR_UPDATE_EFFECT, .record = effect});
+    const uint64_t number = s->replicator->first_effect + index;
+    if (s->effects.end == 0) {
+        tr_put_small(&s->bits, number);
+    }
     tr_put_value(&s->bits, layout, NULL, packed, NULL);
+    if (!s->bits.failed) {
+        s->effects = (tr_effect_range){s->effects.end ? s->effects.first : number, number + 1};
+    }
 }
 
 typedef void put_fn(sender *s, uint32_t what);
