@@ -475,16 +475,25 @@ Test(state, shares_a_short_budget_by_priority) {
     converge_and_close(v);
 }
 
+static void add_racers_and_a_tent(tr_world *world) {
+    add_racers(world);
+    tr_create(world, &(tr_node_desc){.type = TENT, .owner = 1});
+}
+
+static void give_away_tent(tr_world *world) {
+    tr_set_owner(world, scripted_find(world, TENT, 1), 2);
+}
+
 Test(state, tells_a_client_at_once_that_it_no_longer_predicts_a_resting_node_however_short_the_budget) {
-    scripted.start = add_racers;
+    scripted.start = add_racers_and_a_tent;
     served_match *v = served_match_open(&(served_match_desc){.ticks = 1200, .server.bytes_per_second = 1500});
     tr_world *world = v->clients[1]->world;
     served_match_play(v, 10000);
-    const tr_id pawn = scripted_find(world, PAWN, 1);
-    cr_assert_neq(pawn.bits, 0);
-    scripted.next_tick = swap_pawns;
+    const tr_id tent = scripted_find(world, TENT, 1);
+    cr_assert_neq(tent.bits, 0);
+    scripted.next_tick = give_away_tent;
     served_match_play(v, 300);
-    cr_assert_eq(tr_owner_of(world, pawn), 2);
+    cr_assert_eq(tr_owner_of(world, tent), 2);
     served_match_close(v);
 }
 
