@@ -150,6 +150,19 @@ Test(resume, the_state_comes_from_another_founder_if_its_sender_is_killed) {
     tr_snapshot_destroy(saved);
 }
 
+Test(resume, a_sender_with_long_frames_sends_the_state_about_as_quickly) {
+    tr_snapshot *saved = save_large_join_log(2);
+    peer_match *t = peer_match_open(
+        &(peer_match_desc){.join_log = true, .from = saved, .snapshot_holders = 1 << 1, .frame_rates = {5}});
+    while (peer_match_stats(t, 2).bytes_received < 8000) {
+        peer_match_play(t, 10);
+    }
+    peer_match_play(t, 250);
+    cr_assert_gt(peer_match_stats(t, 2).bytes_received, 160000);
+    peer_match_close(t);
+    tr_snapshot_destroy(saved);
+}
+
 /* Each seat has a heap of its own. */
 static void give_heaps(tr_peer_desc *desc, void *user) {
     desc->allocator = heap_allocator((heap *)user + desc->seat - 1);

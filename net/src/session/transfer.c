@@ -4,8 +4,8 @@
 #include "snapshot/src/files/state.h"
 #include "snapshot/src/files/stream.h"
 
-/* Spread over frames, so that a transfer does not crowd out the inputs. */
-enum { FRAGMENT = 8000, FRAGMENTS_AT_ONCE = 4 };
+/* Spread over time, so that a transfer does not crowd out the inputs on a transport without pacing. */
+enum { FRAGMENT = 8000, FRAGMENTS_AT_ONCE = 4, FRAGMENTS_PER_SECOND = 240 };
 
 tr_status tr_transfer_begin(tr_session *session, tr_transfer *outgoing, const tr_snapshot *snapshot, uint32_t purpose) {
     tr_buffer buffer = {.allocator = &session->allocator};
@@ -13,7 +13,7 @@ tr_status tr_transfer_begin(tr_session *session, tr_transfer *outgoing, const tr
     const tr_status status = tr_snapshot_save(snapshot, &file, &session->error);
     tr_transfer_release(session, outgoing);
     *outgoing =
-        (tr_transfer){buffer.bytes, purpose, snapshot->tick - snapshot->origin.first_tick, buffer.bytes.count, 0};
+        (tr_transfer){buffer.bytes, purpose, snapshot->tick - snapshot->origin.first_tick, buffer.bytes.count, 0, 0};
     if (status) {
         tr_transfer_release(session, outgoing);
     }
@@ -40,7 +40,10 @@ bool tr_transfer_announce(tr_session *session, tr_channel *channel, tr_transfer 
 }
 
 bool tr_transfer_send(tr_session *session, tr_channel *channel, tr_transfer *outgoing) {
-    for (int i = 0; i < FRAGMENTS_AT_ONCE && outgoing->sent < outgoing->size; i++) {
+    const uint64_t passed_ns = outgoing->sent ? session->now_ns - outgoing->sent_ns : 0;
+    const uint64_t count = TR_MAX(passed_ns / (TR_SECOND_NS / FRAGMENTS_PER_SECOND), FRAGMENTS_AT_ONCE);
+    outgoing->sent_ns = session->now_ns;
+    for (uint64_t i = 0; i < count && outgoing->sent < outgoing->size; i++) {
         const uint32_t size = TR_MIN(outgoing->size - outgoing->sent, FRAGMENT);
         if (!send_fragment(session, channel, outgoing, size)) {
             break;
@@ -66,7 +69,7 @@ tr_status tr_transfer_receive(tr_session *session, tr_transfer *incoming, tr_rea
     if (reader->failed || tr_reader_left(reader) > size - offset || (offset > 0 && !continues)) {
         return TR_ERR_DAMAGED;
     }
-    *incoming = (tr_transfer){incoming->bytes, purpose, tick, size, 0};
+    *incoming = (tr_transfer){incoming->bytes, purpose, tick, size, 0, 0};
     incoming->bytes.count = offset;
     return tr_bytes_append(&incoming->bytes, &session->allocator, reader->at, tr_reader_left(reader))
                ? TR_OK

@@ -15,6 +15,7 @@ typedef struct tr_transfer {
     uint64_t tick;
     uint32_t size; /* of the whole; 0 if there is no transfer */
     uint32_t sent;
+    uint64_t sent_ns; /* the time of the latest tr_transfer_send */
 } tr_transfer;
 
 /* A failure is in the session's error. */
