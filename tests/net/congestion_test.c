@@ -5,13 +5,22 @@
 
 #include <string.h>
 
-enum { MEGABIT = 1000000 };
+#define MEGABIT UINT64_C(1000000)
 
 static datagram_network net;
 static tr_udp *udp[DATAGRAM_HOSTS];
 static transport_user users[DATAGRAM_HOSTS];
 static transport_user *const sender = &users[0], *const receiver = &users[1];
 static uint64_t receiver_ns;
+
+/* What a test may set between open_hosts and stream. */
+static struct oddities {
+    uint32_t fast_percent;  /* of the receiver's clock */
+    bool flushes_twice;     /* the sender, a millisecond apart */
+    double download_window; /* in packets, of a TCP download over the same link */
+    double download_due;
+    uint64_t download_ns, download_cut_ns;
+} odd;
 
 static void run_everyone(uint32_t frames) {
     for (uint32_t i = 0; i < frames * DATAGRAM_HOSTS; i++) {
@@ -34,6 +43,7 @@ static void open_hosts(datagram_network conditions, uint64_t seed) {
     run_everyone(100);
     require(sender->connected == 1, "not connected");
     net.loss = conditions.loss;
+    odd = (struct oddities){.download_ns = net.now_ns};
     receiver_ns = net.now_ns + tr_rng_below(&net.rng, 16 * MS);
 }
 
@@ -42,6 +52,25 @@ static void close_hosts(void) {
         tr_udp_destroy(udp[i]);
     }
     datagram_network_close(&net);
+}
+
+/* Its window grows by a packet in each round trip, and shrinks when the queue overflows. */
+static void download_until(uint64_t now_ns) {
+    uint64_t *free_ns = &net.hosts[1].link_free_ns;
+    for (; odd.download_window > 0 && odd.download_ns < now_ns; odd.download_ns += MS) {
+        *free_ns = *free_ns > odd.download_ns ? *free_ns : odd.download_ns;
+        const uint64_t round_trip_ns = 2 * net.latency_ns + *free_ns - odd.download_ns;
+        odd.download_window += (double)MS / (double)round_trip_ns;
+        odd.download_due += odd.download_window * MS / (double)round_trip_ns;
+        const uint64_t packets = (uint64_t)odd.download_due;
+        odd.download_due -= (double)packets;
+        if (*free_ns <= odd.download_ns + net.queue_ns) {
+            *free_ns += packets * 1500 * 8 * 1000 * MS / net.bits_per_second;
+        } else if (odd.download_ns > odd.download_cut_ns) {
+            odd.download_window *= 0.7;
+            odd.download_cut_ns = odd.download_ns + round_trip_ns;
+        }
+    }
 }
 
 typedef struct outcome {
@@ -58,10 +87,12 @@ static outcome stream(uint32_t seconds, uint32_t sender_rate, uint32_t receiver_
     uint64_t longest_ns = 0;
     uint32_t waited = 0;
     for (uint32_t frame = 0; frame < frames; frame++) {
-        const uint64_t now_ns = net.now_ns + 1000 * MS / sender_rate;
+        const uint64_t now_ns = net.now_ns + 1000 * MS / sender_rate - odd.flushes_twice * MS;
         for (; receiver_ns < now_ns; receiver_ns += 1000 * MS / receiver_rate) {
-            transport_user_poll(receiver, net.now_ns = receiver_ns);
+            net.now_ns = receiver_ns;
+            transport_user_poll(receiver, receiver_ns + receiver_ns / 100 * odd.fast_percent);
         }
+        download_until(now_ns);
         *link_free_ns = *link_free_ns > now_ns + foreign_ms * MS ? *link_free_ns : now_ns + foreign_ms * MS;
         const uint64_t wait_ns = *link_free_ns - now_ns;
         total_ns += wait_ns;
@@ -69,6 +100,9 @@ static outcome stream(uint32_t seconds, uint32_t sender_rate, uint32_t receiver_
         longest_ns = wait_ns > longest_ns ? wait_ns : longest_ns;
         transport_user_fill_backlog(sender);
         transport_user_poll(sender, net.now_ns = now_ns);
+        if (odd.flushes_twice) {
+            transport_user_poll(sender, net.now_ns += MS);
+        }
     }
     const uint64_t bits = (receiver->received - received_before) * TR_MAX_RELIABLE * 8;
     return (outcome){bits * 100 / seconds / net.bits_per_second, waited * 100 / frames, total_ns / frames / 1000,
@@ -131,6 +165,61 @@ Test(congestion, is_not_starved_by_a_queue_that_other_traffic_keeps) {
     stream(2, 60, 61, 0);
     const outcome o = stream(10, 60, 61, 80);
     cr_expect(o.link_percent >= 50 && o.mean_us < 82000, DESCRIBED(o));
+    close_hosts();
+}
+
+Test(congestion, keeps_a_share_of_the_link_beside_a_download) {
+    for (uint64_t seed = 0; seed < 8; seed++) {
+        open_hosts((datagram_network){.latency_ns = (15 + 3 * seed) * MS,
+                                      .bits_per_second = 10 * MEGABIT,
+                                      .queue_ns = 100 * MS},
+                   seed);
+        odd.download_window = 60;
+        const outcome o = stream(30, 60, 61, 0);
+        cr_expect(o.link_percent >= 20 && o.link_percent <= 70, DESCRIBED(o));
+        close_hosts();
+    }
+}
+
+/* A loading screen, a window in the background and a server with few ticks all have long frames. */
+Test(congestion, keeps_going_with_long_or_uneven_frames_and_with_a_fast_clock) {
+    static const struct {
+        uint32_t sender_rate, receiver_rate;
+        struct oddities odd;
+    } rows[] = {{5, 61}, {2, 61}, {60, 5}, {60, 2}, {30, 61, {.flushes_twice = true}}, {60, 61, {.fast_percent = 10}}};
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        open_hosts((datagram_network){.latency_ns = 25 * MS, .bits_per_second = 5 * MEGABIT}, i);
+        odd = rows[i].odd;
+        stream(25, rows[i].sender_rate, rows[i].receiver_rate, 0);
+        const outcome o = stream(10, rows[i].sender_rate, rows[i].receiver_rate, 0);
+        cr_expect(o.link_percent >= 40, "row %zu: %u%% of the link", i, o.link_percent);
+        close_hosts();
+    }
+}
+
+/* The first window leaves within two frames, and the receiver then hears nothing for a round trip. */
+Test(congestion, does_not_take_the_wait_for_its_first_window_for_a_slow_link) {
+    for (uint64_t seed = 0; seed < 8; seed++) {
+        open_hosts((datagram_network){.latency_ns = 100 * MS, .bits_per_second = 4 * MEGABIT}, seed);
+        const outcome o = stream(2, 60, 20, 0);
+        cr_expect(o.link_percent >= 35, DESCRIBED(o));
+        close_hosts();
+    }
+}
+
+/* Until the sender has learnt how long its frames are, it sends less than its pace. */
+Test(congestion, does_not_take_its_own_long_frames_for_a_slow_link) {
+    open_hosts((datagram_network){.latency_ns = 50 * MS, .bits_per_second = 4 * MEGABIT}, 1);
+    const outcome o = stream(8, 5, 61, 0);
+    cr_expect(o.link_percent >= 35, DESCRIBED(o));
+    close_hosts();
+}
+
+Test(congestion, leaves_room_for_inputs_on_a_throttled_link) {
+    open_hosts((datagram_network){.latency_ns = 50 * MS, .bits_per_second = 128000, .queue_ns = 1000 * MS}, 1);
+    stream(5, 60, 61, 0);
+    const outcome o = stream(30, 60, 61, 0);
+    cr_expect(o.link_percent >= 40 && o.mean_us < 40000, DESCRIBED(o));
     close_hosts();
 }
 

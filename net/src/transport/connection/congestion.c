@@ -6,11 +6,10 @@
 
 enum {
     /* In bytes a second. */
-    MIN_CAPACITY = 16 * TR_SEGMENT_SIZE,
+    MIN_CAPACITY = 8 * TR_SEGMENT_SIZE,
     INITIAL_CAPACITY = 240 * TR_SEGMENT_SIZE,
     MAX_CAPACITY = 1 << 27,
-    /* Of the capacity. At the pace, what one flush sends has left the path's queue before the next flush's inputs come.
-     */
+    /* Of the capacity. At the pace, what one flush sends has left the path's queue before the next inputs come. */
     PACE_PERCENT = 85,
     PROBE_PERCENT = 140,
     FOUND_PERCENT = 115, /* a probe that is delivered at this rate has found more capacity */
@@ -22,7 +21,8 @@ enum {
     LOSS_SAMPLE = 64 * TR_SEGMENT_SIZE,
 
     FRAME_MS = 16,
-    MAX_FRAME_MS = 100,
+    SLOW_FRAME_MS = 100,
+    MAX_FRAME_MS = 1000,
     FIRST_REST_MS = 125,
     LOSSY_REST_MS = 250,
     REDUCED_REST_MS = 1000,
@@ -57,6 +57,11 @@ static uint32_t frame_ms(const tr_congestion *control) {
 
 static uint32_t jitter_ms(const tr_congestion *control) {
     return control->queue.jitter / 8;
+}
+
+/* Limits a sample of a usual time, so that one pause does not pass for a low frame rate. */
+static uint32_t without_pause(uint64_t sample_ms, uint32_t usual_ms) {
+    return (uint32_t)TR_MIN(sample_ms, TR_MIN(TR_MAX(SLOW_FRAME_MS, 2 * usual_ms), MAX_FRAME_MS));
 }
 
 /* A rate is measured over a frame and a few segments at least, or it would only show where a burst happened to fall. */
@@ -114,11 +119,21 @@ static void credit_probe(tr_congestion *control, uint64_t now_ms, uint32_t elaps
     probe->ended_ms = now_ms;
 }
 
+/* A short frame counts for less. Otherwise a loop that flushes twice in quick succession would seem twice as fast as it
+ * is, and would lose half of its credit. */
+static void measure_frame(tr_congestion *control, uint64_t passed_ms) {
+    const uint32_t usual_ms = frame_ms(control);
+    const uint32_t sample_ms = without_pause(passed_ms, usual_ms);
+    const uint32_t weight = TR_MIN(sample_ms, usual_ms);
+    const uint32_t whole = 8 * usual_ms;
+    control->frame = ((whole - weight) * control->frame + weight * 8 * sample_ms + whole / 2) / whole;
+}
+
 /* Credit is not saved up beyond a usual frame, or a long one would end in a burst. */
 static void earn_credit(tr_congestion *control, uint64_t now_ms) {
     const uint64_t passed_ms = now_ms - control->paced_ms;
     if (control->limited) {
-        control->frame = (7 * control->frame + 8 * (uint32_t)TR_MIN(passed_ms, MAX_FRAME_MS) + 4) / 8;
+        measure_frame(control, passed_ms);
         begin_probe_if_due(control, now_ms);
     }
     const uint32_t elapsed_ms = (uint32_t)TR_MIN(passed_ms, frame_ms(control) + 2);
@@ -134,7 +149,9 @@ uint32_t tr_congestion_allowance(tr_congestion *control, uint64_t now_ms, uint32
     }
     /* With nothing in flight, the stream has no queue to wait for. */
     control->credit = in_flight == 0 ? TR_MAX(control->credit, TR_SEGMENT_SIZE) : control->credit;
-    control->limited = in_flight >= window(control) || control->credit <= 0;
+    const bool full = in_flight >= window(control);
+    control->full_ms = full && !control->full_ms ? now_ms : control->full_ms;
+    control->limited = full || control->credit <= 0;
     return control->limited ? 0 : (uint32_t)TR_MAX(control->credit, MIN_SEGMENT);
 }
 
@@ -145,6 +162,7 @@ void tr_congestion_on_send(tr_congestion *control, uint32_t size) {
 void tr_congestion_on_idle(tr_congestion *control, uint64_t now_ms) {
     control->limited = false;
     control->idle_ms = now_ms;
+    control->full_ms = 0;
 }
 
 /* The rest between probes doubles while they find nothing, because each such probe makes an input wait. */
@@ -166,11 +184,15 @@ static void measure_capacity(tr_congestion *control, const tr_ack *ack) {
     if (span.ms == 0) {
         return;
     }
-    control->span = (3 * control->span + 8 * TR_MIN(span.ms, MAX_FRAME_MS)) / 4;
+    control->span = (3 * control->span + 8 * without_pause(span.ms, span_ms(control))) / 4;
     /* Whole segments and jitter can each put more into a span than the path carries in that time. */
     const uint32_t rate =
         rate_of(span.bytes - TR_MIN(span.bytes, TR_SEGMENT_SIZE / 4), span.ms + jitter_ms(control) / 2);
-    if (!control->measured && rate < control->capacity / 2) {
+    /* A slow path still holds much of the first window when the first span ends. Otherwise a low rate is the doing of
+     * that window, or of long frames. */
+    const bool held_back =
+        (control->full_ms && ack->sent_ms >= control->full_ms) || control->delivery.bytes >= INITIAL_WINDOW * 3 / 4;
+    if (!control->measured && !held_back && rate < control->capacity / 2) {
         control->capacity = TR_MAX(rate, MIN_CAPACITY);
     }
     control->measured = true;
@@ -192,10 +214,10 @@ static void reduce(tr_congestion *control, uint64_t now_ms) {
 static void react_to_queue(tr_congestion *control, uint64_t now_ms, uint32_t round_trip_ms) {
     const uint32_t wait_ms = tr_queue_meter_wait_ms(&control->queue);
     if (wait_ms <= frame_ms(control) * 5 / 4 + jitter_ms(control)) {
-        control->reductions = 0;
+        /* A queue that has only dipped below the limit has not drained, and may well be other traffic's. */
+        control->reductions = wait_ms <= frame_ms(control) / 2 + jitter_ms(control) ? 0 : control->reductions;
     } else if (control->reductions == MAX_REDUCTIONS) {
-        /* Other traffic keeps this queue, or the route has changed. To give way further would only starve the stream.
-         */
+        /* Other traffic keeps this queue, or the route has changed. Slowing further would only starve the stream. */
         tr_queue_meter_rebase(&control->queue);
         control->round_trip_ms = round_trip_ms;
         control->reductions = control->probe.rest_ms = 0;
@@ -222,7 +244,7 @@ static void react_to_loss(tr_congestion *control, uint64_t now_ms) {
 void tr_congestion_on_ack(tr_congestion *control, uint64_t now_ms, const tr_ack *ack) {
     const uint32_t round_trip_ms = (uint32_t)TR_MAX(now_ms - ack->sent_ms, 1);
     control->round_trip_ms = control->round_trip_ms ? TR_MIN(control->round_trip_ms, round_trip_ms) : round_trip_ms;
-    tr_queue_meter_add(&control->queue, ack->sent_ms, ack->receiver_ms);
+    tr_queue_meter_add(&control->queue, ack->sent_ms, ack->receiver_ms, round_trip_ms - control->round_trip_ms);
     /* What was sent before the stream ran dry, or before a reduction, says nothing about the present pace. */
     if (ack->sent_ms <= control->idle_ms) {
         control->delivery = (tr_delivery_meter){0};

@@ -33,6 +33,7 @@ typedef struct tr_congestion {
     int64_t credit;    /* bytes that pacing allows now */
     uint64_t paced_ms, reduced_ms;
     uint64_t idle_ms;       /* when the stream last had nothing to send */
+    uint64_t full_ms;       /* when the window was first full after that, or 0 */
     uint32_t frame, span;   /* usual times, in eighths of a millisecond: between two flushes, and of a measured span */
     uint32_t round_trip_ms; /* without a queue of this stream's; 0 until measured */
     uint32_t reductions;    /* in a row, that have not emptied the queue */

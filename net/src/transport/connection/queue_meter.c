@@ -11,7 +11,7 @@ static uint32_t excess(uint16_t delay, uint16_t over) {
     return difference > INT16_MAX ? 0 : difference;
 }
 
-void tr_queue_meter_add(tr_queue_meter *meter, uint64_t sent_ms, uint16_t receiver_ms) {
+void tr_queue_meter_add(tr_queue_meter *meter, uint64_t sent_ms, uint16_t receiver_ms, uint32_t most_ms) {
     const uint16_t delay = (uint16_t)(receiver_ms - sent_ms);
     if (!meter->started) {
         meter->lowest = meter->recent[0] = delay;
@@ -22,6 +22,7 @@ void tr_queue_meter_add(tr_queue_meter *meter, uint64_t sent_ms, uint16_t receiv
     const uint32_t step = excess(delay, meter->recent[0]) + excess(meter->recent[0], delay);
     meter->jitter = (15 * meter->jitter + 8 * TR_MIN(step, MAX_STEP_MS)) / 16;
     meter->lowest = excess(meter->lowest, delay) ? delay : meter->lowest;
+    meter->lowest = excess(delay, meter->lowest) > most_ms ? (uint16_t)(delay - most_ms) : meter->lowest;
     memmove(meter->recent + 1, meter->recent, sizeof meter->recent - sizeof *meter->recent);
     meter->recent[0] = delay;
     meter->count = TR_MIN(meter->count + 1, TR_RECENT_DELAYS);

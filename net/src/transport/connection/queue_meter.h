@@ -18,8 +18,9 @@ typedef struct tr_queue_meter {
     uint32_t jitter;                   /* the usual step from one delay to the next, in eighths of a millisecond */
 } tr_queue_meter;
 
-/* Takes one sample for each time of sending, since the later segments of a flush also wait for the earlier ones. */
-void tr_queue_meter_add(tr_queue_meter *meter, uint64_t sent_ms, uint16_t receiver_ms);
+/* Takes one sample for each time of sending, since the later segments of a flush also wait for the earlier ones.
+ * `most_ms` is how far the round trip has risen. Any rise beyond that is the drift of the clocks, and no queue. */
+void tr_queue_meter_add(tr_queue_meter *meter, uint64_t sent_ms, uint16_t receiver_ms, uint32_t most_ms);
 /* Returns the wait that all the recent samples have had, which a single late packet does not raise. */
 uint32_t tr_queue_meter_wait_ms(const tr_queue_meter *meter);
 /* Counts that wait as part of the path from now on. */
