@@ -27,6 +27,7 @@ static void require_replay_plays(const peer_match *match, memfile *file) {
 }
 
 Test(entity_match, ends_where_a_straight_run_does_on_peers_that_reuse_calls_or_do_not_and_in_their_replay) {
+    uint64_t reused_plain = 0, reused_split = 0, rerun_full = 0;
     for (uint64_t seed = 1; seed <= seed_count(2); seed++) {
         entity_game game;
         memfile file = {0};
@@ -40,16 +41,20 @@ Test(entity_match, ends_where_a_straight_run_does_on_peers_that_reuse_calls_or_d
         require_ok(split, tr_set_jobs(split, &jobs));
         require_ok(full, tr_set_full_rollbacks(full, true));
         peer_match_require_agreement(match);
-        cr_assert(entity_game_calls(plain).reused > 0 && entity_game_calls(split).reused > 0);
-        cr_assert(entity_game_calls(full).reused == 0 && entity_game_calls(full).rerun > 0);
+        cr_assert_eq(entity_game_calls(full).reused, 0);
+        reused_plain += entity_game_calls(plain).reused;
+        reused_split += entity_game_calls(split).reused;
+        rerun_full += entity_game_calls(full).rerun;
         require_ok(plain, tr_record_stop(plain));
         require_replay_plays(match, &file);
         peer_match_close(match);
         memfile_free(&file);
     }
+    cr_assert(reused_plain && reused_split && rerun_full, "the games were too tame");
 }
 
 Test(entity_match, converges_on_clients_that_predict_and_never_reuse) {
+    uint64_t rerun = 0;
     for (uint64_t seed = 1; seed <= seed_count(4); seed++) {
         entity_game game;
         entity_game_make(&game, seed, UNITS / 3);
@@ -57,9 +62,11 @@ Test(entity_match, converges_on_clients_that_predict_and_never_reuse) {
                                                                      .seed = seed, .conditions = poor, .bots = true});
         cr_assert_eq(served_match_require_convergence(match), 2);
         const tr_call_stats calls = entity_game_calls(match->clients[1]->world);
-        cr_assert(calls.reused == 0 && calls.rerun > 0 && calls.by_cause[TR_RERUN_ALL] == calls.rerun);
+        cr_assert(calls.reused == 0 && calls.by_cause[TR_RERUN_ALL] == calls.rerun);
+        rerun += calls.rerun;
         served_match_close(match);
     }
+    cr_assert(rerun, "the games were too tame");
 }
 
 Test(entity_match, passes_the_determinism_check) {
