@@ -1,4 +1,4 @@
-add_executable(frozen game.c migration.c quarry.c samples.c sizes.c swarm.c main.c)
+add_executable(frozen game.c migration.c quarry.c range.c samples.c sizes.c swarm.c main.c)
 target_compile_definitions(frozen PRIVATE FROZEN_HAS_ZSTD=$<BOOL:${TREERING_ZSTD}>)
 target_link_libraries(frozen PRIVATE treering)
 treering_warn(frozen)

@@ -56,6 +56,9 @@ void sizes_grow(tr_world *world);
 /* swarm.c: another game, for entity systems and spatial indexes. It takes the same input. */
 extern const tr_game swarm_game;
 
+/* range.c: another game, for lag compensation on a server that is short of bytes */
+extern const tr_game range_game;
+
 /* Folds a word into a digest, so that the last state depends on everything that happened. */
 static inline void frozen_fold(uint64_t *digest, uint64_t word) {
     *digest = ((*digest << 7 | *digest >> 57) ^ word) * UINT64_C(0x100000001B3) + 1;

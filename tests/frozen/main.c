@@ -24,8 +24,9 @@
 #define GOLDEN_MIGRATED UINT64_C(0x0FC373415E6FEB7B)
 #define GOLDEN_SWARM UINT64_C(0xADEDF59E73442300)
 #define GOLDEN_QUARRY UINT64_C(0x120793E118AD7C63)
+#define GOLDEN_RANGE UINT64_C(0x8D74ED02C85C5ADA)
 
-enum { PATH_SIZE = 4096, MOST_FRAMES = 10000, SIZES_TICKS = 10 };
+enum { PATH_SIZE = 4096, MOST_FRAMES = 10000, SIZES_TICKS = 10, RANGE_TICKS = 150 };
 
 static const char *stage = "";
 
@@ -310,6 +311,42 @@ static void read_sizes(const char *folder) {
     tr_world_destroy(world);
 }
 
+static void press_nothing(tr_world *world, tr_seat seat, tr_tick tick, void *input, void *user) {
+    (void)world, (void)seat, (void)tick, (void)input, (void)user;
+}
+
+/* What a server sends may change between versions, so only the stored replay has a golden checksum. */
+static void write_range(const char *folder) {
+    const file_pair files = files_in(folder, "range");
+    stage = "the served match";
+    tr_error error = {0};
+    tr_network *network = tr_network_create(&(tr_network_desc){.conditions.latency_us = 20000}, &error);
+    tr_server_desc serving = {.match = {&range_game, 1}, .ticks = RANGE_TICKS, .bytes_per_second = 1200};
+    tr_client_desc playing = {.match = serving.match, .ticks = RANGE_TICKS, .address = "one", .input = press_nothing};
+    require(network && !tr_network_add(network, "one", &serving.transport) &&
+                !tr_network_add(network, "two", &playing.transport),
+            "no network");
+    tr_server *server = tr_server_create(&serving, &error);
+    tr_client *client = server ? tr_client_create(&playing, &error) : NULL;
+    require(client != NULL, error.message);
+    tr_world *world = tr_server_world(server);
+    require_ok(world, tr_record_start(world, &(tr_record_desc){.file = {.path = files.replay, .uncompressed = true}}));
+    while (tr_now(world) < RANGE_TICKS) {
+        tr_network_advance(network, 1000000000 / 60);
+        const uint64_t now = tr_network_clock(network, NULL);
+        require(!tr_server_update(server, now) && !tr_client_update(client, now), "an update failed");
+    }
+    require_ok(world, tr_record_stop(world));
+    tr_client_destroy(client);
+    tr_server_destroy(server);
+    tr_network_destroy(network);
+}
+
+static void read_range(const char *folder) {
+    const file_pair files = files_in(folder, "range");
+    tr_replay_close(play_through(files.replay, &range_game, RANGE_TICKS, GOLDEN_RANGE));
+}
+
 static void run_in_reverse(void *user, tr_task_fn *run_task, void *batch, uint32_t count) {
     (void)user;
     while (count > 0) {
@@ -369,6 +406,7 @@ int main(int argc, char **argv) {
         write_files(&raw, true);
         write_files(&zstd, false);
         write_sizes(argv[2]);
+        write_range(argv[2]);
         return 0;
     }
     play_match();
@@ -383,6 +421,7 @@ int main(int argc, char **argv) {
     }
     write_sizes(argv[2]);
     read_sizes(argv[2]);
+    read_range(argv[1]);
     play_entities_each_way(&swarm_game, GOLDEN_SWARM);
     play_entities_each_way(&quarry_game, GOLDEN_QUARRY);
     check_determinism();

@@ -3,6 +3,7 @@
 #include "game.h"
 #include "invariants.h"
 #include "patched_game.h"
+#include "sim/src/logic/commands.h"
 #include "targets.h"
 
 enum { TRUST_INDEX = 1, SALVAGE = 2, WITHOUT_GAME = 4 };
@@ -345,8 +346,11 @@ bool seed_replay(memfile *out, uint32_t number) {
                                    {.seat = 1, .kind = TR_SEAT_LAG, .lag = TR_FIX(0.25)},
                                    {.seat = 2, .kind = TR_LEAVE},
                                    {.seat = 2, .kind = TR_JOIN}};
+    const uint32_t half = TR_ALL_SAMPLING_KEYS / 2;
+    const tr_sampling sampling = {4, {{4, {0, half}}, {3, {half, half}}, {2, {0, half}}, {1, {half, half}}}};
     for (uint32_t i = 0; i < 3 * COUNT_OF(commands); i++) {
         require_ok(world, i % 3 == 1 ? tr_submit(world, &commands[i / 3]) : TR_OK);
+        require_ok(world, i == 8 ? tr_submit_lag(world, 1, TR_FIX(2.5), &sampling) : TR_OK);
         require_ok(world, game_step(world));
         require_ok(world, tr_finalize(world, tr_now(world)));
     }

@@ -222,6 +222,7 @@ static struct {
     uint32_t targets, extras, shots, misses;
     tr_fix quantum;
 } range;
+static uint32_t past_ticks = 72;
 
 static void run_on(tr_world *world, tr_id node, void *value, void *user) {
     (void)world, (void)node, (void)user;
@@ -255,7 +256,7 @@ static void define_range(tr_world *world, void *context) {
         tr_add_system(world, &(tr_system_desc){name, .type = type, .update = run_on, .writes = {type}});
         tr_replicate(world, &(tr_replication_desc){type, .fields = {{"x", .quantum = range.quantum}}});
     }
-    tr_register_past(world, &(tr_past_desc){"Past", TARGET, .ticks = 40});
+    tr_register_past(world, &(tr_past_desc){"Past", TARGET, .ticks = past_ticks});
     tr_add_system(world,
                   &(tr_system_desc){"judge", judge, .reads_input = true, .reads = {PAST, TARGET}, .server_only = true});
 }
@@ -383,6 +384,7 @@ Test(timeline, keeps_no_target_waiting_beyond_the_past_for_one_of_higher_priorit
 }
 
 Test(timeline, warns_of_a_past_that_is_too_short_for_the_budget_and_then_favours_priority) {
+    past_ticks = 40;
     field.near_priority = 50;
     cr_expect(play_field(3000, 50000));
     cr_expect(range.misses > 0 && field.misplaced_near * range.targets < field.misplaced * NEAR / 4,
@@ -390,6 +392,7 @@ Test(timeline, warns_of_a_past_that_is_too_short_for_the_budget_and_then_favours
 }
 
 Test(timeline, warns_of_a_past_that_is_too_short_for_the_link_just_when_shots_miss) {
+    past_ticks = 40;
     field.near_priority = 1;
     for (uint32_t latency_us = 200000; latency_us <= 300000; latency_us += 100000) {
         const bool warned = play_field(1000000, latency_us);

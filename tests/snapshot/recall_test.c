@@ -1,4 +1,5 @@
 /* Pasts, against a plain record of every tick. */
+#include "sim/src/logic/commands.h"
 #include "support/expect.h"
 #include "support/memfile.h"
 
@@ -171,6 +172,147 @@ Test(recall, gives_every_whole_and_fractional_tick_also_after_a_rollback_and_a_r
     tr_world_destroy(loaded);
     tr_world_destroy(mistaken);
     tr_world_destroy(straight);
+}
+
+/* Its states cut the keys at random, and the oldest may lie beyond the past. */
+static tr_sampling random_sampling(tr_rng *rng) {
+    tr_sampling sampling = {0};
+    tr_key_range keys = {(uint32_t)tr_rng_below(rng, TR_ALL_SAMPLING_KEYS), 0};
+    for (uint32_t ago = DEPTH + 2; ago >= 1; ago--) {
+        if (tr_rng_below(rng, 4)) {
+            keys.first = (keys.first + keys.count) % TR_ALL_SAMPLING_KEYS;
+            keys.count =
+                tr_rng_below(rng, 8) ? (uint32_t)tr_rng_below(rng, TR_ALL_SAMPLING_KEYS / 2) : TR_ALL_SAMPLING_KEYS;
+            sampling.states[sampling.count++] = (tr_sampled_state){ago, keys};
+        }
+    }
+    return sampling;
+}
+
+static const Spot *spot_in(const frame *f, tr_id node) {
+    for (uint32_t i = 0; i < f->count; i++) {
+        if (tr_same(f->rows[i].node, node)) {
+            return &f->rows[i].spot;
+        }
+    }
+    return NULL;
+}
+
+/* Plays the client: takes each value that the states sent of a node, and draws a quarter of a tick after `ago`. */
+static Spot as_sent(const frame *record, tr_tick now, const tr_sampling *sampling, uint32_t ago, tr_id node) {
+    uint32_t from = ago, to = 0, last = 0;
+    bool is_new = true;
+    for (uint32_t i = 0; i < sampling->count && !to; i++) {
+        const tr_sampled_state *state = &sampling->states[i];
+        if (state->ticks_ago > DEPTH) {
+            continue;
+        }
+        const bool exists = spot_in(&record[now - state->ticks_ago], node);
+        const bool has_turn = tr_key_range_has(state->keys, node);
+        if (state->ticks_ago >= ago) {
+            from = exists && (has_turn || is_new) ? state->ticks_ago : from;
+            is_new = !exists;
+        } else if (exists) {
+            last = state->ticks_ago;
+            to = has_turn ? last : 0;
+        } else {
+            to = last;
+            break;
+        }
+    }
+    Spot spot = *spot_in(&record[now - from], node);
+    if (to) {
+        const tr_fix share = (TR_FIX_ONE * (from - ago) + TR_FIX(0.25)) / (from - to);
+        spot.x += tr_fix_mul(spot_in(&record[now - to], node)->x - spot.x, share);
+    }
+    return spot;
+}
+
+Test(recall, gives_a_seat_the_values_between_those_that_it_was_sent) {
+    static frame record[10 * TICKS + 1];
+    tr_world *world = open_world();
+    tr_rng rng = tr_rng_seed(5, 0);
+    uint32_t sampled = 0;
+    for (tr_tick now = 1; now < COUNT_OF(record); now++) {
+        const tr_sampling sampling = random_sampling(&rng);
+        const uint32_t ago = 2 + (uint32_t)tr_rng_below(&rng, DEPTH - 1);
+        const tr_fix lag = TR_FIX_ONE * ago - TR_FIX(0.25);
+        require_ok(world, tr_submit_lag(world, 1, lag, &sampling));
+        run_ticks(world, 1);
+        record[now] = present_of(world);
+        if (now <= DEPTH) {
+            continue;
+        }
+        bool has_earlier = false;
+        for (uint32_t i = 0; i < sampling.count; i++) {
+            has_earlier |= sampling.states[i].ticks_ago >= ago && sampling.states[i].ticks_ago <= DEPTH;
+        }
+        frame expected = moved_on(record[now - ago], &record[now - ago + 1]);
+        require_recalled(world, lag, expected);
+        if (has_earlier && sampling.states[sampling.count - 1].ticks_ago < ago) {
+            sampled++;
+            for (uint32_t i = 0; i < expected.count; i++) {
+                expected.rows[i].spot = as_sent(record, now, &sampling, ago, expected.rows[i].node);
+            }
+        }
+        require_recalled(world, tr_seat_lag(world, 1), expected);
+        require_recalled(world, TR_FIX_ONE * ago, record[now - ago]);
+    }
+    cr_assert_gt(sampled, 5 * TICKS);
+    tr_world_destroy(world);
+}
+
+/* Only the first Parent's call asks for the lag, but each looks that far back. */
+static void look_back(tr_world *world, const tr_entity *entity, void *user) {
+    const tr_fix lag = tr_same(entity->id, *(const tr_id *)user) ? tr_seat_lag(world, 1) : TR_FIX(3);
+    ((Number *)entity->write[0])->n = tr_fix_floor(recall(world, lag).rows[0].spot.x);
+}
+
+static void square_the_tick(tr_world *world, tr_id node, void *value, void *user) {
+    (void)node, (void)user;
+    ((Spot *)value)->x = TR_FIX_ONE * (tr_fix)(tr_now(world) * tr_now(world));
+}
+
+Test(recall, an_entitys_call_does_not_inherit_the_seat_that_another_asked_for) {
+    tr_world *world = make_world(&(tr_world_desc){.seats = 1});
+    tr_register(world, &(tr_type_desc){TR_STRUCT(Spot), .fields = {TR_FIX_FIELD(Spot, x), TR_FIELD(Spot, n)}});
+    register_number(world, &(tr_type_desc){.name = "Parent"});
+    tr_register_past(world, &(tr_past_desc){"Trail", SPOT, .ticks = DEPTH, .handle = TRAIL});
+    tr_id asks;
+    tr_add_system(world, &(tr_system_desc){"square", .type = SPOT, .update = square_the_tick});
+    tr_add_system(world,
+                  &(tr_system_desc){"look", .user = &asks, .each = look_back, .reads_input = true, .reads = {TRAIL},
+                                    .writes = {PARENT}, .query = &(tr_query_desc){.terms = {{PARENT, TR_WRITE}}}});
+    tr_add_child(world, tr_scene(world), SPOT, NULL);
+    asks = tr_add_child(world, tr_scene(world), PARENT, NULL);
+    const tr_id other = tr_add_child(world, tr_scene(world), PARENT, NULL);
+    run_ticks(world, 9);
+    const tr_sampling sampling = {2, {{5, {0, TR_ALL_SAMPLING_KEYS}}, {1, {0, TR_ALL_SAMPLING_KEYS}}}};
+    require_ok(world, tr_submit_lag(world, 1, TR_FIX(3), &sampling));
+    run_ticks(world, 1);
+    cr_assert_eq(number_of(world, asks, PARENT), (5 * 5 + 9 * 9) / 2);
+    cr_assert_eq(number_of(world, other, PARENT), 7 * 7);
+    tr_world_destroy(world);
+}
+
+Test(recall, a_sampling_that_is_cut_short_or_out_of_range_is_refused) {
+    tr_world *world = open_world();
+    uint8_t bytes[] = {0, 1, 4, 100, 14, 0, 0, 0, 0, 250, 0, 0, 0, 0x80, 4, 1, 0, 0, 0};
+    tr_bytes commands = {.items = bytes, .count = sizeof bytes};
+    cr_assert(tr_commands_are_valid(world, &commands));
+    /* A first key, a count and a tick that are too large, and an unknown kind. */
+    const uint8_t damage[][2] = {{8, 0x80}, {10, 1}, {14, 5}, {2, 5}};
+    for (size_t i = 0; i < COUNT_OF(damage); i++) {
+        const uint8_t before = bytes[damage[i][0]];
+        bytes[damage[i][0]] = damage[i][1];
+        cr_expect_not(tr_commands_are_valid(world, &commands), "damage %zu", i);
+        bytes[damage[i][0]] = before;
+    }
+    for (bytes[4] = 0; bytes[4] < 14; bytes[4]++) {
+        commands.count = 5U + bytes[4];
+        cr_expect_eq(tr_commands_are_valid(world, &commands), bytes[4] == 9, "%d bytes", bytes[4]);
+    }
+    tr_world_destroy(world);
 }
 
 Test(recall, a_restore_leaves_a_past_as_it_is) {

@@ -3,6 +3,8 @@
 #define STATES_BEHIND 3
 #define BACKLOG_LEAK 0.02 /* of the time that passes */
 #define BACKLOG_SETTLING_SECONDS 0.25
+#define SHORTFALL_LEAK 0.05 /* so that a past which is too short now and then is reported too */
+#define TURN_MARGIN 1.2     /* since one turn can be longer than the next */
 #define SLOWEST_VIEW 0.5
 
 static double rate_of(const tr_client_clock *clock) {
@@ -13,13 +15,20 @@ static double usual_delay(const tr_client_clock *clock) {
     return clock->interpolation_ms ? clock->interpolation_ms * rate_of(clock) / 1000 : STATES_BEHIND * clock->spacing;
 }
 
+/* How much older than the drawn time a value may be that a node is drawn from. A past must reach back to that too. */
+static double turn_length(const tr_client_clock *clock) {
+    return clock->latest_backlog > 0 ? TURN_MARGIN * clock->latest_backlog + clock->spacing : 0;
+}
+
 /* A past must reach from the client's inputs back to a time at which each node has a value on either side. */
-static void check_past(tr_client_clock *clock, uint32_t backlog) {
+static void check_past(tr_client_clock *clock) {
     const uint32_t deepest = tr_deepest_past(clock->driver->world);
     const double lead = tr_input_clock_goal(&clock->input) - (tr_steady_clock(clock->driver) + clock->lag);
-    const double needed = lead + TR_MAX(usual_delay(clock), backlog + clock->spacing + clock->input.frame + 1);
+    const double needed =
+        lead + usual_delay(clock) +
+        (clock->latest_backlog > 0 ? clock->latest_backlog + turn_length(clock) + clock->input.frame + 1 : 0);
     const bool too_short = clock->running && deepest > 0 && needed > deepest;
-    clock->shortfall = TR_MAX(clock->shortfall + (too_short ? clock->spacing : -clock->spacing), 0);
+    clock->shortfall = TR_MAX(clock->shortfall + clock->spacing * (too_short ? 1 : -SHORTFALL_LEAK), 0);
     if (too_short && clock->shortfall > rate_of(clock)) {
         clock->past_needed = (uint32_t)tr_clamp(needed + 1, clock->past_needed, INT32_MAX);
     }
@@ -37,10 +46,14 @@ void tr_client_clock_time_state(tr_client_clock *clock, const tr_state_header *h
         clock->spacing = clock->has_spacing ? clock->spacing : spacing;
         clock->has_spacing = true;
     }
-    clock->backlog = TR_MAX(clock->backlog, header->backlog);
-    check_past(clock, header->backlog);
     clock->state_number = header->number;
     clock->state_tick = header->tick;
+}
+
+void tr_client_clock_take_backlog(tr_client_clock *clock, uint32_t backlog) {
+    clock->latest_backlog = backlog;
+    clock->backlog = TR_MAX(clock->backlog, backlog);
+    check_past(clock);
 }
 
 static double view_goal(const tr_client_clock *clock) {
@@ -49,7 +62,9 @@ static double view_goal(const tr_client_clock *clock) {
      * a view that is older than its deepest past. */
     const double oldest =
         tr_input_clock_goal(&clock->input) + clock->input.frame + 1 - tr_deepest_past(clock->driver->world);
-    return tr_clamp(tr_clamp(oldest, usual - clock->backlog, usual), 0, (double)clock->state_tick);
+    const double wanted = tr_clamp(oldest + turn_length(clock), usual - clock->backlog,
+                                   usual - TR_MIN(clock->latest_backlog, clock->backlog));
+    return tr_clamp(tr_clamp(oldest, wanted, usual), 0, (double)clock->state_tick);
 }
 
 uint64_t tr_client_clock_start(tr_client_clock *clock) {

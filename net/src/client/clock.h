@@ -14,11 +14,12 @@ typedef struct tr_client_clock {
     uint32_t interpolation_ms;
     bool running; /* the client has begun to predict on this connection */
     bool has_spacing;
-    double lag;           /* the tick of a state, less the steady clock when it arrives */
-    double spacing;       /* between states */
-    double backlog;       /* how long the changes of nodes that have a past wait for the budget */
-    double shortfall;     /* for how long, lately, the deepest past has been too short */
-    uint32_t past_needed; /* once that has lasted a second, the depth that would have done; otherwise 0 */
+    double lag;            /* the tick of a state, less the steady clock when it arrives */
+    double spacing;        /* between states */
+    double latest_backlog; /* how long the changes of nodes that have a past wait for the budget */
+    double backlog;        /* the most that they have lately */
+    double shortfall;      /* for how long, lately, the deepest past has been too short */
+    uint32_t past_needed;  /* once that has lasted a second, the depth that would have done; otherwise 0 */
     double view;
     double first_view;                 /* the tick of the state that it started from; earlier ones may be partial */
     uint64_t state_number, state_tick; /* of the newest state */
@@ -26,6 +27,8 @@ typedef struct tr_client_clock {
 
 /* Call for the first packet to arrive of a new state. */
 void tr_client_clock_time_state(tr_client_clock *clock, const tr_state_header *header);
+/* Call for a state's packet of index 0, which alone has the backlog, and need not be the first to arrive. */
+void tr_client_clock_take_backlog(tr_client_clock *clock, uint32_t backlog);
 /* Sets the driver's clock after a jump to a state. Returns the last tick whose input can no longer arrive in time. */
 uint64_t tr_client_clock_start(tr_client_clock *clock);
 void tr_client_clock_advance(tr_client_clock *clock, double ticks);

@@ -102,7 +102,9 @@ static tr_status supply(void *user, uint64_t tick) {
     const tr_seat seat = receiver->seat;
     if (tick > tr_driver_known(driver, seat)) {
         const double behind = ((double)tick - tr_client_clock_drawn(receiver->clock)) * (1 << (32 - TR_LAG_SHIFT));
-        const uint32_t lag = tr_deepest_past(driver->world) ? (uint32_t)tr_clamp(behind, 0, TR_MAX_LAG) : 0;
+        /* Rounded up, since rounding down could carry the time into the next tick, and past a jump. */
+        const uint32_t lag =
+            tr_deepest_past(driver->world) ? TR_MAX_LAG - (uint32_t)(TR_MAX_LAG - tr_clamp(behind, 0, TR_MAX_LAG)) : 0;
         tr_uplink_ask_input(prediction->uplink, seat, lag);
         tr_driver_commit(driver, seat);
     }

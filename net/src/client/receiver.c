@@ -191,6 +191,9 @@ static void count_packet(tr_receiver *receiver, const tr_state_header *header) {
     if (header->number < arrival->number || has_packet(arrival, header->index)) {
         return;
     }
+    if (header->index == 0) {
+        tr_client_clock_take_backlog(receiver->clock, header->backlog);
+    }
     for (uint32_t i = 0; i < receiver->items.count; i++) {
         if (receiver->items.items[i].update.kind == TR_UPDATE_AWAITED) {
             take_awaited(receiver, header->number, &receiver->items.items[i].update);

@@ -82,7 +82,11 @@ static void deliver(tr_replicator *replicator, const sent_packet *sent) {
             entry->delivered = TR_MAX(entry->delivered, sent->number);
             entry->baseline = sent->number;
             entry->baseline_sends = delivered.sends;
-            entry->still = 0;
+            /* A repeat of the baseline does not end the time for which that has been true. */
+            if (entry->still &&
+                memcmp(entry->values + entry->size, bytes + at + sizeof delivered, delivered.size) != 0) {
+                entry->still = 0;
+            }
             tr_copy(entry->values + entry->size, bytes + at + sizeof delivered, delivered.size);
         }
     }

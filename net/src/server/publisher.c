@@ -44,10 +44,16 @@ static tr_status receive_report(void *user, tr_caller *caller, uint8_t kind, tr_
     return TR_OK;
 }
 
+static void list_sampling(void *user, tr_caller *caller, tr_fix lag, tr_sampling *sampling) {
+    const tr_clients *clients = user;
+    tr_rotation_list(&tr_replicator_of(caller)->rotation, clients->driver->world, lag, sampling);
+}
+
 static const tr_service replication = {.caller_size = sizeof(replicated_client),
                                        .accept = accept_client,
                                        .release = release_client,
-                                       .receive = receive_report};
+                                       .receive = receive_report,
+                                       .sampling = list_sampling};
 
 static void list_quantized(tr_view *view) {
     const tr_typeset used = tr_types_used_on_client(view->world);

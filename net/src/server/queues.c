@@ -1,7 +1,8 @@
 /* The order in which units get the budget, so that no kind of change starves another.
  *
  * Removals go first: there are never more of them than births, and each costs far less. Repeats get what is left. The
- * queues between those share the bytes by weighted fair queuing. Within a queue, the most urgent unit goes first.
+ * queues between those share the bytes by weighted fair queuing. Within a queue, the most urgent unit goes first,
+ * except that nodes with a past go in rotation (rotation.h).
  *
  * If nodes are born faster than they can be sent, that order alone would send each just before it dies. So births have
  * a second queue, which takes the newest first. */
@@ -9,7 +10,7 @@
 
 #include <stdlib.h>
 
-enum { ALL_SHARES = 6 };
+enum { ALL_SHARES = 6, ITEM_OVERHEAD = 4 /* about the most bytes that a change takes beyond its value */ };
 static const uint32_t shares[TR_QUEUE_END] = {
     [TR_RECALLED_QUEUE] = 6, [TR_CHANGE_QUEUE] = 2, [TR_OLDEST_BIRTH_QUEUE] = 1, [TR_NEWEST_BIRTH_QUEUE] = 1};
 
@@ -43,9 +44,23 @@ static tr_queue unsorted_queue(const tr_unit *unit) {
     return unit->queue <= TR_RECALLED_QUEUE ? unit->queue : TR_CHANGE_QUEUE;
 }
 
-tr_queues tr_queues_begin(tr_replicator *replicator, tr_view *view) {
+/* Nodes that a past keeps must be in the order of their rotation already in the first state that does not hold them. */
+static bool may_leave_out_recalled(const tr_replicator *replicator, const tr_view *view, int64_t bytes) {
+    for (uint32_t i = 0; i < view->units.count && bytes > 0; i++) {
+        const tr_unit *unit = &view->units.items[i];
+        uint32_t at = unit->queue <= TR_RECALLED_QUEUE ? view->visits.items[unit->handle].first_dirty : TR_NONE;
+        for (; at != TR_NONE; at = view->visits.items[at].next_dirty) {
+            bytes -= ITEM_OVERHEAD + replicator->entries.items[at].size;
+        }
+    }
+    return bytes <= 0;
+}
+
+tr_queues tr_queues_begin(tr_replicator *replicator, tr_view *view, int64_t bytes) {
     tr_queues queues = {.replicator = replicator, .view = view};
-    queues.sorted = (replicator->starved || replicator->number == 1) && view->units.count > 1;
+    queues.sorted = view->units.count > 0 &&
+                    (replicator->starved || replicator->number == 1 ||
+                     (tr_deepest_past(view->world) > 0 && may_leave_out_recalled(replicator, view, bytes)));
     if (queues.sorted) {
         if (replicator->loaded) {
             list_newest_births(replicator, view);
@@ -105,4 +120,19 @@ void tr_queues_charge(tr_queues *queues, const tr_unit *unit, uint32_t bytes) {
     if (queues->sorted && shares[unit->queue] && queues->replicator->loaded) {
         queues->replicator->spent[unit->queue] += bytes * (ALL_SHARES / shares[unit->queue]);
     }
+}
+
+/* Units that went in any other order are noted as all sent, so that shots are judged from state to state. */
+void tr_queues_end(const tr_queues *queues) {
+    tr_replicator *replicator = queues->replicator;
+    const tr_view *view = queues->view;
+    uint64_t distance = TR_WHOLE_ROTATION;
+    if (queues->sorted && tr_is_in_rotation(replicator)) {
+        for (uint32_t i = queues->end[TR_RECALLED_QUEUE];
+             i-- > 0 && view->units.items[i].queue == TR_RECALLED_QUEUE &&
+             view->visits.items[view->units.items[i].handle].first_dirty != TR_NONE;) {
+            distance = TR_WHOLE_ROTATION - view->units.items[i].urgency;
+        }
+    }
+    tr_rotation_advance(&replicator->rotation, tr_now(view->world), distance);
 }

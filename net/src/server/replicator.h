@@ -4,6 +4,7 @@
 
 #include "net/src/replication/wire.h"
 #include "net/src/session/channel.h"
+#include "rotation.h"
 #include "sim/src/logic/drive.h"
 
 /* The node under one handle. Its times are state numbers, and 0 is never. */
@@ -58,6 +59,7 @@ typedef struct tr_visit {
     uint32_t joined;      /* another unit that it travels with, or its own handle */
     uint32_t priority;    /* the highest of its dirty entries */
     uint8_t queue;        /* the first tr_queue that any of them asks for */
+    bool has_news : 1;    /* some change of it is not on its way */
     bool core : 1;
     bool scanned : 1;
     bool at_rest : 1;      /* it was scanned, and the client has all of it */
@@ -92,6 +94,9 @@ typedef struct tr_replicator {
     int64_t allowance;            /* bytes */
     bool starved;                 /* the latest state left something out */
     uint32_t spent[TR_QUEUE_END]; /* by each queue, in bytes for each of its shares */
+    /* A turn is too long for the past, so the nodes that it keeps go by urgency, and not in rotation. */
+    bool by_priority;
+    tr_rotation rotation;
 } tr_replicator;
 
 /* The numbers of the effects in one packet. */
@@ -103,7 +108,7 @@ typedef struct tr_effect_range {
 typedef struct tr_unit {
     uint32_t handle;
     tr_queue queue;
-    uint64_t urgency;
+    uint64_t urgency; /* for one that goes in rotation, TR_WHOLE_ROTATION less its distance */
 } tr_unit;
 
 typedef struct tr_pick {
@@ -140,6 +145,10 @@ struct tr_view {
 
 void tr_replicator_release(tr_replicator *replicator, const tr_allocator *allocator);
 
+static inline bool tr_is_in_rotation(const tr_replicator *replicator) {
+    return replicator->loaded && !replicator->by_priority;
+}
+
 static inline bool tr_entry_is_dirty(const tr_entry *entry) {
     return entry->delivered < entry->changed;
 }
@@ -170,6 +179,8 @@ void tr_view_add_by_distance(tr_view *view);
 
 /* units.c */
 
+/* Whether a past keeps the node. */
+bool tr_is_recalled(const tr_view *view, const tr_record *record);
 /* After a scan, frees the handles that are done with, and lists the units to send. False if memory runs out. */
 bool tr_replicator_list_units(tr_replicator *replicator, tr_view *view);
 
@@ -179,14 +190,17 @@ bool tr_replicator_list_units(tr_replicator *replicator, tr_view *view);
 typedef struct tr_queues {
     tr_replicator *replicator;
     const tr_view *view;
-    bool sorted; /* by queue and urgency, since the budget was short in the state before */
+    bool sorted;                                    /* by queue and urgency, since the budget may be short */
     uint32_t next[TR_QUEUE_END], end[TR_QUEUE_END]; /* in the view's units */
 } tr_queues;
 
-tr_queues tr_queues_begin(tr_replicator *replicator, tr_view *view);
+/* `bytes` is what is left of the budget. */
+tr_queues tr_queues_begin(tr_replicator *replicator, tr_view *view, int64_t bytes);
 /* NULL if none is left. A unit must have been sent, which empties its list of entries, before the next call. */
 const tr_unit *tr_queues_next(tr_queues *queues);
 void tr_queues_charge(tr_queues *queues, const tr_unit *unit, uint32_t bytes);
+/* Notes how far the state has got. */
+void tr_queues_end(const tr_queues *queues);
 
 /* in_flight.c. A packet's record is opened, gets the value of each entry, and is then closed, or dropped by cutting
  * `sent` back. The first two are false if memory runs out. */

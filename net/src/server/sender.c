@@ -3,6 +3,7 @@
 
 typedef struct sender {
     tr_replicator *replicator;
+    const tr_view *view;
     tr_visit *visits;
     const tr_world *world;
     tr_session *session;
@@ -83,6 +84,13 @@ static void put_awaited(sender *s, const tr_entry *entry) {
     }
 }
 
+/* tr_recall moves a node from one of its turns to the next, so its client must start it from a turn too. */
+static tr_tick still_until(const sender *s, const tr_entry *entry) {
+    return tr_is_recalled(s->view, &entry->record)
+               ? tr_rotation_last_turn(&s->replicator->rotation, entry->record.id, entry->still)
+               : entry->still;
+}
+
 /* The node as it was in the last state that had it, which is at that tick. */
 static void put_version(sender *s, uint32_t handle, tr_tick tick) {
     const tr_entry *entry = &s->replicator->entries.items[handle];
@@ -90,7 +98,7 @@ static void put_version(sender *s, uint32_t handle, tr_tick tick) {
     if (entry->baseline && entry->sends - entry->baseline_sends < TR_MAX_VERSIONS - 1) {
         update.kind = entry->record_changed > entry->baseline ? TR_UPDATE_RECORD : TR_UPDATE_VALUE;
         update.age = entry->scanned - entry->baseline;
-        update.moved_for = entry->still ? tick - entry->still : 0;
+        update.moved_for = entry->still ? tick - still_until(s, entry) : 0;
     }
     tr_put_update(&s->bits, &s->context, &update);
     const tr_type_info *info = tr_type_info_at(s->world, tr_id_type(entry->record.id));
@@ -236,7 +244,7 @@ static int64_t bytes_left(const sender *s) {
 
 static void add_rest(sender *s, tr_view *view) {
     tr_replicator *replicator = s->replicator;
-    tr_queues queues = tr_queues_begin(replicator, view);
+    tr_queues queues = tr_queues_begin(replicator, view, bytes_left(s));
     const tr_unit *unit;
     while ((unit = tr_queues_next(&queues)) && !s->stopped && bytes_left(s) > 0 &&
            replicator->in_flight < TR_CONGESTED) {
@@ -244,6 +252,7 @@ static void add_rest(sender *s, tr_view *view) {
         add_unit(s, unit);
         tr_queues_charge(&queues, unit, (uint32_t)(left - bytes_left(s)));
     }
+    tr_queues_end(&queues);
     replicator->starved = unit || s->stopped;
     if (!replicator->starved && !s->partial && open_packet(s)) {
         s->packet.bytes[1] |= TR_ENDS_WHOLE;
@@ -255,6 +264,7 @@ bool tr_replicator_send(tr_replicator *replicator, tr_view *view, tr_session *se
     /* Not initialized as a whole, which would clear the packet's 16 KiB. */
     sender s;
     s.replicator = replicator;
+    s.view = view;
     s.visits = view->visits.items;
     s.world = view->world;
     s.session = session;

@@ -4,7 +4,7 @@
 /* A value of this size fits one packet with its removal, however it is coded. */
 enum { MAX_LAST_VALUE = 512 };
 
-static bool is_recalled(const tr_view *view, const tr_record *record) {
+bool tr_is_recalled(const tr_view *view, const tr_record *record) {
     if (!tr_typeset_has(&view->recalled, tr_id_type(record->id))) {
         return false;
     }
@@ -31,7 +31,7 @@ static void note_absence(tr_replicator *replicator, const tr_view *view, uint32_
     if (entry->present) {
         /* Without its last value, a node that is aimed at would be drawn standing where it no longer was. */
         entry->owes_value = tr_entry_is_dirty(entry) && !entry->oversize && entry->size <= MAX_LAST_VALUE &&
-                            is_recalled(view, &entry->record);
+                            tr_is_recalled(view, &entry->record);
         entry->seen = (uint32_t)replicator->tick;
         entry->present = false;
         entry->alive = tr_alive(world, entry->record.id);
@@ -71,20 +71,25 @@ static void join_removals_above(const tr_replicator *replicator, tr_visit *visit
     }
 }
 
+/* A node that a past keeps is sent in each of its turns until it is acknowledged, as tr_recall assumes. */
 static tr_queue queue_for(const tr_view *view, const tr_entry *entry) {
+    const bool on_its_way = entry->sent >= entry->changed;
     if (entry->due_as_core) {
         return TR_CORE_QUEUE;
     }
-    if (entry->sent >= entry->changed || (entry->present && entry->oversize)) {
-        return TR_REPEAT_QUEUE;
-    }
     if (!entry->present) {
-        return TR_REMOVAL_QUEUE;
+        return on_its_way ? TR_REPEAT_QUEUE : TR_REMOVAL_QUEUE;
+    }
+    if (entry->oversize) {
+        return TR_REPEAT_QUEUE;
     }
     if (!entry->baseline && !entry->sent) {
         return TR_OLDEST_BIRTH_QUEUE;
     }
-    return is_recalled(view, &entry->record) ? TR_RECALLED_QUEUE : TR_CHANGE_QUEUE;
+    if (tr_is_recalled(view, &entry->record) && (!on_its_way || tr_is_in_rotation(view->replicator))) {
+        return TR_RECALLED_QUEUE;
+    }
+    return on_its_way ? TR_REPEAT_QUEUE : TR_CHANGE_QUEUE;
 }
 
 static void add_to_unit(tr_replicator *replicator, tr_view *view, uint32_t handle) {
@@ -102,6 +107,7 @@ static void add_to_unit(tr_replicator *replicator, tr_view *view, uint32_t handl
         unit->first_dirty = handle;
         unit->queue = (uint8_t)TR_MIN(unit->queue, wanted);
         unit->priority = TR_MAX(unit->priority, entry->priority);
+        unit->has_news = unit->has_news || (wanted != TR_REPEAT_QUEUE && entry->sent < entry->changed);
     }
 }
 
@@ -127,10 +133,19 @@ static void chain_units(tr_replicator *replicator, tr_view *view) {
     }
 }
 
+static tr_id first_recalled(const tr_replicator *replicator, const tr_view *view, uint32_t unit) {
+    uint32_t at = view->visits.items[unit].first_dirty;
+    while (!tr_is_recalled(view, &replicator->entries.items[at].record)) {
+        at = view->visits.items[at].next_dirty;
+    }
+    return replicator->entries.items[at].record.id;
+}
+
 static void list_unit(tr_replicator *replicator, tr_view *view, uint32_t handle) {
     tr_entry *head = &replicator->entries.items[handle];
     const tr_queue queue = view->visits.items[handle].queue;
     uint32_t priority = view->visits.items[handle].priority;
+    const bool has_news = view->visits.items[handle].has_news;
     head->due = head->urgency ? head->due : (uint32_t)tr_now(view->world);
     if (queue == TR_RECALLED_QUEUE && replicator->loaded) {
         const uint32_t waited = TR_MIN((uint32_t)tr_now(view->world) - head->due, TR_MAX_RECALL);
@@ -139,8 +154,18 @@ static void list_unit(tr_replicator *replicator, tr_view *view, uint32_t handle)
          * out the waiting that no past can make up for. */
         priority = waited + replicator->lead < tr_deepest_past(view->world) ? 1 : priority;
     }
-    head->urgency = queue == TR_REPEAT_QUEUE ? 0 : head->urgency + priority;
-    view->units.items[view->units.count++] = (tr_unit){handle, queue, head->urgency};
+    head->urgency = has_news ? head->urgency + priority : 0;
+    const uint64_t urgency =
+        queue == TR_RECALLED_QUEUE && tr_is_in_rotation(replicator)
+            ? TR_WHOLE_ROTATION - tr_rotation_distance(&replicator->rotation, first_recalled(replicator, view, handle))
+            : head->urgency;
+    view->units.items[view->units.count++] = (tr_unit){handle, queue, urgency};
+}
+
+/* A node can wait two turns when the rotation begins again, so it does only once the past has room for that. */
+static void choose_order(tr_replicator *replicator, const tr_view *view) {
+    const uint32_t longest_wait = replicator->backlog * (replicator->by_priority ? 2 : 1);
+    replicator->by_priority = longest_wait + replicator->lead >= tr_deepest_past(view->world);
 }
 
 static bool has_delivered(const tr_replicator *replicator, uint64_t appeared_by) {
@@ -166,6 +191,7 @@ bool tr_replicator_list_units(tr_replicator *replicator, tr_view *view) {
     if (!TR_RESERVE(tr_world_allocator(view->world), view->units, 2 * (uint64_t)replicator->entries.count)) {
         return false;
     }
+    choose_order(replicator, view);
     chain_units(replicator, view);
     replicator->tick = tr_now(view->world);
     if (!replicator->loaded) {

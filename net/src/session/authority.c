@@ -50,6 +50,13 @@ static tr_status stepped(void *user) {
     return between_ticks(user);
 }
 
+static void list_sampling(void *user, tr_seat seat, tr_fix lag, tr_sampling *sampling) {
+    const tr_clients *clients = user;
+    if (clients->service->sampling && clients->seats[seat].caller) {
+        clients->service->sampling(clients->service_user, clients->seats[seat].caller, lag, sampling);
+    }
+}
+
 static void drop_own_command(tr_driver *driver, const tr_culprit *culprit) {
     tr_bytes *commands = &tr_timeline_edit(&driver->timeline, 0, tr_driver_now(driver) + 1)->commands;
     uint8_t *rest = commands->items + commands->count - culprit->unseated_after;
@@ -78,5 +85,9 @@ static void blame(const tr_culprit *culprit, void *user) {
     }
 }
 
-const tr_policy tr_server_policy = {
-    .prepare = between_ticks, .supply = supply, .stepped = stepped, .blame = blame, .authoritative = true};
+const tr_policy tr_server_policy = {.prepare = between_ticks,
+                                    .supply = supply,
+                                    .stepped = stepped,
+                                    .sampling = list_sampling,
+                                    .blame = blame,
+                                    .authoritative = true};

@@ -33,6 +33,8 @@ typedef struct tr_service {
     tr_status (*receive)(void *user, tr_caller *caller, uint8_t kind, tr_reader *reader);
     /* Optional. Follows each step, and comes before the first of an update. A failure is the world's. */
     tr_status (*between_ticks)(void *user);
+    /* Optional. As in tr_policy. */
+    void (*sampling)(void *user, tr_caller *caller, tr_fix lag, tr_sampling *sampling);
 } tr_service;
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the name is a declarator */

@@ -40,6 +40,15 @@ static tr_status gather_joins_and_leaves(tr_driver *driver, uint64_t tick, tr_se
     return status;
 }
 
+static tr_status submit_lag(const tr_driver *driver, tr_seat seat, tr_fix ticks) {
+    tr_sampling sampling;
+    sampling.count = 0;
+    if (driver->policy->sampling) {
+        driver->policy->sampling(driver->policy_user, seat, ticks, &sampling);
+    }
+    return tr_submit_lag(driver->world, seat, ticks, &sampling);
+}
+
 /* Submits a tick's commands to the world, and moves `present` on from the tick before. Of two commands that fail only
  * together the later is blamed, so the players' come last. */
 static tr_status gather_commands(tr_driver *driver, uint64_t tick, tr_seatset *present) {
@@ -55,7 +64,7 @@ static tr_status gather_commands(tr_driver *driver, uint64_t tick, tr_seatset *p
             return tr_out_of_memory(world);
         }
         const tr_fix ticks = TR_MIN((tr_fix)lag << TR_LAG_SHIFT, tr_deepest_past(world) * TR_FIX_ONE);
-        status = ticks ? tr_submit(world, &(tr_command){.kind = TR_SEAT_LAG, .seat = seat, .lag = ticks}) : TR_OK;
+        status = ticks ? submit_lag(driver, seat, ticks) : TR_OK;
     }
     return status;
 }

@@ -9,6 +9,7 @@
 #include "handshake.h"
 #include "isolate.h"
 #include "sim/src/logic/drive.h"
+#include "sim/src/logic/sampling.h"
 #include "snapshot/src/present/source.h"
 #include "snapshot/src/rollback/rollback.h"
 #include "sparse_saving.h"
@@ -25,6 +26,8 @@ typedef struct tr_policy {
     tr_status (*supply)(void *user, uint64_t tick);
     /* Optional. Follows each step that has passed. */
     tr_status (*stepped)(void *user);
+    /* Optional. Lists the states from which a seat drew the time that is `lag` before the next tick. */
+    void (*sampling)(void *user, tr_seat seat, tr_fix lag, tr_sampling *sampling);
     /* Optional. With it, a step that fails is run again without its culprits, and this hears of each. */
     tr_culprit_fn *blame;
     /* The machine's word is final, as a server's is. So its `blame` removes a culprit for good, and its clock goes on

@@ -40,7 +40,10 @@ typedef void tr_recall_fn(tr_world *world, tr_id node, tr_id parent, const void 
  *
  * `ticks_ago` is clamped to between 1, which is the state at the start of this step, and the past's `ticks`. Between
  * two ticks, fixed-point and float fields are interpolated, as the rules `jump` and `wrap` (replicate.h) say. A
- * client keeps no past, and visits the present nodes instead. */
+ * client keeps no past, and visits the present nodes instead.
+ *
+ * If `ticks_ago` is what tr_seat_lag last gave this system, or this entity's call, a server interpolates as that seat's
+ * client did: between the values that it sent there. */
 TR_API tr_status tr_recall(tr_world *world, tr_type past, tr_fix ticks_ago, tr_recall_fn *visit, void *user);
 
 TR_END_C

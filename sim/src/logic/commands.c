@@ -2,6 +2,9 @@
 
 #include "sim/src/store/guard.h"
 
+/* The stored kind of a TR_SEAT_LAG that has a sampling. */
+enum { SAMPLED_LAG = 4 };
+
 tr_command_cursor tr_commands_in(const uint8_t *bytes, size_t size) {
     tr_command_cursor cursor;
     cursor.reader = tr_reader_of(bytes, size);
@@ -35,6 +38,16 @@ static const char *find_problem(const tr_world *world, const tr_command *command
     return info->category == TR_COMMAND || here ? NULL : "its address is not in this scene";
 }
 
+tr_reader tr_get_seat_command(tr_reader *reader, tr_command *command) {
+    const uint64_t kind = tr_get_number(reader, 1);
+    reader->failed |= kind < TR_JOIN || kind > SAMPLED_LAG;
+    command->kind = reader->failed ? TR_DELIVER : (tr_command_kind)TR_MIN(kind, TR_SEAT_LAG);
+    command->lag = command->kind == TR_SEAT_LAG ? (tr_fix)tr_get_up_to(reader, TR_MAX_LAG) << TR_LAG_SHIFT : 0;
+    const tr_reader sampling = kind == SAMPLED_LAG ? tr_get_blob(reader, TR_MAX_SAMPLING_SIZE) : (tr_reader){0};
+    reader->failed |= kind == SAMPLED_LAG && tr_reader_left(&sampling) == 0;
+    return sampling;
+}
+
 bool tr_commands_next(const tr_world *world, tr_command_cursor *cursor) {
     tr_reader *reader = &cursor->reader;
     tr_command *command = &cursor->command;
@@ -46,10 +59,8 @@ bool tr_commands_next(const tr_world *world, tr_command_cursor *cursor) {
     const uint64_t seat = tr_get_varint(reader);
     *command = (tr_command){.type = {(uint16_t)type}, .seat = (tr_seat)seat, .payload = cursor->payload};
     const tr_type_info *info = type <= TR_MAX_TYPES && seat <= TR_MAX_SEATS ? world->registry.types[type] : NULL;
-    if (type == 0) {
-        command->kind = (tr_command_kind)tr_get_number(reader, 1);
-        command->lag = command->kind == TR_SEAT_LAG ? (tr_fix)tr_get_up_to(reader, TR_MAX_LAG) << TR_LAG_SHIFT : 0;
-    } else if (info && info->category == TR_MESSAGE) {
+    cursor->sampling = type == 0 ? tr_get_seat_command(reader, command) : (tr_reader){0};
+    if (info && info->category == TR_MESSAGE) {
         command->to.bits = tr_get_number(reader, 8);
     }
     reader->failed = reader->failed || !info || find_problem(world, command);
@@ -75,7 +86,9 @@ bool tr_commands_next_of(const tr_world *world, tr_command_cursor *cursor, uint3
 
 bool tr_commands_are_valid(const tr_world *world, const tr_bytes *commands) {
     tr_command_cursor cursor = tr_commands_of(commands);
+    tr_sampling sampling;
     while (tr_commands_next(world, &cursor)) {
+        cursor.reader.failed = tr_reader_left(&cursor.sampling) > 0 && !tr_get_sampling(cursor.sampling, &sampling);
     }
     return !cursor.reader.failed;
 }
@@ -84,7 +97,7 @@ static bool changes_seat(const tr_command *command) {
     return command->kind == TR_JOIN || command->kind == TR_LEAVE;
 }
 
-static tr_status check(tr_world *world, const tr_bytes *commands, const tr_command *command) {
+static tr_status check(tr_world *world, const tr_bytes *commands, const tr_command *command, uint32_t room) {
     const char *problem = find_problem(world, command);
     if (TR_REQUIRE_RESERVED(command, &world->run.error)) {
         return tr_raise(world);
@@ -98,18 +111,20 @@ static tr_status check(tr_world *world, const tr_bytes *commands, const tr_comma
         return tr_refuse(world, TR_ERR_INVALID, "cannot take %s from seat %d: %s", name ? name : "a command",
                          command->seat, problem);
     }
-    if (commands->count > TR_MAX_TICK_COMMANDS - TR_MAX_COMMAND_SIZE) {
+    if (commands->count > TR_MAX_TICK_COMMANDS - room) {
         return tr_refuse(world, TR_ERR_LIMIT, "the commands of one tick are at the limit of %d bytes",
                          TR_MAX_TICK_COMMANDS);
     }
     return TR_OK;
 }
 
-tr_status tr_commands_append(tr_world *world, tr_bytes *commands, const tr_command *command) {
-    if (check(world, commands, command)) {
+/* `sampling` is NULL, except for a lag that has one. */
+static tr_status append(tr_world *world, tr_bytes *commands, const tr_command *command, const tr_sampling *sampling) {
+    const uint32_t room = sampling ? TR_MAX_LAG_SIZE : TR_MAX_COMMAND_SIZE;
+    if (check(world, commands, command, room)) {
         return world->run.error.status;
     }
-    if (!TR_RESERVE(&world->allocator, *commands, commands->count + TR_MAX_COMMAND_SIZE)) {
+    if (!TR_RESERVE(&world->allocator, *commands, commands->count + room)) {
         return tr_out_of_memory(world);
     }
     const tr_type_info *info = world->registry.types[command->type.number];
@@ -117,12 +132,15 @@ tr_status tr_commands_append(tr_world *world, tr_bytes *commands, const tr_comma
     tr_put_varint(&writer, command->type.number);
     tr_put_varint(&writer, command->seat);
     if (command->kind != TR_DELIVER) {
-        tr_put_number(&writer, command->kind, 1);
+        tr_put_number(&writer, sampling ? SAMPLED_LAG : (uint64_t)command->kind, 1);
     } else if (info->category == TR_MESSAGE) {
         tr_put_number(&writer, command->to.bits, 8);
     }
     if (command->kind == TR_SEAT_LAG) {
         tr_put_varint(&writer, (uint64_t)command->lag >> TR_LAG_SHIFT);
+    }
+    if (sampling) {
+        tr_put_sampling(&writer, sampling);
     }
     memset(writer.at, 0, info->payload.packed_size);
     if (command->payload) {
@@ -130,6 +148,15 @@ tr_status tr_commands_append(tr_world *world, tr_bytes *commands, const tr_comma
     }
     commands->count = (uint32_t)(writer.at - commands->items) + info->payload.packed_size;
     return TR_OK;
+}
+
+tr_status tr_commands_append(tr_world *world, tr_bytes *commands, const tr_command *command) {
+    return append(world, commands, command, NULL);
+}
+
+tr_status tr_submit_lag(tr_world *world, tr_seat seat, tr_fix ticks, const tr_sampling *sampling) {
+    const tr_command lag = {.kind = TR_SEAT_LAG, .seat = seat, .lag = ticks};
+    return append(world, &world->logic->submitted, &lag, sampling->count > 0 ? sampling : NULL);
 }
 
 tr_status tr_submit(tr_world *world, const tr_command *command) {
@@ -174,14 +201,14 @@ tr_status tr_commands_replace(tr_world *world, tr_tick tick, const tr_bytes *com
     return TR_OK;
 }
 
-tr_fix tr_lag_in(const tr_world *world, const tr_bytes *commands, tr_seat seat) {
+tr_lag tr_lag_in(const tr_world *world, const tr_bytes *commands, tr_seat seat) {
     if (commands->count == 0) {
-        return 0;
+        return (tr_lag){0};
     }
     for (tr_command_cursor c = tr_commands_of(commands); tr_commands_next_of(world, &c, TR_LAG_TOPIC);) {
         if (c.command.seat == seat) {
-            return c.command.lag;
+            return (tr_lag){c.command.lag, c.sampling};
         }
     }
-    return 0;
+    return (tr_lag){0};
 }

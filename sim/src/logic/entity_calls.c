@@ -176,6 +176,7 @@ static void call_block(const tr_entity_run *run, tr_task *task) {
         call->entity = task->entities[place].id;
         call->row = task->rows[place];
         task->world.run.error.status = TR_OK;
+        task->world.run.lag_seat = 0;
         each(&task->world, &task->entities[place], user);
     }
     call->calls_before += call->block_size;

@@ -47,6 +47,7 @@ static void enter_system(tr_run_context *run, const tr_system_info *system, uint
     run->spaces = system ? system->spaces : 0;
     run->declared = declared;
     run->rank = rank;
+    run->lag_seat = 0;
 }
 
 static void run_system(tr_world *world, uint32_t rank, tr_sequence *sequence) {

@@ -54,6 +54,7 @@ typedef struct tr_run_context {
     const uint8_t *declared; /* its access table */
     uint32_t spaces;         /* a bit for each spatial index that it lists, by number */
     struct tr_call *call;    /* only in the world that an entity system's function is given; see call.h */
+    tr_seat lag_seat;        /* whose lag it, or the entity's call, last asked for; tr_recall may need its sampling */
     bool awaits_calls;       /* in the real world meanwhile, which the function must not use */
 
     tr_sequence *sequence;

@@ -181,7 +181,7 @@ static void migrate_command(tr_migration *m, tr_writer *writer, tr_reader *store
 tr_status tr_migrate_commands(tr_migration *m, tr_bytes *current, tr_reader stored) {
     /* It reads on after a refusal, to name every type that is missing. */
     while (tr_reader_has_more(&stored) && (!m->report.error.status || m->report.error.status == TR_ERR_MISMATCH)) {
-        tr_writer writer = tr_writer_onto(current, m->report.allocator, TR_MAX_COMMAND_SIZE);
+        tr_writer writer = tr_writer_onto(current, m->report.allocator, TR_MAX_LAG_SIZE);
         if (writer.failed) {
             tr_report_out_of_memory(&m->report);
             break;

@@ -7,10 +7,7 @@ bool tr_stored_command_read(const tr_snapshot *schema, tr_reader *reader, tr_com
     command->seat = (tr_seat)tr_get_up_to(reader, TR_MAX_SEATS);
     const tr_table *table = schema->tables[command->type.number];
     if (!command->type.number) {
-        const uint64_t kind = tr_get_number(reader, 1);
-        reader->failed |= kind < TR_JOIN || kind > TR_SEAT_LAG;
-        command->kind = reader->failed ? TR_DELIVER : (tr_command_kind)kind;
-        command->lag = kind == TR_SEAT_LAG ? (tr_fix)tr_get_up_to(reader, TR_MAX_LAG) << TR_LAG_SHIFT : 0;
+        tr_get_seat_command(reader, command);
     } else if (table && (table->category == TR_COMMAND || table->category == TR_MESSAGE)) {
         command->to.bits = table->category == TR_MESSAGE ? tr_get_number(reader, 8) : 0;
         command->payload = tr_get_bytes(reader, tr_payload_size(table));

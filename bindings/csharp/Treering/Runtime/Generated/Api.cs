@@ -1315,7 +1315,9 @@ namespace Treering.Native
         /// order at that time. The calling system must declare the type `past` as read. `ticks_ago` is clamped to
         /// between 1, which is the state at the start of this step, and the past's `ticks`. Between two ticks, fixed-
         /// point and float fields are interpolated, as the rules `jump` and `wrap` (replicate.h) say. A client keeps no
-        /// past, and visits the present nodes instead.</summary>
+        /// past, and visits the present nodes instead. If `ticks_ago` is what tr_seat_lag last gave this system, or
+        /// this entity's call, a server interpolates as that seat's client did: between the values that it sent
+        /// there.</summary>
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern Status tr_recall(tr_world* world, TypeHandle past, long ticks_ago, IntPtr visit, void* user);
 
