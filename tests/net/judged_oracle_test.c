@@ -21,11 +21,13 @@ enum { SEATS = 3, WARM_UP = 300, TICKS = 660, LIFE = 400 };
 
 typedef struct Tally {
     uint32_t shots, misses, bent;
+    uint32_t most_lag, last_lag;
 } Tally;
 
 static struct trial {
     uint64_t seed;
     uint32_t targets, extras, depth;
+    uint32_t other_depth; /* of a past that no shot is judged in */
     tr_fix quantum;
     bool churns;
     bool in_step;   /* all rest at the same times, so the budget runs out at once */
@@ -90,6 +92,8 @@ static double recalled_x(tr_world *world, tr_id target, tr_fix ago) {
 static void judge(tr_world *world, void *user) {
     (void)user;
     Tally *tally = tr_write(world, tr_scene(world), TALLY);
+    tally->last_lag = (uint32_t)tr_fix_floor(tr_seat_lag(world, 1));
+    tally->most_lag = tally->last_lag > tally->most_lag ? tally->last_lag : tally->most_lag;
     for (tr_seat seat = 1; seat <= SEATS && tr_now(world) > WARM_UP; seat++) {
         const Aim *aim = tr_input(world, seat);
         const tr_id target = tr_find_child(world, tr_scene(world), TARGET, aim->key);
@@ -116,10 +120,15 @@ static void define(tr_world *world, void *context) {
     }
     tr_register_past(world, &(tr_past_desc){"Past", SPOT, .ticks = t.depth});
     tr_register(world, &(tr_type_desc){TR_STRUCT(Tally), .fields = {TR_FIELD(Tally, shots), TR_FIELD(Tally, misses),
-                                                                    TR_FIELD(Tally, bent)}});
+                                                                    TR_FIELD(Tally, bent), TR_FIELD(Tally, most_lag),
+                                                                    TR_FIELD(Tally, last_lag)}});
     tr_replicate(world, &(tr_replication_desc){TALLY, .audience = TR_TO_NOBODY});
+    if (t.other_depth) {
+        tr_register_past(world, &(tr_past_desc){"Other", TALLY, .ticks = t.other_depth});
+    }
     tr_add_system(world, &(tr_system_desc){"populate", populate, .server_only = true});
-    tr_add_system(world, &(tr_system_desc){"judge", judge, .server_only = true});
+    tr_add_system(world, &(tr_system_desc){"judge", judge, .reads_input = true, .reads = {PAST, TARGET},
+                                           .writes = {TALLY}, .server_only = true});
 }
 
 static void start(tr_world *world, const void *setup, size_t setup_size, void *context) {
@@ -202,6 +211,7 @@ Test(judged, is_what_was_drawn_whatever_the_budget_unless_the_client_warns) {
         t.quantum = tr_rng_below(&rng, 2) ? TR_FIX_ONE / 64 : 0;
         t.churns = tr_rng_below(&rng, 2);
         t.adds_late = tr_rng_below(&rng, 2);
+        t.other_depth = (uint32_t[]){0, 4, 256}[tr_rng_below(&rng, 3)];
         served_match_desc desc = {0};
         desc.conditions.latency_us = 10000 + (uint32_t)tr_rng_below(&rng, 80000);
         desc.conditions.jitter_us = (uint32_t)tr_rng_below(&rng, 2) * 4000;
@@ -224,6 +234,26 @@ Test(judged, is_what_was_drawn_when_a_turn_takes_more_than_half_a_second) {
     const served_match_desc desc = {.conditions = {20000}, .server = {.state_rate = 60, .bytes_per_second = 6000}};
     cr_assert_not(play(desc, 60, &tally));
     cr_assert(tally.misses == 0 && tally.bent > 500, "%u miss, %u are bent", tally.misses, tally.bent);
+}
+
+Test(judged, is_what_was_drawn_at_a_low_state_rate_or_the_client_warns_whatever_other_past_there_is) {
+    uint32_t warnings = 0;
+    for (uint32_t depth = 28; depth <= 44; depth += 2) {
+        t = (struct trial){.targets = 20, .depth = depth, .other_depth = 128};
+        Tally tally;
+        const bool warned = play((served_match_desc){.conditions = {50000}, .server.state_rate = 10}, 60, &tally);
+        cr_expect(warned || tally.misses == 0, "depth %u: %u miss", depth, tally.misses);
+        warnings += warned;
+    }
+    cr_assert(warnings > 0 && warnings < 9);
+}
+
+Test(judged, the_wait_for_the_first_view_does_not_put_the_drawn_time_further_back) {
+    t = (struct trial){.targets = 300, .depth = 200};
+    Tally tally;
+    cr_assert_not(play((served_match_desc){.conditions = {20000}, .server.bytes_per_second = 20000}, 60, &tally));
+    cr_assert(tally.most_lag < 45 && tally.most_lag <= tally.last_lag + 5, "%u at most, and %u at last", tally.most_lag,
+              tally.last_lag);
 }
 
 /* Only a state's packet of index 0 has the backlog, and with jitter it is seldom the first to arrive. */

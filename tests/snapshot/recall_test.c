@@ -295,6 +295,25 @@ Test(recall, an_entitys_call_does_not_inherit_the_seat_that_another_asked_for) {
     tr_world_destroy(world);
 }
 
+Test(recall, finds_a_lags_sampling_after_another_seats_lag_was_asked_for) {
+    tr_world *world = make_world(&(tr_world_desc){.seats = 3});
+    tr_register(world, &(tr_type_desc){TR_STRUCT(Spot), .fields = {TR_FIX_FIELD(Spot, x), TR_FIELD(Spot, n)}});
+    tr_register_past(world, &(tr_past_desc){"Trail", SPOT, .ticks = DEPTH, .handle = TRAIL});
+    tr_add_system(world, &(tr_system_desc){"square", .type = SPOT, .update = square_the_tick});
+    tr_add_child(world, tr_scene(world), SPOT, NULL);
+    run_ticks(world, 9);
+    const tr_key_range all = {0, TR_ALL_SAMPLING_KEYS};
+    require_ok(world, tr_submit_lag(world, 1, TR_FIX(3), &(tr_sampling){2, {{5, all}, {1, all}}}));
+    require_ok(world, tr_submit_lag(world, 2, TR_FIX(4), &(tr_sampling){0}));
+    require_ok(world, tr_submit_lag(world, 3, TR_FIX(3), &(tr_sampling){2, {{4, all}, {2, all}}}));
+    run_ticks(world, 1);
+    const tr_fix lags[] = {tr_seat_lag(world, 1), tr_seat_lag(world, 2)};
+    cr_assert_eq(recall(world, lags[0]).rows[0].spot.x, TR_FIX_ONE * (5 * 5 + 9 * 9) / 2);
+    cr_assert_eq(recall(world, lags[1]).rows[0].spot.x, TR_FIX_ONE * 6 * 6);
+    cr_assert_eq(recall(world, tr_seat_lag(world, 3)).rows[0].spot.x, TR_FIX_ONE * (6 * 6 + 8 * 8) / 2);
+    tr_world_destroy(world);
+}
+
 Test(recall, a_sampling_that_is_cut_short_or_out_of_range_is_refused) {
     tr_world *world = open_world();
     uint8_t bytes[] = {0, 1, 4, 100, 14, 0, 0, 0, 0, 250, 0, 0, 0, 0x80, 4, 1, 0, 0, 0};

@@ -93,7 +93,7 @@ TR_API tr_match_result tr_client_get_result(const tr_client *client);
 TR_API bool tr_client_poll(tr_client *client, tr_match_event *event);
 /* Takes the next warning, and returns false when there are no more. Each is told once. TR_ERR_INVALID names a
  * system whose query finds nothing on this client, and the type that it would write. TR_ERR_LIMIT says that the
- * deepest past is too short for the link and the budget, so shots miss. Print them while you develop a game. */
+ * past is too short for the link and the budget, so shots miss. Print them while you develop a game. */
 TR_API bool tr_client_next_warning(tr_client *client, tr_error *warning);
 /* Returns the counts of rollbacks, late inputs and packets so far. */
 TR_API tr_match_stats tr_client_get_stats(const tr_client *client);

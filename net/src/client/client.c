@@ -3,6 +3,7 @@
 #include "drawing.h"
 #include "exchange.h"
 #include "frame_recorder.h"
+#include "net/src/replication/client_logic.h"
 #include "net/src/session/messages.h"
 #include "net/src/session/result.h"
 #include "prediction.h"
@@ -80,6 +81,7 @@ static tr_status set_up(tr_client *client, const tr_client_desc *desc, tr_error 
         return status;
     }
     client->placement = (tr_placement){.world = driver->world, .receiver = &client->receiver};
+    client->clock.judged_depth = tr_judged_depth(driver->world);
     client->uplink.hello.seat = desc->seat;
     memcpy(client->uplink.address, desc->address, strlen(desc->address));
     if (!tr_mirror_begin(driver->world, &client->placement.predicted) || tr_driver_advance(driver)) {
@@ -234,10 +236,10 @@ bool tr_client_next_warning(tr_client *client, tr_error *warning) {
     if (client->clock.past_needed && !client->has_warned_of_past) {
         client->has_warned_of_past = true;
         tr_error_set(warning, TR_ERR_LIMIT,
-                     "shots are not judged as they are drawn: the deepest past has %" PRIu32
+                     "shots are not judged as they are drawn: the past has %" PRIu32
                      " ticks, and this link and budget need %" PRIu32
                      " or more; raise `ticks` or `bytes_per_second`, or narrow the view",
-                     tr_deepest_past(client->driver.world), client->clock.past_needed);
+                     client->clock.judged_depth, client->clock.past_needed);
         return true;
     }
     return tr_discard_next_warning(&client->discard, warning);

@@ -17,17 +17,15 @@ static double usual_delay(const tr_client_clock *clock) {
 
 /* How much older than the drawn time a value may be that a node is drawn from. A past must reach back to that too. */
 static double turn_length(const tr_client_clock *clock) {
-    return clock->latest_backlog > 0 ? TURN_MARGIN * clock->latest_backlog + clock->spacing : 0;
+    return TURN_MARGIN * clock->latest_backlog + clock->spacing;
 }
 
 /* A past must reach from the client's inputs back to a time at which each node has a value on either side. */
 static void check_past(tr_client_clock *clock) {
-    const uint32_t deepest = tr_deepest_past(clock->driver->world);
     const double lead = tr_input_clock_goal(&clock->input) - (tr_steady_clock(clock->driver) + clock->lag);
     const double needed =
-        lead + usual_delay(clock) +
-        (clock->latest_backlog > 0 ? clock->latest_backlog + turn_length(clock) + clock->input.frame + 1 : 0);
-    const bool too_short = clock->running && deepest > 0 && needed > deepest;
+        lead + clock->input.frame + 1 + usual_delay(clock) + clock->latest_backlog + turn_length(clock);
+    const bool too_short = clock->running && clock->judged_depth > 0 && needed > clock->judged_depth;
     clock->shortfall = TR_MAX(clock->shortfall + clock->spacing * (too_short ? 1 : -SHORTFALL_LEAK), 0);
     if (too_short && clock->shortfall > rate_of(clock)) {
         clock->past_needed = (uint32_t)tr_clamp(needed + 1, clock->past_needed, INT32_MAX);
@@ -59,9 +57,8 @@ void tr_client_clock_take_backlog(tr_client_clock *clock, uint32_t backlog) {
 static double view_goal(const tr_client_clock *clock) {
     const double usual = tr_steady_clock(clock->driver) + clock->lag - usual_delay(clock);
     /* A node that is aimed at must be drawn between two values, and not held at its last. But the server cannot judge
-     * a view that is older than its deepest past. */
-    const double oldest =
-        tr_input_clock_goal(&clock->input) + clock->input.frame + 1 - tr_deepest_past(clock->driver->world);
+     * a view that is older than its past. */
+    const double oldest = tr_input_clock_goal(&clock->input) + clock->input.frame + 1 - clock->judged_depth;
     const double wanted = tr_clamp(oldest + turn_length(clock), usual - clock->backlog,
                                    usual - TR_MIN(clock->latest_backlog, clock->backlog));
     return tr_clamp(tr_clamp(oldest, wanted, usual), 0, (double)clock->state_tick);

@@ -12,13 +12,14 @@ typedef struct tr_client_clock {
     tr_driver *driver;
     tr_input_clock input;
     uint32_t interpolation_ms;
-    bool running; /* the client has begun to predict on this connection */
+    uint32_t judged_depth; /* as tr_judged_depth gives it */
+    bool running;          /* the client has begun to predict on this connection */
     bool has_spacing;
     double lag;            /* the tick of a state, less the steady clock when it arrives */
     double spacing;        /* between states */
     double latest_backlog; /* how long the changes of nodes that have a past wait for the budget */
     double backlog;        /* the most that they have lately */
-    double shortfall;      /* for how long, lately, the deepest past has been too short */
+    double shortfall;      /* for how long, lately, the past has been too short */
     uint32_t past_needed;  /* once that has lasted a second, the depth that would have done; otherwise 0 */
     double view;
     double first_view;                 /* the tick of the state that it started from; earlier ones may be partial */

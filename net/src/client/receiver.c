@@ -85,10 +85,10 @@ static bool take_version(tr_receiver *receiver, const tr_received *item) {
     tr_slot *slot = tr_replica_at(replica, update->handle);
     if (update->kind <= TR_UPDATE_RECORD) {
         slot->baseline = TR_MAX(slot->baseline, item->number - update->age);
-        /* Whatever has come since the baseline was the same, up to that tick. */
+        /* Whatever has come since the node came to rest was the same, up to that tick. */
         for (uint32_t i = 0; update->moved_for && i < slot->versions.count; i++) {
             tr_version *earlier = &slot->versions.items[i];
-            const bool same = earlier->number >= item->number - update->age;
+            const bool same = earlier->number >= item->number - update->age + update->rest_after;
             earlier->still = same ? TR_MAX(earlier->still, version.tick - update->moved_for) : earlier->still;
         }
     }
@@ -271,7 +271,9 @@ void tr_receiver_reset(tr_receiver *receiver) {
     tr_free(allocator, receiver->awaited.items);
     tr_free(allocator, receiver->items.items);
     tr_free(allocator, receiver->values.items);
-    *clock = (tr_client_clock){
-        .driver = clock->driver, .input.driver = clock->driver, .interpolation_ms = clock->interpolation_ms};
+    *clock = (tr_client_clock){.driver = clock->driver,
+                               .input.driver = clock->driver,
+                               .interpolation_ms = clock->interpolation_ms,
+                               .judged_depth = clock->judged_depth};
     *receiver = (tr_receiver){.driver = receiver->driver, .clock = clock, .seat = receiver->seat};
 }

@@ -37,3 +37,17 @@ tr_typeset tr_types_used_on_client(const tr_world *world) {
     }
     return used;
 }
+
+uint32_t tr_judged_depth(const tr_world *world) {
+    uint32_t depth = tr_deepest_past(world);
+    for (uint32_t rank = 0; rank < tr_system_count(world); rank++) {
+        const tr_system_info *system = tr_system_at(world, rank);
+        uint32_t deepest_read = 0;
+        TR_EACH_TYPE(type, &system->reads) {
+            const tr_type_info *info = tr_type_info_at(world, type);
+            deepest_read = info->category == TR_PAST ? TR_MAX(deepest_read, info->past.ticks) : deepest_read;
+        }
+        depth = system->reads_input && deepest_read > 0 ? TR_MIN(depth, deepest_read) : depth;
+    }
+    return depth;
+}

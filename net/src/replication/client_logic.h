@@ -8,5 +8,8 @@ tr_typeset tr_predicted_types(const tr_world *world);
 bool tr_runs_on_client(const tr_typeset *predicted, const tr_system_info *system);
 /* The types that those systems may read or write. */
 tr_typeset tr_types_used_on_client(const tr_world *world);
+/* How many ticks back every shot can be judged: the least that a system reaches which declares that it reads input and
+ * a past. Without one it is the deepest past, or 0. */
+uint32_t tr_judged_depth(const tr_world *world);
 
 #endif

@@ -105,6 +105,9 @@ void tr_put_update(tr_bit_writer *writer, tr_update_context *context, const tr_u
         tr_put_small(writer, update->moved_for);
         context->age = update->age;
     }
+    if (unusual && update->moved_for) {
+        tr_put_small(writer, update->rest_after);
+    }
     if (update->kind == TR_UPDATE_RECORD || update->kind == TR_UPDATE_WHOLE) {
         put_record(writer, context, &update->record);
     }
@@ -135,6 +138,7 @@ bool tr_get_update(tr_bit_reader *reader, tr_update_context *context, tr_update 
         const uint64_t age = usual ? 0 : tr_get_small(reader);
         update->age = context->age = age ? age : context->age;
         update->moved_for = usual ? 0 : tr_get_small_up_to(reader, context->tick);
+        update->rest_after = update->moved_for ? tr_get_small_up_to(reader, update->age) : 0;
     }
     if (update->kind == TR_UPDATE_RECORD || update->kind == TR_UPDATE_WHOLE) {
         get_record(reader, context, &update->record);

@@ -110,8 +110,9 @@ typedef enum tr_update_kind {
 typedef struct tr_update {
     tr_update_kind kind;
     uint32_t handle;
-    uint64_t age;       /* of the baseline, in states; for an awaited node, of its latest change */
-    uint64_t moved_for; /* the baseline was still true so many ticks ago, or 0 */
+    uint64_t age;        /* of the baseline, in states; for an awaited node, of its latest change */
+    uint64_t moved_for;  /* an earlier version was still true so many ticks ago, or 0 */
+    uint64_t rest_after; /* that version is so many states after the baseline */
     /* Without slots and row. An effect has its cause as the parent, its tick in the place, and TR_AWAITS_START if
      * stamped.
      */

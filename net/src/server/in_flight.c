@@ -5,6 +5,7 @@ typedef enum packet_fate { UNKNOWN, DELIVERED, LOST } packet_fate;
 
 typedef struct sent_packet {
     uint64_t sequence, number;
+    tr_tick tick;
     tr_effect_range effects;
     uint32_t size; /* with its values */
     packet_fate fate;
@@ -62,7 +63,8 @@ static void drop_oldest(tr_replicator *replicator) {
 void tr_in_flight_close(tr_replicator *replicator, uint32_t values_start, tr_effect_range effects) {
     const uint32_t start = values_start - (uint32_t)sizeof(sent_packet);
     memcpy(replicator->sent.items + start,
-           &(sent_packet){++replicator->sequence, replicator->number, effects, replicator->sent.count - start, UNKNOWN},
+           &(sent_packet){++replicator->sequence, replicator->number, replicator->tick, effects,
+                          replicator->sent.count - start, UNKNOWN},
            sizeof(sent_packet));
     if (++replicator->in_flight > TR_CONGESTED + TR_MAX_STATE_PACKETS) {
         const sent_packet oldest = oldest_packet(replicator);
@@ -82,11 +84,7 @@ static void deliver(tr_replicator *replicator, const sent_packet *sent) {
             entry->delivered = TR_MAX(entry->delivered, sent->number);
             entry->baseline = sent->number;
             entry->baseline_sends = delivered.sends;
-            /* A repeat of the baseline does not end the time for which that has been true. */
-            if (entry->still &&
-                memcmp(entry->values + entry->size, bytes + at + sizeof delivered, delivered.size) != 0) {
-                entry->still = 0;
-            }
+            entry->still = sent->tick <= entry->still ? entry->still : 0;
             tr_copy(entry->values + entry->size, bytes + at + sizeof delivered, delivered.size);
         }
     }

@@ -74,12 +74,13 @@ void tr_publisher_init(tr_publisher *publisher, tr_clients *clients, const tr_se
     tr_world *world = clients->driver->world;
     const uint32_t rate = TR_MIN(desc->state_rate ? desc->state_rate : DEFAULT_STATE_RATE, clients->driver->tick_rate);
     const uint32_t bytes_per_second = desc->bytes_per_second ? desc->bytes_per_second : DEFAULT_BYTES_PER_SECOND;
-    *publisher = (tr_publisher){.clients = clients,
-                                .pick = desc->match.game->view,
-                                .context = desc->match.game->context,
-                                .state_rate = rate,
-                                .state_budget = TR_MAX(bytes_per_second / rate, 1),
-                                .view = {.world = world, .by_distance = tr_distance_views_of(world)}};
+    *publisher = (tr_publisher){
+        .clients = clients,
+        .pick = desc->match.game->view,
+        .context = desc->match.game->context,
+        .state_rate = rate,
+        .state_budget = TR_MAX(bytes_per_second / rate, 1),
+        .view = {.world = world, .by_distance = tr_distance_views_of(world), .judged_depth = tr_judged_depth(world)}};
     clients->service = &replication;
     clients->service_user = clients;
     tr_typeset sent = {0};

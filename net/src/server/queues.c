@@ -58,9 +58,9 @@ static bool may_leave_out_recalled(const tr_replicator *replicator, const tr_vie
 
 tr_queues tr_queues_begin(tr_replicator *replicator, tr_view *view, int64_t bytes) {
     tr_queues queues = {.replicator = replicator, .view = view};
-    queues.sorted = view->units.count > 0 &&
-                    (replicator->starved || replicator->number == 1 ||
-                     (tr_deepest_past(view->world) > 0 && may_leave_out_recalled(replicator, view, bytes)));
+    queues.sorted =
+        view->units.count > 0 && (replicator->starved || replicator->number == 1 ||
+                                  (view->judged_depth > 0 && may_leave_out_recalled(replicator, view, bytes)));
     if (queues.sorted) {
         if (replicator->loaded) {
             list_newest_births(replicator, view);

@@ -7,12 +7,14 @@
 #include "rotation.h"
 #include "sim/src/logic/drive.h"
 
+enum { TR_REST_NUMBER_BITS = 24 };
+
 /* The node under one handle. Its times are state numbers, and 0 is never. */
 typedef struct tr_entry {
     /* Packed: as last seen, then the baseline, and for a `settling` type as last seen before rounding. */
     uint8_t *values;
     uint64_t appeared, delivered, baseline;
-    tr_tick still; /* the latest tick at which it equalled the baseline, or 0 */
+    tr_tick still; /* the latest tick at which it equalled a version that had been sent, or 0 */
     uint32_t size;
     uint32_t baseline_sends, sends;
     /* A *unit* is a child with its components. It travels in one packet if it can, so that it arrives whole. */
@@ -21,11 +23,13 @@ typedef struct tr_entry {
     uint32_t seen; /* if it is not present, the low bits of the tick of the last state that had it */
     /* A scan's time follows the size of an entry. */
     bool present : 1, alive : 1;
-    bool due_as_core : 1; /* it has been in a core unit since it was last delivered */
-    bool known : 1;       /* the client may have it, and so must hear of its removal */
-    bool owes_value : 1;  /* it has left, and its removal carries its last value */
-    uint32_t due;         /* of a unit with urgency: the low bits of the tick at which it began to wait */
-    uint64_t urgency;     /* the priorities of the states in which the unit has had to wait */
+    bool due_as_core : 1;          /* it has been in a core unit since it was last delivered */
+    bool known : 1;                /* the client may have it, and so must hear of its removal */
+    bool owes_value : 1;           /* it has left, and its removal carries its last value */
+    bool rests_unacknowledged : 1; /* that version of `still` was not the baseline, but of the state `rest_number` */
+    uint32_t rest_number : TR_REST_NUMBER_BITS; /* its low bits */
+    uint32_t due;     /* of a unit with urgency: the low bits of the tick at which it began to wait */
+    uint64_t urgency; /* the priorities of the states in which the unit has had to wait */
     uint64_t scanned, changed, record_changed, reparented;
     uint64_t sent;     /* the latest state that has carried it, unless that packet is known to be lost */
     uint64_t oversize; /* the sequence number of its oversize packet, until the client has that */
@@ -59,7 +63,6 @@ typedef struct tr_visit {
     uint32_t joined;      /* another unit that it travels with, or its own handle */
     uint32_t priority;    /* the highest of its dirty entries */
     uint8_t queue;        /* the first tr_queue that any of them asks for */
-    bool has_news : 1;    /* some change of it is not on its way */
     bool core : 1;
     bool scanned : 1;
     bool at_rest : 1;      /* it was scanned, and the client has all of it */
@@ -139,6 +142,7 @@ struct tr_view {
     bool has_rest;              /* clear it when the world may have changed */
     TR_LIST(tr_unit) units;     /* with room for twice as many */
     tr_typeset recalled, pasts; /* the types that have a past, and those pasts */
+    uint32_t judged_depth;      /* as tr_judged_depth gives it */
     tr_typeset quantized;       /* the types with a field that has a quantum */
     tr_typeset settling;        /* those of them that a client's systems use */
 };

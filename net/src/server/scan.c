@@ -89,8 +89,10 @@ static void compare(const tr_view *view, tr_entry *entry, tr_node node) {
         tr_copy(entry->values, packed, entry->size);
         entry->changed = number;
     }
-    if (entry->changed <= entry->baseline) {
+    if (entry->changed <= TR_MAX(entry->baseline, entry->sent)) {
         entry->still = tr_now(view->world);
+        entry->rests_unacknowledged = entry->changed > entry->baseline;
+        entry->rest_number = entry->changed % (1U << TR_REST_NUMBER_BITS);
     }
 }
 

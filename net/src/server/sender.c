@@ -91,6 +91,12 @@ static tr_tick still_until(const sender *s, const tr_entry *entry) {
                : entry->still;
 }
 
+/* From the baseline to the state in which the node got the value that it rested at. */
+static uint64_t states_to_rest(const tr_entry *entry) {
+    const uint64_t number = entry->scanned - (entry->scanned - entry->rest_number) % (1U << TR_REST_NUMBER_BITS);
+    return entry->rests_unacknowledged && number > entry->baseline ? number - entry->baseline : 0;
+}
+
 /* The node as it was in the last state that had it, which is at that tick. */
 static void put_version(sender *s, uint32_t handle, tr_tick tick) {
     const tr_entry *entry = &s->replicator->entries.items[handle];
@@ -98,7 +104,10 @@ static void put_version(sender *s, uint32_t handle, tr_tick tick) {
     if (entry->baseline && entry->sends - entry->baseline_sends < TR_MAX_VERSIONS - 1) {
         update.kind = entry->record_changed > entry->baseline ? TR_UPDATE_RECORD : TR_UPDATE_VALUE;
         update.age = entry->scanned - entry->baseline;
-        update.moved_for = entry->still ? tick - still_until(s, entry) : 0;
+        if (entry->still) {
+            update.moved_for = tick - still_until(s, entry);
+            update.rest_after = states_to_rest(entry);
+        }
     }
     tr_put_update(&s->bits, &s->context, &update);
     const tr_type_info *info = tr_type_info_at(s->world, tr_id_type(entry->record.id));

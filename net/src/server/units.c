@@ -71,25 +71,20 @@ static void join_removals_above(const tr_replicator *replicator, tr_visit *visit
     }
 }
 
-/* A node that a past keeps is sent in each of its turns until it is acknowledged, as tr_recall assumes. */
 static tr_queue queue_for(const tr_view *view, const tr_entry *entry) {
-    const bool on_its_way = entry->sent >= entry->changed;
     if (entry->due_as_core) {
         return TR_CORE_QUEUE;
     }
-    if (!entry->present) {
-        return on_its_way ? TR_REPEAT_QUEUE : TR_REMOVAL_QUEUE;
-    }
-    if (entry->oversize) {
+    if (entry->sent >= entry->changed || (entry->present && entry->oversize)) {
         return TR_REPEAT_QUEUE;
+    }
+    if (!entry->present) {
+        return TR_REMOVAL_QUEUE;
     }
     if (!entry->baseline && !entry->sent) {
         return TR_OLDEST_BIRTH_QUEUE;
     }
-    if (tr_is_recalled(view, &entry->record) && (!on_its_way || tr_is_in_rotation(view->replicator))) {
-        return TR_RECALLED_QUEUE;
-    }
-    return on_its_way ? TR_REPEAT_QUEUE : TR_CHANGE_QUEUE;
+    return tr_is_recalled(view, &entry->record) ? TR_RECALLED_QUEUE : TR_CHANGE_QUEUE;
 }
 
 static void add_to_unit(tr_replicator *replicator, tr_view *view, uint32_t handle) {
@@ -107,7 +102,6 @@ static void add_to_unit(tr_replicator *replicator, tr_view *view, uint32_t handl
         unit->first_dirty = handle;
         unit->queue = (uint8_t)TR_MIN(unit->queue, wanted);
         unit->priority = TR_MAX(unit->priority, entry->priority);
-        unit->has_news = unit->has_news || (wanted != TR_REPEAT_QUEUE && entry->sent < entry->changed);
     }
 }
 
@@ -133,39 +127,42 @@ static void chain_units(tr_replicator *replicator, tr_view *view) {
     }
 }
 
+/* Among what the unit has to send; null if there is none. */
 static tr_id first_recalled(const tr_replicator *replicator, const tr_view *view, uint32_t unit) {
-    uint32_t at = view->visits.items[unit].first_dirty;
-    while (!tr_is_recalled(view, &replicator->entries.items[at].record)) {
+    uint32_t at = view->judged_depth > 0 ? view->visits.items[unit].first_dirty : TR_NONE;
+    while (at != TR_NONE && !tr_is_recalled(view, &replicator->entries.items[at].record)) {
         at = view->visits.items[at].next_dirty;
     }
-    return replicator->entries.items[at].record.id;
+    return at == TR_NONE ? (tr_id){0} : replicator->entries.items[at].record.id;
 }
 
 static void list_unit(tr_replicator *replicator, tr_view *view, uint32_t handle) {
     tr_entry *head = &replicator->entries.items[handle];
-    const tr_queue queue = view->visits.items[handle].queue;
-    uint32_t priority = view->visits.items[handle].priority;
-    const bool has_news = view->visits.items[handle].has_news;
-    head->due = head->urgency ? head->due : (uint32_t)tr_now(view->world);
+    const tr_visit *visit = &view->visits.items[handle];
+    const tr_id recalled = first_recalled(replicator, view, handle);
+    /* Another component's change would take a repeat of the recalled one along, out of its turn. */
+    const tr_queue queue = visit->queue == TR_CHANGE_QUEUE && recalled.bits ? TR_RECALLED_QUEUE : visit->queue;
+    uint32_t priority = visit->priority;
+    /* The wait for the first view says nothing of later ones. */
+    head->due = head->urgency && replicator->loaded ? head->due : (uint32_t)tr_now(view->world);
     if (queue == TR_RECALLED_QUEUE && replicator->loaded) {
         const uint32_t waited = TR_MIN((uint32_t)tr_now(view->world) - head->due, TR_MAX_RECALL);
         replicator->backlog = TR_MAX(replicator->backlog, waited);
         /* The client draws as far behind as the longest wait, and equal turns make that shortest. Priority only shares
          * out the waiting that no past can make up for. */
-        priority = waited + replicator->lead < tr_deepest_past(view->world) ? 1 : priority;
+        priority = waited + replicator->lead < view->judged_depth ? 1 : priority;
     }
-    head->urgency = has_news ? head->urgency + priority : 0;
-    const uint64_t urgency =
-        queue == TR_RECALLED_QUEUE && tr_is_in_rotation(replicator)
-            ? TR_WHOLE_ROTATION - tr_rotation_distance(&replicator->rotation, first_recalled(replicator, view, handle))
-            : head->urgency;
+    head->urgency = queue == TR_REPEAT_QUEUE ? 0 : head->urgency + priority;
+    const uint64_t urgency = queue == TR_RECALLED_QUEUE && tr_is_in_rotation(replicator)
+                                 ? TR_WHOLE_ROTATION - tr_rotation_distance(&replicator->rotation, recalled)
+                                 : head->urgency;
     view->units.items[view->units.count++] = (tr_unit){handle, queue, urgency};
 }
 
 /* A node can wait two turns when the rotation begins again, so it does only once the past has room for that. */
 static void choose_order(tr_replicator *replicator, const tr_view *view) {
     const uint32_t longest_wait = replicator->backlog * (replicator->by_priority ? 2 : 1);
-    replicator->by_priority = longest_wait + replicator->lead >= tr_deepest_past(view->world);
+    replicator->by_priority = longest_wait + replicator->lead >= view->judged_depth;
 }
 
 static bool has_delivered(const tr_replicator *replicator, uint64_t appeared_by) {

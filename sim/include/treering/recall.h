@@ -42,8 +42,9 @@ typedef void tr_recall_fn(tr_world *world, tr_id node, tr_id parent, const void 
  * two ticks, fixed-point and float fields are interpolated, as the rules `jump` and `wrap` (replicate.h) say. A
  * client keeps no past, and visits the present nodes instead.
  *
- * If `ticks_ago` is what tr_seat_lag last gave this system, or this entity's call, a server interpolates as that seat's
- * client did: between the values that it sent there. */
+ * If `ticks_ago` is a lag that tr_seat_lag gave this system, or this entity's call, a server interpolates as that
+ * seat's client did: between the values that it sent there. Of seats with the same lag, the last one asked for counts.
+ */
 TR_API tr_status tr_recall(tr_world *world, tr_type past, tr_fix ticks_ago, tr_recall_fn *visit, void *user);
 
 TR_END_C

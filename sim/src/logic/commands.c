@@ -201,14 +201,14 @@ tr_status tr_commands_replace(tr_world *world, tr_tick tick, const tr_bytes *com
     return TR_OK;
 }
 
-tr_lag tr_lag_in(const tr_world *world, const tr_bytes *commands, tr_seat seat) {
+tr_fix tr_lag_in(const tr_world *world, const tr_bytes *commands, tr_seat seat) {
     if (commands->count == 0) {
-        return (tr_lag){0};
+        return 0;
     }
     for (tr_command_cursor c = tr_commands_of(commands); tr_commands_next_of(world, &c, TR_LAG_TOPIC);) {
         if (c.command.seat == seat) {
-            return (tr_lag){c.command.lag, c.sampling};
+            return c.command.lag;
         }
     }
-    return (tr_lag){0};
+    return 0;
 }

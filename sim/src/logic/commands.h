@@ -33,7 +33,7 @@ typedef struct tr_command_cursor {
     tr_reader reader;
     const uint8_t *start; /* of the command's bytes */
     tr_command command;
-    tr_reader sampling;
+    tr_reader sampling; /* empty, except for a lag that has one */
     _Alignas(TR_MAX_PAYLOAD_ALIGN) uint8_t payload[TR_MAX_PAYLOAD];
 } tr_command_cursor;
 
@@ -48,13 +48,7 @@ bool tr_commands_next(const tr_world *world, tr_command_cursor *cursor);
 /* The same for those of one *topic*: a type's number, or 0 for joins and leaves, or this for lags. */
 enum { TR_LAG_TOPIC = TR_MAX_TYPES + 1 };
 bool tr_commands_next_of(const tr_world *world, tr_command_cursor *cursor, uint32_t topic);
-
-typedef struct tr_lag {
-    tr_fix ticks;
-    tr_reader sampling; /* empty if it has none */
-} tr_lag;
-
 /* A seat's lag among the commands of one tick. */
-tr_lag tr_lag_in(const tr_world *world, const tr_bytes *commands, tr_seat seat);
+tr_fix tr_lag_in(const tr_world *world, const tr_bytes *commands, tr_seat seat);
 
 #endif

@@ -11,7 +11,7 @@ tr_fix tr_seat_lag(tr_world *world, tr_seat seat) {
         return 0;
     }
     world->run.lag_seat = seat;
-    return tr_lag_in(world, &world->history.current->commands, seat).ticks;
+    return tr_lag_in(world, &world->history.current->commands, seat);
 }
 
 typedef struct recall {
@@ -127,12 +127,23 @@ static void recall_value(recall *r, const tr_type_info *source, uint32_t index, 
     }
 }
 
+/* The sampling that goes with a lag, if the running code has asked for any. Of seats with the same lag, the one that it
+ * last asked for counts, or else the first. */
+static tr_reader sampling_for(const tr_world *world, tr_fix ticks_ago) {
+    tr_reader found = {0};
+    for (tr_command_cursor c = tr_commands_of(&world->history.current->commands);
+         world->run.lag_seat && tr_commands_next_of(world, &c, TR_LAG_TOPIC);) {
+        if (c.command.lag == ticks_ago && (c.command.seat == world->run.lag_seat || !found.at)) {
+            found = c.sampling;
+        }
+    }
+    return found;
+}
+
 /* Takes the sampling of the seat whose lag this is, as far as the past reaches, if it has a state on either side. */
 static void take_sampling(recall *r, const tr_world *world, tr_fix ticks_ago) {
-    const tr_seat seat = world->run.lag_seat;
-    const tr_lag lag = seat ? tr_lag_in(world, &world->history.current->commands, seat) : (tr_lag){0};
     tr_sampling *sampling = &r->sampling;
-    const uint32_t count = lag.ticks == ticks_ago && tr_get_sampling(lag.sampling, sampling) ? sampling->count : 0;
+    const uint32_t count = tr_get_sampling(sampling_for(world, ticks_ago), sampling) ? sampling->count : 0;
     sampling->count = r->first_later = 0;
     for (uint32_t i = 0; i < count; i++) {
         if (sampling->states[i].ticks_ago <= r->arena->info->past.ticks) {

@@ -65,7 +65,7 @@ static bool gather_inputs(tr_world *world, tr_bytes *all) {
     }
     for (uint32_t i = 0; i < world->registry.seats; i++) {
         uint8_t *seat = all->items + i * seat_size(world);
-        const tr_fix lag = tr_lag_in(world, &world->history.current->commands, (tr_seat)(i + 1)).ticks;
+        const tr_fix lag = tr_lag_in(world, &world->history.current->commands, (tr_seat)(i + 1));
         memcpy(seat, world->history.current->inputs + i * size, size);
         memcpy(seat + size, tr_tick_record_before(world, world->history.now)->inputs + i * size, size);
         memcpy(seat + 2 * size, &lag, sizeof lag);

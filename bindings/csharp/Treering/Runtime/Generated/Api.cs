@@ -599,8 +599,8 @@ namespace Treering.Native
 
         /// <summary>Takes the next warning, and returns false when there are no more. Each is told once. TR_ERR_INVALID
         /// names a system whose query finds nothing on this client, and the type that it would write. TR_ERR_LIMIT says
-        /// that the deepest past is too short for the link and the budget, so shots miss. Print them while you develop
-        /// a game.</summary>
+        /// that the past is too short for the link and the budget, so shots miss. Print them while you develop a
+        /// game.</summary>
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern byte tr_client_next_warning(tr_client* client, tr_error* warning);
 
@@ -1315,9 +1315,9 @@ namespace Treering.Native
         /// order at that time. The calling system must declare the type `past` as read. `ticks_ago` is clamped to
         /// between 1, which is the state at the start of this step, and the past's `ticks`. Between two ticks, fixed-
         /// point and float fields are interpolated, as the rules `jump` and `wrap` (replicate.h) say. A client keeps no
-        /// past, and visits the present nodes instead. If `ticks_ago` is what tr_seat_lag last gave this system, or
-        /// this entity's call, a server interpolates as that seat's client did: between the values that it sent
-        /// there.</summary>
+        /// past, and visits the present nodes instead. If `ticks_ago` is a lag that tr_seat_lag gave this system, or
+        /// this entity's call, a server interpolates as that seat's client did: between the values that it sent there.
+        /// Of seats with the same lag, the last one asked for counts.</summary>
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern Status tr_recall(tr_world* world, TypeHandle past, long ticks_ago, IntPtr visit, void* user);
 
