@@ -321,7 +321,8 @@ static void write_range(const char *folder) {
     stage = "the served match";
     tr_error error = {0};
     tr_network *network = tr_network_create(&(tr_network_desc){.conditions.latency_us = 20000}, &error);
-    tr_server_desc serving = {.match = {&range_game, 1}, .ticks = RANGE_TICKS, .bytes_per_second = 1200};
+    tr_server_desc serving = {
+        .match = {.game = &range_game, .seats = 1}, .ticks = RANGE_TICKS, .bytes_per_second = 1200};
     tr_client_desc playing = {.match = serving.match, .ticks = RANGE_TICKS, .address = "one", .input = press_nothing};
     require(network && !tr_network_add(network, "one", &serving.transport) &&
                 !tr_network_add(network, "two", &playing.transport),
